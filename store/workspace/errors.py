@@ -1,0 +1,27 @@
+"""What can go wrong with a file."""
+
+from os import PathLike
+
+from turnchart.machines.errors import TurnchartError
+
+
+class FileError(TurnchartError):
+    """A file that cannot be understood or used. It was left alone."""
+
+    def __init__(self, name: str | PathLike[str], cause: str, line: int | None = None) -> None:
+        super().__init__(name, cause, line)
+        self.name = str(name)
+        self.cause = cause
+        self.line = line
+
+    def __str__(self) -> str:
+        place = f"{self.name}, line {self.line}" if self.line else self.name
+        return f"{place}: {self.cause}"
+
+
+class FileUnavailable(FileError):
+    """The same operation may work later: a full disk, a read-only file, a save that is under way."""
+
+
+class FileChanged(FileUnavailable):
+    """Someone edited the file after it was read."""
