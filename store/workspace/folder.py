@@ -19,8 +19,9 @@ _ATTEMPTS = 8
 class Folder:
     """Names are relative to `root`, with `/`. None leads outside it, by `..` or through a link."""
 
-    def __init__(self, root: str | os.PathLike[str]) -> None:
+    def __init__(self, root: str | os.PathLike[str], limit: int = MAX_BYTES) -> None:
         self.root = Path(root)
+        self.limit = limit
 
     def path(self, name: str) -> Path:
         """Where `name` really is."""
@@ -35,16 +36,16 @@ class Folder:
 
     def read(self, name: str) -> TextFile:
         """A file that is absent reads as empty, with `exists` false."""
-        raw = read_bytes(self.path(name), name)
-        return TextFile(name) if raw is None else TextFile.decode(name, raw)
+        raw = read_bytes(self.path(name), name, self.limit)
+        return TextFile(name) if raw is None else TextFile.decode(name, raw, self.limit)
 
     def save(self, file: TextFile) -> TextFile:
         """Write all of a file or none. Raises `FileChanged` if it was edited after it was read."""
         if not file.changed:
             return file
         raw = file.encode()
-        if len(raw) > MAX_BYTES:
-            raise FileError(file.name, "it would grow beyond the limit of 4 MiB")
+        if len(raw) > self.limit:
+            raise FileError(file.name, f"it would grow beyond the limit of {self.limit >> 20} MiB")
         path = self.path(file.name)
         with _reporting(file.name, "write"):
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -101,7 +102,7 @@ def _writable(path: Path, name: str) -> os.stat_result:
 
 
 def _require_unchanged(path: Path, file: TextFile) -> None:
-    if read_bytes(path, file.name) != file.original:
+    if read_bytes(path, file.name, len(file.original or b"")) != file.original:
         raise FileChanged(file.name, "someone else changed it just now")
 
 

@@ -11,11 +11,14 @@ from attrs import frozen
 BULLET = re.compile(
     r"\s*(?:[-*+](?:\s+|$)|[-*](?=[^\x00-\x7f])(?!.*\*)|[•·●]\s*|\d{1,3}[.)、．）](?!\d)\s*)?"
 )
+# Not the colon of 7:30 or of a URL.
+COLON = re.compile(r"：|(?<!\d):(?!//)|(?<=\d):(?![0-5]\d(?![\d,]))")
 DATE = re.compile(r"(?<!\d)(\d{4})\s*[-/.年]\s*(\d{1,2})\s*[-/.月]\s*(\d{1,2})(?!\d)(?:\s*[日号])?")
 
 _HEADING = re.compile(r" {0,3}(#{1,6})(?:\s+|(?=[^\x00-\x7f])|(?<=##)(?=[A-Za-z]))(.*)")
 _FENCE = re.compile(r"\s*(`{3,}(?!.*`)|~{3,})")
-_COLON = re.compile("[:：]")
+_NUMBERING = re.compile(r"^\s*(?:\d{1,2}[.)、．](?!\d)|[一二三四五六七八九十]+、)")
+_DECORATION = re.compile(r"^[^\w(<>%+-]+")
 _STRUCTURE = re.compile(r"[#>|]|[-*+•](?:\s|$)|[-*_=]{3}|```|~~~|\*\*|__")
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufeff\u202a-\u202e\u2066-\u2069]")
 
@@ -35,6 +38,17 @@ def fold(text: str) -> str:
     return re.sub(r"[\s*_`\u200b\ufeff]+", "", unicodedata.normalize("NFKC", text)).casefold().rstrip(":")
 
 
+def name_key(text: str) -> str:
+    """Like `fold`, and without the numbering or emoji in front."""
+    return _DECORATION.sub("", fold(_NUMBERING.sub("", text))) or fold(text)
+
+
+def indent(line: str) -> int:
+    """The width of the space before a line's text; 0 for a blank line."""
+    wide = line.expandtabs(4).rstrip()
+    return len(wide) - len(wide.lstrip())
+
+
 def unbullet(line: str) -> str:
     """A line's text without its indent and bullet, if it has one."""
     return line[len(bullet(line)) :].strip()
@@ -49,7 +63,7 @@ def bullet(line: str) -> str:
 def labelled(line: str) -> tuple[str, str] | None:
     """The two halves of `label: value`, bulleted, bold or bare, with either colon."""
     text = unbullet(line)
-    colon = _COLON.search(text)
+    colon = COLON.search(text)
     if not colon:
         return None
     label, value = text[: colon.start()], text[colon.end() :].strip()
@@ -70,8 +84,8 @@ def heading(line: str) -> tuple[int, str] | None:
     return len(match[1]), bare.rstrip() if bare.endswith(" ") else title
 
 
-def content(lines: Sequence[str]) -> Iterator[tuple[int, str]]:
-    """The lines, with their indexes, that are outside code fences and comments."""
+def unfenced(lines: Sequence[str]) -> Iterator[tuple[int, str]]:
+    """The lines, with their indexes, that are outside code fences. A comment gives only its first line."""
     closer = ""
     for index, line in enumerate(lines):
         if closer:
@@ -79,10 +93,19 @@ def content(lines: Sequence[str]) -> Iterator[tuple[int, str]]:
                 closer = ""
         elif fence := _FENCE.match(line):
             closer = fence[1]
-        elif line.lstrip().startswith("<!--"):
-            closer = "" if "-->" in line else "-->"
         else:
+            closer = "-->" if line.lstrip().startswith("<!--") and "-->" not in line else ""
             yield index, line
+
+
+def content(lines: Sequence[str]) -> Iterator[tuple[int, str]]:
+    """The lines, with their indexes, that are outside code fences and comments."""
+    return ((index, line) for index, line in unfenced(lines) if not line.lstrip().startswith("<!--"))
+
+
+def is_rule(line: str) -> bool:
+    """Whether it is a horizontal rule, or a heading's underline."""
+    return bool(re.fullmatch(r"([-*_=])\1{2,}", line.strip().replace(" ", "")))
 
 
 def headings(lines: Sequence[str]) -> list[Heading]:
@@ -104,10 +127,15 @@ def parse_date(text: str) -> date | None:
         return None
 
 
-def one_line(text: str) -> str:
-    """Words made safe to follow a bullet or a label: they cannot start a line, heading, fence or comment."""
+def inline(text: str) -> str:
+    """Words made safe to follow a label: they cannot start a line, a comment or a tag."""
     text = " ".join(_UNPRINTABLE.sub(" ", text).split())
-    text = re.sub(r"<(?=[!/?A-Za-z])", "&lt;", text).replace("-->", "--&gt;")
+    return re.sub(r"<(?=[!/?A-Za-z])", "&lt;", text).replace("-->", "--&gt;")
+
+
+def one_line(text: str) -> str:
+    """Words made safe to follow a bullet too, where they could otherwise be a heading, a fence or a list."""
+    text = inline(text)
     return "\\" + text if _STRUCTURE.match(text) else text
 
 

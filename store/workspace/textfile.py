@@ -37,10 +37,10 @@ class TextFile:
     original: bytes | None = None
 
     @classmethod
-    def decode(cls, name: str, raw: bytes) -> "TextFile":
+    def decode(cls, name: str, raw: bytes, limit: int = MAX_BYTES) -> "TextFile":
         """Read UTF-8 with or without a BOM, UTF-16 with one, or GB18030."""
-        if len(raw) > MAX_BYTES:
-            raise FileError(name, "it is larger than the limit of 4 MiB")
+        if len(raw) > limit:
+            raise FileError(name, f"it is larger than the limit of {limit >> 20} MiB")
         bom, encoding = next(((b, e) for b, e in _BOMS if raw.startswith(b)), (b"", "utf-8"))
         body = raw[len(bom) :]
         try:
@@ -122,7 +122,7 @@ def _as_gb18030(body: bytes) -> str | None:
     return text if text.encode("gb18030") == body else None
 
 
-def read_bytes(path: Path, name: str) -> bytes | None:
+def read_bytes(path: Path, name: str, limit: int = MAX_BYTES) -> bytes | None:
     """At most one byte over the limit, or None where there is no such file."""
     try:
         # Opening a named pipe would otherwise wait for a writer.
@@ -131,7 +131,7 @@ def read_bytes(path: Path, name: str) -> bytes | None:
             if not stat.S_ISREG(os.fstat(descriptor).st_mode):
                 raise FileError(name, "it is not a regular file")
             with open(descriptor, "rb", closefd=False) as stream:
-                return stream.read(MAX_BYTES + 1)
+                return stream.read(limit + 1)
         finally:
             os.close(descriptor)
     except FileNotFoundError:

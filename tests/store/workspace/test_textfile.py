@@ -109,3 +109,12 @@ def test_words_cannot_make_structure(parts):
     assert "<!--" not in line and "-->" not in line
     assert not line.startswith(("#", "- ", "```"))
     assert markdown.plain(line) == " ".join("".join(parts).split())
+
+
+def test_a_folder_may_allow_larger_files(tmp_path):
+    large = TextFile("a.md", "x" * MAX_BYTES).append(["y"])
+    with pytest.raises(FileError, match="would grow beyond the limit of 4 MiB"):
+        Folder(tmp_path).save(large)
+    roomy = Folder(tmp_path, limit=2 * MAX_BYTES)
+    roomy.save(large)
+    assert roomy.edit("a.md", lambda file: file.append(["z"])).lines[1:] == ("y", "z")
