@@ -1,0 +1,102 @@
+"""Guards and actions, with the plain words that diagrams and refusals show."""
+
+import inspect
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import attrs
+
+if TYPE_CHECKING:
+    from turnchart.machines.core.chart import Chart
+
+
+@attrs.frozen
+class Refusal:
+    """Why an event does not apply. A guard may return one, in place of False, to pass on another chart's."""
+
+    rule: str | None
+    reason: str
+
+    def __bool__(self) -> bool:
+        return False
+
+
+@attrs.frozen
+class Guard:
+    name: str
+    text: str
+    """What holds when it passes."""
+    otherwise: str
+    """What holds when it fails."""
+    rule: str | None
+    needs_event: bool
+
+
+@attrs.frozen
+class Action:
+    name: str
+    text: str = ""
+    rule: str | None = None
+    effects: tuple[str, ...] = ()
+    """Labels of what it may yield, main one first: "say:close", "remember", "tell:checkin.prompt"."""
+    timers: tuple[str, ...] = ()
+    """Timers that it may set."""
+
+
+Method = Callable[..., Any]
+
+
+def guard(text: str, *, rule: str | None = None, otherwise: str | None = None) -> Callable[[Method], Method]:
+    """Declare a guard. It takes `self`, and the event if it needs it, and must change nothing.
+
+    `text` and `otherwise` may quote the policy, as in "{pause} have passed".
+    """
+
+    def decorate(method: Method) -> Method:
+        name = method.__name__
+        needs_event = _takes_event(method)
+
+        def check(self: "Chart[Any]") -> Any:
+            step = self._step
+            outcome = method(self, step.event) if needs_event else method(self)
+            step.guards.append((name, bool(outcome)))
+            return outcome
+
+        return _stand_in(check, method, Guard(name, text, otherwise or f"it is not so that {text}", rule, needs_event))
+
+    return decorate
+
+
+def action(*effects: str, rule: str | None = None, timers: Sequence[type] = ()) -> Callable[[Method], Method]:
+    """Declare an action and what it may yield. It takes `self`, and the event if it needs it."""
+
+    def decorate(method: Method) -> Method:
+        needs_event = _takes_event(method)
+
+        def act(self: "Chart[Any]") -> None:
+            if needs_event:
+                method(self, self._step.event)
+            else:
+                method(self)
+
+        text = " ".join((method.__doc__ or "").split())
+        names = tuple(timer.__event__.name for timer in timers)  # type: ignore[attr-defined]
+        return _stand_in(act, method, Action(method.__name__, text, rule, effects, names))
+
+    return decorate
+
+
+def _takes_event(method: Method) -> bool:
+    return len(inspect.signature(method).parameters) > 1
+
+
+def _stand_in(wrapper: Any, method: Method, declaration: Guard | Action) -> Method:
+    # Not functools.wraps: python-statemachine would read the wrapped signature and inject its own `event`.
+    wrapper.__name__, wrapper.__qualname__, wrapper.__doc__ = (
+        method.__name__,
+        method.__qualname__,
+        method.__doc__,
+    )
+    wrapper.__declaration__ = declaration
+    wrapper.__method__ = method
+    return wrapper  # type: ignore[no-any-return]

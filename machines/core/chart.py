@@ -1,0 +1,210 @@
+"""The base class of every chart, and all that a guard or an action can use."""
+
+from collections.abc import Mapping, Sequence
+from datetime import UTC, date, datetime, timedelta, tzinfo
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+
+from statemachine import StateChart
+
+from turnchart.machines.core.callbacks import Refusal, action, guard
+from turnchart.machines.core.effects import Effect, Handoff, Receipt, Remember, Say
+from turnchart.machines.core.events import info_of
+from turnchart.machines.core.policy import Locale, Policy
+from turnchart.machines.core.profile import Profile
+from turnchart.machines.core.signals import Crisis, Interrupted
+from turnchart.machines.core.step import Step, Tell, World
+from turnchart.machines.core.wording import one_line
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+D = TypeVar("D")
+
+
+class Chart(StateChart[Any], Generic[D]):
+    """A statechart with typed events and data. Subclass it as `Chart[YourData]`."""
+
+    machine: ClassVar[str]
+    """The name it is stored and addressed by."""
+    accepts: ClassVar[Sequence[type]] = ()
+    """Its event classes. Timers that fall due together fire in this order."""
+    keyed: ClassVar[bool] = False
+    """Whether a subject has many instances, told apart by a key."""
+    wording: ClassVar[Path | Mapping[str, Mapping[str, Any]]] = {}
+    conversation: ClassVar[Sequence[str]] = ()
+    """The states in which it holds the floor (G3)."""
+    message_event: ClassVar[type | None] = None
+    """Its event for a message that is no other chart's, if it is the chart that takes those."""
+    refusals: ClassVar[Mapping[tuple[str, str], Refusal]] = {}
+    """Reasons for (state, event) pairs that have no transition, where "does not apply" says too little."""
+    version: ClassVar[int] = 1
+    migrations: ClassVar[Mapping[int, "Callable[[dict[str, Any]], None]"]] = {}
+    """For each old version, a function that edits a stored snapshot into the next."""
+
+    catch_errors_as_events = False
+    allow_event_without_transition = False
+
+    _step: Step
+
+    # What it can read
+
+    @property
+    def world(self) -> World:
+        return self._step.world
+
+    @property
+    def data(self) -> D:
+        return self._step.instance.data  # type: ignore[no-any-return]
+
+    @property
+    def key(self) -> str:
+        return self._step.instance.key
+
+    @property
+    def now(self) -> datetime:
+        """The event's moment in UTC; for a deadline, its due time."""
+        return self._step.world.now
+
+    @property
+    def zone(self) -> tzinfo:
+        return self._step.world.zone
+
+    @property
+    def today(self) -> date:
+        return self.day_of(self.now)
+
+    @property
+    def policy(self) -> Policy:
+        return self._step.world.policy
+
+    @property
+    def profile(self) -> Profile:
+        return self._step.world.profile
+
+    @property
+    def locale(self) -> Locale:
+        return self.profile.locale or self.policy.locale
+
+    def is_in(self, state: str) -> bool:
+        """Whether a state was active when the event arrived, as for a guard on another region."""
+        return state in self._step.instance.states
+
+    def day_of(self, moment: datetime) -> date:
+        return moment.astimezone(self.zone).date()
+
+    def is_today(self, moment: datetime | None) -> bool:
+        return moment is not None and self.day_of(moment) == self.today
+
+    def elapsed(self, since: datetime | None, duration: timedelta) -> bool:
+        """Whether `duration` has passed since a moment, or that moment never came."""
+        return since is None or self.now - since >= duration
+
+    def timer_due(self, timer: type) -> datetime | None:
+        return self._step.instance.timers.get(info_of(timer).name)
+
+    def phrase(self, name: str, /, **fields: Any) -> str:
+        """An entry of the chart's catalogue, in the subject's locale."""
+        return self._step.instance.outline.catalogue.text(name, self.locale, self.policy, fields)
+
+    def phrases(self, name: str) -> list[str]:
+        return list(self._step.instance.outline.catalogue.find(name, self.locale, self.policy) or ())
+
+    # What it can do
+
+    def emit(self, effect: Effect) -> None:
+        self._step.effects.append(effect)
+
+    def say(
+        self,
+        intent: str,
+        variant: str = "text",
+        /,
+        *,
+        verbatim: str | None = None,
+        options: bool = False,
+        receipt: type | None = None,
+        **details: Any,
+    ) -> None:
+        """Yield a `say` worded by the entry `intent.variant`, whose placeholders `details` fill."""
+        catalogue = self._step.instance.outline.catalogue
+        briefs = (catalogue.find(f"{intent}.{n}", self.locale, self.policy) for n in (f"{variant}_brief", "brief"))
+        self.emit(
+            Say(
+                intent,
+                verbatim or self.phrase(f"{intent}.{variant}", **details),
+                brief=next(filter(None, briefs), ""),
+                verbatim=verbatim is not None,
+                options=self.phrases(f"{intent}.options") if options else [],
+                proactive=self.world.proactive,
+                receipt=Receipt(self.machine, self.key, info_of(receipt).name) if receipt else None,
+                details=details,
+            )
+        )
+
+    def hand_off(self, to: str, themes: Sequence[str] = ()) -> None:
+        self.emit(Handoff(to, list(themes)))
+
+    def remember(self, section: str, text: str) -> None:
+        self.emit(Remember(section, one_line(text, 400)))
+
+    def tell(self, machine: str, event: Any, key: str = "") -> None:
+        """Send another instance of this subject an event, after this one and in the same transaction."""
+        self._step.tells.append(Tell(machine, key, event))
+
+    def start_timer(self, timer: type, when: datetime | timedelta) -> None:
+        """Set a timer, or move it. It ends by itself once no active state has a transition for it."""
+        due = self.now + when if isinstance(when, timedelta) else when.astimezone(UTC)
+        self._step.instance.timers[info_of(timer).name] = max(due, self.now)
+
+    def cancel_timer(self, timer: type) -> None:
+        self._step.instance.timers.pop(info_of(timer).name, None)
+
+    def mark(self, kind: str) -> None:
+        """Note in the profile that a message of this kind went out now."""
+        self.profile.marks[kind] = self.now
+
+    def report(self, rule: str, reason: str) -> None:
+        """Put a reason into the result of an accepted event."""
+        self._step.report = Refusal(rule, reason)
+
+    # What it can override
+
+    def settled(self) -> None:
+        """Runs once after each accepted event, in the state that the chart came to rest in."""
+
+    def missed(self, timer: Any, refusal: Refusal, due: datetime) -> None:
+        """Runs when a timer was refused or skipped, so that a recurring one can be set again."""
+
+    def before_transition(self, transition: Any) -> None:
+        self._step.transitions.append(self._step.instance.outline.edge_ids[id(transition)])
+
+    # Guards and actions that every chart may name
+
+    @guard("no crisis", rule="G2", otherwise="a crisis holds everything until the host clears it")
+    def no_crisis(self) -> bool:
+        return not self.profile.crisis
+
+    @guard("not in quiet hours", rule="G1", otherwise="it is quiet hours ({quiet_from} to {quiet_until})")
+    def daytime(self) -> bool:
+        return not self.policy.is_quiet(self.now, self.zone)
+
+    @guard("nothing else is under way", rule="G3", otherwise="another conversation is under way")
+    def floor_is_free(self) -> bool:
+        return all(other is self._step.instance for other in self.world.talking())
+
+    @action("tell:interrupted", rule="G3")
+    def take_floor(self) -> None:
+        """End or park whatever else is under way, in silence."""
+        self._step.tells.append(Tell(None, "", Interrupted()))
+
+    @action("handoff:crisis", rule="G2")
+    def hold_subject(self) -> None:
+        """Hold every chart of the subject, and hand over once."""
+        if self._step.event is not _TOLD_CRISIS:
+            self.profile.crisis = True
+            self.hand_off("crisis")
+            self._step.tells.append(Tell(None, "", _TOLD_CRISIS))
+
+
+_TOLD_CRISIS = Crisis()

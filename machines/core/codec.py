@@ -1,0 +1,244 @@
+"""Events, data and effects to and from plain JSON values, through cattrs.
+
+Input is read strictly: cattrs would otherwise take "false" for True and a string for a list of letters.
+"""
+
+import json
+import math
+from collections.abc import Callable, Iterator, Mapping
+from contextvars import ContextVar
+from datetime import date, datetime, tzinfo
+from enum import Enum
+from types import UnionType
+from typing import Any, Literal, TypeVar, Union, get_args, get_origin
+
+import attrs
+import cattrs
+from cattrs.cols import list_structure_factory, mapping_structure_factory
+from cattrs.errors import ClassValidationError, ForbiddenExtraKeysError, IterableValidationError
+
+from turnchart.machines.core.times import YEARS, from_wall
+from turnchart.machines.errors import InvalidEvent, unknown
+
+T = TypeVar("T")
+
+MAX_EVENT_BYTES = 64 * 1024
+MAX_DEPTH = 32
+MAX_NAME = 256
+
+to_json: Callable[[Any], str] = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False).encode
+
+_naive_zone: ContextVar[tzinfo | None] = ContextVar("naive_zone", default=None)
+_KINDS: dict[Any, str] = {
+    str: "text",
+    int: "a whole number",
+    float: "a number",
+    bool: "true or false",
+    type(None): "null",
+    list: "a list",
+    dict: "an object",
+}
+
+
+def _expected(what: str, value: object) -> ValueError:
+    return ValueError(f"expected {what}, got {_KINDS.get(type(value), type(value).__name__)}")
+
+
+def _scalar(value: Any, kind: Any) -> Any:
+    kinds = get_args(kind) or (kind,)
+    if float in kinds and isinstance(value, float | int) and not isinstance(value, bool):
+        if abs(value) > 1e300 or math.isnan(value):
+            raise ValueError("expected a finite number")
+        return value if int in kinds else float(value)
+    if type(value) in kinds or (str in kinds and isinstance(value, str)):
+        return value
+    raise _expected(" or ".join(_KINDS[each] for each in kinds), value)
+
+
+def _is_scalar_union(kind: Any) -> bool:
+    return get_origin(kind) in (Union, UnionType) and all(each in _KINDS for each in get_args(kind))
+
+
+def _literal(value: Any, kind: Any) -> Any:
+    choices = get_args(kind)
+    if any(value == choice and isinstance(value, type(choice)) for choice in choices):
+        return value
+    raise ValueError(unknown("value", value, map(str, choices)))
+
+
+def _moment(value: Any, _kind: Any) -> datetime:
+    try:
+        moment = datetime.fromisoformat(value.isoformat() if isinstance(value, datetime) else value)
+    except (TypeError, ValueError):
+        raise ValueError("expected an ISO time such as 2026-03-02T09:00+08:00") from None
+    if moment.year not in YEARS:
+        raise ValueError(f"expected a year from {YEARS[0]} to {YEARS[-1]}")
+    if moment.tzinfo is not None:
+        return moment
+    zone = _naive_zone.get()
+    if zone is None:
+        raise ValueError("the time is naive: give it a zone or an offset, as in 2026-03-02T09:00+08:00")
+    return datetime.fromisoformat(from_wall(moment, zone).astimezone(zone).isoformat())
+
+
+def _day(value: Any, _kind: Any) -> date:
+    try:
+        return date.fromisoformat(value.isoformat() if isinstance(value, date) else value)
+    except (TypeError, ValueError):
+        raise ValueError("expected a date such as 2026-03-02") from None
+
+
+def _is_a(base: type) -> Callable[[Any], bool]:
+    # A predicate, not a class: under freezegun `datetime` is one class at import and another later.
+    return lambda kind: isinstance(kind, type) and issubclass(kind, base)
+
+
+def _is_generic(origin: object) -> Callable[[Any], bool]:
+    return lambda kind: get_origin(kind) is origin
+
+
+def _only(accepted: Any, what: str, factory: Callable[..., Any]) -> Callable[[Any], Any]:
+    def make(kind: Any) -> Callable[[Any, Any], Any]:
+        structure = factory(kind, _input)
+
+        def checked(value: Any, _kind: Any) -> Any:
+            if not isinstance(value, accepted):
+                raise _expected(what, value)
+            return structure(value, kind)
+
+        return checked
+
+    return make
+
+
+def _make_input() -> cattrs.Converter:
+    converter = cattrs.Converter(forbid_extra_keys=True, omit_if_default=True)
+    for kind in (str, int, float, bool):
+        converter.register_structure_hook(kind, _scalar)
+    converter.register_structure_hook_func(_is_scalar_union, _scalar)
+    converter.register_structure_hook_func(_is_generic(Literal), _literal)
+    converter.register_structure_hook_func(_is_a(date), _day)
+    converter.register_structure_hook_func(_is_a(datetime), _moment)
+    converter.register_structure_hook_factory(_is_generic(list), _only(list | tuple, "a list", list_structure_factory))
+    converter.register_structure_hook_factory(_is_generic(dict), _only(Mapping, "an object", mapping_structure_factory))
+    return converter
+
+
+def _make_stored() -> cattrs.Converter:
+    converter = cattrs.Converter(forbid_extra_keys=True, omit_if_default=True)
+    converter.register_structure_hook_func(_is_scalar_union, lambda value, _: value)
+    converter.register_structure_hook_func(_is_a(date), lambda value, _: date.fromisoformat(value))
+    converter.register_structure_hook_func(_is_a(datetime), lambda value, _: datetime.fromisoformat(value))
+    converter.register_unstructure_hook_func(_is_a(date), lambda value: value.isoformat())
+    return converter
+
+
+_input = _make_input()
+_stored = _make_stored()
+
+
+def to_plain(value: object) -> Any:
+    """An attrs object as JSON values, without the fields that hold their default."""
+    return _stored.unstructure(value)
+
+
+def to_full(value: Any) -> Any:
+    """Like `to_plain`, with every field."""
+    if attrs.has(type(value)):
+        return {field.name: to_full(getattr(value, field.name)) for field in attrs.fields(type(value))}
+    if isinstance(value, list | tuple):
+        return [to_full(item) for item in value]
+    if isinstance(value, dict):
+        return {key: to_full(item) for key, item in value.items()}
+    if isinstance(value, Enum):
+        return value.value
+    return value.isoformat() if isinstance(value, date) else value
+
+
+def from_plain(plain: Any, kind: type[T]) -> T:
+    """Rebuild what `to_plain` made. `problems` explains what it raises."""
+    return _stored.structure(plain, kind)
+
+
+def problems(error: BaseException, path: str = "") -> Iterator[str]:
+    """One sentence for each field that cattrs could not read."""
+    if isinstance(error, ClassValidationError | IterableValidationError):
+        located, others = error.group_exceptions()
+        for inner, note in located:
+            part = getattr(note, "name", None) or getattr(note, "index", "")
+            yield from problems(inner, f"{path}.{part}" if path else str(part))
+        for inner in others:
+            yield from problems(inner, path)
+    elif isinstance(error, ForbiddenExtraKeysError):
+        known = [field.name for field in attrs.fields(error.cl)]
+        for extra in sorted(map(str, error.extra_fields))[:5]:
+            yield unknown("field", extra, known) + ("" if known else " It takes no fields.")
+    elif isinstance(error, KeyError):
+        yield f"field {path!r} is required"
+    else:
+        yield f"field {path[:80]!r}: {error}" if path else str(error)
+
+
+def read_event(kind: type[T], data: object, *, label: str, zone: tzinfo | None = None) -> T:
+    """Check a payload and build its event. Times without an offset are in `zone`, or else an error."""
+    if not isinstance(data, Mapping):
+        raise InvalidEvent(f"{label}: {_expected('an object of fields', data)}")
+    _check_size(data, label)
+    token = _naive_zone.set(zone)
+    try:
+        return _input.structure(data, kind)
+    except (ClassValidationError, ForbiddenExtraKeysError) as error:
+        raise InvalidEvent(f"{label}: {'; '.join(list(problems(error))[:5])}") from None
+    finally:
+        _naive_zone.reset(token)
+
+
+def _check_size(data: object, label: str) -> None:
+    """Walk the payload with a budget, so that a huge or circular one is refused as quickly as any."""
+    budget = MAX_EVENT_BYTES
+    stack: list[tuple[Any, int]] = [(data, 1)]
+    while stack:
+        value, depth = stack.pop()
+        budget -= 1
+        if isinstance(value, str):
+            try:
+                budget -= len(value) if len(value) > budget else len(value.encode()) + 2
+            except UnicodeEncodeError:
+                raise InvalidEvent(f"{label}: the text is not valid Unicode (it has a lone surrogate)") from None
+        elif isinstance(value, dict | list | tuple | Mapping):
+            if depth > MAX_DEPTH:
+                raise InvalidEvent(f"{label}: the data is nested too deep; the limit is a depth of {MAX_DEPTH}")
+            if len(value) > budget - len(stack):
+                budget = -1
+            else:
+                items = [*value, *value.values()] if isinstance(value, Mapping) else value
+                stack.extend((item, depth + 1) for item in items)
+        elif isinstance(value, int) and value.bit_length() > 63:
+            raise InvalidEvent(f"{label}: a number is too large; the limit is 64 bits")
+        if budget < 0:
+            raise InvalidEvent(f"{label}: the data is too large; the limit is 64 KiB an event")
+
+
+def read_json(text: str | bytes, *, label: str) -> Any:
+    """Parse JSON from outside, with an error that names the place."""
+    try:
+        return json.loads(text)
+    except RecursionError:
+        raise InvalidEvent(f"{label}: the JSON is nested too deep; the limit is a depth of {MAX_DEPTH}") from None
+    except json.JSONDecodeError as error:
+        raise InvalidEvent(f"{label}: not valid JSON at character {error.pos + 1}: {error.msg}") from None
+    except ValueError as error:
+        raise InvalidEvent(f"{label}: not valid JSON: {error}") from None
+
+
+def check_name(what: str, value: object) -> str:
+    """Check a subject, a key or an id."""
+    if not isinstance(value, str):
+        raise InvalidEvent(f"{what}: {_expected('text', value)}")
+    if len(value) > MAX_NAME:
+        raise InvalidEvent(f"the {what} is too long: {len(value)} characters, and the limit is {MAX_NAME}")
+    if not value.strip():
+        raise InvalidEvent(f"the {what} must not be empty")
+    if not value.isprintable() and any(char < " " or "\ud800" <= char <= "\udfff" for char in value):
+        raise InvalidEvent(f"the {what} {value!r} has a control character or is not valid Unicode")
+    return value

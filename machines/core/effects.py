@@ -1,0 +1,124 @@
+"""Effects are plain data: a chart says what should happen, and the host or the outbox makes it so."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar, Literal, TypeVar, dataclass_transform
+
+import attrs
+
+from turnchart.machines.core.codec import from_plain, to_full
+from turnchart.machines.errors import SnapshotError
+
+Channel = Literal["message", "file"]
+E = TypeVar("E", bound="Effect")
+
+_TYPES: dict[str, Callable[[dict[str, Any]], "Effect"]] = {}
+
+
+@attrs.frozen
+class Effect:
+    type: ClassVar[str]
+    queue: ClassVar[Channel | None] = None
+
+    @property
+    def channel(self) -> Channel | None:
+        """The outbox's lane for it, or None if it only comes back in the result."""
+        return self.queue
+
+    @property
+    def label(self) -> str:
+        """How traces and diagrams name it: `type`, or `type:intent`, `type:to` or `type:status`."""
+        for name in ("intent", "to", "status"):
+            if value := getattr(self, name, None):
+                return f"{self.type}:{value}"
+        return self.type
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"type": self.type, **to_full(self)}
+
+    @classmethod
+    def _read(cls, fields: dict[str, Any]) -> "Effect":
+        return from_plain(fields, cls)
+
+
+@dataclass_transform(frozen_default=True, field_specifiers=(attrs.field,))
+def effect(name: str, *, queue: Channel | None = None) -> Callable[[type[E]], type[E]]:
+    """Declare a kind of effect. With `queue`, it also goes to that lane of the outbox."""
+
+    def decorate(cls: type[E]) -> type[E]:
+        made = attrs.frozen(cls)
+        made.type, made.queue = name, queue
+        _TYPES[name] = made._read
+        return made
+
+    return decorate
+
+
+def read_effect(plain: Mapping[str, Any]) -> Effect:
+    """The reverse of `Effect.to_dict`."""
+    fields = dict(plain)
+    name = fields.pop("type")
+    if name not in _TYPES:
+        raise SnapshotError(f"a stored effect has the type {name!r}, which no loaded chart declares")
+    return _TYPES[name](fields)
+
+
+@attrs.frozen
+class Receipt:
+    """The event to send once a message, and those before it in its result, have really gone out."""
+
+    machine: str
+    key: str
+    event: str
+
+
+@effect("say")
+class Say(Effect):
+    intent: str
+    text: str
+    brief: str = ""
+    verbatim: bool = False
+    options: list[str] = attrs.field(factory=list)
+    proactive: bool = False
+    receipt: Receipt | None = None
+    details: dict[str, Any] = attrs.field(factory=dict)
+    """What the text was made from, such as a review's `finding`. Each reads as a field of its own."""
+
+    @property
+    def channel(self) -> Channel | None:
+        return "message" if self.proactive else None
+
+    def __getattr__(self, name: str) -> Any:
+        if name != "details" and name in self.details:
+            return self.details[name]
+        raise AttributeError(name)
+
+    def to_dict(self) -> dict[str, Any]:
+        plain = {
+            "type": "say",
+            "intent": self.intent,
+            "text": self.text,
+            "brief": self.brief,
+            "verbatim": self.verbatim,
+            "options": list(self.options),
+            "proactive": self.proactive,
+        }
+        if self.receipt:
+            plain["receipt"] = to_full(self.receipt)
+        return plain | {name: to_full(value) for name, value in self.details.items() if name not in plain}
+
+    @classmethod
+    def _read(cls, fields: dict[str, Any]) -> Effect:
+        own = {name: fields.pop(name) for name in attrs.fields_dict(Say) if name in fields}
+        return from_plain(own | {"details": fields}, cls)
+
+
+@effect("handoff")
+class Handoff(Effect):
+    to: str
+    themes: list[str] = attrs.field(factory=list)
+
+
+@effect("remember", queue="file")
+class Remember(Effect):
+    section: str
+    text: str

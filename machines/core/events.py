@@ -1,0 +1,92 @@
+"""Events are frozen attrs classes with an explicit stored name and a source."""
+
+from collections.abc import Callable
+from typing import Any, Literal, TypeVar, dataclass_transform
+
+import attrs
+
+from turnchart.machines.errors import InvalidEvent
+
+T = TypeVar("T")
+Source = Literal["user", "host", "timer", "chart"]
+
+
+@attrs.frozen
+class EventInfo:
+    name: str
+    source: Source
+    rule: str | None = None
+    """Cited when the event meets a state that has no transition for it."""
+    model: bool = False
+    """Whether a model may send it."""
+    sendable: bool = True
+    """Whether it may come from outside the charts at all."""
+    proactive: bool = False
+    """Whether it asks the agent to speak first."""
+
+
+def _declare(info: EventInfo) -> Callable[[type[T]], type[T]]:
+    def decorate(cls: type[T]) -> type[T]:
+        made = attrs.frozen(cls)
+        made.__event__ = info  # type: ignore[attr-defined]
+        return made
+
+    return decorate
+
+
+def about(
+    description: str,
+    *,
+    default: Any = attrs.NOTHING,
+    factory: Any = None,
+    validator: Any = None,
+    model: Literal["may", "must", "never"] = "may",
+) -> Any:
+    """An event's field, with the description that a model and a form show, and whether a model gives it."""
+    metadata = {"about": description, "model": model}
+    return attrs.field(default=default, factory=factory, validator=validator, metadata=metadata)
+
+
+@dataclass_transform(frozen_default=True, field_specifiers=(about, attrs.field))
+def user_event(name: str, *, rule: str | None = None, model: bool = True) -> Callable[[type[T]], type[T]]:
+    """Something the user did, as a model reports it. It counts as a message from them."""
+    return _declare(EventInfo(name, "user", rule, model=model))
+
+
+@dataclass_transform(frozen_default=True, field_specifiers=(about, attrs.field))
+def host_event(
+    name: str, *, rule: str | None = None, model: bool = False, proactive: bool = False
+) -> Callable[[type[T]], type[T]]:
+    """Something the host program knows. With `model`, it needs a model's judgement and is offered to it."""
+    return _declare(EventInfo(name, "host", rule, model=model, proactive=proactive))
+
+
+@dataclass_transform(frozen_default=True, field_specifiers=(about, attrs.field))
+def timer_event(
+    name: str, *, rule: str | None = None, proactive: bool = False, sendable: bool = False
+) -> Callable[[type[T]], type[T]]:
+    """A deadline, which fires however late and as of its due time.
+
+    A `proactive` timer is judged at the real time instead, and is skipped under G1, G2 and G5. A host with its
+    own scheduler may send a `sendable` one.
+    """
+    return _declare(EventInfo(name, "timer", rule, sendable=sendable, proactive=proactive))
+
+
+@dataclass_transform(frozen_default=True, field_specifiers=(about, attrs.field))
+def chart_event(name: str, *, rule: str | None = None) -> Callable[[type[T]], type[T]]:
+    """Something that only a chart tells another, or one region another."""
+    return _declare(EventInfo(name, "chart", rule, sendable=False))
+
+
+def info_of(event: object) -> EventInfo:
+    """The declaration of an event or an event class."""
+    info = getattr(event, "__event__", None)
+    if not isinstance(info, EventInfo):
+        raise InvalidEvent(f"an event is a name or a typed event, not {type(event).__name__}")
+    return info
+
+
+def not_blank(_event: object, field: "attrs.Attribute[str]", value: str) -> None:
+    if isinstance(value, str) and not value.strip():
+        raise InvalidEvent(f"field {field.name!r} must not be blank")

@@ -1,0 +1,128 @@
+"""One subject's copy of a chart, and the snapshot that it is stored as."""
+
+import json
+from datetime import datetime
+from typing import Any
+
+import attrs
+
+from turnchart.machines.core.codec import from_plain, problems, to_json, to_plain
+from turnchart.machines.core.outline import Outline
+from turnchart.machines.core.times import from_micros, to_micros
+from turnchart.machines.errors import SnapshotError, unknown
+
+
+@attrs.define(eq=False)
+class Instance:
+    outline: Outline
+    key: str
+    states: tuple[str, ...]
+    """The whole configuration, parents too, in document order."""
+    data: Any
+    history: dict[str, list[str]] = attrs.Factory(dict)
+    timers: dict[str, datetime] = attrs.Factory(dict)
+
+    @property
+    def machine(self) -> str:
+        return self.outline.name
+
+    @property
+    def state(self) -> str:
+        """The active leaf, of the first region where there are several."""
+        nodes = self.outline.nodes
+        return next(name for name in self.states if not nodes[name].children)
+
+    @property
+    def talking(self) -> bool:
+        return any(state in self.states for state in self.outline.chart.conversation)
+
+    @property
+    def due(self) -> datetime | None:
+        return min(self.timers.values(), default=None)
+
+    def dump(self) -> str:
+        snapshot: dict[str, Any] = {"version": self.outline.chart.version, "states": self.states}
+        if self.history:
+            snapshot["history"] = self.history
+        if self.timers:
+            snapshot["timers"] = {name: to_micros(due) for name, due in sorted(self.timers.items())}
+        snapshot["data"] = to_plain(self.data)
+        return to_json(snapshot)
+
+
+def restore(outline: Outline, subject: str, key: str, body: str) -> Instance:
+    """Rebuild an instance from `Instance.dump`, migrating it if it is of an older version of its chart."""
+    try:
+        snapshot = json.loads(body)
+        _migrate(outline, snapshot)
+        history = snapshot.get("history", {})
+        timers = snapshot.get("timers", {})
+        _check_names(outline, snapshot["states"], history, timers)
+        states = tuple(name for name in outline.nodes if name in snapshot["states"])
+        _check_configuration(outline, states)
+        data = from_plain(snapshot["data"], outline.data_type)
+        return Instance(outline, key, states, data, history, {n: from_micros(due) for n, due in timers.items()})
+    except _Misfit as misfit:
+        cause = str(misfit)
+    except ExceptionGroup as error:
+        cause = f"its data does not fit: {'; '.join(problems(error))} {_fix(outline, 'edits the data')}"
+    except Exception as error:
+        cause = f"it is damaged ({type(error).__name__}: {error})"
+    name = f"{outline.name}[{key}]" if key else outline.name
+    raise SnapshotError(f"cannot restore {name} of subject {subject!r}: {cause}")
+
+
+def rename_state(snapshot: dict[str, Any], old: str, new: str) -> None:
+    """For a chart's `migrations`: rename a state wherever a snapshot names it."""
+
+    def renamed(names: list[str]) -> list[str]:
+        return [new if name == old else name for name in names]
+
+    snapshot["states"] = renamed(snapshot["states"])
+    history = snapshot.get("history", {})
+    snapshot["history"] = dict(zip(renamed(list(history)), map(renamed, history.values()), strict=True))
+
+
+class _Misfit(Exception):
+    pass
+
+
+def _fix(outline: Outline, what: str) -> str:
+    version = outline.chart.version
+    return (
+        f"To fix it, set version = {version + 1} on {outline.chart.__name__}, with migrations[{version}] that {what}."
+    )
+
+
+def _migrate(outline: Outline, snapshot: dict[str, Any]) -> None:
+    chart = outline.chart
+    if snapshot["version"] > chart.version:
+        raise _Misfit(f"version {snapshot['version']} of the chart wrote it, and this is version {chart.version}")
+    for version in range(snapshot["version"], chart.version):
+        if version not in chart.migrations:
+            raise _Misfit(f"it is of version {version}, and {chart.__name__}.migrations has no entry {version}")
+        chart.migrations[version](snapshot)
+
+
+def _check_names(outline: Outline, states: list[str], history: dict[str, list[str]], timers: dict[str, int]) -> None:
+    for name in (*states, *history, *(name for names in history.values() for name in names)):
+        if name not in outline.nodes:
+            fix = _fix(outline, f"calls rename_state(snapshot, {name!r}, NEW)")
+            raise _Misfit(f"{unknown('state', name, outline.nodes)} {fix}")
+    for name in timers:
+        if name not in outline.events:
+            raise _Misfit(f"{unknown('timer', name, outline.events)} {_fix(outline, 'renames or drops it')}")
+
+
+def _check_configuration(outline: Outline, states: tuple[str, ...]) -> None:
+    roots = 0
+    for name in states:
+        node = outline.nodes[name]
+        roots += node.parent is None
+        active = sum(child in states for child in node.children)
+        regions = [child for child in node.children if "history" not in outline.nodes[child].kind]
+        wanted = len(regions) if node.kind == "parallel" else min(len(regions), 1)
+        if active != wanted or (node.parent is not None and node.parent not in states):
+            raise _Misfit(f"the states around {name!r} have changed. {_fix(outline, 'edits its list of states')}")
+    if roots != 1:
+        raise _Misfit(f"it is in {roots} top-level states")

@@ -1,0 +1,267 @@
+"""A chart class as plain data: the one reading of it that the engine, the diagrams and the checks share."""
+
+import inspect
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cache, cached_property
+from typing import Any, Literal, get_args
+
+import attrs
+from statemachine import State
+from statemachine.graph import iterate_states
+
+from turnchart.machines.core.callbacks import Action, Guard
+from turnchart.machines.core.chart import Chart
+from turnchart.machines.core.events import EventInfo, info_of
+from turnchart.machines.core.wording import Catalogue
+from turnchart.machines.errors import InvalidChart, InvalidEvent, unknown
+
+Kind = Literal["atomic", "compound", "parallel", "final", "history", "deep_history"]
+
+
+@attrs.frozen
+class Node:
+    name: str
+    title: str
+    """The words given as `State("...")`, else the name."""
+    kind: Kind
+    parent: str | None
+    initial: bool
+    children: tuple[str, ...]
+    enter: tuple[Action, ...]
+    exit: tuple[Action, ...]
+
+
+@attrs.frozen
+class Condition:
+    guard: Guard
+    expected: bool
+    """False for `unless=`."""
+
+    @property
+    def text(self) -> str:
+        return self.guard.text if self.expected else self.guard.otherwise
+
+    @property
+    def otherwise(self) -> str:
+        return self.guard.otherwise if self.expected else self.guard.text
+
+
+@attrs.frozen
+class Edge:
+    id: str
+    """`source>event>target`, with `#2` and on for repeats. The log names transitions by it."""
+    source: str
+    targets: tuple[str, ...]
+    """Empty when it stays where it is."""
+    events: tuple[str, ...]
+    """Empty when it is taken as soon as its guards pass."""
+    conditions: tuple[Condition, ...]
+    actions: tuple[Action, ...]
+
+    @property
+    def rules(self) -> tuple[str, ...]:
+        cited = [action.rule for action in self.actions] + [each.guard.rule for each in self.conditions]
+        return tuple(dict.fromkeys(filter(None, cited)))
+
+
+@attrs.define(eq=False)
+class Outline:
+    chart: type[Chart[Any]]
+    name: str
+    summary: str
+    data_type: Any
+    events: dict[str, type]
+    nodes: dict[str, Node]
+    """In document order, parents first."""
+    edges: list[Edge]
+    """For each source, in the order in which they are tried."""
+    edge_ids: dict[int, str]
+    catalogue: Catalogue
+
+    def info(self, event: str) -> EventInfo:
+        return info_of(self.events[event])
+
+    def lineage(self, state: str | None) -> Iterator[str]:
+        """A state, then each of its ancestors."""
+        while state is not None:
+            yield state
+            state = self.nodes[state].parent
+
+    @cached_property
+    def initial(self) -> tuple[str, ...]:
+        """The configuration that a new instance enters."""
+        nodes = self.nodes
+        return tuple(name for name in nodes if all(nodes[state].initial for state in self.lineage(name)))
+
+    @cached_property
+    def starts_quietly(self) -> bool:
+        """Whether entering the initial states runs no action and takes no transition."""
+        eventless = any(edge.source in self.initial and not edge.events for edge in self.edges)
+        return not eventless and not any(self.nodes[name].enter for name in self.initial)
+
+    @cache  # noqa: B019 (an outline lives as long as its class)
+    def stored_states(self, within: tuple[str, ...]) -> list[str]:
+        """What a snapshot's `state` can be while any of these is active. It names only the first region's leaf."""
+        nodes = self.nodes
+        parallel = any(node.kind == "parallel" for node in nodes.values())
+        leaves = (name for name, node in nodes.items() if not node.children)
+        return [name for name in leaves if parallel or any(state in within for state in self.lineage(name))]
+
+    @cache  # noqa: B019
+    def states_with(self, event: str, *, moving: bool = False) -> tuple[str, ...]:
+        """The states that have a transition for an event; with `moving`, one that has a target."""
+        edges = (edge for edge in self.edges if event in edge.events and (edge.targets or not moving))
+        return tuple(dict.fromkeys(edge.source for edge in edges))
+
+    @cache  # noqa: B019
+    def handled(self, states: tuple[str, ...]) -> dict[str, list[Edge]]:
+        """For each event with a transition in this configuration, the candidates, innermost first."""
+        found: dict[str, list[Edge]] = {}
+        for state in sorted(states, key=lambda name: -len(list(self.lineage(name)))):
+            for edge in self.edges:
+                for event in edge.events if edge.source == state else ():
+                    found.setdefault(event, []).append(edge)
+        return found
+
+
+def outline_of(chart: type[Chart[Any]]) -> Outline:
+    """Read a chart class, and refuse what could not be stored, restored or drawn."""
+    if not (isinstance(chart, type) and issubclass(chart, Chart) and chart.states):
+        raise InvalidChart(f"{chart!r} is not a subclass of turnchart.machines.Chart with states")
+    return _read(chart)
+
+
+@cache
+def _read(chart: type[Chart[Any]]) -> Outline:
+    name = getattr(chart, "machine", None)
+    if not (isinstance(name, str) and re.fullmatch(r"[a-z][a-z0-9_]*", name)):
+        raise InvalidChart(f'{chart.__name__} needs a stored name in lower case, such as machine = "water"')
+    states = list(iterate_states(chart.states))
+    edges, edge_ids = _edges(chart, states)
+    outline = Outline(
+        chart,
+        name,
+        inspect.cleandoc(chart.__doc__ or ""),
+        _data_type(chart),
+        _events(chart),
+        {state.id: _node(chart, state) for state in states},
+        edges,
+        edge_ids,
+        Catalogue(name, chart.wording),
+    )
+    _check(outline, states)
+    return outline
+
+
+def _data_type(chart: type) -> Any:
+    for cls in chart.__mro__:
+        for base in vars(cls).get("__orig_bases__", ()):
+            for kind in filter(attrs.has, get_args(base)):
+                if any(field.default is attrs.NOTHING for field in attrs.fields(kind)):
+                    raise InvalidChart(f"{chart.__name__}: every field of {kind.__name__} needs a default")
+                return kind
+    return NoData
+
+
+@attrs.define
+class NoData:
+    """The data of a chart that declares none."""
+
+
+def _events(chart: type[Chart[Any]]) -> dict[str, type]:
+    try:
+        return {info_of(kind).name: kind for kind in chart.accepts}
+    except InvalidEvent:
+        raise InvalidChart(f"{chart.__name__}.accepts may list only classes declared as events") from None
+
+
+def _declared(chart: type, spec: Any) -> Any:
+    return getattr(getattr(chart, spec.attr_name, None), "__declaration__", None)
+
+
+def _actions(chart: type, *groups: Any) -> tuple[Action, ...]:
+    specs = [spec for group in groups for spec in group if spec.attr_name != "before_transition"]
+    return tuple(
+        _declared(chart, spec) or Action(spec.attr_name)
+        for spec in specs
+        if not spec.is_convention or hasattr(chart, spec.attr_name)
+    )
+
+
+def _node(chart: type, state: Any) -> Node:
+    kind: Kind = "parallel" if state.parallel else "compound" if state.states else "atomic"
+    if state.is_history:
+        kind = "deep_history" if state.type.is_deep else "history"
+    elif state.final:
+        kind = "final"
+    named = state.name.lower().replace(" ", "_") != state.id.lower()
+    return Node(
+        state.id,
+        str(state.name) if named else state.id,
+        kind,
+        state.parent.id if state.parent else None,
+        bool(state.initial),
+        tuple(child.id for child in [*state.states, *state.history]),
+        _actions(chart, state.enter),
+        _actions(chart, state.exit),
+    )
+
+
+def _edges(chart: type, states: list[State]) -> tuple[list[Edge], dict[int, str]]:
+    edges, ids = [], {}
+    seen: Counter[str] = Counter()
+    for state in states:
+        for transition in state.transitions:
+            if transition.initial:
+                continue
+            # python-statemachine gives done_state_x the alias done.state.x.
+            events = tuple(str(event) for event in transition.events if "." not in event)
+            targets = tuple(target.id for target in transition.targets)
+            label = f"{state.id}>{','.join(events)}>{','.join(targets)}"
+            seen[label] += 1
+            ids[id(transition)] = label if seen[label] == 1 else f"{label}#{seen[label]}"
+            conditions = tuple(_condition(chart, spec) for spec in transition.cond)
+            actions = _actions(chart, transition.before, transition.on, transition.after)
+            edges.append(Edge(ids[id(transition)], state.id, targets, events, conditions, actions))
+    return edges, ids
+
+
+def _condition(chart: type, spec: Any) -> Condition:
+    declared = _declared(chart, spec)
+    if not isinstance(declared, Guard):
+        raise InvalidChart(
+            f"{chart.__name__}: the guard {spec.attr_name!r} must be a method declared with @guard(...), so that "
+            "diagrams and refusals can say what it means. For several, pass a list."
+        )
+    return Condition(declared, bool(spec.expected_value))
+
+
+def _check(outline: Outline, states: list[State]) -> None:
+    chart = outline.chart
+
+    def fail(message: str) -> InvalidChart:
+        return InvalidChart(f"{chart.__name__}: {message}")
+
+    if len(outline.nodes) != len(states) or any(state.value != state.id for state in states):
+        raise fail("states are stored by name, so each needs a name of its own and no value=")
+    if any(getattr(event, "delay", 0) for event in chart._events) or any(
+        not spec.is_convention or hasattr(chart, spec.attr_name) for state in states for spec in state.invoke
+    ):
+        raise fail("delay=, timeout() and invoke do not survive a restart. Use a @timer_event and start_timer().")
+    if any(inspect.iscoroutinefunction(getattr(each, "__method__", each)) for each in vars(chart).values()):
+        raise fail("guards and actions run inside a transaction, so they cannot be async")
+    used = {event for edge in outline.edges for event in edge.events if not event.startswith("done_state_")}
+    for event in sorted(used - outline.events.keys()):
+        raise fail(f"a transition has an event that `accepts` does not list: {unknown('event', event, outline.events)}")
+    for event in sorted(outline.events.keys() - used):
+        raise fail(f"no transition handles the event {event!r}")
+    for name in sorted((used | outline.nodes.keys()) & set(dir(Chart))):
+        raise fail(f"{name!r} is a name that Chart itself uses; choose another for this state or event")
+    for state in chart.conversation:
+        if state not in outline.nodes:
+            raise fail(f"in `conversation`: {unknown('state', state, outline.nodes)}")
+    for event, kind in outline.events.items():
+        if info_of(kind).source == "timer" and attrs.fields(kind):
+            raise fail(f"the timer {event!r} has fields; keep what it needs in the chart's data")

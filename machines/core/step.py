@@ -1,0 +1,58 @@
+"""One event on one instance: what a chart may read, and what it leaves behind."""
+
+from collections.abc import Sequence
+from datetime import datetime, tzinfo
+from typing import TYPE_CHECKING, Any, Protocol
+
+import attrs
+
+from turnchart.machines.core.callbacks import Refusal
+from turnchart.machines.core.effects import Effect
+from turnchart.machines.core.policy import Policy
+from turnchart.machines.core.profile import Profile
+
+if TYPE_CHECKING:
+    from turnchart.machines.core.instance import Instance
+
+
+class World(Protocol):
+    """The rest of the subject, as a chart sees it."""
+
+    now: datetime
+    policy: Policy
+    profile: Profile
+    proactive: bool
+    """Whether the event that started this send was not an answer to the user."""
+
+    @property
+    def zone(self) -> tzinfo: ...
+
+    def peer(self, machine: str, key: str = "") -> "Instance": ...
+
+    def peers(self, machine: str, states: Sequence[str]) -> list["Instance"]: ...
+
+    def talking(self) -> list["Instance"]: ...
+
+    def refusal(self, machine: str, event: Any, key: str = "") -> Refusal | None: ...
+
+
+@attrs.frozen
+class Tell:
+    machine: str | None
+    """None tells every other instance that the event would move."""
+    key: str
+    event: Any
+
+
+@attrs.define
+class Step:
+    world: World
+    instance: "Instance"
+    event: Any
+    effects: list[Effect] = attrs.Factory(list)
+    tells: list[Tell] = attrs.Factory(list)
+    transitions: list[str] = attrs.Factory(list)
+    guards: list[tuple[str, bool]] = attrs.Factory(list)
+    refusal: Refusal | None = None
+    report: Refusal | None = None
+    """Something that the host should see although the event was accepted."""

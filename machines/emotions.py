@@ -1,0 +1,194 @@
+"""The six emotion families, and how a word that the user said is placed in one (C2, W2)."""
+
+import re
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import Literal
+
+Valence = Literal["positive", "neutral", "negative"]
+
+FAMILIES: Mapping[str, Sequence[str]] = {
+    "anxious": [
+        "焦虑",
+        "紧张",
+        "担心",
+        "不安",
+        "慌",
+        "anxious",
+        "nervous",
+        "worried",
+        "uneasy",
+        "panicky",
+        "panicked",
+        "stressed",
+        "tense",
+    ],
+    "sad": [
+        "难过",
+        "伤心",
+        "低落",
+        "沮丧",
+        "失落",
+        "委屈",
+        "😢",
+        "sad",
+        "unhappy",
+        "down",
+        "low",
+        "upset",
+        "hurt",
+        "dejected",
+        "miserable",
+    ],
+    "angry": [
+        "生气",
+        "烦",
+        "烦躁",
+        "愤怒",
+        "恼火",
+        "不爽",
+        "不耐烦",
+        "😤",
+        "angry",
+        "annoyed",
+        "irritated",
+        "furious",
+        "mad",
+        "frustrated",
+    ],
+    "happy": [
+        "开心",
+        "高兴",
+        "还不错",
+        "不错",
+        "愉快",
+        "满足",
+        "😊",
+        "happy",
+        "glad",
+        "good",
+        "great",
+        "not bad",
+        "cheerful",
+        "content",
+    ],
+    "tired": [
+        "累",
+        "疲惫",
+        "有点累",
+        "倦",
+        "心累",
+        "tired",
+        "exhausted",
+        "weary",
+        "drained",
+        "worn out",
+        "burnt out",
+        "burned out",
+    ],
+    "calm": [
+        "平静",
+        "一般",
+        "还行",
+        "中性",
+        "无感",
+        "😐",
+        "calm",
+        "okay",
+        "ok",
+        "fine",
+        "so-so",
+        "alright",
+        "all right",
+        "neutral",
+        "meh",
+    ],
+}
+
+_OTHER_WORDS = [
+    "麻烦",
+    "烦请",
+    "烦劳",
+    "积累",
+    "累积",
+    "累计",
+    "连累",
+    "拖累",
+    "累赘",
+    "累加",
+    "日积月累",
+    "硕果累累",
+    "不倦",
+    "不安全",
+    "不安排",
+    "不安装",
+    "不安静",
+    "不安分",
+    "不爽快",
+    "一般来说",
+    "一般而言",
+    "一般人",
+    "开心果",
+    "中性笔",
+    "满足条件",
+    "满足要求",
+    "满足需求",
+    "不错过",
+    "还行不行",
+    "产生气",
+    "发生气",
+    "学生气",
+    "slow down",
+    "sit down",
+    "calm down",
+    "calmed down",
+    "low key",
+    "low-key",
+    "good grief",
+]
+"""Words that hold an emotion word without meaning it."""
+
+_NEGATION = re.compile(
+    r"(?:(?<!不得)(?<!不能)不|没有?|未|毫无|不是|不算|不觉得|没觉得|没感到|谈不上|算不上|说不上)"
+    r"(?:太|很|大|再|够|会|怎么|那么|这么|特别|非常|十分|咋|什么|啥|多)*$"
+    r"|(?:\b(?:not|never|no longer|hardly|no)|n't|n’t)"
+    r"(?:\s+(?:very|so|too|that|really|quite|feel|feeling|at all|all that|exactly|particularly|even))*\s+$"
+)
+_NEGATION_AFTER = re.compile(r"不起来|不了")
+
+
+def family_of(words: str, extra: Mapping[str, Sequence[str]]) -> str | None:
+    """The family of the longest emotion word that counts. `extra` adds words, and families."""
+    pattern, families = _vocabulary(tuple((family, tuple(more)) for family, more in extra.items()))
+    text = words[:500].casefold()
+    best: tuple[int, str | None] = (0, None)
+    for match in pattern.finditer(text):
+        family = families[match[0]]
+        negated = _NEGATION.search(text[max(0, match.start() - 40) : match.start()])
+        if family == "happy" and (negated or _NEGATION_AFTER.match(text, match.end())):
+            family = "sad"
+        elif negated:
+            family = None
+        if family and len(match[0]) > best[0]:
+            best = len(match[0]), family
+    return best[1]
+
+
+def valence_of(family: str | None) -> Valence | None:
+    if family is None:
+        return None
+    return "positive" if family == "happy" else "neutral" if family == "calm" else "negative"
+
+
+@lru_cache(maxsize=16)
+def _vocabulary(
+    extra: tuple[tuple[str, tuple[str, ...]], ...],
+) -> tuple[re.Pattern[str], dict[str, str | None]]:
+    families: dict[str, str | None] = dict.fromkeys(_OTHER_WORDS)
+    for family, words in (*FAMILIES.items(), *extra):
+        families.update(dict.fromkeys((word.strip().casefold() for word in words), family))
+    choices = (
+        rf"(?<![a-z]){re.escape(word)}(?![a-z])" if word.isascii() else re.escape(word)
+        for word in sorted(families, key=len, reverse=True)
+    )
+    return re.compile("|".join(choices)), families

@@ -1,0 +1,165 @@
+"""What can happen in a negotiation. A model chooses by these docstrings."""
+
+from datetime import datetime
+from typing import Literal
+
+import attrs
+
+from turnchart.machines.core.events import about, host_event, not_blank, timer_event, user_event
+from turnchart.machines.core.times import read_duration
+from turnchart.machines.errors import InvalidEvent
+
+Kind = Literal["checkin", "plan-change"]
+
+_WORDS = "The user's own key words."
+_WATCH = "What to keep an eye on once the change is in force, or false if there is nothing."
+
+
+def _duration(_event: object, field: "attrs.Attribute[str | None]", text: str | None) -> None:
+    try:
+        if text is not None:
+            read_duration(text)
+    except ValueError as error:
+        raise InvalidEvent(f"field {field.name!r}: {error}") from None
+
+
+def _positive(_event: object, field: "attrs.Attribute[int | None]", number: int | None) -> None:
+    if isinstance(number, int) and number < 1:
+        raise InvalidEvent(f"field {field.name!r} must be 1 or more")
+
+
+@host_event("open", rule="N11")
+class Open:
+    """An expert has filed a case."""
+
+    kind: Kind = about("checkin asks questions; plan-change proposes new values.")
+    at: datetime | None = about("When it was filed; by default, now.", default=None)
+    summary: str = about("What it is about, in a line.", default="")
+    questions: list[str] = about("What to ask, most needed first.", factory=list)
+    changes: dict[str, str] = about("Each plan field with its new value.", factory=dict)
+    watch: str | bool | None = about(_WATCH, default=None)
+    file: str = about("The name of its file, if it has one.", default="")
+    timeout: str | None = about("In place of the policy's default_after.", default=None, validator=_duration)
+    clear_rounds: int | None = about("In place of the policy's.", default=None, validator=_positive)
+
+
+@host_event("revised", rule="N11")
+class Revised:
+    """The proposal was edited. A field that is left out stays as it was."""
+
+    summary: str | None = None
+    questions: list[str] | None = None
+    changes: dict[str, str] | None = None
+    watch: str | bool | None = None
+
+
+@host_event("withdraw", rule="N11")
+class Withdraw:
+    """Someone else removed the case's file."""
+
+
+@host_event("bring_up", rule="N2")
+class BringUp:
+    """It is this case's turn."""
+
+
+@host_event("delivered", rule="N1")
+class Delivered:
+    """The separator and the opener have reached the user."""
+
+    changes: dict[str, str] = about("Where the proposal is prose: each field with its new value.", factory=dict)
+    watch: str | bool | None = about(_WATCH, default=None)
+
+
+@user_event("answer", rule="N6")
+class Answer:
+    """The user answered the question that you asked."""
+
+    text: str = about("What they told you.", validator=not_blank)
+    words: str = about(_WORDS, default="")
+
+
+@host_event("enough", rule="N6", model=True)
+class Enough:
+    """You have learned roughly what was needed, so the remaining questions can be skipped."""
+
+
+@user_event("agree", rule="N9")
+class Agree:
+    """The user clearly accepted the change to their plan."""
+
+    watch: str | bool | None = about(_WATCH, default=None)
+    words: str = about(_WORDS, default="")
+
+
+@user_event("refuse", rule="N9")
+class Refuse:
+    """The user said no, or not now, or wants the change undone."""
+
+    words: str = about(_WORDS, default="")
+
+
+@user_event("hesitate", rule="N5")
+class Hesitate:
+    """The user voiced any doubt, worry or objection, short of saying no."""
+
+    words: str = about(_WORDS, default="")
+
+
+@user_event("counter", rule="N5")
+class Counter:
+    """The user suggested other values for fields of the proposal."""
+
+    changes: dict[str, str] = about("Fields of the proposal, each with the value that the user wants.")
+    words: str = about(_WORDS, default="")
+
+
+@user_event("no_stance", rule="N4")
+class NoStance:
+    """The user wrote about something else entirely, and said nothing on what you raised."""
+
+    words: str = about(_WORDS, default="")
+
+
+@host_event("defer", rule="N10", model=True)
+class Defer:
+    """Put off a heavy task until this topic is settled."""
+
+    task: str = about("What to come back to.", validator=not_blank)
+
+
+@host_event("observe", rule="N8", model=True)
+class Observe:
+    """The user's message bears on what is being watched. Leave this alone for an unrelated message."""
+
+    clear: bool = about("True if the problem did not come back this time.")
+    note: str = about("What you saw, in a line.", default="")
+
+
+@host_event("plan_updated", rule="N7")
+class PlanUpdated:
+    """The last update_plan was carried out, or a failed revert was settled by hand."""
+
+    previous: dict[str, str | None] = about("Each field's value before; null if it was added.", factory=dict)
+
+
+@host_event("plan_failed", rule="N7")
+class PlanFailed:
+    """The last update_plan could not be carried out, and the plan is untouched."""
+
+    reason: str = about("Why not.", default="")
+
+
+@host_event("retry", rule="N7")
+class Retry:
+    """Try a failed revert again."""
+
+
+@timer_event("deadline", rule="N4")
+class Deadline:
+    """{default_after} after filing, and {min_notice} after raising."""
+
+
+@timer_event("silence", rule="N5")
+class Silence:
+    """Idle for {negotiation_idle}."""

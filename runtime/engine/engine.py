@@ -1,0 +1,153 @@
+"""The order of a send: the duplicate check, the subject's overdue timers, then the event."""
+
+import heapq
+from collections import Counter
+from collections.abc import Iterable
+from datetime import datetime
+
+import attrs
+
+from turnchart.machines.core.events import info_of
+from turnchart.machines.core.instance import Instance
+from turnchart.machines.core.times import to_micros
+from turnchart.machines.errors import ChartError, InvalidEvent, SnapshotError, TurnchartError
+from turnchart.runtime.engine.registry import Registry
+from turnchart.runtime.engine.result import Request, Result
+from turnchart.runtime.engine.session import Outcome, Session
+from turnchart.runtime.engine.settings import Settings
+from turnchart.runtime.engine.subject import log
+from turnchart.store.base import Ledger
+
+Address = tuple[str, str]
+_MOST_REPEATS = 100
+
+
+@attrs.frozen
+class Done:
+    """What one send or one subject's tick did."""
+
+    result: Result | None
+    """The event's own, for a send."""
+    outcomes: list[Outcome]
+    """All that was logged: the timers' firings, then the event. A duplicate has none."""
+    failures: dict[Address, TurnchartError]
+    """Instances whose timers could not fire. They stay due."""
+
+
+class _TimerFailed(Exception):
+    def __init__(self, address: Address, error: TurnchartError) -> None:
+        self.address, self.error = address, error
+
+
+@attrs.frozen
+class Engine:
+    registry: Registry
+    settings: Settings
+
+    def session(self, ledger: Ledger, subject: str, at: datetime) -> Session:
+        return Session(ledger, subject, self.registry, self.settings, at)
+
+    def send(self, ledger: Ledger, request: Request, at: datetime) -> Done:
+        session = self.session(ledger, request.subject, at)
+        if first := session.duplicate(request):
+            return Done(first, [], {})
+        failures: dict[Address, TurnchartError] = {}
+        if not request.before_timers:
+            session = self.catch_up(session, failures, request)
+        if error := failures.get((request.machine, request.key)):
+            raise error
+        result = session.handle(request)
+        session.save()
+        return Done(result, session.outcomes, failures)
+
+    def tick(self, ledger: Ledger, subject: str, at: datetime) -> Done:
+        failures: dict[Address, TurnchartError] = {}
+        session = self.catch_up(self.session(ledger, subject, at), failures)
+        session.save()
+        return Done(None, session.outcomes, failures)
+
+    def catch_up(
+        self, session: Session, failures: dict[Address, TurnchartError], request: Request | None = None
+    ) -> Session:
+        """Fire the overdue timers, unsaved. When one fails, start again without its instance: it harms no other."""
+        while session.next_due is not None and session.next_due <= to_micros(session.at):
+            try:
+                self._fire_due(session, failures, request)
+                break
+            except _TimerFailed as failed:
+                log.error("a timer of %s, subject %r, cannot fire: %s", failed.address[0], session.name, failed.error)
+                failures[failed.address] = failed.error
+                session = self.session(session.ledger, session.name, session.at)
+        return session
+
+    def _fire_due(self, session: Session, failures: dict[Address, TurnchartError], request: Request | None) -> None:
+        now = to_micros(session.at)
+        snapshots = session.ledger.due_snapshots(session.name, now)
+        queue = _Queue(session.at, failures, _stand_in(request))
+        for snapshot in snapshots:
+            address = snapshot.machine, snapshot.key
+            # Another process may run a chart that this one has not loaded; its timers are left for it.
+            if snapshot.machine in self.registry and address not in failures:
+                try:
+                    queue.add([session.adopt(snapshot)])
+                except SnapshotError as error:
+                    raise _TimerFailed(address, error) from None
+        writing = request is not None and info_of(request.event).source == "user"
+        while due := queue.pop():
+            try:
+                session.fire(*due, writing=writing)
+            except (ChartError, InvalidEvent) as error:
+                raise _TimerFailed((due[0].machine, due[0].key), error) from None
+            queue.add(step.instance for step in session.outcomes[-1].steps)
+        left = [each.due for each in snapshots if (each.machine, each.key) not in session.changed]
+        later = session.ledger.next_due(session.name, now)
+        session.next_due = min((due for due in (*left, later) if due is not None), default=None)
+
+
+def _stand_in(request: Request | None) -> tuple[Address, str] | None:
+    """A host that sends a timer's event sends it in place of that timer."""
+    if request is None or info_of(request.event).source != "timer":
+        return None
+    return (request.machine, request.key), info_of(request.event).name
+
+
+class _Queue:
+    """Overdue timers in firing order. Deadlines go first: they fire as of the past, proactive timers as of now."""
+
+    def __init__(self, now: datetime, failures: Iterable[Address], stand_in: tuple[Address, str] | None) -> None:
+        self._now, self._failures, self._stand_in = now, failures, stand_in
+        self._heap: list[tuple[bool, datetime, str, str, int, str]] = []
+        self._instances: dict[Address, Instance] = {}
+        self._firings: Counter[object] = Counter()
+
+    def add(self, instances: Iterable[Instance]) -> None:
+        for instance in instances:
+            address = instance.machine, instance.key
+            self._instances[address] = instance
+            order = list(instance.outline.events)
+            for name, due in instance.timers.items():
+                if due <= self._now and address not in self._failures and not self._waits(instance, name):
+                    proactive = instance.outline.info(name).proactive
+                    heapq.heappush(self._heap, (proactive, due, *address, order.index(name), name))
+
+    def pop(self) -> tuple[Instance, str] | None:
+        while self._heap:
+            place = _, due, machine, key, _, name = heapq.heappop(self._heap)
+            instance = self._instances[machine, key]
+            if instance.timers.get(name) == due:
+                self._firings[place] += 1
+                if self._firings[place] > _MOST_REPEATS:
+                    raise _TimerFailed((machine, key), ChartError(f"{machine} keeps setting {name} for the same moment"))
+                return instance, name
+        return None
+
+    def _waits(self, instance: Instance, name: str) -> bool:
+        """The timer that the host stands in for waits, and so do the proactive ones that come after it."""
+        if self._stand_in is None or self._stand_in[0] != (instance.machine, instance.key):
+            return False
+        sent = self._stand_in[1]
+        if name == sent:
+            return True
+        order, timers = list(instance.outline.events), instance.timers
+        later = sent in timers and (timers[name], order.index(name)) > (timers[sent], order.index(sent))
+        return later and instance.outline.info(name).proactive

@@ -1,0 +1,65 @@
+"""What goes into a send, and what comes out."""
+
+from datetime import datetime
+from typing import Any
+
+import attrs
+
+from turnchart.machines.core.effects import Effect, read_effect
+from turnchart.machines.core.times import from_micros
+from turnchart.store.records import Entry
+
+
+@attrs.frozen
+class Request:
+    """A checked event for one instance."""
+
+    subject: str
+    machine: str
+    key: str
+    event: Any
+    id: str | None = None
+    at: datetime | None = None
+    same_message: bool = False
+    """It reports on a user's message that has been counted already, as a tool call in a turn does."""
+    before_timers: bool = False
+    """It is a fact that overdue timers should be judged by, so they wait."""
+
+
+@attrs.frozen
+class Result:
+    accepted: bool
+    state: str
+    effects: list[Effect]
+    rule: str | None
+    reason: str | None
+    """Why it was refused. On an accepted event, something that the host should see, such as a failed plan change."""
+    subject: str
+    machine: str
+    key: str | None
+    event: str
+    at: datetime
+    seq: int
+    """Its place in the subject's log."""
+    duplicate: bool = False
+
+    @classmethod
+    def of(cls, entry: Entry, effects: list[Effect] | None = None, *, duplicate: bool = False) -> "Result":
+        return cls(
+            entry.accepted,
+            entry.state,
+            [read_effect(each) for each in entry.effects] if effects is None else effects,
+            entry.rule,
+            entry.reason,
+            entry.subject,
+            entry.machine,
+            entry.key or None,
+            entry.event,
+            from_micros(entry.at),
+            entry.seq,
+            duplicate,
+        )
+
+    def to_dict(self) -> dict[str, Any]:
+        fields = attrs.asdict(self, recurse=False)
+        return fields | {"effects": [each.to_dict() for each in self.effects], "at": self.at.isoformat()}

@@ -1,0 +1,232 @@
+"""Events and timer firings for one subject, gathered in memory until they are written together."""
+
+import hashlib
+from collections import deque
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from typing import Any
+
+import attrs
+
+from turnchart.machines.core import interpreter
+from turnchart.machines.core.callbacks import Refusal
+from turnchart.machines.core.codec import to_json, to_plain
+from turnchart.machines.core.effects import Effect
+from turnchart.machines.core.events import info_of
+from turnchart.machines.core.instance import Instance
+from turnchart.machines.core.signals import UserWrote
+from turnchart.machines.core.step import Step, Tell
+from turnchart.machines.core.times import to_micros
+from turnchart.machines.errors import ChartError, InvalidEvent, SnapshotError
+from turnchart.runtime.engine.result import Request, Result
+from turnchart.runtime.engine.subject import Subject, log
+from turnchart.store.records import Changes, Entry, Queued, Snapshot, SubjectRow
+
+MAX_TELLS = 100
+
+
+@attrs.frozen
+class Outcome:
+    """A result, with its log entry and every chart's part in it."""
+
+    result: Result
+    entry: Entry
+    steps: list[Step]
+
+
+class Session(Subject):
+    """Nothing reaches the ledger before `save`, so a session that raised is simply let go."""
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.at = self.now
+        """The real time. `now` differs from it while a deadline fires."""
+        self.next_due = self.row.next_due if self.row else None
+        self.outcomes: list[Outcome] = []
+        self.changed: dict[tuple[str, str], Instance] = {}
+        self._queued: list[Queued] = []
+        self._stale: str | None = None
+
+    def duplicate(self, request: Request) -> Result | None:
+        """The first result, if the request's id has been used on its instance."""
+        if request.id is None or self.row is None:
+            return None
+        first = self.ledger.entry_with_id(self.name, request.machine, request.key, request.id)
+        if first is None:
+            return None
+        name = info_of(request.event).name
+        if (first.event, first.data) != (name, to_plain(request.event)):
+            other = "other data" if first.event == name else f"the event {first.event}"
+            raise InvalidEvent(f"the id {request.id!r} was already used on {request.machine}, with {other}")
+        return Result.of(first, duplicate=True)
+
+    def handle(self, request: Request) -> Result:
+        """Take an event from outside."""
+        info = info_of(request.event)
+        counts = info.source == "user" and not request.same_message
+        if counts:
+            self.profile.messages += 1
+            self.profile.wrote_at = self.at
+            self._drop_messages("the user has written since")
+        steps: list[Step] = []
+        self.proactive = info.proactive or info.source == "timer"
+        if info.source == "timer":
+            step = self._timer_step(request.machine, request.key, request.event, self.at, False, steps)
+        else:
+            step = self._step(request.machine, request.key, request.event, steps)
+        self._tell_all(steps)
+        if counts:
+            told = len(steps)
+            for outline in self.registry:
+                if info_of(UserWrote).name in outline.events:
+                    for each in self.peers(outline.name, outline.states_with(info_of(UserWrote).name)):
+                        if type(request.event) is not outline.chart.message_event:
+                            self._step(each.machine, each.key, UserWrote(), steps)
+            self._tell_all(steps, told)
+        flags = [name for name in ("same_message", "before_timers") if getattr(request, name)]
+        return self._record(step, steps, id=request.id, due=None, flags=" ".join(flags))
+
+    def fire(self, instance: Instance, timer: str, *, writing: bool = False) -> Result:
+        """Fire a timer that is due. `writing` says that a user's message is arriving at this very moment."""
+        due = instance.timers[timer]
+        event = instance.outline.events[timer]()
+        proactive = info_of(event).proactive
+        self.now, self.proactive = self.at if proactive else due, True
+        steps: list[Step] = []
+        step = self._timer_step(instance.machine, instance.key, event, due, writing, steps)
+        self._tell_all(steps)
+        self.now = self.at
+        return self._record(step, steps, id=None, due=to_micros(due), flags="writing" if writing and proactive else "")
+
+    def save(self) -> None:
+        if not self.outcomes and (self.row is None or self.next_due == self.row.next_due):
+            return
+        snapshots = [_snapshot(instance) for instance in self.changed.values()]
+        dues = [due for due in (self.next_due, *(each.due for each in snapshots)) if due is not None]
+        last = self.outcomes[-1].entry if self.outcomes else None
+        assert last or self.row
+        seq, last_at = (last.seq, last.at) if last else (self.row.seq, self.row.last_at)  # type: ignore[union-attr]
+        row = SubjectRow(self.name, seq, last_at, min(dues, default=None), to_json(to_plain(self.profile)))
+        self.ledger.write(Changes(row, snapshots, [each.entry for each in self.outcomes], self._queued, self._stale))
+
+    def _step(self, machine: str, key: str, event: Any, steps: list[Step]) -> Step:
+        instance = self.stored(machine, key)
+        birth = None if instance else interpreter.begin(self.registry[machine], key, self)
+        step = interpreter.run(birth.instance if birth else instance, event, self)  # type: ignore[arg-type]
+        if step.refusal is None:
+            self.loaded[machine, key] = self.changed[machine, key] = step.instance
+            if birth:
+                step.effects[:0], step.tells[:0], step.transitions[:0] = birth.effects, birth.tells, birth.transitions
+        steps.append(step)
+        return step
+
+    def _timer_step(self, machine: str, key: str, event: Any, due: datetime, writing: bool, steps: list[Step]) -> Step:
+        """A timer's event uses up that timer if it is due, whether it fired or the host sent it."""
+        instance, info = self.instance(machine, key), info_of(event)
+        used_up = info.name in instance.timers and instance.timers[info.name] <= self.at
+        if used_up:
+            del instance.timers[info.name]
+            self.changed[machine, key] = instance
+        skipped = self._reason_to_skip(self.at - due, writing) if info.proactive else None
+        if skipped is None:
+            step = self._step(machine, key, event, steps)
+        else:
+            steps.append(step := Step(self, instance, event, refusal=skipped))
+        if used_up and step.refusal is not None:
+            interpreter.miss(step, step.refusal, due)
+        return step
+
+    def _reason_to_skip(self, lateness: timedelta, writing: bool) -> Refusal | None:
+        policy, wrote_at = self.policy, self.profile.wrote_at
+        if self.profile.crisis:
+            return Refusal("G2", "skipped: a crisis holds everything until the host clears it")
+        if lateness > policy.late_limit:
+            return Refusal("G5", policy.fill("skipped: it is over {late_limit} late"))
+        if policy.is_quiet(self.at, self.zone):
+            return Refusal("G1", policy.fill("skipped: it is quiet hours ({quiet_from} to {quiet_until})"))
+        if writing or (wrote_at is not None and self.at - wrote_at < policy.writing_window):
+            return Refusal("G5", policy.fill("skipped: the user wrote in the last {writing_window}"))
+        return None
+
+    def _tell_all(self, steps: list[Step], start: int = 0) -> None:
+        waiting = deque((step.instance, tell) for step in steps[start:] for tell in step.tells)
+        told = 0
+        while waiting:
+            sender, tell = waiting.popleft()
+            if (told := told + 1) > MAX_TELLS:
+                raise ChartError(f"one send led to over {MAX_TELLS} tells, the last from {sender.machine}: a loop?")
+            for machine, key in list(self._addressees(sender, tell)):
+                try:
+                    step = self._step(machine, key, tell.event, steps)
+                except SnapshotError as error:
+                    log.warning("%s was not told %s: %s", machine, info_of(tell.event).name, error)
+                else:
+                    waiting.extend((step.instance, each) for each in step.tells)
+
+    def _addressees(self, sender: Instance, tell: Tell) -> Iterator[tuple[str, str]]:
+        name = info_of(tell.event).name
+        if tell.machine is not None:
+            if self.registry[tell.machine].events.get(name) is not type(tell.event):
+                raise ChartError(f"{sender.machine} told {tell.machine} {name}, which that chart does not accept")
+            yield tell.machine, self.registry.check_key(tell.machine, tell.key)
+            return
+        for outline in self.registry:
+            if states := outline.states_with(name, moving=True):
+                found = self.peers(outline.name, states)
+                if not outline.chart.keyed and any(state in outline.initial for state in states):
+                    found = [self.peer(outline.name)]
+                for each in found:
+                    if each is not sender and any(state in each.states for state in states):
+                        yield each.machine, each.key
+
+    def _record(self, step: Step, steps: list[Step], *, id: str | None, due: int | None, flags: str) -> Result:
+        info, instance = info_of(step.event), step.instance
+        effects: list[tuple[Instance, Effect]] = [(each.instance, effect) for each in steps for effect in each.effects]
+        remark = step.refusal if step.refusal is not None else step.report
+        entry = Entry(
+            self.name,
+            (self.row.seq if self.row else 0) + len(self.outcomes) + 1,
+            to_micros(self.at),
+            instance.machine,
+            instance.key,
+            info.name,
+            info.source,
+            to_plain(step.event),
+            id,
+            self.settings.id,
+            due,
+            flags,
+            step.refusal is None,
+            None if remark is None else remark.rule,
+            None if remark is None else remark.reason,
+            instance.state,
+            [effect.to_dict() for _, effect in effects],
+            [[each.instance.machine, each.instance.key, info_of(each.event).name, each.transitions] for each in steps],
+        )
+        for position, (source, effect) in enumerate(effects):
+            if channel := effect.channel:
+                stable = hashlib.sha256(f"{entry.at}/{entry.seq}/{position}/{self.name}".encode()).hexdigest()[:20]
+                place = (self.name, entry.seq, position, source.machine, source.key)
+                self._queued.append(Queued(stable, *place, channel, entry.effects[position], entry.at, entry.at))
+                self.profile.queued |= channel == "message"
+        if self.profile.crisis:
+            self._drop_messages("a crisis holds everything")
+        self.outcomes.append(Outcome(Result.of(entry, [effect for _, effect in effects]), entry, steps))
+        return self.outcomes[-1].result
+
+    def _drop_messages(self, why: str) -> None:
+        if self.profile.queued:
+            self.profile.queued, self._stale = False, f"G1: {why}"
+            self._queued = [
+                attrs.evolve(each, status="dropped", note=self._stale) if each.channel == "message" else each
+                for each in self._queued
+            ]
+
+
+def _snapshot(instance: Instance) -> Snapshot:
+    try:
+        body = instance.dump()
+    except (TypeError, ValueError, AttributeError) as error:
+        raise ChartError(f"{instance.machine}'s data cannot be stored as JSON: {error}") from error
+    due = instance.due
+    return Snapshot(instance.machine, instance.key, instance.state, body, None if due is None else to_micros(due))

@@ -1,0 +1,98 @@
+"""One subject's instances and profile, loaded as they are needed. It is the `World` that charts see."""
+
+import json
+import logging
+from collections.abc import Iterable, Sequence
+from datetime import datetime, tzinfo
+from typing import Any
+
+from turnchart.machines.core import interpreter
+from turnchart.machines.core.callbacks import Refusal
+from turnchart.machines.core.codec import from_plain
+from turnchart.machines.core.instance import Instance, restore
+from turnchart.machines.core.outline import Outline
+from turnchart.machines.core.profile import Profile
+from turnchart.machines.core.times import from_micros, zone_named
+from turnchart.machines.errors import SnapshotError
+from turnchart.runtime.engine.registry import Registry
+from turnchart.runtime.engine.settings import Settings
+from turnchart.store.base import Ledger
+from turnchart.store.records import Snapshot
+
+log = logging.getLogger("turnchart")
+
+
+class Subject:
+    def __init__(self, ledger: Ledger, name: str, registry: Registry, settings: Settings, at: datetime) -> None:
+        self.ledger, self.name, self.registry, self.settings = ledger, name, registry, settings
+        self.policy = settings.policy
+        self.row = row = ledger.subject_row(name)
+        try:
+            self.profile = from_plain(json.loads(row.profile), Profile) if row else Profile()
+        except (ValueError, TypeError, ExceptionGroup):
+            raise SnapshotError(f"cannot restore the profile of subject {name!r}: it is damaged") from None
+        self.now = max(at, from_micros(row.last_at)) if row else at
+        self.proactive = False
+        self.loaded: dict[tuple[str, str], Instance | None] = {}
+        """None for an instance that is known not to exist."""
+
+    @property
+    def zone(self) -> tzinfo:
+        return zone_named(self.profile.timezone or self.settings.timezone)
+
+    def stored(self, machine: str, key: str = "") -> Instance | None:
+        """The instance, if it has ever taken an event. Raises `SnapshotError`."""
+        if (machine, key) not in self.loaded:
+            snapshot = self.ledger.snapshot(self.name, machine, key) if self.row else None
+            self.loaded[machine, key] = self.adopt(snapshot) if snapshot else None
+        return self.loaded[machine, key]
+
+    def adopt(self, snapshot: Snapshot) -> Instance:
+        instance = self.loaded.get((snapshot.machine, snapshot.key))
+        if instance is None:
+            instance = restore(self.registry[snapshot.machine], self.name, snapshot.key, snapshot.body)
+            self.loaded[snapshot.machine, snapshot.key] = instance
+        return instance
+
+    def instance(self, machine: str, key: str = "") -> Instance:
+        """The instance, or one as it would begin. Raises `SnapshotError`."""
+        return self.stored(machine, key) or _blank(self.registry[machine], key)
+
+    def peer(self, machine: str, key: str = "") -> Instance:
+        """Like `instance`, but one that cannot be restored reads as new, so that it harms no other."""
+        try:
+            return self.instance(machine, key)
+        except SnapshotError as error:
+            log.warning("%s", error)
+            return _blank(self.registry[machine], key)
+
+    def peers(self, machine: str, states: Sequence[str]) -> list[Instance]:
+        """The existing instances of a chart that are in any of these states, by key."""
+        outline = self.registry[machine]
+        if self.row and (outline.chart.keyed or (machine, "") not in self.loaded):
+            self._adopt_sound(self.ledger.snapshots(self.name, machine, outline.stored_states(tuple(states))))
+        found = (each for each in self.loaded.values() if each and each.outline is outline)
+        return sorted((each for each in found if any(s in each.states for s in states)), key=lambda each: each.key)
+
+    def talking(self) -> list[Instance]:
+        """Every instance that holds the floor (G3)."""
+        charts = (outline for outline in self.registry if outline.chart.conversation)
+        return [each for outline in charts for each in self.peers(outline.name, outline.chart.conversation)]
+
+    def refusal(self, machine: str, event: Any, key: str = "") -> Refusal | None:
+        """Why an event, or any event of a class, would be refused now."""
+        try:
+            return interpreter.probe(self.instance(machine, key), event, self)
+        except SnapshotError as error:
+            return Refusal(None, str(error))
+
+    def _adopt_sound(self, snapshots: Iterable[Snapshot]) -> None:
+        for snapshot in snapshots:
+            try:
+                self.adopt(snapshot)
+            except SnapshotError as error:
+                log.warning("%s", error)
+
+
+def _blank(outline: Outline, key: str) -> Instance:
+    return Instance(outline, key, outline.initial, outline.data_type())

@@ -1,0 +1,62 @@
+"""A handle on one instance: one subject's copy of a chart."""
+
+from datetime import datetime
+from typing import TYPE_CHECKING, Any
+
+import attrs
+
+from turnchart.machines.core.codec import check_name
+from turnchart.machines.core.instance import Instance
+from turnchart.machines.core.times import check_moment
+from turnchart.runtime.engine.result import Request, Result
+
+if TYPE_CHECKING:
+    from turnchart.runtime.runtime import Runtime
+
+
+@attrs.frozen
+class Machine:
+    """It holds no state of its own, so it is cheap to make and never out of date."""
+
+    runtime: "Runtime" = attrs.field(repr=False)
+    name: str
+    subject: str
+    key: str | None
+
+    def send(self, event: Any, data: Any = None, *, id: str | None = None, at: datetime | None = None) -> Result:
+        """Send an event, by name with its data or as a typed object. When this returns, it is stored."""
+        return self.runtime.send(self.request(event, data, id=id, at=at))
+
+    def request(self, event: Any, data: Any = None, *, id: str | None = None, at: datetime | None = None) -> Request:
+        """Check an event without sending it. Raises `InvalidEvent`."""
+        return Request(
+            self.subject,
+            self.name,
+            self.key or "",
+            self.runtime.registry.event(self.name, event, data),
+            None if id is None else check_name("id", id),
+            None if at is None else check_moment(at),
+        )
+
+    @property
+    def state(self) -> str:
+        """The active leaf, of the first region where there are several. Reading it fires no timer."""
+        return self._instance().state
+
+    @property
+    def states(self) -> tuple[str, ...]:
+        """Every active state, parents too."""
+        return self._instance().states
+
+    @property
+    def data(self) -> Any:
+        """A copy of the chart's data."""
+        return self._instance().data
+
+    @property
+    def timers(self) -> dict[str, datetime]:
+        return self._instance().timers
+
+    def _instance(self) -> Instance:
+        with self.runtime.view(self.subject) as subject:
+            return subject.instance(self.name, self.key or "")

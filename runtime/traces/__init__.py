@@ -1,0 +1,1 @@
+"""Traces: reading, replaying and exporting them."""

@@ -1,0 +1,192 @@
+"""Every statement that the runtime runs, in SQL that SQLite and PostgreSQL both understand."""
+
+import json
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+import attrs
+
+from turnchart.machines.core.codec import to_json
+from turnchart.machines.core.effects import Channel
+from turnchart.store.records import Changes, Entry, Queued, Snapshot, Status, SubjectRow
+
+
+class Cursor(Protocol):
+    @property
+    def rowcount(self) -> int: ...
+
+    def fetchone(self) -> Any: ...
+
+    def fetchall(self) -> list[Any]: ...
+
+
+class Connection(Protocol):
+    """Takes `?` for a parameter."""
+
+    def execute(self, sql: str, parameters: Any = ..., /) -> Cursor: ...
+
+
+def _marks(values: Sequence[object]) -> str:
+    return ", ".join("?" * len(values))
+
+
+def _columns(record: type) -> str:
+    return ", ".join(field.name for field in attrs.fields(record))
+
+
+_SNAPSHOT = f"SELECT {_columns(Snapshot)} FROM instances WHERE subject = ?"
+_ENTRY = f"SELECT {_columns(Entry)} FROM log WHERE subject = ?"
+_QUEUED = f"SELECT {_columns(Queued)} FROM outbox"
+_ADD_ENTRY = f"INSERT INTO log ({_columns(Entry)}) VALUES ({_marks(attrs.fields(Entry))})"
+_ADD_QUEUED = f"INSERT INTO outbox ({_columns(Queued)}) VALUES ({_marks(attrs.fields(Queued))})"
+_PUT_SUBJECT = """INSERT INTO subjects (subject, seq, last_at, next_due, profile) VALUES (?, ?, ?, ?, ?)
+    ON CONFLICT (subject) DO UPDATE
+    SET seq = excluded.seq, last_at = excluded.last_at, next_due = excluded.next_due, profile = excluded.profile"""
+_PUT_SNAPSHOT = """INSERT INTO instances (subject, machine, key, state, body, due) VALUES (?, ?, ?, ?, ?, ?)
+    ON CONFLICT (subject, machine, key) DO UPDATE
+    SET state = excluded.state, body = excluded.body, due = excluded.due"""
+
+
+class Transaction:
+    skip_locked = ""
+    """What a database with row locks adds to a SELECT, so that workers pass over each other's rows."""
+
+    def __init__(self, connection: Connection) -> None:
+        self.execute = connection.execute
+
+    # One send
+
+    def subject_row(self, subject: str) -> SubjectRow | None:
+        sql = "SELECT subject, seq, last_at, next_due, profile FROM subjects WHERE subject = ?"
+        row = self.execute(sql, (subject,)).fetchone()
+        return SubjectRow(*row) if row else None
+
+    def snapshot(self, subject: str, machine: str, key: str) -> Snapshot | None:
+        row = self.execute(f"{_SNAPSHOT} AND machine = ? AND key = ?", (subject, machine, key)).fetchone()
+        return Snapshot(*row) if row else None
+
+    def snapshots(self, subject: str, machine: str, states: Sequence[str]) -> list[Snapshot]:
+        sql = f"{_SNAPSHOT} AND machine = ? AND state IN ({_marks(states)})"
+        return [Snapshot(*row) for row in self.execute(sql, (subject, machine, *states)).fetchall()]
+
+    def due_snapshots(self, subject: str, now: int) -> list[Snapshot]:
+        return [Snapshot(*row) for row in self.execute(f"{_SNAPSHOT} AND due + 0 <= ?", (subject, now)).fetchall()]
+
+    def next_due(self, subject: str, after: int) -> int | None:
+        # `+ 0`, here and above, keeps the planner on the subject's rows and off the index of everyone's timers.
+        sql = "SELECT min(due + 0) FROM instances WHERE subject = ? AND due + 0 > ?"
+        return self.execute(sql, (subject, after)).fetchone()[0]  # type: ignore[no-any-return]
+
+    def entry_with_id(self, subject: str, machine: str, key: str, id: str) -> Entry | None:
+        sql = f"{_ENTRY} AND id = ? AND machine = ? AND key = ?"
+        row = self.execute(sql, (subject, id, machine, key)).fetchone()
+        return _entry(row) if row else None
+
+    def write(self, changes: Changes) -> None:
+        execute, row = self.execute, changes.subject
+        execute(_PUT_SUBJECT, (row.subject, row.seq, row.last_at, row.next_due, row.profile))
+        for each in changes.snapshots:
+            execute(_PUT_SNAPSHOT, (row.subject, each.machine, each.key, each.state, each.body, each.due))
+        for entry in changes.entries:
+            execute(_ADD_ENTRY, _stored(entry))
+        if changes.drop_messages:
+            sql = """UPDATE outbox SET status = 'dropped', note = ?
+                WHERE subject = ? AND status = 'pending' AND channel = 'message'"""
+            execute(sql, (changes.drop_messages, row.subject))
+        for queued in changes.queued:
+            execute(_ADD_QUEUED, _stored(queued))
+
+    # Looking around
+
+    def subjects(self, *, after: str, limit: int) -> list[str]:
+        sql = "SELECT subject FROM subjects WHERE subject > ? ORDER BY subject LIMIT ?"
+        return [subject for (subject,) in self.execute(sql, (after, limit)).fetchall()]
+
+    def all_snapshots(self, subject: str) -> list[Snapshot]:
+        return [Snapshot(*row) for row in self.execute(f"{_SNAPSHOT} ORDER BY machine, key", (subject,)).fetchall()]
+
+    def entries(self, subject: str, *, after: int, limit: int) -> list[Entry]:
+        rows = self.execute(f"{_ENTRY} AND seq > ? ORDER BY seq LIMIT ?", (subject, after, limit)).fetchall()
+        return [_entry(row) for row in rows]
+
+    def due_subjects(self, now: int, *, after: tuple[int, str], limit: int) -> list[tuple[int, str]]:
+        """(due, subject) for overdue instances, in that order. A subject comes once for each."""
+        sql = """SELECT due, subject FROM instances WHERE due <= ? AND (due, subject) > (?, ?)
+            ORDER BY due, subject LIMIT ?"""
+        return [(due, subject) for due, subject in self.execute(sql, (now, *after, limit)).fetchall()]
+
+    def settings(self, id: str) -> dict[str, Any] | None:
+        row = self.execute("SELECT body FROM settings WHERE id = ?", (id,)).fetchone()
+        return json.loads(row[0]) if row else None
+
+    def add_settings(self, id: str, body: dict[str, Any]) -> None:
+        self.execute("INSERT INTO settings (id, body) VALUES (?, ?) ON CONFLICT (id) DO NOTHING", (id, to_json(body)))
+
+    # The outbox
+
+    def lease(
+        self, now: int, until: int, channels: Sequence[Channel], *, limit: int, subject: str | None = None
+    ) -> list[Queued]:
+        """Take the first waiting row of up to `limit` subjects, each until `until`, counting an attempt.
+
+        A dead file effect holds back the file effects behind it, so that a file is never deleted before its history.
+        """
+        lanes = _marks(channels)
+        sql = f"""{_QUEUED} AS head
+            WHERE status = 'pending' AND channel IN ({lanes})
+            AND {"available_at <= ?" if subject is None else "available_at + 0 <= ? AND subject = ?"}
+            AND NOT EXISTS (
+                SELECT 1 FROM outbox AS ahead
+                WHERE ahead.subject = head.subject AND ahead.status IN ('pending', 'dead')
+                AND (ahead.seq, ahead.position) < (head.seq, head.position) AND ahead.channel IN ({lanes})
+                AND (ahead.status = 'pending' OR (ahead.channel = 'file' AND head.channel = 'file')))
+            ORDER BY available_at{"" if subject is None else " + 0"} LIMIT ? {self.skip_locked}"""
+        parameters = (*channels, now, *([] if subject is None else [subject]), *channels, limit)
+        heads = [_queued(row) for row in self.execute(sql, parameters).fetchall()]
+        leased = [attrs.evolve(head, available_at=until, attempts=head.attempts + 1) for head in heads]
+        for each in leased:
+            self.update_queued(each)
+        return leased
+
+    def update_queued(self, row: Queued, *, if_attempts: int | None = None) -> bool:
+        """Store a row's status, attempts, note and times.
+
+        With `if_attempts`, only while it is pending under that lease, and no later holder has taken it.
+        """
+        sql = "UPDATE outbox SET status = ?, attempts = ?, note = ?, queued_at = ?, available_at = ? WHERE id = ?"
+        parameters: tuple[Any, ...] = (row.status, row.attempts, row.note, row.queued_at, row.available_at, row.id)
+        if if_attempts is not None:
+            sql, parameters = f"{sql} AND status = 'pending' AND attempts = ?", (*parameters, if_attempts)
+        return self.execute(sql, parameters).rowcount > 0
+
+    def queued(
+        self,
+        *,
+        id: str | None = None,
+        subject: str | None = None,
+        seq: int | None = None,
+        statuses: Sequence[Status] = (),
+        limit: int = 1000,
+    ) -> list[Queued]:
+        """Rows of the outbox, in each subject's order."""
+        given = {name: value for name, value in {"id": id, "subject": subject, "seq": seq}.items() if value is not None}
+        tests = [f"{name} = ?" for name in given] + ([f"status IN ({_marks(statuses)})"] if statuses else [])
+        sql = f"{_QUEUED} WHERE {' AND '.join(tests) or 'TRUE'} ORDER BY subject, seq, position LIMIT ?"
+        return [_queued(row) for row in self.execute(sql, (*given.values(), *statuses, limit)).fetchall()]
+
+
+def _stored(record: Entry | Queued) -> list[Any]:
+    values = attrs.astuple(record, recurse=False)
+    return [to_json(v) if isinstance(v, dict | list) else int(v) if isinstance(v, bool) else v for v in values]
+
+
+def _entry(row: Sequence[Any]) -> Entry:
+    fields = dict(zip(attrs.fields_dict(Entry), row, strict=True))
+    fields |= {name: json.loads(fields[name]) for name in ("data", "effects", "path")}
+    fields["accepted"] = bool(fields["accepted"])
+    return Entry(**fields)
+
+
+def _queued(row: Sequence[Any]) -> Queued:
+    fields = dict(zip(attrs.fields_dict(Queued), row, strict=True))
+    return Queued(**fields | {"effect": json.loads(fields["effect"])})

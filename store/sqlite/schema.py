@@ -1,0 +1,46 @@
+"""The tables, as migrations. A released migration never changes: a new one goes at the end."""
+
+import sqlite3
+
+from sqlite_utils import Database, Migrations
+
+migrations = Migrations("turnchart")
+
+
+@migrations(name="1_create_tables")
+def create_tables(db: Database) -> None:
+    # An instance's timers live in its row, and `due` indexes the earliest. A send then writes one row for each
+    # instance that it touches, and a snapshot cannot disagree with its timers.
+    for statement in (
+        """CREATE TABLE subjects (
+            subject TEXT PRIMARY KEY, seq INTEGER NOT NULL, last_at INTEGER NOT NULL, next_due INTEGER,
+            profile TEXT NOT NULL
+        ) STRICT, WITHOUT ROWID""",
+        """CREATE TABLE instances (
+            subject TEXT NOT NULL, machine TEXT NOT NULL, key TEXT NOT NULL, state TEXT NOT NULL, due INTEGER,
+            body TEXT NOT NULL, PRIMARY KEY (subject, machine, key)
+        ) STRICT""",
+        "CREATE INDEX instances_due ON instances (due, subject) WHERE due IS NOT NULL",
+        """CREATE TABLE log (
+            subject TEXT NOT NULL, seq INTEGER NOT NULL, at INTEGER NOT NULL, machine TEXT NOT NULL,
+            key TEXT NOT NULL, event TEXT NOT NULL, source TEXT NOT NULL, data TEXT NOT NULL, id TEXT,
+            settings TEXT NOT NULL, due INTEGER, flags TEXT NOT NULL, accepted INTEGER NOT NULL, rule TEXT,
+            reason TEXT, state TEXT NOT NULL, effects TEXT NOT NULL, path TEXT NOT NULL, PRIMARY KEY (subject, seq)
+        ) STRICT""",
+        "CREATE UNIQUE INDEX log_id ON log (subject, id, machine, key) WHERE id IS NOT NULL",
+        """CREATE TABLE outbox (
+            id TEXT PRIMARY KEY, subject TEXT NOT NULL, seq INTEGER NOT NULL, position INTEGER NOT NULL,
+            machine TEXT NOT NULL, key TEXT NOT NULL, channel TEXT NOT NULL, effect TEXT NOT NULL,
+            queued_at INTEGER NOT NULL, available_at INTEGER NOT NULL, status TEXT NOT NULL,
+            attempts INTEGER NOT NULL, note TEXT
+        ) STRICT""",
+        "CREATE INDEX outbox_subject ON outbox (subject, status, seq, position)",
+        "CREATE INDEX outbox_waiting ON outbox (available_at) WHERE status = 'pending'",
+    ):
+        db.execute(statement)
+    db.table("settings").create({"id": str, "body": str}, pk="id", not_null={"body"}, strict=True)
+
+
+def migrate(connection: sqlite3.Connection) -> None:
+    """Apply what is missing, inside the caller's transaction."""
+    migrations.apply(Database(connection, execute_plugins=False, recursive_triggers=False))
