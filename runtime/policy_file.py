@@ -15,7 +15,7 @@ PolicySource = Policy | Mapping[str, Any] | str | os.PathLike[str] | None
 
 def read_toml(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(read_text(path))
+        return tomllib.loads(read_text(path).text)
     except tomllib.TOMLDecodeError as error:
         raise InvalidSetting(f"{path}: not valid TOML: {error}") from None
     except RecursionError:

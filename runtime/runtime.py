@@ -14,6 +14,7 @@ from turnchart.machines.errors import InvalidSetting, SnapshotError
 from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.engine.registry import Registry
 from turnchart.runtime.engine.result import Request, Result
+from turnchart.runtime.engine.session import Outcome
 from turnchart.runtime.engine.settings import Settings
 from turnchart.runtime.engine.subject import Subject, log
 from turnchart.runtime.machine import Machine
@@ -46,6 +47,8 @@ class Runtime:
     def __init__(self, store: Store, engine: Engine, clock: Clock | None = None) -> None:
         self.store, self.engine = store, engine
         self.workspace: WorkspaceLink | None = None
+        self.observers: list[Callable[[list[Outcome]], None]] = []
+        """Called after each commit, with what it logged."""
         self._clock = clock or _system_clock
         self._settings_stored = False
 
@@ -109,9 +112,10 @@ class Runtime:
         """One transaction, with no file touched."""
         with self._writing() as transaction:
             # The clock is read under the lock, so that the log's order and its times agree.
-            result = self.engine.send(transaction, request, request.at or self.now()).result
-        assert result is not None
-        return result
+            done = self.engine.send(transaction, request, request.at or self.now())
+        self._announce(done.outcomes)
+        assert done.result is not None
+        return done.result
 
     def tick(self, now: datetime | None = None) -> list[Result]:
         """Fire every due timer. One that fails is logged, stays due, and holds up no other."""
@@ -138,7 +142,9 @@ class Runtime:
     def fire(self, subject: str, now: datetime) -> list[Result]:
         """Fire one subject's due timers in one transaction, with no file touched."""
         with self._writing() as transaction:
-            return [outcome.result for outcome in self.engine.tick(transaction, subject, now).outcomes]
+            outcomes = self.engine.tick(transaction, subject, now).outcomes
+        self._announce(outcomes)
+        return [outcome.result for outcome in outcomes]
 
     @contextmanager
     def view(self, subject: str, at: datetime | None = None, *, caught_up: bool = False) -> Iterator[Subject]:
@@ -149,6 +155,13 @@ class Runtime:
         with self.store.reading() as transaction:
             session = self.engine.session(transaction, subject, at or self.now())
             yield self.engine.catch_up(session, {}) if caught_up else session
+
+    def _announce(self, outcomes: list[Outcome]) -> None:
+        for observer in self.observers if outcomes else ():
+            try:
+                observer(outcomes)
+            except Exception:
+                log.exception("an observer failed; the events are stored all the same")
 
     @contextmanager
     def _writing(self) -> Iterator[Transaction]:

@@ -80,6 +80,8 @@ class Queued:
     attempts: int = 0
     note: str | None = None
     """The last error, or why it was dropped."""
+    memo: str | None = None
+    """What whoever performs it must know again after a crash, such as the values that it is about to overwrite."""
 
 
 @attrs.define

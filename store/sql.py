@@ -149,14 +149,15 @@ class Transaction:
         return leased
 
     def update_queued(self, row: Queued, *, if_attempts: int | None = None) -> bool:
-        """Store a row's status, attempts, note and times.
+        """Store a row's status, attempts, note, memo and times.
 
         With `if_attempts`, only while it is pending under that lease, and no later holder has taken it.
         """
-        sql = "UPDATE outbox SET status = ?, attempts = ?, note = ?, queued_at = ?, available_at = ? WHERE id = ?"
-        parameters: tuple[Any, ...] = (row.status, row.attempts, row.note, row.queued_at, row.available_at, row.id)
+        sql = """UPDATE outbox SET status = ?, attempts = ?, note = ?, memo = ?, queued_at = ?, available_at = ?
+            WHERE id = ?"""
+        parameters = [row.status, row.attempts, row.note, row.memo, row.queued_at, row.available_at, row.id]
         if if_attempts is not None:
-            sql, parameters = f"{sql} AND status = 'pending' AND attempts = ?", (*parameters, if_attempts)
+            sql, parameters = f"{sql} AND status = 'pending' AND attempts = ?", [*parameters, if_attempts]
         return self.execute(sql, parameters).rowcount > 0
 
     def queued(

@@ -17,9 +17,6 @@ class Refusal:
     rule: str | None
     reason: str
 
-    def __bool__(self) -> bool:
-        return False
-
 
 @attrs.frozen
 class Guard:
@@ -56,11 +53,13 @@ def guard(text: str, *, rule: str | None = None, otherwise: str | None = None) -
         name = method.__name__
         needs_event = _takes_event(method)
 
-        def check(self: "Chart[Any]") -> Any:
+        def check(self: "Chart[Any]") -> bool:
             step = self._step
             outcome = method(self, step.event) if needs_event else method(self)
-            step.guards.append((name, bool(outcome)))
-            return outcome
+            step.passed_on = outcome if isinstance(outcome, Refusal) else None
+            passed = bool(outcome) and step.passed_on is None
+            step.guards.append((name, passed))
+            return passed
 
         return _stand_in(check, method, Guard(name, text, otherwise or f"it is not so that {text}", rule, needs_event))
 

@@ -186,11 +186,17 @@ def read_event(kind: type[T], data: object, *, label: str, zone: tzinfo | None =
     _check_size(data, label)
     token = _naive_zone.set(zone)
     try:
-        return _input.structure(data, kind)
-    except (ClassValidationError, ForbiddenExtraKeysError) as error:
-        raise InvalidEvent(f"{label}: {'; '.join(list(problems(error))[:5])}") from None
+        return read_object(kind, data, label=label)
     finally:
         _naive_zone.reset(token)
+
+
+def read_object(kind: type[T], fields: Mapping[str, Any], *, label: str) -> T:
+    """Build an attrs object from fields that came from outside. Raises `InvalidEvent`."""
+    try:
+        return _input.structure(fields, kind)
+    except (ClassValidationError, ForbiddenExtraKeysError) as error:
+        raise InvalidEvent(f"{label}: {'; '.join(list(problems(error))[:5])}") from None
 
 
 def _check_size(data: object, label: str) -> None:

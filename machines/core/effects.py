@@ -11,6 +11,7 @@ from turnchart.machines.errors import SnapshotError
 Channel = Literal["message", "file"]
 E = TypeVar("E", bound="Effect")
 
+_QUALIFIERS = ("intent", "to", "status")
 _TYPES: dict[str, Callable[[dict[str, Any]], "Effect"]] = {}
 
 
@@ -27,10 +28,7 @@ class Effect:
     @property
     def label(self) -> str:
         """How traces and diagrams name it: `type`, or `type:intent`, `type:to` or `type:status`."""
-        for name in ("intent", "to", "status"):
-            if value := getattr(self, name, None):
-                return f"{self.type}:{value}"
-        return self.type
+        return label_of({name: getattr(self, name, None) for name in ("type", *_QUALIFIERS)})
 
     def to_dict(self) -> dict[str, Any]:
         return {"type": self.type, **to_full(self)}
@@ -51,6 +49,12 @@ def effect(name: str, *, queue: Channel | None = None) -> Callable[[type[E]], ty
         return made
 
     return decorate
+
+
+def label_of(plain: Mapping[str, Any]) -> str:
+    """The label of an effect that is in `to_dict` form."""
+    qualifier = next(filter(None, map(plain.get, _QUALIFIERS)), None)
+    return f"{plain['type']}:{qualifier}" if qualifier else str(plain["type"])
 
 
 def read_effect(plain: Mapping[str, Any]) -> Effect:

@@ -138,11 +138,8 @@ def _try(chart: Chart[Any], step: Step, edge: Edge) -> tuple[int, Refusal | None
     for passed, condition in enumerate(edge.conditions):
         if condition.guard.needs_event and isinstance(step.event, type):
             continue
-        outcome = getattr(chart, condition.guard.name)()
-        if bool(outcome) != condition.expected:
-            if isinstance(outcome, Refusal):
-                return passed, outcome
-            return passed, Refusal(condition.guard.rule, step.world.policy.fill(condition.otherwise))
+        if getattr(chart, condition.guard.name)() != condition.expected:
+            return passed, step.passed_on or Refusal(condition.guard.rule, step.world.policy.fill(condition.otherwise))
     return len(edge.conditions), None
 
 

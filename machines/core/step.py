@@ -54,5 +54,7 @@ class Step:
     transitions: list[str] = attrs.Factory(list)
     guards: list[tuple[str, bool]] = attrs.Factory(list)
     refusal: Refusal | None = None
+    passed_on: Refusal | None = None
+    """The reason that the last guard gave for failing, if it gave its own."""
     report: Refusal | None = None
     """Something that the host should see although the event was accepted."""

@@ -37,7 +37,7 @@ def check_moment(moment: object, what: str = "at") -> datetime:
     if not isinstance(moment, datetime):
         raise InvalidEvent(f"{what} must be an aware datetime, not {type(moment).__name__}")
     if moment.utcoffset() is None:
-        raise InvalidEvent(f"{what} is naive ({moment.isoformat()}): pass an aware datetime, with a time zone")
+        raise InvalidEvent(f"{what} is naive ({moment.isoformat()}): give it a time zone, or an offset such as +08:00")
     if moment.year not in YEARS:
         raise InvalidEvent(f"{what} must be in a year from {YEARS[0]} to {YEARS[-1]}")
     return moment.astimezone(UTC)

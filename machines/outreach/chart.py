@@ -326,8 +326,7 @@ class Outreach(Chart[OutreachData]):
         return checkin.state != "muted" and not checkin.data.is_paused(self.now)
 
     def _would_accept(self, machine: str, event: Any) -> bool | Refusal:
-        refusal = self.world.refusal(machine, event)
-        return True if refusal is None else refusal
+        return self.world.refusal(machine, event) or True
 
     def _oldest(self) -> datetime:
         return self.now - self.policy.clue_window

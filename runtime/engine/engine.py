@@ -137,7 +137,9 @@ class _Queue:
             if instance.timers.get(name) == due:
                 self._firings[place] += 1
                 if self._firings[place] > _MOST_REPEATS:
-                    raise _TimerFailed((machine, key), ChartError(f"{machine} keeps setting {name} for the same moment"))
+                    raise _TimerFailed(
+                        (machine, key), ChartError(f"{machine} keeps setting {name} for the same moment")
+                    )
                 return instance, name
         return None
 

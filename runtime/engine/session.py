@@ -182,7 +182,7 @@ class Session(Subject):
     def _record(self, step: Step, steps: list[Step], *, id: str | None, due: int | None, flags: str) -> Result:
         info, instance = info_of(step.event), step.instance
         effects: list[tuple[Instance, Effect]] = [(each.instance, effect) for each in steps for effect in each.effects]
-        remark = step.refusal if step.refusal is not None else step.report
+        remark = step.refusal or step.report
         entry = Entry(
             self.name,
             (self.row.seq if self.row else 0) + len(self.outcomes) + 1,

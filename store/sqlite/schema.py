@@ -32,7 +32,7 @@ def create_tables(db: Database) -> None:
             id TEXT PRIMARY KEY, subject TEXT NOT NULL, seq INTEGER NOT NULL, position INTEGER NOT NULL,
             machine TEXT NOT NULL, key TEXT NOT NULL, channel TEXT NOT NULL, effect TEXT NOT NULL,
             queued_at INTEGER NOT NULL, available_at INTEGER NOT NULL, status TEXT NOT NULL,
-            attempts INTEGER NOT NULL, note TEXT
+            attempts INTEGER NOT NULL, note TEXT, memo TEXT
         ) STRICT""",
         "CREATE INDEX outbox_subject ON outbox (subject, status, seq, position)",
         "CREATE INDEX outbox_waiting ON outbox (available_at) WHERE status = 'pending'",

@@ -1,0 +1,3 @@
+from turnchart.runtime.cli import main
+
+main()

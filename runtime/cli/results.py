@@ -1,0 +1,36 @@
+"""Results and effects as lines for a terminal."""
+
+import re
+from collections.abc import Iterator
+
+from turnchart.machines.core.codec import to_json
+from turnchart.machines.core.effects import Effect, Remember, Say
+from turnchart.runtime.engine.result import Result
+
+_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+
+
+def printable(text: str) -> str:
+    """Users' text, with nothing in it that a terminal would obey."""
+    return _CONTROL.sub(lambda match: f"\\x{ord(match[0]):02x}", text)
+
+
+def result_lines(result: Result) -> Iterator[str]:
+    name = f"{result.machine}[{result.key}]" if result.key else result.machine
+    reason = " ".join(filter(None, (result.rule, result.reason)))
+    verdict = f"-> {result.state}" if result.accepted else f"refused, still {result.state}"
+    yield printable(
+        f"{name} {result.event} {verdict}{f': {reason}' if reason else ''}{' (duplicate)' * result.duplicate}"
+    )
+    for effect in result.effects:
+        yield printable(f"  {effect.label}  {effect_text(effect)}".rstrip().replace("\n", "\n      "))
+
+
+def effect_text(effect: Effect) -> str:
+    if isinstance(effect, Say):
+        options = f"  [{' | '.join(effect.options)}]" if effect.options else ""
+        return (effect.text or f"(for a model to word: {effect.brief})") + options
+    if isinstance(effect, Remember):
+        return f"{effect.section}: {effect.text}"
+    shown = {name: value for name, value in effect.to_dict().items() if value and name not in ("type", "to", "status")}
+    return to_json(shown) if shown and effect.type != "progress" else ""

@@ -1,0 +1,57 @@
+"""A subject's log as a trace."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from turnchart.machines.core.effects import label_of
+from turnchart.machines.core.times import from_micros, zone_named
+from turnchart.machines.errors import TurnchartError
+from turnchart.runtime.engine.settings import Settings
+from turnchart.runtime.traces.format import FORMAT
+from turnchart.store.base import Store
+from turnchart.store.records import Entry
+
+
+def export_trace(store: Store, subject: str) -> Iterator[dict[str, Any]]:
+    """The header, then a step for each event and each timer's firing, expecting what happened."""
+    lines = trace_of(store.log(subject), store)
+    header = next(lines, None)
+    if header is None:
+        raise TurnchartError(f"database {store.location} has no history for the subject {subject!r}")
+    yield header
+    yield from lines
+
+
+def trace_of(entries: Iterable[Entry], store: Store) -> Iterator[dict[str, Any]]:
+    settings: Settings | None = None
+    settings_id = None
+    for entry in entries:
+        change: dict[str, Any] = {}
+        if entry.settings != settings_id:
+            first, settings_id = settings is None, entry.settings
+            with store.reading() as transaction:
+                settings = Settings.from_dict(transaction.settings(settings_id) or {})
+            change = {"timezone": settings.timezone, "policy": settings.policy.overrides()}
+            if first:
+                title = f"History of {entry.subject}"
+                yield {"trace": FORMAT, "title": title, "subject": entry.subject, "timers": "recorded"} | change
+                change = {}
+        assert settings is not None
+        yield step_of(entry, settings.timezone) | change
+
+
+def step_of(entry: Entry, timezone: str) -> dict[str, Any]:
+    step: dict[str, Any] = {
+        "at": from_micros(entry.at).astimezone(zone_named(timezone)).isoformat(),
+        "machine": entry.machine,
+        "key": entry.key,
+        "event" if entry.due is None else "timer": entry.event,
+        "data": entry.data,
+        "id": entry.id,
+        **dict.fromkeys(entry.flags.split(), True),
+    }
+    expect: dict[str, Any] = {"accepted": entry.accepted, "state": entry.state}
+    if entry.rule:
+        expect["rule"] = entry.rule
+    expect["effects"] = [label_of(effect) for effect in entry.effects if effect["type"] != "progress"]
+    return {name: value for name, value in step.items() if value} | {"expect": expect}

@@ -1,0 +1,117 @@
+"""The trace format: JSON Lines, an optional header, then a step a line. See docs/traces.md."""
+
+import codecs
+import io
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, Literal
+
+import attrs
+
+from turnchart.machines.core.codec import MAX_EVENT_BYTES, read_json, read_object
+from turnchart.machines.errors import TurnchartError
+
+FORMAT = 1
+MAX_LINE = 16 * MAX_EVENT_BYTES
+
+
+class TraceError(TurnchartError):
+    """A trace that cannot be read or run."""
+
+    def __init__(self, file: object, line: int | None, cause: object) -> None:
+        super().__init__(f"{file}:{line}: {cause}" if line else f"{file}: {cause}")
+
+
+@attrs.frozen
+class Header:
+    trace: int = FORMAT
+    title: str = ""
+    timezone: str | None = None
+    rules: list[str] = attrs.Factory(list)
+    subject: str = "trace"
+    policy: dict[str, Any] | None = None
+    timers: Literal["on_time", "recorded"] = "on_time"
+    """With "recorded", the clock fires no timer: the steps list each firing, at its real time."""
+    note: str = ""
+
+
+@attrs.frozen
+class TraceStep:
+    at: str | None = None
+    subject: str | None = None
+    machine: str | None = None
+    key: str | None = None
+    event: str | None = None
+    data: dict[str, Any] | None = None
+    id: str | None = None
+    timer: str | None = None
+    """A recorded firing."""
+    down: bool = False
+    """Nothing ran since the last step, so overdue timers fire now, late."""
+    same_message: bool = False
+    before_timers: bool = False
+    writing: bool = False
+    timezone: str | None = None
+    policy: dict[str, Any] | None = None
+    """With `timezone`: the runtime's settings from this step on."""
+    expect: dict[str, Any] = attrs.Factory(dict)
+    note: str = ""
+
+
+def trace_files(paths: Iterable[Path]) -> list[Path]:
+    """The files named, and every *.jsonl below the folders named."""
+    files: list[Path] = []
+    for path in paths:
+        found = sorted(path.rglob("*.jsonl")) if path.is_dir() else [path]
+        if not found:
+            raise TraceError(path, None, "the folder holds no *.jsonl trace")
+        files += found
+    return files
+
+
+def read_trace(path: Path) -> Iterator[tuple[int, Header | TraceStep]]:
+    """Stream a file's header and steps, with their line numbers."""
+    return parse_trace(_lines(path), path)
+
+
+def parse_trace(lines: Iterable[str], name: object) -> Iterator[tuple[int, Header | TraceStep]]:
+    first = True
+    for number, line in enumerate(lines, 1):
+        if not line.strip():
+            continue
+        try:
+            yield number, _parse(line, first)
+        except TurnchartError as error:
+            raise TraceError(name, number, error) from None
+        first = False
+
+
+def _parse(line: str, first: bool) -> Header | TraceStep:
+    if len(line) > MAX_LINE:
+        raise TurnchartError("the line is too long; the limit is 64 KiB an event")
+    fields = read_json(line.strip(), label="the line")
+    if not isinstance(fields, dict):
+        raise TurnchartError("each line must be one JSON object")
+    if "trace" not in fields and not (first and fields.keys() & {"title", "rules"}):
+        return read_object(TraceStep, fields, label="step")
+    if not first:
+        raise TurnchartError("a header may only be the first line")
+    if fields.get("trace", FORMAT) != FORMAT:
+        raise TurnchartError(f"this is trace format {fields['trace']!r}, and this release reads format {FORMAT}")
+    return read_object(Header, fields, label="header")
+
+
+def _lines(path: Path) -> Iterator[str]:
+    number = 0
+    try:
+        with path.open("rb") as raw:
+            wide = raw.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+            with io.TextIOWrapper(raw, "utf-16" if wide else "utf-8-sig", "surrogateescape") as text:
+                while line := text.readline(MAX_LINE + 1):
+                    number += 1
+                    line.encode()
+                    yield line
+    except OSError as error:
+        raise TraceError(path, None, f"cannot read it: {error.strerror}") from None
+    except UnicodeError:
+        raise TraceError(path, max(number, 1), "it is not UTF-8 text; save it as UTF-8") from None

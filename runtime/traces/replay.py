@@ -1,0 +1,143 @@
+"""Running a trace on a virtual clock."""
+
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import attrs
+
+from turnchart.machines.core.codec import check_name, to_json
+from turnchart.machines.core.policy import Policy
+from turnchart.machines.core.times import check_moment, read_duration, read_moment, zone_named
+from turnchart.machines.errors import TurnchartError
+from turnchart.runtime.engine.engine import Engine
+from turnchart.runtime.engine.result import Request, Result
+from turnchart.runtime.engine.session import Outcome
+from turnchart.runtime.engine.settings import Settings
+from turnchart.runtime.traces.expect import differences
+from turnchart.runtime.traces.format import Header, TraceError, TraceStep, read_trace
+from turnchart.runtime.traces.simulation import Simulation
+
+
+@attrs.frozen
+class Mismatch:
+    file: str
+    line: int
+    key: str
+    expected: Any
+    actual: Any
+    refusal: str | None = None
+    """Why the step's event was refused, which is usually the explanation."""
+
+    def __str__(self) -> str:
+        text = f"{self.file}:{self.line}: {self.key}: expected {to_json(self.expected)}, actual {to_json(self.actual)}"
+        return f"{text} (refused, {self.refusal})" if self.refusal else text
+
+
+@attrs.frozen
+class Played:
+    """One step, after it ran."""
+
+    line: int
+    step: TraceStep
+    subject: str
+    outcomes: list[Outcome]
+    """All that it logged: the timers before it, then its event."""
+    results: list[Result]
+    """What `expect` judges: the event's result, or the timers' for a step without one."""
+    mismatches: list[Mismatch]
+    simulation: Simulation
+    """It moves on with the next step; `fork` it to keep it."""
+
+
+def replay_file(path: Path, engine: Engine) -> Iterator[Played]:
+    return replay(read_trace(path), engine, str(path))
+
+
+def replay(lines: Iterable[tuple[int, Header | TraceStep]], engine: Engine, name: str) -> Iterator[Played]:
+    """Run each step. The engine's zone and policy serve where the header names none."""
+    player = _Player(engine, name)
+    for line, item in lines:
+        try:
+            played = player.begin(item) if isinstance(item, Header) else player.play(line, item)
+        except TurnchartError as error:
+            raise TraceError(name, line, error) from error
+        if played:
+            yield played
+    if player.simulation is None:
+        raise TraceError(name, None, "it has no steps")
+
+
+class _Player:
+    def __init__(self, engine: Engine, name: str) -> None:
+        self.base, self.engine, self.name = engine, engine, name
+        self.header = Header()
+        self.simulation: Simulation | None = None
+
+    def begin(self, header: Header) -> Played | None:
+        self.header = header
+        self._configure(header)
+        return None
+
+    def play(self, line: int, step: TraceStep) -> Played:
+        self._configure(step)
+        at = self._moment(step.at)
+        simulation = self.simulation = self.simulation or Simulation(self.engine, at)
+        simulation.engine = self.engine
+        subject = check_name("subject", step.subject or self.header.subject)
+        if step.machine is None and (step.event or step.timer or step.key):
+            raise TurnchartError("the step needs a machine")
+        if (step.event and step.timer) or (step.event is None and (step.data or step.id)):
+            raise TurnchartError("a step has an event, with its data and id, or a timer, or neither")
+        machine = step.machine or ""
+        key = self.engine.registry.check_key(machine, step.key) if machine else ""
+        request = self._request(step, subject, key) if step.event is not None else None
+
+        late = step.down or self.header.timers == "recorded"
+        outcomes = [] if late else simulation.advance(at, before=request)
+        simulation.now = max(simulation.now, at)
+        found: list[tuple[str, Any, Any]] = []
+        if request:
+            done = simulation.send(request)
+            outcomes += done.outcomes
+        elif step.timer:
+            fired = simulation.fire(subject, machine, key, step.timer, writing=step.writing)
+            outcomes += [fired] if fired else []
+            found += [] if fired else [("timer", step.timer, "not due")]
+        elif late:
+            outcomes += simulation.tick(subject)
+        results = [done.result] if request and done.result else [each.result for each in outcomes]
+
+        view = simulation.view(subject)
+        found += differences(step.expect, results, view, view.instance(machine, key) if machine else None)
+        last = results[-1] if results and not results[-1].accepted and (request or step.timer) else None
+        refusal = " ".join(filter(None, (last.rule, last.reason))) if last else None
+        mismatches = [Mismatch(self.name, line, *each, refusal) for each in found]
+        return Played(line, step, subject, outcomes, results, mismatches, simulation)
+
+    def _configure(self, item: Header | TraceStep) -> None:
+        if item.timezone is not None or item.policy is not None:
+            settings = self.engine.settings
+            policy = settings.policy
+            if item.policy is not None:
+                policy = Policy.from_dict(self.base.settings.policy.to_dict() | item.policy)
+                self.engine.registry.check_wording(policy)
+            self.engine = Engine(self.engine.registry, Settings(item.timezone or settings.timezone, policy))
+
+    def _moment(self, text: str | None) -> datetime:
+        if text is not None and not text.lstrip().startswith("+"):
+            return read_moment(text, zone_named(self.engine.settings.timezone))
+        if self.simulation is None:
+            raise TurnchartError('the first step needs a full time, such as "at": "2026-03-02T10:00"')
+        try:
+            return check_moment(self.simulation.now + read_duration(text.lstrip()[1:] if text else "0s"))
+        except ValueError as error:
+            raise TurnchartError(f"at: {error}") from None
+
+    def _request(self, step: TraceStep, subject: str, key: str) -> Request:
+        assert step.machine is not None
+        zone = zone_named(self.engine.settings.timezone)
+        event = self.engine.registry.event(step.machine, step.event, step.data, zone=zone)
+        id = None if step.id is None else check_name("id", step.id)
+        return Request(subject, step.machine, key, event, id, None, step.same_message, step.before_timers)
