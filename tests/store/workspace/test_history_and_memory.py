@@ -1,0 +1,77 @@
+from datetime import date
+
+import pytest
+from attrs import evolve
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from savings import SAVINGS
+
+from turnchart.store.workspace.history import Entry, append_entry, read_history
+from turnchart.store.workspace.memory import Bullet, read_memory, remember
+from turnchart.store.workspace.textfile import TextFile
+
+APPLIED = Entry("2026-03-02 10:00", "applied", "2026-03-02 09:00", "加餐", "好")
+MEMORY = "# 长期记忆\n\n## 重要时间节点\n- 2026-02-20：三月初要做转正答辩。\n\n## 跨关系模式\n"
+forgeries = st.lists(
+    st.sampled_from(["\n", "\r", "\x85", "## ", "- status: closed", "<!--", "```", "1. ", "---", "好"]),
+    max_size=8,
+).map("".join)
+
+
+def test_an_entry_is_a_heading_and_four_lines():
+    assert append_entry(TextFile("h", "old"), APPLIED).text == (
+        "old\n\n## 2026-03-02 10:00\n- status: applied\n- intervention_at: 2026-03-02 09:00\n"
+        "- summary: 加餐\n- user_response: 好\n"
+    )
+
+
+def test_a_repeat_adds_nothing_but_a_change_of_mind_does():
+    file = TextFile("h")
+    for entry in (APPLIED, APPLIED, evolve(APPLIED, status="declined"), APPLIED, APPLIED):
+        file = append_entry(file, entry)
+    assert [entry.status for entry in read_history(file)] == ["applied", "declined", "applied"]
+
+
+@settings(derandomize=True, deadline=None)
+@given(forgeries)
+def test_words_forge_no_entry(words):
+    entry = evolve(APPLIED, summary=words, user_response=words)
+    file = append_entry(append_entry(TextFile("h"), entry), entry)
+    assert [line[:4] for line in file.text.splitlines()] == ["## 2", "- st", "- in", "- su", "- us"]
+
+
+@pytest.mark.parametrize("saving", SAVINGS)
+def test_a_bullet_goes_under_its_section_once(saving):
+    file = TextFile.decode("m", SAVINGS[saving](MEMORY))
+    for _ in range(2):
+        file = remember(file, "重要时间节点", "搬家了")
+    assert file.encode() == SAVINGS[saving](MEMORY.replace("答辩。\n", "答辩。\n- 搬家了\n"))
+
+
+def test_a_section_and_a_file_are_made_when_absent():
+    assert remember(TextFile("m"), "偏好", "别问心情").text == "## 偏好\n- 别问心情\n"
+    assert remember(TextFile("m", MEMORY), "偏好", "别问").text == MEMORY + "\n## 偏好\n- 别问\n"
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "- 2026-02-20：答辩",
+        "* 2026/2/20: 答辩",
+        "2026年2月20日 答辩",
+        "1. **2026-02-20** 答辩",
+        "• 答辩（2026-02-20）",
+    ],
+)
+def test_dated_bullets_however_typed(line):
+    file = TextFile("m", f"# 记忆\n由助手维护。\n## 节点\n-\n{line}\n")
+    assert read_memory(file) == [Bullet("节点", "答辩", date(2026, 2, 20))]
+    assert remember(file, "节点", "2026-02-20：答辩") == file
+
+
+@settings(derandomize=True, deadline=None)
+@given(forgeries.filter(str.strip))
+def test_words_are_one_bullet_and_nothing_else(words):
+    file = remember(TextFile("m", MEMORY), "跨关系模式", words)
+    assert read_memory(file)[1:] == [Bullet("跨关系模式", " ".join(words.split()))]
+    assert remember(file, "跨关系模式", words) == file
