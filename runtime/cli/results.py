@@ -1,7 +1,9 @@
 """Results and effects as lines for a terminal."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+
+import click
 
 from turnchart.machines.core.codec import to_json
 from turnchart.machines.core.effects import Effect, Remember, Say
@@ -13,6 +15,25 @@ _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 def printable(text: str) -> str:
     """Users' text, with nothing in it that a terminal would obey."""
     return _CONTROL.sub(lambda match: f"\\x{ord(match[0]):02x}", text)
+
+
+def print_table(title: str, rows: Sequence[Sequence[str]]) -> None:
+    """Aligned columns under a title, wrapped to a terminal and left whole in a pipe."""
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table.grid(padding=(0, 0, 0, 2), pad_edge=True)
+    rows = rows or [["none"]]
+    for column in range(len(rows[0])):
+        table.add_column(no_wrap=column < len(rows[0]) - 1, overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(printable(cell)) for cell in row))
+    console = Console(highlight=False)
+    console.width = console.width if console.is_terminal else 1000
+    with console.capture() as capture:
+        console.print(Text(f"\n{title}", style="bold"), table)
+    click.echo("\n".join(line.rstrip() for line in capture.get().splitlines()))
 
 
 def result_lines(result: Result) -> Iterator[str]:
