@@ -117,6 +117,14 @@ class Runtime:
         assert done.result is not None
         return done.result
 
+    def catch_up(self, request: Request) -> None:
+        """Fire the overdue timers as `submit` would, without sending the event."""
+        with self._writing() as transaction:
+            session = self.engine.session(transaction, request.subject, request.at or self.now())
+            session = self.engine.catch_up(session, {}, request)
+            session.save()
+        self._announce(session.outcomes)
+
     def tick(self, now: datetime | None = None) -> list[Result]:
         """Fire every due timer. One that fails is logged, stays due, and holds up no other."""
         return list(self.sweep(now))
