@@ -8,6 +8,7 @@ import attrs
 
 from turnchart.machines.core.policy import Policy
 from turnchart.machines.note.data import LONGEST_INTERVAL, STATES, Level, NoteData, Record
+from turnchart.machines.note.events import Create
 
 _PATIENCE = {"high": Fraction(2), "medium": Fraction(1), "low": Fraction(1, 2)}
 _LONGEST_COOLDOWN_HOURS = 24 * LONGEST_INTERVAL
@@ -15,6 +16,13 @@ _LONGEST_COOLDOWN_HOURS = 24 * LONGEST_INTERVAL
 
 def _scaled(days: int, factor: float) -> int:
     return min(max(1, ceil(days * Fraction(str(factor)))), LONGEST_INTERVAL)
+
+
+def begun(event: Create, today: date) -> Record:
+    """A new note (M1)."""
+    tomorrow = today + timedelta(days=1)
+    levels = event.state, event.importance, event.confidence
+    return Record(event.title, *levels, last_seen=today, next_review=tomorrow, last_verified=today)
 
 
 def lengthened(note: Record, policy: Policy) -> int:

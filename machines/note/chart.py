@@ -2,6 +2,7 @@
 
 from datetime import date, datetime, time, timedelta
 from pathlib import Path
+from typing import Any
 
 import attrs
 from statemachine import State
@@ -27,6 +28,7 @@ from turnchart.machines.note.events import (
     Seen,
     Verify,
 )
+from turnchart.machines.note.question import question_parts
 
 _MAY_SPEAK = ["no_crisis", "daytime", "floor_is_free", "user_is_not_writing", "has_rested"]
 
@@ -158,11 +160,8 @@ class Note(Chart[NoteData]):
     @action(rule="M1", timers=[Decay, Doubt])
     def begin(self, event: Create) -> None:
         """Interval 1, and a review tomorrow."""
-        data = self.data
-        data.title = one_line(event.title, TITLE_LENGTH)
-        data.importance, data.confidence = event.importance, event.confidence
-        data.first_met = data.last_seen = data.last_verified = self.today
-        data.next_review = self.today + timedelta(days=data.interval_days)
+        self.data.first_met = self.today
+        self._set(cadence.begun(event, self.today).values())
 
     @action(rule="M1", timers=[Decay, Doubt])
     def take_as_it_stands(self, event: Adopt) -> None:
@@ -224,9 +223,8 @@ class Note(Chart[NoteData]):
     @action("say:recall", rule="M8")
     def ask(self, event: Offer) -> None:
         """Offer the note as a question, with its summary."""
-        summary = one_line(event.summary).rstrip(".。")
-        variant = "with_summary" if summary else "text"
-        self.say("recall", variant, verbatim=event.text or None, title=self.data.title, summary=summary)
+        variant, fields = question_parts(self.data.title, event.summary)
+        self.say("recall", variant, verbatim=event.text or None, title=fields["title"], summary=fields["summary"])
 
     @action(rule="M10")
     def count_offer(self) -> None:
@@ -265,9 +263,12 @@ class Note(Chart[NoteData]):
         data.ignored_offers, data.as_adopted = 0, False
 
     def _take(self, event: FileValues) -> None:
-        for name, value in event.given().items():
-            setattr(self.data, name, one_line(value, TITLE_LENGTH) if name == "title" else value)
+        self._set(event.given())
         self._file(event)
+
+    def _set(self, values: dict[str, Any]) -> None:
+        for name, value in values.items():
+            setattr(self.data, name, one_line(value, TITLE_LENGTH) if name == "title" else value)
 
     def _file(self, event: FileValues) -> None:
         known = self.data.on_file or Record(**self.data.values())
