@@ -1,0 +1,1 @@
+"""The files of the cold memory archive, and the cache that makes them searchable."""

@@ -1,0 +1,1 @@
+"""Which notes a piece of conversation is about."""

@@ -1,0 +1,97 @@
+"""Running text as terms: English stems, and Chinese characters alone and in overlapping pairs.
+
+Pairs need no dictionary and cannot cut a word wrongly, so two-character words, names and slang are all found.
+"""
+
+import re
+import threading
+import unicodedata
+from collections.abc import Iterator
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+_HAN = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
+_RUN = re.compile(f"([{_HAN}]+)|([^\\W_{_HAN}]+)(?:['’](?:s|t|m|d|re|ve|ll)\\b)?")
+_ACCENTS = re.compile("[\u0300-\u036f]")
+_stemming = threading.Lock()
+
+
+class Term(NamedTuple):
+    text: str
+    start: int
+    stop: int
+
+    @property
+    def is_character(self) -> bool:
+        return len(self.text) == 1
+
+
+def normal(text: str) -> str:
+    """Without letter case, character width or accents. A term's place refers to this text."""
+    if text.isascii():
+        return text.lower()
+    return unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text))).casefold()
+
+
+def terms_of(text: str) -> Iterator[Term]:
+    """The terms of `normal(text)`, without the words that only hold a sentence together."""
+    fillers, splitter = _fillers()
+
+    def blanked(word: re.Match[str]) -> str:
+        return " " * len(word[0]) if word[0] in fillers else word[0]
+
+    for run in _RUN.finditer(normal(text)):
+        if word := run[2]:
+            if len(word) > 1 and word not in fillers:
+                yield Term(_stem(word[:64]), *run.span(2))
+            continue
+        chars = splitter.sub(blanked, run[1])
+        for offset, char in enumerate(chars):
+            if char != " ":
+                start, pair = run.start() + offset, chars[offset : offset + 2]
+                yield Term(char, start, start + 1)
+                if len(pair) == 2 and pair[1] != " ":
+                    yield Term(pair, start, start + 2)
+
+
+def term_set(text: str) -> set[str]:
+    return {term.text for term in terms_of(text)}
+
+
+def spelled(text: str) -> str:
+    """Every word as its stem, with spaces around, so that `in` finds one whole phrase within another."""
+    words = (" ".join(run[1]) if run[1] else _stem(run[2][:64]) for run in _RUN.finditer(normal(text)))
+    return f" {' '.join(words)} "
+
+
+@cache
+def everyday() -> frozenset[str]:
+    """Terms that come up whatever a conversation is about."""
+    return frozenset(_stem(word) if word.isascii() else word for word in _words("everyday.txt"))
+
+
+@cache
+def _fillers() -> tuple[frozenset[str], re.Pattern[str]]:
+    words = _words("fillers.txt")
+    chinese = [word for word in words if not word.isascii()] + _words("compounds.txt")
+    return frozenset(words), re.compile("|".join(sorted(chinese, key=len, reverse=True)))
+
+
+def _words(name: str) -> list[str]:
+    lines = Path(__file__).with_name(name).read_text("utf-8").splitlines()
+    return [word for line in lines if not line.startswith("#") for word in line.split()]
+
+
+@lru_cache(maxsize=100_000)
+def _stem(word: str) -> str:
+    # The stemmer keeps the word that it works on in itself.
+    with _stemming:
+        return str(_stemmer().stemWord(word))
+
+
+@cache
+def _stemmer() -> Any:
+    import snowballstemmer
+
+    return snowballstemmer.stemmer("english")
