@@ -8,7 +8,7 @@ from turnchart.machines.core.chart import Chart
 from turnchart.machines.core.times import read_duration
 from turnchart.machines.core.wording import one_line
 from turnchart.machines.negotiation import events
-from turnchart.machines.negotiation.data import Case
+from turnchart.machines.negotiation.data import Case, Kept, field_of
 from turnchart.machines.negotiation.effects import DeleteFile, History, Status, UpdatePlan
 from turnchart.machines.negotiation.progress import progress_of
 
@@ -39,14 +39,34 @@ class Actions(Chart[Case]):
             filed.changes,
             filed.watch,
         )
+        case.added, case.prose, case.at_text = filed.added, filed.prose, filed.at_text
+
+    @action(rule="N11")
+    def resume_case(self, filed: events.Open) -> None:
+        """Carry on from its progress block. A plan change under discussion is never accepted by default."""
+        case, found = self.data, filed.resume
+        assert found is not None
+        case.ever_offered = case.separator_seen = case.put = True
+        case.answers, case.answered, case.deferred = found.answers, found.answered, found.deferred[-MOST_NOTES:]
+        if found.stage == "observing" and case.kind == "plan-change":
+            case.in_force, case.applied, case.previous = True, dict(case.changes), found.previous
+            case.applied_at = case.watching_since = self._local_now()
+            case.model_watch, case.seen, case.clear_rounds = found.watch, found.seen[-MOST_NOTES:], found.clear_rounds
+            case.user_response, case.by_default = found.user_response, "按默认接受" in found.user_response
+        elif found.stage != "raised" and not (case.kind == "checkin" and case.answers):
+            case.stance, case.hesitated = "doubt", True
 
     @action(rule="N11")
     def take_revision(self, revised: events.Revised) -> None:
         """It must be raised again. The user's counter-offer and doubts stand."""
         case = self.data
-        for name in ("summary", "questions", "changes", "watch"):
+        blank = Case()
+        for name in ("kind", "summary", "questions", "changes", "added", "prose", "watch", "timeout", "clear_rounds"):
+            own = "rounds_needed" if name == "clear_rounds" else name
             if (value := getattr(revised, name)) is not None:
-                setattr(case, name, value)
+                setattr(case, own, value)
+            elif revised.whole and name != "kind":
+                setattr(case, own, getattr(blank, own))
         case.offered = case.put = False
         case.rests_until = case.problem = None
 
@@ -54,6 +74,13 @@ class Actions(Chart[Case]):
     def note_withdrawal(self) -> None:
         """Log nothing, and leave the plan as it is."""
         self.data.file_gone = self.data.withdrawn = True
+
+    @action(rule="N11")
+    def take_file_back(self) -> None:
+        """A proposal must be raised again."""
+        case = self.data
+        case.file_gone = case.withdrawn = case.offered = case.put = False
+        case.rests_until = case.problem = None
 
     @action(rule="N10")
     def note_task(self, defer: events.Defer) -> None:
@@ -89,7 +116,10 @@ class Actions(Chart[Case]):
     @action(rule="N1")
     def take_model_reading(self, delivered: events.Delivered) -> None:
         """Take the model's changes and watch, where the file names none."""
-        self.data.changes = self.data.changes or delivered.changes
+        case = self.data
+        if delivered.changes and (not case.changes or case.prose):
+            case.changes = {field_of(name): value for name, value in delivered.changes.items()}
+            case.added = [field_of(name) for name in delivered.changes if field_of(name) != name.strip()]
         self._take_watch(delivered.watch)
 
     @action(rule="G2")
@@ -139,6 +169,7 @@ class Actions(Chart[Case]):
     def tip(self, answer: events.Answer) -> None:
         self._heard()
         self.data.answers = [*self.data.answers, one_line(answer.text)]
+        self.data.answered = [*self.data.answered, *self.data.open_questions[:1]]
         self.data.stance = None
         self.say("tip")
 
@@ -194,7 +225,7 @@ class Actions(Chart[Case]):
         case = self.data
         if case.awaiting is None:
             case.awaiting, case.sent = "apply", case.terms
-            self.emit(UpdatePlan(dict(case.sent), case.filed_at))
+            self.emit(UpdatePlan(dict(case.sent), case.filed_at, added=list(case.added)))
 
     @action("update_plan", rule="N9")
     def ask_to_revert(self) -> None:
@@ -202,13 +233,26 @@ class Actions(Chart[Case]):
         case = self.data
         if case.awaiting is None:
             case.awaiting = "revert"
-            self.emit(UpdatePlan(dict(case.previous), case.filed_at, revert=True, expected=dict(case.applied)))
+            values = {field: self._not_refused(field, value) for field, value in case.previous.items()}
+            self.emit(UpdatePlan(values, case.filed_at, revert=True, expected=dict(case.applied)))
+            if not case.applied:
+                self.report("N9", "the proposal never named its fields: restore the plan by hand")
             if lost := [field for field in case.applied if field not in case.previous]:
                 self.report("N9", f"plan_updated gave no previous value for {', '.join(lost)}: restore it by hand")
 
     @action(rule="N7")
     def take_result(self, updated: events.PlanUpdated) -> None:
-        self.data.take_answer(updated.previous)
+        """Report any field that a revert had to leave alone."""
+        case = self.data
+        if case.awaiting != "apply":
+            case.kept = {
+                field: Kept(case.previous.get(field, found), case.applied[field], found, self.now)
+                for field, found in updated.kept.items()
+                if field in case.applied
+            }
+        case.take_answer(updated.previous, self.now)
+        if case.kept:
+            self.report("N9", f"not restored, and left as the plan now has it: {self._kept()}")
 
     @action(rule="N7")
     def drop_request(self) -> None:
@@ -264,7 +308,9 @@ class Actions(Chart[Case]):
 
     @action("history:declined", "delete_file", rule="N10")
     def finish_declined(self) -> None:
-        self._log("declined")
+        case = self.data
+        note = self.phrase("history.kept", fields=self._kept()) if case.kept else ""
+        self._log("declined", note=note)
         self._delete_file()
 
     def _heard(self) -> None:
@@ -303,9 +349,22 @@ class Actions(Chart[Case]):
         terms = (self.phrase("change", field=f.rpartition(" / ")[2], value=v) for f, v in self.data.terms.items())
         return self.phrase("list_separator").join(terms)
 
-    def _log(self, status: Status, summary: str = "") -> None:
+    def _kept(self) -> str:
+        return self.phrase("list_separator").join(f"{f} = {kept.found or '—'}" for f, kept in self.data.kept.items())
+
+    def _not_refused(self, field: str, value: str | None) -> str | None:
+        """Where this change overwrote another that has been taken back since, go back to before that one."""
+        since = self.data.applied_at
+        others = self.world.peers(self.machine, ["undecided", "declined", "withdrawn"])
+        left = [kept for each in others if (kept := each.data.kept.get(field)) and since and kept.at >= since]
+        while covered := next((kept for kept in left if kept.written == value), None):
+            left.remove(covered)
+            value = covered.before
+        return value
+
+    def _log(self, status: Status, summary: str = "", note: str = "") -> None:
         case = self.data
-        summary = one_line(summary or case.summary or self._terms(), 400)
+        summary = one_line(summary or case.summary or self._terms(), 400) + one_line(note, 400)
         response = case.user_response or self.phrase("history.none")
         self.emit(History(status, case.filed_at, summary, response, self._local_now()))
 

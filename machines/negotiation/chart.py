@@ -14,6 +14,7 @@ from turnchart.machines.negotiation.guards import Guards
 ITS_TURN = ["no_crisis", "no_other_case"]
 PLAN = ["is_plan_change", "was_put"]
 QUESTION = ["is_question", "was_put"]
+RESUME = ["file_case", "resume_case"]
 
 
 class Negotiation(Guards, Actions):
@@ -42,7 +43,7 @@ class Negotiation(Guards, Actions):
             events.PlanFailed,
         ),
         *(events.Retry, events.Observe, events.Revised, events.Withdraw, events.Deadline, events.Silence),
-        *(Crisis, Interrupted),
+        *(events.Restored, Crisis, Interrupted),
     )
     refusals = {
         ("pending", "no_stance"): Refusal("N3", "it has not been raised, so saying nothing means nothing"),
@@ -63,7 +64,7 @@ class Negotiation(Guards, Actions):
 
     class accepted(Compound):
         applying = State(initial=True, enter="ask_to_apply")
-        observing = State(enter="begin_watching")
+        observing = State()
         applied = State(enter="finish_applied")
         closed = State(enter="finish_closed")
 
@@ -79,7 +80,14 @@ class Negotiation(Guards, Actions):
 
     # Raising it (N1 to N3)
 
-    open = new.to(pending, on="file_case")
+    open = (
+        new.to(pending, unless="found_begun", on="file_case")
+        | new.to(observing, cond="found_observing", on=RESUME)
+        | new.to(parked, cond="floor_is_taken", on=RESUME)
+        | new.to(raised, cond="found_raised", on=RESUME)
+        | new.to(collecting, cond="found_collecting", on=RESUME)
+        | new.to(negotiating, on=RESUME)
+    )
     bring_up = (
         stay(pending, cond=ITS_TURN, on="put_to_user")
         | stay(in_conversation, cond="no_crisis", on="pull_back")
@@ -92,9 +100,9 @@ class Negotiation(Guards, Actions):
         | stay(parked, cond=[*ITS_TURN, "has_rested"], on="put_to_user")
         | stay(observing, cond="no_crisis", on="take_a_turn")
     )
-    delivered = raised.from_(pending, parked, cond=["was_offered", *ITS_TURN], on="take_model_reading") | stay(
-        in_conversation, on="take_model_reading"
-    )
+    delivered = raised.from_(
+        pending, parked, cond=["was_offered", *ITS_TURN, "named_in_text"], on="take_model_reading"
+    ) | stay(in_conversation, cond="named_in_text", on="take_model_reading")
 
     # Silence (N4 to N6)
 
@@ -152,7 +160,7 @@ class Negotiation(Guards, Actions):
         stay(applying, unless="answers_this_change", on=["take_result", "ask_to_apply"])
         | applying.to(parked, cond=["has_doubts", "floor_is_taken"], on=["take_result", "log_applied"])
         | applying.to(negotiating, cond="has_doubts", on=["take_result", "log_applied"])
-        | applying.to(observing, cond="has_watch", on=["take_result", "log_applied"])
+        | applying.to(observing, cond="has_watch", on=["take_result", "log_applied", "begin_watching"])
         | applying.to(applied, on=["take_result", "log_applied"])
         | stay(reverting, cond="awaits_apply", on=["take_result", "ask_to_revert"])
         | reverting.to(reverted, on="take_result")
@@ -184,6 +192,9 @@ class Negotiation(Guards, Actions):
     defer = stay(undecided, applying, observing, reverting, on="note_task")
     revised = undecided.to(pending, on="take_revision")
     withdraw = withdrawn.from_(undecided, applying, observing) | stay(reverting, on="note_withdrawal")
+    restored = withdrawn.to(observing, cond="was_watching", unless="awaits_answer", on="take_file_back") | withdrawn.to(
+        pending, unless="awaits_answer", on="take_file_back"
+    )
     interrupted = in_conversation.to(parked)
     crisis = (
         in_conversation.to(parked, on="hold_subject")

@@ -1,5 +1,6 @@
 """What a negotiation keeps. Whether the change is in force is tracked here, apart from the state (N9)."""
 
+import re
 from datetime import datetime
 from typing import Literal
 
@@ -7,16 +8,36 @@ import attrs
 
 from turnchart.machines.negotiation.events import Kind
 
+_ADD = re.compile(r"^(?:新增|add\s)\s*(?=\S)", re.IGNORECASE)
+
+
+def field_of(name: str) -> str:
+    """A field as a model names it, without the word that marks it as new."""
+    return _ADD.sub("", name.strip())
+
+
+@attrs.frozen
+class Kept:
+    """A field that a revert left alone, because someone had changed it since (N9)."""
+
+    before: str | None
+    written: str
+    found: str | None
+    at: datetime
+
 
 @attrs.define
 class Case:
     # The file's side
     kind: Kind = "plan-change"
     at: datetime | None = None
+    at_text: str = ""
     file: str = ""
     summary: str = ""
     questions: list[str] = attrs.Factory(list)
     changes: dict[str, str] = attrs.Factory(dict)
+    added: list[str] = attrs.Factory(list)
+    prose: str = ""
     watch: str | bool | None = None
     timeout: str | None = None
     rounds_needed: int | None = None
@@ -37,6 +58,8 @@ class Case:
 
     # The user's side
     answers: list[str] = attrs.Factory(list)
+    answered: list[str] = attrs.Factory(list)
+    """The questions themselves, so that editing their list loses no place."""
     counter: dict[str, str] = attrs.Factory(dict)
     model_watch: str | bool | None = None
     hesitated: bool = False
@@ -49,6 +72,8 @@ class Case:
     in_force: bool = False
     applied: dict[str, str] = attrs.Factory(dict)
     previous: dict[str, str | None] = attrs.Factory(dict)
+    applied_at: datetime | None = None
+    kept: dict[str, Kept] = attrs.Factory(dict)
     awaiting: Literal["apply", "revert"] | None = None
     """The update_plan that has not been answered. There is never more than one."""
     sent: dict[str, str] = attrs.Factory(dict)
@@ -82,14 +107,15 @@ class Case:
 
     @property
     def open_questions(self) -> list[str]:
-        return self.questions[len(self.answers) :]
+        return [question for question in self.questions if question not in self.answered]
 
-    def take_answer(self, previous: dict[str, str | None]) -> None:
+    def take_answer(self, previous: dict[str, str | None], now: datetime) -> None:
         """The plan has been written as last asked. The first value known for a field is the one to go back to."""
         if self.awaiting == "apply":
             self.previous = {field: previous[field] for field in self.sent if field in previous} | self.previous
             self.applied |= self.sent
+            self.applied_at, self.kept = self.applied_at or now, {}
         else:
-            self.previous, self.applied = {}, {}
+            self.previous, self.applied, self.applied_at = {}, {}, None
         self.in_force = self.awaiting == "apply"
         self.awaiting = self.problem = None

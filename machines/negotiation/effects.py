@@ -20,6 +20,8 @@ class UpdatePlan(Effect):
     revert: bool = False
     expected: dict[str, str] = attrs.field(factory=dict)
     """For a revert: the values that were written. A field that now holds another must be left alone (N9)."""
+    added: list[str] = attrs.field(factory=list)
+    """The fields to add if the plan lacks them. Any other that is missing fails the change."""
 
 
 @effect("history", queue="file")
@@ -43,10 +45,11 @@ class Progress(Effect):
     deferred: list[str]
     updated_at: datetime
     watch: str | None = None
-    """The last four are set under observation."""
+    """The last five are set under observation."""
     watching_since: datetime | None = None
     seen: list[str] = attrs.field(factory=list)
     clear_rounds: int | None = None
+    rounds_needed: int | None = None
 
 
 @effect("delete_file", queue="file")

@@ -28,6 +28,22 @@ def _positive(_event: object, field: "attrs.Attribute[int | None]", number: int 
         raise InvalidEvent(f"field {field.name!r} must be 1 or more")
 
 
+@attrs.frozen
+class Resume:
+    """Where a case stood when it was first met, as its progress block tells."""
+
+    stage: Literal["raised", "talking", "observing"]
+    answers: list[str] = attrs.Factory(list)
+    answered: list[str] = attrs.Factory(list)
+    """The questions that need not be asked again."""
+    deferred: list[str] = attrs.Factory(list)
+    watch: str | None = None
+    seen: list[str] = attrs.Factory(list)
+    clear_rounds: int = 0
+    previous: dict[str, str | None] = attrs.Factory(dict)
+    user_response: str = ""
+
+
 @host_event("open", rule="N11")
 class Open:
     """An expert has filed a case."""
@@ -41,16 +57,31 @@ class Open:
     file: str = about("The name of its file, if it has one.", default="")
     timeout: str | None = about("In place of the policy's default_after.", default=None, validator=_duration)
     clear_rounds: int | None = about("In place of the policy's.", default=None, validator=_positive)
+    added: list[str] = about("The fields among the changes that the plan need not have yet.", factory=list)
+    prose: str = about("The proposal's text, where it names no changes one by one.", default="")
+    at_text: str = about("`at` as its file spells it.", default="")
+    resume: Resume | None = about("How far it has got, if someone else began it.", default=None)
 
 
 @host_event("revised", rule="N11")
 class Revised:
-    """The proposal was edited. A field that is left out stays as it was."""
+    """The proposal was edited. A field that is left out stays as it was, unless this is the `whole` of it."""
 
     summary: str | None = None
     questions: list[str] | None = None
     changes: dict[str, str] | None = None
     watch: str | bool | None = None
+    kind: Kind | None = None
+    added: list[str] | None = None
+    prose: str | None = None
+    timeout: str | None = attrs.field(default=None, validator=_duration)
+    clear_rounds: int | None = attrs.field(default=None, validator=_positive)
+    whole: bool = False
+
+
+@host_event("restored", rule="N11")
+class Restored:
+    """The file of a withdrawn case is back."""
 
 
 @host_event("withdraw", rule="N11")
@@ -67,7 +98,10 @@ class BringUp:
 class Delivered:
     """The separator and the opener have reached the user."""
 
-    changes: dict[str, str] = about("Where the proposal is prose: each field with its new value.", factory=dict)
+    changes: dict[str, str] = about(
+        "Where the proposal is prose: each field that it names, with its new value. Put 新增 before a new field.",
+        factory=dict,
+    )
     watch: str | bool | None = about(_WATCH, default=None)
 
 
@@ -141,6 +175,7 @@ class PlanUpdated:
     """The last update_plan was carried out, or a failed revert was settled by hand."""
 
     previous: dict[str, str | None] = about("Each field's value before; null if it was added.", factory=dict)
+    kept: dict[str, str | None] = about("The fields that a revert left alone, as they now stand.", factory=dict)
 
 
 @host_event("plan_failed", rule="N7")

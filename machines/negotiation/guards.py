@@ -4,7 +4,11 @@ from turnchart.machines.core.callbacks import Refusal, guard
 from turnchart.machines.core.chart import Chart
 from turnchart.machines.errors import unknown
 from turnchart.machines.negotiation import events
-from turnchart.machines.negotiation.data import Case
+from turnchart.machines.negotiation.data import Case, field_of
+
+
+def _squeezed(text: str) -> str:
+    return "".join(text.casefold().split())
 
 
 class Guards(Chart[Case]):
@@ -23,6 +27,31 @@ class Guards(Chart[Case]):
     @guard("a crisis, or another conversation", rule="G3")
     def floor_is_taken(self) -> bool:
         return self.profile.crisis or bool(self.world.talking())
+
+    @guard("found part-way", rule="N11")
+    def found_begun(self, filed: events.Open) -> bool:
+        return filed.resume is not None
+
+    @guard("found awaiting a reply", rule="N11")
+    def found_raised(self, filed: events.Open) -> bool:
+        return filed.resume is not None and filed.resume.stage == "raised"
+
+    @guard("found partly answered", rule="N11")
+    def found_collecting(self, filed: events.Open) -> bool:
+        return filed.resume is not None and filed.kind == "checkin" and bool(filed.resume.answers)
+
+    @guard("found under observation", rule="N11")
+    def found_observing(self, filed: events.Open) -> bool:
+        return filed.resume is not None and filed.kind == "plan-change" and filed.resume.stage == "observing"
+
+    @guard("fields that the text names", rule="N7")
+    def named_in_text(self, delivered: events.Delivered) -> bool | Refusal:
+        text = _squeezed(self.data.prose)
+        for name in delivered.changes if text else ():
+            label = _squeezed(field_of(name).rpartition(" / ")[2])
+            if not label or label not in text:
+                return Refusal("N7", f"the field {name!r:.60} does not occur in the proposal's text")
+        return True
 
     @guard("it was brought up", rule="N1", otherwise="it has not been brought up since it last changed or paused")
     def was_offered(self) -> bool:
@@ -112,6 +141,10 @@ class Guards(Chart[Case]):
     @guard("something to watch", rule="N8")
     def has_watch(self) -> bool:
         return self.data.watched is not None
+
+    @guard("it was under observation", rule="N11")
+    def was_watching(self) -> bool:
+        return self.data.in_force and self.data.stance != "doubt" and self.data.watching_since is not None
 
     @guard("clear", rule="N8")
     def is_clear(self, observe: events.Observe) -> bool:

@@ -45,4 +45,5 @@ def progress_of(chart: Chart[Case], now: datetime) -> Progress | None:
         watching_since=case.watching_since if observing else None,
         seen=list(case.seen) if observing else [],
         clear_rounds=case.clear_rounds if observing else None,
+        rounds_needed=(case.rounds_needed or chart.policy.clear_rounds) if observing else None,
     )

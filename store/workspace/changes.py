@@ -37,9 +37,7 @@ def read_changes(file: TextFile, section: Section) -> list[Change]:
         elif (first := changes.setdefault(markdown.name_key(change.field), (index, change)))[1] != change:
             raise file.error(f"{change.field!r} is already changed on line {first[0] + 1}", index)
     if changes and unread:
-        cause = (
-            f"this item is not a change, as the others are; write it as {FORMS}, or move it to the rationale"
-        )
+        cause = f"this item is not a change, as the others are; write it as {FORMS}, or move it to the rationale"
         raise file.error(cause, unread[0])
     return [change for _, change in changes.values()]
 
@@ -68,9 +66,7 @@ def read_change(line: str) -> Change | None:
 def items(section: Section, keep: Callable[[str], bool] = lambda _: False) -> list[tuple[int, str]]:
     """A section's items, without the lead-ins and remarks around the list, apart from those to `keep`."""
     below = [line for _, line in section.body[1:]] + [""]
-    lines = [
-        entry for entry, after in zip(section.body, below, strict=False) if not _leads_in(entry[1], after)
-    ]
+    lines = [entry for entry, after in zip(section.body, below, strict=False) if not _leads_in(entry[1], after)]
     depths = [markdown.indent(line) for _, line in lines if markdown.bullet(line).strip()]
     if not depths:
         return lines

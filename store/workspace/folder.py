@@ -3,9 +3,10 @@
 import os
 import stat
 import sys
+import threading
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from attrs import evolve
@@ -14,6 +15,8 @@ from turnchart.store.workspace.errors import FileChanged, FileError, FileUnavail
 from turnchart.store.workspace.textfile import MAX_BYTES, TextFile, read_bytes
 
 _ATTEMPTS = 8
+_held = threading.local()
+_ONE_PROCESS = threading.RLock()
 
 
 class Folder:
@@ -34,6 +37,14 @@ class Folder:
             raise FileError(name, "it leads outside the workspace")
         return path
 
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keep turnchart's other threads and processes out of the root, if it exists. A kill releases it."""
+        with ExitStack() as stack:
+            with suppress(OSError):
+                stack.enter_context(_locked(self.path("")))
+            yield
+
     def read(self, name: str) -> TextFile:
         """A file that is absent reads as empty, with `exists` false."""
         raw = read_bytes(self.path(name), name, self.limit)
@@ -51,6 +62,7 @@ class Folder:
             path.parent.mkdir(parents=True, exist_ok=True)
             with _locked(path.parent):
                 _replace(path, file, raw)
+            _sync(path.parent)
         return evolve(file, original=raw)
 
     def edit(self, name: str, change: Callable[[TextFile], TextFile]) -> TextFile:
@@ -68,6 +80,7 @@ class Folder:
             _writable(path, file.name)
             _require_unchanged(path, file)
             os.unlink(entry)
+            _sync(entry.parent)
 
 
 def _replace(path: Path, file: TextFile, raw: bytes) -> None:
@@ -116,19 +129,33 @@ def _reporting(name: str, verb: str) -> Iterator[None]:
 
 @contextmanager
 def _locked(directory: Path) -> Iterator[None]:
-    """Keep turnchart's other writers out of a directory, and make what was done in it durable."""
+    """The lock is on the directory itself, so that it leaves no file in anyone's workspace."""
     if sys.platform == "win32":
-        yield
+        with _ONE_PROCESS:
+            yield
         return
     import fcntl
 
-    descriptor = os.open(directory, os.O_RDONLY)
+    held: set[Path] = vars(_held).setdefault("directories", set())
+    if directory in held:
+        yield
+        return
+    descriptor = os.open(directory, os.O_RDONLY | os.O_DIRECTORY)
     try:
         # Some network file systems can neither lock nor sync a directory.
         with suppress(OSError):
             fcntl.flock(descriptor, fcntl.LOCK_EX)
+        held.add(directory)
         yield
-        with suppress(OSError):
-            os.fsync(descriptor)
     finally:
+        held.discard(directory)
         os.close(descriptor)
+
+
+def _sync(directory: Path) -> None:
+    with suppress(OSError):
+        descriptor = os.open(directory, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

@@ -37,7 +37,7 @@ def read_history(file: TextFile) -> list[Entry]:
 def append_entry(file: TextFile, entry: Entry) -> TextFile:
     """Nothing is added if the case's last entry is this one. An earlier twin means a change of mind."""
     lines = [f"## {markdown.inline(entry.when)}"]
-    lines += [f"- {label}: {markdown.inline(getattr(entry, label))}".rstrip() for label in _LABELS]
+    lines += [f"- {label}: {markdown.quoted(getattr(entry, label))}".rstrip() for label in _LABELS]
     (written,) = read_history(TextFile(file.name).append(lines))
     if [e for e in read_history(file) if e.intervention_at == written.intervention_at][-1:] == [written]:
         return file

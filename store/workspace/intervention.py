@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from attrs import frozen
 
 from turnchart.machines.core.times import show_duration
+from turnchart.machines.negotiation.progress import PENDING
 from turnchart.store.workspace import markdown
 from turnchart.store.workspace.changes import Change, items, read_changes
 from turnchart.store.workspace.errors import FileUnavailable
 from turnchart.store.workspace.folder import Folder
 from turnchart.store.workspace.marker import Marker, read_marker
-from turnchart.store.workspace.progress import HEADING, PENDING
+from turnchart.store.workspace.progress import HEADING
 from turnchart.store.workspace.sections import Section, only, read_sections
 from turnchart.store.workspace.textfile import TextFile
 

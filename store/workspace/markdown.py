@@ -8,9 +8,7 @@ from datetime import date
 from attrs import frozen
 
 # "1.5 kg", "-3" and "**bold**" are not bullets; "-蛋白质" and "1.最近" are.
-BULLET = re.compile(
-    r"\s*(?:[-*+](?:\s+|$)|[-*](?=[^\x00-\x7f])(?!.*\*)|[•·●]\s*|\d{1,3}[.)、．）](?!\d)\s*)?"
-)
+BULLET = re.compile(r"\s*(?:[-*+](?:\s+|$)|[-*](?=[^\x00-\x7f])(?!.*\*)|[•·●]\s*|\d{1,3}[.)、．）](?!\d)\s*)?")
 # Not the colon of 7:30 or of a URL.
 COLON = re.compile(r"：|(?<!\d):(?!//)|(?<=\d):(?![0-5]\d(?![\d,]))")
 DATE = re.compile(r"(?<!\d)(\d{4})\s*[-/.年]\s*(\d{1,2})\s*[-/.月]\s*(\d{1,2})(?!\d)(?:\s*[日号])?")
@@ -20,6 +18,7 @@ _FENCE = re.compile(r"\s*(`{3,}(?!.*`)|~{3,})")
 _NUMBERING = re.compile(r"^\s*(?:\d{1,2}[.)、．](?!\d)|[一二三四五六七八九十]+、)")
 _DECORATION = re.compile(r"^[^\w(<>%+-]+")
 _STRUCTURE = re.compile(r"[#>|]|[-*+•](?:\s|$)|[-*_=]{3}|```|~~~|\*\*|__")
+_OUR_LABELS = re.compile(r"(status|intervention_at|user_response|updated_at|连续无问题次数)\s*[:：]\s*", re.IGNORECASE)
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufeff\u202a-\u202e\u2066-\u2069]")
 
 
@@ -131,6 +130,11 @@ def inline(text: str) -> str:
     """Words made safe to follow a label: they cannot start a line, a comment or a tag."""
     text = " ".join(_UNPRINTABLE.sub(" ", text).split())
     return re.sub(r"<(?=[!/?A-Za-z])", "&lt;", text).replace("-->", "--&gt;")
+
+
+def quoted(text: str) -> str:
+    """Like `inline`, and with no label in it that a reader who searches the whole text could mistake for ours."""
+    return _OUR_LABELS.sub(r"\1 ", inline(text)).strip()
 
 
 def one_line(text: str) -> str:

@@ -75,6 +75,11 @@ def holding(file: TextFile, values: Mapping[str, str]) -> set[str]:
     return {name for name in values if (field := _one(file, fields, name)) and _says(field, values[name])}
 
 
+def values(file: TextFile, names: Collection[str]) -> Values:
+    fields = read_fields(file.lines)
+    return {name: field.value if (field := _one(file, fields, name)) else None for name in names}
+
+
 def line_of(file: TextFile, name: str) -> int | None:
     """The index of a field's line, if exactly one has this name."""
     found = named(read_fields(file.lines), name)
@@ -162,9 +167,7 @@ def _add_like(file: TextFile, model: Field, label: str, value: str) -> TextFile:
     return file.splice(index, index, [added])
 
 
-def _require_reversible(
-    file: TextFile, edited: TextFile, changes: Mapping[str, str], previous: Values
-) -> None:
+def _require_reversible(file: TextFile, edited: TextFile, changes: Mapping[str, str], previous: Values) -> None:
     """A value such as `**` can change how its line reads. Nothing is written that could not be undone."""
     fields = read_fields(edited.lines)
     for name, value in changes.items():

@@ -162,11 +162,6 @@ def _value(line: str, start: int, end: int) -> Span:
     if not value:
         return (start + len(text[:1]),) * 2
     start += text.index(value)
-    if (
-        value[:2] in _BOLD
-        and value.endswith(value[:2])
-        and value.count(value[:2]) == 2
-        and value[2:-2].strip()
-    ):
+    if value[:2] in _BOLD and value.endswith(value[:2]) and value.count(value[:2]) == 2 and value[2:-2].strip():
         return start + 2, start + len(value) - 2
     return start, start + len(value)

@@ -5,19 +5,20 @@ from collections.abc import Sequence
 
 from attrs import frozen
 
+from turnchart.machines.negotiation import Progress
+from turnchart.machines.negotiation.progress import OBSERVING, PENDING, TALKING, WAITING
 from turnchart.store.workspace import markdown
 from turnchart.store.workspace.sections import Section, only, read_sections
 from turnchart.store.workspace.textfile import TextFile
 
 HEADING = "## 进度（每轮回写，勿向用户展示）"
-PENDING, RAISED, TALKING, OBSERVING = "待发起", "已发起·等待回应", "已发起·沟通中", "观察中"
 
 # Earlier agents wrote the block freehand, so a status is known by its telling word. The first match wins.
 _STATUS_WORDS = (
     (OBSERVING, "观察中|observing"),
     (TALKING, "沟通中|协商中|negotiating|collecting"),
     (PENDING, "待发起|未发起|pending"),
-    (RAISED, "等待回应|^已发起$|^raised"),
+    (WAITING, "等待回应|^已发起$|^raised"),
 )
 _NOTHING = {"", "无", "暂无", "-", "—", "none", "(无)"}
 
@@ -57,9 +58,30 @@ def read_progress(file: TextFile) -> Block:
     )
 
 
+def entries_of(progress: Progress) -> list[tuple[str, str]]:
+    """The block's lines, in the console's order."""
+    entries = [
+        ("status", progress.status),
+        ("已获取", _joined(progress.obtained)),
+        ("待获取", _joined(progress.missing)),
+        ("已做", progress.done),
+        ("下一步", progress.next),
+        *(("待补", task) for task in progress.deferred),
+    ]
+    if progress.watching_since:
+        until = f"直到连续 {progress.rounds_needed} 次没有问题"
+        entries += [
+            ("观察点", progress.watch or ""),
+            ("观察时长", f"自 {progress.watching_since.date()} 起，{until}"),
+            ("已观察", _joined(progress.seen)),
+            ("连续无问题次数", str(progress.clear_rounds)),
+        ]
+    return [*entries, ("updated_at", progress.updated_at.isoformat(timespec="seconds"))]
+
+
 def write_progress(file: TextFile, entries: Sequence[tuple[str, str]]) -> TextFile:
     """Replace the block's list, or add the block. Its heading and whatever follows the list stay."""
-    lines = [f"- {label}: {markdown.inline(text)}" for label, text in entries]
+    lines = [f"- {label}: {markdown.quoted(text) if label != 'status' else text}" for label, text in entries]
     section = only(file, read_sections(file), "progress")
     if not section:
         gap = [""] if file.lines and file.lines[-1].strip() else []
@@ -71,6 +93,10 @@ def write_progress(file: TextFile, entries: Sequence[tuple[str, str]]) -> TextFi
     listed = [index for index, line in body if markdown.bullet(line) or markdown.labelled(line)]
     start, stop = (listed[0], listed[-1] + 1) if listed else (section.index + 1,) * 2
     return file.splice(start, stop, lines)
+
+
+def _joined(items: Sequence[str]) -> str:
+    return "；".join(items) or "无"
 
 
 def _entries(section: Section | None) -> dict[str, list[tuple[int, str]]]:
@@ -87,7 +113,7 @@ def _status(file: TextFile, lines: list[tuple[int, str]]) -> str:
         word = markdown.fold(text)
         status = next((status for status, words in _STATUS_WORDS if re.search(words, word)), None)
         if not status:
-            known = ", ".join((PENDING, RAISED, TALKING, OBSERVING))
+            known = ", ".join((PENDING, WAITING, TALKING, OBSERVING))
             raise file.error(f"the status {text!r:.40} is none of {known}", index)
         if found not in (None, status):
             raise file.error(f"this status disagrees with the one on line {lines[0][0] + 1}", index)

@@ -20,8 +20,7 @@ _NAMES: dict[Role, str] = {
     "watch": "观察点, watch, watch point, watch points, what to watch, observation, observation point, "
     "observation points",
     "progress": "进度, progress",
-    "other": "理由, 原因, 依据, 调整理由, 背景, 备注, 说明, "
-    "rationale, reason, reasons, why, background, note, notes",
+    "other": "理由, 原因, 依据, 调整理由, 背景, 备注, 说明, rationale, reason, reasons, why, background, note, notes",
 }
 _ROLES = {markdown.fold(name): role for role, names in _NAMES.items() for name in names.split(",")}
 _BOLD = re.compile(r"(\*\*|__)(.+?)\1(.*)")

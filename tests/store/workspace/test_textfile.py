@@ -100,9 +100,7 @@ def test_headings_in_fences_and_comments_do_not_count():
 
 
 @settings(derandomize=True, deadline=None)
-@given(
-    st.lists(st.sampled_from(["\n", "\r", "\u2028", "\x85", "## ", "<!--", "-->", "- ", "```", "好", "!"]))
-)
+@given(st.lists(st.sampled_from(["\n", "\r", "\u2028", "\x85", "## ", "<!--", "-->", "- ", "```", "好", "!"])))
 def test_words_cannot_make_structure(parts):
     line = markdown.one_line("".join(parts))
     assert len(line.splitlines()) <= 1
