@@ -5,8 +5,19 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from typing import Protocol
 
-from turnchart.store.records import Changes, Entry, Snapshot, SubjectRow
+from turnchart.machines.errors import StoreError
+from turnchart.store.records import Changes, Checkpoint, Entry, Snapshot, SubjectRow
 from turnchart.store.sql import Transaction
+
+FORMAT = 1
+"""The number of migrations, which is the same for each kind of database. One with more is from a newer release."""
+PATIENCE = 120.0
+"""Seconds to wait for other writers."""
+NESTED = "this thread is already in a transaction: send and read nothing inside a view, a guard or an action"
+
+
+class Conflict(StoreError):
+    """The database undid a transaction to break a deadlock. Running it again is safe."""
 
 
 class Ledger(Protocol):
@@ -45,6 +56,23 @@ class Store(ABC):
     @abstractmethod
     def close(self) -> None: ...
 
+    @abstractmethod
+    def give_way(self) -> None:
+        """Call between the transactions of a long job, so that those who wait to write get their turn."""
+
+    @abstractmethod
+    def damage(self) -> list[str]:
+        """What the database's own integrity check finds."""
+
+    @abstractmethod
+    def compact(self) -> None:
+        """Rid the database's files of deleted rows, as far as this kind of database allows."""
+
+    def origin(self, subject: str) -> Checkpoint | None:
+        """The state that the subject's log starts from, if it has been pruned."""
+        with self.reading() as transaction:
+            return transaction.origin(subject)
+
     def log(self, subject: str) -> Iterator[Entry]:
         """A subject's whole history, a page at a time, with no transaction left open in between."""
         seq = 0
@@ -65,3 +93,10 @@ class Store(ABC):
                 return
             yield from page
             last = page[-1]
+
+    def _refuse_newer(self, version: int) -> None:
+        if version > FORMAT:
+            raise StoreError(
+                f"database {self.location} has format {version}, from a newer release of turnchart, and this one "
+                f"reads up to {FORMAT}. It was left untouched: upgrade turnchart."
+            )

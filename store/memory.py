@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import attrs
 
-from turnchart.store.records import Changes, Entry, Snapshot, SubjectRow
+from turnchart.store.records import Changes, Checkpoint, Entry, Snapshot, SubjectRow
 
 
 @attrs.define
@@ -16,6 +16,11 @@ class MemoryLedger:
     def copy(self) -> "MemoryLedger":
         instances = {subject: dict(each) for subject, each in self.instances.items()}
         return MemoryLedger(dict(self.rows), instances, dict(self.identified))
+
+    def start_from(self, subject: str, origin: Checkpoint) -> None:
+        due = min((each.due for each in origin.snapshots if each.due is not None), default=None)
+        self.rows[subject] = SubjectRow(subject, origin.seq, origin.at, due, origin.profile)
+        self.instances[subject] = {(each.machine, each.key): each for each in origin.snapshots}
 
     def subject_row(self, subject: str) -> SubjectRow | None:
         return self.rows.get(subject)

@@ -1,11 +1,14 @@
 """The rows that a store keeps. Times are whole microseconds since 1970, UTC."""
 
+import json
 from typing import Any, Literal
 
 import attrs
 
+from turnchart.machines.core.codec import to_json
 from turnchart.machines.core.effects import Channel
 from turnchart.machines.core.events import Source
+from turnchart.machines.errors import SnapshotError
 
 Status = Literal["pending", "done", "dropped", "dead"]
 
@@ -94,3 +97,49 @@ class Changes:
     queued: list[Queued]
     drop_messages: str | None = None
     """Why the messages that were already waiting are stale, if they are (G1)."""
+
+
+@attrs.frozen
+class Checkpoint:
+    """A whole subject as it was after log entry `seq`. A pruned history starts from one."""
+
+    seq: int
+    at: int
+    profile: str
+    snapshots: tuple[Snapshot, ...]
+
+    @classmethod
+    def of(cls, row: SubjectRow, snapshots: list[Snapshot]) -> "Checkpoint":
+        return cls(row.seq, row.last_at, row.profile, tuple(sorted(snapshots, key=lambda s: (s.machine, s.key))))
+
+    def to_dict(self) -> dict[str, Any]:
+        instances = [
+            {"machine": s.machine, "key": s.key, "state": s.state, "due": s.due, "snapshot": json.loads(s.body)}
+            for s in self.snapshots
+        ]
+        return {"seq": self.seq, "at": self.at, "profile": json.loads(self.profile), "instances": instances}
+
+    @classmethod
+    def from_dict(cls, plain: dict[str, Any]) -> "Checkpoint":
+        try:
+            snapshots = tuple(
+                Snapshot(
+                    str(each["machine"]),
+                    str(each["key"]),
+                    str(each["state"]),
+                    to_json(each["snapshot"]),
+                    None if each["due"] is None else _micros(each["due"]),
+                )
+                for each in plain["instances"]
+            )
+            return cls(int(plain["seq"]), _micros(plain["at"]), to_json(plain["profile"]), snapshots)
+        except KeyError as error:
+            raise SnapshotError(f"the state that the history starts from lacks the field {error}") from None
+        except (TypeError, ValueError, OverflowError) as error:
+            raise SnapshotError(f"the state that the history starts from is damaged: {error}") from None
+
+
+def _micros(value: Any) -> int:
+    if not (isinstance(value, int) and 0 <= value < 2.3e17):
+        raise ValueError(f"{value!r:.40} is not a time in microseconds since 1970")
+    return value

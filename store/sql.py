@@ -2,13 +2,15 @@
 
 import json
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import Any, Protocol
 
 import attrs
 
 from turnchart.machines.core.codec import to_json
 from turnchart.machines.core.effects import Channel
-from turnchart.store.records import Changes, Entry, Queued, Snapshot, Status, SubjectRow
+from turnchart.machines.errors import SnapshotError
+from turnchart.store.records import Changes, Checkpoint, Entry, Queued, Snapshot, Status, SubjectRow
 
 
 class Cursor(Protocol):
@@ -27,13 +29,15 @@ class Connection(Protocol):
 
 
 def _marks(values: Sequence[object]) -> str:
-    return ", ".join("?" * len(values))
+    # PostgreSQL refuses an empty list, and IN (NULL) matches nothing in either.
+    return ", ".join("?" * len(values)) or "NULL"
 
 
 def _columns(record: type) -> str:
     return ", ".join(field.name for field in attrs.fields(record))
 
 
+SUBJECT_ROW = f"SELECT {_columns(SubjectRow)} FROM subjects WHERE subject = ?"
 _SNAPSHOT = f"SELECT {_columns(Snapshot)} FROM instances WHERE subject = ?"
 _ENTRY = f"SELECT {_columns(Entry)} FROM log WHERE subject = ?"
 _QUEUED = f"SELECT {_columns(Queued)} FROM outbox"
@@ -54,11 +58,21 @@ class Transaction:
     def __init__(self, connection: Connection) -> None:
         self.execute = connection.execute
 
+    def lock(self, subjects: Sequence[str]) -> None:
+        """Wait for several subjects at once, in an order that cannot deadlock. SQLite's one lock covers them all."""
+
+    def claim(self, subjects: Sequence[str]) -> Sequence[str]:
+        """Lock, and return, those of these subjects that no other transaction holds."""
+        return subjects
+
+    def insert_rows(self, table: str, columns: str, rows: Sequence[Sequence[Any]]) -> None:
+        for row in rows:
+            self.execute(f"INSERT INTO {table} ({columns}) VALUES ({_marks(row)})", row)
+
     # One send
 
     def subject_row(self, subject: str) -> SubjectRow | None:
-        sql = "SELECT subject, seq, last_at, next_due, profile FROM subjects WHERE subject = ?"
-        row = self.execute(sql, (subject,)).fetchone()
+        row = self.execute(SUBJECT_ROW, (subject,)).fetchone()
         return SubjectRow(*row) if row else None
 
     def snapshot(self, subject: str, machine: str, key: str) -> Snapshot | None:
@@ -88,13 +102,13 @@ class Transaction:
         for each in changes.snapshots:
             execute(_PUT_SNAPSHOT, (row.subject, each.machine, each.key, each.state, each.body, each.due))
         for entry in changes.entries:
-            execute(_ADD_ENTRY, _stored(entry))
+            execute(_ADD_ENTRY, _entry_values(entry))
         if changes.drop_messages:
             sql = """UPDATE outbox SET status = 'dropped', note = ?
                 WHERE subject = ? AND status = 'pending' AND channel = 'message'"""
             execute(sql, (changes.drop_messages, row.subject))
         for queued in changes.queued:
-            execute(_ADD_QUEUED, _stored(queued))
+            execute(_ADD_QUEUED, _queued_values(queued))
 
     # Looking around
 
@@ -114,6 +128,14 @@ class Transaction:
         sql = """SELECT due, subject FROM instances WHERE due <= ? AND (due, subject) > (?, ?)
             ORDER BY due, subject LIMIT ?"""
         return [(due, subject) for due, subject in self.execute(sql, (now, *after, limit)).fetchall()]
+
+    def origin(self, subject: str) -> Checkpoint | None:
+        """The checkpoint that the subject's log starts from, if it has been pruned."""
+        sql = """SELECT body FROM checkpoints WHERE subject = ?
+            AND NOT EXISTS (SELECT 1 FROM log WHERE log.subject = checkpoints.subject AND log.seq <= checkpoints.seq)
+            ORDER BY seq DESC LIMIT 1"""
+        row = self.execute(sql, (subject,)).fetchone()
+        return Checkpoint.from_dict(json.loads(row[0])) if row else None
 
     def settings(self, id: str) -> dict[str, Any] | None:
         row = self.execute("SELECT body FROM settings WHERE id = ?", (id,)).fetchone()
@@ -155,7 +177,9 @@ class Transaction:
         """
         sql = """UPDATE outbox SET status = ?, attempts = ?, note = ?, memo = ?, queued_at = ?, available_at = ?
             WHERE id = ?"""
-        parameters = [row.status, row.attempts, row.note, row.memo, row.queued_at, row.available_at, row.id]
+        # A note is often another program's error, which may hold what neither database takes as text.
+        note = row.note and row.note.replace("\0", " ").encode(errors="replace").decode()
+        parameters = [row.status, row.attempts, note, row.memo, row.queued_at, row.available_at, row.id]
         if if_attempts is not None:
             sql, parameters = f"{sql} AND status = 'pending' AND attempts = ?", [*parameters, if_attempts]
         return self.execute(sql, parameters).rowcount > 0
@@ -176,18 +200,43 @@ class Transaction:
         return [_queued(row) for row in self.execute(sql, (*given.values(), *statuses, limit)).fetchall()]
 
 
-def _stored(record: Entry | Queued) -> list[Any]:
-    values = attrs.astuple(record, recurse=False)
-    return [to_json(v) if isinstance(v, dict | list) else int(v) if isinstance(v, bool) else v for v in values]
+_entry_fields = attrgetter(*attrs.fields_dict(Entry))
+_queued_fields = attrgetter(*attrs.fields_dict(Queued))
+_DATA, _ACCEPTED, _EFFECTS, _PATH = map(list(attrs.fields_dict(Entry)).index, ("data", "accepted", "effects", "path"))
+_EFFECT = list(attrs.fields_dict(Queued)).index("effect")
+
+
+def _entry_values(entry: Entry) -> list[Any]:
+    values = list(_entry_fields(entry))
+    values[_DATA] = to_json(entry.data) if entry.data else "{}"
+    values[_ACCEPTED] = int(entry.accepted)
+    values[_EFFECTS] = to_json(entry.effects) if entry.effects else "[]"
+    values[_PATH] = to_json(entry.path)
+    return values
+
+
+def _queued_values(queued: Queued) -> list[Any]:
+    values = list(_queued_fields(queued))
+    values[_EFFECT] = to_json(queued.effect)
+    return values
 
 
 def _entry(row: Sequence[Any]) -> Entry:
-    fields = dict(zip(attrs.fields_dict(Entry), row, strict=True))
-    fields |= {name: json.loads(fields[name]) for name in ("data", "effects", "path")}
-    fields["accepted"] = bool(fields["accepted"])
-    return Entry(**fields)
+    values = list(row)
+    try:
+        for column in (_DATA, _EFFECTS, _PATH):
+            values[column] = json.loads(values[column])
+    except ValueError:
+        raise SnapshotError(f"entry {row[1]} in the log of subject {row[0]!r} is damaged") from None
+    values[_ACCEPTED] = bool(values[_ACCEPTED])
+    return Entry(*values)
 
 
 def _queued(row: Sequence[Any]) -> Queued:
-    fields = dict(zip(attrs.fields_dict(Queued), row, strict=True))
-    return Queued(**fields | {"effect": json.loads(fields["effect"])})
+    values = list(row)
+    try:
+        values[_EFFECT] = json.loads(values[_EFFECT])
+    except ValueError:
+        # It must still be leased, so that it fails alone and ends as a dead letter.
+        values[_EFFECT] = {"type": "damaged"}
+    return Queued(*values)

@@ -36,6 +36,9 @@ def create_tables(db: Database) -> None:
         ) STRICT""",
         "CREATE INDEX outbox_subject ON outbox (subject, status, seq, position)",
         "CREATE INDEX outbox_waiting ON outbox (available_at) WHERE status = 'pending'",
+        """CREATE TABLE checkpoints (
+            subject TEXT NOT NULL, seq INTEGER NOT NULL, body TEXT NOT NULL, PRIMARY KEY (subject, seq)
+        ) STRICT""",
     ):
         db.execute(statement)
     db.table("settings").create({"id": str, "body": str}, pk="id", not_null={"body"}, strict=True)

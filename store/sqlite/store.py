@@ -5,30 +5,41 @@ import sqlite3
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
-from turnchart.machines.errors import InvalidSetting, StoreError
-from turnchart.store.base import Store
+from turnchart.machines.errors import StoreError
+from turnchart.store.base import FORMAT, NESTED, PATIENCE, Store
 from turnchart.store.sql import Transaction
 
 APPLICATION_ID = int.from_bytes(b"turn")
-FORMAT = 1
-"""The number of migrations. A file that has more is from a newer release."""
-PATIENCE = 120.0
-"""Seconds to wait for other writers."""
+_POLL = 0.001
+"""SQLite's own waiting backs off to 100 ms, so a writer that has waited long keeps losing to those who have not."""
+_LONGEST_GAP = 0.05
+_ADVICE = {
+    sqlite3.SQLITE_FULL: "Free some space; nothing that was stored is lost",
+    sqlite3.SQLITE_IOERR: "The disk may be full or failing",
+    sqlite3.SQLITE_READONLY: "The file and its folder must be writable, and it must not be opened read-only",
+    sqlite3.SQLITE_CANTOPEN: "The file and its folder must be readable and writable",
+    sqlite3.SQLITE_CORRUPT: "Restore a backup, or salvage it with the sqlite3 shell's .recover",
+    sqlite3.SQLITE_NOTADB: "It was left untouched",
+}
 
 
 class SqliteStore(Store):
     def __init__(self, location: str, *, synchronous: str = "FULL", read_only: bool = False) -> None:
-        if synchronous not in ("FULL", "NORMAL"):
-            raise InvalidSetting(f'synchronous must be "FULL" or "NORMAL", not {synchronous!r}')
         if sqlite3.sqlite_version_info < (3, 37):
             raise StoreError(f"turnchart needs SQLite 3.37 or later, and this Python has {sqlite3.sqlite_version}")
         self.location = location
-        self._lock = threading.Lock()
+        self._lock = threading.RLock()
         with self._errors():
             self._connection = self._connect(read_only)
+        self._statements = Transaction(self._connection)
+        # IMMEDIATE waits for the write lock. A deferred transaction that loses the race fails at once.
+        self._writing = _Scope(self, "BEGIN IMMEDIATE")
+        # The first read is the one that can find the file busy.
+        self._reading = _Scope(self, "BEGIN", "PRAGMA schema_version")
         try:
             self._prepare(synchronous, read_only)
         except BaseException:
@@ -36,34 +47,78 @@ class SqliteStore(Store):
             raise
 
     def writing(self) -> AbstractContextManager[Transaction]:
-        # IMMEDIATE waits for the write lock. A deferred transaction that loses the race fails at once.
-        return self._transaction("BEGIN IMMEDIATE")
+        return self._writing
 
     def reading(self) -> AbstractContextManager[Transaction]:
-        return self._transaction("BEGIN")
+        return self._reading
 
     def close(self) -> None:
         with self._lock:
             self._connection.close()
 
-    @contextmanager
-    def _transaction(self, begin: str) -> Iterator[Transaction]:
+    def give_way(self) -> None:
+        deadline = time.monotonic() + _LONGEST_GAP
+        seen, now = None, self._writes()
+        while seen != now and time.monotonic() < deadline:
+            time.sleep(2 * _POLL)
+            seen, now = now, self._writes()
+
+    def damage(self) -> list[str]:
+        with self.reading():
+            found = self._connection.execute("PRAGMA integrity_check(20)").fetchall()
+        return [line for (line,) in found if line != "ok"]
+
+    def compact(self) -> None:
+        # secure_delete would not do: a row that moved between pages leaves copies in their unused parts.
         with self._lock, self._errors():
-            connection = self._connection
-            connection.execute(begin)
+            self._patiently("VACUUM")
+            deadline = time.monotonic() + PATIENCE
+            while self._patiently("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                if time.monotonic() > deadline:
+                    raise StoreError(
+                        f"database {self.location}: another program keeps reading it, so its WAL still holds "
+                        "deleted rows. Close that program, and run this again."
+                    )
+                time.sleep(_POLL)
+
+    def backup(self, target: Path) -> None:
+        """Write a consistent copy into an empty file, without deleted rows, and without holding up any writer."""
+        with self._errors():
+            if self.location == ":memory:":
+                with self._lock:
+                    self._connection.execute("VACUUM INTO ?", (str(target),))
+                return
+            with closing(sqlite3.connect(self._uri, uri=True, timeout=PATIENCE, isolation_level=None)) as source:
+                source.execute("VACUUM INTO ?", (str(target.absolute()),))
+
+    def _writes(self) -> tuple[int, int]:
+        """It changes whenever another thread or another process has written."""
+        with self._lock, self._errors():
+            return self._connection.total_changes, self._patiently("PRAGMA data_version").fetchone()[0]
+
+    def _patiently(self, sql: str) -> sqlite3.Cursor:
+        deadline = None
+        while True:
             try:
-                yield Transaction(connection)
-                connection.execute("COMMIT")
-            finally:
-                if connection.in_transaction:
-                    connection.execute("ROLLBACK")
+                return self._connection.execute(sql)
+            except sqlite3.OperationalError as error:
+                deadline = deadline or time.monotonic() + PATIENCE
+                if _code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                    raise
+            time.sleep(_POLL)
+
+    def _explained(self, error: sqlite3.Error) -> StoreError:
+        if _code(error) == sqlite3.SQLITE_BUSY:
+            return StoreError(f"database {self.location}: another program has held it for {PATIENCE:.0f} seconds")
+        advice = _ADVICE.get(_code(error))
+        return StoreError(f"database {self.location}: {error}" + (f". {advice}." if advice else ""))
 
     @contextmanager
     def _errors(self) -> Iterator[None]:
         try:
             yield
         except sqlite3.Error as error:
-            raise StoreError(f"database {self.location}: {error}") from error
+            raise self._explained(error) from error
 
     def _connect(self, read_only: bool) -> sqlite3.Connection:
         target = self.location
@@ -80,7 +135,8 @@ class SqliteStore(Store):
             except OSError as error:
                 raise StoreError(f"database {target}: cannot create it: {error.strerror}") from None
             target = path.as_uri() + ("?mode=ro" if read_only else "")
-        return sqlite3.connect(target, uri=True, timeout=PATIENCE, isolation_level=None, check_same_thread=False)
+        self._uri = target
+        return sqlite3.connect(target, uri=True, timeout=0, isolation_level=None, check_same_thread=False)
 
     def _prepare(self, synchronous: str, read_only: bool) -> None:
         with self.reading():
@@ -90,8 +146,11 @@ class SqliteStore(Store):
                 raise StoreError(f"database {self.location} is empty or of an older format; open it for writing once")
             return
         with self._errors():
-            self._use_wal()
-            self._connection.execute(f"PRAGMA synchronous = {synchronous}")
+            self._patiently("PRAGMA journal_mode = WAL").fetchall()
+            self._patiently(f"PRAGMA synchronous = {synchronous}")
+            # On macOS, a plain fsync leaves the data in the drive's cache.
+            self._patiently(f"PRAGMA fullfsync = {synchronous == 'FULL'}")
+            self._patiently(f"PRAGMA journal_size_limit = {64 * 1024 * 1024}").fetchall()
         if version < FORMAT:
             from turnchart.store.sqlite.schema import migrate
 
@@ -109,21 +168,50 @@ class SqliteStore(Store):
         ).fetchone()
         if application != APPLICATION_ID and (application or version or objects):
             raise StoreError(f"database {self.location} belongs to another program; it was left untouched")
-        if version > FORMAT:
-            raise StoreError(
-                f"database {self.location} has format {version}, from a newer release of turnchart, and this one "
-                f"reads up to {FORMAT}. It was left untouched: upgrade turnchart."
-            )
+        self._refuse_newer(version)
         return int(version)
 
-    def _use_wal(self) -> None:
-        # Switching to WAL ignores the busy timeout when several processes open a new file at once.
-        deadline = time.monotonic() + PATIENCE
-        while True:
+
+class _Scope:
+    """One transaction at a time on the store's connection. Every send enters one, so it is no generator."""
+
+    def __init__(self, store: SqliteStore, *opening: str) -> None:
+        self._store, self._opening = store, opening
+
+    def __enter__(self) -> Transaction:
+        store = self._store
+        store._lock.acquire()
+        nested = False
+        try:
+            if nested := store._connection.in_transaction:
+                raise StoreError(NESTED)
+            for statement in self._opening:
+                store._patiently(statement).fetchall()
+        except BaseException as error:
+            if nested:
+                store._lock.release()
+            else:
+                self.__exit__(None, error, None)
+            raise
+        return store._statements
+
+    def __exit__(self, _kind: Any, error: BaseException | None, _traceback: Any) -> None:
+        store = self._store
+        connection = store._connection
+        try:
             try:
-                self._connection.execute("PRAGMA journal_mode = WAL")
-                return
-            except sqlite3.OperationalError as error:
-                if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
-                    raise
-                time.sleep(0.005)
+                if error is None:
+                    connection.execute("COMMIT")
+            finally:
+                if connection.in_transaction:
+                    connection.execute("ROLLBACK")
+        except sqlite3.Error as failure:
+            error = error or failure
+        finally:
+            store._lock.release()
+        if isinstance(error, sqlite3.Error):
+            raise store._explained(error) from error
+
+
+def _code(error: sqlite3.Error) -> int:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF

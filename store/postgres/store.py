@@ -1,0 +1,184 @@
+"""Connecting to PostgreSQL, migrating it, and its transactions."""
+
+import os
+import threading
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from typing import Any
+
+import psycopg
+from psycopg.conninfo import conninfo_to_dict
+from psycopg.pq import TransactionStatus
+from psycopg_pool import ConnectionPool, PoolTimeout
+
+from turnchart.machines.errors import InvalidSetting, StoreError
+from turnchart.store.base import FORMAT, NESTED, PATIENCE, Conflict, Store
+from turnchart.store.postgres.schema import MIGRATIONS, SCHEMA
+from turnchart.store.postgres.transaction import Reading, Writing
+from turnchart.store.sql import Transaction
+
+Connection = psycopg.Connection[Any]
+
+POOL_SIZE = 10
+RECONNECT = 30.0
+"""Seconds to wait for a server that is restarting, or for a free connection."""
+_DEFAULTS = {"application_name": "turnchart", "connect_timeout": 10, "keepalives_idle": 30, "tcp_user_timeout": 60_000}
+
+
+class PostgresStore(Store):
+    def __init__(self, url: str, *, synchronous: str = "FULL", read_only: bool = False) -> None:
+        try:
+            given = conninfo_to_dict(url)
+        except psycopg.Error:
+            # libpq's message quotes the URL, password and all.
+            raise InvalidSetting(
+                "the database URL is not of the form postgresql://user:password@host:port/name?option=value, with "
+                "options that libpq knows and special characters percent-encoded"
+            ) from None
+        if "@" in str(given.get("host", "")).lstrip("@") or "@" in str(given.get("dbname", "")):
+            raise InvalidSetting("in the database URL, write a password's @ as %40 and its / as %2F")
+        port = f":{given['port']}" if "port" in given else ""
+        self.location = f"postgresql://{given.get('host', '')}{port}/{given.get('dbname', '')}"
+        self._synchronous, self._read_only = synchronous, read_only
+        self._thread = threading.local()
+        options: dict[str, Any] = _DEFAULTS | given | {"autocommit": True, "client_encoding": "utf8"}
+        # A pool would keep trying; one plain connection says at once why the server cannot be reached.
+        with self._errors(), psycopg.connect(**options) as connection:
+            self._configure(connection)
+            self._prepare(connection)
+        self._pool = ConnectionPool(
+            kwargs=options,
+            min_size=1,
+            max_size=_pool_size(),
+            timeout=RECONNECT,
+            reconnect_timeout=2,
+            reconnect_failed=self._try_again,
+            configure=self._configure,
+            open=True,
+        )
+
+    def writing(self) -> AbstractContextManager[Transaction]:
+        return self._transaction(b"BEGIN ISOLATION LEVEL READ COMMITTED", Writing)
+
+    def reading(self) -> AbstractContextManager[Transaction]:
+        return self._transaction(b"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", Reading)
+
+    def close(self) -> None:
+        self._pool.close()
+
+    def give_way(self) -> None:
+        """Nobody waits, but for the very subjects that a transaction holds."""
+
+    def damage(self) -> list[str]:
+        sql = """SELECT indexrelid::regclass::text FROM pg_index JOIN pg_class ON pg_class.oid = indexrelid
+            WHERE relnamespace = current_schema()::regnamespace AND NOT indisvalid"""
+        with self.reading() as transaction:
+            return [f"the index {name} is invalid" for (name,) in transaction.execute(sql).fetchall()]
+
+    def compact(self) -> None:
+        with self._errors(), self._pool.connection() as connection:
+            connection.execute("VACUUM (ANALYZE) subjects, instances, log, outbox, checkpoints")
+
+    @contextmanager
+    def _transaction(self, begin: bytes, kind: type[Reading]) -> Iterator[Transaction]:
+        if getattr(self._thread, "busy", False):
+            raise StoreError(NESTED)
+        with self._errors():
+            connection = self._begin(begin)
+            try:
+                self._thread.busy = True
+                yield kind(connection)
+                if connection.info.transaction_status == TransactionStatus.INERROR:
+                    raise StoreError(f"database {self.location}: a statement failed, so nothing was stored")
+                connection.commit()
+            finally:
+                self._thread.busy = False
+                with suppress(psycopg.Error):
+                    connection.rollback()
+                self._pool.putconn(connection)
+
+    def _begin(self, begin: bytes) -> Connection:
+        """After a restart every pooled connection is dead. Nothing has been done yet, so another can be tried."""
+        while True:
+            connection = self._pool.getconn()
+            try:
+                connection.execute(begin, prepare=False)
+                return connection
+            except BaseException as error:
+                lost = connection.closed and isinstance(error, psycopg.Error)
+                connection.close()
+                self._pool.putconn(connection)
+                if not lost:
+                    raise
+
+    def _try_again(self, pool: ConnectionPool[Any]) -> None:
+        """The pool's own back-off doubles without end, and would leave a worker idle long after an outage."""
+        with suppress(psycopg.Error):
+            pool.check()
+
+    @contextmanager
+    def _errors(self) -> Iterator[None]:
+        try:
+            yield
+        except PoolTimeout as error:
+            cause = f"no connection in {RECONNECT:.0f} seconds: the server is down, or the whole pool is in use"
+            raise StoreError(f"database {self.location}: {cause}") from error
+        except psycopg.Error as error:
+            # The primary message alone: a detail line may quote a row.
+            cause = error.diag.message_primary or " ".join(str(error).split())
+            kind = Conflict if isinstance(error, psycopg.errors.DeadlockDetected) else StoreError
+            raise kind(f"database {self.location}: {cause}") from error
+
+    def _configure(self, connection: Connection) -> None:
+        settings = {
+            "search_path": SCHEMA,
+            "lock_timeout": f"{PATIENCE:.0f}s",
+            # A host that freezes in a transaction must not hold its subjects for ever.
+            "idle_in_transaction_session_timeout": f"{PATIENCE / 2:.0f}s",
+            # Every statement has its index. A plan made while a table was nearly empty would go on scanning it.
+            "enable_seqscan": "off",
+            "jit": "off",
+        }
+        if self._read_only:
+            settings["default_transaction_read_only"] = "on"
+        if self._synchronous == "NORMAL":
+            settings["synchronous_commit"] = "off"
+        elif connection.execute("SHOW synchronous_commit").fetchone() == ("off",):
+            settings["synchronous_commit"] = "on"
+        connection.execute("; ".join(f"SET {name} = '{value}'" for name, value in settings.items()).encode())
+
+    def _prepare(self, connection: Connection) -> None:
+        if (encoding := connection.info.parameter_status("server_encoding")) != "UTF8":
+            raise StoreError(f"database {self.location} has the encoding {encoding}; create one with ENCODING 'UTF8'")
+        if self._version(connection) == FORMAT:
+            return
+        if self._read_only:
+            raise StoreError(f"database {self.location} is empty or of an older format; open it for writing once")
+        # Locked for the session, not the transaction: only a new transaction sees what the last holder created.
+        connection.execute("SELECT pg_advisory_lock(hashtextextended('turnchart', 0))")
+        with connection.transaction():
+            version = self._version(connection)
+            if connection.execute("SELECT to_regnamespace(%s)", (SCHEMA,)).fetchone() == (None,):
+                connection.execute(f"CREATE SCHEMA {SCHEMA}".encode())
+            for migration in MIGRATIONS[version:]:
+                connection.execute(migration.encode())
+            connection.execute("UPDATE format SET version = %s", (FORMAT,))
+
+    def _version(self, connection: Connection) -> int:
+        tables = connection.execute("SELECT tablename FROM pg_tables WHERE schemaname = %s", (SCHEMA,)).fetchall()
+        if not tables:
+            return 0
+        if ("format",) not in tables:
+            raise StoreError(
+                f"database {self.location}: its schema {SCHEMA} belongs to another program; it was left untouched"
+            )
+        version: int = connection.execute("SELECT coalesce(max(version), 0) FROM format").fetchall()[0][0]
+        self._refuse_newer(version)
+        return version
+
+
+def _pool_size() -> int:
+    size = os.environ.get("TURNCHART_POOL_SIZE", str(POOL_SIZE))
+    if not size.isdecimal() or int(size) < 1:
+        raise InvalidSetting(f"TURNCHART_POOL_SIZE must be a whole number from 1, not {size!r}")
+    return int(size)

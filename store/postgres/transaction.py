@@ -1,0 +1,65 @@
+"""The shared statements on psycopg, and the locks that let many writers run at once."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+import psycopg
+
+from turnchart.store.records import Changes, SubjectRow
+from turnchart.store.sql import SUBJECT_ROW, Cursor, Transaction
+
+
+@lru_cache(maxsize=512)
+def _numbered(sql: str) -> bytes:
+    first, *rest = sql.split("?")
+    return (first + "".join(f"${number}{part}" for number, part in enumerate(rest, 1))).encode()
+
+
+class _Connection:
+    def __init__(self, connection: psycopg.Connection[Any]) -> None:
+        self._connection = connection
+
+    def execute(self, sql: str, parameters: Any = (), /) -> Cursor:
+        # PostgreSQL's text holds no NUL. JSON has escaped its own; this is for a refusal that quotes one.
+        values = [each.replace("\0", "\ufffd") if type(each) is str else each for each in parameters]
+        return psycopg.RawCursor(self._connection).execute(_numbered(sql), values)
+
+
+class Reading(Transaction):
+    def __init__(self, connection: psycopg.Connection[Any]) -> None:
+        super().__init__(_Connection(connection))
+        self._connection = connection
+
+    def insert_rows(self, table: str, columns: str, rows: Sequence[Sequence[Any]]) -> None:
+        with self._connection.cursor().copy(f"COPY {table} ({columns}) FROM STDIN".encode()) as copy:
+            for row in rows:
+                copy.write_row([each.replace("\0", "\ufffd") if type(each) is str else each for each in row])
+
+
+class Writing(Reading):
+    """It runs at READ COMMITTED, so whatever it reads of a subject after locking it is current."""
+
+    skip_locked = "FOR UPDATE SKIP LOCKED"
+
+    def subject_row(self, subject: str) -> SubjectRow | None:
+        sql = f"{SUBJECT_ROW} FOR UPDATE"
+        row = self.execute(sql, (subject,)).fetchone()
+        if row is None:
+            # A new subject has no row to lock, so those who would create it queue on its name.
+            self.execute("SELECT pg_advisory_xact_lock(hashtextextended('turnchart/' || ?, 0))", (subject,))
+            row = self.execute(sql, (subject,)).fetchone()
+        return SubjectRow(*row) if row else None
+
+    def lock(self, subjects: Sequence[str]) -> None:
+        for subject in sorted(set(subjects)):
+            self.subject_row(subject)
+
+    def claim(self, subjects: Sequence[str]) -> Sequence[str]:
+        sql = f"SELECT subject FROM subjects WHERE subject = ANY(?) {self.skip_locked}"
+        free = {subject for (subject,) in self.execute(sql, (list(subjects),)).fetchall()}
+        return [subject for subject in subjects if subject in free]
+
+    def write(self, changes: Changes) -> None:
+        with self._connection.pipeline():
+            super().write(changes)

@@ -1,0 +1,82 @@
+"""What only a server can do: many writers at once, and connections that go wrong."""
+
+import psycopg
+import pytest
+from databases import postgres_fixture  # noqa: F401
+
+from turnchart.runtime import Runtime, StoreError, TurnchartError
+from turnchart.store import open_store
+from turnchart.store.records import Changes, Queued, SubjectRow
+
+
+def test_workers_pass_over_each_others_subjects_and_rows(postgres):
+    url = postgres.new_database()
+    one, two = open_store(url), open_store(url)
+    with one.writing() as transaction:
+        for name in "ab":
+            rows = [Queued(f"{name}{seq}", name, seq, 0, "m", "", "message", {}, 0, ord(name)) for seq in (1, 2)]
+            transaction.write(Changes(SubjectRow(name, 2, 1, None, "{}"), [], [], rows))
+    with one.writing() as first, two.writing() as second:
+        assert first.claim(["a"]) == ["a"]
+        assert second.claim(["a", "b"]) == ["b"]
+        assert [row.id for row in first.lease(200, 260, ["message"], limit=1)] == ["a1"]
+        assert [row.id for row in second.lease(200, 260, ["message"], limit=9)] == ["b1"]
+    one.close()
+    two.close()
+
+
+def test_a_runtime_carries_on_after_the_server_crashes(postgres):
+    with Runtime.open(postgres.new_database(), timezone="UTC") as runtime:
+        machine = runtime.machine("outreach", "mei")
+        machine.send("message", id="1")
+        postgres.crash()
+        postgres.start()
+        assert machine.send("message", id="1").duplicate
+        assert machine.send("message", id="2").seq == 2
+
+
+def test_it_keeps_to_its_own_schema(postgres):
+    url = postgres.new_database()
+    with psycopg.connect(url, autocommit=True) as connection:
+        connection.execute("CREATE TABLE log (line text)")
+        with Runtime.open(url, timezone="UTC") as runtime:
+            runtime.machine("outreach", "mei").send("message")
+        assert connection.execute("SELECT count(*) FROM public.log").fetchone() == (0,)
+        assert connection.execute("SELECT count(*) FROM turnchart.log").fetchone() == (1,)
+
+
+@pytest.mark.parametrize(
+    ("sql", "cause"),
+    [
+        ("CREATE TABLE turnchart.format AS SELECT 99 AS version", "newer release"),
+        ("CREATE TABLE turnchart.orders (id integer)", "another program"),
+    ],
+)
+def test_a_schema_that_is_not_ours_to_change_is_left_alone(postgres, sql, cause):
+    url = postgres.new_database()
+    with psycopg.connect(url, autocommit=True) as connection:
+        connection.execute(f"CREATE SCHEMA turnchart; {sql}")
+        with pytest.raises(StoreError, match=cause):
+            open_store(url)
+        assert connection.execute("SELECT count(*) FROM pg_tables WHERE schemaname = 'turnchart'").fetchone() == (1,)
+
+
+def test_an_encoding_that_cannot_hold_chinese_is_refused(postgres):
+    with pytest.raises(StoreError, match="LATIN1"):
+        open_store(postgres.new_database("ENCODING 'LATIN1' TEMPLATE template0"))
+
+
+@pytest.mark.parametrize(
+    ("scheme", "password", "tail", "cause"),
+    [
+        ("postgresql", "hunter2", "absent", '"absent" does not exist'),
+        ("postgresql", "hunter2", "postgres?colour=red", "not of the form"),
+        ("postgresql", "hunter2%zz", "postgres", "not of the form"),
+        ("postgresql", "a@hunter2", "postgres", "%40"),
+        ("postgresql+psycopg", "hunter2", "postgres", "starts with postgresql://"),
+    ],
+)
+def test_a_bad_url_is_explained_without_its_password(postgres, scheme, password, tail, cause):
+    with pytest.raises(TurnchartError, match=cause) as raised:
+        open_store(f"{scheme}://postgres:{password}@127.0.0.1:{postgres.port}/{tail}")
+    assert "hunter2" not in str(raised.value)
