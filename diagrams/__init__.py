@@ -1,1 +1,21 @@
-"""Pictures of charts."""
+"""Pictures of charts, and their description as JSON."""
+
+from turnchart.diagrams.drawing.graphviz import NoGraphviz
+from turnchart.diagrams.drawing.palette import stylesheet
+from turnchart.diagrams.drawing.picture import Overlay
+from turnchart.diagrams.errors import DiagramError
+from turnchart.diagrams.model.description import Description
+from turnchart.diagrams.model.reading import describe
+from turnchart.diagrams.output import draw, render, write_pictures
+
+__all__ = [
+    "Description",
+    "DiagramError",
+    "NoGraphviz",
+    "Overlay",
+    "describe",
+    "draw",
+    "render",
+    "stylesheet",
+    "write_pictures",
+]

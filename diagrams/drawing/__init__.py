@@ -1,0 +1,1 @@
+"""From a description to a picture, and from a picture to each format."""

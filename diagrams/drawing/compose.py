@@ -1,0 +1,146 @@
+"""Choosing what a view shows: its boxes, its arrows, and what is said only once."""
+
+from functools import reduce
+from itertools import pairwise
+
+import attrs
+
+from turnchart.diagrams.drawing.captions import Captions, joined, merged, reading
+from turnchart.diagrams.drawing.picture import Arrow, Box, Overlay, Picture, Row
+from turnchart.diagrams.model.description import Action, Description, State, View, in_locale
+from turnchart.diagrams.model.words import word
+
+_COMMON = 3
+"""A row that this many states list is said once, in a note."""
+
+
+def compose(chart: Description, view: View, locale: str, overlay: Overlay) -> Picture:
+    added = [id for id in (*overlay.path, *overlay.marks) if id in chart.transition]
+    # From an inner state, a lit or counted transition would claim more than is known about where it began.
+    exact = {*added, *(id for id, count in (overlay.counts or {}).items() if count)}
+    view = attrs.evolve(
+        view,
+        transitions=list(dict.fromkeys([*view.transitions, *added])),
+        drawn_from={id: states for id, states in view.drawn_from.items() if id not in exact or len(states) == 1},
+    )
+    return _Composer(chart, view, locale, overlay).picture()
+
+
+class _Composer:
+    def __init__(self, chart: Description, view: View, locale: str, overlay: Overlay) -> None:
+        self.chart, self.view, self.locale, self.overlay = chart, view, locale, overlay
+        self.captions = Captions(chart, view, locale, overlay)
+        self.stays: dict[str, list[Row]] = {}
+        self.moves: dict[tuple[str, str], list[Row]] = {}
+        for transition in chart.transitions:
+            if transition.id in view.transitions:
+                row = self.captions.row(transition)
+                for source in view.drawn_from.get(transition.id, [transition.source]):
+                    for target in transition.targets or [source]:
+                        rows = (
+                            self.stays.setdefault(source, [])
+                            if target == source
+                            else self.moves.setdefault((source, target), [])
+                        )
+                        rows.append(row)
+
+    def picture(self) -> Picture:
+        chart, view, locale = self.chart, self.view, self.locale
+        notes = self._common_rows()
+        shown = self._shown()
+        arrows = [Arrow(*ends, merged(rows), self._main_step(*ends)) for ends, rows in self.moves.items()]
+        lit = {end for arrow in arrows if any(row.lit for row in arrow.rows) for end in (arrow.source, arrow.target)}
+        boxes = [self._box(state, shown, state.name in lit) for state in chart.states if state.name in shown]
+        about = [in_locale(view.about, locale), word("summary", locale) if view.guards is not None else ""]
+        return Picture(
+            chart.machine,
+            f"{chart.machine}: {in_locale(view.title, locale)}",
+            " ".join(filter(None, about)),
+            locale,
+            {box.name: box for box in boxes + notes},
+            arrows,
+            [name for name in view.order if name in shown],
+            bool(self.overlay.path),
+        )
+
+    def _shown(self) -> set[str]:
+        chart = self.chart
+        used = {*self.stays, *(end for ends in self.moves for end in ends)}
+        named = (*self.overlay.active, *self.overlay.marks)
+        wanted = used | {name for name in named if name in chart.state}
+        if len(self.view.transitions) == len(chart.transitions):
+            wanted |= chart.state.keys()
+        shown = {each for name in wanted for each in chart.lineage(name)}
+        return shown - (set(self.view.flatten) - used)
+
+    def _common_rows(self) -> list[Box]:
+        places: dict[tuple[Row, ...], dict[str, Row]] = {}
+        for state, rows in self.stays.items():
+            for row in rows:
+                places.setdefault(reading([row]), {})[state] = row
+        notes: dict[tuple[str, ...], list[Row]] = {}
+        for found in places.values():
+            if len(found) >= _COMMON:
+                notes.setdefault(tuple(found), []).append(reduce(joined, found.values()))
+                for state, row in found.items():
+                    self.stays[state].remove(row)
+        self.stays = {state: rows for state, rows in self.stays.items() if rows}
+        comma = word("comma", self.locale)
+        return [
+            Box(
+                f"note {n}",
+                "note",
+                None,
+                word("in each", self.locale, comma.join(map(self._label, states))),
+                rows=merged(rows),
+            )
+            for n, (states, rows) in enumerate(notes.items(), 1)
+        ]
+
+    def _label(self, state: str) -> str:
+        return in_locale(self.chart.state[state].label, self.locale)
+
+    def _box(self, state: State, shown: set[str], lit: bool) -> Box:
+        chart, locale = self.chart, self.locale
+
+        def frame_of(name: str) -> str | None:
+            return next((each for each in chart.lineage(chart.state[name].parent) if each in shown), None)
+
+        children = tuple(each.name for each in chart.states if each.name in shown and frame_of(each.name) == state.name)
+        region = state.parent is not None and chart.state[state.parent].kind == "parallel"
+        label, note = self._label(state.name), in_locale(state.note, locale)
+        if state.kind.endswith("history"):
+            note = note or word("history", locale)
+        elif state.kind == "parallel":
+            note = note or word("parallel", locale)
+        if state.children and not children:
+            note = note or word("comma", locale).join(map(self._label, state.children))
+        entered = state.name in chart.initial or any(target == state.parent for _, target in self.moves)
+        return Box(
+            state.name,
+            "region" if region and children else state.kind,
+            frame_of(state.name),
+            label,
+            tuple(filter(None, (state.name if label != state.name else "", note))),
+            tuple(filter(None, (self._actions("entry", state.enter), self._actions("exit", state.exit)))),
+            merged(self.stays.get(state.name, [])),
+            children,
+            state.initial and entered and not region and state.kind != "parallel",
+            state.name in self.view.main,
+            state.name in self.overlay.active and not children,
+            lit or any(row.lit for row in self.stays.get(state.name, [])),
+            self.overlay.marks.get(state.name, ""),
+        )
+
+    def _actions(self, when: str, actions: list[Action]) -> str:
+        words = self.captions.effects(actions)
+        return word(when, self.locale, words) if words else ""
+
+    def _main_step(self, source: str, target: str) -> tuple[str, str] | None:
+        """The step of the main path for which this is the arrow from the innermost state."""
+        chart = self.chart
+        for start, end in pairwise(self.view.main):
+            ways = ((out, into) for out in chart.lineage(start) for into in chart.lineage(end))
+            if next((way for way in ways if way in self.moves), None) == (source, target):
+                return start, end
+        return None

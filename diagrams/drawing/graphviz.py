@@ -1,0 +1,46 @@
+"""Laying DOT out: with the Graphviz in pygraphviz's wheel, else with `dot` on PATH."""
+
+import shutil
+import subprocess
+import threading
+
+from turnchart.diagrams.errors import DiagramError
+
+_ONE_AT_A_TIME = threading.Lock()
+"""Graphviz keeps its state in globals."""
+_PNG_DPI = 144
+
+
+class NoGraphviz(DiagramError):
+    """Neither pygraphviz nor `dot` works here. DOT, Mermaid and JSON need neither."""
+
+
+def lay_out(dot: str, format: str) -> bytes:
+    options = [f"-Gdpi={_PNG_DPI}"] if format == "png" else []
+    try:
+        import pygraphviz
+    except (ImportError, OSError) as error:
+        return _with_program(dot, format, options, error)
+    with _ONE_AT_A_TIME:
+        graph = pygraphviz.AGraph(string=dot)
+        try:
+            if format == "png":
+                graph.graph_attr["dpi"] = _PNG_DPI
+            return bytes(graph.draw(format=format, prog="dot"))
+        except (OSError, ValueError, RuntimeError) as error:
+            raise DiagramError(f"Graphviz could not draw it: {error}") from None
+        finally:
+            graph.close()
+
+
+def _with_program(dot: str, format: str, options: list[str], cause: Exception) -> bytes:
+    program = shutil.which("dot")
+    if program is None:
+        raise NoGraphviz(
+            f"SVG and PNG need Graphviz, but pygraphviz does not load ({cause}) and there is no `dot` on PATH. "
+            "Install your system's graphviz package."
+        )
+    done = subprocess.run([program, f"-T{format}", *options], input=dot.encode(), capture_output=True, check=False)
+    if done.returncode:
+        raise DiagramError(f"{program} could not draw it: {done.stderr.decode(errors='replace').strip()}")
+    return done.stdout

@@ -1,0 +1,93 @@
+"""What one picture holds, whatever its format."""
+
+from collections.abc import Mapping, Sequence
+
+import attrs
+
+
+@attrs.frozen
+class Overlay:
+    """What to show on top of a view. Transitions are named by their ids."""
+
+    path: Sequence[str] = ()
+    """The transitions taken, in order. Those that the view lacks are added to it."""
+    active: Sequence[str] = ()
+    """The states to mark as current."""
+    counts: Mapping[str, int] | None = None
+    numbered: bool = True
+    """Whether the path's steps are numbered."""
+    marks: Mapping[str, str] = attrs.field(factory=dict)
+    """For a state or a transition: "added", "removed" or "changed"."""
+
+
+@attrs.frozen
+class Row:
+    """The caption of a transition, or of several that read alike."""
+
+    edges: tuple[str, ...]
+    source: str
+    """Of its events: user, host, timer or chart, or auto if it needs none."""
+    events: tuple[str, ...]
+    when: str
+    guard: str
+    effect: str
+    rules: tuple[str, ...]
+    steps: tuple[int, ...] = ()
+    lit: bool = False
+    count: int | None = None
+    mark: str = ""
+
+
+@attrs.frozen
+class Box:
+    """A state. One with `children` is drawn as a frame around them."""
+
+    name: str
+    kind: str
+    """A state's kind, or "region", or "note" for what several states have in common."""
+    parent: str | None
+    label: str
+    notes: tuple[str, ...] = ()
+    actions: tuple[str, ...] = ()
+    rows: tuple[Row, ...] = ()
+    """The transitions that stay in it."""
+    children: tuple[str, ...] = ()
+    initial: bool = False
+    main: bool = False
+    active: bool = False
+    lit: bool = False
+    mark: str = ""
+
+
+@attrs.frozen
+class Arrow:
+    """Every transition from one state to another."""
+
+    source: str
+    target: str
+    rows: tuple[Row, ...]
+    main: tuple[str, str] | None = None
+    """The step of the main path that it stands for."""
+
+
+@attrs.frozen
+class Picture:
+    name: str
+    title: str
+    about: str
+    locale: str
+    boxes: dict[str, Box]
+    """Parents first."""
+    arrows: list[Arrow]
+    order: list[str]
+    """States that are to be drawn from top to bottom."""
+    traced: bool
+
+    @property
+    def rows(self) -> list[Row]:
+        holders: list[Box | Arrow] = [*self.boxes.values(), *self.arrows]
+        return [row for each in holders for row in each.rows]
+
+    def lineage(self, name: str | None) -> list[str]:
+        """A box, then each frame around it."""
+        return [] if name is None else [name, *self.lineage(self.boxes[name].parent)]

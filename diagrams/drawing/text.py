@@ -1,0 +1,43 @@
+"""Fitting words into a picture."""
+
+import re
+from unicodedata import east_asian_width
+
+from turnchart.diagrams.drawing.picture import Row
+
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+_WIDE = "\u2e80-\u9fff\uff00-\uffef"
+_PIECE = re.compile(rf"(?:[（“]?[{_WIDE}]|[^\s{_WIDE}]{{1,40}})[，。；：、）”]*\s*")
+
+
+def printable(text: str) -> str:
+    """One line, without the characters that XML cannot hold."""
+    return " ".join(_UNPRINTABLE.sub(" ", text).split())
+
+
+def width_of(text: str) -> int:
+    return sum(2 if east_asian_width(character) in "WF" else 1 for character in text)
+
+
+def wrap(text: str, width: int) -> list[str]:
+    """Lines of about equal length. Unlike textwrap, it breaks Chinese, and counts its characters double."""
+    pieces = _PIECE.findall(printable(text))
+    fewest = _fill(pieces, width)
+    narrower = (_fill(pieces, each) for each in range(width // 2, width))
+    return next((lines for lines in narrower if len(lines) == len(fewest)), fewest)
+
+
+def _fill(pieces: list[str], width: int) -> list[str]:
+    lines: list[str] = []
+    for piece in pieces:
+        if lines and width_of(lines[-1] + piece.rstrip()) <= width:
+            lines[-1] += piece
+        else:
+            lines.append(piece)
+    return [line.rstrip() for line in lines]
+
+
+def figures(row: Row) -> str:
+    """Its steps on the path, and how often it was taken."""
+    steps = ", ".join(map(str, row.steps[:4])) + (f" … ({len(row.steps)}×)" if len(row.steps) > 4 else "")
+    return " ".join(filter(None, (steps and f"#{steps}", "" if row.count is None else f"{row.count:,}×")))

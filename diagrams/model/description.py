@@ -1,0 +1,139 @@
+"""A chart as JSON. Every picture is drawn from this alone, so a saved one can be drawn and compared later."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import attrs
+
+FORMAT = 1
+Text = dict[str, str]
+"""Words by locale."""
+
+
+@attrs.frozen
+class Action:
+    name: str
+    text: str
+    rule: str | None
+    effects: list[str]
+    timers: list[str]
+
+
+@attrs.frozen
+class Guard:
+    name: str
+    expected: bool
+    """False for `unless=`."""
+    rule: str | None
+    text: Text
+    """What holds when the transition may be taken."""
+    opposite: Text
+
+
+@attrs.frozen
+class State:
+    name: str
+    kind: str
+    parent: str | None
+    initial: bool
+    children: list[str]
+    label: Text
+    note: Text
+    enter: list[Action]
+    exit: list[Action]
+
+
+@attrs.frozen
+class Event:
+    name: str
+    source: str
+    rule: str | None
+    about: str
+    label: Text
+    when: Text
+    """For a timer, when it fires."""
+    fields: list[str]
+
+
+@attrs.frozen
+class Transition:
+    id: str
+    source: str
+    targets: list[str]
+    events: list[str]
+    guards: list[Guard]
+    actions: list[Action]
+    rules: list[str]
+    effects: list[str]
+    timers: list[str]
+
+
+@attrs.frozen
+class Setting:
+    value: Any
+    rule: str | None
+
+
+@attrs.frozen
+class View:
+    name: str
+    title: Text
+    about: Text
+    transitions: list[str]
+    main: list[str] = attrs.field(factory=list)
+    """The states of the main path, in order."""
+    drawn_from: dict[str, list[str]] = attrs.field(factory=dict)
+    """For a compound state's transition, the inner states that it is drawn from instead."""
+    assume: dict[str, bool] = attrs.field(factory=dict)
+    guards: list[str] | None = None
+    """The only guards that it spells out, if it is a summary."""
+    flatten: list[str] = attrs.field(factory=list)
+    order: list[str] = attrs.field(factory=list)
+
+
+@attrs.frozen
+class Description:
+    format: int
+    machine: str
+    summary: str
+    keyed: bool
+    version: int
+    initial: list[str]
+    conversation: list[str]
+    states: list[State]
+    """Parents first."""
+    events: list[Event]
+    transitions: list[Transition]
+    """For each source, in the order in which they are tried."""
+    effects: dict[str, Text]
+    wording: dict[str, dict[str, Any]]
+    policy: dict[str, Setting]
+    views: list[View]
+    warnings: list[str]
+    """What the views and labels name that the chart does not have."""
+
+    def to_dict(self) -> dict[str, Any]:
+        return attrs.asdict(self)
+
+    @cached_property
+    def state(self) -> dict[str, State]:
+        return {state.name: state for state in self.states}
+
+    @cached_property
+    def event(self) -> dict[str, Event]:
+        return {event.name: event for event in self.events}
+
+    @cached_property
+    def transition(self) -> dict[str, Transition]:
+        return {transition.id: transition for transition in self.transitions}
+
+    def lineage(self, state: str | None) -> Iterator[str]:
+        """A state, then each of its ancestors."""
+        while state is not None:
+            yield state
+            state = self.state[state].parent
+
+
+def in_locale(text: Text, locale: str) -> str:
+    return text.get(locale) or text.get("en", "")

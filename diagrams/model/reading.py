@@ -1,0 +1,140 @@
+"""Reading a chart class, and the files beside it, into a description."""
+
+import inspect
+from collections import Counter
+from collections.abc import Collection, Iterable
+from typing import Any
+
+import attrs
+
+from turnchart.diagrams.model.description import FORMAT, Action, Description, Event, Guard, Setting, State, Transition
+from turnchart.diagrams.model.labels import Labels
+from turnchart.diagrams.model.views import ViewReader
+from turnchart.diagrams.model.words import effect_words, word
+from turnchart.machines.core import callbacks
+from turnchart.machines.core.chart import Chart
+from turnchart.machines.core.outline import Condition, Edge, Node, Outline, outline_of
+from turnchart.machines.core.policy import LOCALES, Policy
+
+
+def describe(chart: type[Chart[Any]], policy: Policy | None = None) -> Description:
+    """All that a designer reviews about a chart, with the policy's numbers and wording filled in."""
+    outline, policy = outline_of(chart), policy or Policy()
+    labels = Labels(chart, policy)
+    states = [_state(node, labels) for node in outline.nodes.values()]
+    events = [_event(outline, name, labels) for name in outline.events]
+    transitions = [_transition(outline, edge, labels) for edge in outline.edges]
+    actions = [action for state in states for action in state.enter + state.exit]
+    actions += [action for transition in transitions for action in transition.actions]
+    effects = sorted({effect for action in actions for effect in action.effects})
+    reader = ViewReader(outline, labels)
+    views = reader.read()
+
+    guards, names = {guard.name for each in transitions for guard in each.guards}, [view.name for view in views]
+    known: dict[str, Collection[str]] = {
+        "states": outline.nodes,
+        "notes": outline.nodes,
+        "events": outline.events,
+        "timers": outline.events,
+    }
+    strays = labels.strays(
+        {**known, "guards": guards, "unless": guards, "effects": effects, "views": names, "about": names}
+    )
+    rules = [rule for each in transitions for rule in each.rules] + [each.rule for each in actions if each.rule]
+    locales = sorted(LOCALES)
+    catalogue = outline.catalogue
+    return Description(
+        FORMAT,
+        outline.name,
+        labels.fill(outline.summary),
+        chart.keyed,
+        chart.version,
+        list(outline.initial),
+        list(chart.conversation),
+        states,
+        events,
+        transitions,
+        {
+            effect: {each: labels.own("effects", effect, each) or effect_words(effect, each) for each in locales}
+            for effect in effects
+        },
+        {each: {name: catalogue.find(name, each, policy) for name in catalogue.entries(each)} for each in locales},
+        _settings(outline, policy, rules),
+        views,
+        [*reader.warnings, *strays],
+    )
+
+
+def _actions(actions: Iterable[callbacks.Action], labels: Labels) -> list[Action]:
+    return [Action(each.name, labels.fill(each.text), each.rule, [*each.effects], [*each.timers]) for each in actions]
+
+
+def _state(node: Node, labels: Labels) -> State:
+    return State(
+        node.name,
+        node.kind,
+        node.parent,
+        node.initial,
+        list(node.children),
+        labels.text("states", node.name, node.name),
+        labels.text("notes", node.name, "" if node.title == node.name else node.title),
+        _actions(node.enter, labels),
+        _actions(node.exit, labels),
+    )
+
+
+def _event(outline: Outline, name: str, labels: Labels) -> Event:
+    info, kind = outline.info(name), outline.events[name]
+    return Event(
+        name,
+        info.source,
+        info.rule,
+        labels.fill(" ".join(inspect.cleandoc(kind.__doc__ or "").split())),
+        labels.text("events", name, name),
+        labels.text("timers", name),
+        list(attrs.fields_dict(kind)),
+    )
+
+
+def _transition(outline: Outline, edge: Edge, labels: Labels) -> Transition:
+    cited = (outline.info(event).rule for event in edge.events if event in outline.events)
+    return Transition(
+        edge.id,
+        edge.source,
+        list(edge.targets),
+        list(edge.events),
+        [_guard(condition, labels) for condition in edge.conditions],
+        _actions(edge.actions, labels),
+        list(edge.rules or dict.fromkeys(filter(None, cited))),
+        list(dict.fromkeys(effect for action in edge.actions for effect in action.effects)),
+        list(dict.fromkeys(timer for action in edge.actions for timer in action.timers)),
+    )
+
+
+def _guard(condition: Condition, labels: Labels) -> Guard:
+    guard = condition.guard
+    passes = labels.text("guards", guard.name, guard.text)
+    worded = not guard.otherwise.endswith(f" that {guard.text}")
+    fails = labels.text("unless", guard.name, guard.otherwise if worded else word("not", "en", guard.text))
+    for locale in fails:
+        if locale != "en" and not labels.own("unless", guard.name, locale) and labels.own("guards", guard.name, locale):
+            fails[locale] = word("not", locale, passes[locale])
+    text, opposite = (passes, fails) if condition.expected else (fails, passes)
+    return Guard(guard.name, condition.expected, guard.rule, text, opposite)
+
+
+def _settings(outline: Outline, policy: Policy, rules: list[str]) -> dict[str, Setting]:
+    """The numbers of the rules that it cites, of the rest of its own series of rules, and those that it quotes."""
+    series = [letter for letter, _ in Counter(rule.rstrip("0123456789") for rule in rules).most_common(1)]
+    quoted = " ".join(each.guard.text + each.guard.otherwise for edge in outline.edges for each in edge.conditions)
+    values = policy.to_dict()
+    found = {
+        field.name: Setting(values[field.name], rule)
+        for field in attrs.fields(Policy)
+        if (rule := field.metadata.get("rule"))
+        and (rule in rules or rule.rstrip("0123456789") in series or f"{{{field.name}}}" in quoted)
+    }
+    # Nothing declares which of a user's numbers a user's chart reads, so it lists them all.
+    if not outline.chart.__module__.startswith("turnchart."):
+        found |= {f"custom.{name}": Setting(value, None) for name, value in policy.custom.items()}
+    return found
