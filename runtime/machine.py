@@ -57,6 +57,12 @@ class Machine:
     def timers(self) -> dict[str, datetime]:
         return self._instance().timers
 
+    def _repr_svg_(self) -> str:
+        from turnchart.diagrams import Overlay, describe, draw
+
+        chart = describe(self.runtime.registry[self.name].chart, self.runtime.policy)
+        return draw(chart, overlay=Overlay(active=self.states))
+
     def _instance(self) -> Instance:
         with self.runtime.view(self.subject) as subject:
             return subject.instance(self.name, self.key or "")

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from datetime import UTC, date, datetime, timedelta, tzinfo
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
 
@@ -46,6 +47,11 @@ class Chart(StateChart[Any], Generic[D]):
     allow_event_without_transition = False
 
     _step: Step
+
+    @classmethod
+    def _repr_svg_(cls) -> str | None:
+        """A notebook shows a chart as its diagram. Found by name, since running a chart never needs that package."""
+        return import_module("turnchart.diagrams").draw(cls) if cls.states else None
 
     # What it can read
 
