@@ -80,7 +80,7 @@ class Outreach(Chart[OutreachData]):
             unanswered = regular.to(resting, cond="too_many_unanswered") | stay(regular, on="count_unanswered")
             message = resting.to(slow)
             user_wrote = resting.to(slow)
-            answered = regular.from_(resting, slow, on="reset_count") | stay(regular, on="reset_count")
+            answered = slow.to(regular, on="reset_count") | stay(regular, on="reset_count")
 
         class safety(Compound):
             clear = State(initial=True)
@@ -286,7 +286,9 @@ class Outreach(Chart[OutreachData]):
         elif isinstance(timer, events.Heartbeat):
             decision = self.timer_due(events.Sunday)
             waits = decision and self.is_today(decision) and decision > due and decision >= self.now
-            self._set_heartbeat(decision if waits else schedule.next_morning())
+            # Last night's unanswered check-in outlasts the morning's heartbeat, and would put it off for ever.
+            later = self.now + self.policy.retry_every if refusal.rule == "G3" else schedule.next_morning()
+            self._set_heartbeat(decision if waits else later)
         else:
             self.data.follow_ups = [each for each in self.data.follow_ups if each.due >= self._oldest()]
             self._set_follow_up(self.now + self.policy.retry_every if briefly_busy else schedule.next_morning())
