@@ -346,7 +346,12 @@ class Actions(Chart[Case]):
             self.say(intent, "open_question" if case.kind == "checkin" else "open_change", receipt=receipt)
 
     def _terms(self) -> str:
-        terms = (self.phrase("change", field=f.rpartition(" / ")[2], value=v) for f, v in self.data.terms.items())
+        terms = (
+            self.phrase(
+                "addition" if name in self.data.added else "change", field=name.rpartition(" / ")[2], value=value
+            )
+            for name, value in self.data.terms.items()
+        )
         return self.phrase("list_separator").join(terms)
 
     def _kept(self) -> str:

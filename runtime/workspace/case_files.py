@@ -10,7 +10,9 @@ from typing import Any
 
 import attrs
 
+from turnchart.machines.core.codec import read_event, to_plain
 from turnchart.machines.core.times import from_wall, show_duration
+from turnchart.machines.errors import InvalidEvent
 from turnchart.machines.negotiation import Open, Resume, Revised
 from turnchart.machines.negotiation.data import Case
 from turnchart.machines.negotiation.progress import OBSERVING, PENDING, WAITING
@@ -65,6 +67,13 @@ class CaseFile:
         resume = self._resume(folder, read_progress(self.file))
         at_text = self.content.marker.at_text
         return Open(at=self.at(zone), at_text=at_text, file=self.file.name, resume=resume, **self._proposal())
+
+    def check(self, folder: Folder) -> None:
+        """Raise `FileError` for whatever would keep it from being opened."""
+        try:
+            read_event(Open, to_plain(self.opening(folder, UTC)), label="its proposal")
+        except InvalidEvent as error:
+            raise self.file.error(str(error)) from None
 
     def revision(self, case: Case) -> Revised | None:
         """None if it proposes what the case does. Raises `FileError` if it seems to have lost its end."""

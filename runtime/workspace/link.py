@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,7 +12,7 @@ import attrs
 from turnchart.machines.core.codec import check_name
 from turnchart.machines.core.times import to_micros
 from turnchart.machines.errors import SnapshotError
-from turnchart.machines.negotiation import UpdatePlan, Withdraw
+from turnchart.machines.negotiation import Open, UpdatePlan, Withdraw
 from turnchart.machines.outreach.events import Enroll
 from turnchart.runtime.engine.result import Request, Result
 from turnchart.runtime.engine.subject import log
@@ -22,6 +22,7 @@ from turnchart.runtime.workspace.reading import Reading
 from turnchart.runtime.workspace.writing import Writing, answer_id, waiting
 from turnchart.store.workspace.errors import FileError
 from turnchart.store.workspace.folder import Folder
+from turnchart.store.workspace.intervention import SUFFIX
 
 if TYPE_CHECKING:
     from turnchart.runtime.runtime import Runtime
@@ -54,6 +55,16 @@ class WorkspaceLink:
                 return "".join(line + "\n" for line in file.lines)
         return None
 
+    def key(self, subject: str, key: str) -> str:
+        """A case's key. The name of a file alone stands for its latest case, unless it is a key itself."""
+        if not key.lower().endswith(SUFFIX.lower()):
+            return key
+        with self.runtime.view(subject) as view:
+            if view.stored(MACHINE, key):
+                return key
+            cases = [each for each in view.peers(MACHINE, list(view.registry[MACHINE].nodes)) if each.data.file == key]
+        return max(cases, key=lambda each: (not each.data.file_gone, each.data.at)).key if cases else key
+
     def problems(self, subject: str) -> list[str]:
         """The files that cannot be read or written just now, each with its cause."""
         notes = [row.note for row in waiting(self.runtime, subject) if row.note]
@@ -66,8 +77,11 @@ class WorkspaceLink:
             enrolling = isinstance(request.event, Enroll) and not self._has_zone(subject)
             if not enrolling:
                 self.sync(subject, request.at)
+                if request.machine == MACHINE and not isinstance(request.event, Open):
+                    request = attrs.evolve(request, key=self.key(subject, request.key))
                 self._catch_up(request)
-            result = self.runtime.submit(request)
+            with self._around(request):
+                result = self.runtime.submit(request)
             (self.sync if enrolling else self.settle)(subject, request.at)
             return self._folded(result)
 
@@ -123,6 +137,13 @@ class WorkspaceLink:
     def _read(self, subject: str, at: datetime | None) -> Reading:
         with self.runtime.view(subject, at) as view:
             return Reading(view, self.files(subject)).read()
+
+    def _around(self, request: Request) -> AbstractContextManager[None]:
+        if request.machine != "note":
+            return nullcontext()
+        from turnchart.runtime.notes import following_file
+
+        return following_file(self.runtime, request)
 
     def _has_zone(self, subject: str) -> bool:
         with self.runtime.view(subject) as view:
