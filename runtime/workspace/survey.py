@@ -97,8 +97,9 @@ def _survey(runtime: Runtime, name: str, folder: Folder | None) -> list[Standing
         elif row.note and not any(row.note in each.stuck for each in others):
             others.append(Standing(name, None, "MEMORY.md", "unwritable", stuck=[row.note]))
     for each in found.values():
-        undecided = each.case and not each.stuck and not each.case.in_force and each.state not in _OUTCOMES
-        if folder and each.case and undecided and (failure := preview_case(each.case, folder).error):
+        undecided = each.case and not each.case.in_force and each.state not in _OUTCOMES
+        failure = preview_case(each.case, folder).error if folder and each.case and undecided else None
+        if failure and failure not in each.stuck:
             each.stuck.append(f"accepting it would fail: {failure}")
         each.stuck = list(dict.fromkeys(each.stuck))
     return [*sorted(found.values(), key=lambda each: each.case.filed_at.timestamp() if each.case else 0), *others]
@@ -122,7 +123,7 @@ def _standing(subject: Subject, instance: Instance) -> Standing:
     case: Case = instance.data
     if case.at is None:
         return Standing(subject.name, instance.key, "", instance.state)
-    stuck = [case.problem] if case.problem else []
+    stuck = [case.problem] if case.problem and (case.in_force or not case.withdrawn) else []
     for field, kept in case.kept.items():
         if subject.now - kept.at < _KEPT_IS_NEWS:
             stuck.append(f"the user took it back, but {field!r} was not restored: it said {kept.found or 'nothing'}")

@@ -57,10 +57,11 @@ def read_sections(file: TextFile) -> list[Section]:
 
 
 def only(file: TextFile, sections: list[Section], role: Role) -> Section | None:
-    """The one section with this role. A heading or bold label goes before a bare line that looks like one."""
+    """The one section with this role. A heading goes before a label, such as one in a list of instructions."""
     found = [section for section in sections if section.role == role]
     found = [section for section in found if section.body] or found[-1:]
-    found = [section for section in found if _is_marked(file.lines[section.index])] or found
+    best = min((_rank(file.lines[section.index]) for section in found), default=None)
+    found = [section for section in found if _rank(file.lines[section.index]) == best]
     if len(found) > 1:
         cause = f"{found[1].title!r} repeats the section on line {found[0].index + 1}; keep one of them"
         raise file.error(cause, found[1].index)
@@ -71,6 +72,10 @@ def _role(title: str) -> Role | None:
     key = markdown.name_key(title).replace("-", "")
     role = _ROLES.get(re.split(r"[(/\[【]", key)[0])
     return role or ("progress" if key.startswith(("进度", "progress")) else None)
+
+
+def _rank(line: str) -> tuple[bool, bool, bool]:
+    return not markdown.heading(line), not _is_marked(line), bool(markdown.bullet(line).strip())
 
 
 def _is_marked(line: str) -> bool:

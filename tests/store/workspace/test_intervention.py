@@ -59,6 +59,7 @@ TYPINGS = {
     "spaced": lambda text: "\n" + text.replace("\n", "  \n\n"),
     "tight": lambda text: text.replace("\n\n", "\n"),
     "stray": lambda text: text.replace("- 蛋白质", "\n蛋白质"),
+    "instructions": lambda text: text + "\n## 怎么做\n- **观察点**：有就留着文件\n- **具体调整**：只改点名的字段\n",
     "lead-in": lambda text: text.replace("## 具体调整\n", "## 具体调整\n建议如下：\n"),
     "remark": lambda text: text.replace("→ 1,600 大卡\n", "→ 1,600 大卡\n  - 先试两周\n"),
     "example": lambda text: text + "\n## 说明\n```\n## 进度\n- status: 观察中\n<!-- intervention kind=x -->\n```\n",
