@@ -100,7 +100,7 @@ def turnchart_runtime(pytestconfig: pytest.Config, turnchart_clock: "VirtualCloc
 
 def _options(config: pytest.Config) -> "Options":
     """The ini settings, and behind them the project's turnchart.toml, so that pytest and `replay` agree."""
-    from turnchart.runtime.cli.options import CONFIG, _resolve
+    from turnchart.runtime.cli.options import CONFIG, resolve
 
     if _OPTIONS not in config.stash:
         root, ini = config.rootpath, config.getini
@@ -109,5 +109,5 @@ def _options(config: pytest.Config) -> "Options":
             "policy": ini("turnchart_policy") and str(root / ini("turnchart_policy")),
             "machines": [str(root / each) if each.endswith(".py") else each for each in ini("turnchart_machines")],
         }
-        config.stash[_OPTIONS] = _resolve(flags, str(root / CONFIG) if (root / CONFIG).exists() else None)
+        config.stash[_OPTIONS] = resolve(flags, str(root / CONFIG) if (root / CONFIG).exists() else None)
     return config.stash[_OPTIONS]

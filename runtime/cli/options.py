@@ -90,7 +90,7 @@ def common(command: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(command)
     def run(**values: Any) -> Any:
         flags = {name: values.pop(name) for name in ("db", "timezone", "workspace", "policy", "machines", "as_json")}
-        return command(_resolve(flags, os.environ.get("TURNCHART_CONFIG")), **values)
+        return command(resolve(flags, os.environ.get("TURNCHART_CONFIG")), **values)
 
     for flag in reversed(_FLAGS):
         run = flag(run)
@@ -106,7 +106,7 @@ def print_json(value: Any) -> None:
     click.echo(json.dumps(value, ensure_ascii=False))
 
 
-def _resolve(flags: dict[str, Any], named: str | None) -> Options:
+def resolve(flags: dict[str, Any], named: str | None) -> Options:
     path = Path(named or CONFIG)
     config = read_toml(path) if named or path.exists() else {}
     try:
