@@ -1,0 +1,103 @@
+"""Which tools apply to this message, and to which instances."""
+
+from datetime import datetime
+from functools import cached_property
+
+import attrs
+
+from turnchart.machines.core.instance import Instance
+from turnchart.machines.errors import InvalidEvent, unknown
+from turnchart.runtime.engine.subject import Subject
+from turnchart.runtime.turns import cases
+from turnchart.runtime.turns.journal import Journal
+from turnchart.runtime.turns.schema import Schema
+from turnchart.runtime.turns.tools import Tool, tools_of
+
+_MOST_KEYS = 20
+_UNUSED_KEY = "\0"
+
+
+@attrs.frozen
+class Offer:
+    """Valid inside the view that `subject` came from."""
+
+    subject: Subject
+    journal: Journal
+    current: str | None
+    """The key of this turn's negotiation."""
+    written: datetime | None
+    """When the message was written, if the host said."""
+
+    @cached_property
+    def case(self) -> Instance | None:
+        return None if self.current is None else self.subject.peer(cases.MACHINE, self.current)
+
+    def tools(self) -> list[Schema]:
+        offered = []
+        for tool in tools_of(self.subject.registry).values():
+            if cases.is_crowded_out(tool.machine, tool.info.name, self.case):
+                continue
+            if self._takes_new_keys(tool):
+                offered.append(tool.describe(self.subject.policy))
+            elif keys := self.keys(tool):
+                offered.append(tool.describe(self.subject.policy, keys, self._default(tool, keys)))
+        return offered
+
+    def keys(self, tool: Tool) -> list[str]:
+        """The instances that would take it; "" for a chart that has one."""
+        return [each.key for each in self._instances(tool) if self._applies(tool, each)][:_MOST_KEYS]
+
+    def key_for(self, tool: Tool, named: object) -> str:
+        """The instance that a call is about. Raises `InvalidEvent`."""
+        if not tool.key_field:
+            return ""
+        if named is not None:
+            key = self.subject.registry.check_key(tool.machine, named)  # type: ignore[arg-type]
+            if not self.subject.stored(tool.machine, key) and not self._takes_new_keys(tool):
+                raise InvalidEvent(f"{tool.name}: {unknown(tool.key_field, key, self.keys(tool))}")
+            return key
+        keys = [] if self._takes_new_keys(tool) else self.keys(tool)
+        called = [
+            e.key for e in self.journal.own if (e.machine, e.event, e.accepted) == (tool.machine, tool.info.name, True)
+        ]
+        default = self._default(tool, [*dict.fromkeys([*keys, *called])])
+        if default is None and not keys and tool.machine == cases.MACHINE:
+            default = self.current
+            if default is None:
+                raise InvalidEvent(f"{tool.name} does not apply now: no {tool.machine} is open to it")
+        if default is None:
+            raise InvalidEvent(
+                f"{tool.name}: field {tool.key_field!r} is required" + (f": one of {keys}" if keys else "")
+            )
+        return default
+
+    def obstacle(self, tool: Tool, instance: Instance) -> str | None:
+        """Why this message cannot mean the tool's event, whatever the chart would say."""
+        return cases.obstacle(self.journal, instance, tool.info.name, self.written)
+
+    def _default(self, tool: Tool, keys: list[str]) -> str | None:
+        if tool.machine == cases.MACHINE and self.current is not None:
+            # Never another: a yes meant for the case in hand must not revive one that the user declined.
+            return self.current if self.current in keys else None
+        return keys[0] if len(keys) == 1 else None
+
+    def _instances(self, tool: Tool) -> list[Instance]:
+        if not tool.key_field:
+            return [self.subject.peer(tool.machine)]
+        if tool.machine == cases.MACHINE:
+            return cases.candidates(self.subject, self.current, tool.info.name)
+        return self.subject.peers(tool.machine, tool.outline.states_with(tool.info.name))
+
+    def _takes_new_keys(self, tool: Tool) -> bool:
+        starts = tool.key_field and tool.info.name in tool.outline.handled(tool.outline.initial)
+        return bool(starts) and self.subject.refusal(tool.machine, tool.kind, _UNUSED_KEY) is None
+
+    def _applies(self, tool: Tool, instance: Instance) -> bool:
+        if self.subject.refusal(tool.machine, tool.kind, instance.key) or self.obstacle(tool, instance):
+            return False
+        return not (tool.info.source == "user" and _only_in_conversation(tool) and self.journal.opened(instance))
+
+
+def _only_in_conversation(tool: Tool) -> bool:
+    conversation = set(tool.outline.chart.conversation)
+    return all(conversation & set(tool.outline.lineage(state)) for state in tool.outline.states_with(tool.info.name))

@@ -1,0 +1,113 @@
+"""Every event that a model may send, as a tool. Which of them apply now is decided in offer.py."""
+
+import copy
+import hashlib
+import inspect
+import re
+from collections.abc import Mapping, Sequence
+from datetime import tzinfo
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import attrs
+
+from turnchart.machines.core.codec import read_event
+from turnchart.machines.core.events import EventInfo, info_of
+from turnchart.machines.core.outline import Outline
+from turnchart.machines.core.policy import Policy
+from turnchart.machines.core.signals import Crisis
+from turnchart.machines.errors import InvalidEvent
+from turnchart.runtime.engine.registry import Registry
+from turnchart.runtime.turns import cases
+from turnchart.runtime.turns.schema import Schema, schema_of
+
+_LONGEST_NAME = 64
+
+
+@attrs.frozen
+class Tool:
+    name: str
+    outline: Outline
+    kind: type
+    parameters: Schema = attrs.field(eq=False)
+
+    @property
+    def machine(self) -> str:
+        return self.outline.name
+
+    @property
+    def info(self) -> EventInfo:
+        return info_of(self.kind)
+
+    @property
+    def key_field(self) -> str | None:
+        """The argument that picks an instance, for a chart that has many."""
+        if not self.outline.chart.keyed:
+            return None
+        return "instance_key" if "key" in attrs.fields_dict(self.kind) else "key"
+
+    def describe(self, policy: Policy, keys: Sequence[str] = (), default: str | None = None) -> Schema:
+        """With `keys`, the call must be about one of them; `default` is the one that it need not name."""
+        parameters = copy.deepcopy(self.parameters)
+        if self.key_field and list(keys) != [default]:
+            usual = " Leave it out for the one in hand." if default is not None or self.machine == cases.MACHINE else ""
+            about = {"type": "string", "description": f"Which {self.machine} it concerns.{usual}"}
+            parameters["properties"][self.key_field] = about | ({"enum": list(keys)} if keys else {})
+            if default is None and (keys or self.machine != cases.MACHINE):
+                parameters["required"].append(self.key_field)
+        description = " ".join(policy.fill(inspect.cleandoc(self.kind.__doc__ or self.info.name)).split())
+        return {"name": self.name, "description": description, "parameters": parameters}
+
+    def read(self, arguments: Mapping[str, Any], zone: tzinfo) -> tuple[Any, Any]:
+        """The key that a call names, if any, and its event. Raises `InvalidEvent`."""
+        # Models write null for what they mean to leave out.
+        given = {name: value for name, value in arguments.items() if value is not None}
+        key = given.pop(self.key_field, None) if self.key_field else None
+        for field in attrs.fields(self.kind):
+            if field.metadata.get("model") == "never" and field.name in given:
+                raise InvalidEvent(f"{self.name}: field {field.name!r} is not yours to give; leave it out")
+        event: Any = read_event(self.kind, given, label=self.name, zone=zone)
+        for name in self.parameters["required"]:
+            if name not in given:
+                choices = self.parameters["properties"][name].get("enum")
+                raise InvalidEvent(
+                    f"{self.name}: field {name!r} is required" + (f": one of {choices}" if choices else "")
+                )
+        return key, event
+
+
+_known: WeakKeyDictionary[Registry, dict[str, Tool]] = WeakKeyDictionary()
+
+
+def tools_of(registry: Registry) -> dict[str, Tool]:
+    """By name: `machine_event`, and one `crisis` for all charts."""
+    if registry not in _known:
+        tools: dict[str, Tool] = {}
+        for outline in registry:
+            for event, kind in outline.events.items():
+                if not (info_of(kind).model and info_of(kind).sendable) or outline.name in cases.WITH_OWN_TOOLS:
+                    continue
+                if kind is not Crisis:
+                    name = _name(outline.name, event, tools)
+                    tools[name] = Tool(name, outline, kind, schema_of(kind))
+                elif not outline.chart.keyed:
+                    tools.setdefault(event, Tool(event, outline, kind, schema_of(kind)))
+        _known[registry] = tools
+    return _known[registry]
+
+
+def _name(machine: str, event: str, taken: Mapping[str, Tool]) -> str:
+    """Providers allow 64 ASCII letters, digits, dashes and underscores."""
+    name = f"{machine}_{event}"
+    safe = re.sub(r"[^A-Za-z0-9_-]", "", name)
+    if safe == name and len(name) <= _LONGEST_NAME and name not in taken:
+        return name
+    return f"{safe[: _LONGEST_NAME - 7]}_{hashlib.sha256(f'{machine} {event}'.encode()).hexdigest()[:6]}"
+
+
+def for_openai(tool: Schema) -> Schema:
+    return {"type": "function", "function": tool}
+
+
+def for_anthropic(tool: Schema) -> Schema:
+    return {"name": tool["name"], "description": tool["description"], "input_schema": tool["parameters"]}
