@@ -165,12 +165,17 @@ class Actions(Chart[Case]):
 
     # The question kind
 
-    @action("say:tip", rule="N6")
-    def tip(self, answer: events.Answer) -> None:
+    @action(rule="N6")
+    def keep_answer(self, answer: events.Answer) -> None:
+        """Count it for the question that was last asked."""
+        case = self.data
         self._heard()
-        self.data.answers = [*self.data.answers, one_line(answer.text)]
-        self.data.answered = [*self.data.answered, *self.data.open_questions[:1]]
-        self.data.stance = None
+        case.answers = [*case.answers, one_line(answer.text)]
+        case.answered = [*case.answered, *([case.asked] if case.asked else case.open_questions[:1])]
+        case.stance, case.asked = None, ""
+
+    @action("say:tip", rule="N6")
+    def tip(self) -> None:
         self.say("tip")
 
     @action("say:ask", rule="N6")
@@ -338,7 +343,8 @@ class Actions(Chart[Case]):
         self.mark("negotiation")
         self.take_a_turn()
         if case.kind == "checkin" and case.open_questions:
-            question = one_line(case.open_questions[0]).rstrip("?？。.")
+            case.asked = case.open_questions[0]
+            question = one_line(case.asked).rstrip("?？。.")
             self.say(intent, "question", receipt=receipt, question=question)
         elif case.kind == "plan-change" and case.changes:
             self.say(intent, "changes", receipt=receipt, changes=self._terms())

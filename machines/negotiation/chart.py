@@ -122,8 +122,11 @@ class Negotiation(Guards, Actions):
 
     # The question kind (N6)
 
-    answer = undecided.to(collecting, cond=[*QUESTION, "more_to_ask"], on=["tip", "ask_next"]) | undecided.to(
-        collected, cond=QUESTION, on=["tip", "wrap_up"]
+    answer = (
+        undecided.to(collecting, cond=[*QUESTION, "no_crisis", "more_to_ask"], on=["keep_answer", "tip", "ask_next"])
+        | undecided.to(collected, cond=[*QUESTION, "no_crisis"], on=["keep_answer", "tip", "wrap_up"])
+        | undecided.to(collected, cond=QUESTION, unless="more_to_ask", on="keep_answer")
+        | stay(undecided, cond=["is_question", "was_ever_offered"], on="keep_answer")
     )
     enough = in_conversation.to(collected, cond="is_question", on="wrap_up")
 
@@ -145,6 +148,7 @@ class Negotiation(Guards, Actions):
         | stay(applying, unless="in_force_by_default", on="discuss")
         | stay(reverting, on="discuss")
         | accepted.to(negotiating, on="discuss")
+        | stay(undecided, cond="was_ever_offered", on="discuss")
     )
     counter = (
         negotiating.from_(undecided, declined, cond=[*PLAN, "still_proposed", "own_fields"], on="take_counter")
@@ -152,6 +156,7 @@ class Negotiation(Guards, Actions):
         | stay(applying, cond="own_fields", unless="in_force_by_default", on="take_counter")
         | stay(reverting, cond="own_fields", on="take_counter")
         | accepted.to(negotiating, cond="own_fields", on="take_counter")
+        | stay(undecided, cond=["is_plan_change", "was_ever_offered", "own_fields"], on="take_counter")
     )
 
     # The plan (N7, N9)
@@ -196,6 +201,7 @@ class Negotiation(Guards, Actions):
         pending, unless="awaits_answer", on="take_file_back"
     )
     interrupted = in_conversation.to(parked)
+    in_conversation.to(parked, unless="no_crisis")
     crisis = (
         in_conversation.to(parked, on="hold_subject")
         | pending.to(pending, on=["hold_subject", "forget_offer"])

@@ -58,6 +58,7 @@ class Case:
 
     # The user's side
     answers: list[str] = attrs.Factory(list)
+    asked: str = ""
     answered: list[str] = attrs.Factory(list)
     """The questions themselves, so that editing their list loses no place."""
     counter: dict[str, str] = attrs.Factory(dict)
