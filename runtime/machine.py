@@ -64,5 +64,7 @@ class Machine:
         return draw(chart, overlay=Overlay(active=self.states))
 
     def _instance(self) -> Instance:
+        link, key = self.runtime.workspace, self.key or ""
+        key = link.key(self.subject, self.name, key) if link else key
         with self.runtime.view(self.subject) as subject:
-            return subject.instance(self.name, self.key or "")
+            return subject.instance(self.name, key)

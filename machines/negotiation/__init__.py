@@ -21,6 +21,7 @@ from turnchart.machines.negotiation.events import (
     Resume,
     Retry,
     Revised,
+    Terms,
     Withdraw,
 )
 
@@ -47,6 +48,7 @@ __all__ = [
     "Resume",
     "Retry",
     "Revised",
+    "Terms",
     "UpdatePlan",
     "Withdraw",
 ]

@@ -67,6 +67,12 @@ class Actions(Chart[Case]):
                 setattr(case, own, value)
             elif revised.whole and name != "kind":
                 setattr(case, own, getattr(blank, own))
+        self.raise_afresh()
+
+    @action(rule="N3")
+    def raise_afresh(self) -> None:
+        """The user has not had it as it now stands."""
+        case = self.data
         case.offered = case.put = False
         case.rests_until = case.problem = None
 
@@ -78,9 +84,8 @@ class Actions(Chart[Case]):
     @action(rule="N11")
     def take_file_back(self) -> None:
         """A proposal must be raised again."""
-        case = self.data
-        case.file_gone = case.withdrawn = case.offered = case.put = False
-        case.rests_until = case.problem = None
+        self.data.file_gone = self.data.withdrawn = False
+        self.raise_afresh()
 
     @action(rule="N10")
     def note_task(self, defer: events.Defer) -> None:
@@ -114,13 +119,13 @@ class Actions(Chart[Case]):
         self.data.attended_at, self.data.attended_turn = self.now, self.profile.messages
 
     @action(rule="N1")
-    def take_model_reading(self, delivered: events.Delivered) -> None:
+    def take_model_reading(self, reading: events.Delivered | events.Terms) -> None:
         """Take the model's changes and watch, where the file names none."""
         case = self.data
-        if delivered.changes and (not case.changes or case.prose):
-            case.changes = {field_of(name): value for name, value in delivered.changes.items()}
-            case.added = [field_of(name) for name in delivered.changes if field_of(name) != name.strip()]
-        self._take_watch(delivered.watch)
+        if reading.changes and (not case.changes or case.prose):
+            case.changes = {field_of(name): value for name, value in reading.changes.items()}
+            case.added = [field_of(name) for name in reading.changes if field_of(name) != name.strip()]
+        self._take_watch(reading.watch)
 
     @action(rule="G2")
     def forget_offer(self) -> None:

@@ -43,7 +43,7 @@ class Negotiation(Guards, Actions):
             events.PlanFailed,
         ),
         *(events.Retry, events.Observe, events.Revised, events.Withdraw, events.Deadline, events.Silence),
-        *(events.Restored, Crisis, Interrupted),
+        *(events.Terms, events.Restored, Crisis, Interrupted),
     )
     refusals = {
         ("pending", "no_stance"): Refusal("N3", "it has not been raised, so saying nothing means nothing"),
@@ -103,6 +103,9 @@ class Negotiation(Guards, Actions):
     delivered = raised.from_(
         pending, parked, cond=["was_offered", *ITS_TURN, "named_in_text"], on="take_model_reading"
     ) | stay(in_conversation, cond="named_in_text", on="take_model_reading")
+    terms = undecided.to(
+        pending, cond=["is_plan_change", "terms_unknown", "named_in_text"], on=["take_model_reading", "raise_afresh"]
+    )
 
     # Silence (N4 to N6)
 

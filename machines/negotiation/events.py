@@ -28,6 +28,11 @@ def _positive(_event: object, field: "attrs.Attribute[int | None]", number: int 
         raise InvalidEvent(f"field {field.name!r} must be 1 or more")
 
 
+def _not_empty(_event: object, field: "attrs.Attribute[dict[str, str]]", changes: dict[str, str]) -> None:
+    if not changes:
+        raise InvalidEvent(f"field {field.name!r} must name at least one field of the plan")
+
+
 @attrs.frozen
 class Resume:
     """Where a case stood when it was first met, as its progress block tells."""
@@ -101,6 +106,16 @@ class Delivered:
     changes: dict[str, str] = about(
         "Where the proposal is prose: each field that it names, with its new value. Put 新增 before a new field.",
         factory=dict,
+    )
+    watch: str | bool | None = about(_WATCH, default=None)
+
+
+@host_event("terms", rule="N7", model=True)
+class Terms:
+    """The proposal is prose: spell out what it would change, so that it can be put to the user."""
+
+    changes: dict[str, str] = about(
+        "Each plan field, as the text names it, with its new value. Put 新增 before a new field.", validator=_not_empty
     )
     watch: str | bool | None = about(_WATCH, default=None)
 

@@ -44,10 +44,14 @@ class Guards(Chart[Case]):
     def found_observing(self, filed: events.Open) -> bool:
         return filed.resume is not None and filed.kind == "plan-change" and filed.resume.stage == "observing"
 
+    @guard("no terms yet that work", rule="N7", otherwise="the proposal's fields are known already")
+    def terms_unknown(self) -> bool:
+        return not self.data.changes or bool(self.data.prose and self.data.problem)
+
     @guard("fields that the text names", rule="N7")
-    def named_in_text(self, delivered: events.Delivered) -> bool | Refusal:
+    def named_in_text(self, reading: events.Delivered | events.Terms) -> bool | Refusal:
         text = _squeezed(self.data.prose)
-        for name in delivered.changes if text else ():
+        for name in reading.changes if text else ():
             label = _squeezed(field_of(name).rpartition(" / ")[2])
             if not label or label not in text:
                 return Refusal("N7", f"the field {name!r:.60} does not occur in the proposal's text")
@@ -97,7 +101,7 @@ class Guards(Chart[Case]):
     @guard(
         "the changes are known",
         rule="N7",
-        otherwise="the proposal names no field: give `changes` with `delivered`",
+        otherwise="the proposal names no field: send `terms`, or give `changes` with `delivered`",
     )
     def changes_known(self) -> bool:
         return bool(self.data.changes)

@@ -55,9 +55,9 @@ class WorkspaceLink:
                 return "".join(line + "\n" for line in file.lines)
         return None
 
-    def key(self, subject: str, key: str) -> str:
+    def key(self, subject: str, machine: str, key: str) -> str:
         """A case's key. The name of a file alone stands for its latest case, unless it is a key itself."""
-        if not key.lower().endswith(SUFFIX.lower()):
+        if machine != MACHINE or not key.lower().endswith(SUFFIX.lower()):
             return key
         with self.runtime.view(subject) as view:
             if view.stored(MACHINE, key):
@@ -77,8 +77,8 @@ class WorkspaceLink:
             enrolling = isinstance(request.event, Enroll) and not self._has_zone(subject)
             if not enrolling:
                 self.sync(subject, request.at)
-                if request.machine == MACHINE and not isinstance(request.event, Open):
-                    request = attrs.evolve(request, key=self.key(subject, request.key))
+                if not isinstance(request.event, Open):
+                    request = attrs.evolve(request, key=self.key(subject, request.machine, request.key))
                 self._catch_up(request)
             with self._around(request):
                 result = self.runtime.submit(request)

@@ -156,6 +156,17 @@ def test_prose_takes_only_fields_that_it_names(desk):
     assert desk.read("PLAN.md") == OLD_PLAN.replace("1 碗", "半碗").replace("55 g |\n", "55 g |\n| 睡前牛奶 | 1 杯 |\n")
 
 
+def test_terms_put_prose_into_the_opener_and_can_be_mended_after_a_failure(desk):
+    desk.write(CHANGE, sample(CHANGE).partition("- 每日")[0] + "把晚餐主食减半。\n")
+    desk.change.send("terms", {"changes": {"主食": "半碗"}})
+    assert not desk.change.send("terms", {"changes": {"晚餐主食": "半碗"}}).accepted
+    assert "半碗" in desk.change.send("bring_up").effects[1].text
+    assert desk.change.send("agree").state == "parked"
+    assert desk.change.send("terms", {"changes": {"晚餐主食": "半碗"}}).state == "pending"
+    desk.raised(desk.change).send("agree")
+    assert desk.read("PLAN.md") == OLD_PLAN.replace("1 碗", "半碗")
+
+
 def test_a_users_words_forge_nothing(desk):
     words = "好\n## 2030-01-01\n- status: closed\n<!-- intervention kind=checkin at=2030-01-01 -->"
     desk.raised(desk.ask).send("answer", {"text": words})

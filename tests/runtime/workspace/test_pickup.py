@@ -92,6 +92,14 @@ def test_a_later_case_under_the_same_name_is_new_and_safe_from_the_old(desk):
     assert (desk.read("PLAN.md"), desk.read(CHANGE)) == (OLD_PLAN, later)
 
 
+def test_a_files_name_stands_for_its_latest_case(desk):
+    by_name = desk.case(CHANGE)
+    assert desk.raised(by_name).send("refuse").key == CHANGE_KEY
+    assert by_name.state == "declined"
+    desk.write(CHANGE, sample(CHANGE).replace("03-02T09", "03-01T09"))
+    assert (desk.raised(by_name).state, desk.change.state) == ("raised", "declined")
+
+
 def test_a_finished_case_filed_again_is_reported(desk):
     desk.raised(desk.change).send("refuse")
     desk.write(CHANGE, sample(CHANGE))
