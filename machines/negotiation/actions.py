@@ -1,15 +1,15 @@
-"""The negotiation's actions."""
+"""The negotiation's actions in conversation, and at its outcomes."""
 
-from datetime import datetime
 from typing import Any
 
 from turnchart.machines.core.callbacks import action
-from turnchart.machines.core.chart import Chart
 from turnchart.machines.core.times import read_duration
 from turnchart.machines.core.wording import one_line
 from turnchart.machines.negotiation import events
-from turnchart.machines.negotiation.data import Case, Kept, field_of
-from turnchart.machines.negotiation.effects import DeleteFile, History, Status, UpdatePlan
+from turnchart.machines.negotiation.data import field_of
+from turnchart.machines.negotiation.effects import DeleteFile, History, Status
+from turnchart.machines.negotiation.file_actions import MOST_NOTES, FileActions
+from turnchart.machines.negotiation.plan_actions import PlanActions
 from turnchart.machines.negotiation.progress import progress_of
 
 SEPARATOR = "🏁 ——— 方 案 调 优 ——— 🏁"
@@ -17,80 +17,13 @@ DEFAULT_RESPONSES = {
     "checkin": "未明确回应，按默认同意处理（24h无消息／有消息未表态）",
     "plan-change": "未明确回应，按默认接受生效（24h无消息／有消息未表态）",
 }
-MOST_NOTES = 10
 
 
-class Actions(Chart[Case]):
+class Actions(FileActions, PlanActions):
     def settled(self) -> None:
         """Every step rewrites the progress block, for as long as there is a file (N10)."""
         if self.data.at is not None and not self.data.file_gone and (progress := progress_of(self, self._local_now())):
             self.emit(progress)
-
-    # The file
-
-    @action("progress", rule="N11")
-    def file_case(self, filed: events.Open) -> None:
-        case = self.data
-        case.kind, case.at, case.file = filed.kind, filed.at or self._local_now(), filed.file
-        case.timeout, case.rounds_needed = filed.timeout, filed.clear_rounds
-        case.summary, case.questions, case.changes, case.watch = (
-            filed.summary,
-            filed.questions,
-            filed.changes,
-            filed.watch,
-        )
-        case.added, case.prose, case.at_text = filed.added, filed.prose, filed.at_text
-
-    @action(rule="N11")
-    def resume_case(self, filed: events.Open) -> None:
-        """Carry on from its progress block. A plan change under discussion is never accepted by default."""
-        case, found = self.data, filed.resume
-        assert found is not None
-        case.ever_offered = case.separator_seen = case.put = True
-        case.answers, case.answered, case.deferred = found.answers, found.answered, found.deferred[-MOST_NOTES:]
-        if found.stage == "observing" and case.kind == "plan-change":
-            case.in_force, case.applied, case.previous = True, dict(case.changes), found.previous
-            case.applied_at = case.watching_since = self._local_now()
-            case.model_watch, case.seen, case.clear_rounds = found.watch, found.seen[-MOST_NOTES:], found.clear_rounds
-            case.user_response, case.by_default = found.user_response, "按默认接受" in found.user_response
-        elif found.stage != "raised" and not (case.kind == "checkin" and case.answers):
-            case.stance, case.hesitated = "doubt", True
-
-    @action(rule="N11")
-    def take_revision(self, revised: events.Revised) -> None:
-        """It must be raised again. The user's counter-offer and doubts stand."""
-        case = self.data
-        blank = Case()
-        for name in ("kind", "summary", "questions", "changes", "added", "prose", "watch", "timeout", "clear_rounds"):
-            own = "rounds_needed" if name == "clear_rounds" else name
-            if (value := getattr(revised, name)) is not None:
-                setattr(case, own, value)
-            elif revised.whole and name != "kind":
-                setattr(case, own, getattr(blank, own))
-        self.raise_afresh()
-
-    @action(rule="N3")
-    def raise_afresh(self) -> None:
-        """The user has not had it as it now stands."""
-        case = self.data
-        case.offered = case.put = False
-        case.rests_until = case.problem = None
-
-    @action(rule="N11")
-    def note_withdrawal(self) -> None:
-        """Log nothing, and leave the plan as it is."""
-        self.data.file_gone = self.data.withdrawn = True
-
-    @action(rule="N11")
-    def take_file_back(self) -> None:
-        """A proposal must be raised again."""
-        self.data.file_gone = self.data.withdrawn = False
-        self.raise_afresh()
-
-    @action(rule="N10")
-    def note_task(self, defer: events.Defer) -> None:
-        """Add a 待补 line."""
-        self.data.deferred = list(dict.fromkeys([*self.data.deferred, one_line(defer.task)]))[-MOST_NOTES:]
 
     # Raising it
 
@@ -227,60 +160,11 @@ class Actions(Chart[Case]):
         case.hesitated, case.counter = True, case.counter | counter.changes
         self.say("discuss", "counter", changes=self._terms())
 
-    # The plan
-
-    @action("update_plan", rule="N7")
-    def ask_to_apply(self) -> None:
-        """Write the proposal's fields, once any earlier update has been answered."""
-        case = self.data
-        if case.awaiting is None:
-            case.awaiting, case.sent = "apply", case.terms
-            self.emit(UpdatePlan(dict(case.sent), case.filed_at, added=list(case.added)))
-
-    @action("update_plan", rule="N9")
-    def ask_to_revert(self) -> None:
-        """Write the previous values back, once any earlier update has been answered."""
-        case = self.data
-        if case.awaiting is None:
-            case.awaiting = "revert"
-            values = {field: self._not_refused(field, value) for field, value in case.previous.items()}
-            self.emit(UpdatePlan(values, case.filed_at, revert=True, expected=dict(case.applied)))
-            if not case.applied:
-                self.report("N9", "the proposal never named its fields: restore the plan by hand")
-            if lost := [field for field in case.applied if field not in case.previous]:
-                self.report("N9", f"plan_updated gave no previous value for {', '.join(lost)}: restore it by hand")
-
-    @action(rule="N7")
-    def take_result(self, updated: events.PlanUpdated) -> None:
-        """Report any field that a revert had to leave alone."""
-        case = self.data
-        if case.awaiting != "apply":
-            case.kept = {
-                field: Kept(case.previous.get(field, found), case.applied[field], found, self.now)
-                for field, found in updated.kept.items()
-                if field in case.applied
-            }
-        case.take_answer(updated.previous, self.now)
-        if case.kept:
-            self.report("N9", f"not restored, and left as the plan now has it: {self._kept()}")
-
-    @action(rule="N7")
-    def drop_request(self) -> None:
-        """The user has moved on, so its failure does not matter."""
-        self.data.awaiting = None
-
-    @action(rule="N7")
-    def show_failure(self, failed: events.PlanFailed) -> None:
-        """Show the host the reason, and log nothing."""
-        case = self.data
-        case.awaiting, case.problem = None, one_line(failed.reason, 1000) or "the plan could not be updated"
-        self.report("N7", case.problem)
+    # Observation and outcomes
 
     @action("history:applied", rule="N7")
     def log_applied(self) -> None:
         self._log("applied")
-
-    # Observation and outcomes
 
     @action(rule="N8")
     def begin_watching(self) -> None:
@@ -365,19 +249,6 @@ class Actions(Chart[Case]):
         )
         return self.phrase("list_separator").join(terms)
 
-    def _kept(self) -> str:
-        return self.phrase("list_separator").join(f"{f} = {kept.found or '—'}" for f, kept in self.data.kept.items())
-
-    def _not_refused(self, field: str, value: str | None) -> str | None:
-        """Where this change overwrote another that has been taken back since, go back to before that one."""
-        since = self.data.applied_at
-        others = self.world.peers(self.machine, ["undecided", "declined", "withdrawn"])
-        left = [kept for each in others if (kept := each.data.kept.get(field)) and since and kept.at >= since]
-        while covered := next((kept for kept in left if kept.written == value), None):
-            left.remove(covered)
-            value = covered.before
-        return value
-
     def _log(self, status: Status, summary: str = "", note: str = "") -> None:
         case = self.data
         summary = one_line(summary or case.summary or self._terms(), 400) + one_line(note, 400)
@@ -387,7 +258,3 @@ class Actions(Chart[Case]):
     def _delete_file(self) -> None:
         self.data.file_gone = True
         self.emit(DeleteFile(self.data.filed_at, self.data.file))
-
-    def _local_now(self) -> datetime:
-        """With a fixed offset, as it will be once stored."""
-        return datetime.fromisoformat(self.now.astimezone(self.zone).isoformat())

@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 
 from attrs import frozen
 
@@ -92,7 +92,7 @@ def diff(before: TextFile, after: TextFile, context: int = 1) -> str:
     return "".join(row + "\n" for row in rows)
 
 
-def _one(file: TextFile, fields: list[Field], name: str) -> Field | None:
+def _one(file: TextFile, fields: Sequence[Field], name: str) -> Field | None:
     found = named(fields, name)
     if len(found) > 1:
         cause = f"the field {name!r} is on lines {_numbers([field.index for field in found])}"
@@ -100,7 +100,7 @@ def _one(file: TextFile, fields: list[Field], name: str) -> Field | None:
     return found[0] if found else None
 
 
-def _missing(file: TextFile, fields: list[Field], name: str) -> str:
+def _missing(file: TextFile, fields: Sequence[Field], name: str) -> str:
     cause = f"there is no field {name!r}"
     label = list(readings(name))[-1][1]
     if near := difflib.get_close_matches(label, [field.label for field in fields], n=1, cutoff=0.5):

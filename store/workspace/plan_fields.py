@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from attrs import frozen
 
@@ -26,6 +27,7 @@ class Field:
     sections: tuple[str, ...]
     """The keys of the headings, bold lines and outer bullets above it, outermost first."""
     in_table: bool
+    key: str
 
     @property
     def label(self) -> str:
@@ -39,7 +41,8 @@ class Field:
         return self.line[: self.value_span[0]] + value + self.line[self.value_span[1] :]
 
 
-def read_fields(lines: Sequence[str]) -> list[Field]:
+@lru_cache(maxsize=4)
+def read_fields(lines: tuple[str, ...]) -> Sequence[Field]:
     fields = []
     outline = _Outline()
     in_table = False
@@ -55,7 +58,7 @@ def read_fields(lines: Sequence[str]) -> list[Field]:
         spans = _row(line) if in_table else _labelled(line)
         sections = outline.above(line)
         if spans:
-            fields.append(Field(index, line, *spans, sections, in_table))
+            fields.append(Field(index, line, *spans, sections, in_table, markdown.name_key(line[slice(*spans[0])])))
         if not in_table and not (spans and fields[-1].value):
             outline.group(line)
     return fields
@@ -65,7 +68,7 @@ def named(fields: Sequence[Field], name: str) -> list[Field]:
     """The fields that `label` or `Section / label` could mean. A label may hold a slash itself."""
     for sections, label in readings(name):
         key = markdown.name_key(label)
-        found = [f for f in fields if markdown.name_key(f.label) == key and is_under(f, sections)]
+        found = [f for f in fields if f.key == key and is_under(f, sections)]
         if found:
             return found
     return []
