@@ -14,16 +14,29 @@ if TYPE_CHECKING:
         StoreError,
         TurnchartError,
     )
+    from turnchart.runtime.aio import AsyncRuntime
+    from turnchart.runtime.delivery import Delivery, Outbox, Retries, Undeliverable
     from turnchart.runtime.engine.result import Result
     from turnchart.runtime.machine import Machine
+    from turnchart.runtime.notes import Notes
     from turnchart.runtime.runtime import Runtime
+    from turnchart.runtime.turns import BadCall, Turn, tool_result
 else:
     # Names load on first use: every pytest run imports this package for its plugin, and most need nothing else.
     _HOMES = {
+        "AsyncRuntime": "runtime.aio",
+        "BadCall": "runtime.turns",
+        "Delivery": "runtime.delivery",
         "Machine": "runtime.machine",
+        "Notes": "runtime.notes",
+        "Outbox": "runtime.delivery",
         "Policy": "machines.core.policy",
         "Result": "runtime.engine.result",
+        "Retries": "runtime.delivery",
         "Runtime": "runtime.runtime",
+        "Turn": "runtime.turns",
+        "Undeliverable": "runtime.delivery",
+        "tool_result": "runtime.turns",
     }
 
     def __getattr__(name: str) -> object:
@@ -34,15 +47,24 @@ else:
 
 
 __all__ = [
+    "AsyncRuntime",
+    "BadCall",
     "ChartError",
+    "Delivery",
     "InvalidChart",
     "InvalidEvent",
     "InvalidSetting",
     "Machine",
+    "Notes",
+    "Outbox",
     "Policy",
     "Result",
+    "Retries",
     "Runtime",
     "SnapshotError",
     "StoreError",
+    "Turn",
     "TurnchartError",
+    "Undeliverable",
+    "tool_result",
 ]

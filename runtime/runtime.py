@@ -23,6 +23,8 @@ from turnchart.store import Store, Synchronous, open_store
 from turnchart.store.sql import Transaction
 
 if TYPE_CHECKING:
+    from turnchart.runtime.delivery import Outbox
+    from turnchart.runtime.turns import Turn
     from turnchart.runtime.workspace import WorkspaceLink
 
 Clock = Callable[[], datetime]
@@ -103,6 +105,20 @@ class Runtime:
     def machine(self, name: str, subject: str, key: str | None = None) -> Machine:
         """One subject's instance of a chart. `negotiation` and `note` need a key."""
         return Machine(self, name, check_name("subject", subject), self.registry.check_key(name, key) or None)
+
+    def turn(
+        self, subject: str, *, id: str | None = None, at: datetime | None = None, text: str | None = None
+    ) -> "Turn":
+        """Wrap one user message. `text` is what they wrote, for recalling notes; it is not stored in the log."""
+        from turnchart.runtime.turns import Turn
+
+        return Turn(self, subject, id=id, at=at, text=text)
+
+    @property
+    def outbox(self) -> "Outbox":
+        from turnchart.runtime.delivery import Outbox
+
+        return Outbox(self)
 
     def send(self, request: Request) -> Result:
         """What `machine.send` does: `submit`, with the workspace read before it and written after."""
