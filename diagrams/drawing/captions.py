@@ -1,14 +1,17 @@
 """The words on a transition: its event, guards, main effect and rules."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 
 import attrs
 
 from turnchart.diagrams.drawing.picture import Overlay, Row
+from turnchart.diagrams.drawing.text import width_of
 from turnchart.diagrams.model.description import Action, Description, Guard, Transition, View, in_locale
 from turnchart.diagrams.model.words import word
 
 _DONE = "done_state_"
+_SHORT = 36
+"""The longest condition that "unless" repeats. Beyond it, "otherwise" reads better."""
 
 
 class Captions:
@@ -18,14 +21,15 @@ class Captions:
         for step, edge in enumerate(overlay.path, 1):
             self._steps.setdefault(edge, []).append(step)
 
-    def row(self, transition: Transition) -> Row:
+    def row(self, transition: Transition, source: str) -> Row:
+        """Its caption when it is drawn from `source`: its own state, or one inside that."""
         chart, locale, overlay = self._chart, self._locale, self._overlay
         events = [chart.event[name] for name in transition.events if name in chart.event]
         names = [in_locale(event.label, locale) for event in events]
         names += [
             word("finished", locale, name.removeprefix(_DONE)) for name in transition.events if name not in chart.event
         ]
-        effects = [self.effects(transition.actions)]
+        effects = [self.deeds(transition.actions, quiet_too=self._view.guards is None)]
         if transition.targets == [transition.source]:
             effects.append(word("again", locale))
         steps = self._steps.get(transition.id, [])
@@ -34,47 +38,70 @@ class Captions:
             events[0].source if events else "auto",
             tuple(names or [word("at once", locale)]),
             in_locale(events[0].when, locale) if events else "",
-            self._guard(transition),
+            tuple(filter(None, (*self._guard(transition, source), self._outranked(transition, source)))),
             word("comma", locale).join(filter(None, effects)),
-            tuple(transition.rules[: 2 if self._view.guards is None else 1]),
+            self._rules(transition),
             tuple(steps) if overlay.numbered else (),
             bool(steps),
             None if overlay.counts is None else overlay.counts.get(transition.id, 0),
             overlay.marks.get(transition.id, ""),
         )
 
-    def effects(self, actions: Iterable[Action]) -> str:
-        """The main effect of each action. What it tells other charts counts only if it does nothing else."""
-        main = list(dict.fromkeys(action.effects[0] for action in actions if action.effects))
-        chosen = [effect for effect in main if not effect.startswith("tell:")] or main[:1]
-        own = f"tell:{self._chart.machine}."
-        words = (
-            in_locale(self._chart.effects.get(each, {"en": each}), self._locale)
-            for each in chosen
-            if not each.startswith(own)
-        )
+    def deeds(self, actions: Sequence[Action], *, quiet_too: bool = False) -> str:
+        """What the user would notice; else what other charts are told; else, with `quiet_too`, the rest."""
+        effective = [action for action in actions if action.effects]
+        noticed = [action for action in effective if not action.effects[0].startswith("tell:")]
+        told = [action for action in effective if not action.effects[0].startswith(f"tell:{self._chart.machine}.")]
+        chosen = noticed or told[:1] or (actions if quiet_too else ())
+        words = dict.fromkeys(in_locale(action.label, self._locale) for action in chosen)
         return word("comma", self._locale).join(words)
 
-    def _guard(self, transition: Transition) -> str:
+    def assumed(self) -> str:
+        """The guards that the view takes to pass, and so leaves off its arrows."""
+        shown = (self._chart.transition[id] for id in self._view.transitions)
+        guards = (guard for each in shown for guard in each.guards if guard.name in self._view.assume)
+        texts = dict.fromkeys(in_locale(guard.text, self._locale) for guard in guards)
+        return word("assumed", self._locale, word("and", self._locale).join(texts)) if texts else ""
+
+    def _rules(self, transition: Transition) -> tuple[str, ...]:
+        events = [self._chart.event[name] for name in transition.events if name in self._chart.event]
+        cited = [event.rule for event in events if event.source == "timer"]
+        cited += [action.rule for action in transition.actions] + [guard.rule for guard in self._spelled(transition)]
+        rules = list(dict.fromkeys(filter(None, cited))) or [event.rule for event in events if event.rule]
+        return tuple(rules[: 3 if self._view.guards is None else 1])
+
+    def _guard(self, transition: Transition, source: str) -> list[str]:
         """Its guards, and what it means that those tried before it have failed."""
-        locale = self._locale
-        own = self._spelled(transition)
-        texts = [in_locale(guard.text, locale) for guard in own]
-        drawn: list[str] = []
-        absent: list[str] = []
-        for rival in self._rivals(transition):
-            extra = [guard for guard in self._spelled(rival) if guard not in own]
+        locale, own = self._locale, self._spelled(transition)
+        holds = {guard.name: guard.expected for guard in own}
+        implied: list[str] = []
+        failed: dict[str, Transition] = {}
+        for rival in self._rivals(transition, source):
+            if any(holds.get(guard.name, guard.expected) != guard.expected for guard in rival.guards):
+                continue
+            extra = [guard for guard in self._spelled(rival) if guard.name not in holds]
             if len(extra) == 1 and not extra[0].expected:
-                texts.insert(0, in_locale(extra[0].opposite, locale))
+                holds[extra[0].name] = True
+                implied.append(in_locale(extra[0].opposite, locale))
             elif extra:
-                words = word("and", locale).join(in_locale(guard.text, locale) for guard in extra)
-                (drawn if rival.id in self._view.transitions else absent).append(words)
-        condition = word("and", locale).join(dict.fromkeys(texts))
-        if condition:
-            return word("else if" if drawn else "if", locale, condition)
-        if absent:
-            return word("unless", locale, word("or", locale).join(dict.fromkeys(absent + drawn)))
-        return word("otherwise", locale) if drawn else ""
+                failed[word("both", locale).join(in_locale(guard.text, locale) for guard in extra)] = rival
+        texts = implied + [in_locale(guard.text, locale) for guard in own]
+        exception = word("or", locale).join(failed)
+        in_sight = bool(failed) and all(rival.id in self._view.transitions for rival in failed.values())
+        just_above = all(rival.targets == transition.targets for rival in failed.values())
+        if in_sight and not texts and (just_above or width_of(exception) > _SHORT):
+            return [word("otherwise", locale)]
+        opening = "else if" if in_sight else "if"
+        clauses = [word("also" if n else opening, locale, text) for n, text in enumerate(texts)]
+        return clauses + ([word("unless", locale, exception)] if failed and not (in_sight and texts) else [])
+
+    def _outranked(self, transition: Transition, source: str) -> str:
+        """The states inside a frame that have their own transition for the event, which is tried first."""
+        chart = self._chart
+        rivals = (each for each in chart.transitions if self._competes(each, transition) and each.source != source)
+        inner = dict.fromkeys(each.source for each in rivals if source in chart.lineage(each.source))
+        names = word("comma", self._locale).join(in_locale(chart.state[name].label, self._locale) for name in inner)
+        return names and word("inner first", self._locale, names)
 
     def _spelled(self, transition: Transition) -> list[Guard]:
         view = self._view
@@ -83,18 +110,30 @@ class Captions:
             each for each in transition.guards if each.name not in view.assume and (only is None or each.name in only)
         ]
 
-    def _rivals(self, transition: Transition) -> list[Transition]:
-        """The transitions of its state that are tried first, and could be taken when it could."""
+    def _rivals(self, transition: Transition, source: str) -> list[Transition]:
+        """The transitions that are tried before it."""
+        chart = self._chart
+        states = list(chart.lineage(source))
+        tried = [each for state in states for each in chart.transitions if each.source == state]
+        return [each for each in tried[: tried.index(transition)] if self._competes(each, transition)]
+
+    def _competes(self, other: Transition, transition: Transition) -> bool:
+        """Whether it could be taken when `transition` could."""
         holds = self._view.assume | {guard.name: guard.expected for guard in transition.guards}
-        earlier = self._chart.transitions[: self._chart.transitions.index(transition)]
-        return [
-            each
-            for each in earlier
-            if each.source == transition.source
-            and (set(each.events) & set(transition.events) or each.events == transition.events)
-            and self._overlay.marks.get(each.id) != "removed"
-            and all(holds.get(guard.name, guard.expected) == guard.expected for guard in each.guards)
-        ]
+        return (
+            bool(set(other.events) & set(transition.events) or other.events == transition.events)
+            and self._overlay.marks.get(other.id) != "removed"
+            and all(holds.get(guard.name, guard.expected) == guard.expected for guard in other.guards)
+        )
+
+
+def headings(rows: Iterable[Row]) -> Iterator[tuple[Row, bool]]:
+    """Each row, and whether it needs a heading: a further branch of the same event does not."""
+    last = None
+    for row in rows:
+        heading = (row.events, row.rules, row.mark)
+        yield row, heading != last or not row.guard
+        last = heading
 
 
 def merged(rows: Iterable[Row]) -> tuple[Row, ...]:

@@ -34,8 +34,8 @@ class _Composer:
         self.moves: dict[tuple[str, str], list[Row]] = {}
         for transition in chart.transitions:
             if transition.id in view.transitions:
-                row = self.captions.row(transition)
                 for source in view.drawn_from.get(transition.id, [transition.source]):
+                    row = self.captions.row(transition, source)
                     for target in transition.targets or [source]:
                         rows = (
                             self.stays.setdefault(source, [])
@@ -51,27 +51,36 @@ class _Composer:
         arrows = [Arrow(*ends, merged(rows), self._main_step(*ends)) for ends, rows in self.moves.items()]
         lit = {end for arrow in arrows if any(row.lit for row in arrow.rows) for end in (arrow.source, arrow.target)}
         boxes = [self._box(state, shown, state.name in lit) for state in chart.states if state.name in shown]
-        about = [in_locale(view.about, locale), word("summary", locale) if view.guards is not None else ""]
+        about = [
+            in_locale(view.about, locale),
+            self.captions.assumed(),
+            word("summary", locale) if view.guards is not None else "",
+        ]
         return Picture(
             chart.machine,
             f"{chart.machine}: {in_locale(view.title, locale)}",
-            " ".join(filter(None, about)),
+            tuple(filter(None, about)),
             locale,
             {box.name: box for box in boxes + notes},
             arrows,
-            [name for name in view.order if name in shown],
+            tuple([name for name in dict.fromkeys(each) if name in shown] for each in (view.main, view.order)),
             bool(self.overlay.path),
         )
 
     def _shown(self) -> set[str]:
         chart = self.chart
         used = {*self.stays, *(end for ends in self.moves for end in ends)}
-        named = (*self.overlay.active, *self.overlay.marks)
+        named = self.overlay.marks
         wanted = used | {name for name in named if name in chart.state}
-        if len(self.view.transitions) == len(chart.transitions):
-            wanted |= chart.state.keys()
-        shown = {each for name in wanted for each in chart.lineage(name)}
-        return shown - (set(self.view.flatten) - used)
+        if len(self.view.transitions) == len(chart.transitions) and not self.view.flatten:
+            return set(chart.state)
+        # A frame that nothing starts from only gets in the way, unless it tells regions apart.
+        around = {each for name in wanted for each in chart.lineage(name)}
+        for state in chart.states:
+            regions = around.intersection(state.children)
+            if state.kind == "parallel" and len(regions) > 1:
+                wanted |= regions
+        return wanted
 
     def _common_rows(self) -> list[Box]:
         places: dict[tuple[Row, ...], dict[str, Row]] = {}
@@ -104,36 +113,46 @@ class _Composer:
         chart, locale = self.chart, self.locale
 
         def frame_of(name: str) -> str | None:
-            return next((each for each in chart.lineage(chart.state[name].parent) if each in shown), None)
+            frames = chart.lineage(chart.state[name].parent)
+            return next((each for each in frames if each in shown and each not in self.view.flatten), None)
 
         children = tuple(each.name for each in chart.states if each.name in shown and frame_of(each.name) == state.name)
         region = state.parent is not None and chart.state[state.parent].kind == "parallel"
         label, note = self._label(state.name), in_locale(state.note, locale)
+        inside = [each.name for each in chart.states if not each.children and state.name in chart.lineage(each.parent)]
+        unseen = word("comma", locale).join(self._label(name) for name in inside if not children or name not in shown)
         if state.kind.endswith("history"):
             note = note or word("history", locale)
-        elif state.kind == "parallel":
+        elif state.kind == "parallel" and len(shown.intersection(state.children)) > 1:
             note = note or word("parallel", locale)
-        if state.children and not children:
-            note = note or word("comma", locale).join(map(self._label, state.children))
         entered = state.name in chart.initial or any(target == state.parent for _, target in self.moves)
         return Box(
             state.name,
             "region" if region and children else state.kind,
             frame_of(state.name),
             label,
-            tuple(filter(None, (state.name if label != state.name else "", note))),
+            tuple(
+                filter(
+                    None,
+                    (
+                        state.name if label != state.name else "",
+                        note,
+                        unseen and word("others" if children else "any of", locale, unseen),
+                    ),
+                )
+            ),
             tuple(filter(None, (self._actions("entry", state.enter), self._actions("exit", state.exit)))),
             merged(self.stays.get(state.name, [])),
             children,
-            state.initial and entered and not region and state.kind != "parallel",
+            state.initial and entered and not state.children,
             state.name in self.view.main,
-            state.name in self.overlay.active and not children,
+            state.name in self.overlay.active and not state.children,
             lit or any(row.lit for row in self.stays.get(state.name, [])),
             self.overlay.marks.get(state.name, ""),
         )
 
     def _actions(self, when: str, actions: list[Action]) -> str:
-        words = self.captions.effects(actions)
+        words = self.captions.deeds(actions)
         return word(when, self.locale, words) if words else ""
 
     def _main_step(self, source: str, target: str) -> tuple[str, str] | None:

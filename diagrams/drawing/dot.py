@@ -9,8 +9,8 @@ from turnchart.diagrams.drawing.ranking import Card, End, cards, hub
 from turnchart.diagrams.drawing.tables import Tables
 from turnchart.diagrams.model.words import word
 
-FONT = "Helvetica"
-_LAYOUT = "compound=true, newrank=true, nodesep=0.3, ranksep=0.3, pad=0.2, mclimit=8"
+FONT = "Arial"
+_LAYOUT = "compound=true, newrank=true, nodesep=0.3, ranksep=0.36, pad=0.1, mclimit=8"
 
 
 class Dot:
@@ -31,18 +31,20 @@ class Dot:
         yield "  edge [arrowsize=0.8];"
         yield '  subgraph "cluster page" {'
         heading = f"<{self._tables.title()}>" if title else '""'
-        yield f"    graph [peripheries=0, margin=0, labelloc=t, labeljust=l, label={heading}];"
+        yield f"    graph [peripheries=0, margin=12, labelloc=t, label={heading}];"
         yield from self._inside(None, "    ")
         yield "  }"
         for name, box in self._picture.boxes.items():
-            if box.initial and not box.children:
+            if box.kind == "note":
+                yield f'  {{ rank=sink; "{name}" }}'
+            elif box.initial:
                 yield f'  "start {name}" -> "{name}" [color="{LIGHT["ink"]}", weight=20];'
         for name, card in self._cards.items():
             for source in card.sources:
                 yield self._line(name, card, source, leaving=False)
             yield self._line(name, card, card.target, leaving=True)
         if legend:
-            yield f"  graph [labelloc=b, labeljust=l, label=<{self._tables.legend()}>];"
+            yield f"  graph [labelloc=b, label=<{self._tables.legend()}>];"
         yield "}"
 
     def _inside(self, frame: str | None, indent: str) -> Iterator[str]:
@@ -55,7 +57,7 @@ class Dot:
                 yield f"{indent}}}"
                 continue
             if box.initial:
-                looks = _list(shape="point", width=0.14, color=LIGHT["ink"], fillcolor=LIGHT["ink"])
+                looks = _list(shape="point", width=0.16, height=0.16, color=LIGHT["ink"], fillcolor=LIGHT["ink"])
                 yield f'{indent}"start {box.name}" [{looks}];'
             yield indent + (self._note(box.name, box.label, box) if box.kind == "note" else self._state(box))
         for name, card in self._cards.items():
@@ -70,11 +72,12 @@ class Dot:
             fillcolor=LIGHT["frame"],
             peripheries=1,
             margin=14,
+            labeljust="l",
         )
         yield f"{indent}graph [{looks}, label=<{self._tables.frame(box)}>];"
         ends = (end for card in self._cards.values() for end in (*card.sources, card.target))
         if box.rows or any(end.node == hub(box.name) for end in ends):
-            yield indent + self._note(hub(box.name), word("anywhere", self._picture.locale, box.label), box)
+            yield indent + self._note(hub(box.name), word("anywhere", self._picture.locale), box)
         yield from self._inside(box.name, indent)
 
     def _state(self, box: Box) -> str:
@@ -87,6 +90,7 @@ class Dot:
             penwidth=3.5 if box.active else 2.2 if accent else 1.5,
             margin="0.12,0.06",
             width=1.3,
+            style="rounded,filled,dashed" if box.kind in ("compound", "parallel") else None,
             peripheries=2 if box.kind == "final" else None,
             group="main" if box.main else None,
         )
@@ -132,10 +136,17 @@ class Dot:
             style="dashed" if timed else None,
             dir="none" if not leaving else "back" if card.upward else None,
             weight=40 if main and not card.upward else None,
+            minlen=2 if self._crosses_frame(card, end) else None,
+            **{"tailport" if below else "headport": "s" if below else "n"},
             **{"lhead" if below else "ltail": f"cluster {end.state}" if end.clipped else None},
         )
         upper, lower = (name, end.node) if below else (end.node, name)
         return f'  "{upper}" -> "{lower}" [{looks}];'
+
+    def _crosses_frame(self, card: Card, end: End) -> bool:
+        """dot leaves no room of its own between a frame and the next rank."""
+        box = self._picture.boxes.get(end.node)
+        return box is not None and box.parent != card.frame
 
     def _accent(self, rows: Sequence[Row], main: bool) -> str:
         marks = {row.mark for row in rows}

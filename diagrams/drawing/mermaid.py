@@ -60,7 +60,7 @@ class _Mermaid:
             if box.children:
                 yield f'{indent}state "{self._heading(box)}" as {id} {{'
                 if box.rows:
-                    title = _escape(word("anywhere", self.picture.locale, box.label))
+                    title = _escape(word("anywhere", self.picture.locale))
                     yield f'{indent}  state "{"<br>".join([title, *map(self._row, box.rows)])}" as any_{id}'
                 yield from self._inside(box.name, indent + "  ")
                 yield f"{indent}}}"
@@ -84,5 +84,5 @@ class _Mermaid:
         rules = f"({' '.join(row.rules)})" if row.rules else ""
         events = word("comma", self.picture.locale).join(row.events)
         head = " ".join([SIGNS[row.source], events, rules, figures(row), self._mark(row.mark)])
-        parts = (head, row.when, row.guard, row.effect and f"→ {row.effect}")
+        parts = (head, row.when, *row.guard, row.effect and f"→ {row.effect}")
         return "<br>".join(_escape(line) for part in parts for line in wrap(part, 40))

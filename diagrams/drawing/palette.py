@@ -25,7 +25,7 @@ _COLOURS = {
     "changed-fill": ("#fff3bf", "#3b3210"),
 }
 LIGHT = {name: light for name, (light, _) in _COLOURS.items()}
-SIGNS = {"user": "●", "host": "■", "timer": "⏱", "chart": "◆", "auto": "»"}
+SIGNS = {"user": "●", "host": "■", "timer": "◷", "chart": "◆", "auto": "»"}
 MARKS = {"added": "+", "removed": "−", "changed": "~"}
 
 

@@ -29,7 +29,8 @@ class Row:
     """Of its events: user, host, timer or chart, or auto if it needs none."""
     events: tuple[str, ...]
     when: str
-    guard: str
+    guard: tuple[str, ...]
+    """A clause a line."""
     effect: str
     rules: tuple[str, ...]
     steps: tuple[int, ...] = ()
@@ -74,13 +75,13 @@ class Arrow:
 class Picture:
     name: str
     title: str
-    about: str
+    about: tuple[str, ...]
     locale: str
     boxes: dict[str, Box]
     """Parents first."""
     arrows: list[Arrow]
-    order: list[str]
-    """States that are to be drawn from top to bottom."""
+    orders: tuple[list[str], ...]
+    """Lists of states that are to be drawn from top to bottom."""
     traced: bool
 
     @property

@@ -3,7 +3,7 @@
 A caption is a node that its line runs through, so no line can cross it and it cannot be read as another line's.
 """
 
-from itertools import pairwise
+from itertools import pairwise, product
 
 import attrs
 
@@ -56,8 +56,10 @@ class _Ranking:
     def __init__(self, picture: Picture) -> None:
         self.picture = picture
         self.below: dict[str, set[str]] = {}
-        for upper, lower in pairwise(picture.order):
-            self.below.setdefault(upper, set()).add(lower)
+        for above, under in (pair for order in picture.orders for pair in pairwise(order)):
+            for upper, lower in product(self._leaves(above), self._leaves(under)):
+                if not self._leads(lower, upper):
+                    self.below.setdefault(upper, set()).add(lower)
 
     def arrows(self) -> list[Arrow]:
         """The main path first, then outwards from the start, so that what comes back is what runs upward."""

@@ -8,7 +8,7 @@ from turnchart.diagrams.drawing.palette import LIGHT
 from turnchart.diagrams.drawing.text import printable
 
 _NAMES = {colour: name for name, colour in LIGHT.items()}
-_FONTS = "Helvetica, Arial, 'Liberation Sans', 'PingFang SC', 'Microsoft YaHei', 'Noto Sans CJK SC', sans-serif"
+_FONTS = "Arial, 'Liberation Sans', Helvetica, 'PingFang SC', 'Microsoft YaHei', 'Noto Sans CJK SC', sans-serif"
 
 
 def to_svg(dot: Dot, title: str, locale: str) -> str:

@@ -3,14 +3,16 @@
 from collections.abc import Iterable
 from html import escape
 
+from turnchart.diagrams.drawing.captions import headings
 from turnchart.diagrams.drawing.palette import LIGHT, MARKS, SIGNS
 from turnchart.diagrams.drawing.picture import Box, Picture, Row
 from turnchart.diagrams.drawing.text import figures, printable, wrap
 from turnchart.diagrams.model.words import word
 
-CARD_WIDTH, BOX_WIDTH = 32, 46
+CARD_WIDTH, BOX_WIDTH = 36, 46
 _SOURCE_COLOURS = {"user": "user", "host": "ink", "timer": "timer", "chart": "chart", "auto": "muted"}
-_LEFT = '<br align="left"/>'
+_SPACE = '<font point-size="12">&#160;&#160;</font>'
+_GAP = _SPACE * 3
 
 
 def font(text: str, size: float, colour: str = "ink", style: str = "") -> str:
@@ -46,13 +48,13 @@ class Tables:
         self.rows: dict[str, Row] = {}
 
     def card(self, rows: Iterable[Row]) -> str:
-        return table((self._row(row, CARD_WIDTH) for row in rows), padding=2)
+        return table(self._listed(rows, CARD_WIDTH), padding=2)
 
     def state(self, box: Box) -> str:
         name = f"H{'*' * box.kind.startswith('deep')}  {box.label}" if box.kind.endswith("history") else box.label
-        head = _lines(name, 30, 15, "ink", "s" if box.mark == "removed" else "b", "center")
-        head += [cell for note in box.notes for cell in _lines(note, 30, 10.5, "muted", align="center")]
-        head += [cell for action in box.actions for cell in _lines(action, 36, 10.5, "ink", align="center")]
+        head = _lines(name, 30, 17, "ink", "s" if box.mark == "removed" else "b", "center")
+        head += [cell for note in box.notes for cell in _lines(note, 30, 11, "muted", align="center")]
+        head += [cell for action in box.actions for cell in _lines(action, 36, 11, "ink", align="center")]
         if box.active:
             head.append(_cell(font(f"▶ {word('now', self._locale)}", 11, "lit", "b"), "center", 11))
         if box.mark:
@@ -60,69 +62,85 @@ class Tables:
         return self._headed(head, box.rows)
 
     def note(self, title: str, rows: Iterable[Row]) -> str:
-        return self._headed(_lines(title, BOX_WIDTH, 11, "muted", "i", "center"), rows)
+        return self._headed(_lines(title, BOX_WIDTH, 11, "muted", "b", "center"), rows)
 
     def frame(self, box: Box) -> str:
         cells = [_cell(font(box.label, 13, "muted", "b"), "left", 13)]
-        cells += [cell for note in (*box.notes, *box.actions) for cell in _lines(note, 30, 10, "muted")]
+        cells += [cell for note in (*box.notes, *box.actions) for cell in _lines(note, 24, 10, "muted")]
         return table(_rows(cells + ([_cell(self._mark(box.mark), "left", 11)] if box.mark else [])))
 
     def title(self) -> str:
         picture = self._picture
-        cells = _lines(picture.title, 70, 20, "ink", "b") + _lines(picture.about, 100, 12, "muted")
+        cells = _lines(picture.title, 70, 20, "ink", "b", "center")
+        cells += [cell for text in picture.about for cell in _lines(text, 100, 12, "muted", align="center")]
         return table(_rows([*cells, '<td height="10"></td>']))
 
     def legend(self) -> str:
         picture, locale = self._picture, self._locale
         rows, boxes = picture.rows, picture.boxes.values()
         used = [source for source in SIGNS if any(row.source == source for row in rows)]
-        senders = [font(f"{SIGNS[each]} {word(each, locale)}", 10.5, _SOURCE_COLOURS[each], "b") for each in used]
-        parts = [font(word("key guard", locale), 10.5, "muted", "i"), font(f"→ {word('key effect', locale)}", 10.5)]
+        senders = [font(f"{SIGNS[each]} {word(each, locale)}", 11, _SOURCE_COLOURS[each], "b") for each in used]
+        parts = [
+            font(word("key guard", locale), 11, "muted", _slant(locale)),
+            font(f"→ {word('key effect', locale)}", 11),
+        ]
         cited = next((rule for row in rows for rule in row.rules), None)
-        parts += [font(f"{cited}: {word('key rule', locale)}", 10.5, "muted")] if cited else []
+        parts += [font(f"{cited}: {word('key rule', locale)}", 11, "muted")] if cited else []
         if picture.traced:
-            parts.append(font(f"━━ #1: {word('key path', locale)}", 10.5, "lit", "b"))
+            parts.append(font(f"━━ #1: {word('key path', locale)}", 11, "lit", "b"))
         elif any(arrow.main for arrow in picture.arrows):
-            parts.append(font(f"━━ {word('main', locale)}", 10.5, "main", "b"))
+            parts.append(font(f"━━ {word('main', locale)}", 11, "main", "b"))
         if any(row.count is not None for row in rows):
-            parts.append(font(f"12×: {word('key count', locale)}", 10.5, "lit", "b"))
+            parts.append(font(f"12×: {word('key count', locale)}", 11, "lit", "b"))
         hints = ["key stay"] * any(box.rows for box in boxes)
         hints += ["key frame"] * any(picture.boxes[arrow.source].children for arrow in picture.arrows)
-        lines = [senders, parts, [font(word(hint, locale), 10.5, "muted") for hint in hints]]
-        spaced = ("".join(f'<td>{each}</td><td width="14"></td>' for each in line) for line in lines if line)
-        body = "".join(f'<tr><td align="left">{table([f"<tr>{line}</tr>"], _NARROW, 1)}</td></tr>' for line in spaced)
-        key = f'<table border="1" color="{LIGHT["rule"]}" style="rounded" cellborder="0" cellspacing="3">{body}</table>'
+        branching = (word("else if", locale, ""), word("otherwise", locale))
+        hints += ["key else"] * any(clause.startswith(branching) for row in rows for clause in row.guard)
+        lines = [senders, parts, *([font(word(hint, locale), 11, "muted")] for hint in hints)]
+        body = "".join(f'<tr><td align="left">{_GAP.join(line)}</td></tr>' for line in lines if line)
+        key = f'<table border="1" color="{LIGHT["rule"]}" cellborder="0" cellspacing="2" cellpadding="2">{body}</table>'
         return table(['<tr><td height="8"></td></tr>', f"<tr><td>{key}</td></tr>"])
 
     def _headed(self, head: list[str], rows: Iterable[Row]) -> str:
-        listed = [self._row(row, BOX_WIDTH) for row in rows]
-        top = f"<tr><td>{table(_rows(head))}</td></tr>"
+        listed = self._listed(rows, BOX_WIDTH)
+        top = f'<tr><td colspan="{2 if listed else 1}">{table(_rows(head))}</td></tr>'
         return table([top, *(["<hr/>", *listed] if listed else [])], f' color="{LIGHT["line"]}"', padding=3)
 
     def _mark(self, mark: str) -> str:
-        return font(f"{MARKS[mark]} {word(mark, self._locale)}", 10.5, mark, "b")
+        return font(f"{MARKS[mark]} {word(mark, self._locale)}", 11, mark, "b")
 
-    def _row(self, row: Row, width: int) -> str:
+    def _listed(self, rows: Iterable[Row], width: int) -> list[str]:
+        """The branches of one event share its heading."""
+        return [self._row(row, width, headed) for row, headed in headings(rows)]
+
+    def _row(self, row: Row, width: int, headed: bool) -> str:
         id = f"row{len(self.rows) + 1}"
         self.rows[id] = row
         colour = _SOURCE_COLOURS[row.source]
-        events = word("comma", self._locale).join(row.events)
-        cells = _lines(events, width - 6, 12, colour, "s" if row.mark == "removed" else "b")
-        cells += _lines(row.when, width, 10.5, "timer") + _lines(row.guard, width, 10.5, "muted", "i")
-        cells += _lines(row.effect and f"→ {row.effect}", width, 10.5, "ink")
+
+        def lines(text: str, size: float, colour: str, style: str = "") -> list[str]:
+            return [font(line, size, colour, style) for line in wrap(text, round(width * 11 / size))]
+
+        parts = []
+        if headed:
+            parts += lines(
+                word("comma", self._locale).join(row.events), 13, colour, "s" if row.mark == "removed" else "b"
+            )
+            parts[-1] += _SPACE + font(" ".join(row.rules), 10, "muted")
+            parts += lines(row.when, 11, "timer")
+        parts += [line for clause in row.guard for line in lines(clause, 11, "muted", _slant(self._locale))]
+        parts += lines(row.effect and f"→ {row.effect}", 11, "ink")
         if figures(row):
-            cells.append(_cell(font(figures(row), 12, "lit" if row.lit or row.count else "muted", "b"), "left", 12))
+            parts.append(font(figures(row), 13, "lit" if row.lit or row.count else "muted", "b"))
         if row.mark:
-            cells.append(_cell(self._mark(row.mark), "left", 11))
-        sign = f'<td width="17" align="left" fixedsize="true" height="16">{font(SIGNS[row.source], 11, colour)}</td>'
-        rules = f'<td align="right">{font(" ".join(row.rules), 9.5, "muted")}</td>'
-        first, *rest = cells
-        lines = [f'<tr>{sign}{first}<td width="7"></td>{rules}</tr>']
-        lines += [f"<tr><td></td>{cell.replace('<td ', _SPAN, 1)}</tr>" for cell in rest]
+            parts.append(self._mark(row.mark))
         fill = f"{row.mark}-fill" if row.mark else "lit-fill" if row.lit else None
         shade = f' bgcolor="{LIGHT[fill]}"' if fill else ""
-        return f'<tr><td id="{id}" href="#" align="left"{shade}>{table(lines)}</td></tr>'
+        sign = font(SIGNS[row.source] if headed else "", 12, colour)
+        text = table(f'<tr><td align="left" height="14">{part}</td></tr>' for part in parts)
+        return f'<tr><td align="right" valign="top">{sign}</td><td id="{id}" href="#"{shade}>{text}</td></tr>'
 
 
-_NARROW = ' align="left"'
-_SPAN = '<td colspan="3" '
+def _slant(locale: str) -> str:
+    """Chinese has no italics."""
+    return "" if locale == "zh" else "i"

@@ -14,6 +14,8 @@ Text = dict[str, str]
 @attrs.frozen
 class Action:
     name: str
+    label: Text
+    """Its main effect, or else its name, in plain words."""
     text: str
     rule: str | None
     effects: list[str]
@@ -89,7 +91,9 @@ class View:
     guards: list[str] | None = None
     """The only guards that it spells out, if it is a summary."""
     flatten: list[str] = attrs.field(factory=list)
+    """Compound states that are drawn as a box of their own, and not as a frame."""
     order: list[str] = attrs.field(factory=list)
+    """States from top to bottom."""
 
 
 @attrs.frozen

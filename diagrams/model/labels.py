@@ -11,7 +11,7 @@ from turnchart.machines.core.chart import Chart
 from turnchart.machines.core.policy import LOCALES, Policy
 from turnchart.machines.errors import unknown
 
-TABLES = ("states", "notes", "events", "timers", "guards", "unless", "effects", "views", "about")
+TABLES = ("states", "notes", "events", "timers", "guards", "unless", "actions", "effects", "views", "about")
 
 
 class Labels:

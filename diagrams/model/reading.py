@@ -7,7 +7,17 @@ from typing import Any
 
 import attrs
 
-from turnchart.diagrams.model.description import FORMAT, Action, Description, Event, Guard, Setting, State, Transition
+from turnchart.diagrams.model.description import (
+    FORMAT,
+    Action,
+    Description,
+    Event,
+    Guard,
+    Setting,
+    State,
+    Text,
+    Transition,
+)
 from turnchart.diagrams.model.labels import Labels
 from turnchart.diagrams.model.views import ViewReader
 from turnchart.diagrams.model.words import effect_words, word
@@ -31,15 +41,9 @@ def describe(chart: type[Chart[Any]], policy: Policy | None = None) -> Descripti
     views = reader.read()
 
     guards, names = {guard.name for each in transitions for guard in each.guards}, [view.name for view in views]
-    known: dict[str, Collection[str]] = {
-        "states": outline.nodes,
-        "notes": outline.nodes,
-        "events": outline.events,
-        "timers": outline.events,
-    }
-    strays = labels.strays(
-        {**known, "guards": guards, "unless": guards, "effects": effects, "views": names, "about": names}
-    )
+    known: dict[str, Collection[str]] = {"effects": effects, "actions": {action.name for action in actions}}
+    known |= {"states": outline.nodes, "notes": outline.nodes, "events": outline.events, "timers": outline.events}
+    known |= {"guards": guards, "unless": guards, "views": names, "about": names}
     rules = [rule for each in transitions for rule in each.rules] + [each.rule for each in actions if each.rule]
     locales = sorted(LOCALES)
     catalogue = outline.catalogue
@@ -54,19 +58,30 @@ def describe(chart: type[Chart[Any]], policy: Policy | None = None) -> Descripti
         states,
         events,
         transitions,
-        {
-            effect: {each: labels.own("effects", effect, each) or effect_words(effect, each) for each in locales}
-            for effect in effects
-        },
+        {effect: _effect(effect, labels) for effect in effects},
         {each: {name: catalogue.find(name, each, policy) for name in catalogue.entries(each)} for each in locales},
         _settings(outline, policy, rules),
         views,
-        [*reader.warnings, *strays],
+        [*reader.warnings, *labels.strays(known)],
     )
 
 
+def _effect(effect: str, labels: Labels) -> Text:
+    return {each: labels.own("effects", effect, each) or effect_words(effect, each) for each in sorted(LOCALES)}
+
+
 def _actions(actions: Iterable[callbacks.Action], labels: Labels) -> list[Action]:
-    return [Action(each.name, labels.fill(each.text), each.rule, [*each.effects], [*each.timers]) for each in actions]
+    return [
+        Action(each.name, _deed(each, labels), labels.fill(each.text), each.rule, [*each.effects], [*each.timers])
+        for each in actions
+    ]
+
+
+def _deed(action: callbacks.Action, labels: Labels) -> Text:
+    if action.effects and not labels.own("actions", action.name, "en"):
+        effect = _effect(action.effects[0], labels)
+        return {each: labels.own("actions", action.name, each) or words for each, words in effect.items()}
+    return labels.text("actions", action.name, action.name.replace("_", " "))
 
 
 def _state(node: Node, labels: Labels) -> State:

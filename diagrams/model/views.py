@@ -97,7 +97,7 @@ class ViewReader:
                 continue
             if _any((edge.source,), source):
                 found.append((edge, edge.source))
-            else:
+            elif event != ["*"]:
                 inner = (name for name in source if name in self._outline.nodes)
                 found += [(edge, name) for name in inner if edge.source in self._outline.lineage(name)]
         if not found:

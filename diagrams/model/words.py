@@ -7,15 +7,20 @@ _WORDS = {
     "unless": ("unless {}", "除非{}"),
     "otherwise": ("otherwise", "否则"),
     "and": ("; ", "；"),
+    "also": ("and {}", "且{}"),
+    "others": ("also holds {}", "还包括{}"),
+    "any of": ("any of {}", "{}中任一状态"),
+    "both": (" and ", "且"),
+    "assumed": ("Assumed here: {}.", "此图假定：{}。"),
+    "inner first": ("({}: own branches first)", "（{}：先走自己的分支）"),
     "or": (", or ", "，或"),
     "comma": (", ", "、"),
     "at once": ("at once", "随即"),
     "finished": ("{} has finished", "{}已结束"),
     "entry": ("on entry: {}", "进入时：{}"),
     "exit": ("on exit: {}", "离开时：{}"),
-    "starts": ("starts {}", "启动{}"),
     "again": ("enters it again", "重新进入"),
-    "anywhere": ("anywhere in {}", "{}中的任一状态"),
+    "anywhere": ("anywhere in this frame", "框内任一状态"),
     "in each": ("in {}", "在{}"),
     "parallel": ("its regions run side by side", "各区域同时运行"),
     "history": ("back to where it was", "回到离开时的状态"),
@@ -24,6 +29,7 @@ _WORDS = {
     "handoff": ("hand off to {}", "转交 {}"),
     "tell": ("tell {}", "通知 {}"),
     "tell all": ("tell the others: {}", "通知其他流程：{}"),
+    "tell:interrupted": ("interrupt other conversations", "中止其他对话"),
     "remember": ("remember", "写入记忆"),
     "user": ("the user", "用户"),
     "host": ("the host program", "宿主程序"),
@@ -32,8 +38,9 @@ _WORDS = {
     "auto": ("no event needed", "无需事件"),
     "main": ("main path", "主路径"),
     "key guard": ("if condition", "若 条件"),
-    "key effect": ("effect", "效果"),
+    "key effect": ("what it does", "效果"),
     "key rule": ("rule", "规则"),
+    "key else": ("Else, otherwise: no earlier branch of that event applied.", "否则：该事件前面的分支都不成立。"),
     "key stay": ("An event listed inside a state stays in it.", "列在状态框内的事件不改变状态。"),
     "key frame": ("An arrow from a frame leaves any state in it.", "从外框出发的箭头适用于框内每个状态。"),
     "key path": ("step of the path taken", "所走路径的步骤"),
@@ -53,6 +60,8 @@ def word(name: str, locale: str, *fields: str) -> str:
 def effect_words(effect: str, locale: str) -> str:
     """An effect's label, such as "handoff:listen", in plain words."""
     kind, _, detail = effect.partition(":")
+    if effect == "tell:interrupted":
+        return word(effect, locale)
     if kind == "tell" and detail:
         return word("tell" if "." in detail else "tell all", locale, detail.replace(".", ": "))
     if kind in ("say", "handoff", "remember"):
