@@ -89,7 +89,7 @@ class Captions:
         exception = word("or", locale).join(failed)
         in_sight = bool(failed) and all(rival.id in self._view.transitions for rival in failed.values())
         just_above = all(rival.targets == transition.targets for rival in failed.values())
-        if in_sight and not texts and (just_above or width_of(exception) > _SHORT):
+        if in_sight and not texts and (just_above or len(failed) > 1 or width_of(exception) > _SHORT):
             return [word("otherwise", locale)]
         opening = "else if" if in_sight else "if"
         clauses = [word("also" if n else opening, locale, text) for n, text in enumerate(texts)]

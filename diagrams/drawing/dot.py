@@ -5,7 +5,7 @@ from math import sqrt
 
 from turnchart.diagrams.drawing.palette import LIGHT
 from turnchart.diagrams.drawing.picture import Box, Picture, Row
-from turnchart.diagrams.drawing.ranking import Card, End, cards, hub
+from turnchart.diagrams.drawing.ranking import Card, End, Ranking, hub
 from turnchart.diagrams.drawing.tables import Tables
 from turnchart.diagrams.model.words import word
 
@@ -18,7 +18,9 @@ class Dot:
 
     def __init__(self, picture: Picture, *, title: bool = True, legend: bool = True) -> None:
         self._picture, self._tables = picture, Tables(picture)
-        self._cards = {f"card {n}": card for n, card in enumerate(cards(picture), 1)}
+        ranking = Ranking(picture)
+        self._cards = {f"card {n}": card for n, card in enumerate(ranking.cards(), 1)}
+        self._loose = ranking.loose()
         self._busiest = max((_count(card.rows) for card in self._cards.values()), default=0)
         self.tags: dict[str, dict[str, str]] = {}
         self.text = "\n".join(self._graph(title, legend)) + "\n"
@@ -35,10 +37,10 @@ class Dot:
         yield from self._inside(None, "    ")
         yield "  }"
         for name, box in self._picture.boxes.items():
-            if box.kind == "note":
-                yield f'  {{ rank=sink; "{name}" }}'
-            elif box.initial:
+            if box.initial:
                 yield f'  "start {name}" -> "{name}" [color="{LIGHT["ink"]}", weight=20];'
+        for lowest, name in self._loose:
+            yield f'  "{lowest}" -> "{name}" [style=invis];'
         for name, card in self._cards.items():
             for source in card.sources:
                 yield self._line(name, card, source, leaving=False)
@@ -137,7 +139,6 @@ class Dot:
             dir="none" if not leaving else "back" if card.upward else None,
             weight=40 if main and not card.upward else None,
             minlen=2 if self._crosses_frame(card, end) else None,
-            **{"tailport" if below else "headport": "s" if below else "n"},
             **{"lhead" if below else "ltail": f"cluster {end.state}" if end.clipped else None},
         )
         upper, lower = (name, end.node) if below else (end.node, name)

@@ -38,21 +38,7 @@ def hub(frame: str) -> str:
     return f"any {frame}"
 
 
-def cards(picture: Picture) -> list[Card]:
-    """Arrows that read alike and end alike share one card."""
-    ranking = _Ranking(picture)
-    found: dict[object, Card] = {}
-    for arrow in ranking.arrows():
-        card = ranking.place(arrow)
-        key = (card.target.state, card.upward, card.frame, reading(card.rows))
-        if first := found.get(key):
-            rows = tuple(map(joined, first.rows, card.rows))
-            card = attrs.evolve(first, sources=first.sources + card.sources, rows=rows)
-        found[key] = card
-    return list(found.values())
-
-
-class _Ranking:
+class Ranking:
     def __init__(self, picture: Picture) -> None:
         self.picture = picture
         self.below: dict[str, set[str]] = {}
@@ -61,7 +47,26 @@ class _Ranking:
                 if not self._leads(lower, upper):
                     self.below.setdefault(upper, set()).add(lower)
 
-    def arrows(self) -> list[Arrow]:
+    def cards(self) -> list[Card]:
+        """Arrows that read alike and end alike share one card."""
+        found: dict[object, Card] = {}
+        for card in map(self._place, self._arrows()):
+            key = (card.target.state, card.upward, card.frame, reading(card.rows))
+            if first := found.get(key):
+                rows = tuple(map(joined, first.rows, card.rows))
+                card = attrs.evolve(first, sources=first.sources + card.sources, rows=rows)
+            found[key] = card
+        return list(found.values())
+
+    def loose(self) -> list[tuple[str, str]]:
+        """After `cards`: each box that no arrow touches, with the node to put it under, out of the lines' way."""
+        picture = self.picture
+        touched = {end for arrow in picture.arrows for end in (arrow.source, arrow.target)}
+        nodes = [name for name, box in picture.boxes.items() if name in touched and not box.children]
+        free = [name for name, box in picture.boxes.items() if not (box.parent or box.children or box.initial)]
+        return [(self._outermost(nodes, top=False), name) for name in free if nodes and name not in touched]
+
+    def _arrows(self) -> list[Arrow]:
         """The main path first, then outwards from the start, so that what comes back is what runs upward."""
         picture = self.picture
         reached = [name for name, box in picture.boxes.items() if box.initial and not box.children]
@@ -76,7 +81,7 @@ class _Ranking:
 
         return sorted(picture.arrows, key=lambda arrow: (not arrow.main, distance(arrow)))
 
-    def place(self, arrow: Arrow) -> Card:
+    def _place(self, arrow: Arrow) -> Card:
         picture = self.picture
         outer, inner = picture.lineage(arrow.source), picture.lineage(arrow.target)
         inward, outward = arrow.source in inner, arrow.target in outer

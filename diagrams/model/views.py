@@ -57,7 +57,7 @@ class ViewReader:
             guard: table["assume"][guard]
             for guard in self._known(place, "guard", table.get("assume", {}), self._guards)
         }
-        possible = [edge for edge in self._outline.edges if _possible(edge, assume)]
+        possible = [edge for edge in self._outline.edges if _possible(edge, assume, self._outline.edges)]
         hidden = {edge.id for each in table.get("hide", []) for edge, _ in self._matches(place, each)}
         sources: dict[str, list[str]] = {}
         for pattern in table.get("show", ["*"]):
@@ -109,8 +109,14 @@ def _any(names: Collection[str], patterns: list[str]) -> bool:
     return any(fnmatchcase(name, pattern.strip()) for name in names for pattern in patterns)
 
 
-def _possible(edge: Edge, assume: dict[str, bool]) -> bool:
-    return all(assume.get(each.guard.name, each.expected) == each.expected for each in edge.conditions)
+def _possible(edge: Edge, assume: dict[str, bool], edges: list[Edge]) -> bool:
+    """Whether it can be taken under the assumptions: it agrees with them, and no earlier one must then win."""
+    holds = {each.guard.name: each.expected for each in edge.conditions}
+    if any(holds.get(name, value) != value for name, value in assume.items()):
+        return False
+    rivals = (each for each in edges[: edges.index(edge)] if (each.source, each.events) == (edge.source, edge.events))
+    forced = (all((holds | assume).get(one.guard.name) == one.expected for one in each.conditions) for each in rivals)
+    return not (assume and any(forced))
 
 
 def _check(place: str, name: str, table: dict[str, Any]) -> None:
