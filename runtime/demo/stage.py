@@ -102,7 +102,9 @@ class Stage:
         """What the user never sees: files written, and the first time that each rule keeps the agent quiet."""
         before, self._plan = self._plan, read_text(self.workspace / plan.PLAN)
         if before.text != self._plan.text:
-            self._line("diff", plan.diff(attrs.evolve(before, name=plan.PLAN), attrs.evolve(self._plan, name=plan.PLAN)))
+            self._line(
+                "diff", plan.diff(attrs.evolve(before, name=plan.PLAN), attrs.evolve(self._plan, name=plan.PLAN))
+            )
         for outcome in self._outcomes:
             entry = outcome.entry
             if entry.source == "timer" and not entry.accepted and entry.rule not in self._rules_shown:
