@@ -1,6 +1,5 @@
 """The negotiation's actions that change the plan, and change it back."""
 
-
 from turnchart.machines.core.callbacks import action
 from turnchart.machines.core.chart import Chart
 from turnchart.machines.core.wording import one_line

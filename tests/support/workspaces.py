@@ -27,8 +27,8 @@ NEW_PLAN = (
 
 
 class Desk:
-    def __init__(self, base):
-        self.root, self.db, self.now = base / "mei", base / "agent.db", START
+    def __init__(self, base, db=None):
+        self.root, self.db, self.now = base / "mei", db or base / "agent.db", START
         if not self.root.exists():
             shutil.copytree(SAMPLE, self.root)
         self.runtime = Runtime.open(

@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import pytest
+from databases import db_fixture  # noqa: F401
 from workspaces import CHANGE, HISTORY, NEW_PLAN, OLD_PLAN, Desk
 
 from turnchart.runtime.traces.export import export_trace
@@ -134,14 +135,15 @@ def test_a_read_only_file_waits_and_holds_up_no_other(desk, clean, name):
     assert (desk.files(), desk.problems()) == (clean[-1], "")
 
 
-def test_a_read_only_plan_is_written_late_and_no_differently(desk, clean):
-    for stop in (2, 3):
-        (desk.root / "PLAN.md").chmod(0o444)
-        play(desk, STEPS[:stop])
-        assert desk.files()["PLAN.md"] == clean[stop - 2]["PLAN.md"]
-        (desk.root / "PLAN.md").chmod(0o644)
-        desk.runtime.tick()
-        assert desk.files() == clean[stop - 1]
+def test_a_read_only_plan_is_written_late_and_no_differently(tmp_path, clean, db):
+    with Desk(tmp_path, db) as desk:
+        for stop in (2, 3):
+            (desk.root / "PLAN.md").chmod(0o444)
+            play(desk, STEPS[:stop])
+            assert desk.files()["PLAN.md"] == clean[stop - 2]["PLAN.md"]
+            (desk.root / "PLAN.md").chmod(0o644)
+            desk.runtime.tick()
+            assert desk.files() == clean[stop - 1]
 
 
 def test_a_change_refused_while_it_waits_is_never_written(desk):
@@ -176,8 +178,8 @@ def test_an_edit_during_the_write_is_kept_and_gives_the_previous_value(desk, mon
     assert desk.read("PLAN.md") == OLD_PLAN.replace("1,500", "1,450")
 
 
-def test_runtimes_at_the_same_time_write_each_thing_once(tmp_path, clean):
-    desks = [Desk(tmp_path) for _ in range(4)]
+def test_runtimes_at_the_same_time_write_each_thing_once(tmp_path, clean, db):
+    desks = [Desk(tmp_path, db) for _ in range(4)]
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(play, desks))
     assert desks[0].files() == clean[-1]
