@@ -1,25 +1,38 @@
 """The runtime: charts, a store, a clock, and optionally a workspace."""
 
 import os
+import time
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, tzinfo
-from typing import TYPE_CHECKING, Any, Self
+from functools import partial
+from itertools import islice
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 from turnchart.machines.core.chart import Chart
 from turnchart.machines.core.codec import check_name
 from turnchart.machines.core.policy import Policy
 from turnchart.machines.core.times import check_moment, to_micros
-from turnchart.machines.errors import InvalidSetting, SnapshotError
-from turnchart.runtime.engine.engine import Engine
+from turnchart.machines.errors import (
+    ChartError,
+    InvalidEvent,
+    InvalidSetting,
+    SnapshotError,
+    StoreError,
+    TurnchartError,
+)
+from turnchart.runtime.engine.engine import Done, Engine
 from turnchart.runtime.engine.registry import Registry
 from turnchart.runtime.engine.result import Request, Result
 from turnchart.runtime.engine.session import Outcome
 from turnchart.runtime.engine.settings import Settings
 from turnchart.runtime.engine.subject import Subject, log
 from turnchart.runtime.machine import Machine
+from turnchart.runtime.monitoring import Metrics, Monitor
 from turnchart.runtime.policy_file import PolicySource, load_policy
 from turnchart.store import Store, Synchronous, open_store
+from turnchart.store.base import Conflict
 from turnchart.store.sql import Transaction
 
 if TYPE_CHECKING:
@@ -28,6 +41,11 @@ if TYPE_CHECKING:
     from turnchart.runtime.workspace import WorkspaceLink
 
 Clock = Callable[[], datetime]
+T = TypeVar("T")
+
+_BATCH = 200
+_LONGEST_BATCH = 0.05
+"""Seconds. A live send waits for a batch to commit, so none may hold the lock for long."""
 
 
 def _system_clock() -> datetime:
@@ -46,12 +64,15 @@ def system_timezone() -> str:
 class Runtime:
     """Threads may share one. Open it with `Runtime.open`."""
 
-    def __init__(self, store: Store, engine: Engine, clock: Clock | None = None) -> None:
+    def __init__(
+        self, store: Store, engine: Engine, clock: Clock | None = None, metrics: Metrics | None = None
+    ) -> None:
         self.store, self.engine = store, engine
         self.workspace: WorkspaceLink | None = None
         self.observers: list[Callable[[list[Outcome]], None]] = []
         """Called after each commit, with what it logged."""
         self._clock = clock or _system_clock
+        self._monitor = Monitor(metrics)
         self._settings_stored = False
 
     @classmethod
@@ -66,12 +87,14 @@ class Runtime:
         clock: Clock | None = None,
         synchronous: Synchronous = "FULL",
         read_only: bool = False,
+        metrics: Metrics | None = None,
     ) -> Self:
         """Open a database, creating it if need be. See docs/api.md."""
         settings = Settings(system_timezone() if timezone is None else str(timezone), load_policy(policy))
         registry = Registry(machines)
         registry.check_wording(settings.policy)
-        runtime = cls(open_store(db, synchronous=synchronous, read_only=read_only), Engine(registry, settings), clock)
+        store = open_store(db, synchronous=synchronous, read_only=read_only)
+        runtime = cls(store, Engine(registry, settings), clock, metrics)
         if workspace is not None:
             from turnchart.runtime.workspace import WorkspaceLink
 
@@ -126,20 +149,44 @@ class Runtime:
 
     def submit(self, request: Request) -> Result:
         """One transaction, with no file touched."""
-        with self._writing() as transaction:
-            # The clock is read under the lock, so that the log's order and its times agree.
-            done = self.engine.send(transaction, request, request.at or self.now())
-        self._announce(done.outcomes)
+        # The clock is read in the transaction, so that the log's order and its times agree.
+        done = self._commit("send", lambda ledger: self.engine.send(ledger, request, request.at or self.now()))
+        self._announce(request.subject, done)
         assert done.result is not None
         return done.result
 
+    def send_many(self, requests: Iterable[Request]) -> list[Result]:
+        """Send each `machine.request(...)` in turn, many to a commit.
+
+        As in a loop of sends, when one raises, those before it are stored and those after it are not.
+        """
+        waiting, results = deque(requests), list[Result]()
+        if odd := next((type(each) for each in waiting if not isinstance(each, Request)), None):
+            raise InvalidEvent(f"send_many takes what machine.request(...) returns, not {odd.__name__}")
+        total = len(waiting)
+        try:
+            while waiting:
+                if self.workspace:
+                    results.append(self.workspace.send(waiting.popleft()))
+                    continue
+                dones, error = self._commit("send_many", partial(self._send_some, list(islice(waiting, _BATCH))))
+                for done in dones:
+                    assert done.result is not None
+                    results.append(done.result)
+                    self._announce(waiting.popleft().subject, done)
+                if error:
+                    raise error
+                if waiting:
+                    self.store.give_way()
+        except TurnchartError as error:
+            error.args = (f"request {len(results) + 1} of {total}: {error}. Those before it are stored.",)
+            raise
+        return results
+
     def catch_up(self, request: Request) -> None:
         """Fire the overdue timers as `submit` would, without sending the event."""
-        with self._writing() as transaction:
-            session = self.engine.session(transaction, request.subject, request.at or self.now())
-            session = self.engine.catch_up(session, {}, request)
-            session.save()
-        self._announce(session.outcomes)
+        subject, at = request.subject, request.at or self.now()
+        self._announce(subject, self._commit("tick", lambda ledger: self.engine.tick(ledger, subject, at, request)))
 
     def tick(self, now: datetime | None = None) -> list[Result]:
         """Fire every due timer. One that fails is logged, stays due, and holds up no other."""
@@ -147,28 +194,38 @@ class Runtime:
 
     def sweep(self, now: datetime | None = None) -> Iterator[Result]:
         """`tick`, yielding each result once it is stored, for more subjects than a list should hold."""
-        now = self.now() if now is None else check_moment(now, "now")
-        after = (-1, "")
+        fixed = None if now is None else check_moment(now, "now")
+        limit, after = to_micros(fixed or self.now()), (-1, "")
         while True:
             with self.store.reading() as transaction:
-                page = transaction.due_subjects(to_micros(now), after=after, limit=200)
+                page = transaction.due_subjects(limit, after=after, limit=_BATCH)
             if not page:
                 break
-            after = page[-1]
-            for subject in dict.fromkeys(subject for _, subject in page):
-                try:
-                    yield from self.workspace.tick(subject, now) if self.workspace else self.fire(subject, now)
-                except SnapshotError as error:
-                    log.error("%s", error)
+            if after[0] >= 0:
+                self.store.give_way()
+            # A long sweep judges each proactive timer at the real time (G5).
+            at, subjects = fixed or self.now(), list(dict.fromkeys(subject for _, subject in page))
+            if self.workspace:
+                after = page[-1]
+                yield from self._tick_with_files(self.workspace, subjects, at)
+                continue
+            dones, left = self._commit("tick", partial(self._fire_some, subjects, at))
+            after = page[-1] if left is None else page[[subject for _, subject in page].index(left) - 1]
+            for subject, done in dones.items():
+                self._announce(subject, done)
+            yield from (outcome.result for done in dones.values() for outcome in done.outcomes)
         if self.workspace:
-            yield from self.workspace.recover(now)
+            yield from self.workspace.recover(fixed or self.now())
 
     def fire(self, subject: str, now: datetime) -> list[Result]:
         """Fire one subject's due timers in one transaction, with no file touched."""
-        with self._writing() as transaction:
-            outcomes = self.engine.tick(transaction, subject, now).outcomes
-        self._announce(outcomes)
-        return [outcome.result for outcome in outcomes]
+        done = self._commit("tick", lambda ledger: self.engine.tick(ledger, subject, now))
+        self._announce(subject, done)
+        return [outcome.result for outcome in done.outcomes]
+
+    def measure(self, name: str, value: float = 1, /, **labels: str) -> None:
+        """Pass a number to the metrics hook, if there is one."""
+        self._monitor.measure(name, value, **labels)
 
     @contextmanager
     def view(self, subject: str, at: datetime | None = None, *, caught_up: bool = False) -> Iterator[Subject]:
@@ -180,17 +237,69 @@ class Runtime:
             session = self.engine.session(transaction, subject, at or self.now())
             yield self.engine.catch_up(session, {}) if caught_up else session
 
-    def _announce(self, outcomes: list[Outcome]) -> None:
-        for observer in self.observers if outcomes else ():
+    def _send_some(self, requests: list[Request], transaction: Transaction) -> tuple[list[Done], TurnchartError | None]:
+        """A send that raises has written nothing, so those before it can still be committed."""
+        dones: list[Done] = []
+        with transaction.batch([request.subject for request in requests]) as ledger:
+            deadline = time.perf_counter() + _LONGEST_BATCH
+            for request in requests:
+                try:
+                    dones.append(self.engine.send(ledger, request, request.at or self.now()))
+                except StoreError:
+                    raise
+                except TurnchartError as error:
+                    return dones, error
+                if time.perf_counter() > deadline:
+                    break
+        return dones, None
+
+    def _fire_some(
+        self, subjects: list[str], at: datetime, transaction: Transaction
+    ) -> tuple[dict[str, Done], str | None]:
+        """Also returns the first subject that there was no time for. One that another worker holds is passed over."""
+        dones: dict[str, Done] = {}
+        claimed = transaction.claim(subjects)
+        with transaction.batch(claimed) as ledger:
+            deadline = time.perf_counter() + _LONGEST_BATCH
+            for number, subject in enumerate(claimed):
+                if number and time.perf_counter() > deadline:
+                    return dones, subject
+                try:
+                    dones[subject] = self.engine.tick(ledger, subject, at)
+                except (ChartError, SnapshotError) as error:
+                    dones[subject] = Done(None, [], {("", ""): error})
+        return dones, None
+
+    def _tick_with_files(self, link: "WorkspaceLink", subjects: list[str], at: datetime) -> Iterator[Result]:
+        for subject in subjects:
             try:
-                observer(outcomes)
+                yield from link.tick(subject, at)
+            except StoreError:
+                raise
+            except TurnchartError as error:
+                self._monitor.timer_failed(subject, error)
+
+    def _announce(self, subject: str, done: Done) -> None:
+        self._monitor.committed(subject, done)
+        for observer in self.observers if done.outcomes else ():
+            try:
+                observer(done.outcomes)
             except Exception:
                 log.exception("an observer failed; the events are stored all the same")
 
-    @contextmanager
-    def _writing(self) -> Iterator[Transaction]:
-        with self.store.writing() as transaction:
-            if not self._settings_stored:
-                transaction.add_settings(self.engine.settings.id, self.engine.settings.to_dict())
-            yield transaction
+    def _commit(self, kind: str, work: Callable[[Transaction], T], tries: int = 5) -> T:
+        began = time.perf_counter()
+        try:
+            with self.store.writing() as transaction:
+                if not self._settings_stored:
+                    transaction.add_settings(self.engine.settings.id, self.engine.settings.to_dict())
+                outcome = work(transaction)
+        except TurnchartError as error:
+            if isinstance(error, Conflict) and tries > 1:
+                return self._commit(kind, work, tries - 1)
+            self.measure("errors", kind=kind, error=type(error).__name__)
+            raise
         self._settings_stored = True
+        if self._monitor.metrics:
+            self.measure("transaction_seconds", time.perf_counter() - began, kind=kind)
+        return outcome

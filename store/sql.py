@@ -2,8 +2,9 @@
 
 import json
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from operator import attrgetter
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import attrs
 
@@ -11,6 +12,9 @@ from turnchart.machines.core.codec import to_json
 from turnchart.machines.core.effects import Channel
 from turnchart.machines.errors import SnapshotError
 from turnchart.store.records import Changes, Checkpoint, Entry, Queued, Snapshot, Status, SubjectRow
+
+if TYPE_CHECKING:
+    from turnchart.store.base import Ledger
 
 
 class Cursor(Protocol):
@@ -59,11 +63,15 @@ class Transaction:
         self.execute = connection.execute
 
     def lock(self, subjects: Sequence[str]) -> None:
-        """Wait for several subjects at once, in an order that cannot deadlock. SQLite's one lock covers them all."""
+        """Wait for several subjects at once, in the same order as everyone. SQLite's one lock covers them all."""
 
     def claim(self, subjects: Sequence[str]) -> Sequence[str]:
         """Lock, and return, those of these subjects that no other transaction holds."""
         return subjects
+
+    def batch(self, subjects: Sequence[str]) -> AbstractContextManager["Ledger"]:
+        """Lock these subjects, and give a ledger for them alone. Its writes may wait until the block ends."""
+        return nullcontext(self)
 
     def insert_rows(self, table: str, columns: str, rows: Sequence[Sequence[Any]]) -> None:
         for row in rows:
@@ -74,6 +82,10 @@ class Transaction:
     def subject_row(self, subject: str) -> SubjectRow | None:
         row = self.execute(SUBJECT_ROW, (subject,)).fetchone()
         return SubjectRow(*row) if row else None
+
+    def peek(self, subject: str) -> SubjectRow | None:
+        """The subject's row, without locking it."""
+        return Transaction.subject_row(self, subject)
 
     def snapshot(self, subject: str, machine: str, key: str) -> Snapshot | None:
         row = self.execute(f"{_SNAPSHOT} AND machine = ? AND key = ?", (subject, machine, key)).fetchone()

@@ -9,16 +9,15 @@ import attrs
 
 from turnchart.machines.core.events import info_of
 from turnchart.machines.core.instance import Instance
-from turnchart.machines.core.times import to_micros
 from turnchart.machines.errors import ChartError, InvalidEvent, SnapshotError, TurnchartError
 from turnchart.runtime.engine.registry import Registry
 from turnchart.runtime.engine.result import Request, Result
 from turnchart.runtime.engine.session import Outcome, Session
 from turnchart.runtime.engine.settings import Settings
-from turnchart.runtime.engine.subject import log
 from turnchart.store.base import Ledger
 
 Address = tuple[str, str]
+Failures = dict[Address, TurnchartError]
 _MOST_REPEATS = 100
 
 
@@ -30,7 +29,7 @@ class Done:
     """The event's own, for a send."""
     outcomes: list[Outcome]
     """All that was logged: the timers' firings, then the event. A duplicate has none."""
-    failures: dict[Address, TurnchartError]
+    failures: Failures
     """Instances whose timers could not fire. They stay due."""
 
 
@@ -47,41 +46,56 @@ class Engine:
     def session(self, ledger: Ledger, subject: str, at: datetime) -> Session:
         return Session(ledger, subject, self.registry, self.settings, at)
 
-    def send(self, ledger: Ledger, request: Request, at: datetime) -> Done:
+    def send(self, ledger: Ledger, request: Request, at: datetime, *, careful: bool = False) -> Done:
         session = self.session(ledger, request.subject, at)
         if first := session.duplicate(request):
             return Done(first, [], {})
-        failures: dict[Address, TurnchartError] = {}
+        failures: Failures = {}
         if not request.before_timers:
-            session = self.catch_up(session, failures, request)
-        if error := failures.get((request.machine, request.key)):
+            session = self.catch_up(session, failures, request, careful=careful)
+        if failures and (error := failures.get((request.machine, request.key))):
             raise error
         result = session.handle(request)
-        session.save()
+        try:
+            session.save()
+        except ChartError:
+            if careful or len(session.outcomes) == 1:
+                raise
+            return self.send(ledger, request, at, careful=True)
         return Done(result, session.outcomes, failures)
 
-    def tick(self, ledger: Ledger, subject: str, at: datetime) -> Done:
-        failures: dict[Address, TurnchartError] = {}
-        session = self.catch_up(self.session(ledger, subject, at), failures)
-        session.save()
+    def tick(
+        self, ledger: Ledger, subject: str, at: datetime, request: Request | None = None, *, careful: bool = False
+    ) -> Done:
+        """Fire the overdue timers; with a request, just as sending it would."""
+        failures: Failures = {}
+        session = self.catch_up(self.session(ledger, subject, at), failures, request, careful=careful)
+        try:
+            session.save()
+        except ChartError:
+            if careful:
+                raise
+            return self.tick(ledger, subject, at, request, careful=True)
         return Done(None, session.outcomes, failures)
 
     def catch_up(
-        self, session: Session, failures: dict[Address, TurnchartError], request: Request | None = None
+        self, session: Session, failures: Failures, request: Request | None = None, *, careful: bool = False
     ) -> Session:
-        """Fire the overdue timers, unsaved. When one fails, start again without its instance: it harms no other."""
-        while session.next_due is not None and session.next_due <= to_micros(session.at):
+        """Fire the overdue timers, unsaved. When one fails, start again without its instance: it harms no other.
+
+        `careful` also tries each firing's snapshots, to find the one that leaves data which cannot be stored.
+        """
+        while session.next_due is not None and session.next_due <= session.micros:
             try:
-                self._fire_due(session, failures, request)
+                self._fire_due(session, failures, request, careful)
                 break
             except _TimerFailed as failed:
-                log.error("a timer of %s, subject %r, cannot fire: %s", failed.address[0], session.name, failed.error)
                 failures[failed.address] = failed.error
                 session = self.session(session.ledger, session.name, session.at)
         return session
 
-    def _fire_due(self, session: Session, failures: dict[Address, TurnchartError], request: Request | None) -> None:
-        now = to_micros(session.at)
+    def _fire_due(self, session: Session, failures: Failures, request: Request | None, careful: bool) -> None:
+        now = session.micros
         snapshots = session.ledger.due_snapshots(session.name, now)
         queue = _Queue(session.at, failures, _stand_in(request))
         for snapshot in snapshots:
@@ -96,8 +110,10 @@ class Engine:
         while due := queue.pop():
             try:
                 session.fire(*due, writing=writing)
-            except (ChartError, InvalidEvent) as error:
-                raise _TimerFailed((due[0].machine, due[0].key), error) from None
+                if careful:
+                    session.snapshots()
+            except (ChartError, InvalidEvent, SnapshotError) as error:
+                raise _TimerFailed((due[0].machine, due[0].key), error) from error
             queue.add(step.instance for step in session.outcomes[-1].steps)
         left = [each.due for each in snapshots if (each.machine, each.key) not in session.changed]
         later = session.ledger.next_due(session.name, now)

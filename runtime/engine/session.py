@@ -41,6 +41,7 @@ class Session(Subject):
         super().__init__(*arguments)
         self.at = self.now
         """The real time. `now` differs from it while a deadline fires."""
+        self.micros = to_micros(self.at)
         self.next_due = self.row.next_due if self.row else None
         self.outcomes: list[Outcome] = []
         self.changed: dict[tuple[str, str], Instance] = {}
@@ -98,10 +99,13 @@ class Session(Subject):
         self.now = self.at
         return self._record(step, steps, id=None, due=to_micros(due), flags="writing" if writing and proactive else "")
 
+    def snapshots(self) -> list[Snapshot]:
+        return [_snapshot(instance) for instance in self.changed.values()]
+
     def save(self) -> None:
         if not self.outcomes and (self.row is None or self.next_due == self.row.next_due):
             return
-        snapshots = [_snapshot(instance) for instance in self.changed.values()]
+        snapshots = self.snapshots()
         dues = [due for due in (self.next_due, *(each.due for each in snapshots)) if due is not None]
         last = self.outcomes[-1].entry if self.outcomes else None
         assert last or self.row
@@ -186,7 +190,7 @@ class Session(Subject):
         entry = Entry(
             self.name,
             (self.row.seq if self.row else 0) + len(self.outcomes) + 1,
-            to_micros(self.at),
+            self.micros,
             instance.machine,
             instance.key,
             info.name,

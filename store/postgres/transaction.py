@@ -1,11 +1,14 @@
 """The shared statements on psycopg, and the locks that let many writers run at once."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any
 
 import psycopg
 
+from turnchart.store.base import Ledger
+from turnchart.store.postgres.batch import Batch
 from turnchart.store.records import Changes, SubjectRow
 from turnchart.store.sql import SUBJECT_ROW, Cursor, Transaction
 
@@ -43,17 +46,19 @@ class Writing(Reading):
     skip_locked = "FOR UPDATE SKIP LOCKED"
 
     def subject_row(self, subject: str) -> SubjectRow | None:
-        sql = f"{SUBJECT_ROW} FOR UPDATE"
-        row = self.execute(sql, (subject,)).fetchone()
-        if row is None:
-            # A new subject has no row to lock, so those who would create it queue on its name.
-            self.execute("SELECT pg_advisory_xact_lock(hashtextextended('turnchart/' || ?, 0))", (subject,))
-            row = self.execute(sql, (subject,)).fetchone()
-        return SubjectRow(*row) if row else None
+        row = self.execute(f"{SUBJECT_ROW} FOR UPDATE", (subject,)).fetchone()
+        return SubjectRow(*row) if row else next(iter(self._lock_new([subject])), None)
 
     def lock(self, subjects: Sequence[str]) -> None:
-        for subject in sorted(set(subjects)):
-            self.subject_row(subject)
+        self._lock_all(subjects)
+
+    @contextmanager
+    def batch(self, subjects: Sequence[str]) -> Iterator[Ledger]:
+        batch = Batch(self, subjects, self._lock_all(subjects))
+        yield batch
+        with self._connection.pipeline():
+            for changes in batch.unwritten:
+                super().write(changes)
 
     def claim(self, subjects: Sequence[str]) -> Sequence[str]:
         sql = f"SELECT subject FROM subjects WHERE subject = ANY(?) {self.skip_locked}"
@@ -63,3 +68,18 @@ class Writing(Reading):
     def write(self, changes: Changes) -> None:
         with self._connection.pipeline():
             super().write(changes)
+
+    def _lock_all(self, subjects: Sequence[str]) -> list[SubjectRow]:
+        rows = self._lock_rows(subjects)
+        new = sorted(set(subjects) - {row.subject for row in rows})
+        return rows + self._lock_new(new) if new else rows
+
+    def _lock_rows(self, subjects: Sequence[str]) -> list[SubjectRow]:
+        sql = SUBJECT_ROW.replace("?", "ANY(?) ORDER BY subject FOR UPDATE")
+        return [SubjectRow(*row) for row in self.execute(sql, (list(subjects),)).fetchall()]
+
+    def _lock_new(self, subjects: list[str]) -> list[SubjectRow]:
+        """A new subject has no row to lock, so those who would create it queue on its name, and then look again."""
+        sql = "SELECT pg_advisory_xact_lock(hashtextextended('turnchart/' || name, 0)) FROM unnest(?::text[]) AS name"
+        self.execute(sql, (subjects,))
+        return self._lock_rows(subjects)

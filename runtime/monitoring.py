@@ -1,0 +1,71 @@
+"""What a runtime tells its operator: log lines and metrics. Neither holds anything that a user said."""
+
+import logging
+import time
+import traceback
+from collections.abc import Callable, Mapping
+
+from turnchart.machines.errors import ChartError, SnapshotError, TurnchartError
+from turnchart.runtime.engine.engine import Done
+from turnchart.runtime.engine.subject import log
+
+Metrics = Callable[[str, float, Mapping[str, str]], None]
+"""Takes a metric's name, a value to count or observe, and labels."""
+
+_REPEAT_AFTER = 600.0
+_MOST_REMEMBERED = 10_000
+
+
+class Monitor:
+    def __init__(self, metrics: Metrics | None = None) -> None:
+        self.metrics = metrics
+        self._complained: dict[tuple[str, ...], float] = {}
+
+    def measure(self, name: str, value: float = 1, /, **labels: str) -> None:
+        if self.metrics:
+            try:
+                self.metrics(name, value, labels)
+            except Exception:
+                if self._is_news("metrics"):
+                    log.exception("the metrics hook failed")
+
+    def committed(self, subject: str, done: Done) -> None:
+        for (machine, key), error in done.failures.items():
+            self.timer_failed(subject, error, machine, key)
+        if self.metrics is None and not log.isEnabledFor(logging.DEBUG):
+            return
+        if done.result and done.result.duplicate:
+            self.measure("duplicates", machine=done.result.machine)
+        for entry in (each.entry for each in done.outcomes):
+            outcome = "accepted" if entry.accepted else "refused"
+            log.debug("%r #%d: %s %s %s, now %s", subject, entry.seq, entry.machine, entry.event, outcome, entry.state)
+            labels = {"machine": entry.machine, "event": entry.event}
+            self.measure("events", **labels, source=entry.source, outcome=outcome, rule=entry.rule or "")
+            if entry.due is not None:
+                self.measure("timer_lateness_seconds", (entry.at - entry.due) / 1e6, **labels)
+
+    def timer_failed(self, subject: str, error: TurnchartError, machine: str = "", key: str = "") -> None:
+        self.measure("timer_failures", machine=machine)
+        if self._is_news(subject, machine, key):
+            log.error(
+                "a timer of %s, subject %r, cannot fire (%s); `turnchart doctor` says why",
+                *(machine or "some chart", subject, _gist(error)),
+            )
+
+    def _is_news(self, *what: str) -> bool:
+        """A failing timer stays due, so every tick meets it again."""
+        now = time.monotonic()
+        if now < self._complained.get(what, 0):
+            return False
+        if len(self._complained) >= _MOST_REMEMBERED:
+            self._complained.clear()
+        self._complained[what] = now + _REPEAT_AFTER
+        return True
+
+
+def _gist(error: TurnchartError) -> str:
+    """An exception's own words may quote the user, so only its kind and its place are logged."""
+    cause = error.__cause__
+    if isinstance(error, ChartError) and cause and (frames := traceback.extract_tb(cause.__traceback__)):
+        return f"{type(cause).__name__} at {frames[-1].filename}:{frames[-1].lineno}"
+    return "a snapshot cannot be restored" if isinstance(error, SnapshotError) else type(error).__name__
