@@ -1,0 +1,44 @@
+"""What the speed benchmarks share: the conversation, a clock, and a description of the machine."""
+
+import os
+import platform
+import sqlite3
+import statistics
+import time
+from datetime import UTC, datetime
+
+from turnchart.runtime import Runtime
+
+ZONE = "Asia/Shanghai"
+MORNING = datetime(2026, 3, 2, 2, tzinfo=UTC)
+"""A Monday, 10:00 in that zone."""
+CONVERSATION = (
+    ("start", {}, "asking"),
+    ("mood", {"word": "有点累"}, "following"),
+    ("share", {"text": "项目明天要交"}, "idle"),
+)
+"""Each event, its data, and the state that it must lead to."""
+
+
+def open_runtime(db, start=MORNING):
+    """On a clock that runs from `start`, since a check-in is refused at night."""
+    offset = start - datetime.now(UTC)
+    return Runtime.open(db, timezone=ZONE, clock=lambda: datetime.now(UTC) + offset)
+
+
+def timed(function, *arguments, **options):
+    began = time.perf_counter()
+    result = function(*arguments, **options)
+    return time.perf_counter() - began, result
+
+
+def median_and_p99(seconds):
+    """In milliseconds."""
+    return statistics.median(seconds) * 1e3, sorted(seconds)[len(seconds) * 99 // 100] * 1e3
+
+
+def print_machine():
+    print(
+        f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}, "
+        f"SQLite {sqlite3.sqlite_version}, load {os.getloadavg()[0]:.1f}"
+    )
