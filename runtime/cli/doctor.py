@@ -1,0 +1,33 @@
+"""`turnchart doctor`."""
+
+import attrs
+import click
+
+from turnchart.runtime import operations
+from turnchart.runtime.cli.options import Options, common, moment, print_json
+from turnchart.runtime.cli.prune import duration
+from turnchart.runtime.cli.results import printable
+
+
+@click.command()
+@click.option("--replay", is_flag=True, help="Also run every log again, and compare it with the snapshots.")
+@click.option("--grace", default="10m", show_default=True, metavar="DURATION", help="How late work may be.")
+@click.option("--at", metavar="TIME", help="ISO time with an offset.  [default: now]")
+@common
+def doctor(options: Options, replay: bool, grace: str, at: str | None) -> int:
+    """Check integrity, timers, dead letters and stuck cases."""
+    with options.open(read_only=True) as runtime:
+        health = operations.doctor(runtime, now=moment(at), grace=duration(grace, "--grace"), replay=replay)
+    if options.json:
+        print_json({"ok": health.ok} | attrs.asdict(health))
+        return int(not health.ok)
+    counts = ", ".join(f"{name} {count:,}" for name, count in health.counts.items())
+    click.echo(f"{runtime.store.location}: {counts or 'damaged'}")
+    for check, count in health.checks.items():
+        click.echo(f"{click.style('FAIL', fg='red') if count else click.style('ok  ', fg='green')}  {check}")
+        shown = [each for each in health.findings if each.check == check]
+        for each in shown:
+            click.echo(printable(f"        {f'{each.subject}: ' if each.subject else ''}{each.problem}"))
+        if count > len(shown):
+            click.echo(f"        and {count - len(shown):,} more")
+    return int(not health.ok)

@@ -1,0 +1,79 @@
+"""All that is kept about one person: handing it over, and erasing it."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import attrs
+
+from turnchart.machines.core.codec import check_name
+from turnchart.machines.core.times import from_micros
+from turnchart.machines.errors import TurnchartError
+from turnchart.runtime.runtime import Runtime
+from turnchart.store.records import Checkpoint, Entry, Queued
+from turnchart.store.upkeep import Upkeep
+
+FORMAT = 1
+_TIMES = ("at", "due", "queued_at", "available_at")
+
+
+def export(runtime: Runtime, subject: str) -> Iterator[dict[str, Any]]:
+    """Every row of a subject as of one moment, as JSON objects. It needs no chart, and leaves out nothing damaged."""
+    with runtime.store.reading() as transaction:
+        row = transaction.subject_row(check_name("subject", subject))
+        if row is None:
+            raise TurnchartError(f"database {runtime.store.location} holds nothing of the subject {subject!r}")
+        state = Checkpoint.of(row, transaction.all_snapshots(subject))
+        checkpoints = Upkeep(transaction).checkpoints(subject)
+        outbox = transaction.queued(subject=subject, limit=2**31 - 1)
+    yield {"export": FORMAT, "record": "subject", "subject": subject, "profile": _parsed(state.profile)}
+    for instance in _instances(state):
+        yield {"record": "instance", **instance}
+    for each in checkpoints:
+        fields = {"seq": each.seq, "at": _iso(each.at), "profile": _parsed(each.profile)}
+        yield {"record": "checkpoint", **fields, "instances": list(_instances(each))}
+    for entry in runtime.store.log(subject):
+        if entry.seq > row.seq:
+            break
+        yield _record("event", entry)
+    for queued in outbox:
+        yield _record("outbox", queued)
+
+
+def forget(runtime: Runtime, *subjects: str) -> dict[str, int]:
+    """Erase subjects from the database, its WAL and the notes' search cache, and count each one's log entries.
+
+    Running it again is harmless, and finishes a run that was cut short. Workspace files are left as they are.
+    """
+    from turnchart.runtime.notes import erase_cache
+
+    names = sorted({check_name("subject", subject) for subject in subjects})
+    with runtime.store.writing() as transaction:
+        erased = {name: Upkeep(transaction).erase(name) for name in names}
+    for name in names:
+        erase_cache(runtime, name)
+    runtime.store.compact()
+    return {name: rows["log"] for name, rows in erased.items() if any(rows.values())}
+
+
+def _instances(state: Checkpoint) -> Iterator[dict[str, Any]]:
+    for each in state.snapshots:
+        fields = {"machine": each.machine, "key": each.key, "state": each.state, "due": _iso(each.due)}
+        yield fields | {"snapshot": _parsed(each.body)}
+
+
+def _record(kind: str, row: Entry | Queued) -> dict[str, Any]:
+    fields = attrs.asdict(row, recurse=False)
+    del fields["subject"]
+    return {"record": kind} | {name: _iso(value) if name in _TIMES else value for name, value in fields.items()}
+
+
+def _iso(micros: int | None) -> str | None:
+    return None if micros is None else from_micros(micros).isoformat()
+
+
+def _parsed(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except ValueError:
+        return text

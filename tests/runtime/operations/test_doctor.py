@@ -1,0 +1,82 @@
+"""Each thing that `doctor` should find, and that it finds nothing else."""
+
+from datetime import timedelta
+
+import pytest
+from databases import db_fixture  # noqa: F401
+from operating import EVENING, MONDAY, Alarm, check_in, enroll, execute, opened, turnchart, turnchart_json
+
+from turnchart.runtime.operations import doctor, export
+
+
+def failing(health):
+    return [check for check, count in health.checks.items() if count]
+
+
+def test_timers_and_messages_are_overdue_only_after_the_grace(db):
+    late = EVENING + timedelta(minutes=11)
+    with opened(db) as runtime:
+        check_in(runtime, "lin")
+        enroll(runtime, "mei")
+        before = list(export(runtime, "mei"))
+        assert doctor(runtime, now=EVENING + timedelta(minutes=9), replay=True).ok
+        assert failing(doctor(runtime, now=late)) == ["timers"]
+        assert list(export(runtime, "mei")) == before
+        runtime.tick(EVENING)
+        assert doctor(runtime, now=EVENING, replay=True).ok
+        assert failing(doctor(runtime, now=late)) == ["outbox"]
+
+
+@pytest.mark.parametrize(
+    ("damage", "checks", "words"),
+    [
+        ("DELETE FROM log WHERE seq = 2", ["integrity", "replay"], "missing from its log"),
+        ("DELETE FROM log WHERE seq = 1", ["integrity", "replay"], "missing from its log"),
+        ("DELETE FROM log", ["integrity", "replay"], "missing from its log"),
+        ("UPDATE instances SET body = replace(body, 'idle', 'lazy')", ["snapshots"], "unknown state 'lazy'"),
+        ("UPDATE instances SET body = replace(body, '有点累', '开心')", ["replay"], "checkin"),
+        ("UPDATE subjects SET next_due = NULL", ["timers"], "would not fire"),
+        ("UPDATE outbox SET status = 'dead', note = 'HTTP 500'", ["outbox"], "HTTP 500"),
+    ],
+)
+def test_damage_is_found_and_named(db, damage, checks, words):
+    with opened(db, machines=[Alarm]) as runtime:
+        check_in(runtime, "mei")
+        for key, seconds in (("rings", 0), ("waits", 60)):
+            runtime.machine("alarm", "mei", key).send("wind", {"seconds": seconds})
+        assert doctor(runtime, replay=True).ok
+        execute(runtime, damage)
+        health = doctor(runtime, replay=True)
+    assert failing(health) == checks
+    assert health.findings[0].subject == "mei"
+    assert words in health.findings[0].problem
+
+
+def test_it_says_why_a_timer_fails_and_which_chart_is_missing(db):
+    with opened(db, machines=[Alarm]) as runtime:
+        runtime.machine("alarm", "mei", "k").send("wind", {"fault": "the cause"})
+        (finding,) = doctor(runtime, now=MONDAY + timedelta(minutes=2)).findings
+        assert "KeyError: 'the cause'" in finding.problem
+    with opened(db) as runtime:
+        (finding,) = doctor(runtime).findings
+        assert "'alarm' is not loaded" in finding.problem
+
+
+def test_the_command_fails_on_a_stuck_case_an_open_file_or_a_torn_page(tmp_path):
+    db = tmp_path / "agent.db"
+    with opened(db) as runtime:
+        check_in(runtime, "mei")
+    assert turnchart("doctor", "--db", db).returncode == 0
+
+    (tmp_path / "mei").mkdir()
+    (tmp_path / "mei/PLAN-CHANGE-INTERVENTION.md").write_bytes(b"\x80\x00\xff")
+    db.chmod(0o644)
+    code, report = turnchart_json("doctor", "--db", db, "--workspace", tmp_path / "{subject}")
+    assert (code, {each["check"] for each in report["findings"]}) == (1, {"privacy", "cases"})
+
+    with db.open("r+b") as file:
+        file.seek(-4096, 2)
+        file.write(b"\xff" * 4096)
+    done = turnchart("doctor", "--db", db)
+    assert done.returncode == 1
+    assert "FAIL  integrity" in done.stdout

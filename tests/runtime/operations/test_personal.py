@@ -1,0 +1,64 @@
+"""`export` and `forget`."""
+
+import json
+import subprocess
+from datetime import timedelta
+
+import pytest
+from databases import db_fixture  # noqa: F401
+from operating import EVENING, MONDAY, check_in, enroll, opened, turnchart, turnchart_json
+
+from turnchart.runtime import TurnchartError
+from turnchart.runtime.operations import doctor, export, forget, prune
+
+
+def test_an_export_holds_one_subjects_rows_and_forget_takes_just_those(db):
+    with opened(db) as runtime:
+        for name in ("mei", "lin"):
+            check_in(runtime, name, -1, text=f"what {name} said")
+            enroll(runtime, name)
+        runtime.tick(EVENING)
+        prune(runtime, MONDAY - timedelta(hours=1))
+        hers, others = list(export(runtime, "mei")), list(export(runtime, "lin"))
+        assert {each["record"] for each in hers} == {"subject", "instance", "checkpoint", "event", "outbox"}
+        assert "what mei said" in json.dumps(hers)
+        assert "what lin said" not in json.dumps(hers)
+
+        assert forget(runtime, "mei", "nobody") == {"mei": 2}
+        with pytest.raises(TurnchartError, match="nothing of the subject 'mei'"):
+            list(export(runtime, "mei"))
+        assert list(export(runtime, "lin")) == others
+        assert {each.subject for each in runtime.tick(EVENING + timedelta(days=1))} == {"lin"}
+        assert runtime.machine("checkin", "mei").send("start").seq == 1
+        assert doctor(runtime, replay=True).ok
+
+
+def test_no_byte_of_a_forgotten_subject_stays_on_disk_while_the_database_is_in_use(tmp_path):
+    home, workspace = tmp_path / "home", tmp_path / "agents"
+    home.mkdir()
+    note = workspace / "xiaomei/memory/cold/zebra.md"
+    note.parent.mkdir(parents=True)
+    note.write_text("# Zebra\n\n## TL;DR\n\n- quetzal feathers\n")
+    flags = ("--db", home / "agent.db", "--workspace", workspace / "{subject}")
+
+    def holding(text):
+        # In another process: closing a file here would release this one's locks on it.
+        found = subprocess.run(["grep", "-rl", text, home], capture_output=True, text=True)
+        return found.stdout.split()
+
+    with opened(home / "agent.db") as runtime:
+        for day in range(20):
+            for name in ("lin", "xiaomei", "zhao"):
+                check_in(runtime, name, day, text=f"{name}'s secret " * 30)
+        assert turnchart("notes", "search", "quetzal", "--subject", "xiaomei", *flags).returncode == 0
+        assert len(holding("xiaomei's secret")) >= 1
+        assert any(".notes" in file for file in holding("quetzal"))
+
+        code, report = turnchart_json("forget", "xiaomei", *flags)
+        assert (code, list(report["erased"])) == (0, ["xiaomei"])
+        assert holding("xiaomei") == holding("quetzal") == []
+        assert holding("zhao's secret")
+        check_in(runtime, "lin", 20)
+    assert note.exists()
+    assert turnchart("export", "xiaomei", *flags).returncode == 2
+    assert json.loads(turnchart("export", "lin", *flags).stdout.splitlines()[0])["subject"] == "lin"
