@@ -37,7 +37,8 @@ class Laundry(tc.Chart):
 
             load = empty.to(running, cond="daytime")
             pause = running.to(paused) | paused.to(running.where_it_was)
-            done = running.washing.to(running.drying) | running.drying.to(empty, on="announce")
+            done = running.drying.to(empty, cond=["daytime", "no_crisis"], on="announce") | running.drying.to(empty)
+            done |= running.washing.to(running.drying)
 
         class door(tc.Compound):
             unlocked = tc.State(initial=True)

@@ -1,7 +1,6 @@
 """`turnchart demo`."""
 
 import itertools
-from collections.abc import Callable
 from pathlib import Path
 
 import click
