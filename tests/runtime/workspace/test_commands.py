@@ -2,13 +2,11 @@
 
 import json
 import shutil
-import sys
 
 import pytest
+from commands import turnchart
 from freezegun import freeze_time
 from workspaces import ASK, CHANGE, CHANGE_KEY, NEW_PLAN, OLD_PLAN, SAMPLE, sample
-
-from turnchart.runtime.cli import main
 
 
 @pytest.fixture
@@ -20,16 +18,12 @@ def mei(tmp_path):
 
 
 @pytest.fixture
-def run(mei, tmp_path, monkeypatch, capsys, freezer):
+def run(mei, tmp_path, monkeypatch, freezer):
     monkeypatch.chdir(tmp_path)
 
     def run(*arguments, code=0):
-        monkeypatch.setattr(sys, "argv", ["turnchart", *map(str, arguments)])
-        with pytest.raises(SystemExit) as exited:
-            main()
-        out, err = capsys.readouterr()
-        assert exited.value.code == code, out + err
-        return json.loads(out) if "--json" in arguments else err if code == 2 else out
+        ran = turnchart(*arguments, code=code)
+        return ran.json if "--json" in arguments else ran.err if code == 2 else ran.out
 
     return run
 
