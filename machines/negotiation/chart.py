@@ -148,6 +148,7 @@ class Negotiation(Guards, Actions):
     hesitate = (
         negotiating.from_(undecided, declined, cond=["was_put", "still_proposed"], on="discuss")
         | reverting.from_(accepted, withdrawn, cond="in_force_by_default", on="discuss")
+        | applying.to(reverting, unless="awaits_apply", on="discuss")
         | stay(applying, unless="in_force_by_default", on="discuss")
         | stay(reverting, on="discuss")
         | accepted.to(negotiating, on="discuss")
@@ -156,6 +157,7 @@ class Negotiation(Guards, Actions):
     counter = (
         negotiating.from_(undecided, declined, cond=[*PLAN, "still_proposed", "own_fields"], on="take_counter")
         | accepted.to(reverting, cond=["own_fields", "in_force_by_default"], on="take_counter")
+        | applying.to(reverting, cond="own_fields", unless="awaits_apply", on="take_counter")
         | stay(applying, cond="own_fields", unless="in_force_by_default", on="take_counter")
         | stay(reverting, cond="own_fields", on="take_counter")
         | accepted.to(negotiating, cond="own_fields", on="take_counter")
@@ -201,7 +203,7 @@ class Negotiation(Guards, Actions):
     revised = undecided.to(pending, on="take_revision")
     withdraw = withdrawn.from_(undecided, applying, observing) | stay(reverting, on="note_withdrawal")
     restored = withdrawn.to(observing, cond="was_watching", unless="awaits_answer", on="take_file_back") | withdrawn.to(
-        pending, unless="awaits_answer", on="take_file_back"
+        pending, unless="awaits_answer", on=["take_file_back", "raise_afresh"]
     )
     interrupted = in_conversation.to(parked)
     in_conversation.to(parked, unless="no_crisis")

@@ -67,9 +67,7 @@ class FileActions(Chart[Case]):
 
     @action(rule="N11")
     def take_file_back(self) -> None:
-        """A proposal must be raised again."""
         self.data.file_gone = self.data.withdrawn = False
-        self.raise_afresh()
 
     @action(rule="N10")
     def note_task(self, defer: events.Defer) -> None:
