@@ -14,7 +14,7 @@ from turnchart.diagrams.drawing.svg import to_svg
 from turnchart.diagrams.errors import DiagramError
 from turnchart.diagrams.model.description import Description
 from turnchart.diagrams.model.reading import describe
-from turnchart.diagrams.model.views import view_named
+from turnchart.diagrams.model.views import OVERVIEW, view_named
 from turnchart.machines.core.chart import Chart
 from turnchart.machines.core.policy import LOCALES
 from turnchart.machines.errors import unknown
@@ -65,14 +65,14 @@ def write_pictures(
     overlay: Overlay | None = None,
     tag: str = "",
 ) -> list[Path]:
-    """Write every view, or those named, as `MACHINE[-VIEW][.TAG][.LOCALE].SUFFIX`. The first has the plain name."""
+    """Write every view, or those named, as `MACHINE[-VIEW][.TAG][.LOCALE].SUFFIX`. An overview has no -VIEW."""
     description = _described(chart)
     files: dict[Path, bytes] = {}
     for view in views or [each.name for each in description.views]:
         for format in formats:
             if format not in SUFFIXES:
                 raise DiagramError(unknown("format", format, SUFFIXES))
-            stem = description.machine + ("" if view == description.views[0].name else f"-{view}")
+            stem = description.machine + ("" if view == OVERVIEW else f"-{view}")
             parts = [description.machine] if format == "json" else [stem, tag, "" if locale == "en" else locale]
             path = Path(folder, ".".join([*filter(None, parts), SUFFIXES[format]]))
             files[path] = render(description, view, format=format, locale=locale, overlay=overlay)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import attrs
 
+from turnchart.diagrams.drawing.overlays import Steps
 from turnchart.diagrams.drawing.picture import Overlay, Row
 from turnchart.diagrams.drawing.text import width_of
 from turnchart.diagrams.model.description import Action, Description, Guard, Transition, View, in_locale
@@ -15,11 +16,9 @@ _SHORT = 36
 
 
 class Captions:
-    def __init__(self, chart: Description, view: View, locale: str, overlay: Overlay) -> None:
+    def __init__(self, chart: Description, view: View, locale: str, overlay: Overlay, steps: Steps) -> None:
         self._chart, self._view, self._locale, self._overlay = chart, view, locale, overlay
-        self._steps: dict[str, list[int]] = {}
-        for step, edge in enumerate(overlay.path, 1):
-            self._steps.setdefault(edge, []).append(step)
+        self._steps = steps
 
     def row(self, transition: Transition, source: str) -> Row:
         """Its caption when it is drawn from `source`: its own state, or one inside that."""
@@ -32,7 +31,7 @@ class Captions:
         effects = [self.deeds(transition.actions, quiet_too=self._view.guards is None)]
         if transition.targets == [transition.source]:
             effects.append(word("again", locale))
-        steps = self._steps.get(transition.id, [])
+        steps = self._steps.get((transition.id, source), [])
         return Row(
             (transition.id,),
             events[0].source if events else "auto",
@@ -45,6 +44,7 @@ class Captions:
             bool(steps),
             None if overlay.counts is None else overlay.counts.get(transition.id, 0),
             overlay.marks.get(transition.id, ""),
+            overlay.counts is not None and source != transition.source,
         )
 
     def deeds(self, actions: Sequence[Action], *, quiet_too: bool = False) -> str:

@@ -3,9 +3,8 @@
 from functools import reduce
 from itertools import pairwise
 
-import attrs
-
 from turnchart.diagrams.drawing.captions import Captions, joined, merged, reading
+from turnchart.diagrams.drawing.overlays import Steps, overlaid
 from turnchart.diagrams.drawing.picture import Arrow, Box, Overlay, Picture, Row
 from turnchart.diagrams.model.description import Action, Description, State, View, in_locale
 from turnchart.diagrams.model.words import word
@@ -15,21 +14,14 @@ _COMMON = 3
 
 
 def compose(chart: Description, view: View, locale: str, overlay: Overlay) -> Picture:
-    added = [id for id in (*overlay.path, *overlay.marks) if id in chart.transition]
-    # From an inner state, a lit or counted transition would claim more than is known about where it began.
-    exact = {*added, *(id for id, count in (overlay.counts or {}).items() if count)}
-    view = attrs.evolve(
-        view,
-        transitions=list(dict.fromkeys([*view.transitions, *added])),
-        drawn_from={id: states for id, states in view.drawn_from.items() if id not in exact or len(states) == 1},
-    )
-    return _Composer(chart, view, locale, overlay).picture()
+    view, steps = overlaid(chart, view, overlay)
+    return _Composer(chart, view, locale, overlay, steps).picture()
 
 
 class _Composer:
-    def __init__(self, chart: Description, view: View, locale: str, overlay: Overlay) -> None:
+    def __init__(self, chart: Description, view: View, locale: str, overlay: Overlay, steps: Steps) -> None:
         self.chart, self.view, self.locale, self.overlay = chart, view, locale, overlay
-        self.captions = Captions(chart, view, locale, overlay)
+        self.captions = Captions(chart, view, locale, overlay, steps)
         self.stays: dict[str, list[Row]] = {}
         self.moves: dict[tuple[str, str], list[Row]] = {}
         for transition in chart.transitions:
@@ -72,6 +64,9 @@ class _Composer:
         used = {*self.stays, *(end for ends in self.moves for end in ends)}
         named = self.overlay.marks
         wanted = used | {name for name in named if name in chart.state}
+        active = [name for name in self.overlay.active if name in chart.state and not chart.state[name].children]
+        if wanted.isdisjoint(active):
+            wanted.update(active[:1])
         if len(self.view.transitions) == len(chart.transitions) and not self.view.flatten:
             return set(chart.state)
         # A frame that nothing starts from only gets in the way, unless it tells regions apart.

@@ -138,16 +138,18 @@ class Dot:
             style="dashed" if timed else None,
             dir="none" if not leaving else "back" if card.upward else None,
             weight=40 if main and not card.upward else None,
-            minlen=2 if self._crosses_frame(card, end) else None,
+            minlen=self._length(card, end, below),
             **{"lhead" if below else "ltail": f"cluster {end.state}" if end.clipped else None},
         )
         upper, lower = (name, end.node) if below else (end.node, name)
         return f'  "{upper}" -> "{lower}" [{looks}];'
 
-    def _crosses_frame(self, card: Card, end: End) -> bool:
-        """dot leaves no room of its own between a frame and the next rank."""
+    def _length(self, card: Card, end: End, below: bool) -> int | None:
+        """Extra ranks for a line that meets a frame: dot leaves no room for one, or for the start dot in it."""
         box = self._picture.boxes.get(end.node)
-        return box is not None and box.parent != card.frame
+        if box is None or box.parent == card.frame:
+            return None
+        return 3 if below and box.initial else 2
 
     def _accent(self, rows: Sequence[Row], main: bool) -> str:
         marks = {row.mark for row in rows}

@@ -1,8 +1,12 @@
 """Laying DOT out: with the Graphviz in pygraphviz's wheel, else with `dot` on PATH."""
 
+import os
 import shutil
 import subprocess
+import tempfile
 import threading
+from functools import cache
+from types import ModuleType
 
 from turnchart.diagrams.errors import DiagramError
 
@@ -22,6 +26,7 @@ def lay_out(dot: str, format: str) -> bytes:
     except (ImportError, OSError) as error:
         return _with_program(dot, format, options, error)
     with _ONE_AT_A_TIME:
+        _load_fonts(pygraphviz)
         graph = pygraphviz.AGraph(string=dot)
         try:
             if format == "png":
@@ -31,6 +36,24 @@ def lay_out(dot: str, format: str) -> bytes:
             raise DiagramError(f"Graphviz could not draw it: {error}") from None
         finally:
             graph.close()
+
+
+@cache
+def _load_fonts(pygraphviz: ModuleType) -> None:
+    """The wheel's old Fontconfig warns, from C and once, about newer system settings that do it no harm."""
+    try:
+        stderr = os.dup(2)
+    except OSError:
+        return
+    with tempfile.TemporaryFile() as held:
+        os.dup2(held.fileno(), 2)
+        try:
+            pygraphviz.AGraph(string="digraph { a }").draw(format="svg", prog="dot")
+        finally:
+            os.dup2(stderr, 2)
+            os.close(stderr)
+            held.seek(0)
+            os.write(2, b"".join(line for line in held if not line.startswith(b"Fontconfig warning")))
 
 
 def _with_program(dot: str, format: str, options: list[str], cause: Exception) -> bytes:

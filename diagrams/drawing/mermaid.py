@@ -83,6 +83,6 @@ class _Mermaid:
     def _row(self, row: Row) -> str:
         rules = f"({' '.join(row.rules)})" if row.rules else ""
         events = word("comma", self.picture.locale).join(row.events)
-        head = " ".join([SIGNS[row.source], events, rules, figures(row), self._mark(row.mark)])
+        head = " ".join([SIGNS[row.source], events, rules, figures(row, self.picture.locale), self._mark(row.mark)])
         parts = (head, row.when, *row.guard, row.effect and f"→ {row.effect}")
         return "<br>".join(_escape(line) for part in parts for line in wrap(part, 40))

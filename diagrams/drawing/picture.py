@@ -37,6 +37,8 @@ class Row:
     lit: bool = False
     count: int | None = None
     mark: str = ""
+    pooled: bool = False
+    """Whether `count` is of a whole compound state, though the row is drawn from one state in it."""
 
 
 @attrs.frozen

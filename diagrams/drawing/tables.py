@@ -94,6 +94,7 @@ class Tables:
             parts.append(font(f"12×: {word('key count', locale)}", 11, "lit", "b"))
         hints = ["key stay"] * any(box.rows for box in boxes)
         hints += ["key frame"] * any(picture.boxes[arrow.source].children for arrow in picture.arrows)
+        hints += ["key in all"] * any(row.pooled and row.count for row in rows)
         branching = (word("else if", locale, ""), word("otherwise", locale))
         hints += ["key else"] * any(clause.startswith(branching) for row in rows for clause in row.guard)
         lines = [senders, parts, *([font(word(hint, locale), 11, "muted")] for hint in hints)]
@@ -130,8 +131,8 @@ class Tables:
             parts += lines(row.when, 11, "timer")
         parts += [line for clause in row.guard for line in lines(clause, 11, "muted", _slant(self._locale))]
         parts += lines(row.effect and f"→ {row.effect}", 11, "ink")
-        if figures(row):
-            parts.append(font(figures(row), 13, "lit" if row.lit or row.count else "muted", "b"))
+        if numbers := figures(row, self._locale):
+            parts.append(font(numbers, 13, "lit" if row.lit or row.count else "muted", "b"))
         if row.mark:
             parts.append(self._mark(row.mark))
         fill = f"{row.mark}-fill" if row.mark else "lit-fill" if row.lit else None

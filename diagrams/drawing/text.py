@@ -4,6 +4,7 @@ import re
 from unicodedata import east_asian_width
 
 from turnchart.diagrams.drawing.picture import Row
+from turnchart.diagrams.model.words import word
 
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _WIDE = "\u2e80-\u9fff\uff00-\uffef"
@@ -37,7 +38,10 @@ def _fill(pieces: list[str], width: int) -> list[str]:
     return [line.rstrip() for line in lines]
 
 
-def figures(row: Row) -> str:
+def figures(row: Row, locale: str) -> str:
     """Its steps on the path, and how often it was taken."""
     steps = ", ".join(map(str, row.steps[:4])) + (f" … ({len(row.steps)}×)" if len(row.steps) > 4 else "")
-    return " ".join(filter(None, (steps and f"#{steps}", "" if row.count is None else f"{row.count:,}×")))
+    count = "" if row.count is None else f"{row.count:,}×"
+    return " ".join(
+        filter(None, (steps and f"#{steps}", count, word("in all", locale) if row.pooled and row.count else ""))
+    )

@@ -11,10 +11,11 @@ from turnchart.diagrams.errors import DiagramError
 from turnchart.diagrams.model.beside import find_beside, read_tables
 from turnchart.diagrams.model.description import Description, View
 from turnchart.diagrams.model.labels import Labels
+from turnchart.diagrams.model.words import word
 from turnchart.machines.core.outline import Edge, Outline
 from turnchart.machines.errors import unknown
 
-ALL = "all"
+ALL, OVERVIEW = "all", "overview"
 _LISTS = ("show", "hide", "main", "order", "flatten", "guards")
 _KEYS = ("title", "about", "assume", *_LISTS)
 
@@ -44,7 +45,7 @@ class ViewReader:
     def read(self) -> list[View]:
         views = [self._view(name, table) for name, table in read_tables(self._path).items()]
         if not views:
-            return [self._view("overview", {})]
+            return [self._view(OVERVIEW, {})]
         shown = {id for view in views for id in view.transitions}
         if rest := [edge.id for edge in self._outline.edges if edge.id not in shown]:
             views.append(View("other", {"en": "other transitions", "zh": "其余转移"}, {}, rest))
@@ -68,9 +69,12 @@ class ViewReader:
         main, flatten, order = (
             self._known(place, "state", table.get(key, []), self._outline.nodes) for key in ("main", "flatten", "order")
         )
+        title = self._labels.text("views", name, table.get("title", name))
+        if title["zh"] == OVERVIEW:
+            title["zh"] = word(OVERVIEW, "zh")
         view = View(
             name,
-            self._labels.text("views", name, table.get("title", name)),
+            title,
             self._labels.text("about", name, table.get("about", self._outline.summary.split("\n\n")[0])),
             [edge.id for edge in edges],
             main,

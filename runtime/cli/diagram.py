@@ -112,7 +112,7 @@ def _diff_job(path: Path, charts: Mapping[str, Description]) -> _Job:
     if old.machine not in charts:
         raise DiagramError(f"{path} describes {old.machine!r}, which is not among: {', '.join(charts)}")
     found = compare(old, charts[old.machine])
-    return _Job(found.chart, ["diff"], Overlay(marks=found.marks), "diff", found.changes)
+    return _Job(found.chart, ["diff"], Overlay(marks=found.marks), "", found.changes)
 
 
 def _trace_jobs(
@@ -196,5 +196,5 @@ def _report(jobs: list[_Job], files: list[Path], as_json: bool) -> None:
         listed: dict[str, Any] = {} if changes is None else {"changes": [*map(attrs.asdict, changes)]}
         print_json({"files": [*map(str, files)], **listed})
         return
-    for line in [*([] if changes is None else changes or ["no changes"]), *files]:
-        click.echo(line)
+    lines = [] if changes is None else [*map(str, changes)] or ["no changes"]
+    click.echo("\n".join([*lines, *map(str, files)]))
