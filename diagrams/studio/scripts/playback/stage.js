@@ -1,0 +1,89 @@
+import { chartTabs, charts, choose, chosen, leavesOf } from "studio/charts.js";
+import { Diagram } from "studio/diagram.js";
+import { fill, h } from "studio/dom.js";
+import { counted, moment, span } from "studio/format.js";
+import { icon } from "studio/icons.js";
+import { changesTable } from "studio/playback/changes.js";
+
+/** The diagram as it stands after some frames of a reel, with the charts' tabs, its timers and the last changes. */
+export class Stage {
+  keys = {};
+  tabs = h("div.tabs-holder");
+  diagram = new Diagram();
+  #status = h("div.status");
+  #summary = h("summary");
+  #changes = h("div.scroll", { tabindex: 0 });
+  drawer = h("details.drawer", this.#summary, this.#changes);
+  element = h("div.stage", h("div.toolbar", this.#status, this.diagram.picker), this.diagram.element, this.drawer);
+
+  /** `onchoose` runs when the viewer picks another chart or instance. */
+  constructor(onchoose) {
+    this.onchoose = onchoose;
+  }
+
+  load(base, frames) {
+    this.frames = frames;
+    this.frame = frames.at(-1);
+    const latest = new Map();
+    for (const each of [...base, ...frames.flatMap((frame) => frame.instances)]) {
+      if (each.subject === this.frame.subject) latest.set(`${each.machine}/${each.key}`, each);
+    }
+    this.instances = [...latest.values()];
+  }
+
+  turnTo({ machine, key }) {
+    choose(charts.get(machine));
+    if (key) this.keys[machine] = key;
+  }
+
+  keysOf(chart) {
+    return this.instances.filter((each) => each.machine === chart.name).map((each) => each.key);
+  }
+
+  keyOf(chart) {
+    return chart.keyed ? (this.keys[chart.name] ?? this.keysOf(chart).at(-1) ?? "first") : "";
+  }
+
+  #instanceOf(chart) {
+    const found = this.instances.find((each) => each.machine === chart.name && each.key === this.keyOf(chart));
+    return found ?? { states: chart.initial, timers: {} };
+  }
+
+  draw() {
+    const chart = chosen.chart;
+    const { states, timers } = this.#instanceOf(chart);
+    this.states = states;
+    const own = (part) => part.machine === chart.name && part.key === this.keyOf(chart);
+    const taken = (frame) =>
+      frame.happenings.filter((each) => each.subject === this.frame.subject).flatMap((each) => each.path.filter(own).flatMap((part) => part.edges));
+    fill(this.tabs, chartTabs(this.onchoose, (each) => leavesOf(each, this.#instanceOf(each).states)[0]));
+    const [edges, walked, leaves] = [taken(this.frame), this.frames.flatMap(taken), leavesOf(chart, states)];
+    const moved = edges.flatMap((id) => chart.edge[id].targets).filter((name) => leaves.includes(name));
+    this.diagram.show(chart, { wanted: [...edges, leaves[0]], context: [...new Set(walked)] });
+    this.diagram.mark("hinted", {});
+    this.diagram.mark("walked", { edges: walked });
+    this.diagram.mark("lit", { states, edges });
+    this.diagram.reveal([...edges, ...leaves.toReversed(), ...moved]);
+
+    const timer = ([name, due]) => h("span.pill", { title: moment(due) }, icon("timer"), `${name} in ${span(this.frame.at, due)}`);
+    fill(
+      this.#status,
+      this.#keyPicker(chart),
+      h("span.now", "Now in ", h("b", leaves.join(" · "))),
+      Object.entries(timers).map(timer),
+    );
+    const count = this.frame.changes.length;
+    fill(this.#summary, "Data changes ", h("span.quiet", count ? `${counted(count, "field")} in this step` : "none in this step"));
+    fill(this.#changes, changesTable(this.frame));
+  }
+
+  #keyPicker(chart) {
+    const keys = [...new Set([...this.keysOf(chart), this.keyOf(chart)])];
+    const onchange = (event) => {
+      this.keys[chart.name] = event.target.value;
+      this.onchoose();
+    };
+    const options = keys.map((key) => h("option", { value: key, selected: key === this.keyOf(chart) }, key));
+    return keys.length > 1 && h("select", { "aria-label": "Instance", "data-focus": "key", onchange }, options);
+  }
+}

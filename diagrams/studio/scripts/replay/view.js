@@ -1,0 +1,89 @@
+import { data } from "studio/charts.js";
+import { fill, h, typing } from "studio/dom.js";
+import { counted, moment } from "studio/format.js";
+import { icon, iconButton } from "studio/icons.js";
+import { chatPanel } from "studio/playback/chat.js";
+import { Stage } from "studio/playback/stage.js";
+import { sourcesPanel } from "studio/replay/sources.js";
+import { failures, stepList } from "studio/replay/steps.js";
+
+export function replayView() {
+  const stage = new Stage(() => stage.draw());
+  const chat = chatPanel("Nothing has been said yet.");
+  const [verdict, steps, failed, position] = [h("div.tools"), h("div.steps.scroll"), h("div.failures"), h("span.position")];
+  const slider = h("input", { type: "range", min: 0, "aria-label": "Step", oninput: () => go(slider.valueAsNumber) });
+  const ticks = h("div.ticks", { "aria-hidden": true });
+  const scrubber = h(
+    "div.bottom-bar",
+    iconButton("previous", "Previous step", () => go(index - 1)),
+    iconButton("next", "Next step", () => go(index + 1)),
+    h("div.scrubber", ticks, slider),
+    position,
+  );
+  const sources = sourcesPanel(load);
+  const [bar, right] = [h("div.bar", { hidden: true }, stage.tabs, verdict), h("aside.right", { hidden: true }, chat.element)];
+  const centre = h("div.centre", invitation());
+  const element = h("div.view.replay", bar, h("div.columns", h("aside.left", { "aria-label": "Steps" }, sources.element, steps), centre, right));
+  let [reel, index] = [null, 0];
+  stage.drawer.open = true;
+
+  function load(loaded) {
+    reel = loaded;
+    stage.keys = {};
+    bar.hidden = right.hidden = false;
+    fill(centre, failed, stage.element, scrubber);
+    fill(steps, stepList(reel, go));
+    slider.max = reel.frames.length - 1;
+    const tick = (frame, at) => frame.mismatches.length > 0 && h("span", { style: `left:${(100 * at) / (slider.max || 1)}%` }, icon("cross"));
+    fill(ticks, reel.frames.map(tick));
+    fill(verdict, verdictOf(reel, () => go(nextFailure(index))));
+    go(Math.max(0, nextFailure(-1)));
+  }
+
+  function nextFailure(after) {
+    const later = reel.frames.findIndex((frame, at) => at > after && frame.mismatches.length);
+    return later < 0 && after >= 0 ? nextFailure(-1) : later;
+  }
+
+  function go(to) {
+    if (!reel.frames[to]) return;
+    slider.value = index = to;
+    const frames = reel.frames.slice(0, to + 1);
+    const frame = frames.at(-1);
+    stage.load(reel.base, frames);
+    const actor = frame.machine ? frame : frame.happenings.at(-1);
+    if (actor) stage.turnTo(actor);
+    stage.draw();
+    chat.show(frames);
+    fill(failed, failures(frame));
+    fill(position, h("b", `Step ${reel.skipped + to + 1} of ${reel.skipped + reel.frames.length}`), ` ${moment(frame.at)}`);
+    slider.setAttribute("aria-valuetext", position.textContent);
+    const inList = steps.contains(document.activeElement);
+    steps.querySelectorAll(".step").forEach((step, at) => {
+      step.setAttribute("aria-current", at === to);
+      step.tabIndex = at === to ? 0 : -1;
+      if (at === to) inList ? step.focus() : step.scrollIntoView({ block: "nearest" });
+    });
+  }
+
+  function key(event) {
+    const by = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1 }[event.key];
+    if (!reel || !by || event.altKey || typing(event) || event.target.matches(".scroll")) return;
+    event.preventDefault();
+    go(index + by);
+  }
+
+  return { element, key, show: () => (reel ? go(index) : sources.begin()) };
+}
+
+function verdictOf({ frames, failed, error }, onclick) {
+  if (failed) return h("button.verdict.bad", { onclick, title: "Go to the next one" }, icon("cross"), `${counted(failed, "step")} failed`);
+  if (error) return h("span.verdict.bad", icon("warning"), "It stops early");
+  const checked = frames.some((frame) => Object.keys(frame.expect).length);
+  return checked ? h("span.verdict.good", icon("check"), "Every expectation holds") : h("span.verdict", "It expects nothing");
+}
+
+function invitation() {
+  const sources = data.database ? "Open a trace, or type the name of a subject in the database." : "Open a trace file, such as one saved from Simulate.";
+  return h("div.empty", icon("skip"), h("h2", "Step through a conversation"), h("p", sources), h("p", "To list a folder of traces here, run ", h("code", "turnchart studio DIR"), "."));
+}

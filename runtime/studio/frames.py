@@ -1,0 +1,130 @@
+"""A trace as the page shows it: a frame for each step, with what was said, taken, changed and expected."""
+
+from collections import deque
+from collections.abc import Iterable
+from typing import Any
+
+import attrs
+
+from turnchart.machines.core.codec import to_full, to_plain
+from turnchart.machines.core.events import info_of
+from turnchart.machines.core.instance import Instance
+from turnchart.machines.errors import TurnchartError
+from turnchart.runtime.engine.engine import Engine
+from turnchart.runtime.engine.session import Outcome
+from turnchart.runtime.engine.subject import Subject
+from turnchart.runtime.traces.changes import changes
+from turnchart.runtime.traces.format import Header, TraceStep
+from turnchart.runtime.traces.replay import Played, replay
+from turnchart.runtime.traces.simulation import Simulation
+
+MAX_FRAMES = 2000
+"""Of a longer trace, the page gets the latest."""
+
+Lines = Iterable[tuple[int, Header | TraceStep]]
+
+
+class Reel:
+    """A frame holds only the instances that its step changed. `base` holds those of the frames left out."""
+
+    def __init__(self) -> None:
+        self.frames: deque[dict[str, Any]] = deque()
+        self.base: dict[tuple[str, str, str], dict[str, Any]] = {}
+        self.skipped = self.failed = 0
+        self._before: Simulation | None = None
+
+    def add(self, played: Played) -> None:
+        self.frames.append(_frame(played, self._before))
+        self._before = played.simulation.fork()
+        self.failed += bool(played.mismatches)
+        if len(self.frames) > MAX_FRAMES:
+            self.skipped += 1
+            for each in self.frames.popleft()["instances"]:
+                self.base[each["subject"], each["machine"], each["key"]] = each
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"frames": [*self.frames], "base": [*self.base.values()], "skipped": self.skipped, "failed": self.failed}
+
+
+def recording(lines: Lines, engine: Engine, name: str) -> dict[str, Any]:
+    """Replay a trace. One that breaks part-way keeps its frames up to there, with the error; at once, it raises."""
+    header, reel, error = Header(), Reel(), None
+
+    def noting_header() -> Lines:
+        nonlocal header
+        for number, item in lines:
+            header = item if isinstance(item, Header) else header
+            yield number, item
+
+    try:
+        for played in replay(noting_header(), engine, name):
+            reel.add(played)
+    except TurnchartError as problem:
+        if not reel.frames:
+            raise
+        error = str(problem)
+    return {"name": name, "title": header.title, "note": header.note, "error": error} | reel.to_dict()
+
+
+def _frame(played: Played, before: Simulation | None) -> dict[str, Any]:
+    simulation, step = played.simulation, played.step
+    view = simulation.view(played.subject)
+    touched = {
+        (each.entry.subject, part.instance.machine, part.instance.key): None
+        for each in played.outcomes
+        for part in each.steps
+    }
+    views = {subject: simulation.view(subject) for subject, _, _ in touched}
+    stored = ((views[subject], views[subject].stored(machine, key)) for subject, machine, key in touched)
+    return {
+        "line": played.line,
+        "at": simulation.now.astimezone(view.zone).isoformat(),
+        "subject": played.subject,
+        "machine": step.machine,
+        "key": step.key or "",
+        "event": step.event or step.timer,
+        "note": step.note,
+        "duplicate": any(result.duplicate for result in played.results),
+        "happenings": [_happening(each, views[each.entry.subject]) for each in played.outcomes],
+        "instances": [_instance(instance, owner) for owner, instance in stored if instance],
+        "changes": [attrs.asdict(each) for each in changes(before, simulation, played.subject)],
+        "expect": step.expect,
+        "mismatches": [{"key": m.key, "expected": m.expected, "actual": m.actual} for m in played.mismatches],
+    }
+
+
+def _happening(outcome: Outcome, view: Subject) -> dict[str, Any]:
+    entry, event = outcome.entry, outcome.steps[0].event
+    return {
+        "at": outcome.result.at.astimezone(view.zone).isoformat(),
+        "subject": entry.subject,
+        "machine": entry.machine,
+        "key": entry.key,
+        "event": entry.event,
+        "source": entry.source,
+        "data": to_plain(event),
+        "words": _words(event) if info_of(event).source == "user" else [],
+        "accepted": entry.accepted,
+        "rule": entry.rule,
+        "reason": entry.reason,
+        "effects": entry.effects,
+        "path": [{"machine": machine, "key": key, "edges": edges} for machine, key, _, edges in entry.path],
+    }
+
+
+def _words(event: Any) -> list[str]:
+    """The fields of a user's event that hold free text, which is the nearest that a log has to their message."""
+    fields = attrs.fields(attrs.resolve_types(type(event)))
+    return [field.name for field in fields if field.type in (str, str | None) and getattr(event, field.name)]
+
+
+def _instance(instance: Instance, view: Subject) -> dict[str, Any]:
+    timers = sorted(instance.timers.items(), key=lambda timer: timer[1])
+    return {
+        "subject": view.name,
+        "machine": instance.machine,
+        "key": instance.key,
+        "states": instance.states,
+        "timers": {name: due.astimezone(view.zone).isoformat() for name, due in timers},
+        "data": to_full(instance.data),
+    }

@@ -1,0 +1,112 @@
+"""The HTTP side: one page and a few JSON calls, for a browser on this machine alone."""
+
+import secrets
+import socket
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+import uvicorn
+from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import Headers
+from starlette.middleware import Middleware
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, Response
+from starlette.routing import Route
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from turnchart.machines.core.codec import read_json, read_object, to_json
+from turnchart.machines.errors import TurnchartError
+from turnchart.runtime.studio.simulator import Sketch, simulate
+from turnchart.runtime.studio.studio import Studio
+
+MAX_BODY = 16 * 2**20
+_HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff", "X-Frame-Options": "DENY"}
+
+Endpoint = Callable[[Request], Awaitable[Response]]
+
+
+def application(studio: Studio, port: int, key: str) -> Starlette:
+    """`key` guards subjects' histories, since every account on a machine can reach its loopback."""
+    html = studio.page()
+
+    async def home(_request: Request) -> Response:
+        return HTMLResponse(html, headers=_HEADERS)
+
+    def call(name: str, answer: Callable[[Request, bytes], Any], *, private: bool = False) -> Route:
+        async def endpoint(request: Request) -> Response:
+            if private and not secrets.compare_digest(request.headers.get("x-key", "").encode(), key.encode()):
+                return _error("to read subjects' histories, open the whole address that the command printed", 403)
+            body = bytearray()
+            async for chunk in request.stream():
+                body += chunk
+                if len(body) > MAX_BODY:
+                    return _error("that is over 16 MiB; name a long trace on the command line instead", 413)
+            try:
+                return _json(await run_in_threadpool(answer, request, bytes(body)))
+            except TurnchartError as error:
+                return _error(str(error), 400)
+
+        return Route(f"/api/{name}", endpoint, methods=["POST"])
+
+    routes = [
+        Route("/", home),
+        call("simulate", lambda _, body: simulate(read_object(Sketch, _object(body), label="request"), studio.engine)),
+        call("trace", lambda _, body: studio.trace(_text(body, "name"))),
+        call("upload", lambda request, body: studio.upload(request.query_params.get("name", "trace"), body)),
+        call("usage", lambda _, body: studio.usage()),
+        call("subjects", lambda _, body: studio.subjects(_text(body, "from")), private=True),
+        call("history", lambda _, body: studio.history(_text(body, "subject")), private=True),
+    ]
+    return Starlette(routes=routes, middleware=[Middleware(_OwnPageOnly, port=port)])
+
+
+def listen(port: int) -> socket.socket:
+    try:
+        return socket.create_server(("127.0.0.1", port))
+    except OSError as error:
+        raise TurnchartError(f"cannot listen on port {port} ({error.strerror}). Choose another with --port.") from None
+
+
+def server(app: Starlette) -> uvicorn.Server:
+    return uvicorn.Server(uvicorn.Config(app, log_level="warning", access_log=False, lifespan="off", ws="none"))
+
+
+class _OwnPageOnly:
+    """Another site can aim a browser at loopback, under its own name (Host) or from its own page (Origin)."""
+
+    def __init__(self, app: ASGIApp, port: int) -> None:
+        self.app = app
+        self.hosts = {f"{name}:{port}".removesuffix(":80") for name in ("127.0.0.1", "localhost")}
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        headers = Headers(scope=scope)
+        host = headers.get("host", "").lower()
+        answer = self.app
+        if host not in self.hosts:
+            answer = _error(f"the studio answers only at {' and '.join(sorted(self.hosts))}", 403)
+        elif headers.get("origin", f"http://{host}") != f"http://{host}":
+            answer = _error("the studio answers only its own page", 403)
+        await answer(scope, receive, send)
+
+
+def _object(body: bytes) -> dict[str, Any]:
+    fields = read_json(body, label="request")
+    if not isinstance(fields, dict):
+        raise TurnchartError("request: expected a JSON object")
+    return fields
+
+
+def _text(body: bytes, name: str) -> str:
+    value = _object(body).get(name)
+    if not isinstance(value, str):
+        raise TurnchartError(f"request: expected text for {name!r}")
+    return value
+
+
+def _json(value: Any, status: int = 200) -> Response:
+    return Response(to_json(value).encode("utf-8", "backslashreplace"), status, _HEADERS, "application/json")
+
+
+def _error(message: str, status: int) -> Response:
+    return _json({"error": message}, status)
