@@ -96,6 +96,17 @@ class Outline:
         return tuple(name for name in nodes if all(nodes[state].initial for state in self.lineage(name)))
 
     @cached_property
+    def first_history(self) -> dict[str, list[str]]:
+        """Where a history state with no transition of its own leads before its parent has ever been left."""
+        nodes, sources = self.nodes, {edge.source for edge in self.edges}
+        histories = (node for node in nodes.values() if "history" in node.kind and node.name not in sources)
+        return {
+            node.name: [each for each in nodes[node.parent].children if nodes[each].initial]
+            for node in histories
+            if node.parent
+        }
+
+    @cached_property
     def starts_quietly(self) -> bool:
         """Whether entering the initial states runs no action and takes no transition."""
         eventless = any(edge.source in self.initial and not edge.events for edge in self.edges)
@@ -158,7 +169,9 @@ def _read(chart: type[Chart[Any]]) -> Outline:
 def _data_type(chart: type) -> Any:
     for cls in chart.__mro__:
         for base in vars(cls).get("__orig_bases__", ()):
-            for kind in filter(attrs.has, get_args(base)):
+            for kind in (each for each in get_args(base) if isinstance(each, type) and each is not Any):
+                if not attrs.has(kind):
+                    raise InvalidChart(f"{chart.__name__}: its data, {kind.__name__}, must be an attrs class")
                 if any(field.default is attrs.NOTHING for field in attrs.fields(kind)):
                     raise InvalidChart(f"{chart.__name__}: every field of {kind.__name__} needs a default")
                 return kind
@@ -259,6 +272,11 @@ def _check(outline: Outline, states: list[State]) -> None:
         raise fail(f"no transition handles the event {event!r}")
     for name in sorted((used | outline.nodes.keys()) & set(dir(Chart))):
         raise fail(f"{name!r} is a name that Chart itself uses; choose another for this state or event")
+    named = [action for edge in outline.edges for action in edge.actions]
+    named += [action for node in outline.nodes.values() for action in (*node.enter, *node.exit)]
+    for action in named:
+        if action.name.isidentifier() and not hasattr(chart, action.name):
+            raise fail(unknown("action", action.name, set(dir(chart)) - set(dir(Chart))))
     for state in chart.conversation:
         if state not in outline.nodes:
             raise fail(f"in `conversation`: {unknown('state', state, outline.nodes)}")
