@@ -11,6 +11,7 @@ from turnchart.diagrams.drawing.graphviz import lay_out
 from turnchart.diagrams.drawing.mermaid import to_mermaid
 from turnchart.diagrams.drawing.picture import Overlay, Picture
 from turnchart.diagrams.drawing.svg import to_svg
+from turnchart.diagrams.drawing.tangles import untangled
 from turnchart.diagrams.errors import DiagramError
 from turnchart.diagrams.model.description import Description
 from turnchart.diagrams.model.reading import describe
@@ -42,8 +43,9 @@ def draw(
         return to_mermaid(picture, legend=legend)
     if format not in ("svg", "dot"):
         raise DiagramError(unknown("text format", format, SUFFIXES.keys() - {"png"}))
-    dot = Dot(picture, title=title, legend=legend)
-    return dot.text if format == "dot" else to_svg(dot, picture.title, locale)
+    if format == "dot":
+        return Dot(picture, title=title, legend=legend).text
+    return to_svg(untangled(picture, title=title, legend=legend), picture.title, locale)
 
 
 def render(
@@ -51,7 +53,7 @@ def render(
 ) -> bytes:
     """A file's content, in "png" or any format of `draw`."""
     if format == "png":
-        return lay_out(draw(chart, view, format="dot", locale=locale, overlay=overlay), "png")
+        return lay_out(untangled(_picture(_described(chart), view, locale, overlay)).text, "png")
     return draw(chart, view, format=format, locale=locale, overlay=overlay).encode()
 
 

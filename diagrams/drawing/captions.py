@@ -28,7 +28,8 @@ class Captions:
         names += [
             word("finished", locale, name.removeprefix(_DONE)) for name in transition.events if name not in chart.event
         ]
-        effects = [self.deeds(transition.actions, quiet_too=self._view.guards is None)]
+        timed = any(event.source == "timer" for event in events)
+        effects = [self.deeds(transition.actions, quiet_too=timed or self._view.guards is None)]
         if transition.targets == [transition.source]:
             effects.append(word("again", locale))
         steps = self._steps.get((transition.id, source), [])
@@ -75,16 +76,17 @@ class Captions:
         locale, own = self._locale, self._spelled(transition)
         holds = {guard.name: guard.expected for guard in own}
         implied: list[str] = []
-        failed: dict[str, Transition] = {}
-        for rival in self._rivals(transition, source):
-            if any(holds.get(guard.name, guard.expected) != guard.expected for guard in rival.guards):
-                continue
+        rivals = self._rivals(transition, source)
+        for rival in rivals:
             extra = [guard for guard in self._spelled(rival) if guard.name not in holds]
-            if len(extra) == 1 and not extra[0].expected:
+            if _agrees(rival, holds) and len(extra) == 1 and not extra[0].expected:
                 holds[extra[0].name] = True
                 implied.append(in_locale(extra[0].opposite, locale))
-            elif extra:
-                failed[word("both", locale).join(in_locale(guard.text, locale) for guard in extra)] = rival
+        failed: dict[str, Transition] = {}
+        for rival in rivals:
+            words = [in_locale(guard.text, locale) for guard in self._spelled(rival) if guard.name not in holds]
+            if words and _agrees(rival, holds):
+                failed[word("both", locale).join(words)] = rival
         texts = implied + [in_locale(guard.text, locale) for guard in own]
         exception = word("or", locale).join(failed)
         in_sight = bool(failed) and all(rival.id in self._view.transitions for rival in failed.values())
@@ -123,8 +125,12 @@ class Captions:
         return (
             bool(set(other.events) & set(transition.events) or other.events == transition.events)
             and self._overlay.marks.get(other.id) != "removed"
-            and all(holds.get(guard.name, guard.expected) == guard.expected for guard in other.guards)
+            and _agrees(other, holds)
         )
+
+
+def _agrees(transition: Transition, holds: dict[str, bool]) -> bool:
+    return all(holds.get(guard.name, guard.expected) == guard.expected for guard in transition.guards)
 
 
 def headings(rows: Iterable[Row]) -> Iterator[tuple[Row, bool]]:

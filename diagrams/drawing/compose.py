@@ -116,7 +116,10 @@ class _Composer:
         label, note = self._label(state.name), in_locale(state.note, locale)
         inside = [each.name for each in chart.states if not each.children and state.name in chart.lineage(each.parent)]
         unseen = word("comma", locale).join(self._label(name) for name in inside if not children or name not in shown)
-        if state.kind.endswith("history"):
+        whole = state.parent is None and sum(each.parent is None for each in chart.states) == 1
+        if whole and not children:
+            note, unseen = note or word("any state", locale), ""
+        elif state.kind.endswith("history"):
             note = note or word("history", locale)
         elif state.kind == "parallel" and len(shown.intersection(state.children)) > 1:
             note = note or word("parallel", locale)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from math import sqrt
+from random import Random
 
 from turnchart.diagrams.drawing.palette import LIGHT
 from turnchart.diagrams.drawing.picture import Box, Picture, Row
@@ -16,10 +17,13 @@ _LAYOUT = "compound=true, newrank=true, nodesep=0.3, ranksep=0.36, pad=0.1, mcli
 class Dot:
     """`text` is the DOT. `tags` has, for each id in it, the attributes that its part of the SVG is to carry."""
 
-    def __init__(self, picture: Picture, *, title: bool = True, legend: bool = True) -> None:
+    def __init__(self, picture: Picture, *, title: bool = True, legend: bool = True, shuffle: int = 0) -> None:
         self._picture, self._tables = picture, Tables(picture)
         ranking = Ranking(picture)
-        self._cards = {f"card {n}": card for n, card in enumerate(ranking.cards(), 1)}
+        cards = ranking.cards()
+        if shuffle:
+            Random(shuffle).shuffle(cards)
+        self._cards = {f"card {n}": card for n, card in enumerate(cards, 1)}
         self._loose = ranking.loose()
         self._busiest = max((_count(card.rows) for card in self._cards.values()), default=0)
         self.tags: dict[str, dict[str, str]] = {}
@@ -117,7 +121,7 @@ class Dot:
             style="filled,dashed" if timed else "filled",
             color=LIGHT[accent or ("timer" if timed else "rule")],
             fillcolor=LIGHT["timer-fill" if timed else "card"],
-            margin="0.05,0.02",
+            margin="0.08,0.04",
             group="main" if card.main and not card.upward else None,
         )
         return f'"{name}" [{looks}, label=<{self._tables.card(card.rows)}>];'
@@ -152,8 +156,7 @@ class Dot:
         return 3 if below and box.initial else 2
 
     def _accent(self, rows: Sequence[Row], main: bool) -> str:
-        marks = {row.mark for row in rows}
-        if marks != {""}:
+        if marks := {row.mark for row in rows if row.mark}:
             return marks.pop() if len(marks) == 1 else "changed"
         if self._picture.traced:
             return "lit" if any(row.lit for row in rows) else ""

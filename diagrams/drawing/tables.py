@@ -15,9 +15,9 @@ _SPACE = '<font point-size="12">&#160;&#160;</font>'
 _GAP = _SPACE * 3
 
 
-def font(text: str, size: float, colour: str = "ink", style: str = "") -> str:
+def font(text: str, size: float, colour: str = "ink", style: str = "", indent: int = 0) -> str:
     # Graphviz expands \N and its kin even here.
-    words = escape(printable(text), quote=False).replace("\\", "\\\\") or " "
+    words = "&#160;" * indent + (escape(printable(text), quote=False).replace("\\", "\\\\") or " ")
     return (
         f'<font point-size="{size}" color="{LIGHT[colour]}">{f"<{style}>{words}</{style}>" if style else words}</font>'
     )
@@ -120,7 +120,8 @@ class Tables:
         colour = _SOURCE_COLOURS[row.source]
 
         def lines(text: str, size: float, colour: str, style: str = "") -> list[str]:
-            return [font(line, size, colour, style) for line in wrap(text, round(width * 11 / size))]
+            wrapped = wrap(text, round(width * 11 / size))
+            return [font(line, size, colour, style, indent=3 * bool(n)) for n, line in enumerate(wrapped)]
 
         parts = []
         if headed:

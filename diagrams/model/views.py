@@ -46,7 +46,7 @@ class ViewReader:
         views = [self._view(name, table) for name, table in read_tables(self._path).items()]
         if not views:
             return [self._view(OVERVIEW, {})]
-        shown = {id for view in views for id in view.transitions}
+        shown = {id for view in views if view.guards is None for id in view.transitions}
         if rest := [edge.id for edge in self._outline.edges if edge.id not in shown]:
             views.append(View("other", {"en": "other transitions", "zh": "其余转移"}, {}, rest))
         return views

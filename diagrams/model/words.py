@@ -9,6 +9,7 @@ _WORDS = {
     "and": ("; ", "；"),
     "also": ("and {}", "且{}"),
     "others": ("also holds {}", "还包括{}"),
+    "any state": ("in any state", "任一状态"),
     "any of": ("any of {}", "{}中任一状态"),
     "both": (" and ", "且"),
     "assumed": ("Assumed here: {}.", "此图假定：{}。"),
