@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from turnchart.diagrams.drawing.captions import Captions, joined, merged, reading
 from turnchart.diagrams.drawing.overlays import Steps, overlaid
-from turnchart.diagrams.drawing.picture import Arrow, Box, Overlay, Picture, Row
+from turnchart.diagrams.drawing.picture import CROWDED, Arrow, Box, Overlay, Picture, Row
 from turnchart.diagrams.model.description import Action, Description, State, View, in_locale
 from turnchart.diagrams.model.words import word
 
@@ -15,7 +15,11 @@ _COMMON = 3
 
 def compose(chart: Description, view: View, locale: str, overlay: Overlay) -> Picture:
     view, steps = overlaid(chart, view, overlay)
-    return _Composer(chart, view, locale, overlay, steps).picture()
+    picture = _Composer(chart, view, locale, overlay, steps).picture()
+    if len(picture.arrows) <= CROWDED:
+        return picture
+    frames = [name for name, box in picture.boxes.items() if box.kind == "compound"]
+    return _Composer(chart, attrs.evolve(view, flatten=view.flatten + frames), locale, overlay, steps).picture()
 
 
 class _Composer:
@@ -67,8 +71,8 @@ class _Composer:
         active = [name for name in self.overlay.active if name in chart.state and not chart.state[name].children]
         if wanted.isdisjoint(active):
             wanted.update(active[:1])
-        if len(self.view.transitions) == len(chart.transitions) and not self.view.flatten:
-            return set(chart.state)
+        if len(self.view.transitions) == len(chart.transitions):
+            return wanted | (chart.state.keys() - set(self.view.flatten))
         # A frame that nothing starts from only gets in the way, unless it tells regions apart.
         around = {each for name in wanted for each in chart.lineage(name)}
         for state in chart.states:

@@ -11,7 +11,7 @@ from turnchart.diagrams.drawing.tables import Tables
 from turnchart.diagrams.model.words import word
 
 FONT = "Arial"
-_LAYOUT = "compound=true, newrank=true, nodesep=0.3, ranksep=0.36, pad=0.1, mclimit=8"
+_LAYOUT = "compound=true, newrank=true, nodesep=0.3, ranksep=0.36, pad=0.1, mclimit=8, outputorder=edgesfirst"
 
 
 class Dot:

@@ -4,6 +4,9 @@ from collections.abc import Mapping, Sequence
 
 import attrs
 
+CROWDED = 30
+"""With more arrows than this, frames only stretch a picture, and some lines cross however it is laid out."""
+
 
 @attrs.frozen
 class Overlay:

@@ -6,13 +6,12 @@ from html import escape
 from turnchart.diagrams.drawing.captions import headings
 from turnchart.diagrams.drawing.palette import LIGHT, MARKS, SIGNS
 from turnchart.diagrams.drawing.picture import Box, Picture, Row
-from turnchart.diagrams.drawing.text import figures, printable, wrap
+from turnchart.diagrams.drawing.text import figures, printable, width_of, wrap
 from turnchart.diagrams.model.words import word
 
 CARD_WIDTH, BOX_WIDTH = 36, 46
 _SOURCE_COLOURS = {"user": "user", "host": "ink", "timer": "timer", "chart": "chart", "auto": "muted"}
-_SPACE = '<font point-size="12">&#160;&#160;</font>'
-_GAP = _SPACE * 3
+_GAP = f'<font point-size="12">{"&#160;" * 6}</font>'
 
 
 def font(text: str, size: float, colour: str = "ink", style: str = "", indent: int = 0) -> str:
@@ -29,11 +28,18 @@ def table(rows: Iterable[str], attributes: str = "", padding: int = 0) -> str:
 
 
 def _lines(text: str, width: int, size: float, colour: str, style: str = "", align: str = "left") -> list[str]:
-    return [_cell(font(line, size, colour, style), align, size) for line in wrap(text, width)]
+    """A cell a line. Left-aligned text hangs, so that a line that goes on is not read as a new clause."""
+    return [
+        _cell(font(line, size, colour, style, indent=3 * (n > 0 and align == "left")), align, size, line)
+        for n, line in enumerate(wrap(text, width))
+    ]
 
 
-def _cell(content: str, align: str, size: float) -> str:
-    return f'<td align="{align}" height="{round(size * 1.3)}">{content}</td>'
+def _cell(content: str, align: str, size: float, line: str = "") -> str:
+    # A machine without a Chinese font measures it too narrow for the browser that will show it.
+    wide = width_of(line) - len(line)
+    room = f' width="{round(size * (wide + (len(line) - wide) * 0.45))}"' if wide else ""
+    return f'<td align="{align}" height="{round(size * 1.3)}"{room}>{content}</td>'
 
 
 def _rows(cells: Iterable[str]) -> list[str]:
@@ -87,9 +93,9 @@ class Tables:
         cited = next((rule for row in rows for rule in row.rules), None)
         parts += [font(f"{cited}: {word('key rule', locale)}", 11, "muted")] if cited else []
         if picture.traced:
-            parts.append(font(f"━━ #1: {word('key path', locale)}", 11, "lit", "b"))
+            parts.append(font(f"— #1: {word('key path', locale)}", 11, "lit", "b"))
         elif any(arrow.main for arrow in picture.arrows):
-            parts.append(font(f"━━ {word('main', locale)}", 11, "main", "b"))
+            parts.append(font(f"— {word('main', locale)}", 11, "main", "b"))
         if any(row.count is not None for row in rows):
             parts.append(font(f"12×: {word('key count', locale)}", 11, "lit", "b"))
         hints = ["key stay"] * any(box.rows for box in boxes)
@@ -98,7 +104,7 @@ class Tables:
         branching = (word("else if", locale, ""), word("otherwise", locale))
         hints += ["key else"] * any(clause.startswith(branching) for row in rows for clause in row.guard)
         lines = [senders, parts, *([font(word(hint, locale), 11, "muted")] for hint in hints)]
-        body = "".join(f'<tr><td align="left">{_GAP.join(line)}</td></tr>' for line in lines if line)
+        body = "".join(f'<tr><td align="left">{_GAP.join(line)}{_GAP}</td></tr>' for line in lines if line)
         key = f'<table border="1" color="{LIGHT["rule"]}" cellborder="0" cellspacing="2" cellpadding="2">{body}</table>'
         return table(['<tr><td height="8"></td></tr>', f"<tr><td>{key}</td></tr>"])
 
@@ -120,26 +126,24 @@ class Tables:
         colour = _SOURCE_COLOURS[row.source]
 
         def lines(text: str, size: float, colour: str, style: str = "") -> list[str]:
-            wrapped = wrap(text, round(width * 11 / size))
-            return [font(line, size, colour, style, indent=3 * bool(n)) for n, line in enumerate(wrapped)]
+            return _lines(text, round(width * 11 / size), size, colour, style)
 
-        parts = []
+        top = []
+        cells = []
         if headed:
-            parts += lines(
-                word("comma", self._locale).join(row.events), 13, colour, "s" if row.mark == "removed" else "b"
-            )
-            parts[-1] += _SPACE + font(" ".join(row.rules), 10, "muted")
-            parts += lines(row.when, 11, "timer")
-        parts += [line for clause in row.guard for line in lines(clause, 11, "muted", _slant(self._locale))]
-        parts += lines(row.effect and f"→ {row.effect}", 11, "ink")
-        if numbers := figures(row, self._locale):
-            parts.append(font(numbers, 13, "lit" if row.lit or row.count else "muted", "b"))
+            events = word("comma", self._locale).join(row.events)
+            first, *cells = lines(events or "?", 13.5, colour, "s" if row.mark == "removed" else "b")
+            top = [first + _cell(font(" ".join(row.rules), 10, "muted", indent=3), "right", 10)]
+            cells += lines(row.when, 11, "timer")
+        cells += [line for clause in row.guard for line in lines(clause, 11, "muted", _slant(self._locale))]
+        cells += lines(row.effect and f"→ {row.effect}", 11, "ink")
+        cells += lines(figures(row, self._locale), 13.5, "lit" if row.lit or row.count else "muted", "b")
         if row.mark:
-            parts.append(self._mark(row.mark))
+            cells.append(_cell(self._mark(row.mark), "left", 11))
         fill = f"{row.mark}-fill" if row.mark else "lit-fill" if row.lit else None
         shade = f' bgcolor="{LIGHT[fill]}"' if fill else ""
         sign = font(SIGNS[row.source] if headed else "", 12, colour)
-        text = table(f'<tr><td align="left" height="14">{part}</td></tr>' for part in parts)
+        text = table(_rows(top + [cell.replace("<td ", '<td colspan="2" ', 1) for cell in cells]))
         return f'<tr><td align="right" valign="top">{sign}</td><td id="{id}" href="#"{shade}>{text}</td></tr>'
 
 

@@ -6,21 +6,19 @@ from typing import Any
 
 from turnchart.diagrams.drawing.dot import Dot
 from turnchart.diagrams.drawing.graphviz import lay_out
-from turnchart.diagrams.drawing.picture import Picture
+from turnchart.diagrams.drawing.picture import CROWDED, Picture
 
 Point = tuple[float, float]
 Area = tuple[float, float, float, float]
 
 _TRIES = 16
-_MOST_ARROWS = 30
-"""With more, some lines cross whatever the order, and each try is slow."""
 _OVERLAP = 5
 """How many crossings are as bad as one line over words."""
 
 
 def untangled(picture: Picture, *, title: bool = True, legend: bool = True) -> Dot:
     """The first order of the arrows in which nothing crosses, else the best of those tried."""
-    if len(picture.arrows) > _MOST_ARROWS:
+    if len(picture.arrows) > CROWDED:
         return Dot(picture, title=title, legend=legend)
     tried: list[tuple[int, Dot]] = []
     for shuffle in range(_TRIES):
