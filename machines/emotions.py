@@ -149,12 +149,15 @@ _OTHER_WORDS = [
 """Words that hold an emotion word without meaning it."""
 
 _NEGATION = re.compile(
-    r"(?:(?<!不得)(?<!不能)不|没有?|未|毫无|不是|不算|不觉得|没觉得|没感到|谈不上|算不上|说不上)"
+    r"(?:(?<!不得)(?<!不能)不|没有?|未|毫无|不是|不算|不觉得|没觉得|没感到|谈不上|算不上|说不上"
+    r"|感[觉受]不到|找不到|不用|不必|(?:^|(?<=[\W你就先都]))别)"
     r"(?:太|很|大|再|够|会|怎么|那么|这么|特别|非常|十分|咋|什么|啥|多)*$"
-    r"|(?:\b(?:not|never|no longer|hardly|no)|n't|n’t)"
-    r"(?:\s+(?:very|so|too|that|really|quite|feel|feeling|at all|all that|exactly|particularly|even))*\s+$"
+    r"|(?:\b(?:not|never|no longer|hardly|no|far from)|n't|n’t)"
+    r"(?:\s+(?:very|so|too|that|really|quite|at all|all that|exactly|particularly|even|in|an?|be|being"
+    # "Never been so happy" is no denial.
+    r"|feel|feeling|doing|going|having|(?:been|felt|had)(?!\s+so\b)))*\s+$"
 )
-_NEGATION_AFTER = re.compile(r"不起来|不了")
+_NEGATION_AFTER = re.compile(r"不太?起来|不了")
 
 
 def family_of(words: str, extra: Mapping[str, Sequence[str]]) -> str | None:
@@ -164,14 +167,20 @@ def family_of(words: str, extra: Mapping[str, Sequence[str]]) -> str | None:
     best: tuple[int, str | None] = (0, None)
     for match in pattern.finditer(text):
         family = families[match[0]]
-        negated = _NEGATION.search(text[max(0, match.start() - 40) : match.start()])
-        if family == "happy" and (negated or _NEGATION_AFTER.match(text, match.end())):
+        negated = _negation_before(text, match.start())
+        if negated and _negation_before(text, negated.start()):
+            family = None
+        elif family == "happy" and (negated or _NEGATION_AFTER.match(text, match.end())):
             family = "sad"
         elif negated:
             family = None
         if family and len(match[0]) > best[0]:
             best = len(match[0]), family
     return best[1]
+
+
+def _negation_before(text: str, end: int) -> re.Match[str] | None:
+    return _NEGATION.search(text, max(0, end - 40), end)
 
 
 def valence_of(family: str | None) -> Valence | None:
