@@ -356,9 +356,8 @@ class WeeklyReview(Chart[ReviewData]):
         return not history and len(week) >= self.policy.light_checkins and all(p.kind == "checkin" for p in week)
 
     def _day_lines(self) -> str:
-        names = self.phrases("weekdays")
-        lines = (
-            self.phrase("day_line", day=names[day.day.weekday()], face=day.face, words=one_line(day.words, 40))
-            for day in days(self._week(), self.policy)
-        )
+        names, lines = self.phrases("weekdays"), []
+        for day in days(self._week(), self.policy):
+            words = one_line(day.words, 40) if day.words or day.face else self.phrase("day_without_words")
+            lines.append(self.phrase("day_line", day=names[day.day.weekday()], face=day.face, words=words))
         return "\n".join(" ".join(line.split()) for line in lines)
