@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextvars import ContextVar
 from datetime import date, datetime, tzinfo
 from enum import Enum
+from functools import cache
 from types import UnionType
 from typing import Any, Literal, TypeVar, Union, get_args, get_origin
 
@@ -26,9 +27,16 @@ MAX_EVENT_BYTES = 64 * 1024
 MAX_DEPTH = 32
 MAX_NAME = 256
 
-to_json: Callable[[Any], str] = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False).encode
+_encoder = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False)
+# `encode` builds one of these for each call, which costs more than encoding a snapshot does.
+_make_chunks = getattr(json.encoder, "c_make_encoder", None)
+_chunks = _make_chunks and _make_chunks(
+    None, _encoder.default, json.encoder.encode_basestring, None, ":", ",", False, False, False
+)
+_decode = json.JSONDecoder().raw_decode
 
 _naive_zone: ContextVar[tzinfo | None] = ContextVar("naive_zone", default=None)
+_SCALARS = frozenset((str, int, float, bool, type(None)))
 _KINDS: dict[Any, str] = {
     str: "text",
     int: "a whole number",
@@ -40,11 +48,29 @@ _KINDS: dict[Any, str] = {
 }
 
 
+def to_json(value: Any) -> str:
+    try:
+        return "".join(_chunks(value, 0)) if _chunks else _encoder.encode(value)
+    except RecursionError:
+        raise ValueError("it holds itself, or is nested too deep") from None
+
+
+def from_json(text: str) -> Any:
+    """Read what `to_json` wrote."""
+    if text.startswith("{"):
+        value, end = _decode(text)
+        if end == len(text):
+            return value
+    return json.loads(text)
+
+
 def _expected(what: str, value: object) -> ValueError:
     return ValueError(f"expected {what}, got {_KINDS.get(type(value), type(value).__name__)}")
 
 
 def _scalar(value: Any, kind: Any) -> Any:
+    if type(value) is kind and kind is not float:
+        return value
     kinds = get_args(kind) or (kind,)
     if float in kinds and isinstance(value, float | int) and not isinstance(value, bool):
         if abs(value) > 1e300 or math.isnan(value):
@@ -124,26 +150,44 @@ def _make_input() -> cattrs.Converter:
     return converter
 
 
+def _is_optional(kind: Any) -> bool:
+    kinds = get_args(kind)
+    is_pair = get_origin(kind) in (Union, UnionType) and len(kinds) == 2
+    return is_pair and type(None) in kinds and any(each in (date, datetime) for each in kinds)
+
+
+def _optional(converter: cattrs.Converter, /, kind: Any) -> Callable[[Any, Any], Any]:
+    """cattrs would look up the hook for each value."""
+    (inner,) = (each for each in get_args(kind) if each is not type(None))
+    hook = converter.get_structure_hook(inner)
+    return lambda value, _: None if value is None else hook(value, inner)
+
+
 def _make_stored() -> cattrs.Converter:
     converter = cattrs.Converter(forbid_extra_keys=True, omit_if_default=True)
     converter.register_structure_hook_func(_is_scalar_union, lambda value, _: value)
     converter.register_structure_hook_func(_is_a(date), lambda value, _: date.fromisoformat(value))
     converter.register_structure_hook_func(_is_a(datetime), lambda value, _: datetime.fromisoformat(value))
+    converter.register_structure_hook_factory(_is_optional, lambda kind: _optional(converter, kind))
     converter.register_unstructure_hook_func(_is_a(date), lambda value: value.isoformat())
     return converter
 
 
 _input = _make_input()
 _stored = _make_stored()
+_unstructure_hook: Callable[[Any], Callable[[Any], Any]] = cache(_stored.get_unstructure_hook)
+_structure_hook: Callable[[Any], Callable[[Any, Any], Any]] = cache(_stored.get_structure_hook)
 
 
 def to_plain(value: object) -> Any:
     """An attrs object as JSON values, without the fields that hold their default."""
-    return _stored.unstructure(value)
+    return _unstructure_hook(value.__class__)(value)
 
 
 def to_full(value: Any) -> Any:
     """Like `to_plain`, with every field."""
+    if type(value) in _SCALARS:
+        return value
     if attrs.has(type(value)):
         return {field.name: to_full(getattr(value, field.name)) for field in attrs.fields(type(value))}
     if isinstance(value, list | tuple):
@@ -157,7 +201,7 @@ def to_full(value: Any) -> Any:
 
 def from_plain(plain: Any, kind: type[T]) -> T:
     """Rebuild what `to_plain` made. `problems` explains what it raises."""
-    return _stored.structure(plain, kind)
+    return _structure_hook(kind)(plain, kind)  # type: ignore[no-any-return]
 
 
 def problems(error: BaseException, path: str = "") -> Iterator[str]:
@@ -181,9 +225,12 @@ def problems(error: BaseException, path: str = "") -> Iterator[str]:
 
 def read_event(kind: type[T], data: object, *, label: str, zone: tzinfo | None = None) -> T:
     """Check a payload and build its event. Times without an offset are in `zone`, or else an error."""
-    if not isinstance(data, Mapping):
+    if not isinstance(data, (dict, Mapping)):
         raise InvalidEvent(f"{label}: {_expected('an object of fields', data)}")
-    _check_size(data, label)
+    if data:
+        _check_size(data, label)
+    if zone is None:
+        return read_object(kind, data, label=label)
     token = _naive_zone.set(zone)
     try:
         return read_object(kind, data, label=label)
@@ -211,14 +258,14 @@ def _check_size(data: object, label: str) -> None:
                 budget -= len(value) if len(value) > budget else len(value.encode()) + 2
             except UnicodeEncodeError:
                 raise InvalidEvent(f"{label}: the text is not valid Unicode (it has a lone surrogate)") from None
-        elif isinstance(value, dict | list | tuple | Mapping):
+        elif isinstance(value, (dict, list, tuple, Mapping)):
             if depth > MAX_DEPTH:
                 raise InvalidEvent(f"{label}: the data is nested too deep; the limit is a depth of {MAX_DEPTH}")
             if len(value) > budget - len(stack):
                 budget = -1
             else:
-                items = [*value, *value.values()] if isinstance(value, Mapping) else value
-                stack.extend((item, depth + 1) for item in items)
+                items = value if isinstance(value, (list, tuple)) else [*value, *value.values()]
+                stack += [(item, depth + 1) for item in items]
         elif isinstance(value, int) and value.bit_length() > 63:
             raise InvalidEvent(f"{label}: a number is too large; the limit is 64 bits")
         if budget < 0:

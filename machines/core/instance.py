@@ -1,12 +1,12 @@
 """One subject's copy of a chart, and the snapshot that it is stored as."""
 
-import json
 from datetime import datetime
+from functools import cache, lru_cache
 from typing import Any
 
 import attrs
 
-from turnchart.machines.core.codec import from_plain, problems, to_json, to_plain
+from turnchart.machines.core.codec import from_json, from_plain, problems, to_json, to_plain
 from turnchart.machines.core.outline import Outline
 from turnchart.machines.core.times import from_micros, to_micros
 from turnchart.machines.errors import SnapshotError, unknown
@@ -29,8 +29,7 @@ class Instance:
     @property
     def state(self) -> str:
         """The active leaf, of the first region where there are several."""
-        nodes = self.outline.nodes
-        return next(name for name in self.states if not nodes[name].children)
+        return _first_leaf(self.outline, self.states)
 
     @property
     def talking(self) -> bool:
@@ -38,7 +37,7 @@ class Instance:
 
     @property
     def due(self) -> datetime | None:
-        return min(self.timers.values(), default=None)
+        return min(self.timers.values()) if self.timers else None
 
     def dump(self) -> str:
         snapshot: dict[str, Any] = {"version": self.outline.chart.version, "states": self.states}
@@ -47,19 +46,32 @@ class Instance:
         if self.timers:
             snapshot["timers"] = {name: to_micros(due) for name, due in sorted(self.timers.items())}
         snapshot["data"] = to_plain(self.data)
-        return to_json(snapshot)
+        body = to_json(snapshot)
+        # Data that is stored and cannot be read back would lose the instance. Our own charts are tested for that.
+        if snapshot["data"] and not self.outline.chart.__module__.startswith("turnchart."):
+            _check_reads_back(from_json(body)["data"], self.data)
+        return body
+
+
+def _check_reads_back(plain: Any, data: Any) -> None:
+    try:
+        from_plain(plain, type(data))
+    except ExceptionGroup as error:
+        raise ValueError("; ".join(problems(error))) from None
+    except Exception as error:
+        raise ValueError(str(error)) from None
 
 
 def restore(outline: Outline, subject: str, key: str, body: str) -> Instance:
     """Rebuild an instance from `Instance.dump`, migrating it if it is of an older version of its chart."""
     try:
-        snapshot = json.loads(body)
-        _migrate(outline, snapshot)
+        snapshot = from_json(body)
+        if snapshot["version"] != outline.chart.version:
+            _migrate(outline, snapshot)
         history = snapshot.get("history", {})
         timers = snapshot.get("timers", {})
-        _check_names(outline, snapshot["states"], history, timers)
-        states = tuple(name for name in outline.nodes if name in snapshot["states"])
-        _check_configuration(outline, states)
+        remembered = tuple(name for owner, names in history.items() for name in (owner, *names)) if history else ()
+        states = _checked(outline, tuple(snapshot["states"]), remembered, tuple(timers))
         data = from_plain(snapshot["data"], outline.data_type)
         return Instance(outline, key, states, data, history, {n: from_micros(due) for n, due in timers.items()})
     except _Misfit as misfit:
@@ -104,14 +116,26 @@ def _migrate(outline: Outline, snapshot: dict[str, Any]) -> None:
         chart.migrations[version](snapshot)
 
 
-def _check_names(outline: Outline, states: list[str], history: dict[str, list[str]], timers: dict[str, int]) -> None:
-    for name in (*states, *history, *(name for names in history.values() for name in names)):
+@cache
+def _first_leaf(outline: Outline, states: tuple[str, ...]) -> str:
+    return next(name for name in states if not outline.nodes[name].children)
+
+
+@lru_cache(maxsize=4096)
+def _checked(
+    outline: Outline, states: tuple[str, ...], remembered: tuple[str, ...], timers: tuple[str, ...]
+) -> tuple[str, ...]:
+    """The configuration in document order, once every stored name is known to fit the chart."""
+    for name in (*states, *remembered):
         if name not in outline.nodes:
             fix = _fix(outline, f"calls rename_state(snapshot, {name!r}, NEW)")
             raise _Misfit(f"{unknown('state', name, outline.nodes)} {fix}")
     for name in timers:
         if name not in outline.events:
             raise _Misfit(f"{unknown('timer', name, outline.events)} {_fix(outline, 'renames or drops it')}")
+    ordered = tuple(name for name in outline.nodes if name in states)
+    _check_configuration(outline, ordered)
+    return ordered
 
 
 def _check_configuration(outline: Outline, states: tuple[str, ...]) -> None:

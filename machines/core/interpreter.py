@@ -5,10 +5,10 @@ loaded into one for the length of an event.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from datetime import datetime
-from typing import Any
+from functools import cache
+from typing import Any, TypeVar
 
 from statemachine.exceptions import TransitionNotAllowed
 from statemachine.orderedset import OrderedSet
@@ -18,8 +18,11 @@ from turnchart.machines.core.chart import Chart
 from turnchart.machines.core.events import info_of
 from turnchart.machines.core.instance import Instance
 from turnchart.machines.core.outline import Edge, Outline
+from turnchart.machines.core.shortcuts import take_shortcuts
 from turnchart.machines.core.step import Step, World
 from turnchart.machines.errors import ChartError
+
+T = TypeVar("T")
 
 _idle: defaultdict[Outline, list[Chart[Any]]] = defaultdict(list)
 
@@ -35,10 +38,8 @@ def begin(outline: Outline, key: str, world: World) -> Step:
     step = Step(world, instance, None)
     if outline.starts_quietly:
         instance.states = outline.initial
-        return step
-    with _loaded(step, "its initial state") as chart:
-        chart.activate_initial_state()
-        _read_back(chart, instance)
+    else:
+        _on_chart(step, "its initial state", _enter)
     return step
 
 
@@ -46,28 +47,16 @@ def run(instance: Instance, event: Any, world: World) -> Step:
     """Take the event. If no transition does, the step has a refusal and the instance is as it was."""
     name = info_of(event).name
     step = Step(world, instance, event)
-    if name not in instance.outline.handled(instance.states):
+    if name in instance.outline.handled(instance.states):
+        _on_chart(step, name, _take)
+    else:
         step.refusal = _out_of_place(instance, name)
-        return step
-    with _loaded(step, name) as chart:
-        try:
-            chart.send(name)
-        except TransitionNotAllowed:
-            if step.transitions:
-                raise
-            step.refusal = _first_obstacle(chart, step, name) or _out_of_place(instance, name)
-        else:
-            _read_back(chart, instance)
-            chart.settled()
-            handled = instance.outline.handled(instance.states)
-            instance.timers = {timer: due for timer, due in instance.timers.items() if timer in handled}
     return step
 
 
 def miss(step: Step, refusal: Refusal, due: datetime) -> None:
     """Let the chart know that a timer of its own was refused."""
-    with _loaded(step, "a missed timer") as chart:
-        chart.missed(step.event, refusal, due)
+    _on_chart(step, "a missed timer", lambda chart, *_: chart.missed(step.event, refusal, due))
 
 
 def probe(instance: Instance, event: Any, world: World) -> Refusal | None:
@@ -78,13 +67,11 @@ def probe(instance: Instance, event: Any, world: World) -> Refusal | None:
     name = info_of(event).name
     if name not in instance.outline.handled(instance.states):
         return _out_of_place(instance, name)
-    step = Step(world, instance, event)
-    with _loaded(step, name) as chart:
-        return _first_obstacle(chart, step, name)
+    return _on_chart(Step(world, instance, event), name, _first_obstacle)
 
 
-@contextmanager
-def _loaded(step: Step, doing: str) -> Iterator[Chart[Any]]:
+def _on_chart(step: Step, doing: str, work: Callable[[Chart[Any], Step, str], T]) -> T:
+    """Load the step's instance into a chart. One that has failed or has finished is not used again."""
     instance = step.instance
     outline = instance.outline
     idle = _idle[outline]
@@ -94,30 +81,62 @@ def _loaded(step: Step, doing: str) -> Iterator[Chart[Any]]:
         except IndexError:
             # A model that already has a state keeps the constructor from running entry actions.
             chart = outline.chart(model=_Holder(next(iter(outline.nodes))))
-        chart._step = step
-        states = instance.states
-        chart.model.state = OrderedSet(states) if len(states) > 1 else states[0] if states else None
-        chart.history_values = {
-            name: [chart.states_map[state] for state in values] for name, values in instance.history.items()
-        }
-        yield chart
+            take_shortcuts(chart)
+        vars(chart)["_step"] = step
+        chart._config.value = _as_set(instance.states)
+        chart.history_values.clear()
+        for name, values in (outline.first_history | instance.history).items():
+            chart.history_values[name] = [chart.states_map[state] for state in values]
+        outcome = work(chart, step, doing)
     except ChartError:
         raise
     except Exception as error:
         raise ChartError(f"{outline.name} failed on {doing}: {type(error).__name__}: {error}") from error
     if not chart.is_terminated:
-        del chart._step
+        del vars(chart)["_step"]
         idle.append(chart)
+    return outcome
+
+
+def _enter(chart: Chart[Any], step: Step, _doing: str) -> None:
+    chart.activate_initial_state()
+    _read_back(chart, step.instance)
+
+
+def _take(chart: Chart[Any], step: Step, event: str) -> None:
+    instance = step.instance
+    try:
+        chart.send(event)
+    except TransitionNotAllowed:
+        if step.transitions:
+            raise
+        step.refusal = _first_obstacle(chart, step, event) or _out_of_place(instance, event)
+        return
+    _read_back(chart, instance)
+    chart.settled()
+    if instance.timers:
+        handled = instance.outline.handled(instance.states)
+        instance.timers = {timer: due for timer, due in instance.timers.items() if timer in handled}
 
 
 def _read_back(chart: Chart[Any], instance: Instance) -> None:
-    nodes = instance.outline.nodes
-    active = chart.configuration_values
-    instance.states = tuple(name for name in nodes if name in active)
-    instance.history = {
-        history: [name for name in nodes if any(state.id == name for state in states)]
-        for history, states in sorted(chart.history_values.items())
-    }
+    outline = instance.outline
+    instance.states = _in_order(outline, tuple(chart.configuration_values))
+    if chart.history_values:
+        instance.history = {
+            history: list(_in_order(outline, tuple(state.id for state in states)))
+            for history, states in sorted(chart.history_values.items())
+        }
+
+
+@cache
+def _in_order(outline: Outline, states: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(name for name in outline.nodes if name in states)
+
+
+@cache
+def _as_set(states: tuple[str, ...]) -> OrderedSet[str]:
+    return OrderedSet(states)
 
 
 def _first_obstacle(chart: Chart[Any], step: Step, event: str) -> Refusal | None:

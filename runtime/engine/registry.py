@@ -12,6 +12,7 @@ from turnchart.machines.core.codec import check_name, read_event
 from turnchart.machines.core.events import info_of
 from turnchart.machines.core.outline import Outline, outline_of
 from turnchart.machines.core.policy import Policy
+from turnchart.machines.core.signals import UserWrote
 from turnchart.machines.errors import InvalidChart, InvalidEvent, InvalidSetting, unknown
 
 
@@ -24,6 +25,10 @@ class Registry:
             if own.setdefault(outline.name, outline) is not outline:
                 raise InvalidChart(f"two charts are named {outline.name!r}")
         self._outlines = {outline.name: outline for outline in map(outline_of, CHARTS)} | own
+        self.conversations = [(each.name, tuple(each.chart.conversation)) for each in self if each.chart.conversation]
+        """Each chart that can hold the floor, with the states in which it does."""
+        self.readers = [(each, states) for each in self if (states := each.states_with(info_of(UserWrote).name))]
+        """Each chart that wants to know when the user writes, with the states in which it does."""
 
     def __iter__(self) -> Iterator[Outline]:
         return iter(self._outlines.values())
@@ -59,12 +64,13 @@ class Registry:
                 raise InvalidEvent("a typed event carries its own data: pass no other")
             else:
                 event, data = info_of(event).name, attrs.asdict(event)
-        if event not in outline.events or not outline.info(event).sendable:
-            if event in outline.events:
+        kind = outline.events.get(event)
+        if kind is None or not info_of(kind).sendable:
+            if kind:
                 raise InvalidEvent(f"{machine} {event} comes only from a {outline.info(event).source}")
             sendable = (name for name in outline.events if outline.info(name).sendable)
             raise InvalidEvent(f"{machine}: {unknown('event', event, sendable)}")
-        return read_event(outline.events[event], {} if data is None else data, label=f"{machine} {event}", zone=zone)
+        return read_event(kind, {} if data is None else data, label=f"{machine} {event}", zone=zone)
 
     def message(self) -> tuple[str, Any] | None:
         """The machine and the event for a message that is no other chart's."""

@@ -1,6 +1,6 @@
 """What goes into a send, and what comes out."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
 import attrs
@@ -44,7 +44,9 @@ class Result:
     duplicate: bool = False
 
     @classmethod
-    def of(cls, entry: Entry, effects: list[Effect] | None = None, *, duplicate: bool = False) -> "Result":
+    def of(
+        cls, entry: Entry, effects: list[Effect] | None = None, *, duplicate: bool = False, at: datetime | None = None
+    ) -> "Result":
         return cls(
             entry.accepted,
             entry.state,
@@ -55,7 +57,7 @@ class Result:
             entry.machine,
             entry.key or None,
             entry.event,
-            from_micros(entry.at),
+            at.astimezone(UTC) if at else from_micros(entry.at),
             entry.seq,
             duplicate,
         )

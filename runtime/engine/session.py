@@ -1,7 +1,6 @@
 """Events and timer firings for one subject, gathered in memory until they are written together."""
 
 import hashlib
-from collections import deque
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import Any
@@ -41,7 +40,6 @@ class Session(Subject):
         super().__init__(*arguments)
         self.at = self.now
         """The real time. `now` differs from it while a deadline fires."""
-        self.micros = to_micros(self.at)
         self.next_due = self.row.next_due if self.row else None
         self.outcomes: list[Outcome] = []
         self.changed: dict[tuple[str, str], Instance] = {}
@@ -78,14 +76,14 @@ class Session(Subject):
         self._tell_all(steps)
         if counts:
             told = len(steps)
-            for outline in self.registry:
-                if info_of(UserWrote).name in outline.events:
-                    for each in self.peers(outline.name, outline.states_with(info_of(UserWrote).name)):
-                        if type(request.event) is not outline.chart.message_event:
-                            self._step(each.machine, each.key, UserWrote(), steps)
-            self._tell_all(steps, told)
-        flags = [name for name in ("same_message", "before_timers") if getattr(request, name)]
-        return self._record(step, steps, id=request.id, due=None, flags=" ".join(flags))
+            for outline, states in self.registry.readers:
+                if type(request.event) is not outline.chart.message_event:
+                    for each in self.peers(outline.name, states):
+                        self._step(each.machine, each.key, UserWrote(), steps)
+            if len(steps) > told:
+                self._tell_all(steps, told)
+        flags = "same_message " * request.same_message + "before_timers" * request.before_timers
+        return self._record(step, steps, id=request.id, due=None, flags=flags.strip())
 
     def fire(self, instance: Instance, timer: str, *, writing: bool = False) -> Result:
         """Fire a timer that is due. `writing` says that a user's message is arriving at this very moment."""
@@ -153,11 +151,9 @@ class Session(Subject):
         return None
 
     def _tell_all(self, steps: list[Step], start: int = 0) -> None:
-        waiting = deque((step.instance, tell) for step in steps[start:] for tell in step.tells)
-        told = 0
-        while waiting:
-            sender, tell = waiting.popleft()
-            if (told := told + 1) > MAX_TELLS:
+        waiting = [(step.instance, tell) for step in steps[start:] for tell in step.tells]
+        for told, (sender, tell) in enumerate(waiting):
+            if told >= MAX_TELLS:
                 raise ChartError(f"one send led to over {MAX_TELLS} tells, the last from {sender.machine}: a loop?")
             for machine, key in list(self._addressees(sender, tell)):
                 try:
@@ -165,7 +161,7 @@ class Session(Subject):
                 except SnapshotError as error:
                     log.warning("%s was not told %s: %s", machine, info_of(tell.event).name, error)
                 else:
-                    waiting.extend((step.instance, each) for each in step.tells)
+                    waiting += [(step.instance, each) for each in step.tells]
 
     def _addressees(self, sender: Instance, tell: Tell) -> Iterator[tuple[str, str]]:
         name = info_of(tell.event).name
@@ -215,8 +211,9 @@ class Session(Subject):
                 self.profile.queued |= channel == "message"
         if self.profile.crisis:
             self._drop_messages("a crisis holds everything")
-        self.outcomes.append(Outcome(Result.of(entry, [effect for _, effect in effects]), entry, steps))
-        return self.outcomes[-1].result
+        result = Result.of(entry, [effect for _, effect in effects], at=self.at)
+        self.outcomes.append(Outcome(result, entry, steps))
+        return result
 
     def _drop_messages(self, why: str) -> None:
         if self.profile.queued:

@@ -1,6 +1,5 @@
 """One subject's instances and profile, loaded as they are needed. It is the `World` that charts see."""
 
-import json
 import logging
 from collections.abc import Iterable, Sequence
 from datetime import datetime, tzinfo
@@ -8,11 +7,11 @@ from typing import Any
 
 from turnchart.machines.core import interpreter
 from turnchart.machines.core.callbacks import Refusal
-from turnchart.machines.core.codec import from_plain
+from turnchart.machines.core.codec import from_json, from_plain
 from turnchart.machines.core.instance import Instance, restore
 from turnchart.machines.core.outline import Outline
 from turnchart.machines.core.profile import Profile
-from turnchart.machines.core.times import from_micros, zone_named
+from turnchart.machines.core.times import from_micros, to_micros, zone_named
 from turnchart.machines.errors import SnapshotError
 from turnchart.runtime.engine.registry import Registry
 from turnchart.runtime.engine.settings import Settings
@@ -28,10 +27,12 @@ class Subject:
         self.policy = settings.policy
         self.row = row = ledger.subject_row(name)
         try:
-            self.profile = from_plain(json.loads(row.profile), Profile) if row else Profile()
+            self.profile = from_plain(from_json(row.profile), Profile) if row else Profile()
         except (ValueError, TypeError, ExceptionGroup):
             raise SnapshotError(f"cannot restore the profile of subject {name!r}: it is damaged") from None
-        self.now = max(at, from_micros(row.last_at)) if row else at
+        self.now, self.micros = at, to_micros(at)
+        if row and row.last_at > self.micros:
+            self.now, self.micros = from_micros(row.last_at), row.last_at
         self.proactive = False
         self.loaded: dict[tuple[str, str], Instance | None] = {}
         """None for an instance that is known not to exist."""
@@ -71,13 +72,16 @@ class Subject:
         outline = self.registry[machine]
         if self.row and (outline.chart.keyed or (machine, "") not in self.loaded):
             self._adopt_sound(self.ledger.snapshots(self.name, machine, outline.stored_states(tuple(states))))
-        found = (each for each in self.loaded.values() if each and each.outline is outline)
-        return sorted((each for each in found if any(s in each.states for s in states)), key=lambda each: each.key)
+        found = [
+            each
+            for each in self.loaded.values()
+            if each and each.outline is outline and not set(each.states).isdisjoint(states)
+        ]
+        return sorted(found, key=lambda each: each.key) if len(found) > 1 else found
 
     def talking(self) -> list[Instance]:
         """Every instance that holds the floor (G3)."""
-        charts = (outline for outline in self.registry if outline.chart.conversation)
-        return [each for outline in charts for each in self.peers(outline.name, outline.chart.conversation)]
+        return [each for machine, states in self.registry.conversations for each in self.peers(machine, states)]
 
     def refusal(self, machine: str, event: Any, key: str = "") -> Refusal | None:
         """Why an event, or any event of a class, would be refused now."""

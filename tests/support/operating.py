@@ -1,8 +1,5 @@
-"""A short history to operate on, a chart that can be made to fail, and the real command."""
+"""A short history to operate on, and a chart that can be made to fail."""
 
-import json
-import subprocess
-import sys
 from datetime import datetime, timedelta
 
 import attrs
@@ -34,18 +31,6 @@ def execute(runtime, sql, *parameters):
     """For doing damage."""
     with runtime.store.writing() as transaction:
         transaction.execute(sql, parameters)
-
-
-def turnchart(*arguments, **options):
-    command = [sys.executable, "-m", "turnchart.runtime", *map(str, arguments)]
-    done = subprocess.run(command, capture_output=True, text=True, **{"stdin": subprocess.DEVNULL} | options)
-    assert "Traceback" not in done.stderr, done.stderr
-    return done
-
-
-def turnchart_json(*arguments):
-    done = turnchart(*arguments, "--json")
-    return done.returncode, json.loads(done.stdout)
 
 
 @host_event("wind")

@@ -3,8 +3,9 @@
 from datetime import timedelta
 
 import pytest
+from commands import turnchart
 from databases import db_fixture  # noqa: F401
-from operating import EVENING, MONDAY, Alarm, check_in, enroll, execute, opened, turnchart, turnchart_json
+from operating import EVENING, MONDAY, Alarm, check_in, enroll, execute, opened
 
 from turnchart.runtime.operations import doctor, export
 
@@ -66,17 +67,15 @@ def test_the_command_fails_on_a_stuck_case_an_open_file_or_a_torn_page(tmp_path)
     db = tmp_path / "agent.db"
     with opened(db) as runtime:
         check_in(runtime, "mei")
-    assert turnchart("doctor", "--db", db).returncode == 0
+    turnchart("doctor", "--db", db)
 
     (tmp_path / "mei").mkdir()
     (tmp_path / "mei/PLAN-CHANGE-INTERVENTION.md").write_bytes(b"\x80\x00\xff")
     db.chmod(0o644)
-    code, report = turnchart_json("doctor", "--db", db, "--workspace", tmp_path / "{subject}")
-    assert (code, {each["check"] for each in report["findings"]}) == (1, {"privacy", "cases"})
+    report = turnchart("doctor", "--db", db, "--workspace", tmp_path / "{subject}", "--json", code=1).json
+    assert {each["check"] for each in report["findings"]} == {"privacy", "cases"}
 
     with db.open("r+b") as file:
         file.seek(-4096, 2)
         file.write(b"\xff" * 4096)
-    done = turnchart("doctor", "--db", db)
-    assert done.returncode == 1
-    assert "FAIL  integrity" in done.stdout
+    assert "FAIL  integrity" in turnchart("doctor", "--db", db, code=1).out

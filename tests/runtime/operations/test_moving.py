@@ -4,8 +4,9 @@ import threading
 from datetime import timedelta
 
 import pytest
+from commands import turnchart
 from databases import db_fixture, postgres_fixture  # noqa: F401
-from operating import EVENING, MONDAY, check_in, enroll, opened, turnchart
+from operating import EVENING, MONDAY, check_in, enroll, opened
 
 from turnchart.runtime import StoreError
 from turnchart.runtime.delivery import Outbox
@@ -52,12 +53,12 @@ def test_a_copy_on_postgresql_carries_on_where_the_file_stopped(postgres, tmp_pa
         runtime.tick(EVENING)
         runtime.machine("checkin", "lin").send("start", id="first")
         before = list(export(runtime, "mei"))
-    assert turnchart("copy", url, "--db", file).returncode == 0
-    assert "holds subjects already" in turnchart("copy", file, url).stderr
+    turnchart("copy", url, "--db", file)
+    assert "holds subjects already" in turnchart("copy", file, url, code=2).err
     with opened(url, EVENING) as runtime:
         assert list(export(runtime, "mei")) == before
         assert runtime.machine("checkin", "lin").send("start", id="first").duplicate
         assert [each.subject for each in Outbox(runtime).lease(9)] == ["mei"]
         fired = runtime.tick(EVENING + timedelta(hours=13))
         assert sorted((each.subject, each.event) for each in fired) == [("lin", "no_reply"), ("mei", "no_reply")]
-    assert turnchart("backup", tmp_path / "back.db", "--db", url).returncode == 0
+    turnchart("backup", tmp_path / "back.db", "--db", url)

@@ -5,8 +5,9 @@ import subprocess
 from datetime import timedelta
 
 import pytest
+from commands import turnchart
 from databases import db_fixture  # noqa: F401
-from operating import EVENING, MONDAY, check_in, enroll, opened, turnchart, turnchart_json
+from operating import EVENING, MONDAY, check_in, enroll, opened
 
 from turnchart.runtime import TurnchartError
 from turnchart.runtime.operations import doctor, export, forget, prune
@@ -50,15 +51,15 @@ def test_no_byte_of_a_forgotten_subject_stays_on_disk_while_the_database_is_in_u
         for day in range(20):
             for name in ("lin", "xiaomei", "zhao"):
                 check_in(runtime, name, day, text=f"{name}'s secret " * 30)
-        assert turnchart("notes", "search", "quetzal", "--subject", "xiaomei", *flags).returncode == 0
+        turnchart("notes", "search", "quetzal", "--subject", "xiaomei", *flags)
         assert len(holding("xiaomei's secret")) >= 1
         assert any(".notes" in file for file in holding("quetzal"))
 
-        code, report = turnchart_json("forget", "xiaomei", *flags)
-        assert (code, list(report["erased"])) == (0, ["xiaomei"])
+        report = turnchart("forget", "xiaomei", *flags, "--json").json
+        assert list(report["erased"]) == ["xiaomei"]
         assert holding("xiaomei") == holding("quetzal") == []
         assert holding("zhao's secret")
         check_in(runtime, "lin", 20)
     assert note.exists()
-    assert turnchart("export", "xiaomei", *flags).returncode == 2
-    assert json.loads(turnchart("export", "lin", *flags).stdout.splitlines()[0])["subject"] == "lin"
+    turnchart("export", "xiaomei", *flags, code=2)
+    assert json.loads(turnchart("export", "lin", *flags).out.splitlines()[0])["subject"] == "lin"
