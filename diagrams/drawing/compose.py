@@ -3,6 +3,8 @@
 from functools import reduce
 from itertools import pairwise
 
+import attrs
+
 from turnchart.diagrams.drawing.captions import Captions, joined, merged, reading
 from turnchart.diagrams.drawing.overlays import Steps, overlaid
 from turnchart.diagrams.drawing.picture import CROWDED, Arrow, Box, Overlay, Picture, Row

@@ -118,7 +118,10 @@ class Tables:
 
     def _listed(self, rows: Iterable[Row], width: int) -> list[str]:
         """The branches of one event share its heading."""
-        return [self._row(row, width, headed) for row, headed in headings(rows)]
+        gap = '<tr><td colspan="2" cellpadding="0" height="4"></td></tr>'
+        return [
+            gap * (headed and n > 0) + self._row(row, width, headed) for n, (row, headed) in enumerate(headings(rows))
+        ]
 
     def _row(self, row: Row, width: int, headed: bool) -> str:
         id = f"row{len(self.rows) + 1}"

@@ -2,6 +2,7 @@
 
 import json
 from itertools import combinations, pairwise
+from math import dist
 from typing import Any
 
 from turnchart.diagrams.drawing.dot import Dot
@@ -17,20 +18,20 @@ _OVERLAP = 5
 
 
 def untangled(picture: Picture, *, title: bool = True, legend: bool = True) -> Dot:
-    """The first order of the arrows in which nothing crosses, else the best of those tried."""
+    """The arrows in their own order if nothing crosses; else the order with fewest crossings, then shortest lines."""
     if len(picture.arrows) > CROWDED:
         return Dot(picture, title=title, legend=legend)
-    tried: list[tuple[int, Dot]] = []
+    tried: list[tuple[tuple[int, float], Dot]] = []
     for shuffle in range(_TRIES):
         dot = Dot(picture, title=title, legend=legend, shuffle=shuffle)
         score = _score(json.loads(lay_out(dot.text, "json0")))
-        if not score:
+        if not (shuffle or score[0]):
             return dot
         tried.append((score, dot))
     return min(tried, key=lambda pair: pair[0])[1]
 
 
-def _score(layout: dict[str, Any]) -> int:
+def _score(layout: dict[str, Any]) -> tuple[int, float]:
     edges = [edge for edge in layout.get("edges", ()) if "pos" in edge and edge.get("style") != "invis"]
     lines = [_points(edge["pos"]) for edge in edges]
     areas = {each["_gvid"]: area for each in layout.get("objects", ()) if (area := _words_in(each))}
@@ -40,7 +41,8 @@ def _score(layout: dict[str, Any]) -> int:
         for id, (left, bottom, right, top) in areas.items()
         if id not in (edge["head"], edge["tail"])
     )
-    return _OVERLAP * overlaps + sum(_cross(*pair) for pair in combinations(lines, 2))
+    crossings = sum(_cross(*pair) for pair in combinations(lines, 2))
+    return _OVERLAP * overlaps + crossings, sum(dist(*pair) for line in lines for pair in pairwise(line))
 
 
 def _words_in(part: dict[str, Any]) -> Area | None:
