@@ -1,0 +1,158 @@
+"""Kill a busy process at random moments, again and again, then check that nothing was lost or done twice.
+
+python tests/support/kills.py --kills 1000 [--postgres]
+"""
+
+import argparse
+import json
+import mmap
+import os
+import random
+import signal
+import tempfile
+import time
+import traceback
+from collections import Counter
+from datetime import timedelta
+from pathlib import Path
+
+from operating import MONDAY, Alarm
+from postgres import shared_cluster
+
+from turnchart.runtime import Runtime
+from turnchart.runtime.delivery import Outbox, Retries
+from turnchart.runtime.operations import doctor
+
+PHASES = ("open", "send", "send_many", "tick", "delivery", "migration")
+PHASE, ACKNOWLEDGED, CLOCK = range(3)
+CHECK_IN = (("start", {}), ("mood", {"word": "累"}), ("share", {"text": "work"}))
+
+
+class Harness:
+    def __init__(self, db, folder):
+        self.db, self.folder = db, folder
+        # Shared with each victim, and as it left them when it died.
+        self.notes = memoryview(mmap.mmap(-1, 24)).cast("q")
+
+    def open(self, db=None):
+        def clock():
+            return MONDAY + timedelta(seconds=self.notes[CLOCK] / 10)
+
+        return Runtime.open(db or self.db, timezone="Asia/Shanghai", machines=[Alarm], clock=clock)
+
+    def request(self, runtime, number):
+        """Half are the steps of check-ins, and half wind alarms, ten to a subject."""
+        half, is_alarm = divmod(number, 2)
+        if is_alarm:
+            return runtime.machine("alarm", f"a{half // 10}", str(number)).request(
+                "wind", {"seconds": 1}, id=str(number)
+            )
+        return runtime.machine("checkin", f"c{half // 3}").request(*CHECK_IN[half % 3], id=str(number))
+
+    def work(self, dice):
+        """Like a host, it sends again whatever was not acknowledged."""
+        notes = self.notes
+        runtime = self.open()
+        while True:
+            (phase,) = dice.choices(PHASES[1:5], (6, 1, 4, 2))
+            notes[PHASE], first = PHASES.index(phase), notes[ACKNOWLEDGED]
+            notes[CLOCK] += 1
+            if phase == "send":
+                runtime.send(self.request(runtime, first))
+                notes[ACKNOWLEDGED] += 1
+            elif phase == "send_many":
+                runtime.send_many(self.request(runtime, first + each) for each in range(6))
+                notes[ACKNOWLEDGED] += 6
+            elif phase == "tick":
+                runtime.tick()
+            else:
+                self.deliver(runtime)
+
+    def deliver(self, runtime):
+        with open(self.folder / "delivered", "ab", buffering=0) as file:
+            outbox = Outbox(runtime, Retries(lease="1s", attempts=1000))
+            outbox.drain(lambda delivery: file.write(f"{delivery.id}\n".encode()))
+
+    def migrate(self, db):
+        self.notes[PHASE] = PHASES.index("migration")
+        self.open(db).close()
+        self.notes[PHASE] = PHASES.index("open")
+        time.sleep(60)
+
+    def kill_during(self, job, seconds):
+        """Returns what the victim was doing."""
+        self.notes[PHASE] = -1
+        if (victim := os.fork()) == 0:
+            try:
+                self.notes[PHASE] = PHASES.index("open")
+                job()
+            except BaseException:
+                traceback.print_exc()
+            os._exit(1)
+        while self.notes[PHASE] < 0:
+            time.sleep(0.0005)
+        time.sleep(seconds)
+        os.kill(victim, signal.SIGKILL)
+        assert os.waitstatus_to_exitcode(os.waitpid(victim, 0)[1]) == -signal.SIGKILL, "the victim failed by itself"
+        return PHASES[self.notes[PHASE]]
+
+    def check(self, kills):
+        self.notes[CLOCK] += 100
+        with self.open() as runtime:
+            runtime.tick()
+            self.deliver(runtime)
+            health = doctor(runtime, replay=True)
+            entries = [entry for subject in runtime.store.subjects() for entry in runtime.store.log(subject)]
+            rows = Outbox(runtime).rows(limit=10**9)
+        assert health.ok, health.findings
+
+        stored = Counter(entry.id for entry in entries if entry.id)
+        assert all(stored[str(number)] == 1 for number in range(self.notes[ACKNOWLEDGED])), "an event was lost"
+        assert set(stored.values()) == {1}, "an event was stored twice"
+        assert all(entry.accepted for entry in entries), "a step met the wrong state"
+        wound, rung = (sorted(entry.key for entry in entries if entry.event == name) for name in ("wind", "ring"))
+        assert wound == rung, "a timer was lost, or fired twice"
+
+        delivered = (self.folder / "delivered").read_text().split()
+        assert [row.status for row in rows] == ["done"] * len(rung)
+        place = {row.id: (row.subject, number) for number, row in enumerate(rows)}
+        assert set(delivered) == set(place), "a message was lost"
+        by_subject = sorted(delivered, key=lambda id: place[id][0])
+        assert by_subject == sorted(delivered, key=place.get), "a subject's messages went out of order"
+        repeats = len(delivered) - len(rows)
+        assert repeats <= kills["delivery"], "a message was repeated with no kill to explain it"
+        return {"kills": kills, "events": len(stored), "timers": len(rung), "repeated_deliveries": repeats}
+
+
+def run(count, new_database, folder, seed):
+    harness, dice, kills = Harness(new_database(), folder), random.Random(seed), Counter()
+    # This also warms what each victim inherits, so that it spends its short life on the database.
+    with harness.open(":memory:") as runtime:
+        runtime.send_many(harness.request(runtime, number) for number in range(6))
+    began = time.perf_counter()
+    harness.open(new_database()).close()
+    migrating = time.perf_counter() - began
+    harness.open().close()
+    for number in range(count):
+        if number % 5:
+            own = random.Random(dice.random())
+            kills[harness.kill_during(lambda own=own: harness.work(own), dice.uniform(0, 0.1) + migrating / 2)] += 1
+            continue
+        db = new_database()
+        kills[harness.kill_during(lambda db=db: harness.migrate(db), dice.uniform(0, migrating))] += 1
+        with harness.open(db) as runtime:
+            assert runtime.send(harness.request(runtime, 0)).accepted
+            assert doctor(runtime).ok
+    return harness.check(kills)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--kills", type=int, default=1000)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--postgres", action="store_true", help="on a temporary cluster, in place of SQLite")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        files = (f"{scratch}/{number}.db" for number in range(10**9))
+        make = shared_cluster().new_database if arguments.postgres else files.__next__
+        print(json.dumps(run(arguments.kills, make, Path(scratch), arguments.seed)))
