@@ -16,11 +16,13 @@ if TYPE_CHECKING:
     )
     from turnchart.runtime.aio import AsyncRuntime
     from turnchart.runtime.delivery import Delivery, Outbox, Retries, Undeliverable
+    from turnchart.runtime.delivery.worker import Pace, Worker
     from turnchart.runtime.engine.result import Result
     from turnchart.runtime.machine import Machine
     from turnchart.runtime.notes import Notes
     from turnchart.runtime.runtime import Runtime
     from turnchart.runtime.turns import BadCall, Turn, tool_result
+    from turnchart.runtime.wording import check_wording
 else:
     # Names load on first use: every pytest run imports this package for its plugin, and most need nothing else.
     _HOMES = {
@@ -30,12 +32,15 @@ else:
         "Machine": "runtime.machine",
         "Notes": "runtime.notes",
         "Outbox": "runtime.delivery",
+        "Pace": "runtime.delivery.worker",
         "Policy": "machines.core.policy",
         "Result": "runtime.engine.result",
         "Retries": "runtime.delivery",
         "Runtime": "runtime.runtime",
         "Turn": "runtime.turns",
         "Undeliverable": "runtime.delivery",
+        "Worker": "runtime.delivery.worker",
+        "check_wording": "runtime.wording",
         "tool_result": "runtime.turns",
     }
 
@@ -57,6 +62,7 @@ __all__ = [
     "Machine",
     "Notes",
     "Outbox",
+    "Pace",
     "Policy",
     "Result",
     "Retries",
@@ -66,5 +72,7 @@ __all__ = [
     "Turn",
     "TurnchartError",
     "Undeliverable",
+    "Worker",
+    "check_wording",
     "tool_result",
 ]

@@ -11,7 +11,8 @@ from datetime import datetime
 from typing import Any, Generic, Self, TypeVar
 
 from turnchart.machines.core.effects import Effect
-from turnchart.runtime.delivery.outbox import Delivery, Outbox
+from turnchart.runtime.delivery.outbox import Delivery, Outbox, Retries
+from turnchart.runtime.delivery.worker import Pace, Worker
 from turnchart.runtime.engine.result import Result
 from turnchart.runtime.machine import Machine
 from turnchart.runtime.runtime import Runtime
@@ -146,6 +147,16 @@ class AsyncRuntime:
 
     async def tick(self, now: datetime | None = None) -> list[Result]:
         return await asyncio.to_thread(self.sync.tick, now)
+
+    async def work(self, sink: AsyncSink, retries: Retries | None = None, pace: Pace | None = None) -> None:
+        """Fire timers and deliver the outbox until cancelled. What is in flight then lands first."""
+        worker = Worker(Outbox(self.sync, retries), _on_this_loop(sink), pace)
+        running = asyncio.ensure_future(asyncio.to_thread(worker.run))
+        try:
+            await asyncio.shield(running)
+        finally:
+            worker.stop()
+            await running
 
 
 class _Opening(Generic[R]):

@@ -135,6 +135,8 @@ class Outbox:
                 with self.runtime.store.writing() as transaction:
                     for row in unfit:
                         transaction.update_queued(row, if_attempts=row.attempts + 1)
+                for row in unfit:
+                    self._count(row)
             leased += [Delivery.of(row) for row in vetted if row.status == "pending"]
         return leased
 
@@ -156,6 +158,8 @@ class Outbox:
                 log.error("delivery %s went out, but its chart cannot be told: %s", row.id, error)
         with self.runtime.store.writing() as transaction:
             transaction.update_queued(attrs.evolve(self._row(transaction, row.id), status="done", note=None))
+        if row.status != "done":
+            self._count(attrs.evolve(row, status="done"))
 
     def fail(self, delivery: Delivery, error: object, *, final: bool = False, at: datetime | None = None) -> Delivery:
         """It did not go out. It comes back after a back-off, or is a dead letter if that was its last attempt."""
@@ -164,7 +168,10 @@ class Outbox:
         with self.runtime.store.writing() as transaction:
             row = self._row(transaction, delivery)
             failed = attrs.evolve(row, status="dead" if dead else "pending", note=_describe(error), available_at=again)
-            return Delivery.of(failed if transaction.update_queued(failed, if_attempts=delivery.attempt) else row)
+            if not transaction.update_queued(failed, if_attempts=delivery.attempt):
+                return Delivery.of(row)
+        self._count(failed)
+        return Delivery.of(failed)
 
     def drain(
         self, sink: Callable[[Delivery], object], *, subject: str | None = None, at: datetime | None = None
@@ -188,6 +195,11 @@ class Outbox:
         with self.runtime.store.reading() as transaction:
             return [Delivery.of(row) for row in transaction.queued(subject=subject, statuses=statuses, limit=limit)]
 
+    def unsettled(self, id: str) -> Delivery:
+        """The pending or dead delivery with this id. Raises `NoSuchDelivery`."""
+        with self.runtime.store.reading() as transaction:
+            return Delivery.of(self._unsettled(transaction, id))
+
     def retry(self, delivery: Delivery | str, *, at: datetime | None = None) -> Delivery:
         """Make a dead letter, or one that is backing off, ready now. A message that has gone stale is dropped."""
         now = self._now(at)
@@ -206,6 +218,10 @@ class Outbox:
             row = attrs.evolve(self._unsettled(transaction, delivery), status="dropped", note="dropped by hand")
             transaction.update_queued(row)
         return Delivery.of(row)
+
+    def _count(self, row: Queued) -> None:
+        outcome = "retry" if row.status == "pending" else row.status
+        self.runtime.measure("deliveries", 1, outcome=outcome, channel=row.channel)
 
     def _now(self, at: datetime | None) -> datetime:
         return self.runtime.now() if at is None else check_moment(at)

@@ -1,0 +1,45 @@
+"""The files that `turnchart init` writes."""
+
+import json
+import re
+import shlex
+from importlib.resources import files
+from pathlib import Path
+from string import Template
+
+from turnchart.machines.errors import InvalidSetting
+
+
+def config_text(
+    db: str, timezone: str, workspace: str | None, locale: str, modules: tuple[str, ...], policy: str | None
+) -> str:
+    def value(setting: object) -> str:
+        return json.dumps(setting, ensure_ascii=False)
+
+    own_policy = ["", "[policy]", f"locale = {value(locale)}", '# evening_at = "21:30"']
+    lines = [
+        "# Flags and TURNCHART_* variables win over this file. Paths are relative to it.",
+        f"db = {value(db)}",
+        f"timezone = {value(timezone)}",
+        f"workspace = {value(workspace)}" if workspace else '# workspace = "agents/{subject}"',
+        f"machines = {value(modules)}" if modules else '# machines = ["my_charts.py"]',
+        *([f"policy = {value(policy)}"] if policy else own_policy),
+        "",
+        "[worker]",
+        'to = "stdout"  # or "file:sent.jsonl", "command:./send", "python:bot:send", "https://..."',
+        "",
+        "[tick]",
+        '# silence = "NO_REPLY"  # what `tick --text` prints when there is nothing to say',
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def skill_text(skill: Path, subject: str, folder: Path) -> str:
+    """A skill is named after its folder."""
+    name = skill.resolve().name
+    if not re.fullmatch("[a-z0-9]+(-[a-z0-9]+)*", name) or len(name) > 64:
+        raise InvalidSetting(f"a skill's folder is its name, so {name!r} must be lower-case letters, digits and dashes")
+    template = Template(files(__package__).joinpath("skill.md").read_text("utf-8"))
+    return template.substitute(
+        name=json.dumps(name) if name[0].isdigit() else name, subject=shlex.quote(subject), folder=f"`{folder}`"
+    )
