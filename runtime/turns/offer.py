@@ -73,6 +73,8 @@ class Offer:
 
     def obstacle(self, tool: Tool, instance: Instance) -> str | None:
         """Why this message cannot mean the tool's event, whatever the chart would say."""
+        if self.journal.overtaken and self._answers_a_later_question(tool, instance):
+            return "that conversation began after this message, and the user has written since"
         return cases.obstacle(self.journal, instance, tool.info.name, self.written)
 
     def _default(self, tool: Tool, keys: list[str]) -> str | None:
@@ -95,7 +97,10 @@ class Offer:
     def _applies(self, tool: Tool, instance: Instance) -> bool:
         if self.subject.refusal(tool.machine, tool.kind, instance.key) or self.obstacle(tool, instance):
             return False
-        return not (tool.info.source == "user" and _only_in_conversation(tool) and self.journal.opened(instance))
+        return not self._answers_a_later_question(tool, instance)
+
+    def _answers_a_later_question(self, tool: Tool, instance: Instance) -> bool:
+        return tool.info.source == "user" and _only_in_conversation(tool) and self.journal.opened(instance)
 
 
 def _only_in_conversation(tool: Tool) -> bool:

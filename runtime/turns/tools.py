@@ -90,8 +90,9 @@ def tools_of(registry: Registry) -> dict[str, Tool]:
                 if kind is not Crisis:
                     name = _name(outline.name, event, tools)
                     tools[name] = Tool(name, outline, kind, schema_of(kind))
-                elif not outline.chart.keyed:
-                    tools.setdefault(event, Tool(event, outline, kind, schema_of(kind)))
+                elif outline.chart.message_event or not (outline.chart.keyed or event in tools):
+                    # The chart that has just counted the message is the one known to be undamaged.
+                    tools[event] = Tool(event, outline, kind, schema_of(kind))
         _known[registry] = tools
     return _known[registry]
 

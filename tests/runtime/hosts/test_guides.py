@@ -57,7 +57,7 @@ def test_the_skills_commands_pass_a_users_text_as_text(tmp_path):
     for code in (call, finish, wording, delivered, enroll):
         run("sh", code.replace("TURN_ID", turn))
     assert run("sh", tick) == "NO_REPLY\n"
-    assert words in turnchart("trace", "export", "--subject", "mei lin").out
+    assert words in turnchart("trace", "export", "mei lin").out
 
 
 def test_init_keeps_what_exists_and_writes_no_password(tmp_path):

@@ -125,6 +125,13 @@ def test_a_message_is_not_offered_as_the_answer_to_a_question_that_it_prompted(c
     assert {"weekly_review_reply", "weekly_review_choose"} < set(names(chat.turn()))
 
 
+def test_an_old_message_that_comes_again_answers_no_newer_check_in(chat):
+    chat.say(id="old")
+    chat.say("checkin_start")
+    assert "began after this message" in chat.turn("old").call(*TIRED).reason
+    assert chat.machine("checkin").state == "asking"
+
+
 def test_a_crisis_silences_the_turn_and_holds_the_next(chat):
     chat.say("checkin_start")
     chat.case()
