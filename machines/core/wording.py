@@ -64,6 +64,8 @@ class Catalogue:
             return
         if not isinstance(entry, str):
             raise InvalidSetting(f"{place}: expected text")
+        if original.strip() and not entry.strip():
+            raise InvalidSetting(f"{place}: it is empty; remove the line to keep the built-in words")
         allowed = _placeholders(original)
         try:
             if extra := _placeholders(entry) - allowed:
