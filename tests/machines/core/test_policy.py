@@ -85,6 +85,7 @@ def test_braces_in_a_users_words_stay_text():
         ('wording.en.checkin.ask_mood.event = "{clue.__class__}"', "unknown placeholder"),
         ('wording.en.checkin.close.text = "Bye :-{"', "literal brace"),
         ('wording.en.checkin.ask_mood.options = ["fine"]', "list of 4"),
+        ('wording.en.checkin.close.text = " "', "close.text.*empty"),
     ],
 )
 def test_a_bad_policy_is_refused_before_the_database_is_touched(tmp_path, text, message):
