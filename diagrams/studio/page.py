@@ -9,6 +9,7 @@ from string import Template
 from typing import Any
 
 from turnchart.diagrams import stylesheet
+from turnchart.diagrams.drawing.palette import SIGNS
 
 _HERE = Path(__file__).parent
 
@@ -21,7 +22,7 @@ def page(data: Mapping[str, Any], *, served: bool) -> str:
         f"studio/{path.relative_to(_HERE / 'scripts').as_posix()}": _data_url(path)
         for path in sorted(_HERE.glob("scripts/**/*.js"))
     }
-    embedded = _embed({**data, "served": served})
+    embedded = _embed({**data, "served": served, "signs": SIGNS})
     # Made from the data, so that no text in the data can hold it and an export is the same each time.
     nonce = hashlib.sha256(embedded.encode()).hexdigest()[:32]
     policy = (

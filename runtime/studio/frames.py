@@ -1,12 +1,15 @@
 """A trace as the page shows it: a frame for each step, with what was said, taken, changed and expected."""
 
+import re
 from collections import deque
 from collections.abc import Iterable
+from contextlib import suppress
+from datetime import datetime, tzinfo
 from typing import Any
 
 import attrs
 
-from turnchart.machines.core.codec import to_full, to_plain
+from turnchart.machines.core.codec import to_plain
 from turnchart.machines.core.events import info_of
 from turnchart.machines.core.instance import Instance
 from turnchart.machines.errors import TurnchartError
@@ -20,6 +23,8 @@ from turnchart.runtime.traces.simulation import Simulation
 
 MAX_FRAMES = 2000
 """Of a longer trace, the page gets the latest."""
+
+_MOMENT = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+(Z|\+00:00)")
 
 Lines = Iterable[tuple[int, Header | TraceStep]]
 
@@ -87,7 +92,7 @@ def _frame(played: Played, before: Simulation | None) -> dict[str, Any]:
         "duplicate": any(result.duplicate for result in played.results),
         "happenings": [_happening(each, views[each.entry.subject]) for each in played.outcomes],
         "instances": [_instance(instance, owner) for owner, instance in stored if instance],
-        "changes": [attrs.asdict(each) for each in changes(before, simulation, played.subject)],
+        "changes": [_local(attrs.asdict(each), view.zone) for each in changes(before, simulation, played.subject)],
         "expect": step.expect,
         "mismatches": [{"key": m.key, "expected": m.expected, "actual": m.actual} for m in played.mismatches],
     }
@@ -102,12 +107,12 @@ def _happening(outcome: Outcome, view: Subject) -> dict[str, Any]:
         "key": entry.key,
         "event": entry.event,
         "source": entry.source,
-        "data": to_plain(event),
+        "data": _local(to_plain(event), view.zone),
         "words": _words(event) if info_of(event).source == "user" else [],
         "accepted": entry.accepted,
         "rule": entry.rule,
         "reason": entry.reason,
-        "effects": entry.effects,
+        "effects": _local(entry.effects, view.zone),
         "path": [{"machine": machine, "key": key, "edges": edges} for machine, key, _, edges in entry.path],
     }
 
@@ -126,5 +131,16 @@ def _instance(instance: Instance, view: Subject) -> dict[str, Any]:
         "key": instance.key,
         "states": instance.states,
         "timers": {name: due.astimezone(view.zone).isoformat() for name, due in timers},
-        "data": to_full(instance.data),
     }
+
+
+def _local(value: Any, zone: tzinfo) -> Any:
+    """Data holds its moments in UTC, and a reader compares them with the subject's clock."""
+    if isinstance(value, dict):
+        return {name: _local(item, zone) for name, item in value.items()}
+    if isinstance(value, list):
+        return [_local(item, zone) for item in value]
+    if isinstance(value, str) and _MOMENT.fullmatch(value):
+        with suppress(ValueError, OverflowError):
+            return datetime.fromisoformat(value).astimezone(zone).isoformat()
+    return value

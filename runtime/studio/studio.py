@@ -8,7 +8,8 @@ from typing import Any
 
 import attrs
 
-from turnchart.diagrams import Description, Overlay, describe
+from turnchart.diagrams import Description, Overlay, describe, read_description
+from turnchart.diagrams.studio.comparison import comparison_of
 from turnchart.diagrams.studio.page import page
 from turnchart.diagrams.studio.pictures import pictures_of
 from turnchart.diagrams.studio.table import table_of
@@ -28,24 +29,28 @@ SUGGESTED_SUBJECTS = 50
 
 
 class Studio:
-    def __init__(self, engine: Engine, traces: Sequence[Path] = (), *, timezone: str | None = None) -> None:
-        """Without `timezone`, a simulation begins in the browser's."""
+    def __init__(
+        self, engine: Engine, traces: Sequence[Path] = (), saved: Sequence[Path] = (), *, timezone: str | None = None
+    ) -> None:
+        """`saved` are descriptions to compare with. Without `timezone`, a simulation begins in the browser's."""
         self.engine, self.timezone = engine, timezone
         self.store: Store | None = None
         self.traces = _named(traces)
+        self._comparisons = dict(map(self._compare, saved))
 
     def page(self) -> str:
         policy = self.engine.settings.policy
         settings = policy.to_dict()
         simulation = {
             "timezone": self.timezone,
-            "policy": settings,
+            "policy": settings | {f"custom.{name}": value for name, value in policy.custom.items()},
             "overrides": policy.overrides(),
             "numbers": [
                 {"name": field.name, "rule": field.metadata["rule"]}
                 for field in attrs.fields(Policy)
                 if field.metadata["rule"] and not isinstance(settings[field.name], dict)
-            ],
+            ]
+            + [{"name": f"custom.{name}", "rule": None} for name in policy.custom],
         }
         database = self.store and (
             self.store.location if "://" in self.store.location else Path(self.store.location).name
@@ -55,7 +60,10 @@ class Studio:
 
     def export(self) -> str:
         """It holds nothing from a database."""
-        return page({"charts": self._charts(), "traces": [*map(self.trace, self.traces)]}, served=False)
+        traces = [*map(self.trace, self.traces)]
+        for error in filter(None, (each["error"] for each in traces)):
+            raise TurnchartError(error)
+        return page({"charts": self._charts(), "traces": traces}, served=False)
 
     def trace(self, name: str) -> dict[str, Any]:
         """Read anew each time, so that an edit shows."""
@@ -97,6 +105,12 @@ class Studio:
     def _described(self) -> dict[str, Description]:
         return {each.name: describe(each.chart, self.engine.settings.policy) for each in self.engine.registry}
 
+    def _compare(self, path: Path) -> tuple[str, dict[str, Any]]:
+        old = read_description(path)
+        if old.machine not in self._described:
+            raise TurnchartError(f"{path}: {unknown('machine', old.machine, self._described)}")
+        return old.machine, comparison_of(old, self._described[old.machine], path.name)
+
     def _charts(self) -> list[dict[str, Any]]:
         """A user's own come first: they are what that user came to see."""
         outlines = sorted(self.engine.registry, key=lambda each: each.chart.__module__.startswith("turnchart."))
@@ -107,6 +121,7 @@ class Studio:
         sendable = {name: kind for name, kind in outline.events.items() if outline.info(name).sendable}
         return description.to_dict() | {
             "pictures": pictures_of(description),
+            "comparison": self._comparisons.get(outline.name),
             "table": table_of(outline),
             "forms": {name: schema_of(kind, for_model=False) for name, kind in sendable.items()},
         }

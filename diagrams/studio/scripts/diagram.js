@@ -1,10 +1,9 @@
-import { chosen, local } from "studio/charts.js";
+import { chosen, data, local } from "studio/charts.js";
 import { fill, h, svg } from "studio/dom.js";
 import { sentence } from "studio/format.js";
 import { Viewport } from "studio/viewport.js";
 
 const PARTS = ".tc-state, .tc-frame, .tc-row, .tc-line, .tc-card";
-const SIGNS = { user: "● user", host: "■ host", timer: "⏱ timer", chart: "◆ chart", auto: "» at once" };
 const contents = new WeakMap();
 
 const parse = (text) => document.adoptNode(new DOMParser().parseFromString(text, "image/svg+xml").documentElement);
@@ -26,11 +25,8 @@ export class Diagram {
   #picked = new Map();
   #shown = {};
   picker = h("div.picker");
-  element = h(
-    "div.diagram",
-    this.#viewport.element,
-    h("p.legend", Object.entries(SIGNS).map(([source, sign]) => h(`span.${source}`, sign))),
-  );
+  legend = h("p.legend", Object.entries(data.signs).map(([source, sign]) => h(`span.${source}`, `${sign} ${source === "auto" ? "at once" : source}`)));
+  element = h("div.diagram", this.#viewport.element);
 
   /** `onpick` gets {state}, {edges}, or null for the background. `ondraw` gets each new picture. */
   constructor({ onpick, ondraw } = {}) {
@@ -74,19 +70,29 @@ export class Diagram {
   mark(name, { states = [], edges = [] }) {
     this.#marks.set(name, new Set([...states, ...edges]));
     this.#paint(name);
+    if (name === "picked") this.#drawPicker();
   }
 
   /** Bring these states and transitions into sight; the last matters most. */
   reveal(names) {
+    // A state's box can be taller than the canvas, and its name is what must be seen.
+    this.#viewport.reveal(this.#partsFor(names).map((part) => (part.dataset.state && part.querySelector("text")) || part));
+  }
+
+  /** Zoom out as far as it takes to see all of these. */
+  frame(names) {
+    this.#viewport.frame(this.#partsFor(names));
+  }
+
+  #partsFor(names) {
     const parts = [...this.#shown.root.querySelectorAll(".tc-state, .tc-frame, .tc-row")];
-    const find = (name) => parts.find((part) => edgesOf(part).includes(name) || part.dataset.state === name);
-    this.#viewport.reveal(names.map(find).filter(Boolean));
+    return names.flatMap((name) => parts.filter((part) => edgesOf(part).includes(name) || part.dataset.state === name).reverse());
   }
 
   #paint(name) {
     const marked = this.#marks.get(name);
     for (const part of this.element.querySelectorAll(`${PARTS}, [data-spot]`)) {
-      const names = part.dataset.edges ? edgesOf(part) : [part.dataset.state ?? part.dataset.spot];
+      const names = (part.dataset.edges ?? part.dataset.state ?? part.dataset.spot ?? "").split(" ");
       part.classList.toggle(name, names.some((each) => marked.has(each)));
     }
   }
@@ -106,7 +112,9 @@ export class Diagram {
   }
 
   #drawPicker() {
-    const option = (each) => h("option", { value: each.name, selected: each === this.picture }, sentence(local(each.title)));
+    const picked = [...(this.#marks.get("picked") ?? [])].filter((name) => name in this.chart.edge);
+    const lit = (each) => picked.length > 1 && ` (${picked.filter((id) => drawnIn(each).has(id)).length} of ${picked.length} lit)`;
+    const option = (each) => h("option", { value: each.name, selected: each === this.picture }, sentence(local(each.title)), lit(each));
     const attributes = { "aria-label": "Picture", "data-focus": "picture", onchange: ({ target }) => this.open(target.value) };
     const relabel = () => {
       chosen.locale = chosen.locale === "en" ? "zh" : "en";
@@ -125,8 +133,8 @@ export class Diagram {
 function underlay(row) {
   const { x, y, width, height } = row.getBBox();
   const outline = row.closest(".tc-card, .tc-state")?.querySelector("polygon, path")?.getBBox();
-  const [left, across] = outline ? [outline.x + 2, outline.width - 4] : [x - 3, width + 6];
-  row.prepend(svg("rect", { class: "plate", x: left, y: y - 1, width: across, height: height + 2, rx: 3 }));
+  const [left, across] = outline ? [outline.x + 0.5, outline.width - 1] : [x - 3, width + 6];
+  row.prepend(svg("rect", { class: "plate", x: left, y: y - 1.5, width: across, height: height + 3, rx: 3 }));
 }
 
 /** Shown on an active state, so that it is not told by its colour alone. */
@@ -150,7 +158,7 @@ function thumbnailOf(root) {
   const copy = root.cloneNode(true);
   for (const each of copy.querySelectorAll("text, .tc-row")) each.remove();
   for (const part of copy.querySelectorAll(PARTS)) {
-    if (part.matches(".tc-state[data-state]")) part.dataset.spot = part.dataset.state;
+    if (part.matches(".tc-state, .tc-card")) part.dataset.spot = part.dataset.state ?? part.dataset.edges ?? "";
     for (const name of ["class", "data-state", "data-edges"]) part.removeAttribute(name);
   }
   return copy;

@@ -1,4 +1,5 @@
-import { chosen, charts, data } from "studio/charts.js";
+import { changesView } from "studio/changes/view.js";
+import { charts, choose, chosen, data } from "studio/charts.js";
 import { fill, h } from "studio/dom.js";
 import { icon, iconButton } from "studio/icons.js";
 import { replayView } from "studio/replay/view.js";
@@ -7,9 +8,14 @@ import { simulateView } from "studio/simulate/view.js";
 import { usageView } from "studio/usage/view.js";
 
 // A view is {element, show(), key?(event)}. It is made when first asked for, and keeps its state from then on.
-const makers = data.served
-  ? { review: reviewView, simulate: simulateView, replay: replayView, usage: usageView }
-  : { review: reviewView, ...(data.traces.length ? { replay: replayView } : {}) };
+const offered = {
+  review: reviewView,
+  changes: data.charts.some((chart) => chart.comparison) && changesView,
+  simulate: data.served && simulateView,
+  replay: (data.served || data.traces.length > 0) && replayView,
+  usage: data.served && usageView,
+};
+const makers = Object.fromEntries(Object.entries(offered).filter(([, make]) => make));
 const views = {};
 const links = h("nav.views", { "aria-label": "Views" });
 let current;
@@ -17,7 +23,7 @@ let current;
 function route() {
   const [name, chart] = location.hash.slice(1).split("/");
   chosen.view = Object.hasOwn(makers, name) ? name : "review";
-  if (charts.has(chart)) chosen.chart = charts.get(chart);
+  choose(charts.get(chart) ?? chosen.chart);
   const link = (each) =>
     h("a", { href: `#${each}`, "data-focus": each, "aria-current": each === chosen.view ? "page" : null }, each[0].toUpperCase() + each.slice(1));
   fill(links, Object.keys(makers).map(link));

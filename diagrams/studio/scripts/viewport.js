@@ -1,9 +1,9 @@
 import { h } from "studio/dom.js";
 import { iconButton } from "studio/icons.js";
 
-const READABLE = 1.05;
+const READABLE = 0.95;
 const MARGIN = 16;
-const MAP = { width: 96, height: 150 };
+const MAP = { width: 92, height: 120 };
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
 /** Pans and zooms a picture, by pointer, wheel and keyboard, with a small map when not all of it is in sight. */
@@ -60,26 +60,38 @@ export class Viewport {
     this.#centre();
   }
 
-  /** Pan no more than it takes to bring these parts into sight. Where they do not all fit, the last one wins. */
+  /** Pan no more than it takes to see these parts with some of their surroundings. The last one matters most. */
   reveal(parts) {
-    for (const part of parts) {
-      const box = part.getBBox();
-      const layer = this.#layer.getBoundingClientRect();
-      // Measured against the layer, which may be part-way through gliding.
-      const drawn = part.getBoundingClientRect();
-      const ratio = this.#size.width / layer.width;
-      const [left, top] = [(drawn.left - layer.left) * ratio, (drawn.top - layer.top) * ratio];
-      const shift = (start, length, room) => {
-        const pad = clamp((room - length) / 2, 0, 70);
-        return start < pad ? pad - start : Math.min(0, room - pad - start - length);
-      };
+    const shift = (start, length, room) => {
+      const pad = clamp((room - length) / 2, 0, room / 4);
+      return start < pad ? pad - start : Math.min(0, room - pad - start - length);
+    };
+    for (const { left, top, right, bottom } of parts.map((part) => this.#boxOf(part))) {
       const scale = this.#scale;
-      this.#pan(
-        shift(this.#x + left * scale, box.width * scale, this.surface.clientWidth),
-        shift(this.#y + top * scale, box.height * scale, this.surface.clientHeight),
-        true,
-      );
+      const dx = shift(this.#x + left * scale, (right - left) * scale, this.surface.clientWidth);
+      this.#pan(dx, shift(this.#y + top * scale, (bottom - top) * scale, this.surface.clientHeight), true);
     }
+  }
+
+  /** Centre on these parts, zoomed out to see them together as long as their names can be read. */
+  frame(parts) {
+    if (!parts.length) return;
+    const boxes = parts.map((part) => this.#boxOf(part));
+    const [left, top] = ["left", "top"].map((side) => Math.min(...boxes.map((box) => box[side])));
+    const [right, bottom] = ["right", "bottom"].map((side) => Math.max(...boxes.map((box) => box[side])));
+    const { clientWidth, clientHeight } = this.surface;
+    this.#scale = clamp(Math.min((clientWidth - 60) / (right - left), (clientHeight - 60) / (bottom - top)), 0.55, READABLE);
+    this.#x = (clientWidth - (left + right) * this.#scale) / 2;
+    this.#y = Math.max((clientHeight - (top + bottom) * this.#scale) / 2, 30 - top * this.#scale);
+    this.#pan(0, 0, true);
+  }
+
+  /** In the picture's own units. It is measured against the layer, which may be part-way through gliding. */
+  #boxOf(part) {
+    const [drawn, layer] = [part.getBoundingClientRect(), this.#layer.getBoundingClientRect()];
+    const ratio = this.#size.width / layer.width;
+    const [left, top] = [(drawn.left - layer.left) * ratio, (drawn.top - layer.top) * ratio];
+    return { left, top, right: left + drawn.width * ratio, bottom: top + drawn.height * ratio };
   }
 
   #fitting() {

@@ -6,13 +6,13 @@ import { icon } from "studio/icons.js";
 const LATEST = 400;
 
 /** The conversation as its user would see it, with what happens out of their sight in small notes between. */
-export function chatPanel(hint) {
+export function chatPanel(hint, control) {
   const log = h("div.chat.scroll", { role: "log", "aria-label": "Chat", tabindex: 0 });
   const backstage = checkbox("Behind the scenes", true, (shown) => {
     log.classList.toggle("front-only", !shown);
     log.scrollTop = log.scrollHeight;
   });
-  const element = h("div.chat-panel", h("div.panel-head", h("h2", "Chat"), backstage), log);
+  const element = h("div.chat-panel", h("div.panel-head", h("h2", "Chat"), control, backstage), log);
 
   function show(frames) {
     const last = frames.at(-1);
@@ -48,7 +48,7 @@ function userBubble({ machine, event, data, words }) {
   const said = [...new Set(words.map((name) => data[name]))].join("\n");
   const caption = Object.keys(rest).length ? `${event} · ${plain(rest)}` : event;
   const body = said ? h("p", said) : h("p.stand-in", charts.get(machine).events[event].text || event);
-  return h("div.bubble.theirs", h("span.hidden", "User: "), body, h("small.unseen", caption));
+  return h(said ? "div.bubble.theirs" : "div.bubble.theirs.reported", h("span.hidden", "User: "), body, h("small.unseen", caption));
 }
 
 function cause(happening) {

@@ -59,12 +59,25 @@ export class Stage {
     fill(this.tabs, chartTabs(this.onchoose, (each) => leavesOf(each, this.#instanceOf(each).states)[0]));
     const [edges, walked, leaves] = [taken(this.frame), this.frames.flatMap(taken), leavesOf(chart, states)];
     const moved = edges.flatMap((id) => chart.edge[id].targets).filter((name) => leaves.includes(name));
+    const stays = edges.filter((id) => !chart.edge[id].targets.length);
+    const last = this.frame.happenings.at(-1);
+    const barred = last && !last.accepted && own(last) ? this.candidates(last.event) : [];
+    // The bars go first: how much room they leave decides what is in sight.
+    this.#drawBars(chart, leaves, timers);
     this.diagram.show(chart, { wanted: [...edges, leaves[0]], context: [...new Set(walked)] });
     this.diagram.mark("hinted", {});
+    this.diagram.mark("barred", { edges: barred });
     this.diagram.mark("walked", { edges: walked });
-    this.diagram.mark("lit", { states, edges });
-    this.diagram.reveal([...edges, ...leaves.toReversed(), ...moved]);
+    this.diagram.mark("lit", { states: leaves, edges });
+    this.diagram.reveal([...leaves.toReversed(), ...edges, ...barred, ...(moved.length ? moved.toReversed() : stays)]);
+  }
 
+  /** The transitions that an event could take from the present states. */
+  candidates(event) {
+    return chosen.chart.edges.filter((edge) => edge.events.includes(event) && this.states.includes(edge.source)).map((edge) => edge.id);
+  }
+
+  #drawBars(chart, leaves, timers) {
     const timer = ([name, due]) => h("span.pill", { title: moment(due) }, icon("timer"), `${name} in ${span(this.frame.at, due)}`);
     fill(
       this.#status,
@@ -73,7 +86,7 @@ export class Stage {
       Object.entries(timers).map(timer),
     );
     const count = this.frame.changes.length;
-    fill(this.#summary, "Data changes ", h("span.quiet", count ? `${counted(count, "field")} in this step` : "none in this step"));
+    fill(this.#summary, "Data changes ", h("span.quiet", count ? counted(count, "field") : "none"), this.diagram.legend);
     fill(this.#changes, changesTable(this.frame));
   }
 

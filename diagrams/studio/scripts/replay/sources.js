@@ -22,13 +22,14 @@ export function sourcesPanel(load) {
 
   // An exported page holds its traces ready-made.
   const openNamed = (trace) => open(trace.frames ? trace : call("trace", { name: trace.name }));
-  const option = ({ name, failed }) => h("option", failed ? `${name} (fails)` : name);
-  const named = h("select", { onchange: () => openNamed(data.traces[named.selectedIndex]) }, data.traces.map(option));
+  const option = ({ name, failed }, value) => h("option", { value }, failed ? `${name} (fails)` : name);
+  const named = h("select", { onchange: () => openNamed(data.traces[named.value]) }, data.traces.map(option));
+  const elsewhere = named.appendChild(h("option", { hidden: true, disabled: true }, "Choose…"));
 
   const file = h("input", { type: "file", hidden: true, accept: ".jsonl,.json,.txt" });
   file.addEventListener("change", async () => {
     const [chosenFile] = file.files;
-    named.selectedIndex = -1;
+    elsewhere.selected = true;
     await open(call(`upload?name=${encodeURIComponent(chosenFile.name)}`, chosenFile));
     file.value = "";
   });
@@ -41,7 +42,7 @@ export function sourcesPanel(load) {
   const subject = h("input", { list: "subjects", placeholder: "A subject's name", "aria-label": "Subject", required: true, autocomplete: "off", oninput: suggest, onfocus: suggest });
   const onsubmit = (event) => {
     event.preventDefault();
-    named.selectedIndex = -1;
+    elsewhere.selected = true;
     open(call("history", { subject: subject.value }));
   };
 

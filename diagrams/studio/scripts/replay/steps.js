@@ -10,7 +10,6 @@ export function stepList(reel, go) {
     step(frame, several, () => go(index)),
   ];
   return [
-    h("div.intro", h("h2", reel.title || reel.name), reel.note && h("p.quiet", reel.note)),
     reel.skipped > 0 && h("p.intro.quiet", `The first ${counted(reel.skipped, "step")} ran, but are not listed.`),
     reel.frames.map(row),
     reel.error && h("p.intro.error", reel.error),

@@ -11,6 +11,7 @@ export function replayView() {
   const stage = new Stage(() => stage.draw());
   const chat = chatPanel("Nothing has been said yet.");
   const [verdict, steps, failed, position] = [h("div.tools"), h("div.steps.scroll"), h("div.failures"), h("span.position")];
+  const heading = h("div.heading");
   const slider = h("input", { type: "range", min: 0, "aria-label": "Step", oninput: () => go(slider.valueAsNumber) });
   const ticks = h("div.ticks", { "aria-hidden": true });
   const scrubber = h(
@@ -23,7 +24,7 @@ export function replayView() {
   const sources = sourcesPanel(load);
   const [bar, right] = [h("div.bar", { hidden: true }, stage.tabs, verdict), h("aside.right", { hidden: true }, chat.element)];
   const centre = h("div.centre", invitation());
-  const element = h("div.view.replay", bar, h("div.columns", h("aside.left", { "aria-label": "Steps" }, sources.element, steps), centre, right));
+  const element = h("div.view.replay", bar, h("div.columns", h("aside.left", { "aria-label": "Steps" }, sources.element, heading, steps), centre, right));
   let [reel, index] = [null, 0];
   stage.drawer.open = true;
 
@@ -32,6 +33,7 @@ export function replayView() {
     stage.keys = {};
     bar.hidden = right.hidden = false;
     fill(centre, failed, stage.element, scrubber);
+    fill(heading, h("h2", reel.title || reel.name), reel.note && h("p.quiet", reel.note));
     fill(steps, stepList(reel, go));
     slider.max = reel.frames.length - 1;
     const tick = (frame, at) => frame.mismatches.length > 0 && h("span", { style: `left:${(100 * at) / (slider.max || 1)}%` }, icon("cross"));

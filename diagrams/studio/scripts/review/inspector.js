@@ -103,7 +103,7 @@ function rulePage(chart, rule, select) {
     h("h2", `Rule ${rule}`),
     h("p.quiet", `${counted(cited.edges.length, "transition")} of ${chart.name}. Pick one to see it in its picture.`),
     section("Numbers", numbers(cited.numbers)),
-    section("It asks whether", guards.map((guard) => item("guard", sentence(local(guard.text))))),
+    section("Guards", guards.map((guard) => item("guard", sentence(local(guard.text))))),
     section("Transitions", cited.edges.map((edge) => edgeLink(chart, edge, select))),
     section("What it does", actionItems(chart, actions)),
   );

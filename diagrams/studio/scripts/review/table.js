@@ -17,7 +17,7 @@ export function eventTable(chart, selection, select) {
   function cell(state, event) {
     const { verdict, edges, rule } = chart.table[state][event];
     const targets = [...new Set(edges.map((id) => chart.edge[id].targets.join(", ") || "stays"))];
-    const words = { refused: rule, elsewhere: "other region" }[verdict] ?? (verdict !== "refused" && targets.map((name) => h("span", name)));
+    const words = { refused: rule, elsewhere: "other region" }[verdict] ?? (verdict !== "refused" && (targets.length > 3 ? [targets[0], `or ${targets.length - 1} more`] : targets).map((name) => h("span", name)));
     const lit = selection?.rule ? rule === selection.rule || edges.some((id) => cited.includes(id)) : selection?.state === state && selection.event === event;
     const button = link({ state, event }, icon(VERDICTS[verdict][0]), h("span.hidden", `${event} in ${state}: ${VERDICTS[verdict][1]}. `), h("span.targets", words));
     return h(`td.${verdict}${lit ? ".picked" : ""}`, button);
@@ -30,7 +30,7 @@ export function eventTable(chart, selection, select) {
     h("p.key", key.map(([verdict, [glyph, words]]) => h(`span.${verdict}`, icon(glyph), words))),
     h(
       "table.matrix",
-      h("thead", h("tr", h("th.quiet", "Event in state"), states.map((state) => h("th", { scope: "col" }, link({ state }, state))))),
+      h("thead", h("tr", h("th.quiet", "Event / state"), states.map((state) => h("th", { scope: "col" }, link({ state }, state))))),
       h("tbody", Object.values(chart.events).map(row)),
     ),
   ];

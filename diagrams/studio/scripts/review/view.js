@@ -13,7 +13,7 @@ export function reviewView() {
   const [tabs, modes, rules] = [h("div.tabs-holder"), h("div.segments", { role: "group", "aria-label": "Show" }), h("div.bottom-bar.rules")];
   const centre = h("div.centre");
   const details = h("aside.right.inspector.scroll", { "aria-label": "Details", tabindex: 0 });
-  const drawing = h("div.stage", h("div.toolbar", diagram.picker), diagram.element);
+  const drawing = h("div.stage", h("div.toolbar", diagram.picker, diagram.legend), diagram.element);
   const sheet = h("div.sheet.scroll", { tabindex: 0 });
   const element = h("div.view.review", h("div.bar", tabs, h("div.tools", modes)), h("div.columns", centre, details));
   let [mode, selection, chart] = ["diagram", null, null];
@@ -26,7 +26,7 @@ export function reviewView() {
       diagram.show(chart, { wanted: seek ? [...edges, ...states] : [] });
       diagram.mark("picked", { states, edges });
       diagram.element.classList.toggle("spotlight", Boolean(selection?.rule));
-      if (seek) diagram.reveal([...edges, ...states].reverse());
+      if (seek) diagram[edges.length > 1 ? "frame" : "reveal"]([...edges, ...states]);
     }
     if (mode === "table") fill(sheet, eventTable(chart, selection, select));
     const chip = (rule) => {
@@ -35,22 +35,24 @@ export function reviewView() {
     };
     fill(rules, h("span.quiet", "Light a rule"), rulesOf(chart).map(chip));
     fill(details, inspector(chart, selection, select));
+    details.hidden = mode === "wording" || (mode === "table" && !selection);
     details.scrollTop = 0;
+    if (mode === "table") sheet.querySelector(":focus")?.scrollIntoView({ block: "nearest", inline: "nearest" });
   }
 
   function show() {
     if (chart !== chosen.chart) [chart, selection] = [chosen.chart, null];
     const button = ([name, label]) => {
       const onclick = () => {
-        mode = name;
+        [mode, selection] = [name, selection?.rule ? selection : null];
         show();
       };
       return h("button", { onclick, "aria-pressed": mode === name, "data-focus": name }, label);
     };
     fill(tabs, chartTabs(show));
     fill(modes, Object.entries(MODES).map(button));
+    details.hidden = mode !== "diagram";
     fill(centre, mode === "diagram" ? drawing : sheet, mode !== "wording" && rulesOf(chart).length > 0 && rules);
-    details.hidden = mode === "wording";
     if (mode === "wording") fill(sheet, wordingTable(chart));
     select(selection);
   }

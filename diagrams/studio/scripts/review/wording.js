@@ -33,14 +33,17 @@ export function wordingOf(chart, intent) {
 }
 
 export function wordingTable(chart) {
-  const groups = Map.groupBy(namesOf(chart), (name) => name.split(".")[0]);
+  // What the agent says comes before the pieces that other texts are made of.
+  const spoken = (name) => Number(`say:${name.split(".")[0]}` in chart.effects);
+  const names = namesOf(chart).sort((one, other) => spoken(other) - spoken(one));
+  const groups = Map.groupBy(names, (name) => (name.includes(".") ? name.split(".")[0] : "pieces"));
   if (!groups.size) return h("div.empty", h("p", "This chart says nothing itself."));
-  const row = (group) => (name) => {
+  const row = (name) => {
     const locales = localesOf(chart, name);
     const cells = locales.map((locale) => h("td", { colspan: 3 - locales.length }, worded(chart, name, locale)));
-    return h(isBrief(name) ? "tr.brief" : "tr", h("th", { scope: "row" }, name.slice(group.length + 1)), cells);
+    return h(isBrief(name) ? "tr.brief" : "tr", h("th", { scope: "row" }, name.slice(name.indexOf(".") + 1)), cells);
   };
-  const body = ([group, names]) => h("tbody", h("tr.group", h("th", { colspan: 3, scope: "rowgroup" }, group)), names.map(row(group)));
+  const body = ([group, names]) => h("tbody", h("tr.group", h("th", { colspan: 3, scope: "rowgroup" }, group)), names.map(row));
   const head = ["Entry", ...Object.values(LOCALES)].map((name) => h("th", { scope: "col" }, name));
   return h("table.wording", h("thead", h("tr", head)), [...groups].map(body));
 }

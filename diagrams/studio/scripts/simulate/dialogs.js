@@ -1,4 +1,4 @@
-import { data } from "studio/charts.js";
+import { chosen, data } from "studio/charts.js";
 import { checkbox, h, ruleTag } from "studio/dom.js";
 
 /** `submit` may throw; its message is then shown, and the dialog stays. */
@@ -43,7 +43,8 @@ export function askForSettings(session, apply) {
   const start = h("input", { type: "datetime-local", required: true, value: session.settings.start });
   const timezone = h("input", { required: true, value: session.settings.timezone, list: "zones" });
   const zones = h("datalist", { id: "zones" }, Intl.supportedValuesOf("timeZone").map((value) => h("option", { value })));
-  const numbers = data.numbers.map(({ name, rule }) => {
+  const own = ({ name }) => Number(name in chosen.chart.policy);
+  const numbers = data.numbers.toSorted((one, other) => own(other) - own(one)).map(({ name, rule }) => {
     const usual = String(data.policy[name]);
     const input = h("input", { name, placeholder: usual, value: session.settings.policy[name]?.toString() });
     return { name, input, row: h("label", ruleTag(rule) ?? h("span"), h("span", name), input) };
@@ -52,7 +53,7 @@ export function askForSettings(session, apply) {
     h("div.pair", field("Start (changing it starts again)", start), field("Time zone", timezone), zones),
     checkbox("Confirm deliveries, as a host does once a message has gone out", confirm, (checked) => (confirm = checked)),
     h("h3", "Try other numbers"),
-    h("p.quiet", "The conversation so far runs again under them. An empty box keeps the number in grey."),
+    h("p.quiet", "The conversation so far runs again under them. An empty box keeps its number."),
     h("div.numbers.scroll", numbers.map(({ row }) => row)),
   ];
   ask("Settings", "Apply", body, () => {
@@ -66,5 +67,6 @@ export function askForSettings(session, apply) {
 /** Text as the kind of value that the setting has. What does not fit goes as it is, and the server says why. */
 function read(text, usual) {
   if (Array.isArray(usual)) return text.split(/[\s,，]+/).filter(Boolean).map((item) => read(item, usual[0]));
+  if (typeof usual === "boolean" && /^(true|false)$/i.test(text)) return /true/i.test(text);
   return typeof usual === "number" && Number.isFinite(Number(text)) ? Number(text) : text;
 }

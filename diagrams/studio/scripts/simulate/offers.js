@@ -42,18 +42,15 @@ function offerOf(stage, name, refusal, send) {
     else item.append((form = eventForm(name, schema, (data) => send(name, data), toggleForm)));
     opener.setAttribute("aria-expanded", Boolean(form));
     (form?.querySelector("input, select, textarea") ?? opener).focus();
-    form?.scrollIntoView({ block: "nearest" });
+    item.scrollIntoView({ block: "nearest" });
   }
 
-  const preview = (on) => () => {
-    const edges = chart.edges.filter((edge) => on && !refusal && edge.events.includes(name) && stage.states.includes(edge.source));
-    stage.diagram.mark("hinted", { edges: edges.map((edge) => edge.id) });
-  };
+  const preview = (on) => () => stage.diagram.mark("hinted", { edges: on ? stage.candidates(name) : [] });
   const button = h(
     "button.event",
     {
       "data-event": name,
-      "data-focus": `event ${name}`,
+      "data-focus": `${name} ${refusal ? "refused" : "applies"}`,
       title: refusal && `${text} Send it anyway to record the refusal.`,
       onclick: needsFields ? toggleForm : () => send(name).catch((error) => toast(error.message)),
       onpointerenter: preview(true),

@@ -76,7 +76,11 @@ export class Session {
 }
 
 function header({ timezone, policy }) {
-  const all = { ...data.overrides, ...policy };
+  const all = { ...data.overrides };
+  for (const [name, value] of Object.entries(policy)) {
+    if (name.startsWith("custom.")) all.custom = { ...all.custom, [name.slice("custom.".length)]: value };
+    else all[name] = value;
+  }
   return Object.keys(all).length ? { timezone, policy: all } : { timezone };
 }
 

@@ -1,6 +1,6 @@
 import { charts, chosen } from "studio/charts.js";
 import { fill, h, toast, typing } from "studio/dom.js";
-import { icon, iconButton } from "studio/icons.js";
+import { icon } from "studio/icons.js";
 import { chatPanel } from "studio/playback/chat.js";
 import { Stage } from "studio/playback/stage.js";
 import { clockBar } from "studio/simulate/clock.js";
@@ -11,7 +11,8 @@ import { Session } from "studio/simulate/session.js";
 export function simulateView() {
   const session = new Session();
   const stage = new Stage(() => act(() => session.refresh(keys())));
-  const chat = chatPanel("Nothing has been said yet. Send an event from the left, or move the clock.");
+  const languages = h("div.segments", { role: "group", "aria-label": "Language of the chat" });
+  const chat = chatPanel("Nothing has been said yet. Send an event from the left, or move the clock.", languages);
   const offers = h("aside.left", { "aria-label": "Events" });
   const clock = h("div.bottom-bar");
   const tools = h("div.tools");
@@ -68,12 +69,12 @@ export function simulateView() {
     const edits = Object.keys(session.settings.policy).filter((name) => name !== "locale").length;
     const settings = () => askForSettings(session, (values) => attempt(() => session.configure(values, keys())));
     const idle = !session.started;
+    fill(languages, language("zh", "中文"), language("en", "EN"));
     fill(
       tools,
-      h("div.segments", { role: "group", "aria-label": "Language" }, language("zh", "中文"), language("en", "EN")),
       h("button", { onclick: settings, "data-focus": "settings" }, icon("sliders"), edits ? `Settings (${edits})` : "Settings"),
-      iconButton("undo", "Undo", undo, { disabled: !session.past.length, "data-focus": "undo" }),
-      iconButton("restart", "Start again", () => act(() => session.restart(keys())), { disabled: idle }),
+      h("button", { onclick: undo, disabled: !session.past.length, "data-focus": "undo" }, icon("undo"), "Undo"),
+      h("button", { onclick: () => act(() => session.restart(keys())), disabled: idle }, icon("restart"), "Start again"),
       h("button.primary", { onclick: () => askToSave(session), disabled: idle }, icon("save"), "Save trace"),
     );
   }

@@ -1,5 +1,5 @@
 import { h, ruleTag, section } from "studio/dom.js";
-import { number, percent, sentence } from "studio/format.js";
+import { number, percent } from "studio/format.js";
 import { icon } from "studio/icons.js";
 import { edgeLink } from "studio/review/parts.js";
 
@@ -39,7 +39,7 @@ function dropout(chart, state, usage, point) {
 
 function refusals(all, total) {
   const rules = [...Map.groupBy(all, (each) => each.rule)].map(([rule, items]) => ({ rule, items, count: sum(items.map((each) => each.count)) }));
-  const reason = ({ event, reason, count }) => h("small.head", h("span", h("b", event), reason && ` ${sentence(reason)}`), number(count));
+  const reason = ({ event, reason, count }) => h("small.head", h("span", h("b", event), reason && (reason.startsWith(`${event} `) ? reason.slice(event.length) : `: ${reason}`)), number(count));
   const figure = ({ rule, items, count }) => h("div.figure", h("span.head", ruleTag(rule) ?? "No rule", meter(count, total), h("b", number(count))), items.map(reason));
   return rules.sort((one, other) => other.count - one.count).map(figure);
 }

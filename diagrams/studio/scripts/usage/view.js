@@ -13,7 +13,7 @@ export function usageView() {
   const panel = h("aside.right.inspector.scroll", { "aria-label": "Figures", tabindex: 0 });
   const layout = [
     h("div.bar", tabs, tools),
-    h("div.columns", h("div.centre", h("div.stage", h("div.toolbar", diagram.picker), diagram.element)), panel),
+    h("div.columns", h("div.centre", h("div.stage", h("div.toolbar", diagram.picker, diagram.legend), diagram.element)), panel),
   ];
   const notice = (title, ...words) => fill(element, h("div.empty", icon("chart"), h("h2", title), h("p", words)));
   let usage;

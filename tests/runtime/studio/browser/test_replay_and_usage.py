@@ -1,0 +1,71 @@
+import json
+
+from browsing import open_view, visiting
+from commands import turnchart
+from playwright.sync_api import expect
+
+
+def check_the_wrong_trace(page, markup):
+    open_view(page, "Replay")
+    expect(page.locator(".failures")).to_have_text("Line 4: state should be muted but is idle")
+    expect(page.locator(".step.failed")).to_contain_text("decline")
+    page.keyboard.press("ArrowLeft")
+    expect(page.locator(".now")).to_have_text("Now in following")
+    expect(page.locator(".failures")).to_be_empty()
+    expect(page.locator(".changes tr", has=page.locator("th:text-is('word')"))).to_contain_text(markup)
+    expect(page.locator(".changes tr", has=page.locator("th:text-is('active_at')"))).to_contain_text("10:01")
+    expect(page.locator(".heading")).to_have_text(markup)
+    expect(page.locator("img")).to_have_count(0)
+    page.get_by_label("Step", exact=True).fill("0")
+    expect(page.locator(".bubble")).to_have_count(1)
+
+
+def test_a_trace_opens_at_its_failure_and_can_be_scrubbed(page, markup):
+    check_the_wrong_trace(page, markup)
+
+
+def test_a_file_can_be_opened_and_a_broken_one_says_where(page, tmp_path):
+    open_view(page, "Replay")
+    expect(page.locator(".step")).to_have_count(4)
+    step = json.dumps({"at": "2026-03-02T10:00", "machine": "laundry", "event": "load"})
+    (tmp_path / "洗衣.jsonl").write_text(step + "\n{oops\n", "utf-16")
+    page.set_input_files("input[type=file]", tmp_path / "洗衣.jsonl")
+    expect(page.locator(".steps .error")).to_contain_text("洗衣.jsonl:2:")
+    expect(page.locator(".now")).to_contain_text("washing")
+
+
+def test_a_stored_history_is_replayed(page):
+    open_view(page, "Replay")
+    page.get_by_label("Subject").fill("nobody")
+    page.keyboard.press("Enter")
+    expect(page.locator(".sources .error")).to_contain_text("no history for the subject 'nobody'")
+    page.get_by_label("Subject").fill("an")
+    page.keyboard.press("Enter")
+    expect(page.locator(".step b")).to_have_text(["start", "mood", "no_reply"])
+    expect(page.locator(".verdict")).to_have_text("Every expectation holds")
+
+
+def test_usage_shows_counts_dropouts_and_refusals_and_no_users_text(page):
+    open_view(page, "Usage", "checkin")
+    expect(page.locator('.tc-row[data-edges~="idle>start>asking"]')).to_contain_text("4×")
+    expect(page.locator("button.figure", has_text="asking")).to_contain_text("50% silent, 2 of 4")
+    expect(page.locator("div.figure", has_text="C1")).to_contain_text("there has been a check-in today")
+    assert "onerror" not in page.locator("main").inner_html()
+
+
+def test_an_export_works_from_disk_with_review_changes_and_replay(browser, folder, markup, tmp_path):
+    turnchart("diagram", "checkin", "--format", "json", "--out", tmp_path / "before")
+    (tmp_path / "policy.toml").write_text('checkin_reply = "6h"')
+    path = tmp_path / "out" / "review.html"
+    flags = ("--diff", tmp_path / "before", "--policy", tmp_path / "policy.toml")
+    turnchart("studio", "--export", path, folder / "wrong.jsonl", *flags)
+    assert str(folder) not in path.read_text("utf-8")
+
+    with visiting(browser, path.as_uri(), offline=True) as page:
+        expect(page.locator(".views a")).to_have_text(["Review", "Changes", "Replay"])
+        open_view(page, "Review", "checkin")
+        page.click("[data-state=idle]")
+        expect(page.locator(".inspector")).to_contain_text("The chart starts here.")
+        open_view(page, "Changes")
+        expect(page.locator(".change", has_text="checkin_reply").locator(".was")).to_have_text(["was12h", "is6h"])
+        check_the_wrong_trace(page, markup)
