@@ -1,11 +1,23 @@
 """`turnchart trace`."""
 
 import json
+import shlex
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
 
 import click
 
-from turnchart.runtime.cli.options import Options, common
+from turnchart.machines.errors import TurnchartError
+from turnchart.runtime.cli.coverage_table import print_coverage
+from turnchart.runtime.cli.options import Options, common, print_json
+from turnchart.runtime.cli.verify import chosen_charts
+from turnchart.runtime.engine.engine import Engine
+from turnchart.runtime.engine.settings import Settings
 from turnchart.runtime.traces.export import export_trace
+from turnchart.runtime.traces.format import write_trace
+from turnchart.runtime.traces.redact import redact
+from turnchart.runtime.verification import generate as generation
 
 
 @click.group()
@@ -15,9 +27,54 @@ def trace() -> None:
 
 @trace.command()
 @click.argument("subject")
+@click.option("--redact", "redacted", is_flag=True, help="Replace free text and names; the transitions stay the same.")
+@click.option("--keep", multiple=True, metavar="FIELD", help="With --redact, leave this field's text. Repeatable.")
 @common
-def export(options: Options, subject: str) -> None:
+def export(options: Options, subject: str, redacted: bool, keep: tuple[str, ...]) -> None:
     """Write a subject's history as a trace that replays identically."""
+    if keep and not redacted:
+        raise click.UsageError("--keep goes with --redact")
     with options.open(read_only=True) as runtime:
-        for line in export_trace(runtime.store, subject):
+        lines: Iterable[dict[str, Any]] = export_trace(runtime.store, subject)
+        if redacted:
+            lines = redact(list(lines), Engine(runtime.registry, Settings()), keep)
+        for line in lines:
             click.echo(json.dumps(line, ensure_ascii=False))
+
+
+@trace.command()
+@click.argument("charts", metavar="[CHART]...", nargs=-1)
+@click.option(
+    "--out", type=click.Path(file_okay=False, path_type=Path), default="generated", show_default=True, metavar="DIR"
+)
+@common
+def generate(options: Options, charts: tuple[str, ...], out: Path) -> int:
+    """Write a small set of traces that takes each transition of a chart."""
+    engine = options.engine()
+    report: dict[str, Any] = {}
+    for outline in chosen_charts(charts, options, engine):
+        generated = generation.generate(engine, outline)
+        files = [out / f"{outline.name}-{number:02}.jsonl" for number in range(1, len(generated.traces) + 1)]
+        _clear(out, outline.name)
+        for file, lines in zip(files, generated.traces, strict=True):
+            write_trace(file, lines)
+        missing = generated.coverage.of(outline)["transitions"].missing
+        report[outline.name] = {"files": [*map(str, files)], "missing": missing}
+        if not options.json:
+            print_coverage(generated.coverage, [outline])
+            command = ["turnchart", "replay", str(out), "--coverage", "--chart", outline.name]
+            command += [word for module in options.modules for word in ("--machines", module)]
+            click.echo(f"\nWrote {len(files)} traces. Run them with: {shlex.join(command)}")
+    if options.json:
+        print_json(report)
+    return int(any(each["missing"] for each in report.values()))
+
+
+def _clear(out: Path, chart: str) -> None:
+    """Remove the last run's traces. One that has lost its note has been looked after by someone, and stays."""
+    old = [each for each in out.glob(f"{chart}-*.jsonl") if each.stem.removeprefix(f"{chart}-").isdecimal()]
+    for file in old:
+        if generation.NOTE.encode() not in file.read_bytes():
+            raise TurnchartError(f"{file} is not a generated trace, and would be replaced: move it, or use --out")
+    for file in old:
+        file.unlink()

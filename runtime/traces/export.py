@@ -14,12 +14,23 @@ from turnchart.store.records import Entry
 
 def export_trace(store: Store, subject: str) -> Iterator[dict[str, Any]]:
     """The header, then a step for each event and each timer's firing, expecting what happened."""
+    origin = store.origin(subject)
     lines = trace_of(store.log(subject), store)
     header = next(lines, None)
-    if header is None:
-        raise TurnchartError(f"database {store.location} has no history for the subject {subject!r}")
-    yield header
+    if origin is None:
+        if header is None:
+            raise TurnchartError(f"database {store.location} has no history for the subject {subject!r}")
+        yield header
+    elif header is None:
+        yield _header(subject) | {"start": origin.to_dict()}
+        yield {"at": from_micros(origin.at).isoformat(), "note": "The whole log was pruned."}
+    else:
+        yield header | {"start": origin.to_dict()}
     yield from lines
+
+
+def _header(subject: str) -> dict[str, Any]:
+    return {"trace": FORMAT, "title": f"History of {subject}", "subject": subject, "timers": "recorded"}
 
 
 def trace_of(entries: Iterable[Entry], store: Store) -> Iterator[dict[str, Any]]:
@@ -33,8 +44,7 @@ def trace_of(entries: Iterable[Entry], store: Store) -> Iterator[dict[str, Any]]
                 settings = Settings.from_dict(transaction.settings(settings_id) or {})
             change = {"timezone": settings.timezone, "policy": settings.policy.overrides()}
             if first:
-                title = f"History of {entry.subject}"
-                yield {"trace": FORMAT, "title": title, "subject": entry.subject, "timers": "recorded"} | change
+                yield _header(entry.subject) | change
                 change = {}
         assert settings is not None
         yield step_of(entry, settings.timezone) | change

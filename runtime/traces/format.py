@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import json
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, Literal
@@ -13,6 +14,8 @@ from turnchart.machines.errors import TurnchartError
 
 FORMAT = 1
 MAX_LINE = 16 * MAX_EVENT_BYTES
+MAX_HEADER = 32 * MAX_LINE
+"""A header may hold a whole subject."""
 
 
 class TraceError(TurnchartError):
@@ -32,6 +35,10 @@ class Header:
     policy: dict[str, Any] | None = None
     timers: Literal["on_time", "recorded"] = "on_time"
     """With "recorded", the clock fires no timer: the steps list each firing, at its real time."""
+    start: dict[str, Any] | None = None
+    """The subject as it was before the first step, for a history whose beginning was pruned."""
+    properties: bool = False
+    """Judge each step by the charts' properties too."""
     note: str = ""
 
 
@@ -66,18 +73,23 @@ def trace_files(paths: Iterable[Path]) -> list[Path]:
         if not found:
             raise TraceError(path, None, "the folder holds no *.jsonl trace")
         files += found
-    return files
+    return list(dict.fromkeys(files))
 
 
 def read_trace(path: Path) -> Iterator[tuple[int, Header | TraceStep]]:
     """Stream a file's header and steps, with their line numbers."""
-    return parse_trace(_lines(path), path)
+    return parse_trace(read_lines(path), path)
+
+
+def write_trace(path: Path, lines: Iterable[dict[str, Any]]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join(json.dumps(line, ensure_ascii=False) + "\n" for line in lines), "utf-8", newline="\n")
 
 
 def parse_trace(lines: Iterable[str], name: object) -> Iterator[tuple[int, Header | TraceStep]]:
     first = True
     for number, line in enumerate(lines, 1):
-        if not line.strip():
+        if not bare(line):
             continue
         try:
             yield number, _parse(line, first)
@@ -86,13 +98,18 @@ def parse_trace(lines: Iterable[str], name: object) -> Iterator[tuple[int, Heade
         first = False
 
 
+def bare(line: str) -> str:
+    """A line without its padding. Joining files puts a BOM in front of any line, and DOS an end mark after the last."""
+    return line.strip().strip("\ufeff\x1a").strip()
+
+
 def _parse(line: str, first: bool) -> Header | TraceStep:
-    if len(line) > MAX_LINE:
+    if len(line) > MAX_LINE and not (first and len(line) <= MAX_HEADER and '"start"' in line):
         raise TurnchartError("the line is too long; the limit is 64 KiB an event")
-    fields = read_json(line.strip(), label="the line")
+    fields = read_json(bare(line), label="the line")
     if not isinstance(fields, dict):
         raise TurnchartError("each line must be one JSON object")
-    if "trace" not in fields and not (first and fields.keys() & {"title", "rules"}):
+    if "trace" not in fields and not (first and _only_a_header_has(fields)):
         return read_object(TraceStep, fields, label="step")
     if not first:
         raise TurnchartError("a header may only be the first line")
@@ -101,16 +118,27 @@ def _parse(line: str, first: bool) -> Header | TraceStep:
     return read_object(Header, fields, label="header")
 
 
-def _lines(path: Path) -> Iterator[str]:
+def _only_a_header_has(fields: dict[str, Any]) -> bool:
+    return any(name in attrs.fields_dict(Header) and name not in attrs.fields_dict(TraceStep) for name in fields)
+
+
+def encoding_of(head: bytes) -> str:
+    """A codec that keeps a BOM as a character, so that writing the lines back gives the same bytes."""
+    return {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}.get(head[:2], "utf-8")
+
+
+def read_lines(path: Path) -> Iterator[str]:
+    """Each line as it is in the file, with its ending and any BOM."""
     number = 0
     try:
-        with path.open("rb") as raw:
-            wide = raw.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-            with io.TextIOWrapper(raw, "utf-16" if wide else "utf-8-sig", "surrogateescape") as text:
-                while line := text.readline(MAX_LINE + 1):
-                    number += 1
-                    line.encode()
-                    yield line
+        with (
+            path.open("rb") as raw,
+            io.TextIOWrapper(raw, encoding_of(raw.peek(2)), "surrogateescape", newline="") as text,
+        ):
+            while line := text.readline((MAX_LINE if number else MAX_HEADER) + 1):
+                number += 1
+                line.encode()
+                yield line
     except OSError as error:
         raise TraceError(path, None, f"cannot read it: {error.strerror}") from None
     except UnicodeError:

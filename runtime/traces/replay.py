@@ -9,7 +9,7 @@ import attrs
 
 from turnchart.machines.core.codec import check_name, to_json
 from turnchart.machines.core.policy import Policy
-from turnchart.machines.core.times import check_moment, read_duration, read_moment, zone_named
+from turnchart.machines.core.times import check_moment, from_micros, read_duration, read_moment, zone_named
 from turnchart.machines.errors import TurnchartError
 from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.engine.result import Request, Result
@@ -18,6 +18,10 @@ from turnchart.runtime.engine.settings import Settings
 from turnchart.runtime.traces.expect import differences
 from turnchart.runtime.traces.format import Header, TraceError, TraceStep, read_trace
 from turnchart.runtime.traces.simulation import Simulation
+from turnchart.runtime.verification.judge import Judge, Rulebook
+from turnchart.store.records import Checkpoint
+
+PROPERTY = "property"
 
 
 @attrs.frozen
@@ -31,6 +35,8 @@ class Mismatch:
     """Why the step's event was refused, which is usually the explanation."""
 
     def __str__(self) -> str:
+        if self.key == PROPERTY:
+            return f"{self.file}:{self.line}: breaks the property “{self.expected}”: {self.actual}"
         text = f"{self.file}:{self.line}: {self.key}: expected {to_json(self.expected)}, actual {to_json(self.actual)}"
         return f"{text} (refused, {self.refusal})" if self.refusal else text
 
@@ -49,15 +55,22 @@ class Played:
     mismatches: list[Mismatch]
     simulation: Simulation
     """It moves on with the next step; `fork` it to keep it."""
+    origin: Simulation | None = None
+    """Where the trace began, if its header has a `start`."""
 
 
-def replay_file(path: Path, engine: Engine) -> Iterator[Played]:
-    return replay(read_trace(path), engine, str(path))
+def replay_file(path: Path, engine: Engine, *, properties: bool = False) -> Iterator[Played]:
+    return replay(read_trace(path), engine, str(path), properties=properties)
 
 
-def replay(lines: Iterable[tuple[int, Header | TraceStep]], engine: Engine, name: str) -> Iterator[Played]:
-    """Run each step. The engine's zone and policy serve where the header names none."""
-    player = _Player(engine, name)
+def replay(
+    lines: Iterable[tuple[int, Header | TraceStep]], engine: Engine, name: str, *, properties: bool = False
+) -> Iterator[Played]:
+    """Run each step. The engine's zone and policy serve where the header names none.
+
+    With `properties`, or a header that asks for it, the charts' properties judge each step too.
+    """
+    player = _Player(engine, name, properties)
     for line, item in lines:
         try:
             played = player.begin(item) if isinstance(item, Header) else player.play(line, item)
@@ -65,19 +78,30 @@ def replay(lines: Iterable[tuple[int, Header | TraceStep]], engine: Engine, name
             raise TraceError(name, line, error) from error
         if played:
             yield played
-    if player.simulation is None:
+    if not player.has_played:
         raise TraceError(name, None, "it has no steps")
 
 
 class _Player:
-    def __init__(self, engine: Engine, name: str) -> None:
+    def __init__(self, engine: Engine, name: str, properties: bool) -> None:
         self.base, self.engine, self.name = engine, engine, name
+        self.properties, self.has_played = properties, False
+        self.judges: dict[str, Judge] = {}
         self.header = Header()
         self.simulation: Simulation | None = None
+        self.origin: Simulation | None = None
 
     def begin(self, header: Header) -> Played | None:
         self.header = header
         self._configure(header)
+        self.properties |= header.properties
+        if header.start is not None:
+            if self.properties:
+                raise TurnchartError("properties need a whole history, and this trace begins part-way, at its `start`")
+            origin = Checkpoint.from_dict(header.start)
+            self.simulation = Simulation(self.engine, from_micros(origin.at))
+            self.simulation.start_from(header.subject, origin)
+            self.origin = self.simulation.fork()
         return None
 
     def play(self, line: int, step: TraceStep) -> Played:
@@ -114,7 +138,17 @@ class _Player:
         last = results[-1] if results and not results[-1].accepted and (request or step.timer) else None
         refusal = " ".join(filter(None, (last.rule, last.reason))) if last else None
         mismatches = [Mismatch(self.name, line, *each, refusal) for each in found]
-        return Played(line, step, subject, outcomes, results, mismatches, simulation)
+        mismatches += self._broken(line, outcomes, simulation) if self.properties else []
+        self.has_played = True
+        return Played(line, step, subject, outcomes, results, mismatches, simulation, self.origin)
+
+    def _broken(self, line: int, outcomes: list[Outcome], simulation: Simulation) -> Iterator[Mismatch]:
+        for subject in simulation.ledger.rows:
+            if subject not in self.judges:
+                self.judges[subject] = Judge(Rulebook(self.engine.registry))
+            own = [each for each in outcomes if each.entry.subject == subject]
+            for breach in self.judges[subject].watch(own, simulation.now, self.engine.settings):
+                yield Mismatch(self.name, line, PROPERTY, str(breach), breach.seen)
 
     def _configure(self, item: Header | TraceStep) -> None:
         if item.timezone is not None or item.policy is not None:

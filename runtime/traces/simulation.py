@@ -5,12 +5,14 @@ from datetime import datetime
 import attrs
 
 from turnchart.machines.core.events import info_of
+from turnchart.machines.core.instance import restore
 from turnchart.machines.core.times import from_micros, to_micros
 from turnchart.runtime.engine.engine import Done, Engine
 from turnchart.runtime.engine.result import Request
 from turnchart.runtime.engine.session import Outcome
 from turnchart.runtime.engine.subject import Subject
 from turnchart.store.memory import MemoryLedger
+from turnchart.store.records import Checkpoint, Snapshot
 
 
 @attrs.define
@@ -20,6 +22,16 @@ class Simulation:
     engine: Engine
     now: datetime
     ledger: MemoryLedger = attrs.Factory(MemoryLedger)
+
+    def start_from(self, subject: str, origin: Checkpoint) -> None:
+        """Begin with a subject as it once was. Raises `SnapshotError` if an instance does not fit its chart."""
+        snapshots = []
+        for each in origin.snapshots:
+            instance = restore(self.engine.registry[each.machine], subject, each.key, each.body)
+            due = None if instance.due is None else to_micros(instance.due)
+            snapshots.append(Snapshot(each.machine, each.key, instance.state, instance.dump(), due))
+        self.ledger.start_from(subject, attrs.evolve(origin, snapshots=tuple(snapshots)))
+        self.now = self.view(subject).now
 
     def fork(self) -> "Simulation":
         return Simulation(self.engine, self.now, self.ledger.copy())

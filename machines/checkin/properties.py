@@ -1,0 +1,132 @@
+"""What a check-in must never do, and the events that `turnchart verify` tries it with."""
+
+from datetime import date, datetime
+
+from turnchart.machines.core.properties import Properties, Search, Seen, Send, always
+
+ROUND_3 = {
+    "decline": "say:close",
+    "share": "say:close",
+    "open_up": "handoff:listen",
+    "want_diary": "handoff:diary",
+    "agitated": "handoff:calm-body",
+}
+ENDINGS = (*ROUND_3, "busy", "annoyed", "no_reply", "interrupted", "crisis")
+TIRED = Send("mood", {"word": "有点累"})
+FOR_GOOD = Send("annoyed", {"lasting": True})
+WHAT_WAS_SAID = ("word", "family", "valence", "recent", "remembered", "answered")
+
+
+class CheckInProperties(Properties):
+    machine = "checkin"
+    searches = (
+        Search(
+            "rounds",
+            [
+                *("start", Send("start", {"emotional": True}), TIRED, Send("mood", {"word": "开心"})),
+                *(Send("mood", {"word": "嗯", "valence": "neutral"}), Send("mood", {"word": "说不上来"})),
+                *(Send("share", {"text": "加班"}), Send("share", {"text": "升职了", "important": True})),
+                *("decline", "open_up", "want_diary", "agitated", "busy", "annoyed", FOR_GOOD, "unmute", "crisis"),
+            ],
+            calendar=None,
+            ignore=(*WHAT_WAS_SAID, "active_at"),
+        ),
+        Search(
+            "nights and pauses",
+            ["start", TIRED, "decline", "annoyed", FOR_GOOD, "unmute"],
+            ignore=(*WHAT_WAS_SAID, "active_at"),
+        ),
+        Search(
+            "what recurs",
+            ["start", TIRED, "decline", "busy"],
+            setup=["start", TIRED, "decline", "+1d"],
+            waits=["1d"],
+            calendar=None,
+            steps=400,
+        ),
+    )
+    together = Search("", ["start", TIRED, FOR_GOOD], waits=["checkin_idle"], ignore=WHAT_WAS_SAID)
+
+    rounds: int = 0
+    """Said in the check-in under way; 0 when there is none."""
+    named: bool = False
+    active_at: datetime | None = None
+    opened_on: date | None = None
+    muted: bool = False
+    paused_until: datetime | None = None
+    answered: tuple[datetime, ...] = ()
+    """When the last few check-ins with a mood or a share opened."""
+    opened_at: datetime | None = None
+
+    @always("C3", "never a fourth round", on="say")
+    def three_rounds(self, seen: Seen) -> bool:
+        if self.rounds == 0:
+            return [each.intent for each in seen.says] in (["ask_mood"], ["acknowledge"])
+        return self.rounds + len(seen.says) <= 3
+
+    @always("C3", "round 3 is one close, or one handoff with no announcement", on=list(ROUND_3))
+    def ends_it(self, seen: Seen) -> bool:
+        spoken = [label for label in seen.labels if label != "remember"]
+        return self.rounds > 0 and spoken == [ROUND_3[seen.name]] and ("checkin", "") not in seen.talking
+
+    @always("C1", "no start at night, in a crisis, when muted or paused, or twice a day in chat", on="say:ask_mood")
+    def starts_when_welcome(self, seen: Seen) -> bool:
+        return not self._must_not_start(seen)
+
+    @always("C1", "a start is refused only for one of those reasons, or under G3", on="!start")
+    def starts_when_it_may(self, seen: Seen) -> bool:
+        return self._must_not_start(seen) or bool(seen.talking)
+
+    @always("C2", "round 2 is one follow-up, and a given valence wins", on="mood")
+    def follows_the_mood(self, seen: Seen) -> bool:
+        kinds = [seen.event.valence] if seen.event.valence else ["positive", "neutral", "negative", "open"]
+        return self.rounds == 1 and seen.labels in ([f"say:follow_{kind}"] for kind in kinds)
+
+    @always("C4", "a picker comes only with a proactive opening", on="say")
+    def picker_once(self, seen: Seen) -> bool:
+        return all(each.proactive and each.intent == "ask_mood" for each in seen.says if each.options)
+
+    @always("C5", "silence ends it in silence, on time, and unanswered it records nothing", on="no_reply")
+    def waits_then_leaves(self, seen: Seen) -> bool:
+        on_time = self.active_at is not None and seen.at == self.active_at + seen.policy.checkin_reply
+        return on_time and not seen.says and (self.named or not seen.whole)
+
+    @always("C7", "annoyance stops it at once, and only a lasting one is remembered", on=["annoyed", "!annoyed"])
+    def takes_the_hint(self, seen: Seen) -> bool:
+        lines = int(seen.event.lasting and not self.muted)
+        return seen.accepted and ("checkin", "") not in seen.talking and seen.labels.count("remember") == lines
+
+    @always("C7", "muting and pauses bind the reminder and follow-ups too", on="outreach.say")
+    def outreach_respects_it(self, seen: Seen) -> bool:
+        return not self._unwelcome(seen)
+
+    @always("C8", "only a preference, something important or something recurring is remembered", on="remember")
+    def remembers_little(self, seen: Seen) -> bool:
+        if seen.name == "annoyed" or (seen.name == "share" and seen.event.important):
+            return True
+        opened = self.opened_at
+        counted = {*self.answered, *([opened] if opened and seen.name == "share" else [])}
+        recent = [at for at in counted if opened and opened - at <= seen.policy.recurrence_window]
+        return len(recent) >= seen.policy.recurrence_count
+
+    def learn(self, seen: Seen) -> None:
+        if "say:ask_mood" in seen.labels:
+            self.rounds, self.opened_on, self.opened_at, self.active_at = 1, seen.today, seen.at, seen.at
+        if seen.name in ("mood", "share") and self.opened_at:
+            self.answered = tuple(sorted({*self.answered, self.opened_at}))[-seen.policy.recurrence_count :]
+        if seen.name == "mood":
+            self.rounds, self.named, self.active_at = 2, True, seen.at
+        elif seen.name in ENDINGS:
+            self.rounds, self.named, self.active_at = 0, False, None
+        if seen.name == "annoyed" and not self.muted:
+            self.muted = seen.event.lasting
+            self.paused_until = None if self.muted else seen.at + seen.policy.pause
+        elif seen.name == "unmute":
+            self.muted, self.paused_until = False, None
+
+    def _unwelcome(self, seen: Seen) -> bool:
+        return self.muted or (self.paused_until is not None and seen.at < self.paused_until)
+
+    def _must_not_start(self, seen: Seen) -> bool:
+        in_chat = seen.name == "start" and (seen.event.emotional or self.opened_on == seen.today)
+        return seen.night or seen.crisis or self.rounds > 0 or self._unwelcome(seen) or in_chat

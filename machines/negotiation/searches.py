@@ -1,0 +1,107 @@
+"""The events that `turnchart verify` tries a negotiation with."""
+
+from datetime import timedelta
+from typing import Any
+
+import attrs
+
+from turnchart.machines.core.properties import Search, Send
+
+BEFORE = "as before"
+PLAN = Send("open", {"kind": "plan-change", "summary": "少吃碳水", "changes": {"碳水": "180g"}})
+QUESTIONS = Send("open", {"kind": "checkin", "summary": "睡眠", "questions": ["几点睡", "几点起"]})
+OLD_PLAN = Send("open", lambda _, now: {**_data(PLAN), "at": (now - timedelta(days=2)).isoformat()})
+PROSE = Send("open", {"kind": "plan-change", "summary": "少吃碳水", "prose": "碳水少一些"})
+COUNTER = Send("counter", {"changes": {"碳水": "200g"}})
+STRAY_COUNTER = Send("counter", {"changes": {"步数": "0"}})
+ANSWER = Send("answer", {"text": "十一点"}, when=lambda case, _: case.answers < 2)
+CLEAR, RECURRED = (Send("observe", {"clear": clear}) for clear in (True, False))
+UPDATED = Send("plan_updated", lambda case, _: {"previous": case.values_asked_for()})
+RAISE = ("bring_up", "delivered")
+BOOKKEEPING = (
+    *("attended_at", "attended_turn", "user_response", "problem", "applied_at", "watching_since", "deferred"),
+    *("answered", "seen"),
+)
+TIMES = (*BOOKKEEPING, "at", "filed_at", "raised_at", "rests_until", "parked_at", "timers")
+
+
+def _data(send: Send) -> dict[str, Any]:
+    return {} if callable(send.data) else dict(send.data)
+
+
+def _resumed(case: Send, stage: str, **more: Any) -> Send:
+    return Send("open", _data(case) | {"resume": {"stage": stage, **more}})
+
+
+def _for(key: str, *events: Send | str) -> list[Send]:
+    return [attrs.evolve(Send(each) if isinstance(each, str) else each, key=key) for each in events]
+
+
+SEARCHES = (
+    Search(
+        "stances and the plan",
+        [*RAISE, "agree", "refuse", "hesitate", COUNTER, "no_stance", UPDATED, "plan_failed", "retry"],
+        setup=[PLAN],
+        calendar=None,
+        ignore=TIMES,
+        steps=3000,
+    ),
+    Search(
+        "default acceptance",
+        [PLAN, OLD_PLAN, *RAISE, "no_stance", "hesitate", COUNTER, "revised", "crisis", "outreach.crisis_cleared"],
+        calendar=None,
+        ignore=BOOKKEEPING,
+        downtime=True,
+        steps=1500,
+    ),
+    Search(
+        "questions",
+        [*RAISE, ANSWER, "enough", "agree", "refuse", "hesitate", COUNTER, "no_stance", "crisis"],
+        setup=[QUESTIONS],
+        calendar=None,
+        ignore=TIMES,
+        steps=1600,
+    ),
+    Search(
+        "observation",
+        [CLEAR, RECURRED, Send("agree", {"watch": False}), "refuse", "hesitate", UPDATED, "bring_up", "crisis"],
+        setup=[PLAN, *RAISE, "agree"],
+        calendar=None,
+        ignore=TIMES,
+        steps=800,
+    ),
+    Search(
+        "the file changes",
+        [
+            *(*RAISE, "agree", "refuse", "hesitate", UPDATED, "plan_failed", "withdraw", "restored"),
+            *(Send("revised", {"changes": {"碳水": "150g"}}), Send("defer", {"task": "周报"})),
+        ],
+        setup=[PLAN, *RAISE],
+        calendar=None,
+        ignore=TIMES,
+        steps=1500,
+    ),
+    Search(
+        "prose, and cases met part-way",
+        [
+            *(PROSE, _resumed(PLAN, "raised"), _resumed(PLAN, "talking"), "bring_up", "delivered", "agree"),
+            _resumed(PLAN, "observing", clear_rounds=2, previous={"碳水": BEFORE}),
+            _resumed(QUESTIONS, "talking", answers=["十一点"], answered=["几点睡"]),
+            *(Send("delivered", {"changes": {name: "1"}}) for name in ("碳水", "步数")),
+            Send("terms", {"changes": {"碳水": "2"}}),
+            *("refuse", STRAY_COUNTER, "no_stance", CLEAR, UPDATED, "withdraw", "crisis"),
+        ],
+        calendar=None,
+        ignore=TIMES,
+        steps=800,
+    ),
+    Search(
+        "two cases",
+        [*_for("a", *RAISE, "hesitate", UPDATED), *_for("b", *RAISE, ANSWER, "hesitate")],
+        setup=[*_for("a", PLAN), *_for("b", QUESTIONS)],
+        calendar=None,
+        ignore=TIMES,
+        steps=1500,
+    ),
+)
+TOGETHER = Search("", [*RAISE, "hesitate", UPDATED], setup=[PLAN], ignore=BOOKKEEPING)

@@ -1,0 +1,148 @@
+"""`turnchart verify`."""
+
+import json
+import re
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import attrs
+import click
+
+from turnchart.machines.core.outline import Outline
+from turnchart.runtime.cli.options import Options, common, print_json
+from turnchart.runtime.cli.results import print_table, printable
+from turnchart.runtime.engine.engine import Engine
+from turnchart.runtime.traces.format import write_trace
+from turnchart.runtime.verification import verify as verification
+from turnchart.runtime.verification.search import Extent
+from turnchart.runtime.verification.verify import Bounds, Report, Violation
+
+DEEP_EFFORT = 8
+DEEP_WALKS = 300
+
+
+@click.command()
+@click.argument("charts", metavar="[CHART]...", nargs=-1)
+@click.option("--deep", is_flag=True, help=f"Search {DEEP_EFFORT} times as far, then take {DEEP_WALKS} random walks.")
+@click.option("--effort", type=click.FloatRange(0, 1e6, min_open=True), help="Multiply each search's work by this.")
+@click.option("--depth", type=click.IntRange(1), help="Cut each search after this many moves.")
+@click.option("--walks", type=click.IntRange(0), help="How many random walks to take.")
+@click.option("--seed", type=int, default=0, show_default=True, help="The seed of the walks.")
+@click.option("--first", is_flag=True, help="Stop at the first violation.")
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="violations",
+    show_default=True,
+    metavar="DIR",
+    help="Where each violation's trace is written.",
+)
+@common
+def verify(
+    options: Options,
+    charts: tuple[str, ...],
+    deep: bool,
+    effort: float | None,
+    depth: int | None,
+    walks: int | None,
+    seed: int,
+    first: bool,
+    out: Path,
+) -> int:
+    """Check the charts' hard rules on every path of a bounded search."""
+    engine = options.engine()
+    outlines = chosen_charts(charts, options, engine)
+    bounds = Bounds(effort or (DEEP_EFFORT if deep else 1), depth, DEEP_WALKS * deep if walks is None else walks, seed)
+    bounds = attrs.evolve(bounds, first=first)
+    report = verification.verify(engine, outlines, bounds, _progress(deep or bool(walks) or sys.stderr.isatty()))
+    files = _write(report.violations, out)
+    # A search that the user has cut short says nothing about what it did not get to.
+    unreachable = bool(report.unreached) and depth is None and bounds.effort >= 1
+    failed = bool(report.violations) or unreachable
+    if options.json:
+        print_json({"passed": not failed} | _to_dict(report, files))
+    else:
+        _print(report, files, seed, unreachable)
+    return int(failed)
+
+
+def chosen_charts(names: Sequence[str], options: Options, engine: Engine) -> list[Outline]:
+    """Those named; else the user's own; else all."""
+    names = names or [chart.machine for chart in options.machines]
+    return [engine.registry[name] for name in dict.fromkeys(names)] or list(engine.registry)
+
+
+def _progress(wanted: bool) -> Callable[[str], None]:
+    return lambda line: click.echo(line, err=True) if wanted else None
+
+
+def _write(violations: list[Violation], out: Path) -> list[Path]:
+    files: list[Path] = []
+    for each in violations:
+        stem = "-".join(re.findall(r"\w+", f"{each.breach.chart} {each.breach}".lower())[:8])[:80]
+        taken = out / f"{stem}.jsonl" in files
+        files.append(out / (f"{stem}-{len(files)}.jsonl" if taken else f"{stem}.jsonl"))
+        write_trace(files[-1], each.trace)
+    return files
+
+
+def _to_dict(report: Report, files: list[Path]) -> dict[str, Any]:
+    return {
+        "complete": bool(report.searches) and not report.stopped and all(each.complete for each in report.searches),
+        "states": sum(each.states for each in report.searches),
+        "searches": [attrs.asdict(each) | {"complete": each.complete} for each in report.searches],
+        "walks": {"count": report.walks, "steps": report.walk_steps},
+        "properties": report.properties,
+        "unreached": report.unreached,
+        "untaken": report.untaken,
+        "violations": [
+            attrs.asdict(each.breach) | {"file": str(file), "trace": each.trace}
+            for each, file in zip(report.violations, files, strict=True)
+        ],
+    }
+
+
+def _print(report: Report, files: list[Path], seed: int, unreachable: bool) -> None:
+    searches = report.searches
+    rows = [[each.chart, each.name, f"{each.states:,}", f"{each.steps:,}", _extent(each)] for each in searches]
+    print_table("Searches", [["chart", "search", "states", "steps", "extent"], *rows])
+    lines = [""]
+    for each, file in zip(report.violations, files, strict=True):
+        breach = each.breach
+        lines += [f"VIOLATED {breach.chart}: {breach}", f"  {breach.seen}", f"  turnchart replay {file} --step"]
+        lines += [*(f"    {_step(step)}" for step in each.trace[1:]), ""]
+    for chart, states in report.unreached.items():
+        lines.append(f"{'VIOLATED' if unreachable else 'Cut short in'} {chart}: no search reached {', '.join(states)}")
+    if unreachable:
+        lines += ["  Either nothing leads there, or a search needs more events: declare them beside the chart.", ""]
+    lines += [f"Never taken in {chart}: {', '.join(edges)}" for chart, edges in report.untaken.items()]
+    unasked = [each for each in report.properties if not each["asked"] and not report.stopped]
+    lines += [f"Never put to the test: {each['rule']} {each['text']}" for each in unasked]
+    if report.walks:
+        lines.append(f"{report.walks} random walks with seed {seed} took {report.walk_steps:,} steps.")
+    cut = sum(not each.complete for each in searches)
+    if report.stopped:
+        lines.append("Stopped at the first violation.")
+    else:
+        lines.append(
+            f"{sum(each.states for each in searches):,} states explored. "
+            + (f"{len(searches) - cut} searches were complete, and {cut} were cut." if cut else "All were complete.")
+        )
+        count = len(report.violations) + unreachable * len(report.unreached)
+        verdict = f"{count} violation{'s' * (count != 1)}" if count else "No violation"
+        lines.append(f"{verdict} of {len(report.properties) - len(unasked)} properties tested.")
+    click.echo(printable("\n".join(lines)))
+
+
+def _extent(search: Extent) -> str:
+    if search.complete:
+        return f"complete at depth {search.depth}"
+    return f"cut after depth {search.depth}, with {search.unexplored:,} states unexplored"
+
+
+def _step(step: dict[str, Any]) -> str:
+    name = f"{step.get('machine')}[{step['key']}]" if "key" in step else step.get("machine")
+    what = f"{name} {step['event']}" if "event" in step else "(after downtime)" if "down" in step else "(time passes)"
+    return f"{step['at']}  {what} {json.dumps(step['data'], ensure_ascii=False) if 'data' in step else ''}".rstrip()

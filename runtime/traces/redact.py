@@ -1,0 +1,163 @@
+"""A trace without its free text and names, which still takes the same transitions.
+
+Each text becomes a numbered stand-in. A stand-in keeps only what charts decide by: which texts are equal, which
+differ only in case, the emotion family of a feeling, and which plan fields a text names.
+"""
+
+import copy
+import json
+import re
+from collections.abc import Callable, Collection, Iterator
+from types import UnionType
+from typing import Any, Union, get_args, get_origin
+
+import attrs
+
+from turnchart.machines.core.times import read_duration, zone_named
+from turnchart.machines.emotions import FAMILIES, family_of
+from turnchart.machines.errors import TurnchartError
+from turnchart.runtime.engine.engine import Engine
+from turnchart.runtime.traces.format import parse_trace
+from turnchart.runtime.traces.replay import replay
+
+Line = dict[str, Any]
+Rewrite = Callable[[str, str], str]
+"""From a text and the name of its field."""
+
+_KEY = "(a key)"
+_FEELINGS = ("word", "emotions")
+_FAMILY_NAMES = ("family", "identity", "themes", "remembered")
+_SETTINGS: dict[str, Callable[[str], object]] = {"timezone": zone_named, "timeout": read_duration}
+_PROTOCOL = re.compile(r"(^(?:新增\s*|add\s+|trigger:)| / |按默认接受)", re.IGNORECASE)
+"""Literals inside a text that a chart reads."""
+
+
+def redact(lines: list[Line], engine: Engine, keep: Collection[str] = ()) -> list[Line]:
+    """`lines` is an exported trace. `keep` names fields to leave as they are."""
+    extra = (engine.settings.policy.to_dict() | lines[0].get("policy", {}))["emotions"]
+    disguise = _Disguise(extra, keep)
+    redacted = copy.deepcopy(lines)
+    _rewrite_texts(redacted, engine, disguise.learn)
+    _rewrite_texts(redacted, engine, disguise.stand_in)
+    _rename(redacted)
+    _check(lines, redacted, engine)
+    return redacted
+
+
+class _Disguise:
+    def __init__(self, emotions: dict[str, list[str]], keep: Collection[str]) -> None:
+        self._emotions, self._keep = emotions, keep
+        self._families = {**emotions, **FAMILIES}
+        self._spellings: dict[str, list[str]] = {}
+        self._numbers: dict[str, int] = {}
+        self._feelings: set[str] = set()
+        self._fields: dict[str, str] = {}
+
+    def learn(self, text: str, field: str) -> str:
+        for part in _PROTOCOL.split(text)[::2]:
+            plain = _plain(part)
+            self._numbers.setdefault(plain, len(self._numbers) + 1)
+            if part not in self._spellings.setdefault(plain, [plain]):
+                self._spellings[plain].append(part)
+            if field in _FEELINGS:
+                self._feelings.add(plain)
+            if field == _KEY and plain:
+                self._fields["".join(plain.split())] = plain
+        return text
+
+    def stand_in(self, text: str, field: str) -> str:
+        if field in self._keep or _is_setting(text, field):
+            return text
+        if field in _FAMILY_NAMES and text.removeprefix("family:") in self._families:
+            return text
+        parts = _PROTOCOL.split(text)
+        parts[::2] = map(self._part, parts[::2])
+        if field == "prose":
+            squeezed = "".join(text.casefold().split())
+            parts += [f" {self._part(name)}" for label, name in self._fields.items() if label in squeezed]
+        return "".join(parts)
+
+    def _part(self, text: str) -> str:
+        plain = _plain(text)
+        if not plain:
+            return text
+        family = family_of(plain, self._emotions) if plain in self._feelings else None
+        feeling = f"{self._families[family][0].casefold()} " if family else ""
+        # Another spelling of the same text gets another pattern of capitals.
+        spelling = self._spellings[plain].index(text)
+        word = "".join(char.upper() if spelling >> place & 1 else char for place, char in enumerate("text"))
+        return f"{feeling}<{word}-{self._numbers[plain]}>"
+
+
+def _plain(text: str) -> str:
+    return " ".join(text.casefold().split())
+
+
+def _is_setting(text: str, field: str) -> bool:
+    try:
+        return field in _SETTINGS and _SETTINGS[field](text) is not None
+    except (TurnchartError, ValueError):
+        return False
+
+
+def _rewrite_texts(lines: list[Line], engine: Engine, rewrite: Rewrite) -> None:
+    for instance in lines[0].get("start", {}).get("instances", ()):
+        snapshot = instance["snapshot"]
+        snapshot["data"] = _walk(engine.registry[instance["machine"]].data_type, snapshot["data"], "", rewrite)
+    for step in lines[1:]:
+        if "data" in step:
+            step["data"] = _walk(engine.registry[step["machine"]].events.get(step["event"]), step["data"], "", rewrite)
+
+
+def _walk(kind: Any, value: Any, field: str, rewrite: Rewrite) -> Any:
+    """Rewrite each text whose type is free text, or is not known. Choices, dates and numbers stay."""
+    kinds = get_args(kind) if get_origin(kind) in (Union, UnionType) else (kind,)
+    if isinstance(value, str):
+        free = any(each in (str, Any, object, None) or hasattr(each, "__supertype__") for each in kinds)
+        return rewrite(value, field) if free else value
+    if isinstance(value, list):
+        items = next((get_args(each) for each in kinds if get_origin(each) not in (None, dict)), ())
+        item = items[0] if len(set(items) - {...}) == 1 else None
+        return [_walk(item, each, field, rewrite) for each in value]
+    if not isinstance(value, dict):
+        return value
+    if record := next((each for each in kinds if isinstance(each, type) and attrs.has(each)), None):
+        types = {each.name: each.type for each in attrs.fields(attrs.resolve_types(record))}
+        return {name: _walk(types.get(name), each, name, rewrite) for name, each in value.items()}
+    key, item = next((get_args(each) for each in kinds if get_origin(each) is dict), (None, None))
+    return {_walk(key, name, _KEY, rewrite): _walk(item, each, field, rewrite) for name, each in value.items()}
+
+
+def _rename(lines: list[Line]) -> None:
+    header = lines[0]
+    header |= {"title": "A redacted history", "subject": "redacted"}
+    holders = [*header.get("start", {}).get("instances", ()), *lines[1:]]
+    for field in ("key", "id"):
+        # In their own order, which breaks ties between timers.
+        names = sorted({each[field] for each in holders if each.get(field)})
+        numbers = {name: f"{field}-{place:0{len(str(len(names)))}}" for place, name in enumerate(names, 1)}
+        for each in holders:
+            if each.get(field):
+                each[field] = numbers[each[field]]
+
+
+def _check(lines: list[Line], redacted: list[Line], engine: Engine) -> None:
+    disguised = _course(redacted, engine)
+    for step, was in zip(lines[1:], _course(lines, engine), strict=True):
+        try:
+            now = next(disguised)
+        except TurnchartError:
+            now = None
+        if was != now:
+            fields = ", ".join(step.get("data", ())) or "an earlier step's fields"
+            raise TurnchartError(
+                f"cannot redact this history: without its text, {step.get('machine')} "
+                f"{step.get('event') or step.get('timer')} at {step['at']} takes other transitions. "
+                f"If a chart decides by a text that is not private, name its field with --keep (here: {fields})."
+            )
+
+
+def _course(lines: list[Line], engine: Engine) -> Iterator[object]:
+    for played in replay(parse_trace(map(json.dumps, lines), "the history"), engine, "the history"):
+        steps = (step for outcome in played.outcomes for step in outcome.steps)
+        yield [(step.transitions, [effect.label for effect in step.effects]) for step in steps]

@@ -1,0 +1,132 @@
+"""Every history in a database against today's code, and every snapshot against today's charts. It writes nothing."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from functools import cache
+from itertools import takewhile
+
+import attrs
+
+from turnchart.machines.core.instance import restore
+from turnchart.machines.core.policy import Policy
+from turnchart.machines.core.times import from_micros
+from turnchart.machines.errors import SnapshotError, TurnchartError, unknown
+from turnchart.runtime.engine.engine import Engine
+from turnchart.runtime.engine.registry import Registry
+from turnchart.runtime.engine.settings import Settings
+from turnchart.runtime.traces.simulation import Simulation
+from turnchart.runtime.verification.rerun import Course, Divergence, Rerun
+from turnchart.store.base import Store
+from turnchart.store.records import Snapshot
+
+MOST_EXAMPLES = 5
+
+
+@attrs.define
+class Group:
+    """First divergences with the same rule and transitions."""
+
+    examples: list[Divergence] = attrs.Factory(list)
+    subjects: int = 0
+    messages_lost: int = 0
+    messages_added: int = 0
+
+
+@attrs.define
+class Regression:
+    subjects: int = 0
+    entries: int = 0
+    snapshots: int = 0
+    groups: dict[object, Group] = attrs.Factory(dict)
+    unrestorable: Counter[tuple[str, str]] = attrs.Factory(Counter)
+    """How many snapshots of each chart fail for each cause."""
+    examples: dict[tuple[str, str], str] = attrs.Factory(dict)
+    """One subject for each of those."""
+
+    @property
+    def diverged(self) -> int:
+        return sum(group.subjects for group in self.groups.values())
+
+    def add(self, found: Divergence) -> None:
+        courses = [each and (each.transitions, each.effects) for each in (found.was, found.now)]
+        cause = found.reason.replace(repr(found.subject), "") if found.reason and found.kind == "fails" else None
+        group = self.groups.setdefault((found.kind, found.rule, found.machine, found.event, cause, *courses), Group())
+        was, now = (each.messages if each else 0 for each in (found.was, found.now))
+        group.subjects += 1
+        if found.kind != "fails":
+            group.messages_lost += max(0, was - now)
+            group.messages_added += max(0, now - was)
+        group.examples = [*group.examples, found][:MOST_EXAMPLES]
+
+
+def regress(
+    store: Store,
+    registry: Registry,
+    *,
+    policy: Policy | None = None,
+    subjects: Iterable[str] = (),
+    exact: bool = False,
+    progress: Callable[[Regression], None] = lambda _: None,
+) -> Regression:
+    """`policy` takes the place of the one that each entry was logged under."""
+
+    @cache
+    def engine(settings_id: str) -> Engine:
+        with store.reading() as transaction:
+            logged = transaction.settings(settings_id) or {"timezone": "UTC", "policy": {}}
+        return Engine(registry, Settings(logged["timezone"], policy or Policy.from_dict(logged["policy"])))
+
+    report = Regression()
+    for subject in list(subjects) or store.subjects():
+        # One view of where the subject stands, so that a database in use gives no false alarm.
+        with store.reading() as transaction:
+            row, origin = transaction.subject_row(subject), transaction.origin(subject)
+            snapshots = transaction.all_snapshots(subject)
+        if row is None:
+            if subjects:
+                raise TurnchartError(f"database {store.location} has no history for the subject {subject!r}")
+            continue
+        report.subjects += 1
+        report.entries += row.seq - (origin.seq if origin else 0)
+        stored = _restored(snapshots, registry, subject, report)
+        simulation = Simulation(Engine(registry, Settings()), from_micros(0))
+        rerun = Rerun(simulation, subject, lambda entry: engine(entry.settings), exact)
+        place = subject, row.seq, from_micros(row.last_at)
+        try:
+            if origin:
+                simulation.start_from(subject, origin)
+        except TurnchartError as error:
+            report.add(Divergence(*place, "", "the start of a pruned history", "fails", None, str(error), None, None))
+            continue
+        last = row.seq
+        entries = takewhile(lambda entry: entry.seq <= last, store.log(subject))  # noqa: B023 (used at once)
+        if found := rerun.first_divergence(entries):
+            report.add(found)
+        else:
+            view = rerun.simulation.view(subject)
+            for (machine, key), states in stored.items():
+                if (again := view.instance(machine, key).states) != states:
+                    was, now = (Course(True, " ".join(each), (), each) for each in (states, again))
+                    report.add(Divergence(*place, machine, "at the end", "changed", None, None, was, now))
+                    break
+        progress(report)
+    return report
+
+
+def _restored(
+    snapshots: list[Snapshot], registry: Registry, subject: str, report: Regression
+) -> dict[tuple[str, str], tuple[str, ...]]:
+    """The states of each snapshot that restores. The others go into the report."""
+    states = {}
+    for each in snapshots:
+        report.snapshots += 1
+        try:
+            if each.machine not in registry:
+                names = (outline.name for outline in registry)
+                raise SnapshotError(f"{unknown('machine', each.machine, names)} Load it with --machines.")
+            states[each.machine, each.key] = restore(registry[each.machine], subject, each.key, each.body).states
+        except SnapshotError as error:
+            cause = each.machine, str(error).rpartition(f"{subject!r}: ")[2]
+            report.unrestorable[cause] += 1
+            report.examples.setdefault(cause, subject)
+    return states
