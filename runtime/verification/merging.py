@@ -8,7 +8,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Hashable, Iterator
 from datetime import date, datetime, time, timedelta
-from typing import Any, cast
+from typing import Any
 
 import attrs
 
@@ -138,12 +138,13 @@ class Merger:
             try:
                 value = datetime.fromisoformat(value) if dated[1] else date.fromisoformat(value)
             except ValueError:
-                return value
+                return dated[0]
         if isinstance(value, date):
             moments.append(value)
             return ...
-        plain = isinstance(value, Hashable)
-        return cast(Hashable, value) if plain else frozenset(value) if isinstance(value, set) else repr(value)
+        if isinstance(value, Hashable):
+            return value
+        return frozenset(value) if isinstance(value, set) else repr(value)
 
 
 def _minute(wall: time) -> int:
