@@ -1,7 +1,7 @@
 """Choosing what a view shows: its boxes, its arrows, and what is said only once."""
 
 from functools import reduce
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 import attrs
 
@@ -129,7 +129,9 @@ class _Composer:
             note = note or word("history", locale)
         elif state.kind == "parallel" and len(shown.intersection(state.children)) > 1:
             note = note or word("parallel", locale)
-        entered = state.name in chart.initial or any(target == state.parent for _, target in self.moves)
+        defaults = takewhile(lambda name: chart.state[name].initial, chart.lineage(state.name))
+        ways_in = {chart.state[name].parent for name in defaults}
+        entered = state.name in chart.initial or any(target in ways_in for _, target in self.moves)
         return Box(
             state.name,
             "region" if region and children else state.kind,

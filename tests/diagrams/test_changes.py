@@ -1,0 +1,113 @@
+import json
+
+import pytest
+from pictures import Svg, kettle, words
+
+from turnchart.diagrams import DiagramError, Overlay, compare, describe, draw, read_description
+from turnchart.machines import Policy
+from turnchart.machines.builtin import CHARTS
+from turnchart.machines.checkin import CheckIn
+
+SWITCH = "cold>switch_on>heating"
+
+
+def listed(comparison):
+    return {(each.kind, each.what, each.name, each.aspect) for each in comparison.changes}
+
+
+def drawn(comparison):
+    return Svg(draw(comparison.chart, overlay=Overlay(marks=comparison.marks)))
+
+
+@pytest.mark.parametrize("chart", CHARTS)
+def test_a_saved_description_reads_back_unchanged(tmp_path, chart):
+    (tmp_path / "old.json").write_text(draw(chart, format="json"), "utf-16")
+    old = read_description(tmp_path / "old.json")
+    assert old == describe(chart)
+    assert compare(old, describe(chart)).changes == []
+
+
+def test_the_description_has_what_a_designer_reviews():
+    plain = describe(CheckIn, Policy(wording={"en": {"checkin.ask_mood.text": "Well?"}})).to_dict()
+    assert plain["policy"]["checkin_reply"] == {"value": "12h", "rule": "C5"}
+    assert "default_after" not in plain["policy"]
+    assert plain["wording"]["en"]["ask_mood.text"] == "Well?" != plain["wording"]["zh"]["ask_mood.text"]
+    start = next(each for each in plain["transitions"] if each["id"] == "idle>start>asking")
+    assert (start["effects"], start["timers"]) == (["say:ask_mood"], ["no_reply"])
+    assert {"en": "not in quiet hours", "zh": "不在安静时段"} in [guard["text"] for guard in start["guards"]]
+
+
+def test_a_renamed_state_is_drawn_as_removed_and_added(tmp_path):
+    found = compare(describe(kettle(tmp_path)), describe(kettle(tmp_path, ("hot", "done"))))
+    edges = ("heating>boiled>{}", "{}>lift>empty", "{}>peek>")
+    assert listed(found) == {
+        (kind, what, name.format(state), None)
+        for kind, state in (("removed", "hot"), ("added", "done"))
+        for what, name in (("state", "{}"), *(("transition", edge) for edge in edges))
+    }
+    svg = drawn(found)
+    assert "− removed" in words(svg.state("hot")) and "+ added" in words(svg.state("done"))
+    assert svg.row("heating>boiled>hot").endswith("− removed")
+    assert svg.row("empty>fill>filled") == "fill"
+
+
+def test_a_policy_number_changes_the_guards_that_quote_it(tmp_path):
+    chart = kettle(tmp_path)
+    found = compare(describe(chart), describe(chart, Policy(pause="1h")))
+    assert [str(each) for each in found.changes] == [
+        'changed guard has_rested: text was "rested for 72h", is "rested for 1h"',
+        'changed policy pause: value was "72h", is "1h"',
+    ]
+    svg = drawn(found)
+    assert svg.row(SWITCH).endswith("~ changed") and "pause: 72h → 1h" in svg.text
+
+
+@pytest.mark.parametrize(
+    ("edit", "expected"),
+    [
+        ((', cond="has_rested"', ', unless="has_rested"'), {("changed", "transition", SWITCH, "guards")}),
+        (('"say:ready", ', '"say:done", '), {("changed", "transition", "heating>boiled>hot", "actions")}),
+        (("Tea?", "Coffee?"), {("changed", "wording", f"{each}.ready.text", "text") for each in ("en", "zh")}),
+        (('host_event("peek")', 'user_event("peek")'), {("changed", "event", "peek", "source")}),
+    ],
+)
+def test_one_edit_is_one_change(tmp_path, edit, expected):
+    assert listed(compare(describe(kettle(tmp_path)), describe(kettle(tmp_path, edit)))) == expected
+
+
+def test_a_branch_put_first_does_not_make_the_others_changed(tmp_path):
+    edited = describe(kettle(tmp_path, ("peek = ", 'peek = tc.stay(hot, cond="has_rested") | ')))
+    plain = describe(kettle(tmp_path))
+    assert listed(compare(plain, edited)) == {("added", "transition", "hot>peek>", None)}
+    back = compare(edited, plain)
+    assert listed(back) == {("removed", "transition", "hot>peek>(old)", None)}
+    assert "if rested" in drawn(back).row("hot>peek>(old)")
+
+
+def test_another_order_of_branches_is_a_change(tmp_path):
+    first, second = 'filled.cold.to(filled.heating, cond="has_rested")', "tc.stay(filled.cold)"
+    swapped = kettle(tmp_path, (f"{first} | {second}", f"{second} | {first}"))
+    assert ("changed", "transition", SWITCH, "tried after") in listed(
+        compare(describe(kettle(tmp_path)), describe(swapped))
+    )
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda plain: plain.update(format=99), "format 99"),
+        (lambda plain: plain.pop("format"), "not the description of a chart"),
+        (lambda plain: plain["states"][1].pop("kind"), r"missing @ \$.states\[1\].kind"),
+        (lambda plain: plain["states"][0].update(name=None), r"states\[0\].name"),
+        (lambda plain: plain["states"][0].update(name='a" -> "b'), "bad name"),
+        (lambda plain: plain["states"][0].update(parent="idle"), "not listed after its parent"),
+        (lambda plain: plain["events"][0].update(source="x"), "unknown source"),
+        (lambda plain: plain["transitions"][0].update(targets=["nowhere"]), "not listed"),
+    ],
+)
+def test_a_spoiled_description_is_refused(tmp_path, spoil, message):
+    plain = describe(CheckIn).to_dict()
+    spoil(plain)
+    (tmp_path / "old.json").write_text(json.dumps(plain))
+    with pytest.raises(DiagramError, match=f"old.json: .*{message}"):
+        read_description(tmp_path / "old.json")
