@@ -54,9 +54,8 @@ def work(url, job, subjects, barrier):
 
 if __name__ == "__main__":
     print_machine()
-    print(
-        "| processes | send a second | its median ms | send_many | evening check-ins | deliveries |\n|---|---|---|---|---|---|"
-    )
+    print("| processes | send | its median ms | send_many | evening check-ins | deliveries |")
+    print("|---|---|---|---|---|---|")
     context = multiprocessing.get_context("spawn")
     for count in (1, 2, 4):
         url, cells = shared_cluster().new_database(), []

@@ -16,7 +16,6 @@ IMPORTS = ["-c", "import statemachine, cattrs, sqlite_utils"]
 
 
 def send(folder, number):
-    script = "from turnchart.runtime.cli import main; main()"
     flags = [
         "--subject",
         f"user-{number}",
@@ -27,7 +26,7 @@ def send(folder, number):
         "--timezone",
         "Asia/Shanghai",
     ]
-    return ["-c", script, "send", "checkin", "start", "--db", f"{folder}/agent.db", *flags]
+    return ["-m", "turnchart.runtime", "send", "checkin", "start", "--db", f"{folder}/agent.db", *flags]
 
 
 if __name__ == "__main__":

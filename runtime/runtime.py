@@ -44,8 +44,6 @@ Clock = Callable[[], datetime]
 T = TypeVar("T")
 
 _BATCH = 200
-_LONGEST_BATCH = 0.05
-"""Seconds. A live send waits for a batch to commit, so none may hold the lock for long."""
 
 
 def _system_clock() -> datetime:
@@ -240,8 +238,9 @@ class Runtime:
     def _send_some(self, requests: list[Request], transaction: Transaction) -> tuple[list[Done], TurnchartError | None]:
         """A send that raises has written nothing, so those before it can still be committed."""
         dones: list[Done] = []
-        with transaction.batch([request.subject for request in requests]) as ledger:
-            deadline = time.perf_counter() + _LONGEST_BATCH
+        ids = [(request.subject, request.id) for request in requests if request.id]
+        with transaction.batch([request.subject for request in requests], ids) as ledger:
+            deadline = time.perf_counter() + self.store.batch_seconds
             for request in requests:
                 try:
                     dones.append(self.engine.send(ledger, request, request.at or self.now()))
@@ -260,7 +259,7 @@ class Runtime:
         dones: dict[str, Done] = {}
         claimed = transaction.claim(subjects)
         with transaction.batch(claimed) as ledger:
-            deadline = time.perf_counter() + _LONGEST_BATCH
+            deadline = time.perf_counter() + self.store.batch_seconds
             for number, subject in enumerate(claimed):
                 if number and time.perf_counter() > deadline:
                     return dones, subject

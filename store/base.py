@@ -44,6 +44,8 @@ class Store(ABC):
 
     location: str
     """For messages; it holds no password."""
+    batch_seconds = 0.05
+    """How long one transaction of a long job may work, since a live send may be waiting for it."""
 
     @abstractmethod
     def writing(self) -> AbstractContextManager[Transaction]:

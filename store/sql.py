@@ -69,8 +69,8 @@ class Transaction:
         """Lock, and return, those of these subjects that no other transaction holds."""
         return subjects
 
-    def batch(self, subjects: Sequence[str]) -> AbstractContextManager["Ledger"]:
-        """Lock these subjects, and give a ledger for them alone. Its writes may wait until the block ends."""
+    def batch(self, subjects: Sequence[str], ids: Sequence[tuple[str, str]] = ()) -> AbstractContextManager["Ledger"]:
+        """Lock these subjects, and give a ledger for them and these ids alone. Its writes may wait until the block ends."""
         return nullcontext(self)
 
     def insert_rows(self, table: str, columns: str, rows: Sequence[Sequence[Any]]) -> None:

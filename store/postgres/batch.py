@@ -14,7 +14,13 @@ _MOST_INSTANCES = 50
 class Batch:
     """A ledger for subjects that the transaction has locked."""
 
-    def __init__(self, transaction: Transaction, subjects: Sequence[str], rows: Sequence[SubjectRow]) -> None:
+    def __init__(
+        self,
+        transaction: Transaction,
+        subjects: Sequence[str],
+        rows: Sequence[SubjectRow],
+        ids: Sequence[tuple[str, str]],
+    ) -> None:
         self._transaction = transaction
         self._memory = MemoryLedger({row.subject: row for row in rows}, {subject: {} for subject in subjects})
         self.unwritten: list[Changes] = []
@@ -25,6 +31,10 @@ class Batch:
         for subject, *fields in transaction.execute(sql, (list(held),)).fetchall():
             held[subject][fields[0], fields[1]] = Snapshot(*fields)
         self._held = {subject for subject in held if len(held[subject]) < _MOST_INSTANCES}
+        sql = """SELECT name, given FROM unnest(?::text[], ?::text[]) AS pair (name, given),
+            LATERAL (SELECT 1 FROM log WHERE subject = name AND id = given LIMIT 1) AS used"""
+        columns = [list(column) for column in zip(*ids, strict=True)]
+        self._used = set(transaction.execute(sql, columns).fetchall() if ids else ())
 
     def subject_row(self, subject: str) -> SubjectRow | None:
         return self._of(subject).subject_row(subject)
@@ -43,7 +53,8 @@ class Batch:
 
     def entry_with_id(self, subject: str, machine: str, key: str, id: str) -> Entry | None:
         address = subject, machine, key, id
-        return self._memory.entry_with_id(*address) or self._transaction.entry_with_id(*address)
+        stored = subject not in self._held or (subject, id) in self._used
+        return self._memory.entry_with_id(*address) or (self._transaction.entry_with_id(*address) if stored else None)
 
     def write(self, changes: Changes) -> None:
         self._of(changes.subject.subject).write(changes)

@@ -26,6 +26,8 @@ _DEFAULTS = {"application_name": "turnchart", "connect_timeout": 10, "keepalives
 
 
 class PostgresStore(Store):
+    batch_seconds = 0.25
+
     def __init__(self, url: str, *, synchronous: str = "FULL", read_only: bool = False) -> None:
         try:
             given = conninfo_to_dict(url)

@@ -53,8 +53,8 @@ class Writing(Reading):
         self._lock_all(subjects)
 
     @contextmanager
-    def batch(self, subjects: Sequence[str]) -> Iterator[Ledger]:
-        batch = Batch(self, subjects, self._lock_all(subjects))
+    def batch(self, subjects: Sequence[str], ids: Sequence[tuple[str, str]] = ()) -> Iterator[Ledger]:
+        batch = Batch(self, subjects, self._lock_all(subjects), ids)
         yield batch
         with self._connection.pipeline():
             for changes in batch.unwritten:

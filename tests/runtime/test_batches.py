@@ -48,9 +48,9 @@ def test_a_subject_with_many_instances_is_batched_too(db):
 @pytest.mark.parametrize("longest", [0, 60])
 def test_a_sweep_reaches_everyone_once_however_its_batches_are_cut(db, monkeypatch, longest):
     monkeypatch.setattr(runtime_module, "_BATCH", 4)
-    monkeypatch.setattr(runtime_module, "_LONGEST_BATCH", longest)
     names = [f"user-{number}" for number in range(10)]
     with opened(db) as runtime:
+        runtime.store.batch_seconds = longest
         enroll(runtime, *names)
         assert [(each.subject, each.accepted) for each in runtime.tick(EVENING)] == [(name, True) for name in names]
         assert runtime.tick(EVENING) == []
