@@ -60,9 +60,11 @@ def _lines(typing: bool) -> Iterator[str]:
     if typing:
         with suppress(ImportError):
             import readline  # noqa: F401 (importing it gives `input` line editing)
+    elif hasattr(sys.stdin, "reconfigure"):
+        sys.stdin.reconfigure(encoding="utf-8-sig", errors="replace", newline=None)
     with suppress(EOFError):
         while True:
-            line = input("> " if typing else "").strip().removeprefix("\ufeff")
+            line = input("> " if typing else "").strip()
             if line and not line.startswith("#"):
                 yield line
 

@@ -234,6 +234,15 @@ def test_once_prints_a_line_of_json_for_each(runtime):
     assert (sent["version"], sent["subject"], sent["effect"]["intent"]) == (1, "mei", "follow_up")
 
 
+def test_a_worker_whose_reader_has_gone_stops_and_loses_nothing(runtime):
+    promise(runtime, "mei")
+    reading, writing = os.pipe()
+    os.close(reading)
+    done = subprocess.run([*COMMAND, "worker"], stdout=writing, stderr=subprocess.PIPE, text=True, timeout=120)
+    os.close(writing)
+    assert done.returncode and "has gone" in done.stderr and statuses(runtime) == {"mei": "pending"}
+
+
 def test_a_file_is_private_and_survives_a_torn_line(runtime, tmp_path):
     promise(runtime, "ann")
     Worker(runtime.outbox, File("out")).run_once()

@@ -35,6 +35,11 @@ def test_a_users_own_chart_runs_from_timer_to_timer():
     ]
 
 
+def test_a_script_may_have_a_bom_and_any_line_ends():
+    steps = play(typed=["\ufeffstart\rmood 累\r", "decline"])
+    assert [each["event"] for each in steps] == ["start", "mood", "decline"]
+
+
 def test_a_wrong_line_is_explained_and_play_goes_on():
     wrong = ["strat", "+soon", "next", "undo", "at 2020-01-01T00:00", "use nothing", "use", "mood word='", "busy now"]
     *errors, started = play(typed=[*wrong, "start"], code=2)

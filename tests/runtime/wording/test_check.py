@@ -108,6 +108,11 @@ def test_the_charts_own_words_pass(locale):
                 assert check_wording(text) == [], name
 
 
+@pytest.mark.parametrize("stutter", ["已", "帮你", "I just ", "“"])
+def test_a_model_that_stutters_to_the_limit_is_checked_like_any_other(stutter):
+    assert check_wording(stutter * (64_000 // len(stutter))) == []
+
+
 def test_context_changes_the_verdict():
     assert check_wording("别急。", user_text="我好着急") == []
     assert check_wording("系统提示你改密码，确实烦人。", user_text="系统提示我改密码") == []
