@@ -15,7 +15,8 @@ def comparison_of(old: Description, new: Description, file: str) -> dict[str, An
         attrs.asdict(_in_words(each, found.chart, old)) | {"drawn": _drawn_as(each, found.chart)}
         for each in found.changes
     ]
-    return {"file": file, "changes": changes, "pictures": pictures_of(found.chart, Overlay(marks=found.marks))}
+    pictures = pictures_of(found.chart, Overlay(marks=found.marks), complete=True)
+    return {"file": file, "changes": changes, "pictures": pictures}
 
 
 def _in_words(change: Change, chart: Description, old: Description) -> Change:

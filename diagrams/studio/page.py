@@ -26,7 +26,7 @@ def page(data: Mapping[str, Any], *, served: bool) -> str:
     # Made from the data, so that no text in the data can hold it and an export is the same each time.
     nonce = hashlib.sha256(embedded.encode()).hexdigest()[:32]
     policy = (
-        f"default-src 'none'; script-src 'nonce-{nonce}'; style-src 'unsafe-inline'; img-src data:; "
+        f"default-src 'none'; script-src 'nonce-{nonce}' data:; style-src 'unsafe-inline'; img-src data:; "
         f"base-uri 'none'; form-action 'none'; connect-src '{'self' if served else 'none'}'"
     )
     template = Template((_HERE / "index.html").read_text("utf-8"))

@@ -18,7 +18,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from turnchart.machines.core.codec import read_json, read_object, to_json
 from turnchart.machines.errors import TurnchartError
 from turnchart.runtime.studio.simulator import Sketch, simulate
-from turnchart.runtime.studio.studio import Studio
+from turnchart.runtime.studio.studio import Studio, Wanted
 
 MAX_BODY = 16 * 2**20
 _HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff", "X-Frame-Options": "DENY"}
@@ -52,6 +52,7 @@ def application(studio: Studio, port: int, key: str) -> Starlette:
     routes = [
         Route("/", home),
         call("simulate", lambda _, body: simulate(read_object(Sketch, _object(body), label="request"), studio.engine)),
+        call("picture", lambda _, body: studio.picture(read_object(Wanted, _object(body), label="request"))),
         call("trace", lambda _, body: studio.trace(_text(body, "name"))),
         call("upload", lambda request, body: studio.upload(request.query_params.get("name", "trace"), body)),
         call("usage", lambda _, body: studio.usage()),

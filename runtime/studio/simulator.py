@@ -12,7 +12,7 @@ import attrs
 from turnchart.machines.core.codec import read_object
 from turnchart.machines.core.effects import Say
 from turnchart.machines.core.times import read_duration, read_moment, zone_named
-from turnchart.machines.errors import TurnchartError
+from turnchart.machines.errors import ChartError, TurnchartError
 from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.engine.subject import Subject
 from turnchart.runtime.studio.frames import Reel
@@ -157,5 +157,13 @@ def _offers(view: Subject, machine: str, keys: dict[str, str]) -> dict[str, dict
     outline = view.registry[machine]
     key = keys.get(machine, "") if outline.chart.keyed else ""
     sendable = {name: kind for name, kind in outline.events.items() if outline.info(name).sendable}
-    refusals = {name: view.refusal(machine, kind, key) for name, kind in sendable.items()}
-    return {name: None if refusal is None else attrs.asdict(refusal) for name, refusal in refusals.items()}
+    return {name: _refusal(view, machine, kind, key) for name, kind in sendable.items()}
+
+
+def _refusal(view: Subject, machine: str, kind: type, key: str) -> dict[str, Any] | None:
+    try:
+        refusal = view.refusal(machine, kind, key)
+    except ChartError as error:
+        # One broken guard in a chart that is being written should not take the whole page with it.
+        return {"rule": None, "reason": str(error)}
+    return None if refusal is None else attrs.asdict(refusal)

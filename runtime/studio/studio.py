@@ -11,7 +11,7 @@ import attrs
 from turnchart.diagrams import Description, Overlay, describe, read_description
 from turnchart.diagrams.studio.comparison import comparison_of
 from turnchart.diagrams.studio.page import page
-from turnchart.diagrams.studio.pictures import pictures_of
+from turnchart.diagrams.studio.pictures import picture_of, pictures_of
 from turnchart.diagrams.studio.table import table_of
 from turnchart.machines.core.codec import check_name, read_object
 from turnchart.machines.core.outline import Outline
@@ -26,6 +26,16 @@ from turnchart.runtime.turns.schema import schema_of
 from turnchart.store.base import Store
 
 SUGGESTED_SUBJECTS = 50
+
+
+@attrs.frozen
+class Wanted:
+    """A picture that the page did not come with."""
+
+    machine: str
+    view: str
+    locale: str
+    counts: dict[str, int] | None = None
 
 
 class Studio:
@@ -56,14 +66,15 @@ class Studio:
             self.store.location if "://" in self.store.location else Path(self.store.location).name
         )
         traces = [{"name": name} for name in self.traces]
-        return page({"charts": self._charts(), "traces": traces, "database": database} | simulation, served=True)
+        charts = self._charts(complete=False)
+        return page({"charts": charts, "traces": traces, "database": database} | simulation, served=True)
 
     def export(self) -> str:
         """It holds nothing from a database."""
         traces = [*map(self.trace, self.traces)]
         for error in filter(None, (each["error"] for each in traces)):
             raise TurnchartError(error)
-        return page({"charts": self._charts(), "traces": traces}, served=False)
+        return page({"charts": self._charts(complete=True), "traces": traces}, served=False)
 
     def trace(self, name: str) -> dict[str, Any]:
         """Read anew each time, so that an edit shows."""
@@ -95,10 +106,14 @@ class Studio:
             following = transaction.subjects(after=start if start.strip() else "", limit=SUGGESTED_SUBJECTS)
         return exact + [name for name in following if name.startswith(start)]
 
+    def picture(self, wanted: Wanted) -> str:
+        description = self._described[self.engine.registry[wanted.machine].name]
+        return picture_of(description, wanted.view, wanted.locale, Overlay(counts=wanted.counts))
+
     def usage(self) -> dict[str, Any]:
         usage = usage_of(self._database(), self.engine.registry)
-        used = {name: chart for name, chart in usage.charts.items() if chart.edges}
-        pictures = {name: pictures_of(self._described[name], Overlay(counts=used[name].edges)) for name in used}
+        used = {name: Overlay(counts=chart.edges) for name, chart in usage.charts.items() if chart.edges}
+        pictures = {name: pictures_of(self._described[name], used[name], complete=False) for name in used}
         return usage.to_dict() | {"pictures": pictures}
 
     @cached_property
@@ -111,16 +126,16 @@ class Studio:
             raise TurnchartError(f"{path}: {unknown('machine', old.machine, self._described)}")
         return old.machine, comparison_of(old, self._described[old.machine], path.name)
 
-    def _charts(self) -> list[dict[str, Any]]:
+    def _charts(self, *, complete: bool) -> list[dict[str, Any]]:
         """A user's own come first: they are what that user came to see."""
         outlines = sorted(self.engine.registry, key=lambda each: each.chart.__module__.startswith("turnchart."))
-        return [self._chart(outline) for outline in outlines]
+        return [self._chart(outline, complete) for outline in outlines]
 
-    def _chart(self, outline: Outline) -> dict[str, Any]:
+    def _chart(self, outline: Outline, complete: bool) -> dict[str, Any]:
         description = self._described[outline.name]
         sendable = {name: kind for name, kind in outline.events.items() if outline.info(name).sendable}
         return description.to_dict() | {
-            "pictures": pictures_of(description),
+            "pictures": pictures_of(description, complete=complete),
             "comparison": self._comparisons.get(outline.name),
             "table": table_of(outline),
             "forms": {name: schema_of(kind, for_model=False) for name, kind in sendable.items()},

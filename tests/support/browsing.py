@@ -46,7 +46,7 @@ def chromium():
 @contextmanager
 def visiting(browser, url, **options):
     """A page that must raise no error, break no security policy, and ask nothing of any other place."""
-    home = url.partition("?")[0]
+    home = re.split("[?#]", url)[0]
     faults = []
     with browser.new_context(viewport={"width": 1366, "height": 700}, **options) as context:
         page = context.new_page()
@@ -66,6 +66,12 @@ def open_view(page, view, chart=None):
         page.click(f"[data-chart={chart}]")
     if view == "Simulate":
         settle(page)
+
+
+def pick(page, selector):
+    """Click a part of the diagram, wherever the layout has put it."""
+    page.get_by_role("button", name="Fit the whole diagram").click()
+    page.click(selector)
 
 
 def settle(page):

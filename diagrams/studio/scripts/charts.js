@@ -6,8 +6,12 @@ const byName = (items) => Object.fromEntries(items.map((item) => [item.name, ite
 
 function indexed(chart) {
   // As in the pictures, a transition that a timer takes cites that timer's rule too.
-  const timed = (edge) => chart.events.filter((each) => each.source === "timer" && each.rule && edge.events.includes(each.name));
-  const edges = chart.transitions.map((edge) => ({ ...edge, rules: [...new Set([...timed(edge).map((each) => each.rule), ...edge.rules])] }));
+  const timed = (edge) =>
+    chart.events.filter((each) => each.source === "timer" && each.rule && edge.events.includes(each.name));
+  const edges = chart.transitions.map((edge) => ({
+    ...edge,
+    rules: [...new Set([...timed(edge).map((each) => each.rule), ...edge.rules])],
+  }));
   return {
     ...chart,
     name: chart.machine,
@@ -42,7 +46,12 @@ export function chartTabs(onchoose, remark = () => null, among = [...charts.valu
       choose(chart);
       onchoose();
     };
-    const attributes = { onclick, "data-focus": chart.name, "data-chart": chart.name, "aria-current": chart === chosen.chart };
+    const attributes = {
+      onclick,
+      "data-focus": chart.name,
+      "data-chart": chart.name,
+      "aria-current": chart === chosen.chart,
+    };
     return h("button", attributes, chart.name, remark(chart) && h("small", remark(chart)));
   };
   return h("nav.tabs", { "aria-label": "Charts" }, among.map(tab));

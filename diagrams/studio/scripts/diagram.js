@@ -1,5 +1,6 @@
+import { call } from "studio/api.js";
 import { chosen, data, local } from "studio/charts.js";
-import { fill, h, svg } from "studio/dom.js";
+import { fill, h, svg, toast } from "studio/dom.js";
 import { sentence } from "studio/format.js";
 import { Viewport } from "studio/viewport.js";
 
@@ -10,7 +11,7 @@ const parse = (text) => document.adoptNode(new DOMParser().parseFromString(text,
 export const edgesOf = (part) => part.dataset.edges?.split(" ") ?? [];
 
 /** The ids of the transitions, and the names of the states, that a picture draws. */
-export function drawnIn(picture) {
+function drawnIn(picture) {
   if (!contents.has(picture)) {
     const parts = [...parse(picture.svg.en).querySelectorAll(PARTS)];
     contents.set(picture, new Set(parts.flatMap((part) => [part.dataset.state ?? [], edgesOf(part)].flat())));
@@ -24,8 +25,14 @@ export class Diagram {
   #marks = new Map();
   #picked = new Map();
   #shown = {};
+  #sought = [];
   picker = h("div.picker");
-  legend = h("p.legend", Object.entries(data.signs).map(([source, sign]) => h(`span.${source}`, `${sign} ${source === "auto" ? "at once" : source}`)));
+  legend = h(
+    "p.legend",
+    Object.entries(data.signs).map(([source, sign]) =>
+      h(`span.${source}`, `${sign} ${source === "auto" ? "at once" : source}`),
+    ),
+  );
   element = h("div.diagram", this.#viewport.element);
 
   /** `onpick` gets {state}, {edges}, or null for the background. `ondraw` gets each new picture. */
@@ -39,7 +46,10 @@ export class Diagram {
     };
     surface.addEventListener("click", pick);
     surface.addEventListener("keydown", (event) => ["Enter", " "].includes(event.key) && pick(event));
-    surface.addEventListener("focusin", ({ target }) => target !== surface && target.matches(":focus-visible") && this.#viewport.reveal([target]));
+    surface.addEventListener(
+      "focusin",
+      ({ target }) => target !== surface && target.matches(":focus-visible") && this.#viewport.reveal([target]),
+    );
   }
 
   get picture() {
@@ -51,11 +61,15 @@ export class Diagram {
    * Among equals it is the one with most of `context`.
    */
   show(chart, { pictures = chart.pictures, wanted = [], context = [] } = {}) {
+    if (chart !== this.chart) this.#sought = [];
     Object.assign(this, { chart, pictures });
     const count = (picture, names) => names.filter((name) => drawnIn(picture).has(name)).length;
     if (this.picture.name !== "all") {
-      const lead = (one, other) => count(one, wanted) - count(other, wanted) || count(one, context) - count(other, context);
-      const best = pictures.filter((each) => each.name !== "all").reduce((one, other) => (lead(other, one) > 0 ? other : one));
+      const lead = (one, other) =>
+        count(one, wanted) - count(other, wanted) || count(one, context) - count(other, context);
+      const best = pictures
+        .filter((each) => each.name !== "all")
+        .reduce((one, other) => (lead(other, one) > 0 ? other : one));
       if (count(best, wanted) > count(this.picture, wanted)) this.#picked.set(chart, best.name);
     }
     this.#draw();
@@ -64,6 +78,7 @@ export class Diagram {
   open(name) {
     this.#picked.set(this.chart, name);
     this.#draw();
+    this.reveal(this.#sought);
   }
 
   /** Give a class to these parts, and take it from all others. */
@@ -76,7 +91,9 @@ export class Diagram {
   /** Bring these states and transitions into sight; the last matters most. */
   reveal(names) {
     // A state's box can be taller than the canvas, and its name is what must be seen.
-    this.#viewport.reveal(this.#partsFor(names).map((part) => (part.dataset.state && part.querySelector("text")) || part));
+    this.#viewport.reveal(
+      this.#partsFor(names).map((part) => (part.dataset.state && part.querySelector("text")) || part),
+    );
   }
 
   /** Zoom out as far as it takes to see all of these. */
@@ -85,24 +102,33 @@ export class Diagram {
   }
 
   #partsFor(names) {
+    this.#sought = names;
     const parts = [...this.#shown.root.querySelectorAll(".tc-state, .tc-frame, .tc-row")];
-    return names.flatMap((name) => parts.filter((part) => edgesOf(part).includes(name) || part.dataset.state === name).reverse());
+    return names.flatMap((name) =>
+      parts.filter((part) => edgesOf(part).includes(name) || part.dataset.state === name).reverse(),
+    );
   }
 
   #paint(name) {
     const marked = this.#marks.get(name);
     for (const part of this.element.querySelectorAll(`${PARTS}, [data-spot]`)) {
       const names = (part.dataset.edges ?? part.dataset.state ?? part.dataset.spot ?? "").split(" ");
-      part.classList.toggle(name, names.some((each) => marked.has(each)));
+      part.classList.toggle(
+        name,
+        names.some((each) => marked.has(each)),
+      );
     }
   }
 
   #draw() {
     const { picture } = this;
     this.#drawPicker();
-    if (this.#shown.picture === picture && this.#shown.locale === chosen.locale) return;
-    const root = parse(picture.svg[chosen.locale]);
-    this.#shown = { picture, root, locale: chosen.locale };
+    if (!picture.svg[chosen.locale]) this.#fetch(picture, chosen.locale);
+    const text = picture.svg[chosen.locale] ?? picture.svg.en ?? this.pictures[0].svg.en;
+    this.element.setAttribute("aria-busy", !picture.svg[chosen.locale]);
+    if (this.#shown.text === text) return;
+    const root = parse(text);
+    this.#shown = { text, root };
     this.#viewport.set(root, thumbnailOf(root));
     for (const row of root.querySelectorAll(".tc-row")) underlay(row);
     for (const part of root.querySelectorAll(".tc-state, .tc-frame")) addPin(part);
@@ -111,19 +137,56 @@ export class Diagram {
     this.ondraw?.(root);
   }
 
+  async #fetch(picture, locale) {
+    try {
+      picture.asked ??= {};
+      picture.asked[locale] ??= call("picture", {
+        machine: this.chart.name,
+        view: picture.name,
+        locale,
+        counts: picture.counts,
+      });
+      picture.svg[locale] = await picture.asked[locale];
+    } catch (error) {
+      delete picture.asked[locale];
+      return toast(error.message);
+    }
+    if (!this.element.isConnected) return;
+    this.#draw();
+    this.reveal(this.#sought);
+  }
+
   #drawPicker() {
     const picked = [...(this.#marks.get("picked") ?? [])].filter((name) => name in this.chart.edge);
-    const lit = (each) => picked.length > 1 && ` (${picked.filter((id) => drawnIn(each).has(id)).length} of ${picked.length} lit)`;
-    const option = (each) => h("option", { value: each.name, selected: each === this.picture }, sentence(local(each.title)), lit(each));
-    const attributes = { "aria-label": "Picture", "data-focus": "picture", onchange: ({ target }) => this.open(target.value) };
+    const lit = (each) =>
+      picked.length > 1 &&
+      each.name !== "all" &&
+      ` (${picked.filter((id) => drawnIn(each).has(id)).length} of ${picked.length} lit)`;
+    const option = (each) =>
+      h("option", { value: each.name, selected: each === this.picture }, sentence(local(each.title)), lit(each));
+    const attributes = {
+      "aria-label": "Picture",
+      "data-focus": "picture",
+      onchange: ({ target }) => this.open(target.value),
+    };
     const relabel = () => {
       chosen.locale = chosen.locale === "en" ? "zh" : "en";
-      this.#draw();
+      this.open(this.picture.name);
     };
     fill(
       this.picker,
       this.pictures.length > 1 && h("select", attributes, this.pictures.map(option)),
-      h("button.labels", { title: "Label the diagram in Chinese", "aria-label": "Chinese labels", "data-focus": "labels", "aria-pressed": chosen.locale === "zh", onclick: relabel }, "中"),
+      h(
+        "button.labels",
+        {
+          title: "Label the diagram in Chinese",
+          "aria-label": "Chinese labels",
+          "data-focus": "labels",
+          "aria-pressed": chosen.locale === "zh",
+          onclick: relabel,
+        },
+        "中",
+      ),
       h("span.about", { title: local(this.picture.about) }, local(this.picture.about)),
     );
   }
@@ -140,12 +203,21 @@ function underlay(row) {
 /** Shown on an active state, so that it is not told by its colour alone. */
 function addPin(part) {
   const { x, y } = part.getBBox();
-  if (part.matches(".tc-state")) part.append(svg("g", { class: "pin", transform: `translate(${x - 8} ${y - 8})` }, svg("rect", { width: 32, height: 15, rx: 7.5 }), svg("text", { x: 16, y: 11 }, "NOW")));
+  if (part.matches(".tc-state"))
+    part.append(
+      svg(
+        "g",
+        { class: "pin", transform: `translate(${x - 8} ${y - 8})` },
+        svg("rect", { width: 32, height: 15, rx: 7.5 }),
+        svg("text", { x: 16, y: 11 }, "NOW"),
+      ),
+    );
 }
 
 function makePickable(root) {
   root.classList.add("pickable");
-  for (const path of root.querySelectorAll(".tc-line > path")) path.after(svg("path", { class: "reach", d: path.getAttribute("d") }));
+  for (const path of root.querySelectorAll(".tc-line > path"))
+    path.after(svg("path", { class: "reach", d: path.getAttribute("d") }));
   for (const part of root.querySelectorAll("[data-state], .tc-row[data-edges]")) {
     const words = [...part.querySelectorAll("text")].map((text) => text.textContent).join(" ");
     part.setAttribute("tabindex", 0);

@@ -25,7 +25,11 @@ function route() {
   chosen.view = Object.hasOwn(makers, name) ? name : "review";
   choose(charts.get(chart) ?? chosen.chart);
   const link = (each) =>
-    h("a", { href: `#${each}`, "data-focus": each, "aria-current": each === chosen.view ? "page" : null }, each[0].toUpperCase() + each.slice(1));
+    h(
+      "a",
+      { href: `#${each}`, "data-focus": each, "aria-current": each === chosen.view ? "page" : null },
+      each[0].toUpperCase() + each.slice(1),
+    );
   fill(links, Object.keys(makers).map(link));
   current = views[chosen.view] ??= makers[chosen.view]();
   document.getElementById("view").replaceChildren(current.element);

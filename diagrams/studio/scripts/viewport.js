@@ -1,7 +1,7 @@
 import { h } from "studio/dom.js";
 import { iconButton } from "studio/icons.js";
 
-const READABLE = 0.95;
+const READABLE = 0.85;
 const MARGIN = 16;
 const MAP = { width: 92, height: 120 };
 const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
@@ -17,7 +17,11 @@ export class Viewport {
   #window = h("div.window");
   #map = h("div.map", { "aria-hidden": true });
   #zoom = h("span.zoom");
-  surface = h("div.surface", { tabindex: 0, role: "group", "aria-label": "Diagram. Arrow keys pan, plus and minus zoom, 0 fits it." }, this.#layer);
+  surface = h(
+    "div.surface",
+    { tabindex: 0, role: "group", "aria-label": "Diagram. Arrow keys pan, plus and minus zoom, 0 fits it." },
+    this.#layer,
+  );
   element = h(
     "div.viewport",
     this.surface,
@@ -80,7 +84,11 @@ export class Viewport {
     const [left, top] = ["left", "top"].map((side) => Math.min(...boxes.map((box) => box[side])));
     const [right, bottom] = ["right", "bottom"].map((side) => Math.max(...boxes.map((box) => box[side])));
     const { clientWidth, clientHeight } = this.surface;
-    this.#scale = clamp(Math.min((clientWidth - 60) / (right - left), (clientHeight - 60) / (bottom - top)), 0.55, READABLE);
+    this.#scale = clamp(
+      Math.min((clientWidth - 60) / (right - left), (clientHeight - 60) / (bottom - top)),
+      0.55,
+      READABLE,
+    );
     this.#x = (clientWidth - (left + right) * this.#scale) / 2;
     this.#y = Math.max((clientHeight - (top + bottom) * this.#scale) / 2, 30 - top * this.#scale);
     this.#pan(0, 0, true);
@@ -104,7 +112,7 @@ export class Viewport {
     this.#placed = this.surface.clientWidth > 0;
     if (!this.#placed) return;
     const across = (this.surface.clientWidth - 2 * MARGIN) / this.#size.width;
-    this.#scale = clamp(this.#fitting(), clamp(across, 0.8, READABLE), 1.4);
+    this.#scale = clamp(this.#fitting(), clamp(across, 0.75, READABLE), 1.4);
     this.#centre();
   }
 
@@ -118,7 +126,8 @@ export class Viewport {
     const { clientWidth, clientHeight } = this.surface;
     if (!clientWidth) return;
     const [width, height] = [this.#size.width * this.#scale, this.#size.height * this.#scale];
-    const within = (at, length, room) => clamp(at, Math.min(room - length - 60, MARGIN), Math.max(room - length - MARGIN, 60));
+    const within = (at, length, room) =>
+      clamp(at, Math.min(room - length - 60, MARGIN), Math.max(room - length - MARGIN, MARGIN));
     this.#x = within(this.#x + dx, width, clientWidth);
     this.#y = within(this.#y + dy, height, clientHeight);
     this.#layer.classList.toggle("glide", glide);
@@ -126,7 +135,12 @@ export class Viewport {
     this.#zoom.textContent = `${Math.round(this.#scale * 100)}%`;
     this.#map.hidden = width <= clientWidth && height <= clientHeight;
     const share = (length, whole) => `${clamp((100 * length) / whole, 0, 100)}%`;
-    const edges = [share(-this.#y, height), share(this.#x + width - clientWidth, width), share(this.#y + height - clientHeight, height), share(-this.#x, width)];
+    const edges = [
+      share(-this.#y, height),
+      share(this.#x + width - clientWidth, width),
+      share(this.#y + height - clientHeight, height),
+      share(-this.#x, width),
+    ];
     this.#window.style.inset = edges.join(" ");
   }
 
@@ -149,7 +163,8 @@ export class Viewport {
     const unit = event.deltaMode ? 20 : 1;
     const { left, top } = this.surface.getBoundingClientRect();
     // A pinch on a trackpad arrives as a wheel with Ctrl held.
-    if (event.ctrlKey || event.metaKey) this.#zoomBy(Math.exp(-clamp(event.deltaY * unit, -25, 25) / 100), event.clientX - left, event.clientY - top);
+    if (event.ctrlKey || event.metaKey)
+      this.#zoomBy(Math.exp(-clamp(event.deltaY * unit, -25, 25) / 100), event.clientX - left, event.clientY - top);
     else this.#pan(-event.deltaX * unit, -event.deltaY * unit);
   }
 
@@ -174,7 +189,8 @@ export class Viewport {
     };
     const onend = () => {
       // The click that ends a drag is not a choice of what lies under the pointer.
-      if (last !== down) addEventListener("click", (event) => event.stopPropagation(), { capture: true, signal: stop.signal });
+      if (last !== down)
+        addEventListener("click", (event) => event.stopPropagation(), { capture: true, signal: stop.signal });
       setTimeout(() => stop.abort());
     };
     addEventListener("pointermove", onmove, { signal: stop.signal });

@@ -90,6 +90,7 @@ def test_the_database_is_left_as_it_was(url, database):
         ("simulate", {"header": {}, "steps": 3}, "steps"),
         ("simulate", SKETCH | {"header": {"timezone": "Mars"}}, "unknown time zone"),
         ("simulate", SKETCH | {"move": {"machine": "chekin", "event": "start"}}, "Did you mean 'checkin'?"),
+        ("picture", {"machine": "checkin", "view": "nope", "locale": "en"}, "unknown view"),
         ("trace", {"name": "agent.db"}, "unknown trace"),
         ("trace", {}, "expected text for 'name'"),
         ("upload?name=empty.jsonl", b"", "empty.jsonl: it has no steps"),

@@ -38,7 +38,9 @@ export function chatPanel(hint, control) {
 function linesOf(happening) {
   const { source, accepted, reason, rule } = happening;
   const first = source === "user" ? userBubble(happening) : cause(happening);
-  const remark = reason && note(accepted ? "warning" : "refused", h("b", accepted ? "Reported " : "Refused "), ruleTag(rule), ` ${reason}`);
+  const remark =
+    reason &&
+    note(accepted ? "warning" : "refused", h("b", accepted ? "Reported " : "Refused "), ruleTag(rule), ` ${reason}`);
   if (remark) remark.classList.add("remark");
   return [first, remark, ...happening.effects.map(effectLine)].filter(Boolean);
 }
@@ -48,7 +50,12 @@ function userBubble({ machine, event, data, words }) {
   const said = [...new Set(words.map((name) => data[name]))].join("\n");
   const caption = Object.keys(rest).length ? `${event} · ${plain(rest)}` : event;
   const body = said ? h("p", said) : h("p.stand-in", charts.get(machine).events[event].text || event);
-  return h(said ? "div.bubble.theirs" : "div.bubble.theirs.reported", h("span.hidden", "User: "), body, h("small.unseen", caption));
+  return h(
+    said ? "div.bubble.theirs" : "div.bubble.theirs.reported",
+    h("span.hidden", "User: "),
+    body,
+    h("small.unseen", caption),
+  );
 }
 
 function cause(happening) {
@@ -61,7 +68,9 @@ function effectLine({ type, ...fields }) {
   if (type === "progress") return null;
   if (type === "handoff") return note("arrow", "Handed over to ", h("b", fields.to));
   if (type === "remember") return note("effect", h("b", "Remembered"), ` ${fields.text}`);
-  const told = Object.entries(fields).filter(([name, value]) => value && plain(value) !== "none" && !/(^|_)at$/.test(name));
+  const told = Object.entries(fields).filter(
+    ([name, value]) => value && plain(value) !== "none" && !/(^|_)at$/.test(name),
+  );
   return note("effect", h("b", type), told.length > 0 && ` ${plain(Object.fromEntries(told))}`);
 }
 
@@ -71,7 +80,11 @@ function agentBubble({ intent, text, brief, options, proactive }) {
     { title: brief && `Brief for the model: ${brief}` },
     h("span.hidden", "Agent: "),
     text ? h("p", text) : h("p.stand-in", `The model writes this one. ${brief}`),
-    options.length > 0 && h("ul.options", options.map((option) => h("li", option))),
+    options.length > 0 &&
+      h(
+        "ul.options",
+        options.map((option) => h("li", option)),
+      ),
     h("small.unseen", proactive ? `${intent} · speaks first` : intent),
   );
 }

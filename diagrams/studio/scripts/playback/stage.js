@@ -55,8 +55,13 @@ export class Stage {
     this.states = states;
     const own = (part) => part.machine === chart.name && part.key === this.keyOf(chart);
     const taken = (frame) =>
-      frame.happenings.filter((each) => each.subject === this.frame.subject).flatMap((each) => each.path.filter(own).flatMap((part) => part.edges));
-    fill(this.tabs, chartTabs(this.onchoose, (each) => leavesOf(each, this.#instanceOf(each).states)[0]));
+      frame.happenings
+        .filter((each) => each.subject === this.frame.subject)
+        .flatMap((each) => each.path.filter(own).flatMap((part) => part.edges));
+    fill(
+      this.tabs,
+      chartTabs(this.onchoose, (each) => leavesOf(each, this.#instanceOf(each).states)[0]),
+    );
     const [edges, walked, leaves] = [taken(this.frame), this.frames.flatMap(taken), leavesOf(chart, states)];
     const moved = edges.flatMap((id) => chart.edge[id].targets).filter((name) => leaves.includes(name));
     const stays = edges.filter((id) => !chart.edge[id].targets.length);
@@ -74,11 +79,14 @@ export class Stage {
 
   /** The transitions that an event could take from the present states. */
   candidates(event) {
-    return chosen.chart.edges.filter((edge) => edge.events.includes(event) && this.states.includes(edge.source)).map((edge) => edge.id);
+    return chosen.chart.edges
+      .filter((edge) => edge.events.includes(event) && this.states.includes(edge.source))
+      .map((edge) => edge.id);
   }
 
   #drawBars(chart, leaves, timers) {
-    const timer = ([name, due]) => h("span.pill", { title: moment(due) }, icon("timer"), `${name} in ${span(this.frame.at, due)}`);
+    const timer = ([name, due]) =>
+      h("span.pill", { title: moment(due) }, icon("timer"), `${name} in ${span(this.frame.at, due)}`);
     fill(
       this.#status,
       this.#keyPicker(chart),
@@ -86,7 +94,12 @@ export class Stage {
       Object.entries(timers).map(timer),
     );
     const count = this.frame.changes.length;
-    fill(this.#summary, "Data changes ", h("span.quiet", count ? counted(count, "field") : "none"), this.diagram.legend);
+    fill(
+      this.#summary,
+      "Data changes ",
+      h("span.quiet", count ? counted(count, "field") : "none"),
+      this.diagram.legend,
+    );
     fill(this.#changes, changesTable(this.frame));
   }
 

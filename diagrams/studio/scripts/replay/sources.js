@@ -37,9 +37,20 @@ export function sourcesPanel(load) {
   const suggestions = h("datalist", { id: "subjects" });
   const suggest = async () => {
     const names = await call("subjects", { from: subject.value }).catch(() => []);
-    fill(suggestions, names.map((value) => h("option", { value })));
+    fill(
+      suggestions,
+      names.map((value) => h("option", { value })),
+    );
   };
-  const subject = h("input", { list: "subjects", placeholder: "A subject's name", "aria-label": "Subject", required: true, autocomplete: "off", oninput: suggest, onfocus: suggest });
+  const subject = h("input", {
+    list: "subjects",
+    placeholder: "A subject's name",
+    "aria-label": "Subject",
+    required: true,
+    autocomplete: "off",
+    oninput: suggest,
+    onfocus: suggest,
+  });
   const onsubmit = (event) => {
     event.preventDefault();
     elsewhere.selected = true;

@@ -10,7 +10,12 @@ import { failures, stepList } from "studio/replay/steps.js";
 export function replayView() {
   const stage = new Stage(() => stage.draw());
   const chat = chatPanel("Nothing has been said yet.");
-  const [verdict, steps, failed, position] = [h("div.tools"), h("div.steps.scroll"), h("div.failures"), h("span.position")];
+  const [verdict, steps, failed, position] = [
+    h("div.tools"),
+    h("div.steps.scroll"),
+    h("div.failures"),
+    h("span.position"),
+  ];
   const heading = h("div.heading");
   const slider = h("input", { type: "range", min: 0, "aria-label": "Step", oninput: () => go(slider.valueAsNumber) });
   const ticks = h("div.ticks", { "aria-hidden": true });
@@ -22,9 +27,16 @@ export function replayView() {
     position,
   );
   const sources = sourcesPanel(load);
-  const [bar, right] = [h("div.bar", { hidden: true }, stage.tabs, verdict), h("aside.right", { hidden: true }, chat.element)];
+  const [bar, right] = [
+    h("div.bar", { hidden: true }, stage.tabs, verdict),
+    h("aside.right", { hidden: true }, chat.element),
+  ];
   const centre = h("div.centre", invitation());
-  const element = h("div.view.replay", bar, h("div.columns", h("aside.left", { "aria-label": "Steps" }, sources.element, heading, steps), centre, right));
+  const element = h(
+    "div.view.replay",
+    bar,
+    h("div.columns", h("aside.left", { "aria-label": "Steps" }, sources.element, heading, steps), centre, right),
+  );
   let [reel, index] = [null, 0];
   stage.drawer.open = true;
 
@@ -36,9 +48,13 @@ export function replayView() {
     fill(heading, h("h2", reel.title || reel.name), reel.note && h("p.quiet", reel.note));
     fill(steps, stepList(reel, go));
     slider.max = reel.frames.length - 1;
-    const tick = (frame, at) => frame.mismatches.length > 0 && h("span", { style: `left:${(100 * at) / (slider.max || 1)}%` }, icon("cross"));
+    const tick = (frame, at) =>
+      frame.mismatches.length > 0 && h("span", { style: `left:${(100 * at) / (slider.max || 1)}%` }, icon("cross"));
     fill(ticks, reel.frames.map(tick));
-    fill(verdict, verdictOf(reel, () => go(nextFailure(index))));
+    fill(
+      verdict,
+      verdictOf(reel, () => go(nextFailure(index))),
+    );
     go(Math.max(0, nextFailure(-1)));
   }
 
@@ -58,7 +74,11 @@ export function replayView() {
     stage.draw();
     chat.show(frames);
     fill(failed, failures(frame));
-    fill(position, h("b", `Step ${reel.skipped + to + 1} of ${reel.skipped + reel.frames.length}`), ` ${moment(frame.at)}`);
+    fill(
+      position,
+      h("b", `Step ${reel.skipped + to + 1} of ${reel.skipped + reel.frames.length}`),
+      ` ${moment(frame.at)}`,
+    );
     slider.setAttribute("aria-valuetext", position.textContent);
     const inList = steps.contains(document.activeElement);
     steps.querySelectorAll(".step").forEach((step, at) => {
@@ -79,13 +99,29 @@ export function replayView() {
 }
 
 function verdictOf({ frames, failed, error }, onclick) {
-  if (failed) return h("button.verdict.bad", { onclick, title: "Go to the next one" }, icon("cross"), `${counted(failed, "step")} failed`);
+  if (failed)
+    return h(
+      "button.verdict.bad",
+      { onclick, title: "Go to the next one" },
+      icon("cross"),
+      `${counted(failed, "step")} failed`,
+    );
   if (error) return h("span.verdict.bad", icon("warning"), "It stops early");
   const checked = frames.some((frame) => Object.keys(frame.expect).length);
-  return checked ? h("span.verdict.good", icon("check"), "Every expectation holds") : h("span.verdict", "It expects nothing");
+  return checked
+    ? h("span.verdict.good", icon("check"), "Every expectation holds")
+    : h("span.verdict", "It expects nothing");
 }
 
 function invitation() {
-  const sources = data.database ? "Open a trace, or type the name of a subject in the database." : "Open a trace file, such as one saved from Simulate.";
-  return h("div.empty", icon("skip"), h("h2", "Step through a conversation"), h("p", sources), h("p", "To list a folder of traces here, run ", h("code", "turnchart studio DIR"), "."));
+  const sources = data.database
+    ? "Open a trace, or type the name of a subject in the database."
+    : "Open a trace file, such as one saved from Simulate.";
+  return h(
+    "div.empty",
+    icon("skip"),
+    h("h2", "Step through a conversation"),
+    h("p", sources),
+    h("p", "To list a folder of traces here, run ", h("code", "turnchart studio DIR"), "."),
+  );
 }

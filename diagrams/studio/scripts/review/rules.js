@@ -2,7 +2,9 @@
 export function citing(chart, rule) {
   return {
     edges: chart.edges.filter((edge) => edge.rules.includes(rule)),
-    states: Object.values(chart.states).filter((state) => [...state.enter, ...state.exit].some((action) => action.rule === rule)),
+    states: Object.values(chart.states).filter((state) =>
+      [...state.enter, ...state.exit].some((action) => action.rule === rule),
+    ),
     numbers: Object.entries(chart.policy).filter(([, setting]) => setting.rule === rule),
   };
 }

@@ -10,7 +10,11 @@ const MODES = { diagram: "Diagram", table: "States × events", wording: "Wording
 
 export function reviewView() {
   const diagram = new Diagram({ onpick: (picked) => select(picked, false) });
-  const [tabs, modes, rules] = [h("div.tabs-holder"), h("div.segments", { role: "group", "aria-label": "Show" }), h("div.bottom-bar.rules")];
+  const [tabs, modes, rules] = [
+    h("div.tabs-holder"),
+    h("div.segments", { role: "group", "aria-label": "Show" }),
+    h("div.bottom-bar.rules"),
+  ];
   const centre = h("div.centre");
   const details = h("aside.right.inspector.scroll", { "aria-label": "Details", tabindex: 0 });
   const drawing = h("div.stage", h("div.toolbar", diagram.picker, diagram.legend), diagram.element);
@@ -31,7 +35,11 @@ export function reviewView() {
     if (mode === "table") fill(sheet, eventTable(chart, selection, select));
     const chip = (rule) => {
       const on = selection?.rule === rule;
-      return h("button.chip", { "aria-pressed": on, "data-focus": rule, onclick: () => select(on ? null : { rule }) }, rule);
+      return h(
+        "button.chip",
+        { "aria-pressed": on, "data-focus": rule, onclick: () => select(on ? null : { rule }) },
+        rule,
+      );
     };
     fill(rules, h("span.quiet", "Light a rule"), rulesOf(chart).map(chip));
     fill(details, inspector(chart, selection, select));
@@ -63,7 +71,8 @@ export function reviewView() {
 function partsOf(chart, selection) {
   const ids = (edges) => edges.map((edge) => edge.id);
   const { state, event, rule, edges = [] } = selection ?? {};
-  if (rule) return { states: citing(chart, rule).states.map((each) => each.name), edges: ids(citing(chart, rule).edges) };
+  if (rule)
+    return { states: citing(chart, rule).states.map((each) => each.name), edges: ids(citing(chart, rule).edges) };
   if (state) return { states: [state], edges: event ? chart.table[state][event].edges : [] };
   return { states: [], edges: event ? ids(chart.edges.filter((edge) => edge.events.includes(event))) : edges };
 }

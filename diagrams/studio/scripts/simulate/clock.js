@@ -5,7 +5,9 @@ import { askForTime } from "studio/simulate/dialogs.js";
 
 export function clockBar(stage, moveTo) {
   const now = stage.frame.at;
-  const timers = stage.instances.flatMap(({ machine, timers }) => Object.entries(timers).map(([name, due]) => ({ machine, name, due })));
+  const timers = stage.instances.flatMap(({ machine, timers }) =>
+    Object.entries(timers).map(([name, due]) => ({ machine, name, due })),
+  );
   const [next] = timers.sort((one, other) => new Date(one.due) - new Date(other.due));
   const jump = (by) => h("button", { onclick: () => moveTo(by), "data-focus": by }, by);
   return [
@@ -19,7 +21,12 @@ export function clockBar(stage, moveTo) {
     h("div.segments", { role: "group", "aria-label": "Move the clock" }, ["+10m", "+1h", "+1d"].map(jump)),
     h(
       "button.next-timer",
-      { disabled: !next, title: next && `${next.machine}, ${moment(next.due)}`, "data-focus": "next", onclick: () => moveTo("next") },
+      {
+        disabled: !next,
+        title: next && `${next.machine}, ${moment(next.due)}`,
+        "data-focus": "next",
+        onclick: () => moveTo("next"),
+      },
       icon("skip"),
       "Next timer",
       h("span.quiet", next ? ` ${next.name}, in ${span(now, next.due)}` : " none is set"),

@@ -15,7 +15,13 @@ export function eventForm(name, schema, send, close) {
     }
   };
   const onkeydown = (event) => event.key === "Escape" && close();
-  return h("form", { "aria-label": name, onsubmit, onkeydown }, fields.element, error, h("button.primary", `Send ${name}`));
+  return h(
+    "form",
+    { "aria-label": name, onsubmit, onkeydown },
+    fields.element,
+    error,
+    h("button.primary", `Send ${name}`),
+  );
 }
 
 // A control is {element, read}. `read` gives undefined for one that was left empty.
@@ -27,24 +33,48 @@ function fieldsOf(schema) {
     const title = h("span", name, required && h("i", " required"));
     const about = property.description && h("small", property.description);
     const single = element.matches("input, select, textarea");
-    return { name, read, row: single ? h("label.field", title, element, about) : h("div.field", { role: "group", "aria-label": name }, title, element, about) };
+    return {
+      name,
+      read,
+      row: single
+        ? h("label.field", title, element, about)
+        : h("div.field", { role: "group", "aria-label": name }, title, element, about),
+    };
   });
   const read = () => filled(fields.map((field) => [field.name, field.read()]));
-  return { element: h("div.fields", fields.map((field) => field.row)), read };
+  return {
+    element: h(
+      "div.fields",
+      fields.map((field) => field.row),
+    ),
+    read,
+  };
 }
 
 function controlFor(property, required, name) {
-  const kinds = (property.anyOf ?? [property]).flatMap((each) => [each.type].flat().map((type) => ({ ...each, type }))).filter((each) => each.type !== "null");
+  const kinds = (property.anyOf ?? [property])
+    .flatMap((each) => [each.type].flat().map((type) => ({ ...each, type })))
+    .filter((each) => each.type !== "null");
   const [kind] = kinds;
-  if (kinds.length > 1) return mixed(kinds.map((each) => each.type), required);
-  if (kind.enum) return choice(kind.enum.filter((value) => value !== null), required);
+  if (kinds.length > 1)
+    return mixed(
+      kinds.map((each) => each.type),
+      required,
+    );
+  if (kind.enum)
+    return choice(
+      kind.enum.filter((value) => value !== null),
+      required,
+    );
   if (kind.type === "boolean") return choice([true, false], required);
   if (kind.type === "array" && kind.items?.enum) return several(kind.items.enum);
   if (kind.type === "array" && kind.items?.type === "string") return lines();
   if (kind.type === "object" && kind.properties) return fieldsOf({ ...kind, required: required ? kind.required : [] });
   if (kind.type === "object" && /string/.test(JSON.stringify(kind.additionalProperties))) return pairs(name);
-  if (kind.type === "integer" || kind.type === "number") return input({ type: "number", step: "any", required }, Number);
-  if (kind.type === "string") return input({ type: { "date-time": "datetime-local", date: "date" }[kind.format] ?? "text", required }, String);
+  if (kind.type === "integer" || kind.type === "number")
+    return input({ type: "number", step: "any", required }, Number);
+  if (kind.type === "string")
+    return input({ type: { "date-time": "datetime-local", date: "date" }[kind.format] ?? "text", required }, String);
   return input({ placeholder: "JSON", required }, (text) => json(text, name));
 }
 
@@ -56,7 +86,9 @@ function input(attributes, convert) {
 function mixed(types, required) {
   return input({ required }, (text) => {
     if (types.includes("boolean") && /^(true|false)$/i.test(text.trim())) return /true/i.test(text);
-    return types.some((type) => type === "integer" || type === "number") && Number.isFinite(Number(text)) ? Number(text) : text;
+    return types.some((type) => type === "integer" || type === "number") && Number.isFinite(Number(text))
+      ? Number(text)
+      : text;
   });
 }
 
@@ -68,13 +100,25 @@ function choice(values, required) {
 
 function several(values) {
   const boxes = values.map(() => h("input", { type: "checkbox" }));
-  const element = h("div", values.map((value, index) => h("label.check", boxes[index], String(value))));
+  const element = h(
+    "div",
+    values.map((value, index) => h("label.check", boxes[index], String(value))),
+  );
   return { element, read: () => some(values.filter((_, index) => boxes[index].checked)) };
 }
 
 function lines() {
   const element = h("textarea", { rows: 2, placeholder: "One a line" });
-  return { element, read: () => some(element.value.split("\n").map((line) => line.trim()).filter(Boolean)) };
+  return {
+    element,
+    read: () =>
+      some(
+        element.value
+          .split("\n")
+          .map((line) => line.trim())
+          .filter(Boolean),
+      ),
+  };
 }
 
 function pairs(name) {
@@ -82,7 +126,11 @@ function pairs(name) {
   const part = (what) => h("input", { placeholder: what, "aria-label": `${name}: ${what}` });
   const add = () => rows.appendChild(h("div", part("field"), icon("arrow"), part("value")));
   add();
-  const element = h("div.pairs-holder", rows, iconButton("plus", `Add a row to ${name}`, () => add().firstChild.focus()));
+  const element = h(
+    "div.pairs-holder",
+    rows,
+    iconButton("plus", `Add a row to ${name}`, () => add().firstChild.focus()),
+  );
   const typed = () => [...rows.children].map((row) => [row.firstChild.value.trim(), row.lastChild.value]);
   return { element, read: () => filled(typed().filter(([field, value]) => field || value)) };
 }

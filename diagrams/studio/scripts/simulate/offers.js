@@ -14,8 +14,14 @@ export function offersPanel(stage, refusals, send) {
     h(
       "div.scroll.offers",
       chart.keyed && keyField(stage, chart),
-      section("The user", applying((source) => source === "user")),
-      section("The host", applying((source) => source !== "user")),
+      section(
+        "The user",
+        applying((source) => source === "user"),
+      ),
+      section(
+        "The host",
+        applying((source) => source !== "user"),
+      ),
       section("Would be refused now", names.filter((name) => refusals[name]).map(offer)),
     ),
   ];
@@ -26,7 +32,12 @@ function keyField(stage, chart) {
     stage.keys[chart.name] = target.value.trim() || stage.keyOf(chart);
     stage.onchoose();
   };
-  const input = h("input", { value: stage.keyOf(chart), title: "A new key begins another one", "data-focus": "key", onchange });
+  const input = h("input", {
+    value: stage.keyOf(chart),
+    title: "A new key begins another one",
+    "data-focus": "key",
+    onchange,
+  });
   return h("label.field.inline", h("span", "Key"), input);
 }
 

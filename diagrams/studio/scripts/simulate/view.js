@@ -22,7 +22,8 @@ export function simulateView() {
     h("div.columns", offers, h("div.centre", stage.element, clock), h("aside.right", chat.element)),
   );
 
-  const keys = () => (stage.instances ? Object.fromEntries([...charts.values()].map((each) => [each.name, stage.keyOf(each)])) : {});
+  const keys = () =>
+    stage.instances ? Object.fromEntries([...charts.values()].map((each) => [each.name, stage.keyOf(each)])) : {};
   let queue = Promise.resolve();
   let waiting = 0;
 
@@ -40,7 +41,10 @@ export function simulateView() {
   async function move(what) {
     const before = session.reel.frames.length;
     await session.move(what, keys());
-    const floor = session.reel.frames.slice(before).flatMap((frame) => frame.instances).findLast(holdsFloor);
+    const floor = session.reel.frames
+      .slice(before)
+      .flatMap((frame) => frame.instances)
+      .findLast(holdsFloor);
     if (floor && (floor.machine !== what.machine || floor.key !== what.key)) {
       stage.turnTo(floor);
       if (floor.key) await session.refresh(keys());
@@ -57,7 +61,10 @@ export function simulateView() {
     const chart = chosen.chart;
     const send = (event, data) => attempt(() => move({ machine: chart.name, key: stage.keyOf(chart), event, data }));
     fill(offers, offersPanel(stage, session.reel.offers[chart.name], send));
-    fill(clock, clockBar(stage, (to) => act(() => move({ clock: to }))));
+    fill(
+      clock,
+      clockBar(stage, (to) => act(() => move({ clock: to }))),
+    );
     drawTools();
   }
 
@@ -72,9 +79,19 @@ export function simulateView() {
     fill(languages, language("zh", "中文"), language("en", "EN"));
     fill(
       tools,
-      h("button", { onclick: settings, "data-focus": "settings" }, icon("sliders"), edits ? `Settings (${edits})` : "Settings"),
+      h(
+        "button",
+        { onclick: settings, "data-focus": "settings" },
+        icon("sliders"),
+        edits ? `Settings (${edits})` : "Settings",
+      ),
       h("button", { onclick: undo, disabled: !session.past.length, "data-focus": "undo" }, icon("undo"), "Undo"),
-      h("button", { onclick: () => act(() => session.restart(keys())), disabled: idle }, icon("restart"), "Start again"),
+      h(
+        "button",
+        { onclick: () => act(() => session.restart(keys())), disabled: idle },
+        icon("restart"),
+        "Start again",
+      ),
       h("button.primary", { onclick: () => askToSave(session), disabled: idle }, icon("save"), "Save trace"),
     );
   }

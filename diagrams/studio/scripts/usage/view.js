@@ -13,7 +13,11 @@ export function usageView() {
   const panel = h("aside.right.inspector.scroll", { "aria-label": "Figures", tabindex: 0 });
   const layout = [
     h("div.bar", tabs, tools),
-    h("div.columns", h("div.centre", h("div.stage", h("div.toolbar", diagram.picker, diagram.legend), diagram.element)), panel),
+    h(
+      "div.columns",
+      h("div.centre", h("div.stage", h("div.toolbar", diagram.picker, diagram.legend), diagram.element)),
+      panel,
+    ),
   ];
   const notice = (title, ...words) => fill(element, h("div.empty", icon("chart"), h("h2", title), h("p", words)));
   let usage;
@@ -38,9 +42,16 @@ export function usageView() {
   function draw() {
     const chart = chosen.chart;
     if (!element.contains(panel)) fill(element, layout);
-    fill(tabs, chartTabs(draw, (each) => number(usage.charts[each.name].events)));
+    fill(
+      tabs,
+      chartTabs(draw, (each) => number(usage.charts[each.name].events)),
+    );
     const period = usage.since ? `, ${day(usage.since)} to ${day(usage.until)} ${usage.until.slice(0, 4)} (UTC)` : "";
-    fill(tools, h("span.quiet", counted(usage.subjects, "subject") + period), iconButton("restart", "Count again", count));
+    fill(
+      tools,
+      h("span.quiet", counted(usage.subjects, "subject") + period),
+      iconButton("restart", "Count again", count),
+    );
     point({});
     fill(panel, figures(chart, usage.charts[chart.name], point));
   }
@@ -49,6 +60,9 @@ export function usageView() {
     notice("Counting…", "The whole log is being read.");
     try {
       usage = await call("usage");
+      for (const [name, pictures] of Object.entries(usage.pictures)) {
+        for (const picture of pictures) picture.counts = usage.charts[name].edges;
+      }
       if (element.isConnected) draw();
     } catch (error) {
       notice("The database could not be read", error.message);
@@ -57,7 +71,12 @@ export function usageView() {
 
   function show() {
     if (data.database) return usage ? draw() : count();
-    notice("See how the charts are really used", "Run ", h("code", "turnchart studio --db FILE"), " for counts on every transition, where people go silent, and what is refused. The database is only read, and nothing that a user wrote is shown here.");
+    notice(
+      "See how the charts are really used",
+      "Run ",
+      h("code", "turnchart studio --db FILE"),
+      " for counts on every transition, where people go silent, and what is refused. The database is only read, and nothing that a user wrote is shown here.",
+    );
   }
 
   return { element, show };

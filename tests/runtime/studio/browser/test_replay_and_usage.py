@@ -1,6 +1,6 @@
 import json
 
-from browsing import open_view, visiting
+from browsing import open_view, pick, visiting
 from commands import turnchart
 from playwright.sync_api import expect
 
@@ -50,6 +50,9 @@ def test_usage_shows_counts_dropouts_and_refusals_and_no_users_text(page):
     expect(page.locator('.tc-row[data-edges~="idle>start>asking"]')).to_contain_text("4×")
     expect(page.locator("button.figure", has_text="asking")).to_contain_text("50% silent, 2 of 4")
     expect(page.locator("div.figure", has_text="C1")).to_contain_text("there has been a check-in today")
+    page.get_by_label("Picture").select_option("all")
+    page.wait_for_selector(".diagram[aria-busy=false]")
+    expect(page.locator('.tc-row[data-edges~="idle>start>asking"]')).to_contain_text("4×")
     assert "onerror" not in page.locator("main").inner_html()
 
 
@@ -64,8 +67,10 @@ def test_an_export_works_from_disk_with_review_changes_and_replay(browser, folde
     with visiting(browser, path.as_uri(), offline=True) as page:
         expect(page.locator(".views a")).to_have_text(["Review", "Changes", "Replay"])
         open_view(page, "Review", "checkin")
-        page.click("[data-state=idle]")
+        pick(page, "[data-state=idle]")
         expect(page.locator(".inspector")).to_contain_text("The chart starts here.")
+        page.get_by_role("button", name="Chinese labels").click()
+        expect(page.locator(".layer svg")).to_have_attribute("lang", "zh")
         open_view(page, "Changes")
         expect(page.locator(".change", has_text="checkin_reply").locator(".was")).to_have_text(["was12h", "is6h"])
         check_the_wrong_trace(page, markup)

@@ -1,10 +1,10 @@
-from browsing import open_view, visiting
+from browsing import open_view, pick, visiting
 from playwright.sync_api import expect
 
 
 def test_a_transition_shows_its_guards_rule_timer_and_both_wordings(page):
     open_view(page, "Review", "checkin")
-    page.click('.tc-row[data-edges~="idle>start>asking"]')
+    pick(page, '.tc-row[data-edges~="idle>start>asking"]')
     for words in ("Not in quiet hours", "C1", "No reply for 12h", "One word will do.", "今天过得怎么样"):
         expect(page.locator(".inspector")).to_contain_text(words)
 
@@ -58,6 +58,7 @@ def test_every_transition_state_and_rule_of_every_chart_can_be_inspected(page):
         page.get_by_role("button", name="Diagram", exact=True).click()
         if page.get_by_label("Picture").count():
             page.get_by_label("Picture").select_option("all")
+            page.wait_for_selector(".diagram[aria-busy=false]")
         texts = page.locator(".tc-row[data-edges], [data-state], .chip").evaluate_all(
             """parts => parts.map(part => {
                 part.dispatchEvent(new MouseEvent("click", {bubbles: true}));
@@ -69,6 +70,14 @@ def test_every_transition_state_and_rule_of_every_chart_can_be_inspected(page):
         for mode in ("States × events", "Wording"):
             page.get_by_role("button", name=mode).click()
             expect(page.locator(".sheet table")).to_be_visible()
+
+
+def test_the_labels_turn_chinese_and_keep_what_was_picked(page):
+    open_view(page, "Review", "checkin")
+    pick(page, "[data-state=asking]")
+    page.get_by_role("button", name="Chinese labels").click()
+    expect(page.locator(".layer svg")).to_have_attribute("lang", "zh")
+    expect(page.locator(".tc-state.picked")).to_have_attribute("data-state", "asking")
 
 
 def test_the_page_and_its_pictures_follow_a_dark_system(browser, url):
