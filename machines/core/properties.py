@@ -6,6 +6,7 @@ from datetime import date, datetime, tzinfo
 from typing import Any, ClassVar, Literal, Self, TypeVar
 
 import attrs
+from attrs.validators import in_
 
 from turnchart.machines.core.effects import Say
 from turnchart.machines.core.events import Source
@@ -121,7 +122,7 @@ class Search:
     start: str = "2026-03-02T10:00"
     waits: Sequence[str] = ()
     """Durations that a guard measures, as "4h" or the name of a policy setting. Each is a jump, and an age to tell."""
-    calendar: Literal["week", "day"] | None = "day"
+    calendar: Literal["week", "day"] | None = attrs.field(default="day", validator=in_(("week", "day", None)))
     """How much of the clock matters: the weekday and the hour, the hour alone, or neither."""
     profile: Sequence[str] = ()
     """Which of the profile's "messages", "wrote_at" and "marks" matter."""

@@ -1,6 +1,7 @@
 """What a step's `expect` can name, and how it is compared."""
 
 from collections.abc import Iterator, Mapping
+from datetime import tzinfo
 from typing import Any
 
 from turnchart.machines.core.codec import to_full
@@ -18,6 +19,12 @@ KEYS = ("effects", *OF_THE_RESULT, *OF_THE_INSTANCE)
 def listed(effects: list[Effect]) -> list[Effect]:
     """The effects that a trace lists. `progress` follows every step, so it would be noise."""
     return [effect for effect in effects if effect.type != "progress"]
+
+
+def timers_of(instance: Instance, zone: tzinfo) -> dict[str, str]:
+    """Each timer's due time on the subject's wall clock."""
+    walls = {name: due.astimezone(zone).replace(tzinfo=None) for name, due in instance.timers.items()}
+    return {name: wall.isoformat().removesuffix(":00") for name, wall in walls.items()}
 
 
 def differences(
@@ -53,8 +60,10 @@ def _of_instance(key: str, expected: Any, subject: Subject, instance: Instance) 
     if not isinstance(expected, dict):
         raise TurnchartError(f"in `expect`: {key} must be an object")
     if key == "timers":
-        walls = {name: due.astimezone(subject.zone).replace(tzinfo=None) for name, due in instance.timers.items()}
-        shown = {name: wall.isoformat().removesuffix(":00") for name, wall in walls.items()}
+        # A misspelt timer that is expected to be unset would pass for ever.
+        for name in expected.keys() - instance.outline.events.keys():
+            raise TurnchartError(f"in `expect`: {unknown('timer', name, instance.outline.events)}")
+        shown = timers_of(instance, subject.zone)
         return {name: shown.get(name) for name in expected or shown}
     data = to_full(instance.data)
     for name in expected.keys() - data.keys():

@@ -22,10 +22,22 @@ def declared_for(outline: Outline) -> tuple[type[Properties], ...]:
     modules = (module for home in homes if home for module in (home, *_beside(home)))
     kinds = (each for module in modules for each in vars(module).values() if isinstance(each, type))
     found = [each for each in dict.fromkeys(kinds) if issubclass(each, Properties) and each is not Properties]
-    for each in found:
-        if not isinstance(getattr(each, "machine", None), str) and not each.__subclasses__():
-            raise InvalidChart(f'{each.__name__} must name its chart, such as machine = "{outline.name}"')
-    return tuple(each for each in found if getattr(each, "machine", None) == outline.name)
+    ours = tuple(each for each in found if getattr(each, "machine", None) == outline.name)
+    for each in () if ours else found:
+        _check_owner(each, outline)
+    return ours
+
+
+def _check_owner(kind: type[Properties], outline: Outline) -> None:
+    """Properties that belong to no chart would never be asked."""
+    machine = getattr(kind, "machine", None)
+    if machine is None and not kind.__subclasses__():
+        raise InvalidChart(f'{kind.__name__} must name its chart, such as machine = "{outline.name}"')
+    in_its_file = kind.__module__.removesuffix("_properties").endswith(outline.chart.__module__)
+    neighbours = vars(sys.modules[outline.chart.__module__]).values()
+    charts = (each for each in neighbours if isinstance(each, type) and issubclass(each, Chart))
+    if machine and in_its_file and all(getattr(each, "machine", None) != machine for each in charts):
+        raise InvalidChart(f"{kind.__name__} is for the chart {machine!r}, and the one beside it is {outline.name!r}")
 
 
 def properties_of(kind: type[Properties]) -> list[Property]:

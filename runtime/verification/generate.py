@@ -1,5 +1,6 @@
 """A small set of traces that takes every transition of a chart that its searches can reach."""
 
+from contextlib import suppress
 from typing import Any
 
 import attrs
@@ -9,13 +10,15 @@ from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.engine.session import Outcome
 from turnchart.runtime.traces.coverage import Coverage
 from turnchart.runtime.verification.judge import Breach, Rulebook
-from turnchart.runtime.verification.plans import plans_for, plans_together
+from turnchart.runtime.verification.plans import Plan, plans_for, plans_together
 from turnchart.runtime.verification.runs import Move, Run
-from turnchart.runtime.verification.search import Explorer, Path
+from turnchart.runtime.verification.search import Enough, Explorer, Path
 
 Goal = str | tuple[str, bool]
 """A transition's id, or a guard with an outcome."""
 NOTE = "Generated. It expects what the code did, so check it against the rules before you keep it."
+_READABLE_LENGTH = 25
+_LOOK_AHEAD = 80
 
 
 @attrs.frozen
@@ -25,50 +28,70 @@ class Generated:
 
 
 def generate(engine: Engine, outline: Outline) -> Generated:
-    rulebook = Rulebook(engine.registry)
-    routes: dict[Goal, list[Move]] = {}
-
-    def visit(path: Path, run: Run, breaches: list[Breach]) -> None:
-        for goal in () if breaches else _goals(run.outcomes, outline):
-            if goal not in routes:
-                routes[goal] = path.moves()
-
-    for plan in plans_for(outline, engine):
-        Explorer(plan, engine, rulebook, visit).explore(plan.search.steps)
-    # Some transitions need another chart, as one that is taken when a conversation is interrupted does.
-    for plan in plans_together(engine):
-        if any(edge.id not in routes for edge in outline.edges):
-            Explorer(plan, engine, rulebook, visit).explore(plan.search.steps)
-
-    candidates = []
-    for moves in routes.values():
-        run, outcomes = Run.begin(engine, rulebook, moves[0].at), []
-        for move in moves:
-            run.play(move)
-            outcomes += run.outcomes
-        candidates.append((moves, outcomes, set(_goals(outcomes, outline))))
-
+    """Each trace goes to the farthest goal that is left, and then on to whichever others are near."""
+    generator = _Generator(engine, outline, Rulebook(engine.registry))
+    routes = generator.routes()
     generated, left = Generated([], Coverage()), set(routes)
-    while left:
-        moves, outcomes, goals = max(candidates, key=lambda each: (len(each[2] & left), -len(each[0])))
-        new = [goal for goal in routes if goal in goals & left]
-        header = {"title": f"{outline.name}: {_title(new)}", "note": NOTE}
-        generated.traces.append(list(Run.begin(engine, rulebook, moves[0].at).trace(moves, header, expecting=True)))
+    for goal, (plan, moves) in sorted(routes.items(), key=lambda each: -len(each[1][1])):
+        if goal not in left:
+            continue
+        while moves:
+            run, outcomes, kept = generator.begin(moves), [], moves
+            for move in moves:
+                run.play(move)
+                outcomes += run.outcomes
+            left -= set(generator.goals(outcomes))
+            moves = generator.onward(plan, moves, left) if left and len(moves) < _READABLE_LENGTH else []
+        name = goal if isinstance(goal, str) else f"{goal[0]} {str(goal[1]).lower()}"
+        header = {"title": f"{outline.name}, by way of {name}", "note": NOTE}
+        generated.traces.append(list(generator.begin(kept).trace(kept, header, expecting=True)))
         generated.coverage.add(outcomes)
-        left -= goals
     return generated
 
 
-def _goals(outcomes: list[Outcome], outline: Outline) -> list[Goal]:
-    steps = (step for outcome in outcomes for step in outcome.steps if step.instance.outline is outline)
-    goals: list[Goal] = []
-    for step in steps:
-        goals += step.guards
-        goals += step.transitions
-    return goals
+@attrs.frozen
+class _Generator:
+    engine: Engine
+    outline: Outline
+    rulebook: Rulebook
 
+    def begin(self, moves: list[Move]) -> Run:
+        return Run.begin(self.engine, self.rulebook, moves[0].at)
 
-def _title(goals: list[Goal]) -> str:
-    transitions = [goal for goal in goals if isinstance(goal, str)]
-    guards = [f"{goal[0]} is {str(goal[1]).lower()}" for goal in goals if not isinstance(goal, str)]
-    return ", ".join((transitions or guards)[-3:])
+    def goals(self, outcomes: list[Outcome]) -> list[Goal]:
+        goals: list[Goal] = []
+        for step in (step for outcome in outcomes for step in outcome.steps if step.instance.outline is self.outline):
+            goals += step.transitions
+            goals += step.guards
+        return goals
+
+    def routes(self) -> dict[Goal, tuple[Plan, list[Move]]]:
+        """The first way found to each goal."""
+        routes: dict[Goal, tuple[Plan, list[Move]]] = {}
+
+        def visit(path: Path, run: Run, breaches: list[Breach]) -> None:
+            for goal in () if breaches else self.goals(run.outcomes):
+                if goal not in routes:
+                    routes[goal] = plan, path.moves()
+
+        for plan in plans_for(self.outline, self.engine):
+            Explorer(plan, self.engine, self.rulebook, visit).explore(plan.search.steps)
+        # Some transitions need another chart, as one that is taken when a conversation is interrupted does.
+        for plan in plans_together(self.engine):
+            if any(edge.id not in routes for edge in self.outline.edges):
+                Explorer(plan, self.engine, self.rulebook, visit).explore(plan.search.steps)
+        return routes
+
+    def onward(self, plan: Plan, moves: list[Move], wanted: set[Goal]) -> list[Move]:
+        """The moves, carried on to the nearest goal that is wanted; none if a short search meets none."""
+        found: list[Move] = []
+
+        def visit(path: Path, run: Run, breaches: list[Breach]) -> None:
+            if not breaches and wanted.intersection(self.goals(run.outcomes)):
+                found.extend(path.moves())
+                raise Enough
+
+        with suppress(Enough):
+            explorer = Explorer(attrs.evolve(plan, start=moves[0].at, setup=moves), self.engine, self.rulebook, visit)
+            explorer.explore(len(moves) + _LOOK_AHEAD)
+        return found

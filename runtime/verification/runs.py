@@ -13,7 +13,8 @@ from turnchart.machines.errors import ChartError, InvalidChart, InvalidEvent, Sn
 from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.engine.result import Request
 from turnchart.runtime.engine.session import Outcome
-from turnchart.runtime.traces.expect import listed
+from turnchart.runtime.traces.changes import leaves
+from turnchart.runtime.traces.expect import listed, timers_of
 from turnchart.runtime.traces.format import FORMAT
 from turnchart.runtime.traces.simulation import Simulation
 from turnchart.runtime.verification.judge import Breach, Judge, Rulebook, run_declared
@@ -100,7 +101,11 @@ class Run:
         if not results:
             return {"expect": expect}
         last = results[-1]
-        expect["state"] = self.simulation.view(SUBJECT).instance(last.machine, last.key or "").state
+        view = self.simulation.view(SUBJECT)
+        instance = view.instance(last.machine, last.key or "")
+        expect |= {"state": instance.state} if len(leaves(instance)) == 1 else {"states": leaves(instance)}
+        if instance.timers:
+            expect["timers"] = timers_of(instance, view.zone)
         if not last.accepted:
             expect |= {"accepted": False, "rule": last.rule}
         return {"machine": last.machine} | ({"key": last.key} if last.key else {}) | {"expect": expect}

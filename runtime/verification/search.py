@@ -52,6 +52,10 @@ Visitor = Callable[[Path, Run, list[Breach]], None]
 """Called after each move, with the properties that it broke."""
 
 
+class Enough(Exception):
+    """A visitor raises it to end the search."""
+
+
 class Explorer:
     def __init__(self, plan: Plan, engine: Engine, rulebook: Rulebook, visit: Visitor) -> None:
         self.plan, self.engine, self.rulebook, self.visit = plan, engine, rulebook, visit

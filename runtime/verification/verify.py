@@ -6,13 +6,14 @@ from typing import Any
 import attrs
 
 from turnchart.machines.core.outline import Outline
+from turnchart.machines.errors import InvalidChart, unknown
 from turnchart.machines.properties import ANY
 from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.traces.coverage import Coverage
 from turnchart.runtime.verification.judge import Breach, Rulebook
 from turnchart.runtime.verification.plans import Plan, plans_for, plans_together
 from turnchart.runtime.verification.runs import Move, Run
-from turnchart.runtime.verification.search import Explorer, Extent, Path
+from turnchart.runtime.verification.search import Enough, Explorer, Extent, Path
 from turnchart.runtime.verification.walks import engine_for_walk, shrink, walk
 
 
@@ -50,10 +51,6 @@ class Report:
     """Whether it ended early, at a violation."""
 
 
-class _Enough(Exception):
-    pass
-
-
 def verify(
     engine: Engine, outlines: Sequence[Outline], bounds: Bounds, progress: Callable[[str], None] = lambda _: None
 ) -> Report:
@@ -67,7 +64,7 @@ def verify(
             if breach not in found or len(moves) < len(found[breach][0]):
                 found[breach] = moves, run.simulation.engine
         if breaches and bounds.first:
-            raise _Enough
+            raise Enough
 
     plans: list[Plan] = [plan for outline in outlines for plan in plans_for(outline, engine)]
     plans += plans_together(engine)
@@ -85,8 +82,9 @@ def verify(
             {each.name: missing for each in outlines if (missing := report.coverage.of(each)[kind].missing)}
             for kind in ("states", "transitions")
         )
-    except _Enough:
+    except Enough:
         report.stopped = True
+    _check_triggers(rulebook, engine)
     names = {ANY, *(outline.name for outline in outlines)}
     report.properties = [
         {"chart": kind.machine, "rule": each.rule, "text": each.text, "asked": rulebook.asked[place]}
@@ -97,6 +95,20 @@ def verify(
         progress(f"shrinking {len(moves)} moves: {breach}")
         report.violations.append(_violation(breach, moves, its_engine, rulebook))
     return report
+
+
+def _check_triggers(rulebook: Rulebook, engine: Engine) -> None:
+    """A property that waits for a misspelt event would pass for ever."""
+    for place, (kind, each) in enumerate(rulebook.properties):
+        for trigger in each.on if kind.machine != ANY and not rulebook.asked[place] else ():
+            machine, _, sign = trigger.rpartition(".")
+            outline = engine.registry[machine or kind.machine]
+            actions = [action for edge in outline.edges for action in edge.actions]
+            actions += [action for node in outline.nodes.values() for action in (*node.enter, *node.exit)]
+            labels = {label for action in actions for label in action.effects}
+            known = {*outline.events, *labels, *(label.partition(":")[0] for label in labels)}
+            if sign.removeprefix("!") not in known:
+                raise InvalidChart(f"{each.check.__qualname__}: {unknown('event or effect', sign, known)}")
 
 
 def _violation(breach: Breach, moves: list[Move], engine: Engine, rulebook: Rulebook) -> Violation:

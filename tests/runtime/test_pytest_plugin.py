@@ -82,3 +82,10 @@ def test_downtime_leaves_timers_overdue():
         runtime.machine("outreach", "mei").send("enroll", {"features": ["evening"]})
         assert clock.advance("22h", down=True) == []
         assert [(each.event, each.rule) for each in clock.advance("0s")] == [("evening", "G5")]
+
+
+def test_loading_the_plugin_loads_no_engine():
+    script = "import sys, turnchart.runtime.pytest_plugin; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+    assert "turnchart.runtime.pytest_plugin" in loaded
+    assert not {"statemachine", "cattrs", "click", "turnchart.machines"} & set(loaded)
