@@ -11,6 +11,7 @@ from turnchart.diagrams.drawing.picture import CROWDED, Arrow, Box, Overlay, Pic
 from turnchart.diagrams.model.description import Action, Description, State, View, in_locale
 from turnchart.diagrams.model.words import word
 
+_RESTING = ("atomic", "final")
 _COMMON = 3
 """A row that this many states list is said once, in a note."""
 
@@ -120,7 +121,9 @@ class _Composer:
         children = tuple(each.name for each in chart.states if each.name in shown and frame_of(each.name) == state.name)
         region = state.parent is not None and chart.state[state.parent].kind == "parallel"
         label, note = self._label(state.name), in_locale(state.note, locale)
-        inside = [each.name for each in chart.states if not each.children and state.name in chart.lineage(each.parent)]
+        inside = [
+            each.name for each in chart.states if each.kind in _RESTING and state.name in chart.lineage(each.parent)
+        ]
         unseen = word("comma", locale).join(self._label(name) for name in inside if not children or name not in shown)
         whole = state.parent is None and sum(each.parent is None for each in chart.states) == 1
         if whole and not children:

@@ -11,6 +11,7 @@ from turnchart.diagrams.model.beside import read_text
 from turnchart.diagrams.model.description import FORMAT, Description
 from turnchart.machines.core.events import Source
 from turnchart.machines.core.outline import Kind
+from turnchart.machines.errors import unknown
 
 _HINT = "Save one with: turnchart diagram MACHINE --format json"
 
@@ -21,7 +22,7 @@ def read_description(path: Path | str) -> Description:
     except (ValueError, RecursionError) as error:
         raise DiagramError(f"{path}: it is not JSON: {error}. {_HINT}") from None
     if not (isinstance(plain, dict) and type(plain.get("format")) is int):
-        raise DiagramError(f"{path}: it is not the description of a chart. {_HINT}")
+        raise DiagramError(f"{path}: it is not the description of a chart: it has no whole-number `format`. {_HINT}")
     if plain["format"] > FORMAT:
         raise DiagramError(f"{path}: it has format {plain['format']}, and this release reads up to {FORMAT}")
     try:
@@ -49,8 +50,10 @@ def _fault(chart: Description) -> str | None:
     """What drawing relies on: names that are names, parents before children, and arrows between its own states."""
     seen: set[str | None] = {None}
     for state in chart.states:
-        if not state.name.isidentifier() or state.name in seen or state.kind not in get_args(Kind):
-            return f"the state {state.name!r} has a bad name or kind, or is listed twice"
+        if not state.name.isidentifier() or state.name in seen:
+            return f"the state {state.name!r} has a bad name, or is listed twice"
+        if state.kind not in get_args(Kind):
+            return f"the state {state.name!r}: {unknown('kind', state.kind, get_args(Kind))}"
         if state.parent not in seen:
             return f"the state {state.name!r} is not listed after its parent {state.parent!r}"
         seen.add(state.name)

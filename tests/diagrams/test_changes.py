@@ -101,6 +101,7 @@ def test_another_order_of_branches_is_a_change(tmp_path):
         (lambda plain: plain["states"][0].update(name=None), r"states\[0\].name"),
         (lambda plain: plain["states"][0].update(name='a" -> "b'), "bad name"),
         (lambda plain: plain["states"][0].update(parent="idle"), "not listed after its parent"),
+        (lambda plain: plain["states"][0].update(kind="Atomic"), "unknown kind"),
         (lambda plain: plain["events"][0].update(source="x"), "unknown source"),
         (lambda plain: plain["transitions"][0].update(targets=["nowhere"]), "not listed"),
     ],
