@@ -135,13 +135,15 @@ class Dot:
         if self._busiest:
             width = round(1 + 4 * sqrt(_count(rows) / self._busiest), 1)
         below = leaving != card.upward
+        # A card on its way up out of a frame keeps near its target, clear of the frame's top.
+        hoisted = card.upward and leaving and any(self._length(card, each, True) for each in card.sources)
         looks = _list(
             id=self._tag(_edge_tag("tc-line", rows)),
             color=LIGHT[accent or ("timer" if timed else "line")],
             penwidth=width,
             style="dashed" if timed else None,
             dir="none" if not leaving else "back" if card.upward else None,
-            weight=40 if main and not card.upward else None,
+            weight=40 if main and not card.upward else 3 if hoisted else None,
             minlen=self._length(card, end, below),
             **{"lhead" if below else "ltail": f"cluster {end.state}" if end.clipped else None},
         )
