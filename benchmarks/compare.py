@@ -87,7 +87,7 @@ def run(folder, names, count):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--subjects", type=int, default=1000)
-    parser.add_argument("--without", nargs="+", default=[], choices=list(CONTENDERS)[2:], help="peers to leave out")
+    parser.add_argument("--without", nargs="+", default=[], choices=list(CONTENDERS)[3:], help="peers to leave out")
     parser.add_argument("--dir", help="a folder on the disk to measure; the default is the temporary one")
     arguments = parser.parse_args()
     print_machine()

@@ -6,8 +6,10 @@ The peers get the lightest form that does so: they set no timer and keep nothing
 import json
 import os
 import sqlite3
+from functools import partial
 from typing import TypedDict
 
+from bare_chart import BareCheckIn
 from measuring import open_runtime
 
 os.environ |= {"BURR_TELEMETRY_ENABLED": "false", "LANGSMITH_TRACING": "false", "LANGCHAIN_TRACING_V2": "false"}
@@ -52,8 +54,8 @@ def floor(path):
     return send, db.close
 
 
-def turnchart(path):
-    runtime = open_runtime(path)
+def turnchart(path, machines=()):
+    runtime = open_runtime(path, machines=machines)
     return (
         lambda subject, event, data, id: runtime.machine("checkin", subject).send(event, data, id=id).state,
         runtime.close,
@@ -96,7 +98,7 @@ def burr(path):
     return send, persister.cleanup
 
 
-def langgraph(path):
+def langgraph(path, durability=None):
     from langgraph.checkpoint.sqlite import SqliteSaver
     from langgraph.graph import END, START, StateGraph
 
@@ -114,9 +116,8 @@ def langgraph(path):
     graph = builder.add_edge(START, "step").add_edge("step", END).compile(checkpointer=SqliteSaver(db))
 
     def send(subject, event, data, id):
-        # "exit" is its cheapest mode that has committed by the time that it returns: one checkpoint a call.
         config = {"configurable": {"thread_id": subject}}
-        return graph.invoke({"event": event, "data": data}, config, durability="exit")["stage"]
+        return graph.invoke({"event": event, "data": data}, config, durability=durability)["stage"]
 
     return send, db.close
 
@@ -147,4 +148,13 @@ def dbos(path):
     return send, DBOS.destroy
 
 
-CONTENDERS = {each.__name__: each for each in (floor, turnchart, burr, langgraph, dbos)}
+CONTENDERS = {
+    "floor": floor,
+    "turnchart": turnchart,
+    "turnchart-bare": partial(turnchart, machines=[BareCheckIn]),
+    "burr": burr,
+    "langgraph": langgraph,
+    # Its cheapest mode that has committed by the time that it returns: one checkpoint a call.
+    "langgraph-exit": partial(langgraph, durability="exit"),
+    "dbos": dbos,
+}

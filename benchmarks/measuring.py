@@ -20,10 +20,10 @@ CONVERSATION = (
 """Each event, its data, and the state that it must lead to."""
 
 
-def open_runtime(db, start=MORNING):
+def open_runtime(db, start=MORNING, **options):
     """On a clock that runs from `start`, since a check-in is refused at night."""
     offset = start - datetime.now(UTC)
-    return Runtime.open(db, timezone=ZONE, clock=lambda: datetime.now(UTC) + offset)
+    return Runtime.open(db, timezone=ZONE, clock=lambda: datetime.now(UTC) + offset, **options)
 
 
 def timed(function, *arguments, **options):

@@ -202,13 +202,13 @@ class Runtime:
             if after[0] >= 0:
                 self.store.give_way()
             # A long sweep judges each proactive timer at the real time (G5).
-            at, subjects = fixed or self.now(), list(dict.fromkeys(subject for _, subject in page))
+            at, subjects = fixed or self.now(), [subject for _, subject in page]
             if self.workspace:
                 after = page[-1]
                 yield from self._tick_with_files(self.workspace, subjects, at)
                 continue
             dones, left = self._commit("tick", partial(self._fire_some, subjects, at))
-            after = page[-1] if left is None else page[[subject for _, subject in page].index(left) - 1]
+            after = page[-1] if left is None else page[subjects.index(left) - 1]
             for subject, done in dones.items():
                 self._announce(subject, done)
             yield from (outcome.result for done in dones.values() for outcome in done.outcomes)

@@ -13,7 +13,7 @@ from turnchart.machines.errors import SnapshotError
 Status = Literal["pending", "done", "dropped", "dead"]
 
 
-@attrs.frozen
+@attrs.frozen(slots=False)
 class SubjectRow:
     subject: str
     seq: int
@@ -24,7 +24,7 @@ class SubjectRow:
     profile: str
 
 
-@attrs.frozen
+@attrs.frozen(slots=False)
 class Snapshot:
     machine: str
     key: str
@@ -35,7 +35,7 @@ class Snapshot:
     """Its earliest timer."""
 
 
-@attrs.frozen
+@attrs.frozen(slots=False)
 class Entry:
     """One event from outside, or one timer's firing, with all that followed from it."""
 
@@ -97,6 +97,8 @@ class Changes:
     queued: list[Queued]
     drop_messages: str | None = None
     """Why the messages that were already waiting are stale, if they are (G1)."""
+    same_next_due: bool = False
+    """The subject's row exists with this `next_due`. Naming it in an UPDATE would rewrite its index all the same."""
 
 
 @attrs.frozen

@@ -50,6 +50,7 @@ _ADD_QUEUED = f"INSERT INTO outbox ({_columns(Queued)}) VALUES ({_marks(attrs.fi
 _PUT_SUBJECT = """INSERT INTO subjects (subject, seq, last_at, next_due, profile) VALUES (?, ?, ?, ?, ?)
     ON CONFLICT (subject) DO UPDATE
     SET seq = excluded.seq, last_at = excluded.last_at, next_due = excluded.next_due, profile = excluded.profile"""
+_TOUCH_SUBJECT = "UPDATE subjects SET seq = ?, last_at = ?, profile = ? WHERE subject = ?"
 _PUT_SNAPSHOT = """INSERT INTO instances (subject, machine, key, state, body, due) VALUES (?, ?, ?, ?, ?, ?)
     ON CONFLICT (subject, machine, key) DO UPDATE
     SET state = excluded.state, body = excluded.body, due = excluded.due"""
@@ -70,7 +71,7 @@ class Transaction:
         return subjects
 
     def batch(self, subjects: Sequence[str], ids: Sequence[tuple[str, str]] = ()) -> AbstractContextManager["Ledger"]:
-        """Lock these subjects, and give a ledger for them and these ids alone. Its writes may wait until the block ends."""
+        """Lock these subjects, and give a ledger for just them and these ids. It may write only at the end."""
         return nullcontext(self)
 
     def insert_rows(self, table: str, columns: str, rows: Sequence[Sequence[Any]]) -> None:
@@ -96,11 +97,10 @@ class Transaction:
         return [Snapshot(*row) for row in self.execute(sql, (subject, machine, *states)).fetchall()]
 
     def due_snapshots(self, subject: str, now: int) -> list[Snapshot]:
-        return [Snapshot(*row) for row in self.execute(f"{_SNAPSHOT} AND due + 0 <= ?", (subject, now)).fetchall()]
+        return [Snapshot(*row) for row in self.execute(f"{_SNAPSHOT} AND due <= ?", (subject, now)).fetchall()]
 
     def next_due(self, subject: str, after: int) -> int | None:
-        # `+ 0`, here and above, keeps the planner on the subject's rows and off the index of everyone's timers.
-        sql = "SELECT min(due + 0) FROM instances WHERE subject = ? AND due + 0 > ?"
+        sql = "SELECT min(due) FROM instances WHERE subject = ? AND due > ?"
         return self.execute(sql, (subject, after)).fetchone()[0]  # type: ignore[no-any-return]
 
     def entry_with_id(self, subject: str, machine: str, key: str, id: str) -> Entry | None:
@@ -110,7 +110,10 @@ class Transaction:
 
     def write(self, changes: Changes) -> None:
         execute, row = self.execute, changes.subject
-        execute(_PUT_SUBJECT, (row.subject, row.seq, row.last_at, row.next_due, row.profile))
+        if changes.same_next_due:
+            execute(_TOUCH_SUBJECT, (row.seq, row.last_at, row.profile, row.subject))
+        else:
+            execute(_PUT_SUBJECT, (row.subject, row.seq, row.last_at, row.next_due, row.profile))
         for each in changes.snapshots:
             execute(_PUT_SNAPSHOT, (row.subject, each.machine, each.key, each.state, each.body, each.due))
         for entry in changes.entries:
@@ -136,10 +139,15 @@ class Transaction:
         return [_entry(row) for row in rows]
 
     def due_subjects(self, now: int, *, after: tuple[int, str], limit: int) -> list[tuple[int, str]]:
-        """(due, subject) for overdue instances, in that order. A subject comes once for each."""
-        sql = """SELECT due, subject FROM instances WHERE due <= ? AND (due, subject) > (?, ?)
-            ORDER BY due, subject LIMIT ?"""
+        """(next_due, subject) for each subject that may have an overdue timer, in that order."""
+        sql = """SELECT next_due, subject FROM subjects WHERE next_due <= ? AND (next_due, subject) > (?, ?)
+            ORDER BY next_due, subject LIMIT ?"""
         return [(due, subject) for due, subject in self.execute(sql, (now, *after, limit)).fetchall()]
+
+    def first_due(self, after: int) -> int | None:
+        """When anyone's next timer falls due. It reads every instance, so it is for a test's clock and not a sweep."""
+        row = self.execute("SELECT min(due) FROM instances WHERE due > ?", (after,)).fetchone()
+        return row[0]  # type: ignore[no-any-return]
 
     def origin(self, subject: str) -> Checkpoint | None:
         """The checkpoint that the subject's log starts from, if it has been pruned."""
@@ -166,6 +174,7 @@ class Transaction:
         A dead file effect holds back the file effects behind it, so that a file is never deleted before its history.
         """
         lanes = _marks(channels)
+        # `+ 0` keeps the planner on one subject's rows, and off the index of everyone's.
         sql = f"""{_QUEUED} AS head
             WHERE status = 'pending' AND channel IN ({lanes})
             AND {"available_at <= ?" if subject is None else "available_at + 0 <= ? AND subject = ?"}

@@ -37,6 +37,8 @@ def take_shortcuts(chart: Chart[Any]) -> None:
             chart._engine = _DirectEngine(chart)
         else:
             chart._engine = _Engine(chart)
+        # Each look-up of an event would bind it anew.
+        vars(chart).update({name: getattr(chart, name) for name in map(str, chart._events)})
 
 
 class _Known:

@@ -109,7 +109,8 @@ class Session(Subject):
         assert last or self.row
         seq, last_at = (last.seq, last.at) if last else (self.row.seq, self.row.last_at)  # type: ignore[union-attr]
         row = SubjectRow(self.name, seq, last_at, min(dues, default=None), to_json(to_plain(self.profile)))
-        self.ledger.write(Changes(row, snapshots, [each.entry for each in self.outcomes], self._queued, self._stale))
+        entries, same = [each.entry for each in self.outcomes], bool(self.row and self.row.next_due == row.next_due)
+        self.ledger.write(Changes(row, snapshots, entries, self._queued, self._stale, same))
 
     def _step(self, machine: str, key: str, event: Any, steps: list[Step]) -> Step:
         instance = self.stored(machine, key)

@@ -14,11 +14,11 @@ MIGRATIONS = (
         subject text COLLATE "C" PRIMARY KEY, seq bigint NOT NULL, last_at bigint NOT NULL, next_due bigint,
         profile text NOT NULL
     ) WITH (fillfactor = 80);
+    CREATE INDEX subjects_due ON subjects (next_due, subject) WHERE next_due IS NOT NULL;
     CREATE TABLE instances (
         subject text COLLATE "C" NOT NULL, machine text COLLATE "C" NOT NULL, key text COLLATE "C" NOT NULL,
         state text NOT NULL, due bigint, body text NOT NULL, PRIMARY KEY (subject, machine, key)
-    );
-    CREATE INDEX instances_due ON instances (due, subject) WHERE due IS NOT NULL;
+    ) WITH (fillfactor = 80);
     CREATE TABLE log (
         subject text COLLATE "C" NOT NULL, seq bigint NOT NULL, at bigint NOT NULL, machine text NOT NULL,
         key text NOT NULL, event text NOT NULL, source text NOT NULL, data text NOT NULL, id text COLLATE "C",

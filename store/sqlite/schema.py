@@ -9,18 +9,18 @@ migrations = Migrations("turnchart")
 
 @migrations(name="1_create_tables")
 def create_tables(db: Database) -> None:
-    # An instance's timers live in its row, and `due` indexes the earliest. A send then writes one row for each
-    # instance that it touches, and a snapshot cannot disagree with its timers.
+    # An instance's timers live in its row, so a snapshot cannot disagree with them. Only a subject's `next_due` is
+    # indexed. A timer that is put off or cancelled leaves it early, so that most sends write no page of that index.
     for statement in (
         """CREATE TABLE subjects (
             subject TEXT PRIMARY KEY, seq INTEGER NOT NULL, last_at INTEGER NOT NULL, next_due INTEGER,
             profile TEXT NOT NULL
         ) STRICT, WITHOUT ROWID""",
+        "CREATE INDEX subjects_due ON subjects (next_due, subject) WHERE next_due IS NOT NULL",
         """CREATE TABLE instances (
             subject TEXT NOT NULL, machine TEXT NOT NULL, key TEXT NOT NULL, state TEXT NOT NULL, due INTEGER,
             body TEXT NOT NULL, PRIMARY KEY (subject, machine, key)
         ) STRICT""",
-        "CREATE INDEX instances_due ON instances (due, subject) WHERE due IS NOT NULL",
         """CREATE TABLE log (
             subject TEXT NOT NULL, seq INTEGER NOT NULL, at INTEGER NOT NULL, machine TEXT NOT NULL,
             key TEXT NOT NULL, event TEXT NOT NULL, source TEXT NOT NULL, data TEXT NOT NULL, id TEXT,

@@ -80,3 +80,12 @@ def test_a_damaged_subject_harms_no_other(db, sql):
         assert [each.subject for each in runtime.tick(EVENING)] == ["a", "c"]
         with pytest.raises(TurnchartError, match=r"'b'.*damaged"):
             runtime.machine("outreach", "b").send("message")
+
+
+def test_a_timer_that_is_put_off_or_brought_forward_fires_at_its_new_time(db):
+    with opened(db, machines=[Alarm]) as runtime:
+        for name, first, second in (("later", 60, 180), ("sooner", 180, 60)):
+            for seconds in (first, second):
+                runtime.machine("alarm", name, "k").send("wind", {"seconds": seconds})
+        fired = [[each.subject for each in runtime.tick(MONDAY + timedelta(minutes=n))] for n in range(5)]
+    assert fired == [[], ["sooner"], [], ["later"], []]

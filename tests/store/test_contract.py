@@ -31,7 +31,7 @@ def queued(subject, seq, channel="message", **fields):
 
 def write(store, subject, *, snapshots=(), entries=(), rows=(), drop=None):
     with store.writing() as transaction:
-        row = SubjectRow(subject, len(entries), 1, None, "{}")
+        row = SubjectRow(subject, len(entries), 1, min((each.due for each in snapshots if each.due), default=None), "{}")
         transaction.write(Changes(row, list(snapshots), list(entries), list(rows), drop))
 
 
@@ -50,7 +50,7 @@ def test_rows_come_back_as_they_were_written(store):
     waiting = queued(AWKWARD, 1, effect={"type": "say", "text": AWKWARD})
     write(store, AWKWARD, snapshots=[snapshot], entries=[logged], rows=[waiting])
     with store.reading() as transaction:
-        assert transaction.subject_row(AWKWARD) == SubjectRow(AWKWARD, 1, 1, None, "{}")
+        assert transaction.subject_row(AWKWARD) == SubjectRow(AWKWARD, 1, 1, 2**55, "{}")
         assert transaction.snapshot(AWKWARD, "m", AWKWARD) == snapshot
         assert transaction.entry_with_id(AWKWARD, "m", AWKWARD, AWKWARD) == logged
         assert transaction.entry_with_id(AWKWARD, "m", "another key", AWKWARD) is None
@@ -111,7 +111,9 @@ def test_timers_are_found_by_their_deadline(store):
     write(store, "b", snapshots=[Snapshot("m", "", "t", "{}", 10)])
     with store.reading() as transaction:
         assert transaction.due_subjects(20, after=(-1, ""), limit=9) == [(10, "a"), (10, "b")]
-        assert transaction.due_subjects(30, after=(10, "a"), limit=9) == [(10, "b"), (30, "a")]
+        assert transaction.due_subjects(30, after=(10, "a"), limit=9) == [(10, "b")]
+        assert (transaction.first_due(10), transaction.first_due(30)) == (30, None)
+        assert transaction.due_subjects(9, after=(-1, ""), limit=9) == []
         assert [each.key for each in transaction.due_snapshots("a", 10)] == ["2"]
         assert (transaction.next_due("a", 10), transaction.next_due("a", 30)) == (30, None)
         assert len(transaction.snapshots("a", "m", ["s", "t"])) == 3
