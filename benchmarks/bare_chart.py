@@ -15,7 +15,9 @@ class Said:
 class BareCheckIn(Chart[Said]):
     machine = "checkin"
     accepts = (Start, Mood, Share)
-    wording = {"zh": {"ask.text": "今天过得怎么样？", "follow.text": "是发生了什么事吗？", "close.text": "谢谢你告诉我。"}}
+    wording = {
+        "zh": {"ask.text": "今天过得怎么样？", "follow.text": "是发生了什么事吗？", "close.text": "谢谢你告诉我。"}
+    }
 
     idle = State(initial=True)
     asking = State()

@@ -31,7 +31,9 @@ def queued(subject, seq, channel="message", **fields):
 
 def write(store, subject, *, snapshots=(), entries=(), rows=(), drop=None):
     with store.writing() as transaction:
-        row = SubjectRow(subject, len(entries), 1, min((each.due for each in snapshots if each.due), default=None), "{}")
+        row = SubjectRow(
+            subject, len(entries), 1, min((each.due for each in snapshots if each.due), default=None), "{}"
+        )
         transaction.write(Changes(row, list(snapshots), list(entries), list(rows), drop))
 
 

@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from commands import turnchart
 from databases import db_fixture  # noqa: F401
 from operating import EVENING, MONDAY, check_in, enroll, execute, opened
 
@@ -59,3 +60,17 @@ def test_a_log_that_no_longer_replays_is_cut_only_at_a_state_that_was_stored(db)
         check_in(runtime, "mei", 2)
         assert prune(runtime, day(2)).entries == 6
         assert doctor(runtime, replay=True).ok
+
+
+def test_the_trace_of_a_pruned_subject_replays(tmp_path):
+    db, trace = tmp_path / "agent.db", tmp_path / "mei.jsonl"
+    with opened(db) as runtime:
+        machine = runtime.machine("checkin", "mei")
+        machine.send("start")
+        machine.send("mood", {"word": "累"}, at=MONDAY + timedelta(minutes=2))
+    report = turnchart("prune", "--db", db, "--before", "2026-03-02T10:01+08:00", "--compact", "--json").json
+    assert report["entries"] == 1
+    trace.write_text(turnchart("trace", "export", "mei", "--db", db).out)
+    turnchart("replay", trace)
+    turnchart("prune", "--db", db, code=2)
+    assert "such as 30m" in turnchart("prune", "--db", db, "--older-than", "90", code=2).err
