@@ -1,5 +1,6 @@
 """What the runtime needs of a database."""
 
+import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
@@ -46,6 +47,10 @@ class Store(ABC):
     """For messages; it holds no password."""
     batch_seconds = 0.05
     """How long one transaction of a long job may work, since a live send may be waiting for it."""
+
+    def __init__(self, location: str) -> None:
+        self.location = location
+        self._process = os.getpid()
 
     @abstractmethod
     def writing(self) -> AbstractContextManager[Transaction]:
@@ -95,6 +100,14 @@ class Store(ABC):
                 return
             yield from page
             last = page[-1]
+
+    def _is_inherited(self) -> bool:
+        """A forked child has its parent's sockets and none of its file locks, so using them could corrupt data."""
+        return self._process != os.getpid() and self.location != ":memory:"
+
+    def _refuse_inherited(self) -> None:
+        if self._is_inherited():
+            raise StoreError(f"database {self.location} was opened before a fork: open the runtime in each process")
 
     def _refuse_newer(self, version: int) -> None:
         if version > FORMAT:

@@ -37,6 +37,8 @@ def take_shortcuts(chart: Chart[Any]) -> None:
             chart._engine = _DirectEngine(chart)
         else:
             chart._engine = _Engine(chart)
+        # It would ask of each result whether to await it. A chart that has a coroutine is refused when registered.
+        vars(chart)["_processing_loop"] = lambda _future: chart._engine.processing_loop()
         # Each look-up of an event would bind it anew.
         vars(chart).update({name: getattr(chart, name) for name in map(str, chart._events)})
 

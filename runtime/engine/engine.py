@@ -62,7 +62,7 @@ class Engine:
             if careful or len(session.outcomes) == 1:
                 raise
             return self.send(ledger, request, at, careful=True)
-        return Done(result, session.outcomes, failures)
+        return Done(result, session.hand_over(), failures)
 
     def tick(
         self, ledger: Ledger, subject: str, at: datetime, request: Request | None = None, *, careful: bool = False
@@ -76,7 +76,7 @@ class Engine:
             if careful:
                 raise
             return self.tick(ledger, subject, at, request, careful=True)
-        return Done(None, session.outcomes, failures)
+        return Done(None, session.hand_over(), failures)
 
     def catch_up(
         self, session: Session, failures: Failures, request: Request | None = None, *, careful: bool = False

@@ -18,7 +18,7 @@ from turnchart.machines.core.step import Step, Tell
 from turnchart.machines.core.times import to_micros
 from turnchart.machines.errors import ChartError, InvalidEvent, SnapshotError
 from turnchart.runtime.engine.result import Request, Result
-from turnchart.runtime.engine.subject import Subject, log
+from turnchart.runtime.engine.subject import Subject, pass_over
 from turnchart.store.records import Changes, Entry, Queued, Snapshot, SubjectRow
 
 MAX_TELLS = 100
@@ -112,6 +112,11 @@ class Session(Subject):
         entries, same = [each.entry for each in self.outcomes], bool(self.row and self.row.next_due == row.next_due)
         self.ledger.write(Changes(row, snapshots, entries, self._queued, self._stale, same))
 
+    def hand_over(self) -> list[Outcome]:
+        """Each step points back here. Letting go of them spares the garbage collector a cycle for every send."""
+        outcomes, self.outcomes = self.outcomes, []
+        return outcomes
+
     def _step(self, machine: str, key: str, event: Any, steps: list[Step]) -> Step:
         instance = self.stored(machine, key)
         birth = None if instance else interpreter.begin(self.registry[machine], key, self)
@@ -160,7 +165,7 @@ class Session(Subject):
                 try:
                     step = self._step(machine, key, tell.event, steps)
                 except SnapshotError as error:
-                    log.warning("%s was not told %s: %s", machine, info_of(tell.event).name, error)
+                    pass_over(error)
                 else:
                     waiting += [(step.instance, each) for each in step.tells]
 

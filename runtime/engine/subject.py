@@ -64,7 +64,7 @@ class Subject:
         try:
             return self.instance(machine, key)
         except SnapshotError as error:
-            log.warning("%s", error)
+            pass_over(error)
             return _blank(self.registry[machine], key)
 
     def peers(self, machine: str, states: Sequence[str]) -> list[Instance]:
@@ -95,7 +95,12 @@ class Subject:
             try:
                 self.adopt(snapshot)
             except SnapshotError as error:
-                log.warning("%s", error)
+                pass_over(error)
+
+
+def pass_over(error: SnapshotError) -> None:
+    """The cause may quote stored data, so only the instance is logged."""
+    log.warning("%s, so it is passed over; `turnchart doctor` says why", str(error).partition(": ")[0])
 
 
 def _blank(outline: Outline, key: str) -> Instance:

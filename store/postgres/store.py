@@ -40,7 +40,7 @@ class PostgresStore(Store):
         if "@" in str(given.get("host", "")).lstrip("@") or "@" in str(given.get("dbname", "")):
             raise InvalidSetting("in the database URL, write a password's @ as %40 and its / as %2F")
         port = f":{given['port']}" if "port" in given else ""
-        self.location = f"postgresql://{given.get('host', '')}{port}/{given.get('dbname', '')}"
+        super().__init__(f"postgresql://{given.get('host', '')}{port}/{given.get('dbname', '')}")
         self._synchronous, self._read_only = synchronous, read_only
         self._thread = threading.local()
         options: dict[str, Any] = _DEFAULTS | given | {"autocommit": True, "client_encoding": "utf8"}
@@ -66,7 +66,8 @@ class PostgresStore(Store):
         return self._transaction(b"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", Reading)
 
     def close(self) -> None:
-        self._pool.close()
+        if not self._is_inherited():
+            self._pool.close()
 
     def give_way(self) -> None:
         """Nobody waits, but for the very subjects that a transaction holds."""
@@ -83,6 +84,7 @@ class PostgresStore(Store):
 
     @contextmanager
     def _transaction(self, begin: bytes, kind: type[Reading]) -> Iterator[Transaction]:
+        self._refuse_inherited()
         if getattr(self._thread, "busy", False):
             raise StoreError(NESTED)
         with self._errors():

@@ -31,7 +31,7 @@ class SqliteStore(Store):
     def __init__(self, location: str, *, synchronous: str = "FULL", read_only: bool = False) -> None:
         if sqlite3.sqlite_version_info < (3, 37):
             raise StoreError(f"turnchart needs SQLite 3.37 or later, and this Python has {sqlite3.sqlite_version}")
-        self.location = location
+        super().__init__(location)
         self._lock = threading.RLock()
         with self._errors():
             self._connection = self._connect(read_only)
@@ -53,8 +53,9 @@ class SqliteStore(Store):
         return self._reading
 
     def close(self) -> None:
-        with self._lock:
-            self._connection.close()
+        if not self._is_inherited():
+            with self._lock:
+                self._connection.close()
 
     def give_way(self) -> None:
         deadline = time.monotonic() + _LONGEST_GAP
@@ -180,6 +181,7 @@ class _Scope:
 
     def __enter__(self) -> Transaction:
         store = self._store
+        store._refuse_inherited()
         store._lock.acquire()
         nested = False
         try:

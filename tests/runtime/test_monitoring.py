@@ -4,7 +4,7 @@ import logging
 from datetime import timedelta
 
 import pytest
-from operating import EVENING, check_in, enroll, opened
+from operating import EVENING, check_in, enroll, execute, opened
 
 from turnchart.runtime import InvalidEvent
 
@@ -40,4 +40,13 @@ def test_the_log_names_events_and_never_their_data(caplog):
         check_in(runtime, "mei", text="my secret")
     assert "'mei' #2: checkin mood accepted, now following" in caplog.text
     assert "有点累" not in caplog.text
+    assert "my secret" not in caplog.text
+
+
+def test_a_damaged_snapshot_is_logged_without_what_it_holds(caplog):
+    with opened(":memory:") as runtime:
+        check_in(runtime, "mei")
+        execute(runtime, "UPDATE instances SET body = replace(body, '2026', 'my secret') WHERE machine <> 'checkin'")
+        check_in(runtime, "mei", 1)
+    assert "cannot restore weekly_review of subject 'mei'" in caplog.text
     assert "my secret" not in caplog.text

@@ -179,3 +179,12 @@ def test_a_closed_store_says_so(store):
     store.close()
     with pytest.raises(StoreError, match="closed"):
         write(store, "mei")
+
+
+def test_a_forked_child_is_told_to_open_its_own(store, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("os.getpid", lambda: -1)
+        with pytest.raises(StoreError, match="before a fork"):
+            write(store, "mei")
+        store.close()
+    write(store, "mei")
