@@ -209,6 +209,7 @@ class Chart(StateChart[Any], Generic[D]):
         """Hold every chart of the subject, and hand over once."""
         if self._step.event is not _TOLD_CRISIS:
             self.profile.crisis = True
+            self.mark("crisis")
             self.hand_off("crisis")
             self._step.tells.append(Tell(None, "", _TOLD_CRISIS))
 

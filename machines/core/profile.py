@@ -18,4 +18,4 @@ class Profile:
     queued: bool = False
     """Whether the outbox may hold a message that a user's message or a crisis would make stale (G1)."""
     marks: dict[str, datetime] = attrs.Factory(dict)
-    """When each kind of message last went out: "opening", "negotiation", "recall"."""
+    """When each kind of message last went out: "opening", "negotiation", "recall". And the last "crisis"."""

@@ -236,7 +236,8 @@ class Outreach(Chart[OutreachData]):
     @action("tell:checkin.prompt", rule="O2", timers=[events.Heartbeat])
     def open_with_clue(self) -> None:
         """Open a check-in with the best clue, or else a plain question."""
-        data, lead = self.data, self._best_clue()
+        # What was said before a crisis may be what it was about, and is not brought back in passing.
+        data, lead = self.data, self._best_clue(after=self.profile.marks.get("crisis"))
         self.tell("checkin", Prompt(lead.kind, lead.text) if lead else Prompt("plain"))
         if lead:
             data.clues = [each for each in data.clues if each is not lead]
@@ -333,5 +334,6 @@ class Outreach(Chart[OutreachData]):
     def _oldest(self) -> datetime:
         return self.now - self.policy.clue_window
 
-    def _best_clue(self) -> Lead | None:
-        return self.data.best_clue(self.world.peer("weekly_review").data.material, self._oldest())
+    def _best_clue(self, after: datetime | None = None) -> Lead | None:
+        oldest = max(self._oldest(), after + timedelta.resolution) if after else self._oldest()
+        return self.data.best_clue(self.world.peer("weekly_review").data.material, oldest)

@@ -356,8 +356,9 @@ class WeeklyReview(Chart[ReviewData]):
         return not history and len(week) >= self.policy.light_checkins and all(p.kind == "checkin" for p in week)
 
     def _day_lines(self) -> str:
-        names, lines = self.phrases("weekdays"), []
+        names, lines, crisis = self.phrases("weekdays"), [], self.profile.marks.get("crisis")
         for day in days(self._week(), self.policy):
-            words = one_line(day.words, 40) if day.words or day.face else self.phrase("day_without_words")
+            quotable = (day.words or day.face) and not (crisis and self.day_of(crisis) == day.day)
+            words = one_line(day.words, 40) if quotable else self.phrase("day_without_words")
             lines.append(self.phrase("day_line", day=names[day.day.weekday()], face=day.face, words=words))
         return "\n".join(" ".join(line.split()) for line in lines)
