@@ -68,7 +68,7 @@ SEARCHES = (
         setup=[PLAN, *RAISE, "agree"],
         calendar=None,
         ignore=TIMES,
-        steps=800,
+        steps=2400,
     ),
     Search(
         "the file changes",

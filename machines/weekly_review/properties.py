@@ -4,6 +4,7 @@ from datetime import date, datetime, timedelta
 
 from turnchart.machines.core.properties import Properties, Search, Seen, Send, always
 
+RECALLS = (("note", "offer"), ("note", "offered"))
 ENDINGS = ("choose", "no_reply", "distress", "dislike", "interrupted", "crisis")
 
 OVERTIME = Send(
@@ -17,6 +18,7 @@ TALK, JUST_LOOK, NEXT_WEEK = (Send("choose", {"option": each}) for each in ("tal
 CHECK_IN = ("checkin.start", Send("checkin.mood", {"word": "还行"}), "checkin.decline", "+1d")
 ANOTHER = Send("material", {"kind": "snippet", "triggers": ["加班"]})
 A_FULL_WEEK = (ANOTHER, ANOTHER, ANOTHER)
+A_NOTE = Send("note.create", {"title": "签证", "state": "dormant", "confidence": "low"})
 BOOKKEEPING = ("number", "pieces_seen", "first_day", "at", "active_at")
 SUNDAY_EVENING = "2026-03-08T20:00"
 
@@ -46,9 +48,19 @@ class ReviewProperties(Properties):
             steps=1000,
         ),
         Search(
+            "around Sunday evening",
+            ["due", "request"],
+            setup=A_FULL_WEEK,
+            start="2026-03-07T19:00",
+            waits=["25h"],
+            calendar="week",
+            ignore=BOOKKEEPING,
+            steps=300,
+        ),
+        Search(
             "refusals",
-            ["due", "request", TALK, JUST_LOOK, "dislike", "unmute"],
-            setup=[*(*A_FULL_WEEK, "due", JUST_LOOK, "+7d") * 2, *A_FULL_WEEK],
+            ["due", "request", TALK, JUST_LOOK, "dislike", "unmute", "note.offer"],
+            setup=[*(*A_FULL_WEEK, "due", JUST_LOOK, "+7d") * 2, *A_FULL_WEEK, A_NOTE],
             start=SUNDAY_EVENING,
             calendar=None,
             ignore=BOOKKEEPING,
@@ -94,6 +106,8 @@ class ReviewProperties(Properties):
     biweekly: bool = False
     may_say_slow_down: bool = False
     checkin_active_at: datetime | None = None
+    outranked_on: date | None = None
+    """The day of the last note recall or negotiation message."""
 
     @always("W1", "due speaks only on Sunday evening, once a week, with enough material", on="due")
     def only_when_due(self, seen: Seen) -> bool:
@@ -146,6 +160,10 @@ class ReviewProperties(Properties):
         too_soon = self.biweekly and self.due_week is not None and (_monday(seen.today) - self.due_week).days < 14
         return not self.off and not too_soon
 
+    @always("W7", "after two refusals it yields to that day's recall or negotiation", on="due")
+    def yields(self, seen: Seen) -> bool:
+        return self.refusals < seen.policy.refusals_to_yield or self.outranked_on != seen.today
+
     @always("W7", "slowing down is said once, and only when it happens", on="say:slow_down")
     def says_so_once(self, seen: Seen) -> bool:
         return self.may_say_slow_down or self._slows(seen)
@@ -174,7 +192,9 @@ class ReviewProperties(Properties):
         self._follow_cadence(seen)
 
     def overhear(self, seen: Seen) -> None:
-        if seen.machine == "checkin":
+        if (seen.machine, seen.name) in RECALLS or (seen.machine == "negotiation" and "say:opener" in seen.labels):
+            self.outranked_on = seen.today
+        elif seen.machine == "checkin":
             going_on = "say:ask_mood" in seen.labels or seen.name == "mood"
             self.checkin_active_at = seen.at if going_on else None
 

@@ -79,8 +79,8 @@ def _lines(report: Regression, groups: list[Group], policy: Policy | None) -> It
         messages = [f"{_count(count, 'message')} would {what}" for what, count in counts.items() if count]
         head = " ".join(filter(None, (first.rule, first.machine, first.event)))
         yield f"\n{head}: {', and '.join(messages) or f'it {_VERDICTS[first.kind]}'}"
-        if first.reason:
-            yield f"  {'it had been refused:' if first.kind == 'added' and first.was else 'because'} {first.reason}"
+        if reason := (first.reason or "").removeprefix("skipped: "):
+            yield f"  {'it had been refused:' if first.kind == 'added' and first.was else 'because'} {reason}"
         yield f"  was  {_course(first.was)}"
         if first.kind != "fails":
             yield f"  now  {_course(first.now)}"
@@ -99,7 +99,7 @@ def _lines(report: Regression, groups: list[Group], policy: Policy | None) -> It
 def _course(course: Course | None) -> str:
     if course is None or not course.accepted:
         return "nothing" if course is None else "refused"
-    return f"{', '.join(course.transitions)}{': ' * bool(course.effects)}{', '.join(course.effects)}"
+    return f"{', '.join(course.transitions) or course.state}{': ' * bool(course.effects)}{', '.join(course.effects)}"
 
 
 def _count(number: int, noun: str) -> str:

@@ -1,7 +1,6 @@
 """`turnchart trace`."""
 
 import json
-import shlex
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -11,7 +10,7 @@ import click
 from turnchart.machines.errors import TurnchartError
 from turnchart.runtime.cli.coverage_table import print_coverage
 from turnchart.runtime.cli.options import Options, common, print_json
-from turnchart.runtime.cli.verify import chosen_charts
+from turnchart.runtime.cli.verify import chosen_charts, replay_command
 from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.engine.settings import Settings
 from turnchart.runtime.traces.export import export_trace
@@ -62,9 +61,8 @@ def generate(options: Options, charts: tuple[str, ...], out: Path) -> int:
         report[outline.name] = {"files": [*map(str, files)], "missing": missing}
         if not options.json:
             print_coverage(generated.coverage, [outline])
-            command = ["turnchart", "replay", str(out), "--coverage", "--chart", outline.name]
-            command += [word for module in options.modules for word in ("--machines", module)]
-            click.echo(f"\nWrote {len(files)} traces. Run them with: {shlex.join(command)}")
+            command = replay_command(out, options, "--coverage", "--chart", outline.name)
+            click.echo(f"\nWrote {len(files)} traces. Run them with: {command}")
     if options.json:
         print_json(report)
     return int(any(each["missing"] for each in report.values()))

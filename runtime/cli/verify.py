@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -54,8 +55,8 @@ def verify(
     """Check the charts' hard rules on every path of a bounded search."""
     engine = options.engine()
     outlines = chosen_charts(charts, options, engine)
-    bounds = Bounds(effort or (DEEP_EFFORT if deep else 1), depth, DEEP_WALKS * deep if walks is None else walks, seed)
-    bounds = attrs.evolve(bounds, first=first)
+    walks = DEEP_WALKS * deep if walks is None else walks
+    bounds = Bounds(effort or (DEEP_EFFORT if deep else 1), depth, walks, seed, first)
     report = verification.verify(engine, outlines, bounds, _progress(deep or bool(walks) or sys.stderr.isatty()))
     files = _write(report.violations, out)
     # A search that the user has cut short says nothing about what it did not get to.
@@ -64,7 +65,7 @@ def verify(
     if options.json:
         print_json({"passed": not failed} | _to_dict(report, files))
     else:
-        _print(report, files, seed, unreachable)
+        _print(report, [replay_command(file, options, "--step") for file in files], seed, unreachable)
     return int(failed)
 
 
@@ -72,6 +73,11 @@ def chosen_charts(names: Sequence[str], options: Options, engine: Engine) -> lis
     """Those named; else the user's own; else all."""
     names = names or [chart.machine for chart in options.machines]
     return [engine.registry[name] for name in dict.fromkeys(names)] or list(engine.registry)
+
+
+def replay_command(path: Path, options: Options, *flags: str) -> str:
+    machines = (word for module in options.modules for word in ("--machines", module))
+    return shlex.join(["turnchart", "replay", str(path), *flags, *machines])
 
 
 def _progress(wanted: bool) -> Callable[[str], None]:
@@ -104,14 +110,14 @@ def _to_dict(report: Report, files: list[Path]) -> dict[str, Any]:
     }
 
 
-def _print(report: Report, files: list[Path], seed: int, unreachable: bool) -> None:
+def _print(report: Report, commands: list[str], seed: int, unreachable: bool) -> None:
     searches = report.searches
     rows = [[each.chart, each.name, f"{each.states:,}", f"{each.steps:,}", _extent(each)] for each in searches]
     print_table("Searches", [["chart", "search", "states", "steps", "extent"], *rows])
     lines = [""]
-    for each, file in zip(report.violations, files, strict=True):
+    for each, command in zip(report.violations, commands, strict=True):
         breach = each.breach
-        lines += [f"VIOLATED {breach.chart}: {breach}", f"  {breach.seen}", f"  turnchart replay {file} --step"]
+        lines += [f"VIOLATED {breach.chart}: {breach}", f"  {breach.seen}", f"  {command}"]
         lines += [*(f"    {_step(step)}" for step in each.trace[1:]), ""]
     for chart, states in report.unreached.items():
         lines.append(f"{'VIOLATED' if unreachable else 'Cut short in'} {chart}: no search reached {', '.join(states)}")
@@ -126,13 +132,13 @@ def _print(report: Report, files: list[Path], seed: int, unreachable: bool) -> N
     if report.stopped:
         lines.append("Stopped at the first violation.")
     else:
+        states = sum(each.states for each in searches)
         lines.append(
-            f"{sum(each.states for each in searches):,} states explored. "
-            + (f"{len(searches) - cut} searches were complete, and {cut} were cut." if cut else "All were complete.")
+            f"{states:,} states explored in {len(searches)} searches: {len(searches) - cut} complete, {cut} cut."
         )
         count = len(report.violations) + unreachable * len(report.unreached)
         verdict = f"{count} violation{'s' * (count != 1)}" if count else "No violation"
-        lines.append(f"{verdict} of {len(report.properties) - len(unasked)} properties tested.")
+        lines.append(f"{len(report.properties) - len(unasked)} properties tested. {verdict}.")
     click.echo(printable("\n".join(lines)))
 
 

@@ -106,13 +106,15 @@ def bare(line: str) -> str:
 def _parse(line: str, first: bool) -> Header | TraceStep:
     if len(line) > MAX_LINE and not (first and len(line) <= MAX_HEADER and '"start"' in line):
         raise TurnchartError("the line is too long; the limit is 64 KiB an event")
+    if not bare(line).startswith("{"):
+        raise TurnchartError('each line must be one JSON object, with no list around them; a comment goes in "note"')
     fields = read_json(bare(line), label="the line")
-    if not isinstance(fields, dict):
-        raise TurnchartError("each line must be one JSON object")
     if "trace" not in fields and not (first and _only_a_header_has(fields)):
         return read_object(TraceStep, fields, label="step")
     if not first:
         raise TurnchartError("a header may only be the first line")
+    if type(fields.get("trace", FORMAT)) is not int:
+        raise TurnchartError(f'"trace" is the format\'s number: write {FORMAT}, without quotes')
     if fields.get("trace", FORMAT) != FORMAT:
         raise TurnchartError(f"this is trace format {fields['trace']!r}, and this release reads format {FORMAT}")
     return read_object(Header, fields, label="header")

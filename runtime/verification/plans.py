@@ -1,6 +1,6 @@
 """Declared searches, checked and made ready to run."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 
 import attrs
@@ -94,16 +94,12 @@ def _letter(given: Send | str, outline: Outline, kind: type[Properties] | None, 
     target = engine.registry[machine] if machine else outline
     letter = Letter(target.name, (send.key or _KEY) if target.chart.keyed else "", name, send, kind)
     if target is not outline:
-        letter.declared_by = _first(declared_for(target))
+        letter.declared_by = next(iter(declared_for(target)), None)
     if not callable(send.data):
         letter.event = checked_event(engine, letter, send.data)
     elif name not in target.events:
         raise InvalidChart(f"a search of {outline.name}: {unknown('event', name, target.events)}")
     return letter
-
-
-def _first(kinds: Iterable[type[Properties]]) -> type[Properties] | None:
-    return next(iter(kinds), None)
 
 
 def _duration(text: str, engine: Engine) -> timedelta:

@@ -1,7 +1,8 @@
 """Every history in a database against today's code, and every snapshot against today's charts. It writes nothing."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from datetime import datetime
 from functools import cache
 from itertools import takewhile
 
@@ -10,16 +11,17 @@ import attrs
 from turnchart.machines.core.instance import restore
 from turnchart.machines.core.policy import Policy
 from turnchart.machines.core.times import from_micros
-from turnchart.machines.errors import SnapshotError, TurnchartError, unknown
+from turnchart.machines.errors import SnapshotError, StoreError, TurnchartError, unknown
 from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.engine.registry import Registry
 from turnchart.runtime.engine.settings import Settings
 from turnchart.runtime.traces.simulation import Simulation
 from turnchart.runtime.verification.rerun import Course, Divergence, Rerun
 from turnchart.store.base import Store
-from turnchart.store.records import Snapshot
+from turnchart.store.records import Entry, Snapshot, SubjectRow
 
 MOST_EXAMPLES = 5
+States = dict[tuple[str, str], tuple[str, ...]]
 
 
 @attrs.define
@@ -48,7 +50,9 @@ class Regression:
         return sum(group.subjects for group in self.groups.values())
 
     def add(self, found: Divergence) -> None:
-        courses = [each and (each.transitions, each.effects) for each in (found.was, found.now)]
+        courses = [
+            each and each.accepted and (each.transitions or each.state, each.effects) for each in (found.was, found.now)
+        ]
         cause = found.reason.replace(repr(found.subject), "") if found.reason and found.kind == "fails" else None
         group = self.groups.setdefault((found.kind, found.rule, found.machine, found.event, cause, *courses), Group())
         was, now = (each.messages if each else 0 for each in (found.was, found.now))
@@ -76,46 +80,54 @@ def regress(
             logged = transaction.settings(settings_id) or {"timezone": "UTC", "policy": {}}
         return Engine(registry, Settings(logged["timezone"], policy or Policy.from_dict(logged["policy"])))
 
-    report = Regression()
-    for subject in list(subjects) or store.subjects():
+    report, named = Regression(), list(subjects)
+    for subject in named or store.subjects():
         # One view of where the subject stands, so that a database in use gives no false alarm.
         with store.reading() as transaction:
-            row, origin = transaction.subject_row(subject), transaction.origin(subject)
-            snapshots = transaction.all_snapshots(subject)
+            row, snapshots = transaction.peek(subject), transaction.all_snapshots(subject)
         if row is None:
-            if subjects:
+            if named:
                 raise TurnchartError(f"database {store.location} has no history for the subject {subject!r}")
             continue
         report.subjects += 1
-        report.entries += row.seq - (origin.seq if origin else 0)
         stored = _restored(snapshots, registry, subject, report)
         simulation = Simulation(Engine(registry, Settings()), from_micros(0))
         rerun = Rerun(simulation, subject, lambda entry: engine(entry.settings), exact)
-        place = subject, row.seq, from_micros(row.last_at)
         try:
+            origin = store.origin(subject)
+            report.entries += row.seq - (origin.seq if origin else 0)
             if origin:
                 simulation.start_from(subject, origin)
+            found = rerun.first_divergence(_log(store, row)) or _ends_elsewhere(rerun.simulation, row, stored)
+        except StoreError:
+            raise
         except TurnchartError as error:
-            report.add(Divergence(*place, "", "the start of a pruned history", "fails", None, str(error), None, None))
-            continue
-        last = row.seq
-        entries = takewhile(lambda entry: entry.seq <= last, store.log(subject))  # noqa: B023 (used at once)
-        if found := rerun.first_divergence(entries):
+            found = Divergence(*_place(row), "", "reading the history", "fails", None, str(error), None, None)
+        if found:
             report.add(found)
-        else:
-            view = rerun.simulation.view(subject)
-            for (machine, key), states in stored.items():
-                if (again := view.instance(machine, key).states) != states:
-                    was, now = (Course(True, " ".join(each), (), each) for each in (states, again))
-                    report.add(Divergence(*place, machine, "at the end", "changed", None, None, was, now))
-                    break
         progress(report)
     return report
 
 
-def _restored(
-    snapshots: list[Snapshot], registry: Registry, subject: str, report: Regression
-) -> dict[tuple[str, str], tuple[str, ...]]:
+def _log(store: Store, row: SubjectRow) -> Iterator[Entry]:
+    return takewhile(lambda entry: entry.seq <= row.seq, store.log(row.subject))
+
+
+def _place(row: SubjectRow) -> tuple[str, int, datetime]:
+    return row.subject, row.seq, from_micros(row.last_at)
+
+
+def _ends_elsewhere(simulation: Simulation, row: SubjectRow, stored: States) -> Divergence | None:
+    """The log names only the state of the instance that was sent to, and that by its name at the time."""
+    view = simulation.view(row.subject)
+    for (machine, key), states in stored.items():
+        if (again := view.instance(machine, key).states) != states:
+            was, now = (Course(True, " ".join(each), (), ()) for each in (states, again))
+            return Divergence(*_place(row), machine, "at the end", "changed", None, None, was, now)
+    return None
+
+
+def _restored(snapshots: list[Snapshot], registry: Registry, subject: str, report: Regression) -> States:
     """The states of each snapshot that restores. The others go into the report."""
     states = {}
     for each in snapshots:

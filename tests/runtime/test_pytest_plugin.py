@@ -62,7 +62,7 @@ def test_traces_are_tests_and_other_jsonl_files_are_not(output):
 
 def test_a_failure_names_the_line_with_no_traceback(output):
     assert 'wrong.jsonl:2: state: expected "idle", actual "asking"' in output
-    assert "broken.jsonl:1: the line: not valid JSON" in output
+    assert "broken.jsonl:1: each line must be one JSON object" in output
     assert "Did you mean 'timezone'?" in output
     assert "def runtest" not in output
 

@@ -69,6 +69,9 @@ def test_update_leaves_a_trace_that_cannot_run_untouched(tmp_path):
     ("content", "message"),
     [
         (b"", "t.jsonl: it has no steps"),
+        (b'{"trace": "1"}', "write 1, without quotes"),
+        (b'[{"trace": 1},', "t.jsonl:1: each line must be one JSON object"),
+        (b'{"at": "2026-03-02T10:00", "machine": "checkin", "expect": {"timers": {"no_repy": null}}}', "'no_reply'?"),
         (b'{"trace": 2}', "t.jsonl:1: this is trace format 2"),
         (b'\n{"at": "+1h"}', "t.jsonl:2: the first step needs a full time"),
         (b'{"at": "2026-03-02T10:00", "expct": {}}', "Did you mean 'expect'?"),

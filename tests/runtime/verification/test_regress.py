@@ -1,10 +1,13 @@
 """`regress`, on databases that an earlier chart or policy wrote."""
 
 import hashlib
+import sqlite3
+from contextlib import closing
 
 import pytest
 from commands import turnchart
-from histories import record, record_scenarios, write
+from databases import postgres_fixture  # noqa: F401
+from histories import TRACES, record, record_scenarios, write
 from variant_charts import WATER, variant
 
 CLUE = {"machine": "outreach", "event": "clue", "data": {"kind": "event", "text": "面试"}}
@@ -77,6 +80,20 @@ def test_a_pruned_history_is_replayed_from_where_it_starts(heartbeats):
     turnchart("prune", "--db", heartbeats, "--before", "2026-03-03T00:00Z")
     assert regress(heartbeats, "--exact", "--json", code=0).json["entries"] == whole - 4 * 3
     assert regress(heartbeats, "--json", policy='heartbeat_cooldown = "72h"').json["diverged"] == 3
+
+
+def test_a_damaged_log_hides_no_other_history(heartbeats):
+    with closing(sqlite3.connect(heartbeats)) as connection, connection:
+        connection.execute("UPDATE log SET effects = '[' WHERE subject = 'a' AND seq = 2")
+    out = regress(heartbeats).out
+    assert "entry 2 in the log of subject 'a' is damaged" in out
+    assert "1 of 4 histories diverge" in out
+
+
+def test_on_postgresql(postgres):
+    url = postgres.new_database()
+    record(url, TRACES / "found" / "agreeing-after-the-file-came-back.jsonl", "mei")
+    assert turnchart("regress", "--db", url, "--exact", "--json").json["entries"] == 8
 
 
 def test_a_missing_database_is_not_created(db):
