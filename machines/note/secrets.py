@@ -90,8 +90,8 @@ def _is_value(found: re.Match[str]) -> bool:
         return False
     link = found["link"]
     stated = bool(link) and not link.startswith("\n")
-    line = found.string[found.string.rfind("\n", 0, found.start()) + 1 : found.start()]
-    if link.startswith("\n") and not line.startswith("#"):
+    if link.startswith("\n") and found.string[found.string.rfind("\n", 0, found.start()) + 1] != "#":
+        # Only a heading labels the line below it.
         return False
     if value.isdigit():
         if _UNIT.match(found["rest"]):

@@ -56,9 +56,9 @@ class Archive:
         """Keep other threads and processes out, so that a note's chart and its file change together."""
         # The subject's workspace comes first, as it does in a send, so that no two threads wait for each other.
         link = self.runtime.workspace
-        with link.files(self.subject).locked() if link else nullcontext(), self.layout.workspace.locked():
-            with self.opened.lock:
-                yield
+        own = link.files(self.subject).locked() if link else nullcontext()
+        with own, self.layout.workspace.locked(), self.opened.lock:
+            yield
 
     def stamp(self) -> str:
         return self.now.astimezone(self.zone).isoformat(timespec="seconds")

@@ -10,7 +10,7 @@ from turnchart.machines.core.codec import check_name
 from turnchart.machines.core.wording import one_line
 from turnchart.machines.errors import InvalidEvent, unknown
 from turnchart.machines.note import Create, Edited, cadence
-from turnchart.machines.note.data import LEVELS, TITLE_LENGTH
+from turnchart.machines.note.data import LEVELS, STATES, TITLE_LENGTH
 from turnchart.machines.note.secrets import refuse_secret
 from turnchart.runtime.notes import tracking
 from turnchart.runtime.notes.archive import Archive
@@ -91,11 +91,12 @@ def merge(archive: Archive, target: StoredNote, sources: Sequence[StoredNote]) -
         theirs = cold.read(source.name)
 
         def edit(file: TextFile, theirs: TextFile = theirs) -> TextFile:
-            importance = min((read_note(each).record.importance for each in (file, theirs)), key=LEVELS.index)
-            file = writer.merged(file, theirs)
-            if importance != read_note(file).record.importance:
-                file = writer.with_values(file, {"importance": importance})
-            return file
+            both = [read_note(each).record for each in (file, theirs)]
+            # Otherwise merging into a dormant note would put a live one to sleep.
+            state = min((each.state for each in both), key=STATES.index)
+            importance = min((each.importance for each in both), key=LEVELS.index)
+            raised = attrs.evolve(both[0], state=state, importance=importance).changes_from(both[0])
+            return writer.with_values(writer.merged(file, theirs), raised)
 
         tracking.track(archive, target)
         target = read_note(cold.edit(target.name, edit))

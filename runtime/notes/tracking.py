@@ -154,10 +154,11 @@ def _unsaved_since(archive: Archive, mark: str | None) -> tuple[list[str], int]:
     with archive.runtime.store.reading() as transaction:
         view = archive.runtime.engine.session(transaction, archive.subject, archive.now)
         seq = view.row.seq if view.row else 0
-        if mark is None or not 0 <= seq - int(mark) <= 1000:
+        entries = transaction.entries(archive.subject, after=int(mark), limit=1000) if mark else []
+        # The log may have been pruned, or replaced.
+        if mark is None or len(entries) != seq - int(mark):
             keys = {each.key for each in transaction.snapshots(archive.subject, "note", STATES)}
         else:
-            entries = transaction.entries(archive.subject, after=int(mark), limit=1000)
             keys = {entry.key for entry in entries if entry.machine == "note"}
         unsaved = []
         for key in sorted(keys):

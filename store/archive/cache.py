@@ -60,7 +60,7 @@ class Cache:
         if self._path and not self._path.exists():
             self.close()
         stamps = self.layout.scan()
-        digest = hashlib.sha256(marshal.dumps(list(stamps.items()), 2)).hexdigest()
+        digest = hashlib.sha256(marshal.dumps(stamps, 2)).hexdigest()
         if not everything and self.fact("scan") == digest:
             return
         known = {os.fsdecode(name): stamp for name, stamp in self.rows("SELECT name, stamp FROM notes")}

@@ -6,6 +6,7 @@ from datetime import date
 from typing import Any
 
 from turnchart.store.archive import jsonfile
+from turnchart.store.archive.timing.fields import Fields
 from turnchart.store.workspace.folder import Folder
 from turnchart.store.workspace.markdown import DATE, parse_date
 from turnchart.store.workspace.textfile import TextFile
@@ -28,8 +29,7 @@ def read_state(file: TextFile) -> dict[str, Any]:
         raise file.error("coldMemory must be an object, in { }")
     state = own | {key: value for key, value in _BLANK.items() if own.get(key) is None}
     for key in _TOTALS:
-        if type(state[key]) is not int:
-            raise file.error(f"coldMemory.{key} must be a whole number")
+        state[key] = Fields(file, state, "coldMemory.").count(key)
     if state["lastArchive"] and last_archive(state) is None:
         raise file.error("coldMemory.lastArchive must be a date such as 2026-03-02, or an ISO time")
     return state

@@ -1,7 +1,7 @@
 """Where an archive's files are."""
 
 import os
-from collections.abc import Iterator
+from contextlib import ExitStack
 from pathlib import Path
 
 import attrs
@@ -19,6 +19,8 @@ _GENERATED_LIMIT = 256 * 1024 * 1024
 
 Stamp = tuple[int, int, int]
 """A file's time of last change, time of last write and size. An edit moves at least the first."""
+_UNREADABLE = (0, 0, 0)
+"""It is listed all the same, so that reading it fails and is reported."""
 
 
 @attrs.frozen
@@ -56,7 +58,14 @@ class Layout:
 
     def scan(self) -> dict[str, Stamp]:
         """Every note's name and stamp. No file is opened."""
-        return dict(_walk(str(self.cold.root), ""))
+        stamps: dict[str, Stamp] = {}
+        try:
+            _walk(str(self.cold.root), "", stamps)
+        except FileNotFoundError:
+            pass
+        except OSError as error:
+            raise FileError(self.cold.root, f"cannot list it: {error.strerror}") from None
+        return stamps
 
     def stamp(self, name: str) -> Stamp | None:
         try:
@@ -72,27 +81,28 @@ def is_note(name: str) -> bool:
     return base.endswith(".md") and base not in NOT_NOTES and base[0] != "."
 
 
-def _walk(directory: str, prefix: str) -> Iterator[tuple[str, Stamp]]:
-    try:
-        with os.scandir(directory) as listing:
-            entries = list(listing)
-    except FileNotFoundError:
-        return
-    except OSError as error:
-        if not prefix:
-            raise FileError(directory, f"cannot list it: {error.strerror}") from None
-        # Listed as if it were a note, so that reading it fails and is reported.
-        yield prefix.rstrip("/"), (0, 0, 0)
-        return
-    for entry in entries:
-        name = entry.name
-        if entry.is_dir(follow_symlinks=False):
-            if name[0] != ".":
-                yield from _walk(entry.path, f"{prefix}{name}/")
-        elif is_note(name):
-            try:
-                status = entry.stat()
-            except OSError:
-                yield prefix + name, (0, 0, 0)
-            else:
-                yield prefix + name, (status.st_ctime_ns, status.st_mtime_ns, status.st_size)
+def _walk(directory: str, prefix: str, stamps: dict[str, Stamp]) -> None:
+    """This runs before every query. Looking files up from an open folder spares the kernel each one's whole path."""
+    folders = []
+    with ExitStack() as stack:
+        place: str | int = directory
+        if os.scandir in os.supports_fd:
+            place = os.open(directory, os.O_RDONLY)
+            stack.callback(os.close, place)
+        for entry in stack.enter_context(os.scandir(place)):
+            name = entry.name
+            if name[0] == ".":
+                continue
+            if entry.is_dir(follow_symlinks=False):
+                folders.append(name)
+            elif (lower := name.lower())[-3:] == ".md" and lower not in NOT_NOTES:
+                try:
+                    status = entry.stat()
+                    stamps[prefix + name] = status.st_ctime_ns, status.st_mtime_ns, status.st_size
+                except OSError:
+                    stamps[prefix + name] = _UNREADABLE
+    for name in folders:
+        try:
+            _walk(os.path.join(directory, name), f"{prefix}{name}/", stamps)
+        except OSError:
+            stamps[prefix + name] = _UNREADABLE

@@ -35,7 +35,7 @@ def newest_first(notes: Sequence[StoredNote]) -> list[StoredNote]:
 def names_in_index(file: TextFile) -> dict[str, int]:
     """The line of each note that it lists. Raises FileError if it is no index."""
     first = next((heading(line) for line in file.lines if line.strip()), None)
-    if not first or fold(first[1]) != fold(INDEX_TITLE):
+    if not first or not fold(first[1]).startswith(fold(INDEX_TITLE)):
         raise file.error(f"it does not begin with '# {INDEX_TITLE}'", 0)
     return {found[1]: index for index, line in enumerate(file.lines) if "`" in line and (found := _LISTED.match(line))}
 

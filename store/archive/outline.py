@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 import attrs
 
@@ -90,8 +91,9 @@ def after_label(spot: Spot) -> tuple[str, Spot] | None:
     return key, Spot(spot.index, spot.column + label.end(), spot.text[label.end() :])
 
 
+@lru_cache(maxsize=256)
 def _field(title: str) -> str | None:
-    return _FIELDS.get(fold(title)) or _FIELDS.get(fold(re.split("[:：]", title)[0]))
+    return _FIELDS.get(fold(title)) or _FIELDS.get(fold(re.split("[:：(（]", title)[0]))
 
 
 def _spots(visible: dict[int, str], start: int, stop: int) -> Iterator[Spot]:

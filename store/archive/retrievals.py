@@ -52,7 +52,7 @@ def with_rows(file: TextFile, rows: Sequence[Retrieval]) -> TextFile:
 def read_rows(file: TextFile, last: int = 0) -> list[Retrieval]:
     rows = []
     for line in file.lines[-last:]:
-        cells = [cell.strip() for cell in re.split(r"(?<!\\)\|", line.strip().strip("|"))]
+        cells = [cell.strip() for cell in re.split(r"(?<!\\)\|", _row(line))]
         found = DATE.match(cells[0])
         if len(cells) >= 5 and found and (day := parse_date(found.group())):
             # Other tools write a query's own bars as they are.
@@ -62,5 +62,11 @@ def read_rows(file: TextFile, last: int = 0) -> list[Retrieval]:
     return rows
 
 
+def _row(line: str) -> str:
+    """Without its outer bars, or a remark after the last."""
+    line = line.strip()
+    return line[1 : line.rfind("|")] if line.startswith("|") and line.count("|") > 5 else line.strip("|")
+
+
 def _text(cell: str) -> str:
-    return plain(cell.replace("&#124;", "|"))
+    return " ".join(plain(cell.replace("&#124;", "|")).split())

@@ -12,7 +12,7 @@ from turnchart.store.archive.cache import Cache
 from turnchart.store.archive.reader import StoredNote
 from turnchart.store.archive.relevance.scoring import ENOUGH, Evidence, Query
 from turnchart.store.archive.relevance.semantic import Meanings
-from turnchart.store.archive.relevance.terms import normal
+from turnchart.store.archive.relevance.terms import has_han, normal
 
 LONGEST_QUERY = 20_000
 """Of a longer text only the end is read, as that is where a conversation is now."""
@@ -20,10 +20,12 @@ _CANDIDATES = 60
 _LOOKUP_TERMS = 64
 _NEAREST = 10
 
-# These were chosen on the tuning half of benchmarks/recall.
+# These were chosen on the `tune` and `translated` queries of benchmarks/recall.
 _RIVAL = 0.8
-_UNRELATED = 0.25
-_MEANING = 5.0
+_UNRELATED = 0.37
+_MEANING = 3.0
+_ENOUGH_ALONE = 0.7
+_ENOUGH_TRANSLATED = 0.55
 
 
 @attrs.frozen
@@ -54,7 +56,9 @@ class Finder:
         found += self.cache.named(
             [n for n in heapq.nlargest(_NEAREST, nearness, key=nearness.__getitem__) if n not in have]
         )
-        weighed = ((note, _blended(query.evidence(note, terms), nearness.get(note.name))) for note, terms in found)
+        weighed = (
+            (note, _blended(query, note, query.evidence(note, terms), nearness.get(note.name))) for note, terms in found
+        )
         return self._ranked((note, evidence) for note, evidence in weighed if evidence.strength > 0)
 
     def worth_offering(self, text: str, *, exhaustive: bool = False) -> list[Match]:
@@ -76,8 +80,8 @@ class Finder:
         keywords = [term.text for term in query.keywords() if query.weight(term.text)]
         best = heapq.nlargest(_LOOKUP_TERMS, keywords, key=query.weight)
         found = self.cache.matching(best, max(limit, _CANDIDATES), full_text=full_text)
-        if not found and not query.keywords():
-            return self._literally(text, full_text)[:limit]
+        if not found:
+            return self._literally(text, full_text and not query.keywords())[:limit]
         return self._ranked((note, query.evidence(note, t, full_text=full_text)) for note, t in found)[:limit]
 
     def unprompted(self, note: StoredNote) -> Match:
@@ -85,7 +89,7 @@ class Finder:
         return self._match(note, Evidence())
 
     def _literally(self, text: str, full_text: bool) -> list[Match]:
-        """For a query without terms, such as "C++" or "2.4"."""
+        """For what the index cannot find: "C++", "2.4", or a part of a word."""
         wanted = normal(text).strip()
         notes = (note for note in self.cache.notes() if wanted and wanted in normal(self._words(note, full_text)))
         return self._ranked((note, Evidence(ENOUGH, [wanted])) for note in notes)
@@ -106,11 +110,13 @@ class Finder:
         return Match(note, evidence, priority_of(note.record, evidence.relevance, self.today, self.policy))
 
 
-def _blended(evidence: Evidence, nearness: float | None) -> Evidence:
+def _blended(query: Query, note: StoredNote, evidence: Evidence, nearness: float | None) -> Evidence:
     """Nearness of meaning adds to the words' evidence, and distance takes from it."""
     if nearness is None:
         return evidence
-    return attrs.evolve(
-        evidence,
-        strength=max(evidence.strength + _MEANING * (nearness - _UNRELATED), ENOUGH if evidence.triggered else 0),
-    )
+    strength = max(evidence.strength + _MEANING * (nearness - _UNRELATED), ENOUGH if evidence.triggered else 0)
+    # Across languages no word can be shared, so the lack of one says nothing, and less nearness will do.
+    alone = _ENOUGH_ALONE if has_han(query.text) == has_han(note.title) else _ENOUGH_TRANSLATED
+    if nearness >= alone:
+        strength = max(strength, ENOUGH + _MEANING * (nearness - alone))
+    return attrs.evolve(evidence, strength=strength)

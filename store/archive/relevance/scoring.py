@@ -17,9 +17,9 @@ _FURTHER_PAIR = 0.4
 _PHRASE_BONUS = 1.0
 _QUERY_BONUS = 0.6
 _WHOLE_PHRASE = 1.5
-_ONE_WEAK_KEYWORD = 0.6
+_ONE_WEAK_KEYWORD = 0.7
 _SHORT_QUERY = 24
-ENOUGH = 1.2
+ENOUGH = 1.4
 
 _ASSUMED_NOTES = 50
 """Added to the archive's size, as a word that is in one of two notes is not thereby common."""
@@ -110,7 +110,7 @@ class Query:
         if triggered:
             strength += _WHOLE_PHRASE
         elif not _several_or_telling(clues, places):
-            strength = min(strength, _ONE_WEAK_KEYWORD * ENOUGH)
+            strength = min(strength, _ONE_WEAK_KEYWORD)
         return Evidence(strength, [self._normal[clue[0].start : clue[-1].stop] for clue in clues], triggered)
 
     def _holds(self, phrase: str) -> bool:

@@ -34,6 +34,10 @@ def normal(text: str) -> str:
     return unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text))).casefold()
 
 
+def has_han(text: str) -> bool:
+    return re.search(f"[{_HAN}]", text) is not None
+
+
 def terms_of(text: str) -> Iterator[Term]:
     """The terms of `normal(text)`, without the words that only hold a sentence together."""
     fillers, splitter = _fillers()
