@@ -1,0 +1,1 @@
+from archives import home  # noqa: F401
