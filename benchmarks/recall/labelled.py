@@ -1,14 +1,15 @@
 """The model-labelled set: its notes as files, and its queries."""
 
 import csv
-from datetime import date, timedelta
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from turnchart.machines.note.data import Record
 from turnchart.store.archive.writer import new_note
 
 HERE = Path(__file__).parent
-TODAY = date(2026, 3, 2)
+NOW = datetime(2026, 3, 2, 12, tzinfo=UTC)
+TODAY = NOW.date()
 
 
 def table(name):
