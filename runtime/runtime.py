@@ -14,14 +14,8 @@ from turnchart.machines.core.chart import Chart
 from turnchart.machines.core.codec import check_name
 from turnchart.machines.core.policy import Policy
 from turnchart.machines.core.times import check_moment, to_micros
-from turnchart.machines.errors import (
-    ChartError,
-    InvalidEvent,
-    InvalidSetting,
-    SnapshotError,
-    StoreError,
-    TurnchartError,
-)
+from turnchart.machines.errors import InvalidEvent, InvalidSetting, StoreError, TurnchartError
+from turnchart.runtime.engine.batch import Batch
 from turnchart.runtime.engine.engine import Done, Engine
 from turnchart.runtime.engine.registry import Registry
 from turnchart.runtime.engine.result import Request, Result
@@ -161,13 +155,13 @@ class Runtime:
         waiting, results = deque(requests), list[Result]()
         if odd := next((type(each) for each in waiting if not isinstance(each, Request)), None):
             raise InvalidEvent(f"send_many takes what machine.request(...) returns, not {odd.__name__}")
-        total = len(waiting)
+        total, batch = len(waiting), Batch(self.engine, self.store.batch_seconds)
         try:
             while waiting:
                 if self.workspace:
                     results.append(self.workspace.send(waiting.popleft()))
                     continue
-                dones, error = self._commit("send_many", partial(self._send_some, list(islice(waiting, _BATCH))))
+                dones, error = self._commit("send_many", partial(batch.send, list(islice(waiting, _BATCH)), self.now))
                 for done in dones:
                     assert done.result is not None
                     results.append(done.result)
@@ -207,7 +201,7 @@ class Runtime:
                 after = page[-1]
                 yield from self._tick_with_files(self.workspace, subjects, at)
                 continue
-            dones, left = self._commit("tick", partial(self._fire_some, subjects, at))
+            dones, left = self._commit("tick", partial(Batch(self.engine, self.store.batch_seconds).tick, subjects, at))
             after = page[-1] if left is None else page[subjects.index(left) - 1]
             for subject, done in dones.items():
                 self._announce(subject, done)
@@ -234,40 +228,6 @@ class Runtime:
         with self.store.reading() as transaction:
             session = self.engine.session(transaction, subject, at or self.now())
             yield self.engine.catch_up(session, {}) if caught_up else session
-
-    def _send_some(self, requests: list[Request], transaction: Transaction) -> tuple[list[Done], TurnchartError | None]:
-        """A send that raises has written nothing, so those before it can still be committed."""
-        dones: list[Done] = []
-        ids = [(request.subject, request.id) for request in requests if request.id]
-        with transaction.batch([request.subject for request in requests], ids) as ledger:
-            deadline = time.perf_counter() + self.store.batch_seconds
-            for request in requests:
-                try:
-                    dones.append(self.engine.send(ledger, request, request.at or self.now()))
-                except StoreError:
-                    raise
-                except TurnchartError as error:
-                    return dones, error
-                if time.perf_counter() > deadline:
-                    break
-        return dones, None
-
-    def _fire_some(
-        self, subjects: list[str], at: datetime, transaction: Transaction
-    ) -> tuple[dict[str, Done], str | None]:
-        """Also returns the first subject that there was no time for. One that another worker holds is passed over."""
-        dones: dict[str, Done] = {}
-        claimed = transaction.claim(subjects)
-        with transaction.batch(claimed) as ledger:
-            deadline = time.perf_counter() + self.store.batch_seconds
-            for number, subject in enumerate(claimed):
-                if number and time.perf_counter() > deadline:
-                    return dones, subject
-                try:
-                    dones[subject] = self.engine.tick(ledger, subject, at)
-                except (ChartError, SnapshotError) as error:
-                    dones[subject] = Done(None, [], {("", ""): error})
-        return dones, None
 
     def _tick_with_files(self, link: "WorkspaceLink", subjects: list[str], at: datetime) -> Iterator[Result]:
         for subject in subjects:

@@ -32,6 +32,11 @@ class Instance:
         return _first_leaf(self.outline, self.states)
 
     @property
+    def built_in(self) -> bool:
+        """Our own charts are tested for what a user's are checked for on each send."""
+        return self.outline.chart.__module__.startswith("turnchart.")
+
+    @property
     def talking(self) -> bool:
         return any(state in self.states for state in self.outline.chart.conversation)
 
@@ -47,8 +52,9 @@ class Instance:
             snapshot["timers"] = {name: to_micros(due) for name, due in sorted(self.timers.items())}
         snapshot["data"] = to_plain(self.data)
         body = to_json(snapshot)
-        # Data that is stored and cannot be read back would lose the instance. Our own charts are tested for that.
-        if snapshot["data"] and not self.outline.chart.__module__.startswith("turnchart."):
+        # Data that is stored and cannot be read back would lose the instance.
+        if snapshot["data"] and not self.built_in:
+            body.encode()
             _check_reads_back(from_json(body)["data"], self.data)
         return body
 

@@ -9,7 +9,7 @@ import attrs
 
 from turnchart.machines.core.events import info_of
 from turnchart.machines.core.instance import Instance
-from turnchart.machines.errors import ChartError, InvalidEvent, SnapshotError, TurnchartError
+from turnchart.machines.errors import ChartError, InvalidEvent, InvalidSetting, SnapshotError, TurnchartError
 from turnchart.runtime.engine.registry import Registry
 from turnchart.runtime.engine.result import Request, Result
 from turnchart.runtime.engine.session import Outcome, Session
@@ -112,7 +112,7 @@ class Engine:
                 session.fire(*due, writing=writing)
                 if careful:
                     session.snapshots()
-            except (ChartError, InvalidEvent, SnapshotError) as error:
+            except (ChartError, InvalidEvent, InvalidSetting, SnapshotError) as error:
                 raise _TimerFailed((due[0].machine, due[0].key), error) from error
             queue.add(step.instance for step in session.outcomes[-1].steps)
         left = [each.due for each in snapshots if (each.machine, each.key) not in session.changed]

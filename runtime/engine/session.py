@@ -206,7 +206,7 @@ class Session(Subject):
             None if remark is None else remark.rule,
             None if remark is None else remark.reason,
             instance.state,
-            [effect.to_dict() for _, effect in effects],
+            [_plain(source, effect) for source, effect in effects],
             [[each.instance.machine, each.instance.key, info_of(each.event).name, each.transitions] for each in steps],
         )
         for position, (source, effect) in enumerate(effects):
@@ -228,6 +228,17 @@ class Session(Subject):
                 attrs.evolve(each, status="dropped", note=self._stale) if each.channel == "message" else each
                 for each in self._queued
             ]
+
+
+def _plain(source: Instance, effect: Effect) -> dict[str, Any]:
+    """An effect that failed only on its way into the database would take a whole batch with it."""
+    try:
+        plain = effect.to_dict()
+        if not source.built_in:
+            to_json(plain).encode()
+    except (TypeError, ValueError, AttributeError, RecursionError) as error:
+        raise ChartError(f"an effect of {source.machine} cannot be stored as JSON: {error}") from error
+    return plain
 
 
 def _snapshot(instance: Instance) -> Snapshot:

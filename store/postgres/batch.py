@@ -11,7 +11,7 @@ _MOST_INSTANCES = 50
 """A subject with more, such as a large archive of notes, is read as it is needed."""
 
 
-class Batch:
+class BatchLedger:
     """A ledger for subjects that the transaction has locked."""
 
     def __init__(

@@ -8,7 +8,7 @@ from typing import Any
 import psycopg
 
 from turnchart.store.base import Ledger
-from turnchart.store.postgres.batch import Batch
+from turnchart.store.postgres.batch import BatchLedger
 from turnchart.store.records import Changes, SubjectRow
 from turnchart.store.sql import SUBJECT_ROW, Cursor, Transaction
 
@@ -54,7 +54,7 @@ class Writing(Reading):
 
     @contextmanager
     def batch(self, subjects: Sequence[str], ids: Sequence[tuple[str, str]] = ()) -> Iterator[Ledger]:
-        batch = Batch(self, subjects, self._lock_all(subjects), ids)
+        batch = BatchLedger(self, subjects, self._lock_all(subjects), ids)
         yield batch
         with self._connection.pipeline():
             for changes in batch.unwritten:

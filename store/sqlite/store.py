@@ -20,7 +20,7 @@ _LONGEST_GAP = 0.05
 _ADVICE = {
     sqlite3.SQLITE_FULL: "Free some space; nothing that was stored is lost",
     sqlite3.SQLITE_IOERR: "The disk may be full or failing",
-    sqlite3.SQLITE_READONLY: "The file and its folder must be writable, and it must not be opened read-only",
+    sqlite3.SQLITE_READONLY: "It must not be opened read-only, and its folder, -wal and -shm must be writable too",
     sqlite3.SQLITE_CANTOPEN: "The file and its folder must be readable and writable",
     sqlite3.SQLITE_CORRUPT: "Restore a backup, or salvage it with the sqlite3 shell's .recover",
     sqlite3.SQLITE_NOTADB: "It was left untouched",
@@ -135,6 +135,9 @@ class SqliteStore(Store):
                     os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
             except OSError as error:
                 raise StoreError(f"database {target}: cannot create it: {error.strerror}") from None
+            # SQLite would open it all the same, and leave a read-only -shm that outlasts a chmod of the file.
+            if not (read_only or os.access(path, os.W_OK, effective_ids=os.access in os.supports_effective_ids)):
+                raise StoreError(f"database {target} is not writable for this user; it was left untouched")
             target = path.as_uri() + ("?mode=ro" if read_only else "")
         self._uri = target
         return sqlite3.connect(target, uri=True, timeout=0, isolation_level=None, check_same_thread=False)

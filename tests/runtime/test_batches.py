@@ -8,7 +8,7 @@ from operating import EVENING, MONDAY, Alarm, enroll, execute, opened
 
 from turnchart.runtime import InvalidEvent, TurnchartError
 from turnchart.runtime import runtime as runtime_module
-from turnchart.runtime.operations import export
+from turnchart.runtime.operations import doctor, export
 
 LATER = MONDAY + timedelta(hours=1)
 
@@ -56,7 +56,7 @@ def test_a_sweep_reaches_everyone_once_however_its_batches_are_cut(db, monkeypat
         assert runtime.tick(EVENING) == []
 
 
-@pytest.mark.parametrize("fault", ["my secret", "unstorable"])
+@pytest.mark.parametrize("fault", ["my secret", "unstorable", "odd effect", "surrogate"])
 def test_a_timer_that_always_fails_harms_no_other(db, caplog, fault):
     with opened(db, machines=[Alarm]) as runtime:
         broken = runtime.machine("alarm", "b", "broken")
@@ -89,3 +89,11 @@ def test_a_timer_that_is_put_off_or_brought_forward_fires_at_its_new_time(db):
                 runtime.machine("alarm", name, "k").send("wind", {"seconds": seconds})
         fired = [[each.subject for each in runtime.tick(MONDAY + timedelta(minutes=n))] for n in range(5)]
     assert fired == [[], ["sooner"], [], ["later"], []]
+
+
+def test_a_zone_that_this_host_does_not_know_harms_no_other_subject():
+    with opened(":memory:") as runtime:
+        enroll(runtime, *"abc")
+        execute(runtime, "UPDATE subjects SET profile = ? WHERE subject = 'b'", '{"timezone": "Mars/Olympus"}')
+        assert [each.subject for each in runtime.tick(EVENING)] == ["a", "c"]
+        assert "Mars/Olympus" in doctor(runtime, now=EVENING).findings[0].problem

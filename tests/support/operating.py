@@ -73,6 +73,10 @@ class Alarm(Chart[AlarmData]):
     def sound(self):
         if self.data.fault == "unstorable":
             self.data.extra["odd"] = float("nan")
+        elif self.data.fault == "odd effect":
+            self.say("ring", volume=object())
+        elif self.data.fault == "surrogate":
+            self.data.fault = "\ud800"
         elif self.data.fault:
             raise KeyError(self.data.fault)
         self.data.rings += 1

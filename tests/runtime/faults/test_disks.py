@@ -101,7 +101,7 @@ def test_a_read_only_database_is_explained_and_left_as_it_is(folder_mode):
         db.parent.chmod(folder_mode)
         with not_root():
             assert "writable" in turnchart(*SEND, db, code=2).err
-        assert db.read_bytes() == before
+        assert (list(db.parent.iterdir()), db.read_bytes()) == ([db], before)
 
 
 def run_sql(db, sql):
