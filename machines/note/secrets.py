@@ -18,6 +18,7 @@ class Sighting:
     line: int
 
 
+# The patterns stay text until they are used, as every command imports this module.
 # Not \b: a key that follows a Chinese character directly has no word boundary before it.
 _START = r"(?<![A-Za-z0-9])"
 _SHAPES = {
@@ -32,44 +33,41 @@ _SHAPES = {
     r"|(?i:bearer) +(?=[\w.~+/-]{0,200}\d)[\w.~+/-]{16}|(?i:authorization): *Basic +[A-Za-z0-9+/]{12})",
     "a password in a URL": r"://[^\s:/@]{0,100}:(?![$<{*%]|(?i:password|passwd|pass|pwd|x+)@)[^\s/@]{3,200}@",
 }
-_COMPILED = {kind: re.compile(shape, re.ASCII) for kind, shape in _SHAPES.items()}
 
-_LABELLED = re.compile(
-    r"(?:(?P<password>pass(?:word|wd|phrase|code)|(?<![a-z])(?:pwd|pw|pin(?: code)?)|_pass|密码|密碼|口令|pin ?码)"
+_LABELLED = (
+    r"(?ai)(?:(?P<password>pass(?:word|wd|phrase|code)|(?<![a-z])(?:pwd|pw|pin(?: code)?)|_pass|密码|密碼|口令|pin ?码)"
     r"|(?:api|access|secret|private|license|account)[ _-]?key|secret|token|密钥|秘钥|私钥|令牌)(?![a-z])"
     r"(?P<whose> (?:for|to|of|on) [\w .'-]{1,40}?(?= is |[:=]))?[\"'*` ]{0,4}"
     r"(?P<link>[:=]>?|(?:is now|is|was|to)\b:?|(?:就?是|为|[改设换][成为]|设置[成为])了?:?|\n(?:[ \n]{0,4}[-*•] )?|)"
-    r"[ *]{0,4}(?P<quote>[\"'`“‘「]?)(?P<value>[!-~]{3,200})(?=(?P<rest>[^\n]{0,12}))",
-    re.IGNORECASE | re.ASCII,
+    r"[ *]{0,4}(?P<quote>[\"'`“‘「]?)(?P<value>[!-~]{3,200})(?=(?P<rest>[^\n]{0,12}))"
 )
-_STAND_IN = re.compile(
-    r"[$<{%\[(~/]|\./|[*x.•_-]+$|https?://|os\.|process\.env|\w+[.\w]*\(|your[_-]|(?-i:[A-Z]+(?:_[A-Z]+)+)$"
+_STAND_IN = (
+    r"(?i)[$<{%\[(~/]|\./|[*x.•_-]+$|https?://|os\.|process\.env|\w+[.\w]*\(|your[_-]|(?-i:[A-Z]+(?:_[A-Z]+)+)$"
     r"|(?:1password|keepass\w*|2fa|oauth2?|sha-?\d+|aes-?\d+|rsa-?\d+|argon2\w*|pbkdf2|md5|base64|utf-?8|wpa[23]"
     r"|ed25519|fido2|[hre]s256|k8s)(?![a-z0-9])|\d{4}[-/]\d\d?[-/]\d\d?$|\d{1,3}(?:-\d{1,3})?\+?-?[a-z]*$"
-    r"|\d+k$|v?\d+(?:\.\d+)+$|[\w./-]+\.(?:md|txt|json|ya?ml|toml|env|pem|kdbx|py|com|org)$",
-    re.IGNORECASE,
+    r"|\d+k$|v?\d+(?:\.\d+)+$|[\w./-]+\.(?:md|txt|json|ya?ml|toml|env|pem|kdbx|py|com|org)$"
 )
 _DESCRIPTIONS = frozenset(
     """required optional none null true false yes unknown unchanged changed expired forgotten reset redacted
     hidden secret string empty weak strong same bitwarden lastpass keychain vault dashlane password""".split()  # noqa: SIM905
 )
-_UNIT = re.compile(r" ?(?:[年位个次天条]|(?:char|digit|bit|byte|token|day|per|time|second|minute|hour))", re.I)
-_PASSPHRASE = re.compile(r"pass(?:word|phrase)\W{0,3}(?:is\W{0,2})?[\"“「][^\"”」\n]{8,100}[\"”」]", re.I)
+_UNIT = r"(?i) ?(?:[年位个次天条]|(?:char|digit|bit|byte|token|day|per|time|second|minute|hour))"
+_PASSPHRASE = r"(?i)pass(?:word|phrase)\W{0,3}(?:is\W{0,2})?[\"“「][^\"”」\n]{8,100}[\"”」]"
 
 
 def find_secret(text: str) -> Sighting | None:
     """The kind and the line of a secret in `text`, if there is one."""
     text = unicodedata.normalize("NFKC", text).replace("\r\n", "\n").replace("\t", " ")
-    for kind, shape in _COMPILED.items():
-        if found := shape.search(text):
+    for kind, shape in _SHAPES.items():
+        if found := re.search(shape, text, re.ASCII):
             return Sighting(kind, text.count("\n", 0, found.start()) + 1)
     position = 0
-    while found := _LABELLED.search(text, position):
+    while found := re.compile(_LABELLED).search(text, position):
         if _is_value(found):
             kind = "a password" if found["password"] else "a key or a token"
             return Sighting(kind, text.count("\n", 0, found.start("value")) + 1)
         position = found.start("value")
-    if found := _PASSPHRASE.search(text):
+    if found := re.search(_PASSPHRASE, text):
         return Sighting("a password", text.count("\n", 0, found.start()) + 1)
     return None
 
@@ -86,7 +84,7 @@ def refuse_secret(text: str, place: str) -> None:
 def _is_value(found: re.Match[str]) -> bool:
     """Whether what follows a word such as "password" is the thing itself, not a remark about it."""
     value = found["value"].rstrip(".,;:!?)\"'`*")
-    if len(value) < 4 or _STAND_IN.match(value) or value.lower() in _DESCRIPTIONS:
+    if len(value) < 4 or re.match(_STAND_IN, value) or value.lower() in _DESCRIPTIONS:
         return False
     link = found["link"]
     stated = bool(link) and not link.startswith("\n")
@@ -94,7 +92,7 @@ def _is_value(found: re.Match[str]) -> bool:
         # Only a heading labels the line below it.
         return False
     if value.isdigit():
-        if _UNIT.match(found["rest"]):
+        if re.match(_UNIT, found["rest"]):
             return False
         return (stated or len(value) >= 6) if found["password"] else len(value) >= 12
     mixed = bool(re.search(r"\d|\w[@#$%^&*!+=]", value) and re.search("[A-Za-z]", value))
