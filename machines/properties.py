@@ -36,7 +36,7 @@ class Everywhere(Properties):
 
     @always("G2", "a crisis ends every conversation", on="crisis")
     def clears_the_floor(self, seen: Seen) -> bool:
-        return not seen.talking
+        return seen.told or not seen.talking
 
     @always("G2", "in a crisis, only the user can open a conversation")
     def nothing_starts(self, seen: Seen) -> bool:

@@ -132,9 +132,9 @@ def _print(report: Report, commands: list[str], seed: int, unreachable: bool) ->
     if report.stopped:
         lines.append("Stopped at the first violation.")
     else:
-        states = sum(each.states for each in searches)
+        explored = sum(each.states for each in searches)
         lines.append(
-            f"{states:,} states explored in {len(searches)} searches: {len(searches) - cut} complete, {cut} cut."
+            f"{explored:,} states explored in {len(searches)} searches: {len(searches) - cut} complete, {cut} cut."
         )
         count = len(report.violations) + unreachable * len(report.unreached)
         verdict = f"{count} violation{'s' * (count != 1)}" if count else "No violation"

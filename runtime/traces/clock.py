@@ -43,10 +43,10 @@ class VirtualClock:
         while runtime and not down:
             # Looking past what has fired keeps a timer that fails, and so stays due, from holding the clock.
             with runtime.store.reading() as transaction:
-                first = transaction.due_subjects(to_micros(to), after=(fired + 1, ""), limit=1)
-            if not first:
+                first = transaction.first_due(fired)
+            if first is None or first > to_micros(to):
                 break
-            self._moved = max(self.now.astimezone(UTC), from_micros(first[0][0]))
+            self._moved = max(self.now.astimezone(UTC), from_micros(first))
             fired = to_micros(self._moved)
             results += runtime.tick()
         self._moved = to
