@@ -16,8 +16,8 @@ ROUTER = (SAMPLE / "memory/cold/old-router.md").read_text("utf-8")
 
 
 class Home:
-    def __init__(self, folder):
-        self.root, self.db = folder / "workspace", folder / "agent.db"
+    def __init__(self, folder, db=None):
+        self.root, self.db = folder / "workspace", db or folder / "agent.db"
         self.cold = self.root / "memory" / "cold"
         shutil.copytree(SAMPLE / "memory", self.root / "memory")
         self.at("03-02T21:00")
