@@ -71,16 +71,16 @@ def broken(each: Break, registry: Registry, scratch: Path) -> Iterator[None]:
         path.write_text(source, "utf-8")
 
 
-def fails(scratch: Path, *arguments: object) -> bool:
+def fails(scratch: Path, *arguments: object) -> str:
+    """The command's report if it fails, and else nothing."""
     # Without bytecode, two breaks of one file within a second cannot be taken for each other.
     environment = os.environ | {"PYTHONPATH": str(scratch), "PYTHONDONTWRITEBYTECODE": "1"}
     command = [sys.executable, "-m", "turnchart.runtime", *map(str, arguments)]
     done = subprocess.run(command, cwd=scratch, env=environment, capture_output=True, text=True)
-    # A chart that a break makes raise is noticed. Any other error means that nothing was checked.
-    raised = done.returncode == 2 and "traces passed" in done.stdout
-    if "Traceback" in done.stderr or not (done.returncode in (0, 1) or raised):
+    # Python exits 1 for reasons of its own, so only a run that got as far as its verdict has noticed anything.
+    if not any(verdict in done.stdout for verdict in ("traces passed", "properties tested", "VIOLATED")):
         sys.exit(f"{' '.join(command)} could not run:\n{done.stderr}")
-    return done.returncode != 0
+    return done.stdout + done.stderr if done.returncode else ""
 
 
 def who_notices(each: Break, likeliest: list[Path], scratch: Path, checks: list[str]) -> str | None:
@@ -112,15 +112,15 @@ def main() -> int:
         # turnchart is a namespace package, so this one folder takes the place of the installed one.
         shutil.copytree(MACHINES, scratch / "turnchart" / "machines", ignore=shutil.ignore_patterns("__pycache__"))
         compileall.compile_dir(scratch, quiet=1)
-        if "traces" in checks and fails(scratch, "replay", TRACES):
-            sys.exit("The traces fail with no guard broken.")
+        if "traces" in checks and (report := fails(scratch, "replay", TRACES)):
+            sys.exit(f"The traces fail with no guard broken:\n{report}")
         verified: set[str] = set()
         for each in chosen:
             with broken(each, registry, scratch):
                 noticed = who_notices(each, likeliest.get(each, []), scratch, checks)
             if noticed == "verify" and each.chart not in verified:
-                if fails(scratch, "verify", each.chart, "--first"):
-                    sys.exit(f"verify {each.chart} fails with no guard broken.")
+                if report := fails(scratch, "verify", each.chart, "--first"):
+                    sys.exit(f"verify {each.chart} fails with no guard broken:\n{report}")
                 verified.add(each.chart)
             verdict = f"noticed by {noticed}" if noticed else "harmless" if each in CHANGES_NOTHING else "UNNOTICED"
             tally[verdict] += 1

@@ -117,7 +117,7 @@ def _print(report: Report, commands: list[str], seed: int, unreachable: bool) ->
     lines = [""]
     for each, command in zip(report.violations, commands, strict=True):
         breach = each.breach
-        lines += [f"VIOLATED {breach.chart}: {breach}", f"  {breach.seen}", f"  {command}"]
+        lines += [f"VIOLATED {breach.chart}".strip() + f": {breach}", f"  {breach.seen}", f"  {command}"]
         lines += [*(f"    {_step(step)}" for step in each.trace[1:]), ""]
     for chart, states in report.unreached.items():
         lines.append(f"{'VIOLATED' if unreachable else 'Cut short in'} {chart}: no search reached {', '.join(states)}")
