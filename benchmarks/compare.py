@@ -21,8 +21,10 @@ ROUND = 100
 class Batches:
     """turnchart with many subjects a commit. Building and checking each request is part of the time."""
 
-    def __init__(self, folder):
-        self.folder, self.runtime = folder, open_runtime(folder / "batched.db")
+    def __init__(self, folder, subjects):
+        self.runtime, self.enrolled = open_runtime(folder / "batched.db"), open_runtime(folder / "enrolled.db")
+        self.subjects, enroll = subjects, {"features": ["evening"]}
+        self.enrolled.send_many(self.enrolled.machine("outreach", each).request("enroll", enroll) for each in subjects)
         self.seconds, self.events = defaultdict(float), defaultdict(int)
 
     def send(self, subjects, event, data, state):
@@ -32,15 +34,12 @@ class Batches:
         results = self._count("turnchart, send_many", lambda: self.runtime.send_many(requests))
         assert [result.state for result in results] == [state] * len(subjects)
 
-    def sweep(self, subjects):
-        """These subjects' evening check-ins open at 21:30, and their reply windows have closed by the morning."""
-        with open_runtime(self.folder / f"sweep-{subjects[0]}.db") as runtime:
-            enroll = {"features": ["evening"]}
-            runtime.send_many(runtime.machine("outreach", each).request("enroll", enroll) for each in subjects)
-            for name, hours in (("evening check-ins", 11.5), ("reply deadlines", 24)):
-                now = MORNING + timedelta(hours=hours)
-                results = self._count(f"turnchart, tick of {name}", lambda now=now: runtime.tick(now))
-                assert [result.accepted for result in results] == [True] * len(subjects)
+    def sweep(self, day):
+        """Everyone's evening check-in opens at 21:30, and its reply window has closed by the morning."""
+        for name, hours in (("evening check-ins", 11.5), ("reply deadlines", 24)):
+            now = MORNING + timedelta(days=day, hours=hours)
+            results = self._count(f"turnchart, tick of {name}", lambda now=now: self.enrolled.tick(now))
+            assert [result.accepted for result in results] == [True] * len(self.subjects)
 
     def _count(self, name, function):
         seconds, results = timed(function)
@@ -51,10 +50,11 @@ class Batches:
 
 def run(folder, names, count):
     systems = {name: CONTENDERS[name](str(folder / f"{name}.db")) for name in names}
-    batches, times, cpu, shuffle = Batches(folder), defaultdict(list), defaultdict(float), random.Random(0)
+    times, cpu, shuffle = defaultdict(list), defaultdict(float), random.Random(0)
     subjects = [f"user-{shuffle.getrandbits(40)}" for _ in range(count)]
+    batches = Batches(folder, subjects)
     rounds = [subjects[start : start + ROUND] for start in range(0, count, ROUND)]
-    for event, data, state in CONVERSATION:
+    for day, (event, data, state) in enumerate(CONVERSATION):
         for some in rounds:
             for name in shuffle.sample(names, len(names)):
                 began = time.process_time()
@@ -64,9 +64,9 @@ def run(folder, names, count):
                     times[name].append(seconds)
                 cpu[name] += time.process_time() - began
             batches.send(some, event, data, state)
-            if event == "mood":
-                batches.sweep(some)
+        batches.sweep(day)
     batches.runtime.close()
+    batches.enrolled.close()
     for _, close in systems.values():
         close()
 

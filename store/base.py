@@ -31,6 +31,9 @@ class Ledger(Protocol):
 
     def snapshots(self, subject: str, machine: str, states: Sequence[str]) -> list[Snapshot]: ...
 
+    def few_snapshots(self, subject: str) -> list[Snapshot] | None:
+        """All of a subject's, if reading them at once is quicker than asking for each."""
+
     def due_snapshots(self, subject: str, now: int) -> list[Snapshot]: ...
 
     def next_due(self, subject: str, after: int) -> int | None: ...

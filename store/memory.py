@@ -34,6 +34,9 @@ class MemoryLedger:
     def snapshots(self, subject: str, machine: str, states: Sequence[str]) -> list[Snapshot]:
         return [each for each in self.all_snapshots(subject) if each.machine == machine and each.state in states]
 
+    def few_snapshots(self, subject: str) -> list[Snapshot] | None:
+        return None
+
     def due_snapshots(self, subject: str, now: int) -> list[Snapshot]:
         return [each for each in self.all_snapshots(subject) if each.due is not None and each.due <= now]
 

@@ -43,6 +43,8 @@ def _columns(record: type) -> str:
 
 SUBJECT_ROW = f"SELECT {_columns(SubjectRow)} FROM subjects WHERE subject = ?"
 _SNAPSHOT = f"SELECT {_columns(Snapshot)} FROM instances WHERE subject = ?"
+_FEW = 8
+_FEW_SNAPSHOTS = f"{_SNAPSHOT} LIMIT {_FEW}"
 _ENTRY = f"SELECT {_columns(Entry)} FROM log WHERE subject = ?"
 _QUEUED = f"SELECT {_columns(Queued)} FROM outbox"
 _ADD_ENTRY = f"INSERT INTO log ({_columns(Entry)}) VALUES ({_marks(attrs.fields(Entry))})"
@@ -95,6 +97,10 @@ class Transaction:
     def snapshots(self, subject: str, machine: str, states: Sequence[str]) -> list[Snapshot]:
         sql = f"{_SNAPSHOT} AND machine = ? AND state IN ({_marks(states)})"
         return [Snapshot(*row) for row in self.execute(sql, (subject, machine, *states)).fetchall()]
+
+    def few_snapshots(self, subject: str) -> list[Snapshot] | None:
+        rows = self.execute(_FEW_SNAPSHOTS, (subject,)).fetchall()
+        return [Snapshot(*row) for row in rows] if len(rows) < _FEW else None
 
     def due_snapshots(self, subject: str, now: int) -> list[Snapshot]:
         return [Snapshot(*row) for row in self.execute(f"{_SNAPSHOT} AND due <= ?", (subject, now)).fetchall()]

@@ -1,7 +1,6 @@
 """The order of a send: the duplicate check, the subject's overdue timers, then the event."""
 
 import heapq
-from collections import Counter
 from collections.abc import Iterable
 from datetime import datetime
 
@@ -95,8 +94,7 @@ class Engine:
         return session
 
     def _fire_due(self, session: Session, failures: Failures, request: Request | None, careful: bool) -> None:
-        now = session.micros
-        snapshots = session.ledger.due_snapshots(session.name, now)
+        snapshots, later = session.timed(session.micros)
         queue = _Queue(session.at, failures, _stand_in(request))
         for snapshot in snapshots:
             address = snapshot.machine, snapshot.key
@@ -116,7 +114,6 @@ class Engine:
                 raise _TimerFailed((due[0].machine, due[0].key), error) from error
             queue.add(step.instance for step in session.outcomes[-1].steps)
         left = [each.due for each in snapshots if (each.machine, each.key) not in session.changed]
-        later = session.ledger.next_due(session.name, now)
         session.next_due = min((due for due in (*left, later) if due is not None), default=None)
 
 
@@ -134,16 +131,15 @@ class _Queue:
         self._now, self._failures, self._stand_in = now, failures, stand_in
         self._heap: list[tuple[bool, datetime, str, str, int, str]] = []
         self._instances: dict[Address, Instance] = {}
-        self._firings: Counter[object] = Counter()
+        self._firings: dict[object, int] = {}
 
     def add(self, instances: Iterable[Instance]) -> None:
         for instance in instances:
             address = instance.machine, instance.key
             self._instances[address] = instance
-            order = list(instance.outline.events)
             for name, due in instance.timers.items():
                 if due <= self._now and address not in self._failures and not self._waits(instance, name):
-                    proactive = instance.outline.info(name).proactive
+                    proactive, order = instance.outline.info(name).proactive, list(instance.outline.events)
                     heapq.heappush(self._heap, (proactive, due, *address, order.index(name), name))
 
     def pop(self) -> tuple[Instance, str] | None:
@@ -151,7 +147,7 @@ class _Queue:
             place = _, due, machine, key, _, name = heapq.heappop(self._heap)
             instance = self._instances[machine, key]
             if instance.timers.get(name) == due:
-                self._firings[place] += 1
+                self._firings[place] = self._firings.get(place, 0) + 1
                 if self._firings[place] > _MOST_REPEATS:
                     raise _TimerFailed(
                         (machine, key), ChartError(f"{machine} keeps setting {name} for the same moment")

@@ -36,6 +36,8 @@ class Subject:
         self.proactive = False
         self.loaded: dict[tuple[str, str], Instance | None] = {}
         """None for an instance that is known not to exist."""
+        self._few = ledger.few_snapshots(name) if row else []
+        """Every snapshot of a subject that has only a few, as most do, so that one query serves a whole send."""
 
     @property
     def zone(self) -> tzinfo:
@@ -44,7 +46,10 @@ class Subject:
     def stored(self, machine: str, key: str = "") -> Instance | None:
         """The instance, if it has ever taken an event. Raises `SnapshotError`."""
         if (machine, key) not in self.loaded:
-            snapshot = self.ledger.snapshot(self.name, machine, key) if self.row else None
+            if self._few is None:
+                snapshot = self.ledger.snapshot(self.name, machine, key)
+            else:
+                snapshot = next((each for each in self._few if each.machine == machine and each.key == key), None)
             self.loaded[machine, key] = self.adopt(snapshot) if snapshot else None
         return self.loaded[machine, key]
 
@@ -70,14 +75,25 @@ class Subject:
     def peers(self, machine: str, states: Sequence[str]) -> list[Instance]:
         """The existing instances of a chart that are in any of these states, by key."""
         outline = self.registry[machine]
-        if self.row and (outline.chart.keyed or (machine, "") not in self.loaded):
-            self._adopt_sound(self.ledger.snapshots(self.name, machine, outline.stored_states(tuple(states))))
+        if outline.chart.keyed or (machine, "") not in self.loaded:
+            leaves = outline.stored_states(tuple(states))
+            if self._few is None:
+                self._adopt_sound(self.ledger.snapshots(self.name, machine, leaves))
+            elif snapshots := [each for each in self._few if each.machine == machine and each.state in leaves]:
+                self._adopt_sound(snapshots)
         found = [
             each
             for each in self.loaded.values()
             if each and each.outline is outline and not set(each.states).isdisjoint(states)
         ]
         return sorted(found, key=lambda each: each.key) if len(found) > 1 else found
+
+    def timed(self, now: int) -> tuple[list[Snapshot], int | None]:
+        """The stored snapshots that have a timer due by now, and when the first of the others falls due."""
+        if self._few is None:
+            return self.ledger.due_snapshots(self.name, now), self.ledger.next_due(self.name, now)
+        later = [each.due for each in self._few if each.due is not None and each.due > now]
+        return [each for each in self._few if each.due is not None and each.due <= now], min(later, default=None)
 
     def talking(self) -> list[Instance]:
         """Every instance that holds the floor (G3)."""

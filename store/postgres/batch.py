@@ -45,6 +45,9 @@ class BatchLedger:
     def snapshots(self, subject: str, machine: str, states: Sequence[str]) -> list[Snapshot]:
         return self._of(subject).snapshots(subject, machine, states)
 
+    def few_snapshots(self, subject: str) -> list[Snapshot] | None:
+        return self._memory.all_snapshots(subject) if subject in self._held else None
+
     def due_snapshots(self, subject: str, now: int) -> list[Snapshot]:
         return self._of(subject).due_snapshots(subject, now)
 

@@ -154,6 +154,7 @@ class SqliteStore(Store):
             self._patiently(f"PRAGMA synchronous = {synchronous}")
             # On macOS, a plain fsync leaves the data in the drive's cache.
             self._patiently(f"PRAGMA fullfsync = {synchronous == 'FULL'}")
+            self._patiently("PRAGMA cache_size = -16000")
             self._patiently(f"PRAGMA journal_size_limit = {64 * 1024 * 1024}").fetchall()
         if version < FORMAT:
             from turnchart.store.sqlite.schema import migrate

@@ -188,3 +188,12 @@ def test_a_forked_child_is_told_to_open_its_own(store, monkeypatch):
             write(store, "mei")
         store.close()
     write(store, "mei")
+
+
+def test_a_subjects_snapshots_come_at_once_only_while_they_are_few(store):
+    snapshots = [Snapshot("m", f"{key:02}", "s", "{}", None) for key in range(40)]
+    write(store, "few", snapshots=snapshots[:3])
+    write(store, "many", snapshots=snapshots)
+    with store.reading() as transaction:
+        assert set(transaction.few_snapshots("few")) == set(snapshots[:3])
+        assert (transaction.few_snapshots("many"), transaction.few_snapshots("nobody")) == (None, [])
