@@ -71,7 +71,7 @@ def _examine(runtime: Runtime, health: Health, now: datetime, late: int, replay:
         yield from _subject(runtime, subject, now, unloaded, rebuilder)
     for machine, count in unloaded.items():
         yield Finding("snapshots", f"the chart {machine!r} is not loaded (instances: {count}): name it with --machines")
-    yield from _cases(runtime)
+    yield from _cases(runtime, now)
 
 
 def _privacy(location: str) -> Iterator[Finding]:
@@ -146,9 +146,9 @@ def _subject(
     return [Finding(check, str(problem), name) for check, problem in problems]
 
 
-def _cases(runtime: Runtime) -> Iterator[Finding]:
+def _cases(runtime: Runtime, now: datetime) -> Iterator[Finding]:
     from turnchart.runtime.workspace.survey import survey
 
-    for case in survey(runtime):
+    for case in survey(runtime, at=now):
         for reason in case.stuck:
             yield Finding("cases", f"{case.file or case.key or 'its workspace'}: {reason}", case.subject)

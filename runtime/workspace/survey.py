@@ -7,7 +7,7 @@ import attrs
 
 from turnchart.machines.core.instance import Instance
 from turnchart.machines.core.times import show_duration
-from turnchart.machines.errors import SnapshotError
+from turnchart.machines.errors import InvalidSetting, SnapshotError
 from turnchart.machines.negotiation import Open, Revised
 from turnchart.machines.negotiation.data import Case
 from turnchart.runtime.engine.subject import Subject
@@ -49,7 +49,7 @@ class Standing:
         return self.state in _OUTCOMES and not self.stuck
 
 
-def survey(runtime: Runtime, only: str | None = None) -> Iterator[Standing]:
+def survey(runtime: Runtime, only: str | None = None, at: datetime | None = None) -> Iterator[Standing]:
     link = runtime.workspace
     shared = link is not None and not link.pattern.per_subject
     if only is not None:
@@ -60,8 +60,8 @@ def survey(runtime: Runtime, only: str | None = None) -> Iterator[Standing]:
         subjects = sorted({*runtime.store.subjects(), *(link.pattern.subjects() if link else ())})
     for subject in subjects:
         try:
-            yield from _survey(runtime, subject, link.files(subject) if link else None)
-        except SnapshotError as error:
+            yield from _survey(runtime, subject, link.files(subject) if link else None, at)
+        except (SnapshotError, InvalidSetting) as error:
             yield Standing(subject, None, "", "unreadable", stuck=[str(error)])
 
 
@@ -70,10 +70,10 @@ def _has_cases(runtime: Runtime, subject: str) -> bool:
         return any(snapshot.machine == MACHINE for snapshot in transaction.all_snapshots(subject))
 
 
-def _survey(runtime: Runtime, name: str, folder: Folder | None) -> list[Standing]:
+def _survey(runtime: Runtime, name: str, folder: Folder | None, at: datetime | None) -> list[Standing]:
     found: dict[str, Standing] = {}
     others: list[Standing] = []
-    with runtime.view(name) as subject:
+    with runtime.view(name, at) as subject:
         for snapshot in subject.ledger.snapshots(name, MACHINE, list(subject.registry[MACHINE].nodes)):
             try:
                 found[snapshot.key] = _standing(subject, subject.adopt(snapshot))

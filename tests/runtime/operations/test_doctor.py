@@ -79,3 +79,13 @@ def test_the_command_fails_on_a_stuck_case_an_open_file_or_a_torn_page(tmp_path)
         file.seek(-4096, 2)
         file.write(b"\xff" * 4096)
     assert "FAIL  integrity" in turnchart("doctor", "--db", db, code=1).out
+
+
+def test_cases_are_judged_as_of_the_moment_given():
+    with opened(":memory:") as runtime:
+        case = runtime.machine("negotiation", "mei", "dinner")
+        case.send("open", {"kind": "plan-change", "summary": "less rice", "changes": {"rice": "100g"}})
+        case.send("bring_up")
+        assert case.send("delivered").state == "raised"
+        assert doctor(runtime).checks["cases"] == 0
+        assert doctor(runtime, now=MONDAY + timedelta(days=2)).checks["cases"] == 1
