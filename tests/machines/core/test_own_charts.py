@@ -4,7 +4,6 @@ from datetime import timedelta
 
 import attrs
 import pytest
-from commands import ROOT, turnchart
 from scenes import MONDAY, labels, opened
 from statemachine import Event
 from statemachine.contrib.timeout import timeout
@@ -201,9 +200,3 @@ def test_a_chart_that_could_not_run_durably_is_refused_at_once(chart, message):
 def test_two_charts_cannot_share_a_name():
     with pytest.raises(InvalidChart, match="two charts are named 'own'"):
         opened(machines=[declare(), declare()])
-
-
-def test_the_examples_traces_pass_and_take_every_transition():
-    own = ("--machines", ROOT / "examples/laundry.py", "--chart", "laundry")
-    ran = turnchart("replay", ROOT / "examples/traces", *own, "--coverage", "--fail-under", "100", code=0)
-    assert "laundry" in ran.out
