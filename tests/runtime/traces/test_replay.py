@@ -114,8 +114,10 @@ def test_a_step_that_fails_covers_nothing(bad):
 
 def test_the_example_charts_traces_cover_it():
     traces = LAUNDRY.with_name("laundry_traces")
-    report = turnchart("replay", traces, "--machines", LAUNDRY, "--fail-under", 100, "--properties", "--json").json
-    assert list(report["coverage"]) == ["laundry"]
+    report = turnchart("replay", traces, "--machines", LAUNDRY, "--coverage", "--properties", "--json").json
+    # One trace sends outreach a crisis, so that chart counts too until --chart says otherwise.
+    assert sorted(report["coverage"]) == ["laundry", "outreach"]
+    turnchart("replay", traces, "--machines", LAUNDRY, "--chart", "laundry", "--fail-under", 100)
 
 
 def test_the_rule_traces_break_no_property():
