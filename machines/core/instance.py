@@ -29,7 +29,12 @@ class Instance:
     @property
     def state(self) -> str:
         """The active leaf, of the first region where there are several."""
-        return _first_leaf(self.outline, self.states)
+        return _leaves(self.outline, self.states)[0]
+
+    @property
+    def leaves(self) -> list[str]:
+        """The active leaf of each region."""
+        return list(_leaves(self.outline, self.states))
 
     @property
     def built_in(self) -> bool:
@@ -68,6 +73,11 @@ def _check_reads_back(plain: Any, data: Any) -> None:
         raise ValueError(str(error)) from None
 
 
+def instance_name(machine: str, key: str | None) -> str:
+    """How messages and reports name an instance."""
+    return f"{machine}[{key}]" if key else machine
+
+
 def restore(outline: Outline, subject: str, key: str, body: str) -> Instance:
     """Rebuild an instance from `Instance.dump`, migrating it if it is of an older version of its chart."""
     try:
@@ -86,7 +96,7 @@ def restore(outline: Outline, subject: str, key: str, body: str) -> Instance:
         cause = f"its data does not fit: {'; '.join(problems(error))} {_fix(outline, 'edits the data')}"
     except Exception as error:
         cause = f"it is damaged ({type(error).__name__}: {error})"
-    name = f"{outline.name}[{key}]" if key else outline.name
+    name = instance_name(outline.name, key)
     raise SnapshotError(f"cannot restore {name} of subject {subject!r}: {cause}")
 
 
@@ -123,8 +133,8 @@ def _migrate(outline: Outline, snapshot: dict[str, Any]) -> None:
 
 
 @cache
-def _first_leaf(outline: Outline, states: tuple[str, ...]) -> str:
-    return next(name for name in states if not outline.nodes[name].children)
+def _leaves(outline: Outline, states: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(name for name in states if not outline.nodes[name].children)
 
 
 @lru_cache(maxsize=4096)

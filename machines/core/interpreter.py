@@ -167,5 +167,5 @@ def _out_of_place(instance: Instance, event: str) -> Refusal:
     for state in reversed(instance.states):
         if (state, event) in outline.chart.refusals:
             return outline.chart.refusals[state, event]
-    where = " and ".join(name for name in instance.states if not outline.nodes[name].children)
+    where = " and ".join(instance.leaves)
     return Refusal(outline.info(event).rule, f"{event} does not apply while {outline.name} is {where}")

@@ -115,7 +115,7 @@ def _look(ground: Playground, command: str, rest: str, as_json: bool) -> None:
 
 def _status(ground: Playground) -> None:
     view, instance = ground.view, ground.instance
-    leaves = ", ".join(name for name in instance.states if not instance.outline.nodes[name].children)
+    leaves = ", ".join(instance.leaves)
     timers = sorted(instance.timers.items(), key=lambda timer: timer[1])
     due = "".join(f"; {name} at {moment.astimezone(view.zone):%a %H:%M}" for name, moment in timers)
     where = f"{view.now.astimezone(view.zone):%a %Y-%m-%d %H:%M}  {instance.machine}: {leaves}{due}"

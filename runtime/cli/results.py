@@ -7,6 +7,7 @@ import click
 
 from turnchart.machines.core.codec import to_json
 from turnchart.machines.core.effects import Effect, Remember, Say
+from turnchart.machines.core.instance import instance_name
 from turnchart.runtime.engine.result import Result
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
@@ -37,7 +38,7 @@ def print_table(title: str, rows: Sequence[Sequence[str]]) -> None:
 
 
 def result_lines(result: Result) -> Iterator[str]:
-    name = f"{result.machine}[{result.key}]" if result.key else result.machine
+    name = instance_name(result.machine, result.key)
     reason = " ".join(filter(None, (result.rule, result.reason)))
     verdict = f"-> {result.state}" if result.accepted else f"refused, still {result.state}"
     yield printable(

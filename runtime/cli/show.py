@@ -8,6 +8,7 @@ import click
 
 from turnchart.machines.core.codec import to_full, to_json
 from turnchart.machines.core.effects import label_of
+from turnchart.machines.core.instance import instance_name
 from turnchart.machines.core.times import from_micros, zone_named
 from turnchart.machines.core.wording import one_line
 from turnchart.machines.errors import SnapshotError, TurnchartError, unknown
@@ -75,8 +76,7 @@ def _instance(subject: Subject, snapshot: Snapshot) -> dict[str, Any]:
         instance = subject.adopt(snapshot)
     except SnapshotError as error:
         return shown | {"error": str(error)}
-    leaves = [name for name in instance.states if not instance.outline.nodes[name].children]
-    return shown | {"states": leaves, "data": to_full(instance.data)}
+    return shown | {"states": instance.leaves, "data": to_full(instance.data)}
 
 
 def _timers(subject: Subject, zone: tzinfo) -> Iterator[dict[str, Any]]:
@@ -101,7 +101,7 @@ def _what_came(event: dict[str, Any]) -> str:
 
 
 def _name(shown: dict[str, Any]) -> str:
-    return f"{shown['machine']}[{shown['key']}]" if shown["key"] else str(shown["machine"])
+    return instance_name(shown["machine"], shown["key"])
 
 
 def _minute(moment: str) -> str:

@@ -7,9 +7,10 @@ import attrs
 import click
 
 from turnchart.machines.core.codec import to_full, to_json
+from turnchart.machines.core.instance import instance_name
 from turnchart.machines.core.times import read_moment, zone_named
 from turnchart.runtime.cli.results import printable, result_lines
-from turnchart.runtime.traces.changes import changes, leaves
+from turnchart.runtime.traces.changes import changes
 from turnchart.runtime.traces.replay import Played
 from turnchart.runtime.traces.simulation import Simulation
 
@@ -48,7 +49,7 @@ class Stepper:
             {
                 "machine": instance.machine,
                 "key": instance.key or None,
-                "states": leaves(instance),
+                "states": instance.leaves,
                 "timers": {name: due.astimezone(view.zone).isoformat() for name, due in instance.timers.items()},
                 "data": to_full(instance.data),
             }
@@ -58,7 +59,7 @@ class Stepper:
 
     def print_standing(self) -> None:
         for each in self.standing():
-            name = f"{each['machine']}[{each['key']}]" if each["key"] else each["machine"]
+            name = instance_name(each["machine"], each["key"])
             fields = {f"timers.{timer}": due for timer, due in each["timers"].items()}
             fields |= {
                 f"data.{field}": value for field, value in each["data"].items() if value not in (None, "", [], {})

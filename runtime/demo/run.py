@@ -1,6 +1,5 @@
 """Plays the story in a folder, and leaves there what an engineer, a designer and QA would each look at."""
 
-import json
 import tomllib
 from collections.abc import Callable
 from pathlib import Path
@@ -10,6 +9,7 @@ from turnchart.machines.core.policy import Policy
 from turnchart.runtime.demo.stage import SUBJECT, Line, Stage
 from turnchart.runtime.demo.story import play
 from turnchart.runtime.traces.export import export_trace
+from turnchart.runtime.traces.format import write_trace
 
 
 def run_demo(folder: Path, locale: str, timezone: str, policy: Policy, show: Callable[[Line], None]) -> dict[str, Path]:
@@ -21,8 +21,7 @@ def run_demo(folder: Path, locale: str, timezone: str, policy: Policy, show: Cal
     trace, diagrams = folder / "trace.jsonl", folder / "diagrams"
     try:
         play(stage, words, locale)
-        steps = export_trace(stage.runtime.store, SUBJECT)
-        trace.write_text("".join(json.dumps(step, ensure_ascii=False) + "\n" for step in steps), encoding="utf-8")
+        write_trace(trace, export_trace(stage.runtime.store, SUBJECT))
     finally:
         stage.runtime.close()
     for outline in stage.runtime.registry:

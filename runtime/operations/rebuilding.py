@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import attrs
 
 from turnchart.machines.core.codec import from_plain
-from turnchart.machines.core.instance import restore
+from turnchart.machines.core.instance import instance_name, restore
 from turnchart.machines.core.times import from_micros
 from turnchart.machines.errors import SnapshotError, TurnchartError
 from turnchart.runtime.engine.engine import Engine
@@ -94,4 +94,4 @@ class Rebuilder:
             raise SnapshotError(f"the profile of subject {subject!r} is damaged") from None
         for each in state.snapshots:
             body = restore(self.registry[each.machine], subject, each.key, each.body).dump()
-            yield f"{each.machine}[{each.key}]" if each.key else each.machine, (json.loads(body), each.due)
+            yield instance_name(each.machine, each.key), (json.loads(body), each.due)

@@ -6,7 +6,7 @@ from typing import Any
 import attrs
 
 from turnchart.machines.core.codec import to_full, to_json
-from turnchart.machines.core.instance import Instance
+from turnchart.machines.core.instance import instance_name
 from turnchart.runtime.engine.subject import Subject
 from turnchart.runtime.traces.simulation import Simulation
 
@@ -25,7 +25,7 @@ class Change:
     after: Any
 
     def __str__(self) -> str:
-        name = f"{self.machine}[{self.key}]" if self.key else self.machine
+        name = instance_name(self.machine, self.key)
         return f"{name} {self.field}: {to_json(self.before)} -> {to_json(self.after)}"
 
 
@@ -42,16 +42,12 @@ def changes(before: Simulation | None, after: Simulation, subject: str) -> list[
     ]
 
 
-def leaves(instance: Instance) -> list[str]:
-    return [name for name in instance.states if not instance.outline.nodes[name].children]
-
-
 def _picture(subject: Subject, addresses: list[tuple[str, str]]) -> Picture:
     picture: Picture = {}
     for address in addresses:
         instance = subject.instance(*address)
         timers = {name: due.astimezone(subject.zone).isoformat() for name, due in instance.timers.items()}
-        fields = {"states": leaves(instance), "data": to_full(instance.data), "timers": timers}
+        fields = {"states": instance.leaves, "data": to_full(instance.data), "timers": timers}
         picture[address] = dict(_flat(fields | {"history": instance.history}))
     return picture | {("profile", ""): dict(_flat(to_full(subject.profile)))}
 

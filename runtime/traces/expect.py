@@ -54,9 +54,8 @@ def _of_instance(key: str, expected: Any, subject: Subject, instance: Instance) 
     if key == "state":
         return instance.state
     if key == "states":
-        nodes = instance.outline.nodes
         fits = isinstance(expected, list) and all(name in instance.states for name in expected)
-        return expected if fits and expected else [name for name in instance.states if not nodes[name].children]
+        return expected if fits and expected else instance.leaves
     if not isinstance(expected, dict):
         raise TurnchartError(f"in `expect`: {key} must be an object")
     if key == "timers":

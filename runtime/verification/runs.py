@@ -13,7 +13,6 @@ from turnchart.machines.errors import ChartError, InvalidChart, InvalidEvent, Sn
 from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.engine.result import Request
 from turnchart.runtime.engine.session import Outcome
-from turnchart.runtime.traces.changes import leaves
 from turnchart.runtime.traces.expect import listed, timers_of
 from turnchart.runtime.traces.format import FORMAT
 from turnchart.runtime.traces.simulation import Simulation
@@ -103,7 +102,7 @@ class Run:
         last = results[-1]
         view = self.simulation.view(SUBJECT)
         instance = view.instance(last.machine, last.key or "")
-        expect |= {"state": instance.state} if len(leaves(instance)) == 1 else {"states": leaves(instance)}
+        expect |= {"state": instance.state} if len(instance.leaves) == 1 else {"states": instance.leaves}
         if instance.timers:
             expect["timers"] = timers_of(instance, view.zone)
         if not last.accepted:
