@@ -8,8 +8,7 @@ import sys
 import click
 import pytest
 from commands import COMMAND, ROOT
-
-from turnchart.runtime.cli import cli
+from frozen import commands
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 MANUAL = "\n".join(page.read_text("utf-8") for page in PAGES)
@@ -17,15 +16,6 @@ MANUAL = "\n".join(page.read_text("utf-8") for page in PAGES)
 
 def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text("utf-8"), re.DOTALL | re.MULTILINE)
-
-
-def commands(group=cli, words=()):
-    context = click.Context(group)
-    for name in group.list_commands(context):
-        command = group.get_command(context, name)
-        yield from (
-            commands(command, (*words, name)) if isinstance(command, click.Group) else [((*words, name), command)]
-        )
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/api.md", "docs/charts.md"])
