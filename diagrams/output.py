@@ -16,12 +16,12 @@ from turnchart.diagrams.errors import DiagramError
 from turnchart.diagrams.model.description import Description
 from turnchart.diagrams.model.reading import describe
 from turnchart.diagrams.model.views import OVERVIEW, view_named
-from turnchart.machines.core.chart import Chart
-from turnchart.machines.core.policy import LOCALES
+from turnchart.machines.companion.policy import LOCALES
+from turnchart.machines.core.base_chart import BaseChart
 from turnchart.machines.errors import unknown
 
 SUFFIXES = {"svg": "svg", "png": "png", "dot": "dot", "mermaid": "mmd", "json": "json"}
-Drawable = Description | type[Chart[Any]]
+Drawable = Description | type[BaseChart[Any]]
 
 
 def draw(

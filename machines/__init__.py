@@ -1,18 +1,48 @@
 """Charts, their events, data and rules. Pure: no I/O, no clock, no randomness.
 
-This module holds what writing a chart takes. The built-in charts are in the packages beside it.
+This module holds what writing a chart takes. `core` is the framework, and `manners` and `companion` are packs.
 """
 
-from statemachine import HistoryState, State
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-from turnchart.machines.core.callbacks import Refusal, action, guard
-from turnchart.machines.core.chart import Chart
-from turnchart.machines.core.effects import Effect, Handoff, Remember, Say, effect
-from turnchart.machines.core.events import about, chart_event, host_event, timer_event, user_event
-from turnchart.machines.core.instance import rename_state
-from turnchart.machines.core.policy import Policy
-from turnchart.machines.core.signals import Crisis, Interrupted, UserWrote
-from turnchart.machines.core.states import Compound, Parallel, stay
+from turnchart.machines import released as released
+
+if TYPE_CHECKING:
+    from statemachine import HistoryState, State
+
+    from turnchart.machines.companion.policy import Policy
+    from turnchart.machines.core.callbacks import Refusal, action, guard
+    from turnchart.machines.core.effects import Effect, Handoff, Remember, Say, effect
+    from turnchart.machines.core.events import UserWrote, about, chart_event, host_event, timer_event, user_event
+    from turnchart.machines.core.instance import rename_state
+    from turnchart.machines.core.pack import Pack
+    from turnchart.machines.core.queries import Query
+    from turnchart.machines.core.states import Compound, Parallel, stay
+    from turnchart.machines.manners.chart import Chart
+    from turnchart.machines.manners.signals import Crisis, Interrupted
+else:
+    # Names load on first use, so that importing one part of the package does not import the packs.
+    _HOMES = {
+        "statemachine": ("HistoryState", "State"),
+        ".companion.policy": ("Policy",),
+        ".core.callbacks": ("Refusal", "action", "guard"),
+        ".core.effects": ("Effect", "Handoff", "Remember", "Say", "effect"),
+        ".core.events": ("UserWrote", "about", "chart_event", "host_event", "timer_event", "user_event"),
+        ".core.instance": ("rename_state",),
+        ".core.pack": ("Pack",),
+        ".core.queries": ("Query",),
+        ".core.states": ("Compound", "Parallel", "stay"),
+        ".manners.chart": ("Chart",),
+        ".manners.signals": ("Crisis", "Interrupted"),
+    }
+
+    def __getattr__(name: str) -> object:
+        for home, names in _HOMES.items():
+            if name in names:
+                return globals().setdefault(name, getattr(import_module(home, __name__), name))
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
 
 __all__ = [
     "Chart",
@@ -22,8 +52,10 @@ __all__ = [
     "Handoff",
     "HistoryState",
     "Interrupted",
+    "Pack",
     "Parallel",
     "Policy",
+    "Query",
     "Refusal",
     "Remember",
     "Say",

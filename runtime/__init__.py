@@ -3,8 +3,10 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+import turnchart.machines.released  # noqa: F401 (old import paths)
+
 if TYPE_CHECKING:
-    from turnchart.machines.core.policy import Policy
+    from turnchart.machines.companion.policy import Policy
     from turnchart.machines.errors import (
         ChartError,
         InvalidChart,
@@ -15,14 +17,14 @@ if TYPE_CHECKING:
         TurnchartError,
     )
     from turnchart.runtime.aio import AsyncRuntime
+    from turnchart.runtime.companion.notes import Notes
+    from turnchart.runtime.companion.wording import check_wording
     from turnchart.runtime.delivery import Delivery, Outbox, Retries, Undeliverable
     from turnchart.runtime.delivery.worker import Pace, Worker
     from turnchart.runtime.engine.result import Result
     from turnchart.runtime.machine import Machine
-    from turnchart.runtime.notes import Notes
     from turnchart.runtime.runtime import Runtime
     from turnchart.runtime.turns import BadCall, Turn, tool_result
-    from turnchart.runtime.wording import check_wording
 else:
     # Names load on first use: every pytest run imports this package for its plugin, and most need nothing else.
     _HOMES = {
@@ -30,17 +32,17 @@ else:
         "BadCall": "runtime.turns",
         "Delivery": "runtime.delivery",
         "Machine": "runtime.machine",
-        "Notes": "runtime.notes",
+        "Notes": "runtime.companion.notes",
         "Outbox": "runtime.delivery",
         "Pace": "runtime.delivery.worker",
-        "Policy": "machines.core.policy",
+        "Policy": "machines.companion.policy",
         "Result": "runtime.engine.result",
         "Retries": "runtime.delivery",
         "Runtime": "runtime.runtime",
         "Turn": "runtime.turns",
         "Undeliverable": "runtime.delivery",
         "Worker": "runtime.delivery.worker",
-        "check_wording": "runtime.wording",
+        "check_wording": "runtime.companion.wording",
         "tool_result": "runtime.turns",
     }
 

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from turnchart.machines.core.policy import LOCALES, Policy
+from turnchart.machines.companion.policy import LOCALES, Policy
 from turnchart.machines.errors import InvalidSetting
-from turnchart.store.workspace.textfile import read_text
+from turnchart.store.companion.workspace.textfile import read_text
 
 PolicySource = Policy | Mapping[str, Any] | str | os.PathLike[str] | None
 

@@ -10,9 +10,9 @@ from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-from turnchart.machines.core.chart import Chart
+from turnchart.machines.companion.policy import Policy
+from turnchart.machines.core.base_chart import BaseChart
 from turnchart.machines.core.codec import check_name
-from turnchart.machines.core.policy import Policy
 from turnchart.machines.core.times import check_moment, to_micros
 from turnchart.machines.errors import InvalidEvent, InvalidSetting, StoreError, TurnchartError
 from turnchart.runtime.engine.batch import Batch
@@ -30,9 +30,9 @@ from turnchart.store.base import Conflict
 from turnchart.store.sql import Transaction
 
 if TYPE_CHECKING:
+    from turnchart.runtime.companion.workspace import WorkspaceLink
     from turnchart.runtime.delivery import Outbox
     from turnchart.runtime.turns import Turn
-    from turnchart.runtime.workspace import WorkspaceLink
 
 Clock = Callable[[], datetime]
 T = TypeVar("T")
@@ -75,7 +75,7 @@ class Runtime:
         timezone: str | tzinfo | None = None,
         workspace: str | os.PathLike[str] | None = None,
         policy: PolicySource = None,
-        machines: Iterable[type[Chart[Any]]] = (),
+        machines: Iterable[type[BaseChart[Any]]] = (),
         clock: Clock | None = None,
         synchronous: Synchronous = "FULL",
         read_only: bool = False,
@@ -88,7 +88,7 @@ class Runtime:
         store = open_store(db, synchronous=synchronous, read_only=read_only)
         runtime = cls(store, Engine(registry, settings), clock, metrics)
         if workspace is not None:
-            from turnchart.runtime.workspace import WorkspaceLink
+            from turnchart.runtime.companion.workspace import WorkspaceLink
 
             try:
                 runtime.workspace = WorkspaceLink(runtime, os.fspath(workspace))

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from turnchart.diagrams.errors import DiagramError
-from turnchart.machines.core.chart import Chart
+from turnchart.machines.core.base_chart import BaseChart
 
 
-def find_beside(chart: type[Chart[Any]], name: str) -> Path | None:
+def find_beside(chart: type[BaseChart[Any]], name: str) -> Path | None:
     """`MACHINE.name` beside the chart's module, or plain `name` in a folder of the chart's own.
 
     A subclass without one uses its parent's.

@@ -7,15 +7,15 @@ from typing import Any
 from turnchart.diagrams.errors import DiagramError
 from turnchart.diagrams.model.beside import find_beside, read_tables
 from turnchart.diagrams.model.description import Text
-from turnchart.machines.core.chart import Chart
-from turnchart.machines.core.policy import LOCALES, Policy
+from turnchart.machines.companion.policy import LOCALES, Policy
+from turnchart.machines.core.base_chart import BaseChart
 from turnchart.machines.errors import unknown
 
 TABLES = ("states", "notes", "events", "timers", "guards", "unless", "actions", "effects", "views", "about")
 
 
 class Labels:
-    def __init__(self, chart: type[Chart[Any]], policy: Policy) -> None:
+    def __init__(self, chart: type[BaseChart[Any]], policy: Policy) -> None:
         self._policy = policy
         self._paths: dict[str, Path | None] = {
             locale: find_beside(chart, f"labels.{locale}.toml") for locale in LOCALES

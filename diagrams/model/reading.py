@@ -21,13 +21,13 @@ from turnchart.diagrams.model.description import (
 from turnchart.diagrams.model.labels import Labels
 from turnchart.diagrams.model.views import ViewReader
 from turnchart.diagrams.model.words import effect_words, word
+from turnchart.machines.companion.policy import LOCALES, Policy
 from turnchart.machines.core import callbacks
-from turnchart.machines.core.chart import Chart
+from turnchart.machines.core.base_chart import BaseChart
 from turnchart.machines.core.outline import Condition, Edge, Node, Outline, outline_of
-from turnchart.machines.core.policy import LOCALES, Policy
 
 
-def describe(chart: type[Chart[Any]], policy: Policy | None = None) -> Description:
+def describe(chart: type[BaseChart[Any]], policy: Policy | None = None) -> Description:
     """All that a designer reviews about a chart, with the policy's numbers and wording filled in."""
     outline, policy = outline_of(chart), policy or Policy()
     labels = Labels(chart, policy)

@@ -4,7 +4,7 @@ from typing import Any
 
 from turnchart.diagrams import Description, Overlay, draw
 from turnchart.diagrams.model.views import ALL, view_named
-from turnchart.machines.core.policy import LOCALES
+from turnchart.machines.companion.policy import LOCALES
 
 
 def picture_of(description: Description, view: str, locale: str, overlay: Overlay | None = None) -> str:

@@ -2,12 +2,9 @@
 
 import inspect
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import attrs
-
-if TYPE_CHECKING:
-    from turnchart.machines.core.chart import Chart
 
 
 @attrs.frozen
@@ -53,7 +50,7 @@ def guard(text: str, *, rule: str | None = None, otherwise: str | None = None) -
         name = method.__name__
         needs_event = _takes_event(method)
 
-        def check(self: "Chart[Any]") -> bool:
+        def check(self: Any) -> bool:
             step = self._step
             outcome = method(self, step.event) if needs_event else method(self)
             step.passed_on = outcome if isinstance(outcome, Refusal) else None
@@ -72,7 +69,7 @@ def action(*effects: str, rule: str | None = None, timers: Sequence[type] = ()) 
     def decorate(method: Method) -> Method:
         needs_event = _takes_event(method)
 
-        def act(self: "Chart[Any]") -> None:
+        def act(self: Any) -> None:
             if needs_event:
                 method(self, self._step.event)
             else:

@@ -7,7 +7,7 @@ import json
 import math
 from collections.abc import Callable, Iterator, Mapping
 from contextvars import ContextVar
-from datetime import date, datetime, tzinfo
+from datetime import date, datetime, time, timedelta, tzinfo
 from enum import Enum
 from functools import cache
 from types import UnionType
@@ -18,8 +18,9 @@ import cattrs
 from cattrs.cols import list_structure_factory, mapping_structure_factory
 from cattrs.errors import ClassValidationError, ForbiddenExtraKeysError, IterableValidationError
 
+from turnchart.machines.core.setting_kinds import as_typed, duration, time_of_day
 from turnchart.machines.core.times import YEARS, from_wall
-from turnchart.machines.errors import InvalidEvent, unknown
+from turnchart.machines.errors import InvalidEvent, InvalidSetting, unknown
 
 T = TypeVar("T")
 
@@ -145,6 +146,8 @@ def _make_input() -> cattrs.Converter:
     converter.register_structure_hook_func(_is_generic(Literal), _literal)
     converter.register_structure_hook_func(_is_a(date), _day)
     converter.register_structure_hook_func(_is_a(datetime), _moment)
+    converter.register_structure_hook_func(_is_a(timedelta), lambda value, _: duration(value))
+    converter.register_structure_hook_func(_is_a(time), lambda value, _: time_of_day(value))
     converter.register_structure_hook_factory(_is_generic(list), _only(list | tuple, "a list", list_structure_factory))
     converter.register_structure_hook_factory(_is_generic(dict), _only(Mapping, "an object", mapping_structure_factory))
     return converter
@@ -170,6 +173,9 @@ def _make_stored() -> cattrs.Converter:
     converter.register_structure_hook_func(_is_a(datetime), lambda value, _: datetime.fromisoformat(value))
     converter.register_structure_hook_factory(_is_optional, lambda kind: _optional(converter, kind))
     converter.register_unstructure_hook_func(_is_a(date), lambda value: value.isoformat())
+    converter.register_structure_hook_func(_is_a(timedelta), lambda value, _: duration(value))
+    converter.register_structure_hook_func(_is_a(time), lambda value, _: time_of_day(value))
+    converter.register_unstructure_hook_func(lambda kind: kind in (time, timedelta), as_typed)
     return converter
 
 
@@ -196,7 +202,7 @@ def to_full(value: Any) -> Any:
         return {key: to_full(item) for key, item in value.items()}
     if isinstance(value, Enum):
         return value.value
-    return value.isoformat() if isinstance(value, date) else value
+    return value.isoformat() if isinstance(value, date) else as_typed(value)
 
 
 def from_plain(plain: Any, kind: type[T]) -> T:
@@ -244,6 +250,14 @@ def read_object(kind: type[T], fields: Mapping[str, Any], *, label: str) -> T:
         return _input.structure(fields, kind)
     except (ClassValidationError, ForbiddenExtraKeysError) as error:
         raise InvalidEvent(f"{label}: {'; '.join(list(problems(error))[:5])}") from None
+
+
+def read_settings(kind: type[T], fields: Mapping[str, Any], label: str) -> T:
+    """`read_object`, for a table of settings. Raises `InvalidSetting`."""
+    try:
+        return read_object(kind, fields, label=label)
+    except InvalidEvent as error:
+        raise InvalidSetting(str(error)) from None
 
 
 def _check_size(data: object, label: str) -> None:

@@ -90,3 +90,13 @@ def info_of(event: object) -> EventInfo:
 def not_blank(_event: object, field: "attrs.Attribute[str]", value: str) -> None:
     if isinstance(value, str) and not value.strip():
         raise InvalidEvent(f"field {field.name!r} must not be blank")
+
+
+@chart_event("user_wrote")
+class UserWrote:
+    """The user sent a message, to whichever chart."""
+
+
+@chart_event("configured")
+class Configured:
+    """The subject's zone or locale was set."""

@@ -13,8 +13,8 @@ from typing import Any, TypeVar
 from statemachine.exceptions import TransitionNotAllowed
 from statemachine.orderedset import OrderedSet
 
+from turnchart.machines.core.base_chart import BaseChart
 from turnchart.machines.core.callbacks import Refusal
-from turnchart.machines.core.chart import Chart
 from turnchart.machines.core.events import info_of
 from turnchart.machines.core.instance import Instance
 from turnchart.machines.core.outline import Edge, Outline
@@ -24,7 +24,7 @@ from turnchart.machines.errors import ChartError
 
 T = TypeVar("T")
 
-_idle: defaultdict[Outline, list[Chart[Any]]] = defaultdict(list)
+_idle: defaultdict[Outline, list[BaseChart[Any]]] = defaultdict(list)
 
 
 class _Holder:
@@ -59,6 +59,11 @@ def miss(step: Step, refusal: Refusal, due: datetime) -> None:
     _on_chart(step, "a missed timer", lambda chart, *_: chart.missed(step.event, refusal, due))
 
 
+def consult(instance: Instance, world: World, method: Callable[[Any], T]) -> T:
+    """What a method of the chart says of an instance."""
+    return _on_chart(Step(world, instance, None), f"the query {method.__name__}", lambda chart, *_: method(chart))
+
+
 def probe(instance: Instance, event: Any, world: World) -> Refusal | None:
     """Why the event would be refused, or None, changing nothing.
 
@@ -70,7 +75,7 @@ def probe(instance: Instance, event: Any, world: World) -> Refusal | None:
     return _on_chart(Step(world, instance, event), name, _first_obstacle)
 
 
-def _on_chart(step: Step, doing: str, work: Callable[[Chart[Any], Step, str], T]) -> T:
+def _on_chart(step: Step, doing: str, work: Callable[[BaseChart[Any], Step, str], T]) -> T:
     """Load the step's instance into a chart. One that has failed or has finished is not used again."""
     instance = step.instance
     outline = instance.outline
@@ -98,12 +103,12 @@ def _on_chart(step: Step, doing: str, work: Callable[[Chart[Any], Step, str], T]
     return outcome
 
 
-def _enter(chart: Chart[Any], step: Step, _doing: str) -> None:
+def _enter(chart: BaseChart[Any], step: Step, _doing: str) -> None:
     chart.activate_initial_state()
     _read_back(chart, step.instance)
 
 
-def _take(chart: Chart[Any], step: Step, event: str) -> None:
+def _take(chart: BaseChart[Any], step: Step, event: str) -> None:
     instance = step.instance
     try:
         chart.send(event)
@@ -119,7 +124,7 @@ def _take(chart: Chart[Any], step: Step, event: str) -> None:
         instance.timers = {timer: due for timer, due in instance.timers.items() if timer in handled}
 
 
-def _read_back(chart: Chart[Any], instance: Instance) -> None:
+def _read_back(chart: BaseChart[Any], instance: Instance) -> None:
     outline = instance.outline
     instance.states = _in_order(outline, tuple(chart.configuration_values))
     if chart.history_values:
@@ -139,7 +144,7 @@ def _as_set(states: tuple[str, ...]) -> OrderedSet[str]:
     return OrderedSet(states)
 
 
-def _first_obstacle(chart: Chart[Any], step: Step, event: str) -> Refusal | None:
+def _first_obstacle(chart: BaseChart[Any], step: Step, event: str) -> Refusal | None:
     """What stops the candidate that got furthest, and of those the last; None if one passes."""
     guards, step.guards = step.guards, []
     furthest: tuple[int, Refusal | None] = (-1, None)
@@ -153,7 +158,7 @@ def _first_obstacle(chart: Chart[Any], step: Step, event: str) -> Refusal | None
     return furthest[1]
 
 
-def _try(chart: Chart[Any], step: Step, edge: Edge) -> tuple[int, Refusal | None]:
+def _try(chart: BaseChart[Any], step: Step, edge: Edge) -> tuple[int, Refusal | None]:
     for passed, condition in enumerate(edge.conditions):
         if condition.guard.needs_event and isinstance(step.event, type):
             continue

@@ -11,8 +11,8 @@ import attrs
 from statemachine import State
 from statemachine.graph import iterate_states
 
+from turnchart.machines.core.base_chart import BaseChart
 from turnchart.machines.core.callbacks import Action, Guard
-from turnchart.machines.core.chart import Chart
 from turnchart.machines.core.events import EventInfo, info_of
 from turnchart.machines.core.wording import Catalogue
 from turnchart.machines.errors import InvalidChart, InvalidEvent, unknown
@@ -68,7 +68,7 @@ class Edge:
 
 @attrs.define(eq=False)
 class Outline:
-    chart: type[Chart[Any]]
+    chart: type[BaseChart[Any]]
     name: str
     summary: str
     data_type: Any
@@ -137,15 +137,15 @@ class Outline:
         return found
 
 
-def outline_of(chart: type[Chart[Any]]) -> Outline:
+def outline_of(chart: type[BaseChart[Any]]) -> Outline:
     """Read a chart class, and refuse what could not be stored, restored or drawn."""
-    if not (isinstance(chart, type) and issubclass(chart, Chart) and chart.states):
+    if not (isinstance(chart, type) and issubclass(chart, BaseChart) and chart.states):
         raise InvalidChart(f"{chart!r} is not a subclass of turnchart.machines.Chart with states")
     return _read(chart)
 
 
 @cache
-def _read(chart: type[Chart[Any]]) -> Outline:
+def _read(chart: type[BaseChart[Any]]) -> Outline:
     name = getattr(chart, "machine", None)
     if not (isinstance(name, str) and re.fullmatch(r"[a-z][a-z0-9_]*", name)):
         raise InvalidChart(f'{chart.__name__} needs a stored name in lower case, such as machine = "water"')
@@ -183,7 +183,7 @@ class NoData:
     """The data of a chart that declares none."""
 
 
-def _events(chart: type[Chart[Any]]) -> dict[str, type]:
+def _events(chart: type[BaseChart[Any]]) -> dict[str, type]:
     try:
         return {info_of(kind).name: kind for kind in chart.accepts}
     except InvalidEvent:
@@ -251,6 +251,12 @@ def _condition(chart: type, spec: Any) -> Condition:
     return Condition(declared, bool(spec.expected_value))
 
 
+def _reserved(chart: type[BaseChart[Any]]) -> set[str]:
+    """A name that a chart only declares, or reads after declaring it, is free for one that does not."""
+    optional = {"rules", "pack", "renamed_events", "policy_type", "settings_type", "settings"}
+    return set(dir(BaseChart)) - optional | ({"settings"} if chart.settings_type else set())
+
+
 def _check(outline: Outline, states: list[State]) -> None:
     chart = outline.chart
 
@@ -270,13 +276,13 @@ def _check(outline: Outline, states: list[State]) -> None:
         raise fail(f"a transition has an event that `accepts` does not list: {unknown('event', event, outline.events)}")
     for event in sorted(outline.events.keys() - used):
         raise fail(f"no transition handles the event {event!r}")
-    for name in sorted((used | outline.nodes.keys()) & set(dir(Chart))):
+    for name in sorted((used | outline.nodes.keys()) & _reserved(chart)):
         raise fail(f"{name!r} is a name that Chart itself uses; choose another for this state or event")
     named = [action for edge in outline.edges for action in edge.actions]
     named += [action for node in outline.nodes.values() for action in (*node.enter, *node.exit)]
     for action in named:
         if action.name.isidentifier() and not hasattr(chart, action.name):
-            raise fail(unknown("action", action.name, set(dir(chart)) - set(dir(Chart))))
+            raise fail(unknown("action", action.name, set(dir(chart)) - set(dir(BaseChart))))
     for state in chart.conversation:
         if state not in outline.nodes:
             raise fail(f"in `conversation`: {unknown('state', state, outline.nodes)}")

@@ -1,21 +1,18 @@
-"""What all of a subject's charts, and the outbox, know about the subject."""
+"""What all of a subject's charts, and the outbox, know about the subject. A pack adds fields in a subclass."""
 
 from datetime import datetime
 
 import attrs
 
-from turnchart.machines.core.policy import Locale
 
-
-@attrs.define
+@attrs.define(slots=False)
 class Profile:
     timezone: str | None = None
-    locale: Locale | None = None
+    locale: str | None = None
     widgets: bool = False
     messages: int = 0
     wrote_at: datetime | None = None
-    crisis: bool = False
     queued: bool = False
-    """Whether the outbox may hold a message that a user's message or a crisis would make stale (G1)."""
+    """Whether the outbox may hold an unprompted message, which a later event could make stale."""
     marks: dict[str, datetime] = attrs.Factory(dict)
-    """When each kind of message last went out: "opening", "negotiation", "recall". And the last "crisis"."""
+    """When each kind of thing last happened, as charts have noted with `mark`."""

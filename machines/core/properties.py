@@ -8,9 +8,9 @@ from typing import Any, ClassVar, Literal, Self, TypeVar
 import attrs
 from attrs.validators import in_
 
+from turnchart.machines.companion.policy import Policy
 from turnchart.machines.core.effects import Say
 from turnchart.machines.core.events import Source
-from turnchart.machines.core.policy import Policy
 
 F = TypeVar("F", bound=Callable[..., bool])
 

@@ -23,12 +23,12 @@ from statemachine.invoke import InvokeManager
 from statemachine.orderedset import OrderedSet
 from statemachine.transition import Transition
 
-from turnchart.machines.core.chart import Chart
+from turnchart.machines.core.base_chart import BaseChart
 
 COMPARED_WITH = ("3.2.2",)
 
 
-def take_shortcuts(chart: Chart[Any]) -> None:
+def take_shortcuts(chart: BaseChart[Any]) -> None:
     """Refit a chart that has just been built."""
     if statemachine.__version__ in COMPARED_WITH:
         chart._config = _Configuration(chart._config)
@@ -129,7 +129,7 @@ class _NoInvokes(InvokeManager):
 
 
 class _Engine(SyncEngine):
-    def __init__(self, chart: Chart[Any]) -> None:
+    def __init__(self, chart: BaseChart[Any]) -> None:
         super().__init__(chart)
         assert isinstance(chart._config, _Configuration)
         self._config = chart._config
@@ -188,12 +188,12 @@ class _Engine(SyncEngine):
         return entries[key]
 
 
-def _wants_no_arguments(chart: Chart[Any]) -> bool:
+def _wants_no_arguments(chart: BaseChart[Any]) -> bool:
     """Whether every callback is a declared guard or action. Those find their event for themselves."""
 
     def is_plain(spec: Any) -> bool:
         method = getattr(type(chart), spec.func, None) if isinstance(spec.func, str) else None
-        return spec.cond is None and (hasattr(method, "__declaration__") or method is Chart.before_transition)
+        return spec.cond is None and (hasattr(method, "__declaration__") or method is BaseChart.before_transition)
 
     executors = chart._callbacks._registry.values()
     plain = all(is_plain(each.meta) for executor in executors for each in executor)
@@ -201,7 +201,7 @@ def _wants_no_arguments(chart: Chart[Any]) -> bool:
 
 
 class _Callbacks(CallbacksRegistry):
-    def __init__(self, chart: Chart[Any]) -> None:
+    def __init__(self, chart: BaseChart[Any]) -> None:
         super().__init__()
         self._registry = chart._callbacks._registry
         self.bound: dict[str, list[tuple[Callable[..., Any], Any]]] = {
@@ -216,7 +216,7 @@ class _Callbacks(CallbacksRegistry):
 class _DirectEngine(_Engine):
     """Calls each guard and action with no arguments, in place of matching a dozen against its signature."""
 
-    def __init__(self, chart: Chart[Any]) -> None:
+    def __init__(self, chart: BaseChart[Any]) -> None:
         super().__init__(chart)
         assert isinstance(chart._callbacks, _Callbacks)
         self._bound, self._before = chart._callbacks.bound, chart.before_transition

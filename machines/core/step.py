@@ -2,27 +2,34 @@
 
 from collections.abc import Sequence
 from datetime import datetime, tzinfo
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 import attrs
 
+from turnchart.machines.core.base_policy import BasePolicy
 from turnchart.machines.core.callbacks import Refusal
 from turnchart.machines.core.effects import Effect
-from turnchart.machines.core.policy import Policy
 from turnchart.machines.core.profile import Profile
+from turnchart.machines.core.queries import Query
 
 if TYPE_CHECKING:
     from turnchart.machines.core.instance import Instance
+
+T = TypeVar("T")
 
 
 class World(Protocol):
     """The rest of the subject, as a chart sees it."""
 
     now: datetime
-    policy: Policy
-    profile: Profile
     proactive: bool
     """Whether the event that started this send was not an answer to the user."""
+
+    @property
+    def policy(self) -> BasePolicy: ...
+
+    @property
+    def profile(self) -> Profile: ...
 
     @property
     def zone(self) -> tzinfo: ...
@@ -30,6 +37,10 @@ class World(Protocol):
     def peer(self, machine: str, key: str = "") -> "Instance": ...
 
     def peers(self, machine: str, states: Sequence[str]) -> list["Instance"]: ...
+
+    def ask(self, query: Query[T], key: str = "") -> T: ...
+
+    def ask_each(self, query: Query[T]) -> dict[str, T]: ...
 
     def talking(self) -> list["Instance"]: ...
 

@@ -6,7 +6,9 @@ from pathlib import Path
 from string import Formatter
 from typing import Any
 
-from turnchart.machines.core.policy import LOCALES, Policy, flatten
+from turnchart.machines.companion.policy import LOCALES
+from turnchart.machines.core.base_policy import BasePolicy
+from turnchart.machines.core.setting_kinds import flatten
 from turnchart.machines.errors import ChartError, InvalidChart, InvalidSetting, unknown
 
 
@@ -39,13 +41,13 @@ class Catalogue:
             self._merged = {each: fallback | own[each] for each in LOCALES}
         return self._merged[locale]
 
-    def find(self, name: str, locale: str, policy: Policy) -> Any:
+    def find(self, name: str, locale: str, policy: BasePolicy) -> Any:
         """The entry in force, or None."""
         if policy.wording and (found := policy.wording.get(locale, {}).get(f"{self._machine}.{name}")) is not None:
             return found
         return self.entries(locale).get(name)
 
-    def text(self, name: str, locale: str, policy: Policy, fields: Mapping[str, Any]) -> str:
+    def text(self, name: str, locale: str, policy: BasePolicy, fields: Mapping[str, Any]) -> str:
         template = self.find(name, locale, policy)
         if not isinstance(template, str):
             raise ChartError(f"{self._machine}: {unknown('wording', name, self.entries(locale))}")

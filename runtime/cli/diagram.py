@@ -21,7 +21,7 @@ from turnchart.diagrams.errors import DiagramError
 from turnchart.diagrams.model.changes import Change
 from turnchart.diagrams.model.views import view_named
 from turnchart.diagrams.output import SUFFIXES
-from turnchart.machines.core.policy import LOCALES, Policy
+from turnchart.machines.companion.policy import LOCALES, Policy
 from turnchart.machines.errors import unknown
 from turnchart.runtime.cli.options import Options, common, print_json
 from turnchart.runtime.engine.engine import Engine

@@ -5,8 +5,8 @@ from typing import Any
 
 import click
 
+from turnchart.machines.companion.policy import Policy
 from turnchart.machines.core.outline import Outline
-from turnchart.machines.core.policy import Policy
 from turnchart.runtime.cli.options import Options, common, print_json
 
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
+from turnchart.machines.companion.policy import LOCALES
 from turnchart.machines.core.codec import check_name
-from turnchart.machines.core.policy import LOCALES
 from turnchart.machines.core.times import zone_named
 from turnchart.machines.errors import InvalidSetting
 from turnchart.runtime.cli.options import CONFIG, DEFAULT_DB, Options, common, print_json

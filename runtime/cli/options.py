@@ -15,8 +15,8 @@ from typing import Any
 import attrs
 import click
 
-from turnchart.machines.core.chart import Chart
-from turnchart.machines.core.policy import Policy
+from turnchart.machines.companion.policy import Policy
+from turnchart.machines.core.base_chart import BaseChart
 from turnchart.machines.core.times import read_moment
 from turnchart.machines.errors import InvalidChart, InvalidSetting, StoreError, TurnchartError, unknown
 from turnchart.runtime.engine.engine import Engine
@@ -61,7 +61,7 @@ class Options:
     """The folder that paths in turnchart.toml are relative to."""
 
     @functools.cached_property
-    def machines(self) -> list[type[Chart[Any]]]:
+    def machines(self) -> list[type[BaseChart[Any]]]:
         return [chart for module in self.modules for chart in _charts_in(module)]
 
     def open(self, *, create: bool = True, read_only: bool = False) -> Runtime:
@@ -146,14 +146,14 @@ def _check(config: dict[str, Any]) -> None:
             raise InvalidSetting(f"the setting {name!r} cannot be {value!r}")
 
 
-def _charts_in(name: str) -> list[type[Chart[Any]]]:
+def _charts_in(name: str) -> list[type[BaseChart[Any]]]:
     try:
         module = _import(name)
     except TurnchartError:
         raise
     except Exception as error:
         raise InvalidChart(f"--machines {name}: cannot import it: {type(error).__name__}: {error}") from error
-    found = (each for each in vars(module).values() if isinstance(each, type) and issubclass(each, Chart))
+    found = (each for each in vars(module).values() if isinstance(each, type) and issubclass(each, BaseChart))
     charts = [each for each in dict.fromkeys(found) if each.states and not each.__module__.startswith("turnchart.")]
     if not charts:
         raise InvalidChart(f"--machines {name}: it holds no subclass of turnchart.machines.Chart")

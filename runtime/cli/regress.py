@@ -7,8 +7,8 @@ from typing import Any
 import attrs
 import click
 
+from turnchart.machines.companion.policy import Policy
 from turnchart.machines.core.codec import to_full, to_json
-from turnchart.machines.core.policy import Policy
 from turnchart.runtime.cli.options import Options, common, print_json
 from turnchart.runtime.cli.results import printable
 from turnchart.runtime.verification import regress as regression

@@ -41,7 +41,7 @@ def due_work(runtime: "Runtime", now: datetime | None = None) -> Iterator[Result
     """Fire the due timers, and run the archive's schedules."""
     yield from runtime.sweep(now)
     if runtime.workspace:
-        from turnchart.runtime.notes import run_schedules
+        from turnchart.runtime.companion.notes import run_schedules
 
         yield from run_schedules(runtime, now)
 

@@ -6,20 +6,20 @@ from typing import Any
 
 import attrs
 
-from turnchart.machines.builtin import CHARTS
-from turnchart.machines.core.chart import Chart
+from turnchart.machines.companion.builtin import CHARTS
+from turnchart.machines.companion.policy import Policy
+from turnchart.machines.core.base_chart import BaseChart
 from turnchart.machines.core.codec import check_name, read_event
 from turnchart.machines.core.events import info_of
 from turnchart.machines.core.outline import Outline, outline_of
-from turnchart.machines.core.policy import Policy
-from turnchart.machines.core.signals import UserWrote
 from turnchart.machines.errors import InvalidChart, InvalidEvent, InvalidSetting, unknown
+from turnchart.machines.manners.signals import UserWrote
 
 
 class Registry:
     """The built-in charts and a user's own. One with a built-in's name takes its place."""
 
-    def __init__(self, machines: Iterable[type[Chart[Any]]] = ()) -> None:
+    def __init__(self, machines: Iterable[type[BaseChart[Any]]] = ()) -> None:
         own: dict[str, Outline] = {}
         for outline in map(outline_of, machines):
             if own.setdefault(outline.name, outline) is not outline:

@@ -13,10 +13,10 @@ from turnchart.machines.core.codec import to_json, to_plain
 from turnchart.machines.core.effects import Effect
 from turnchart.machines.core.events import info_of
 from turnchart.machines.core.instance import Instance
-from turnchart.machines.core.signals import UserWrote
 from turnchart.machines.core.step import Step, Tell
 from turnchart.machines.core.times import to_micros
 from turnchart.machines.errors import ChartError, InvalidEvent, SnapshotError
+from turnchart.machines.manners.signals import UserWrote
 from turnchart.runtime.engine.result import Request, Result
 from turnchart.runtime.engine.subject import Subject, pass_over
 from turnchart.store.records import Changes, Entry, Queued, Snapshot, SubjectRow

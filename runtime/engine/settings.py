@@ -7,7 +7,7 @@ from typing import Any
 
 import attrs
 
-from turnchart.machines.core.policy import Policy
+from turnchart.machines.companion.policy import Policy
 from turnchart.machines.core.times import zone_named
 from turnchart.machines.errors import InvalidSetting
 

@@ -3,20 +3,23 @@
 import logging
 from collections.abc import Iterable, Sequence
 from datetime import datetime, tzinfo
-from typing import Any
+from typing import Any, TypeVar
 
 from turnchart.machines.core import interpreter
 from turnchart.machines.core.callbacks import Refusal
 from turnchart.machines.core.codec import from_json, from_plain
 from turnchart.machines.core.instance import Instance, restore
 from turnchart.machines.core.outline import Outline
-from turnchart.machines.core.profile import Profile
+from turnchart.machines.core.queries import Query
 from turnchart.machines.core.times import from_micros, to_micros, zone_named
 from turnchart.machines.errors import SnapshotError
+from turnchart.machines.manners.profile import MannersProfile as Profile
 from turnchart.runtime.engine.registry import Registry
 from turnchart.runtime.engine.settings import Settings
 from turnchart.store.base import Ledger
 from turnchart.store.records import Snapshot
+
+T = TypeVar("T")
 
 log = logging.getLogger("turnchart")
 
@@ -87,6 +90,17 @@ class Subject:
             if each and each.outline is outline and not set(each.states).isdisjoint(states)
         ]
         return sorted(found, key=lambda each: each.key) if len(found) > 1 else found
+
+    def ask(self, query: Query[T], key: str = "") -> T:
+        method = query.method_of(self.registry[query.machine].chart) if query.machine in self.registry else None
+        return interpreter.consult(self.peer(query.machine, key), self, method) if method else query.default
+
+    def ask_each(self, query: Query[T]) -> dict[str, T]:
+        """The answer of each existing instance, by key."""
+        if query.machine not in self.registry:
+            return {}
+        asked = self.peers(query.machine, query.states or list(self.registry[query.machine].nodes))
+        return {each.key: self.ask(query, each.key) for each in asked}
 
     def timed(self, now: int) -> tuple[list[Snapshot], int | None]:
         """The stored snapshots that have a timer due by now, and when the first of the others falls due."""

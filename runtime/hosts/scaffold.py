@@ -39,7 +39,7 @@ def skill_text(skill: Path, subject: str, folder: Path) -> str:
     name = skill.resolve().name
     if not re.fullmatch("[a-z0-9]+(-[a-z0-9]+)*", name) or len(name) > 64:
         raise InvalidSetting(f"a skill's folder is its name, so {name!r} must be lower-case letters, digits and dashes")
-    template = Template(files(__package__).joinpath("skill.md").read_text("utf-8"))
+    template = Template(files("turnchart.runtime.companion").joinpath("skill.md").read_text("utf-8"))
     return template.substitute(
         name=json.dumps(name) if name[0].isdigit() else name, subject=shlex.quote(subject), folder=f"`{folder}`"
     )

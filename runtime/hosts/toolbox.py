@@ -11,13 +11,13 @@ import attrs
 from turnchart.machines.core.codec import check_name, read_event
 from turnchart.machines.core.events import about
 from turnchart.machines.errors import InvalidEvent, unknown
+from turnchart.runtime.companion.wording import WORDING_TOOL, check_wording
 from turnchart.runtime.delivery.why import explain
 from turnchart.runtime.hosts import views
 from turnchart.runtime.runtime import Runtime
 from turnchart.runtime.turns import BadCall, Turn, tool_result
 from turnchart.runtime.turns.schema import Schema, schema_of
 from turnchart.runtime.turns.tools import tools_of
-from turnchart.runtime.wording import WORDING_TOOL, check_wording
 
 INSTRUCTIONS = (
     "These tools run check-ins, weekly reviews and plan negotiations. For every user message: call turn_start and "
@@ -95,7 +95,7 @@ class Toolbox:
             typed("why", _Why, lambda subject, _: explain(runtime, subject).to_dict(), read_only=True),
         ]
         if runtime.workspace:
-            from turnchart.runtime.hosts.note_tools import FEEDBACK_TOOL, note_tools
+            from turnchart.runtime.companion.note_tools import FEEDBACK_TOOL, note_tools
 
             entries += [self._event(FEEDBACK_TOOL), *note_tools(runtime)]
         self.entries = {entry.schema["name"]: entry for entry in entries}

@@ -147,7 +147,7 @@ def _subject(
 
 
 def _cases(runtime: Runtime, now: datetime) -> Iterator[Finding]:
-    from turnchart.runtime.workspace.survey import survey
+    from turnchart.runtime.companion.workspace.survey import survey
 
     for case in survey(runtime, at=now):
         for reason in case.stuck:

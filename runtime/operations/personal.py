@@ -45,7 +45,7 @@ def forget(runtime: Runtime, *subjects: str) -> dict[str, int]:
 
     Running it again is harmless, and finishes a run that was cut short. Workspace files are left as they are.
     """
-    from turnchart.runtime.notes import erase_cache
+    from turnchart.runtime.companion.notes import erase_cache
 
     names = sorted({check_name("subject", subject) for subject in subjects})
     with runtime.store.writing() as transaction:

@@ -13,9 +13,9 @@ from turnchart.diagrams.studio.comparison import comparison_of
 from turnchart.diagrams.studio.page import page
 from turnchart.diagrams.studio.pictures import picture_of, pictures_of
 from turnchart.diagrams.studio.table import table_of
+from turnchart.machines.companion.policy import Policy
 from turnchart.machines.core.codec import check_name, read_object
 from turnchart.machines.core.outline import Outline
-from turnchart.machines.core.policy import Policy
 from turnchart.machines.errors import TurnchartError, unknown
 from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.studio.frames import recording

@@ -6,8 +6,8 @@ from typing import Any
 
 import attrs
 
+from turnchart.machines.companion.policy import Policy
 from turnchart.machines.core.outline import Edge, Outline
-from turnchart.machines.core.policy import Policy
 from turnchart.machines.core.times import from_micros
 from turnchart.runtime.engine.registry import Registry
 from turnchart.runtime.engine.settings import Settings

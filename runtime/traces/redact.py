@@ -13,8 +13,8 @@ from typing import Any, Union, get_args, get_origin
 
 import attrs
 
+from turnchart.machines.companion.emotions import FAMILIES, family_of
 from turnchart.machines.core.times import read_duration, zone_named
-from turnchart.machines.emotions import FAMILIES, family_of
 from turnchart.machines.errors import TurnchartError
 from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.traces.format import parse_trace

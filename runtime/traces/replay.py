@@ -7,8 +7,8 @@ from typing import Any
 
 import attrs
 
+from turnchart.machines.companion.policy import Policy
 from turnchart.machines.core.codec import check_name, to_json
-from turnchart.machines.core.policy import Policy
 from turnchart.machines.core.times import check_moment, from_micros, read_duration, read_moment, zone_named
 from turnchart.machines.errors import TurnchartError
 from turnchart.runtime.engine.engine import Engine

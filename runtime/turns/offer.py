@@ -7,8 +7,8 @@ import attrs
 
 from turnchart.machines.core.instance import Instance
 from turnchart.machines.errors import InvalidEvent, unknown
+from turnchart.runtime.companion import cases
 from turnchart.runtime.engine.subject import Subject
-from turnchart.runtime.turns import cases
 from turnchart.runtime.turns.journal import Journal
 from turnchart.runtime.turns.schema import Schema
 from turnchart.runtime.turns.tools import Tool, tools_of

@@ -9,7 +9,7 @@ from typing import Any
 from turnchart.machines.core.effects import read_effect
 from turnchart.machines.core.instance import Instance
 from turnchart.machines.core.times import from_micros
-from turnchart.runtime.turns import cases
+from turnchart.runtime.companion import cases
 from turnchart.runtime.turns.answers import to_say
 from turnchart.runtime.turns.journal import MESSAGE, moves
 from turnchart.runtime.turns.offer import Offer

@@ -11,14 +11,14 @@ from weakref import WeakKeyDictionary
 
 import attrs
 
+from turnchart.machines.companion.policy import Policy
 from turnchart.machines.core.codec import read_event
 from turnchart.machines.core.events import EventInfo, info_of
 from turnchart.machines.core.outline import Outline
-from turnchart.machines.core.policy import Policy
-from turnchart.machines.core.signals import Crisis
 from turnchart.machines.errors import InvalidEvent
+from turnchart.machines.manners.signals import Crisis
+from turnchart.runtime.companion import cases
 from turnchart.runtime.engine.registry import Registry
-from turnchart.runtime.turns import cases
 from turnchart.runtime.turns.schema import Schema, schema_of
 
 _LONGEST_NAME = 64

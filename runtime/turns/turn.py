@@ -15,15 +15,15 @@ from turnchart.machines.core.codec import check_name, read_json, to_plain
 from turnchart.machines.core.effects import Effect, Handoff, Say
 from turnchart.machines.core.times import check_moment
 from turnchart.machines.errors import InvalidEvent, SnapshotError, unknown
+from turnchart.runtime.companion import cases
+from turnchart.runtime.companion.recalling import Recalling
 from turnchart.runtime.delivery.receipts import send_receipt
 from turnchart.runtime.engine.result import Request, Result
 from turnchart.runtime.machine import Machine
-from turnchart.runtime.turns import cases
 from turnchart.runtime.turns.answers import BadCall
 from turnchart.runtime.turns.journal import MESSAGE, Journal, prefix_of
 from turnchart.runtime.turns.offer import Offer
 from turnchart.runtime.turns.prompt import write_prompt
-from turnchart.runtime.turns.recalling import Recalling
 from turnchart.runtime.turns.schema import Schema
 from turnchart.runtime.turns.tools import Tool, for_anthropic, for_openai, tools_of
 from turnchart.store.records import Entry

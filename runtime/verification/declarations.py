@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from types import ModuleType
 
-from turnchart.machines.core.chart import Chart
+from turnchart.machines.core.base_chart import BaseChart
 from turnchart.machines.core.outline import Outline
 from turnchart.machines.core.properties import Properties, Property
 from turnchart.machines.errors import InvalidChart, TurnchartError
@@ -17,7 +17,7 @@ from turnchart.machines.errors import InvalidChart, TurnchartError
 @cache
 def declared_for(outline: Outline) -> tuple[type[Properties], ...]:
     """A subclass of a chart keeps its parent's properties, for as long as it keeps its name."""
-    own = (each for each in outline.chart.__mro__ if issubclass(each, Chart) and each is not Chart)
+    own = (each for each in outline.chart.__mro__ if issubclass(each, BaseChart) and each is not BaseChart)
     homes = (sys.modules.get(each.__module__) for each in own)
     modules = (module for home in homes if home for module in (home, *_beside(home)))
     kinds = (each for module in modules for each in vars(module).values() if isinstance(each, type))
@@ -35,7 +35,7 @@ def _check_owner(kind: type[Properties], outline: Outline) -> None:
         raise InvalidChart(f'{kind.__name__} must name its chart, such as machine = "{outline.name}"')
     in_its_file = kind.__module__.removesuffix("_properties").endswith(outline.chart.__module__)
     neighbours = vars(sys.modules[outline.chart.__module__]).values()
-    charts = (each for each in neighbours if isinstance(each, type) and issubclass(each, Chart))
+    charts = (each for each in neighbours if isinstance(each, type) and issubclass(each, BaseChart))
     if machine and in_its_file and all(getattr(each, "machine", None) != machine for each in charts):
         raise InvalidChart(f"{kind.__name__} is for the chart {machine!r}, and the one beside it is {outline.name!r}")
 

@@ -11,7 +11,7 @@ from turnchart.machines.core.events import info_of
 from turnchart.machines.core.properties import Properties, Property, Seen
 from turnchart.machines.core.times import from_micros, zone_named
 from turnchart.machines.errors import InvalidChart
-from turnchart.machines.properties import ANY, REST, Everywhere
+from turnchart.machines.manners.properties import ANY, REST, Everywhere
 from turnchart.runtime.engine.registry import Registry
 from turnchart.runtime.engine.session import Outcome
 from turnchart.runtime.engine.settings import Settings

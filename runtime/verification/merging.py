@@ -13,7 +13,7 @@ from typing import Any
 import attrs
 
 from turnchart.machines.core.times import from_micros, next_wall, zone_named
-from turnchart.machines.properties import Everywhere
+from turnchart.machines.manners.properties import Everywhere
 from turnchart.runtime.engine.settings import Settings
 from turnchart.runtime.verification.plans import EVERYTHING, PROFILE, Plan
 from turnchart.runtime.verification.runs import SUBJECT, Move, Run

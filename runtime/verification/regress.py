@@ -8,8 +8,8 @@ from itertools import takewhile
 
 import attrs
 
+from turnchart.machines.companion.policy import Policy
 from turnchart.machines.core.instance import restore
-from turnchart.machines.core.policy import Policy
 from turnchart.machines.core.times import from_micros
 from turnchart.machines.errors import SnapshotError, StoreError, TurnchartError, unknown
 from turnchart.runtime.engine.engine import Engine

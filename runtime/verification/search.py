@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterator
 
 import attrs
 
-from turnchart.machines.properties import LONGEST_HOLD
+from turnchart.machines.manners.properties import LONGEST_HOLD
 from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.verification.judge import Breach, Rulebook
 from turnchart.runtime.verification.merging import Merger

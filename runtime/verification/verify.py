@@ -7,7 +7,7 @@ import attrs
 
 from turnchart.machines.core.outline import Outline
 from turnchart.machines.errors import InvalidChart, unknown
-from turnchart.machines.properties import ANY
+from turnchart.machines.manners.properties import ANY
 from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.traces.coverage import Coverage
 from turnchart.runtime.verification.judge import Breach, Rulebook

@@ -5,8 +5,8 @@ from pictures import Svg, kettle, words
 
 from turnchart.diagrams import DiagramError, Overlay, compare, describe, draw, read_description
 from turnchart.machines import Policy
-from turnchart.machines.builtin import CHARTS
-from turnchart.machines.checkin import CheckIn
+from turnchart.machines.companion.builtin import CHARTS
+from turnchart.machines.companion.checkin import CheckIn
 
 SWITCH = "cold>switch_on>heating"
 

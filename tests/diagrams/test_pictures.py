@@ -8,7 +8,7 @@ import pytest
 from pictures import Svg, words
 
 from turnchart.diagrams import describe, draw, write_pictures
-from turnchart.machines.builtin import CHARTS
+from turnchart.machines.companion.builtin import CHARTS
 from turnchart.machines.core.outline import outline_of
 
 PICTURES = Path(__file__).parents[2] / "diagrams" / "pictures"

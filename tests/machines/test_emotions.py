@@ -1,7 +1,7 @@
 import pytest
 from scenes import labels, opened
 
-from turnchart.machines.emotions import family_of, valence_of
+from turnchart.machines.companion.emotions import family_of, valence_of
 
 SIX_FAMILIES = {
     "anxious": "焦虑 紧张 担心 不安 慌 anxious worried",

@@ -9,7 +9,7 @@ import attrs
 import pytest
 from scenes import ROOT, TRACES
 
-from turnchart.machines.core.policy import Policy
+from turnchart.machines.companion.policy import Policy
 from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.engine.registry import Registry
 from turnchart.runtime.engine.settings import Settings

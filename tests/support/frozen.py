@@ -73,7 +73,8 @@ def commands(group=cli, words=()):
 
 def _members(kind):
     ours = (each for each in kind.__mro__ if each.__module__.startswith("turnchart."))
-    return sorted({name for each in ours for name in vars(each) if not name.startswith("_")})
+    fields = attrs.fields_dict(kind) if attrs.has(kind) else {}
+    return sorted(name for name in {*fields, *(name for each in ours for name in vars(each))} if name[0] != "_")
 
 
 def surface():
@@ -89,7 +90,7 @@ def surface():
             # A built-in chart's guards and actions are its own business. Its states, events and data follow.
             if isinstance(value, type) and not (is_chart and value.states):
                 for member in _members(value):
-                    names[f"{path} {name}.{member}"] = parameters(getattr(value, member))
+                    names[f"{path} {name}.{member}"] = parameters(getattr(value, member, None))
     for words, command in commands():
         names |= {f"command {' '.join(words)} {flag}": [] for each in command.params for flag in each.opts}
     with Runtime.open(":memory:", timezone="UTC") as runtime:

@@ -6,7 +6,7 @@ import click
 import pytest
 from commands import COMMAND, ROOT, turnchart
 
-from turnchart.runtime.cli.notes import notes
+from turnchart.runtime.companion.cli.notes import notes
 
 AT = "--at=2026-03-02T21:00+08:00"
 CALLS = {
@@ -94,5 +94,5 @@ def test_exit_codes(home, run):
 
 
 def test_a_long_rebuild_shows_progress(home, run, monkeypatch):
-    monkeypatch.setattr("turnchart.runtime.cli.notes.printing._LONG_JOB", 2)
+    monkeypatch.setattr("turnchart.runtime.companion.cli.notes.printing._LONG_JOB", 2)
     assert run("rebuild", "--json").err.splitlines()[:2] == ["Reading notes: 2 of 2", "Adopting notes: 2 of 2"]

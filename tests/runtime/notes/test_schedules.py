@@ -4,8 +4,8 @@ from datetime import datetime
 import pytest
 
 from turnchart.runtime import InvalidSetting, Runtime
-from turnchart.runtime.notes import Notes, run_schedules
-from turnchart.store.workspace.errors import FileError
+from turnchart.runtime.companion.notes import Notes, run_schedules
+from turnchart.store.companion.workspace.errors import FileError
 
 QUESTION = "还记得「签证续签要提前两个月」吗？想再看一眼就告诉我。"
 LOOSE = {"cron": "* * * * *", "global_cooldown_hours": 0, "max_total_per_day": 0, "dedupe_by": "title"}

@@ -8,7 +8,7 @@ from commands import turnchart
 from histories import record, record_scenarios, write
 from variant_charts import WATER, variant
 
-from turnchart.machines.emotions import FAMILIES
+from turnchart.machines.companion.emotions import FAMILIES
 
 PUBLIC = re.compile("|".join([*(words[0] for words in FAMILIES.values()), "新增", "按默认接受"]))
 

@@ -1,0 +1,1 @@
+"""The companion pack: five charts, a folder each, and their policy."""

@@ -1,0 +1,260 @@
+"""The negotiation's actions in conversation, and at its outcomes."""
+
+from typing import Any
+
+from turnchart.machines.companion.negotiation import events
+from turnchart.machines.companion.negotiation.data import field_of
+from turnchart.machines.companion.negotiation.effects import DeleteFile, History, Status
+from turnchart.machines.companion.negotiation.file_actions import MOST_NOTES, FileActions
+from turnchart.machines.companion.negotiation.plan_actions import PlanActions
+from turnchart.machines.companion.negotiation.progress import progress_of
+from turnchart.machines.core.callbacks import action
+from turnchart.machines.core.times import read_duration
+from turnchart.machines.core.wording import one_line
+
+SEPARATOR = "🏁 ——— 方 案 调 优 ——— 🏁"
+DEFAULT_RESPONSES = {
+    "checkin": "未明确回应，按默认同意处理（24h无消息／有消息未表态）",
+    "plan-change": "未明确回应，按默认接受生效（24h无消息／有消息未表态）",
+}
+
+
+class Actions(FileActions, PlanActions):
+    def settled(self) -> None:
+        """Every step rewrites the progress block, for as long as there is a file (N10)."""
+        if self.data.at is not None and not self.data.file_gone and (progress := progress_of(self, self._local_now())):
+            self.emit(progress)
+
+    # Raising it
+
+    @action("say:separator", "say:opener", "tell:interrupted", rule="N1")
+    def put_to_user(self) -> None:
+        """The separator, unless it has been delivered before, and the opener."""
+        case = self.data
+        if not case.separator_seen:
+            self.say("separator", verbatim=SEPARATOR)
+        self._say_topic("opener", receipt=events.Delivered)
+        case.offered = case.ever_offered = True
+        self.take_floor()
+
+    @action("say:opener", rule="N5")
+    def pick_up(self) -> None:
+        self._say_topic("opener")
+
+    @action("say:follow_up", rule="N2")
+    def pull_back(self) -> None:
+        """Return to the topic, counting nothing against the user."""
+        self._say_topic("follow_up")
+
+    @action(rule="N2")
+    def take_a_turn(self) -> None:
+        """Go to the back of the rotation."""
+        self.data.attended_at, self.data.attended_turn = self.now, self.profile.messages
+
+    @action(rule="N1")
+    def take_model_reading(self, reading: events.Delivered | events.Terms) -> None:
+        """Take the model's changes and watch, where the file names none."""
+        case = self.data
+        if reading.changes and (not case.changes or case.prose):
+            case.changes = {field_of(name): value for name, value in reading.changes.items()}
+            case.added = [field_of(name) for name in reading.changes if field_of(name) != name.strip()]
+        self._take_watch(reading.watch)
+
+    @action(rule="G2")
+    def forget_offer(self) -> None:
+        """It must be delivered afresh."""
+        self.data.offered = False
+
+    @action("tell:interrupted", rule="N2")
+    def hold_floor(self) -> None:
+        """Park any other case, and end a check-in or review."""
+        self._heard()
+        self.data.rests_until = None
+        self.take_floor()
+
+    # Silence
+
+    @action(rule="N4", timers=[events.Deadline])
+    def start_default_clock(self) -> None:
+        case, policy = self.data, self.policy
+        after = read_duration(case.timeout) if case.timeout else policy.default_after
+        self.start_timer(events.Deadline, max(case.filed_at + after, self.now + policy.min_notice))
+
+    @action(rule="N5", timers=[events.Silence])
+    def wait_for_user(self) -> None:
+        self.start_timer(events.Silence, self.policy.negotiation_idle)
+
+    @action("say:follow_up", rule="N4", timers=[events.Silence])
+    def follow_up(self) -> None:
+        self.data.no_stances += 1
+        self._say_topic("follow_up")
+        self.wait_for_user()
+
+    @action(rule="N4")
+    def accept_by_default(self) -> None:
+        """Accept it by default, in silence."""
+        case = self.data
+        case.by_default, case.stance, case.user_response = True, None, DEFAULT_RESPONSES[case.kind]
+
+    @action(rule="N5")
+    def rest(self) -> None:
+        """Leave it for {parked_wait}."""
+        self.data.rests_until = self.now + self.policy.parked_wait
+
+    # The question kind
+
+    @action(rule="N6")
+    def keep_answer(self, answer: events.Answer) -> None:
+        """Count it for the question that was last asked."""
+        case = self.data
+        self._heard()
+        case.answers = [*case.answers, one_line(answer.text)]
+        case.answered = [*case.answered, *([case.asked] if case.asked else case.open_questions[:1])]
+        case.stance, case.asked = None, ""
+
+    @action("say:tip", rule="N6")
+    def tip(self) -> None:
+        self.say("tip")
+
+    @action("say:ask", rule="N6")
+    def ask_next(self) -> None:
+        self._say_topic("ask")
+
+    @action(rule="N6")
+    def make_do(self) -> None:
+        """End with the real answers so far."""
+        self.data.by_default = False
+
+    @action("say:wrap_up", rule="N6")
+    def wrap_up(self) -> None:
+        self.say("wrap_up")
+
+    # The user's stance
+
+    @action("say:acknowledge", rule="N7")
+    def take_yes(self, agree: events.Agree) -> None:
+        self._take_stance("agree", agree.words)
+        self._take_watch(agree.watch)
+        self.data.by_default = False
+        self.say("acknowledge", "agreed")
+
+    @action("say:acknowledge", rule="N9")
+    def take_no(self, refuse: events.Refuse) -> None:
+        case = self.data
+        self._take_stance("refuse", refuse.words)
+        case.hesitated = True
+        self.say("acknowledge", "undone" if case.in_force or case.awaiting else "refused")
+
+    @action("say:discuss", rule="N5")
+    def discuss(self, hesitate: events.Hesitate) -> None:
+        """From here on, nothing is accepted by default."""
+        self._take_stance("doubt", hesitate.words)
+        self.data.hesitated = True
+        self.say("discuss", "text" if self.data.kind == "plan-change" else "question")
+
+    @action("say:discuss", rule="N5")
+    def take_counter(self, counter: events.Counter) -> None:
+        """Take their values, and wait for them to agree."""
+        case = self.data
+        self._take_stance("doubt", counter.words)
+        case.hesitated, case.counter = True, case.counter | counter.changes
+        self.say("discuss", "counter", changes=self._terms())
+
+    # Observation and outcomes
+
+    @action("history:applied", rule="N7")
+    def log_applied(self) -> None:
+        self._log("applied")
+
+    @action(rule="N8")
+    def begin_watching(self) -> None:
+        """The file stays."""
+        self.data.watching_since, self.data.clear_rounds, self.data.seen = self._local_now(), 0, []
+
+    @action(rule="N8")
+    def count_clear(self, observe: events.Observe) -> None:
+        """Add one clear round."""
+        self._note(observe, self.data.clear_rounds + 1)
+
+    @action(rule="N8")
+    def start_over(self, observe: events.Observe) -> None:
+        """Count from 0 again."""
+        self._note(observe, 0)
+
+    @action("delete_file", rule="N10")
+    def finish_applied(self) -> None:
+        self._delete_file()
+
+    @action("history:closed", "delete_file", rule="N10")
+    def finish_closed(self) -> None:
+        case = self.data
+        conclusion = self.phrase("history.closed", watch=case.watched, rounds=case.clear_rounds)
+        self._log("closed", " ".join([conclusion, *case.seen[-1:]]))
+        self._delete_file()
+
+    @action("history:collected", "delete_file", rule="N10")
+    def finish_collected(self) -> None:
+        case = self.data
+        if case.answers:
+            case.user_response = self.phrase("list_separator").join(case.answers)
+        self._log("collected")
+        self._delete_file()
+
+    @action("history:declined", "delete_file", rule="N10")
+    def finish_declined(self) -> None:
+        case = self.data
+        note = self.phrase("history.kept", fields=self._kept()) if case.kept else ""
+        self._log("declined", note=note)
+        self._delete_file()
+
+    def _heard(self) -> None:
+        case = self.data
+        case.put = case.put or case.offered
+        case.offered, case.separator_seen, case.no_stances = False, True, 0
+
+    def _take_stance(self, stance: Any, words: str) -> None:
+        self._heard()
+        self.data.stance = stance
+        self.data.user_response = one_line(words) or self.phrase(f"history.{stance}")
+
+    def _take_watch(self, watch: str | bool | None) -> None:
+        if watch is not None:
+            self.data.model_watch = watch
+
+    def _note(self, observe: events.Observe, clear_rounds: int) -> None:
+        self.data.clear_rounds = clear_rounds
+        if note := one_line(observe.note):
+            self.data.seen = [*self.data.seen, note][-MOST_NOTES:]
+
+    def _say_topic(self, intent: str, receipt: type | None = None) -> None:
+        """Word it from the changes or the next question. The summary is the expert's, and is never quoted (G4)."""
+        case = self.data
+        self.mark("negotiation")
+        self.take_a_turn()
+        if case.kind == "checkin" and case.open_questions:
+            case.asked = case.open_questions[0]
+            question = one_line(case.asked).rstrip("?？。.")
+            self.say(intent, "question", receipt=receipt, question=question)
+        elif case.kind == "plan-change" and case.changes:
+            self.say(intent, "changes", receipt=receipt, changes=self._terms())
+        else:
+            self.say(intent, "open_question" if case.kind == "checkin" else "open_change", receipt=receipt)
+
+    def _terms(self) -> str:
+        terms = (
+            self.phrase(
+                "addition" if name in self.data.added else "change", field=name.rpartition(" / ")[2], value=value
+            )
+            for name, value in self.data.terms.items()
+        )
+        return self.phrase("list_separator").join(terms)
+
+    def _log(self, status: Status, summary: str = "", note: str = "") -> None:
+        case = self.data
+        summary = one_line(summary or case.summary or self._terms(), 400) + one_line(note, 400)
+        response = case.user_response or self.phrase("history.none")
+        self.emit(History(status, case.filed_at, summary, response, self._local_now()))
+
+    def _delete_file(self) -> None:
+        self.data.file_gone = True
+        self.emit(DeleteFile(self.data.filed_at, self.data.file))

@@ -1,0 +1,25 @@
+"""Whether to speak first (rules O1 to O6)."""
+
+from turnchart.machines.companion.outreach.chart import Outreach
+from turnchart.machines.companion.outreach.events import (
+    Clue,
+    CrisisCleared,
+    Enroll,
+    Evening,
+    FollowUp,
+    Heartbeat,
+    Message,
+    Sunday,
+)
+
+__all__ = [
+    "Clue",
+    "CrisisCleared",
+    "Enroll",
+    "Evening",
+    "FollowUp",
+    "Heartbeat",
+    "Message",
+    "Outreach",
+    "Sunday",
+]

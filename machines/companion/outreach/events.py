@@ -1,0 +1,83 @@
+"""What outreach hears of. A model chooses by these docstrings."""
+
+from datetime import date, datetime
+from typing import Literal
+
+from turnchart.machines.companion.policy import Locale
+from turnchart.machines.core.events import about, chart_event, host_event, not_blank, timer_event, user_event
+from turnchart.machines.core.times import zone_named
+from turnchart.machines.errors import InvalidEvent, InvalidSetting
+from turnchart.machines.manners.signals import CrisisCleared as CrisisCleared
+
+Feature = Literal["heartbeat", "evening", "sunday", "follow_up"]
+ClueKind = Literal["event", "mood", "person"]
+
+
+def _known_zone(_event: object, _field: object, name: str | None) -> None:
+    try:
+        if name is not None:
+            zone_named(name)
+    except InvalidSetting as error:
+        raise InvalidEvent(f"field 'timezone': {error}") from None
+
+
+@host_event("enroll")
+class Enroll:
+    """Start the schedule, or update it. A field that is left out stays as it was."""
+
+    timezone: str | None = about("An IANA name.", default=None, validator=_known_zone)
+    locale: Locale | None = about("The language of what is said.", default=None)
+    widgets: bool | None = about("Whether the channel can show options as buttons.", default=None)
+    features: list[Feature] | None = about("Which openings to make. At first, all.", default=None)
+
+
+@host_event("clue", rule="O2", model=True)
+class Clue:
+    """The user mentioned something that a friend would ask about in a few days."""
+
+    kind: ClueKind = about("event: something coming or unfinished; mood: how they felt; person: a name.")
+    text: str = about("A few of their own words, fit to be quoted back.", validator=not_blank)
+    day: date | None = about("When it was said, if not today.", default=None, model="never")
+
+
+@host_event("follow_up", rule="O4", model=True)
+class FollowUp:
+    """Come back to a topic at a set time, such as a decision that the user is sleeping on."""
+
+    topic: str = about("A few of their own words, fit to be quoted back.", validator=not_blank)
+    due: datetime = about("When to ask, as an ISO time with an offset.")
+
+
+@user_event("message", model=False)
+class Message:
+    """The user wrote something that is no other chart's event."""
+
+
+@timer_event("follow_up_due", rule="O4", proactive=True)
+class FollowUpDue:
+    """A follow-up's time."""
+
+
+@timer_event("sunday", rule="O5", proactive=True, sendable=True)
+class Sunday:
+    """Sunday at {review_at}."""
+
+
+@timer_event("heartbeat", rule="O1", proactive=True, sendable=True)
+class Heartbeat:
+    """{heartbeat_silence} without a message."""
+
+
+@timer_event("evening", rule="O3", proactive=True, sendable=True)
+class Evening:
+    """Each day at {evening_at}."""
+
+
+@chart_event("answered", rule="O6")
+class Answered:
+    """The user answered a proactive check-in."""
+
+
+@chart_event("unanswered", rule="O6")
+class Unanswered:
+    """A proactive check-in ended with no answer."""

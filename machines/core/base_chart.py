@@ -1,0 +1,207 @@
+"""The base class of every chart, and all that a guard or an action can use."""
+
+from collections.abc import Mapping, Sequence
+from datetime import UTC, date, datetime, timedelta, tzinfo
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
+
+from statemachine import StateChart
+
+from turnchart.machines.core.base_policy import BasePolicy
+from turnchart.machines.core.callbacks import Refusal
+from turnchart.machines.core.effects import Effect, Handoff, Receipt, Remember, Say
+from turnchart.machines.core.events import info_of
+from turnchart.machines.core.profile import Profile
+from turnchart.machines.core.step import Step, Tell, World
+from turnchart.machines.core.wording import one_line
+from turnchart.machines.errors import ChartError
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+D = TypeVar("D")
+
+
+class BaseChart(StateChart[Any], Generic[D]):
+    """A statechart with typed events and data. Subclass it as `Chart[YourData]`."""
+
+    machine: ClassVar[str]
+    """The name it is stored and addressed by."""
+    accepts: ClassVar[Sequence[type]] = ()
+    """Its event classes. Timers that fall due together fire in this order."""
+    keyed: ClassVar[bool] = False
+    """Whether a subject has many instances, told apart by a key."""
+    wording: ClassVar[Path | Mapping[str, Mapping[str, Any]]] = {}
+    conversation: ClassVar[Sequence[str]] = ()
+    """The states in which it holds the floor."""
+    message_event: ClassVar[type | None] = None
+    """Its event for a message that is no other chart's, if it is the chart that takes those."""
+    refusals: ClassVar[Mapping[tuple[str, str], Refusal]] = {}
+    """Reasons for (state, event) pairs that have no transition, where "does not apply" says too little."""
+    rules: ClassVar[Path | Mapping[str, Mapping[str, str]]] = {}
+    """A sentence for each rule id that it cites, by locale. A subclass adds to those of its parents."""
+    settings_type: ClassVar[type | None] = None
+    """An attrs class of its own settings, each with a default."""
+    policy_type: ClassVar[type[BasePolicy]] = BasePolicy
+    """The policy that it is drawn with where none is given."""
+    pack: ClassVar[str | None] = None
+    """The pack that the guards and actions of this very class rely on."""
+    renamed_events: ClassVar[Mapping[str, str]] = {}
+    """From a name that old logs, traces and callers use to today's."""
+    version: ClassVar[int] = 1
+    migrations: ClassVar[Mapping[int, "Callable[[dict[str, Any]], None]"]] = {}
+    """For each old version, a function that edits a stored snapshot into the next."""
+
+    catch_errors_as_events = False
+    allow_event_without_transition = False
+
+    _step: Step
+
+    @classmethod
+    def _repr_svg_(cls) -> str | None:
+        """A notebook shows a chart as its diagram. Found by name, since running a chart never needs that package."""
+        return import_module("turnchart.diagrams").draw(cls) if cls.states else None
+
+    # What it can read
+
+    @property
+    def world(self) -> World:
+        return self._step.world
+
+    @property
+    def data(self) -> D:
+        return self._step.instance.data  # type: ignore[no-any-return]
+
+    @property
+    def key(self) -> str:
+        return self._step.instance.key
+
+    @property
+    def now(self) -> datetime:
+        """The event's moment in UTC; for a deadline, its due time."""
+        return self._step.world.now
+
+    @property
+    def zone(self) -> tzinfo:
+        return self._step.world.zone
+
+    @property
+    def today(self) -> date:
+        return self.day_of(self.now)
+
+    @property
+    def policy(self) -> BasePolicy:
+        return self._step.world.policy
+
+    @property
+    def settings(self) -> Any:
+        """Its own settings, as a `settings_type`."""
+        if self.settings_type is None:
+            raise ChartError(f"{self.machine} reads self.settings, and declares no settings_type")
+        return self.policy.settings_of(self.machine, self.settings_type)
+
+    @property
+    def profile(self) -> Profile:
+        return self._step.world.profile
+
+    @property
+    def locale(self) -> str:
+        return self.profile.locale or self.policy.locale
+
+    def is_in(self, state: str) -> bool:
+        """Whether a state was active when the event arrived, as for a guard on another region."""
+        return state in self._step.instance.states
+
+    def day_of(self, moment: datetime) -> date:
+        return moment.astimezone(self.zone).date()
+
+    def is_today(self, moment: datetime | None) -> bool:
+        return moment is not None and self.day_of(moment) == self.today
+
+    def elapsed(self, since: datetime | None, duration: timedelta) -> bool:
+        """Whether `duration` has passed since a moment, or that moment never came."""
+        return since is None or self.now - since >= duration
+
+    def timer_due(self, timer: type) -> datetime | None:
+        return self._step.instance.timers.get(info_of(timer).name)
+
+    def phrase(self, name: str, /, **fields: Any) -> str:
+        """An entry of the chart's catalogue, in the subject's locale."""
+        return self._step.instance.outline.catalogue.text(name, self.locale, self.policy, fields)
+
+    def phrases(self, name: str) -> list[str]:
+        return list(self._step.instance.outline.catalogue.find(name, self.locale, self.policy) or ())
+
+    # What it can do
+
+    def emit(self, effect: Effect) -> None:
+        self._step.effects.append(effect)
+
+    def say(
+        self,
+        intent: str,
+        variant: str = "text",
+        /,
+        *,
+        verbatim: str | None = None,
+        options: bool = False,
+        receipt: type | None = None,
+        **details: Any,
+    ) -> None:
+        """Yield a `say` worded by the entry `intent.variant`, whose placeholders `details` fill."""
+        catalogue = self._step.instance.outline.catalogue
+        briefs = (catalogue.find(f"{intent}.{n}", self.locale, self.policy) for n in (f"{variant}_brief", "brief"))
+        self.emit(
+            Say(
+                intent,
+                verbatim or self.phrase(f"{intent}.{variant}", **details),
+                brief=next(filter(None, briefs), ""),
+                verbatim=verbatim is not None,
+                options=self.phrases(f"{intent}.options") if options else [],
+                proactive=self.world.proactive,
+                receipt=Receipt(self.machine, self.key, info_of(receipt).name) if receipt else None,
+                details=details,
+            )
+        )
+
+    def hand_off(self, to: str, themes: Sequence[str] = ()) -> None:
+        self.emit(Handoff(to, list(themes)))
+
+    def remember(self, section: str, text: str) -> None:
+        self.emit(Remember(section, one_line(text, 400)))
+
+    def tell(self, machine: str, event: Any, key: str = "") -> None:
+        """Send another instance of this subject an event, after this one and in the same transaction."""
+        self._step.tells.append(Tell(machine, key, event))
+
+    def _tell_all(self, event: Any) -> None:
+        """`tell` every other instance that the event would move to another state."""
+        self._step.tells.append(Tell(None, "", event))
+
+    def start_timer(self, timer: type, when: datetime | timedelta) -> None:
+        """Set a timer, or move it. It ends by itself once no active state has a transition for it."""
+        due = self.now + when if isinstance(when, timedelta) else when.astimezone(UTC)
+        self._step.instance.timers[info_of(timer).name] = max(due, self.now)
+
+    def cancel_timer(self, timer: type) -> None:
+        self._step.instance.timers.pop(info_of(timer).name, None)
+
+    def mark(self, kind: str) -> None:
+        """Note in the profile that a message of this kind went out now."""
+        self.profile.marks[kind] = self.now
+
+    def report(self, rule: str, reason: str) -> None:
+        """Put a reason into the result of an accepted event."""
+        self._step.report = Refusal(rule, reason)
+
+    # What it can override
+
+    def settled(self) -> None:
+        """Runs once after each accepted event, in the state that the chart came to rest in."""
+
+    def missed(self, timer: Any, refusal: Refusal, due: datetime) -> None:
+        """Runs when a timer was refused or skipped, so that a recurring one can be set again."""
+
+    def before_transition(self, transition: Any) -> None:
+        self._step.transitions.append(self._step.instance.outline.edge_ids[id(transition)])

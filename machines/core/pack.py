@@ -1,0 +1,89 @@
+"""A pack: charts, with all that they need of the runtime. Ours plug in through the same seams as anyone's."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
+from pkgutil import resolve_name
+from typing import Any, Protocol
+
+import attrs
+
+from turnchart.machines.core.base_chart import BaseChart
+from turnchart.machines.core.base_policy import BasePolicy
+from turnchart.machines.core.callbacks import Refusal
+from turnchart.machines.core.profile import Profile
+from turnchart.machines.core.step import World
+from turnchart.machines.errors import InvalidSetting, unknown
+
+Part = type | str | None
+"""A class, or "module:Class" for one that is imported only when it is needed."""
+
+
+class Logged(Protocol):
+    """What a pack sees of a log entry."""
+
+    @property
+    def source(self) -> str: ...
+
+    @property
+    def effects(self) -> list[dict[str, Any]]: ...
+
+
+class Conduct:
+    """A pack's say in when the agent speaks first. Left as it is, it objects to nothing."""
+
+    def skips(self, world: World, due: datetime, writing: bool) -> Refusal | None:
+        """Why a proactive timer must not fire now. `writing` says that a user's message is arriving."""
+        return None
+
+    def drops(self, world: World, user_wrote: bool) -> str | None:
+        """Why the unprompted messages that are waiting must go. Asked when the user writes, and after each event."""
+        return None
+
+    def stale(self, world: World, queued_at: datetime, now: datetime, since: Iterator[Logged]) -> str | None:
+        """Why an unprompted message must not be sent now. `since` is what has been logged after it."""
+        return None
+
+    def holds(self, world: World) -> Iterator[str]:
+        """For `turnchart why`: a sentence for each thing that keeps the agent quiet now."""
+        return iter(())
+
+
+@attrs.frozen(kw_only=True, eq=False)
+class Pack:
+    name: str
+    needs: Sequence[str] = ()
+    """Packs that are loaded with it, and ahead of it."""
+    charts: Sequence[type[BaseChart[Any]]] = ()
+    spare_charts: Sequence[type[BaseChart[Any]]] = ()
+    """Each is loaded only if no other chart accepts all of its events."""
+    left_out: Sequence[str] = ()
+    """Charts that `without` took out. What the others tell them goes nowhere."""
+    policy: type[BasePolicy] = BasePolicy
+    profile: type[Profile] = Profile
+    languages: Mapping[str, str] = attrs.Factory(dict)
+    """The English name of each language that it speaks, for a model's prompt."""
+    conduct: Conduct | None = None
+    commands: Mapping[str, str] = attrs.Factory(dict)
+    """From a command's name to its "module:function"."""
+
+    turn: Part = None
+    """A `TurnPart`."""
+    connector: Part = None
+    """A `Connector`, which is made only for a runtime with a workspace."""
+    upkeep: Part = None
+    """A `Caretaker`, for `doctor` and `forget`."""
+    properties: Part = None
+    """`Properties` that bind every chart."""
+    redaction: Part = None
+    """What a redacted trace must keep for its charts to decide the same."""
+
+    def without(self, *machines: str) -> "Pack":
+        names = [chart.machine for chart in self.charts]
+        for machine in set(machines) - {*names, *self.left_out}:
+            raise InvalidSetting(f"the pack {self.name}: {unknown('chart', machine, names)}")
+        kept = [chart for chart in self.charts if chart.machine not in machines]
+        return attrs.evolve(self, charts=kept, left_out=(*self.left_out, *machines))
+
+    def part(self, seam: str) -> Any:
+        given = getattr(self, seam)
+        return resolve_name(given) if isinstance(given, str) else given

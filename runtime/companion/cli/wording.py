@@ -1,0 +1,25 @@
+"""`turnchart wording`."""
+
+import click
+
+from turnchart.runtime.cli.options import Options, common, print_json
+from turnchart.runtime.cli.results import printable
+from turnchart.runtime.cli.stdin import read_words
+from turnchart.runtime.companion.wording import check_wording
+
+
+@click.command()
+@click.argument("messages", nargs=-1)
+@click.option("--intent", help="The intent of the say that it words.")
+@click.option("--user-text", default="", help="The user's message that it answers.")
+@common
+def wording(options: Options, messages: tuple[str, ...], intent: str | None, user_text: str) -> int:
+    """Check drafts against the rules on wording. With no MESSAGES, one is read from standard input."""
+    drafts = [read_words(each, "the draft") for each in messages or ["-"]]
+    findings = check_wording(drafts, intent=intent, user_text=user_text)
+    if options.json:
+        print_json({"ok": not findings, "findings": [each.to_dict() for each in findings]})
+    else:
+        lines = [f"{each.rule} {each.check}: {each.excerpt}\n  {each.advice}" for each in findings]
+        click.echo(printable("\n".join(lines)) or "No findings.")
+    return int(bool(findings))

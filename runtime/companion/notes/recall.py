@@ -1,0 +1,65 @@
+"""Bringing notes back, and learning whether that helped."""
+
+import attrs
+
+from turnchart.machines.companion.note import Feedback, cadence
+from turnchart.machines.errors import InvalidEvent
+from turnchart.runtime.companion.notes import tracking
+from turnchart.runtime.companion.notes.archive import Archive
+from turnchart.runtime.companion.notes.outcomes import Changed, Found, Outcome
+from turnchart.store.companion.archive.reader import StoredNote
+from turnchart.store.companion.archive.relevance.finder import Match
+from turnchart.store.companion.workspace.errors import FileError
+
+OFFERED, MISSED, REVIEWED = "offered", "no match", "feedback"
+"""The Action column of the retrieval log."""
+
+
+@attrs.frozen
+class Session(Outcome):
+    reviewed: list[Changed]
+    skipped: list[str]
+    left: int
+    problems: list[FileError]
+
+
+def is_due(archive: Archive, note: StoredNote) -> bool:
+    """A dormant note is left in peace, unless it graduated and its yearly review has come."""
+    record = note.record
+    awake = record.state != "dormant" or cadence.graduated(record, archive.runtime.policy)
+    return awake and record.next_review is not None and record.next_review <= archive.today
+
+
+def due(archive: Archive) -> Found:
+    finder = archive.finder()
+    matches = [finder.unprompted(note) for note in finder.cache.notes() if is_due(archive, note)]
+    return Found(sorted(matches, key=lambda match: -match.priority.total), archive.all_problems())
+
+
+def allowed(archive: Archive, text: str, limit: int | None) -> list[Match]:
+    """One note by default, and three at most (M8)."""
+    policy = archive.runtime.policy
+    limit = min(policy.recall_default if limit is None else check_limit(limit), policy.recall_most)
+    return archive.finder(by_meaning=True).worth_offering(text)[:limit]
+
+
+def resurface(archive: Archive, text: str, limit: int | None) -> Found:
+    matches = allowed(archive, text, limit)
+    if text.strip():
+        archive.log(text, [match.note.name for match in matches], OFFERED if matches else MISSED)
+    return Found(matches, archive.all_problems())
+
+
+def feedback(
+    archive: Archive, note: StoredNote, event: Feedback, query: str, *, id: str | None, same_message: bool = False
+) -> Changed:
+    changed = tracking.apply(archive, note, event, id=id, same_message=same_message)
+    if changed.result and not changed.result.duplicate:
+        archive.log(query, [note.name], REVIEWED, event.helpful)
+    return changed
+
+
+def check_limit(limit: int) -> int:
+    if type(limit) is not int or limit < 1:
+        raise InvalidEvent(f"the limit must be a whole number from 1 up, not {limit!r}")
+    return limit

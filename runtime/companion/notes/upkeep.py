@@ -1,0 +1,193 @@
+"""Work on the whole archive: set-up and repair, checking, rebuilding and decay."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import attrs
+
+from turnchart.machines.companion.note import Decay, Doubt, cadence
+from turnchart.machines.companion.note.data import Record
+from turnchart.machines.errors import SnapshotError
+from turnchart.runtime.companion.notes import tracking
+from turnchart.runtime.companion.notes.archive import Archive
+from turnchart.runtime.companion.notes.listing import rebuild_listing
+from turnchart.runtime.companion.notes.outcomes import Outcome
+from turnchart.store.companion.archive import heartbeat, listings, retrievals, writer
+from turnchart.store.companion.archive.jsonfile import read_object
+from turnchart.store.companion.archive.layout import INDEX, LOG, SCHEDULE, TAGS, TEMPLATE
+from turnchart.store.companion.archive.reader import StoredNote
+from turnchart.store.companion.archive.timing.schedules import read_schedules
+from turnchart.store.companion.workspace.errors import FileError
+
+_TEMPLATE = {
+    "tldr": ["The conclusion, in a line or two"],
+    "type": ["experience"],
+    "semantic_context": ["What it is good for"],
+    "triggers": ["A phrase that someone would really say"],
+    "scenarios": ["A situation that calls for it"],
+}
+
+
+@attrs.frozen
+class Repaired(Outcome):
+    notes: int
+    written: list[str]
+    """The files that were created or changed."""
+    problems: list[FileError]
+
+
+@attrs.frozen
+class Checked(Outcome):
+    ok: bool
+    notes: int
+    problems: list[FileError]
+    warnings: list[FileError]
+    """Nothing is wrong with these, but a rebuild would change them."""
+
+
+@attrs.frozen
+class Cooled(Outcome):
+    slug: str
+    title: str
+    changes: dict[str, tuple[Any, Any]]
+
+
+@attrs.frozen
+class Decayed(Outcome):
+    dry_run: bool
+    changed: list[Cooled]
+    problems: list[FileError]
+
+
+def create_missing(archive: Archive) -> list[str]:
+    """The folder, the template, the log and the heartbeat state. What is there is left as it is."""
+    layout, written = archive.layout, []
+    template = writer.new_note(Record("Title: the lesson in one line"), _TEMPLATE)
+    if not layout.stamp(TEMPLATE):
+        with noting(archive):
+            layout.cold.edit(TEMPLATE, lambda file: file.rewrite(file.text or template))
+            written.append(TEMPLATE)
+    if not layout.stamp(LOG):
+        with noting(archive):
+            layout.generated.edit(LOG, lambda file: retrievals.with_rows(file, []))
+            written.append(LOG)
+    with noting(archive):
+        if "coldMemory" not in read_object(layout.memory.read(heartbeat.HEARTBEAT)):
+            heartbeat.update(layout.memory, lambda _: {})
+            written.append(heartbeat.HEARTBEAT)
+    return written
+
+
+def init(archive: Archive) -> Repaired:
+    """Like `rebuild`, but a listing that is sound is left alone."""
+    written = create_missing(archive)
+    adopt_all(archive, archive.fresh().notes())
+    for name in (INDEX, TAGS):
+        if any(_listing_faults(archive, name)) and rebuild_listing(archive, name):
+            written.append(name)
+    return Repaired(archive.opened.cache.size(), written, archive.all_problems())
+
+
+def rebuild(archive: Archive) -> Repaired:
+    written = create_missing(archive)
+    adopt_all(archive, archive.fresh(everything=True).notes())
+    written += [name for name in (INDEX, TAGS) if rebuild_listing(archive, name)]
+    archive.finder(by_meaning=True)
+    with noting(archive):
+        heartbeat.update(archive.layout.memory, lambda _: {"lastIndexRefresh": archive.stamp()})
+    return Repaired(archive.opened.cache.size(), written, archive.all_problems())
+
+
+def adopt_all(archive: Archive, notes: Sequence[StoredNote]) -> None:
+    for note in _each(archive, "Adopting notes", notes):
+        with noting(archive, note.name):
+            tracking.track(archive, note)
+
+
+def validate(archive: Archive) -> Checked:
+    cache, layout = archive.fresh(everything=True), archive.layout
+    archive.problems += [FileError(note.name, cause, line) for note in cache.notes() for line, cause in note.flaws]
+    warnings = []
+    if not layout.cold.root.is_dir():
+        archive.problems.append(FileError(layout.cold.root, "there is no such folder; `notes init` makes it"))
+    for name in (INDEX, TAGS):
+        wrong, behind = _listing_faults(archive, name)
+        archive.problems += wrong
+        warnings += behind
+    with noting(archive):
+        read_schedules(layout.cold.read(SCHEDULE))
+    with noting(archive):
+        heartbeat.read_state(layout.memory.read(heartbeat.HEARTBEAT))
+    problems = archive.all_problems()
+    return Checked(not problems, cache.size(), problems, warnings)
+
+
+def decay(archive: Archive, *, dry_run: bool, listings: bool) -> Decayed:
+    notes, changed = archive.fresh().notes(), []
+    if not dry_run:
+        adopt_all(archive, notes)
+        archive.fire_timers()
+    for note in _each(archive, "Cooling notes", notes):
+        with noting(archive, note.name):
+            data = tracking.as_tracked(archive, note)
+            due = cadence.decayed(data, archive.today, archive.runtime.policy)
+            if dry_run:
+                changes = {
+                    name: (getattr(note.record, name), new) for name, new in due.changes_from(note.record).items()
+                }
+            else:
+                # These are the deadlines that had passed before the note was adopted.
+                if due.confidence != data.confidence:
+                    archive.send(tracking.key_of(note.name), Doubt())
+                if due.state != data.state:
+                    archive.send(tracking.key_of(note.name), Decay())
+                changes = tracking.save(archive, note, listings=False).changes
+            changed += [Cooled(note.slug, note.title, changes)] if changes else []
+    for name in (INDEX, TAGS) if listings and not dry_run else ():
+        rebuild_listing(archive, name)
+    return Decayed(dry_run, changed, archive.all_problems())
+
+
+@contextmanager
+def noting(archive: Archive, name: str = "") -> Iterator[None]:
+    """One file's trouble is reported, and holds up no other."""
+    try:
+        yield
+    except FileError as error:
+        archive.problems.append(error)
+    except SnapshotError as error:
+        archive.problems.append(FileError(name, str(error)))
+
+
+def _each(archive: Archive, doing: str, notes: Sequence[StoredNote]) -> Iterator[StoredNote]:
+    for done, note in enumerate(notes, 1):
+        yield note
+        if archive.progress and (done % 100 == 0 or done == len(notes)):
+            archive.progress(doing, done, len(notes))
+
+
+def _listing_faults(archive: Archive, name: str) -> tuple[list[FileError], list[FileError]]:
+    """What is wrong with index.md or tags.json, and where it is merely behind."""
+    layout, cure = archive.layout, "`notes rebuild` repairs it"
+    try:
+        file = layout.generated.read(name)
+        if not file.exists:
+            return [], [FileError(name, f"it is missing; {cure}")]
+        listed: dict[str, int | None] = (
+            {each: index + 1 for each, index in listings.names_in_index(file).items()}
+            if name == INDEX
+            else {listings.name_of(entry, layout.prefix): None for entry in listings.entries_in_tags(file)}
+        )
+    except FileError as error:
+        return [FileError(name, f"{error.cause}; {cure}", error.line)], []
+    cache = archive.opened.cache
+    present = set(cache.names())
+    dangling = [
+        FileError(name, f"it lists {each}, which is not there; {cure}", line)
+        for each, line in listed.items()
+        if each not in present
+    ]
+    unlisted = sorted(present - listed.keys() - {problem.name for problem in cache.problems()})
+    shown = ", ".join(unlisted[:3]) + (f" and {len(unlisted) - 3} more" if len(unlisted) > 3 else "")
+    return dangling, [FileError(name, f"it does not list {shown}; {cure}")] if unlisted else []

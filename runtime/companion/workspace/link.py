@@ -1,0 +1,186 @@
+"""The order of things with a workspace: finish what a crash left, read the files, send, write the files."""
+
+import time
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, nullcontext, suppress
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import attrs
+
+from turnchart.machines.companion.negotiation import Open, UpdatePlan, Withdraw
+from turnchart.machines.companion.outreach.events import Enroll
+from turnchart.machines.core.codec import check_name
+from turnchart.machines.core.times import to_micros
+from turnchart.machines.errors import SnapshotError
+from turnchart.runtime.companion.workspace.case_files import MACHINE, belongs_to
+from turnchart.runtime.companion.workspace.pattern import Pattern
+from turnchart.runtime.companion.workspace.reading import Reading
+from turnchart.runtime.companion.workspace.writing import Writing, answer_id, waiting
+from turnchart.runtime.engine.result import Request, Result
+from turnchart.runtime.engine.subject import log
+from turnchart.store.companion.workspace.errors import FileError
+from turnchart.store.companion.workspace.folder import Folder
+from turnchart.store.companion.workspace.intervention import SUFFIX
+
+if TYPE_CHECKING:
+    from turnchart.runtime.runtime import Runtime
+
+_SECOND_LOOK = 0.05
+"""Seconds. Some editors save by removing a file and writing it anew."""
+_MOST_WARNINGS = 1000
+_NEVER = 2**62
+
+
+class WorkspaceLink:
+    """No trouble with a file raises: it is logged once, listed by `problems`, and tried again next time."""
+
+    def __init__(self, runtime: "Runtime", pattern: str) -> None:
+        self.runtime, self.pattern = runtime, Pattern(pattern)
+        self._warned: set[tuple[str, str]] = set()
+
+    def folder(self, subject: str) -> Path:
+        return self.pattern.folder(check_name("subject", subject))
+
+    def files(self, subject: str) -> Folder:
+        return Folder(self.folder(subject))
+
+    def text(self, subject: str, key: str) -> str | None:
+        """A case's whole file, while it has one that can be read."""
+        with self.runtime.view(subject) as view:
+            case, zone = view.instance(MACHINE, key).data, view.zone
+        with suppress(FileError):
+            if case.file and belongs_to(file := self.files(subject).read(case.file), case, zone):
+                return "".join(line + "\n" for line in file.lines)
+        return None
+
+    def key(self, subject: str, machine: str, key: str) -> str:
+        """A case's key. The name of a file alone stands for its latest case, unless it is a key itself."""
+        if machine != MACHINE or not key.lower().endswith(SUFFIX.lower()):
+            return key
+        with self.runtime.view(subject) as view:
+            if view.stored(MACHINE, key):
+                return key
+            cases = [each for each in view.peers(MACHINE, list(view.registry[MACHINE].nodes)) if each.data.file == key]
+        return max(cases, key=lambda each: (not each.data.file_gone, each.data.at)).key if cases else key
+
+    def problems(self, subject: str) -> list[str]:
+        """The files that cannot be read or written just now, each with its cause."""
+        notes = [row.note for row in waiting(self.runtime, subject) if row.note]
+        return list(dict.fromkeys([*map(str, self._read(subject, None).problems), *notes]))
+
+    def send(self, request: Request) -> Result:
+        subject = request.subject
+        with self.files(subject).locked():
+            # A file's time without an offset is in the subject's zone, which a first enrolment brings.
+            enrolling = isinstance(request.event, Enroll) and not self._has_zone(subject)
+            if not enrolling:
+                self.sync(subject, request.at)
+                if not isinstance(request.event, Open):
+                    request = attrs.evolve(request, key=self.key(subject, request.machine, request.key))
+                self._catch_up(request)
+            with self._around(request):
+                result = self.runtime.submit(request)
+            (self.sync if enrolling else self.settle)(subject, request.at)
+            return self._folded(result)
+
+    def tick(self, subject: str, now: datetime) -> list[Result]:
+        with self.files(subject).locked():
+            left_over = self.settle(subject, now)
+            self.sync(subject, now)
+            fired = self.runtime.fire(subject, now)
+            self.settle(subject, now)
+            return [self._folded(result) for result in (*left_over, *fired)]
+
+    def recover(self, now: datetime) -> Iterator[Result]:
+        """Try again every subject's file effects that a kill or a fault left undone."""
+        with self.runtime.store.writing() as transaction:
+            # The folder's lock keeps others out, so this lease only finds the subjects, longest waiting first.
+            heads = transaction.lease(_NEVER, to_micros(now), ["file"], limit=10_000)
+        for head in heads:
+            try:
+                yield from self.settle(head.subject, now)
+            except SnapshotError as error:
+                log.error("%s", error)
+
+    def sync(self, subject: str, at: datetime | None = None) -> list[Result]:
+        """Tell the charts what has changed in the files. No timer fires, as timers are judged by these facts."""
+        with self.files(subject).locked():
+            self.settle(subject, at)
+            reading = self._read(subject, at)
+            if any(isinstance(request.event, Withdraw) for request in reading.requests):
+                time.sleep(_SECOND_LOOK)
+                reading = self._read(subject, at)
+            results = [self.runtime.submit(attrs.evolve(request, at=at)) for request in reading.requests]
+            if any(result.event == "restored" for result in results):
+                return results + self.sync(subject, at)
+            if results:
+                self.settle(subject, at)
+            self._warn(subject, reading.problems)
+            return results
+
+    def settle(self, subject: str, at: datetime | None = None) -> list[Result]:
+        """Perform the subject's file effects, and return the answers to its plan updates.
+
+        Each is dated by its own event rather than by `at`, so that a late write equals a prompt one.
+        """
+        if not waiting(self.runtime, subject):
+            return []
+        folder = self.files(subject)
+        with folder.locked():
+            writing = Writing(self.runtime, subject, folder)
+            answers = list(writing.run(waiting(self.runtime, subject)))
+        self._warn(subject, writing.problems)
+        return answers
+
+    def _read(self, subject: str, at: datetime | None) -> Reading:
+        with self.runtime.view(subject, at) as view:
+            return Reading(view, self.files(subject)).read()
+
+    def _around(self, request: Request) -> AbstractContextManager[None]:
+        if request.machine != "note":
+            return nullcontext()
+        from turnchart.runtime.companion.notes import following_file
+
+        return following_file(self.runtime, request)
+
+    def _has_zone(self, subject: str) -> bool:
+        with self.runtime.view(subject) as view:
+            return view.profile.timezone is not None
+
+    def _catch_up(self, request: Request) -> None:
+        """An overdue default acceptance reaches the plan before the event that met it."""
+        with self.runtime.view(request.subject, request.at) as view:
+            overdue = any(each.due and each.due <= view.now for each in view.peers(MACHINE, ["raised"]))
+        if overdue and not request.before_timers:
+            self.runtime.catch_up(request)
+            self.settle(request.subject, request.at)
+
+    def _folded(self, result: Result) -> Result:
+        """The result with the plan's answer in it, or else with the reason that a file is still unwritten."""
+        if not any(effect.channel == "file" for effect in result.effects):
+            return result
+        folded = result
+        with self.runtime.store.reading() as transaction:
+            rows = transaction.queued(subject=result.subject, seq=result.seq, statuses=["pending", "dead"])
+            asked = (n for n, effect in enumerate(result.effects) if isinstance(effect, UpdatePlan))
+            ids = [answer_id(result.seq, position) for position in asked]
+            answers = [transaction.entry_with_id(result.subject, MACHINE, result.key or "", id) for id in ids]
+        for row in rows:
+            if row.channel == "file" and row.note and not folded.reason:
+                folded = attrs.evolve(folded, reason=f"{row.note}; it will be tried again")
+        for entry in filter(None, answers):
+            answer = self._folded(Result.of(entry))
+            remark = answer if answer.reason else folded
+            effects = [*folded.effects, *answer.effects]
+            folded = attrs.evolve(folded, state=answer.state, effects=effects, rule=remark.rule, reason=remark.reason)
+        return folded
+
+    def _warn(self, subject: str, problems: list[FileError]) -> None:
+        for problem in map(str, problems):
+            if (subject, problem) not in self._warned:
+                if len(self._warned) >= _MOST_WARNINGS:
+                    self._warned.clear()
+                self._warned.add((subject, problem))
+                log.warning("workspace of %r: %s", subject, problem)

@@ -1,0 +1,164 @@
+"""The state of every case, as an expert wants to see it. Nothing here writes."""
+
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+
+import attrs
+
+from turnchart.machines.companion.negotiation import Open, Revised
+from turnchart.machines.companion.negotiation.data import Case
+from turnchart.machines.core.instance import Instance
+from turnchart.machines.core.times import show_duration
+from turnchart.machines.errors import InvalidSetting, SnapshotError
+from turnchart.runtime.companion.workspace.case_files import MACHINE
+from turnchart.runtime.companion.workspace.preview import preview_case
+from turnchart.runtime.companion.workspace.reading import Reading
+from turnchart.runtime.companion.workspace.writing import waiting
+from turnchart.runtime.engine.subject import Subject
+from turnchart.runtime.runtime import Runtime
+from turnchart.store.companion.workspace.folder import Folder
+
+NOBODY = "-"
+"""Stands for the subject of a single workspace that has had no case yet."""
+
+_OUTCOMES = ("collected", "applied", "closed", "declined", "withdrawn")
+_UNSEEN = {
+    "revised": "the file was edited, and will be raised again",
+    "withdraw": "the file is gone, so it will be withdrawn",
+    "restored": "the file is back, so it will carry on",
+}
+_PROPOSAL = ("kind", "summary", "questions", "changes", "added", "prose", "watch")
+_KEPT_IS_NEWS = timedelta(days=7)
+_TIMER_GRACE = timedelta(hours=1)
+
+
+@attrs.define
+class Standing:
+    """Where one case, or one file that cannot be used, stands."""
+
+    subject: str
+    key: str | None
+    file: str
+    state: str
+    case: Case | None = None
+    next: str = ""
+    stuck: list[str] = attrs.Factory(list)
+
+    @property
+    def is_over(self) -> bool:
+        return self.state in _OUTCOMES and not self.stuck
+
+
+def survey(runtime: Runtime, only: str | None = None, at: datetime | None = None) -> Iterator[Standing]:
+    link = runtime.workspace
+    shared = link is not None and not link.pattern.per_subject
+    if only is not None:
+        subjects = [only]
+    elif shared:
+        subjects = [subject for subject in runtime.store.subjects() if _has_cases(runtime, subject)] or [NOBODY]
+    else:
+        subjects = sorted({*runtime.store.subjects(), *(link.pattern.subjects() if link else ())})
+    for subject in subjects:
+        try:
+            yield from _survey(runtime, subject, link.files(subject) if link else None, at)
+        except (SnapshotError, InvalidSetting) as error:
+            yield Standing(subject, None, "", "unreadable", stuck=[str(error)])
+
+
+def _has_cases(runtime: Runtime, subject: str) -> bool:
+    with runtime.store.reading() as transaction:
+        return any(snapshot.machine == MACHINE for snapshot in transaction.all_snapshots(subject))
+
+
+def _survey(runtime: Runtime, name: str, folder: Folder | None, at: datetime | None) -> list[Standing]:
+    found: dict[str, Standing] = {}
+    others: list[Standing] = []
+    with runtime.view(name, at) as subject:
+        for snapshot in subject.ledger.snapshots(name, MACHINE, list(subject.registry[MACHINE].nodes)):
+            try:
+                found[snapshot.key] = _standing(subject, subject.adopt(snapshot))
+            except SnapshotError as error:
+                found[snapshot.key] = Standing(name, snapshot.key, "", snapshot.state, stuck=[str(error)])
+        reading = Reading(subject, folder).read() if folder else None
+        for request in reading.requests if reading else ():
+            if isinstance(request.event, Open):
+                found[request.key] = _unopened(subject, request.key, request.event)
+            elif (note := _UNSEEN.get(type(request.event).__name__.lower())) and request.key in found:
+                _foresee(found[request.key], request.event, note)
+    for problem in reading.problems if reading else ():
+        live = [each for each in found.values() if each.file == problem.name and each.state not in _OUTCOMES]
+        if live:
+            live[0].stuck.append(str(problem))
+        else:
+            others.append(Standing(name, None, problem.name, "unreadable", stuck=[str(problem)]))
+    for row in waiting(runtime, name):
+        if row.note and row.machine == MACHINE and row.key in found:
+            found[row.key].stuck.append(row.note)
+        elif row.note and not any(row.note in each.stuck for each in others):
+            others.append(Standing(name, None, "MEMORY.md", "unwritable", stuck=[row.note]))
+    for each in found.values():
+        undecided = each.case and not each.case.in_force and each.state not in _OUTCOMES
+        failure = preview_case(each.case, folder).error if folder and each.case and undecided else None
+        if failure and failure not in each.stuck:
+            each.stuck.append(f"accepting it would fail: {failure}")
+        each.stuck = list(dict.fromkeys(each.stuck))
+    return [*sorted(found.values(), key=lambda each: each.case.filed_at.timestamp() if each.case else 0), *others]
+
+
+def _foresee(standing: Standing, event: object, note: str) -> None:
+    standing.next, standing.stuck = note, []
+    if isinstance(event, Revised) and standing.case:
+        standing.case = attrs.evolve(standing.case, **{name: getattr(event, name) for name in _PROPOSAL})
+
+
+def _unopened(subject: Subject, key: str, filed: Open) -> Standing:
+    case = Case(at=filed.at, file=filed.file, **{name: getattr(filed, name) for name in _PROPOSAL})
+    upcoming = "resumes at the next turn" if filed.resume else "comes up at the next turn or evening reminder"
+    return Standing(
+        subject.name, key, filed.file, "new", case, upcoming, [] if filed.resume else _unraised(subject, case)
+    )
+
+
+def _standing(subject: Subject, instance: Instance) -> Standing:
+    case: Case = instance.data
+    if case.at is None:
+        return Standing(subject.name, instance.key, "", instance.state)
+    stuck = [case.problem] if case.problem and (case.in_force or not case.withdrawn) else []
+    for field, kept in case.kept.items():
+        if subject.now - kept.at < _KEPT_IS_NEWS:
+            stuck.append(f"the user took it back, but {field!r} was not restored: it said {kept.found or 'nothing'}")
+    if instance.state == "pending":
+        stuck += _unraised(subject, case)
+    if instance.due and subject.now - instance.due > _TIMER_GRACE:
+        stuck.append(f"its timer was due at {_local(subject, instance.due)}: is `turnchart worker` running?")
+    if case.prose and not case.changes and case.put and "undecided" in instance.states:
+        stuck.append("the changes are prose, and the model has named no field: write them as a list")
+    if subject.profile.crisis and "undecided" in instance.states:
+        stuck.append("a crisis holds this subject until the host clears it")
+    return Standing(subject.name, instance.key, case.file, instance.state, case, _next(subject, instance), stuck)
+
+
+def _unraised(subject: Subject, case: Case) -> list[str]:
+    limit = subject.policy.default_after
+    if case.put or case.separator_seen or subject.now - case.filed_at <= limit:
+        return []
+    return [f"not raised, though it was filed over {show_duration(limit)} ago"]
+
+
+def _next(subject: Subject, instance: Instance) -> str:
+    case: Case = instance.data
+    due = _local(subject, instance.due)
+    return {
+        "pending": "awaits delivery" if case.offered else "comes up at the next turn or evening reminder",
+        "raised": f"{'parked' if case.hesitated else 'accepted by default'} at {due} if unanswered",
+        "collecting": f"{len(case.open_questions)} left to ask",
+        "negotiating": f"parked at {due} if unanswered",
+        "parked": f"comes up again from {_local(subject, case.rests_until)}" if case.rests_until else "comes up again",
+        "applying": "the plan is to be written",
+        "reverting": "the plan is to be restored",
+        "observing": f"{case.clear_rounds} of {case.rounds_needed or subject.policy.clear_rounds} clear rounds",
+    }.get(instance.state, "")
+
+
+def _local(subject: Subject, moment: datetime | None) -> str:
+    return moment.astimezone(subject.zone).strftime("%Y-%m-%d %H:%M") if moment else ""

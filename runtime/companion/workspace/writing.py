@@ -1,0 +1,197 @@
+"""Performing a subject's queued file effects. Each is safe to repeat, so a kill at any point loses nothing."""
+
+import json
+from collections.abc import Iterator
+from datetime import tzinfo
+from typing import TYPE_CHECKING
+
+import attrs
+
+from turnchart.machines.companion.negotiation import DeleteFile, History, PlanFailed, PlanUpdated, Progress, UpdatePlan
+from turnchart.machines.companion.negotiation.data import Case
+from turnchart.machines.core.codec import to_json
+from turnchart.machines.core.effects import Effect, Remember, read_effect
+from turnchart.machines.core.times import from_micros
+from turnchart.machines.errors import InvalidEvent, SnapshotError
+from turnchart.runtime.companion.workspace.case_files import MACHINE, CaseFile, belongs_to
+from turnchart.runtime.engine.result import Request, Result
+from turnchart.store.companion.workspace import plan
+from turnchart.store.companion.workspace.errors import FileChanged, FileError, FileUnavailable
+from turnchart.store.companion.workspace.folder import Folder
+from turnchart.store.companion.workspace.history import HISTORY, Entry, append_entry
+from turnchart.store.companion.workspace.memory import MEMORY, remember
+from turnchart.store.companion.workspace.progress import entries_of, write_progress
+from turnchart.store.companion.workspace.textfile import TextFile
+from turnchart.store.records import Queued
+
+if TYPE_CHECKING:
+    from turnchart.runtime.runtime import Runtime
+
+_SHARED_FILES = {"update_plan": plan.PLAN, "history": HISTORY, "remember": MEMORY}
+_OWN_FILE = ("progress", "delete_file")
+_ATTEMPTS = 5
+
+
+def answer_id(seq: int, position: int) -> str:
+    """The id of the event that answers an `update_plan`, so that it is answered once."""
+    return f"update_plan:{seq}:{position}"
+
+
+def waiting(runtime: "Runtime", subject: str) -> list[Queued]:
+    with runtime.store.reading() as transaction:
+        rows = transaction.queued(subject=subject, statuses=["pending", "dead"], limit=100_000)
+    return [row for row in rows if row.effect["type"] in (*_SHARED_FILES, *_OWN_FILE)]
+
+
+@attrs.define
+class Writing:
+    """One pass over the outbox. The caller holds the folder's lock."""
+
+    runtime: "Runtime"
+    subject: str
+    folder: Folder
+    problems: list[FileError] = attrs.Factory(list)
+    _held: set[str] = attrs.Factory(set)
+
+    def run(self, rows: list[Queued]) -> Iterator[Result]:
+        """Yields the answers to `update_plan`, each of which may have queued more."""
+        while row := self._next(rows):
+            try:
+                answer = self._attempt(row) if not _is_outdated(row, rows) else None
+            except FileError as error:
+                self._hold(row, error)
+                continue
+            except (SnapshotError, InvalidEvent) as error:
+                self._hold(row, FileError(_SHARED_FILES.get(row.effect["type"], row.key), str(error)))
+                continue
+            self._store(attrs.evolve(row, status="done", note=None, memo=None))
+            rows = waiting(self.runtime, self.subject) if answer else [each for each in rows if each is not row]
+            if answer:
+                yield answer
+
+    def _next(self, rows: list[Queued]) -> Queued | None:
+        """A row that cannot be done holds up later ones for its file, and its case's deletion, but no other."""
+        files: set[str | None] = set()
+        cases: set[str] = set()
+        for row in rows:
+            kind = row.effect["type"]
+            file = _SHARED_FILES.get(kind)
+            blocked = (file is not None and file in files) or (kind == "delete_file" and row.key in cases)
+            held = row.status == "dead" or (row.id in self._held and not _is_outdated(row, rows))
+            if not blocked and not held:
+                return row
+            files.add(file)
+            if kind != "progress":
+                cases.add(row.key)
+        return None
+
+    def _attempt(self, row: Queued) -> Result | None:
+        effect = read_effect(row.effect)
+        for _ in range(_ATTEMPTS):
+            try:
+                return self._perform(row, effect)
+            except FileChanged:
+                continue
+        return self._perform(row, effect)
+
+    def _perform(self, row: Queued, effect: Effect) -> Result | None:
+        folder = self.folder
+        if isinstance(effect, Remember):
+            folder.save(remember(folder.read(MEMORY), effect.section, effect.text))
+            return None
+        with self.runtime.view(self.subject) as subject:
+            case: Case = subject.instance(MACHINE, row.key).data
+            zone = subject.zone
+            answered = subject.ledger.entry_with_id(self.subject, MACHINE, row.key, answer_id(row.seq, row.position))
+        if case.file and not folder.root.is_dir():
+            raise FileUnavailable(folder.root, "the workspace is missing")
+        if isinstance(effect, UpdatePlan):
+            return Result.of(answered) if answered else self._answer(row, self._update_plan(row, effect, case, zone))
+        if isinstance(effect, History):
+            folder.save(append_entry(folder.read(HISTORY), _entry(effect, case)))
+        elif case.file and belongs_to(file := folder.read(case.file), case, zone):
+            if isinstance(effect, DeleteFile):
+                folder.delete(file)
+            elif isinstance(effect, Progress):
+                # Raises for a half-written file, whose writer would lose the rest if it were replaced now.
+                if found := CaseFile.read(folder, case.file):
+                    found.revision(case)
+                folder.save(write_progress(file, entries_of(effect)))
+        return None
+
+    def _update_plan(self, row: Queued, effect: UpdatePlan, case: Case, zone: tzinfo) -> PlanUpdated | PlanFailed:
+        """A plan that cannot be written now is tried again. Only one that cannot be understood has failed."""
+        if not effect.revert and not row.memo and (reason := self._obstacle(case, zone)):
+            return PlanFailed(reason)
+        try:
+            before = self.folder.read(plan.PLAN)
+            if not effect.revert:
+                return PlanUpdated(self._apply(row, effect, before))
+            unknown = {field: value for field, value in effect.expected.items() if field not in effect.changes}
+            reverted = plan.revert(before, effect.changes, effect.expected)
+            self.folder.save(reverted.file)
+            return PlanUpdated(kept=reverted.kept | plan.values(reverted.file, unknown))
+        except FileUnavailable:
+            raise
+        except FileError as error:
+            return PlanFailed(str(error)[:1000])
+
+    def _obstacle(self, case: Case, zone: tzinfo) -> str | None:
+        """The file is the authority (N11): silence accepts only what it still says."""
+        if case.withdrawn or case.stance == "refuse":
+            return "the case was withdrawn or refused before the plan could be written"
+        if not case.by_default or not case.file or case.file_gone:
+            return None
+        try:
+            found = CaseFile.read(self.folder, case.file)
+            current = found and belongs_to(found.file, case, zone) and not found.revision(case)
+        except FileError as error:
+            raise FileUnavailable(error.name, error.cause, error.line) from None
+        return None if current else f"{case.file} was edited or removed before the plan could be written"
+
+    def _apply(self, row: Queued, effect: UpdatePlan, before: TextFile) -> plan.Values:
+        changes = {field: value or "" for field, value in effect.changes.items()}
+        if row.memo:
+            # The write is atomic, so one field that it changed shows that all of it happened.
+            memo = json.loads(row.memo)
+            if plan.holding(before, changes) & set(memo["changing"]):
+                return dict(memo["previous"])
+        applied = plan.apply(before, changes, effect.added)
+        changing = sorted(set(changes) - plan.holding(before, changes))
+        memo = {"version": 1, "previous": applied.previous, "changing": changing}
+        # What the answer could not carry could never be reverted.
+        self.runtime.registry.event(MACHINE, PlanUpdated(applied.previous), None)
+        self._store(attrs.evolve(row, memo=to_json(memo)))
+        self.folder.save(applied.file)
+        return applied.previous
+
+    def _answer(self, row: Queued, event: PlanUpdated | PlanFailed) -> Result:
+        # As of the request, so that recovery writes the same times as a clean run.
+        id, at = answer_id(row.seq, row.position), from_micros(row.queued_at)
+        return self.runtime.submit(Request(self.subject, MACHINE, row.key, event, id, at, before_timers=True))
+
+    def _hold(self, row: Queued, error: FileError) -> None:
+        self._held.add(row.id)
+        self.problems.append(error)
+        # This also drops the memo of a write that did not happen.
+        if row.note != str(error) or row.effect["type"] == "update_plan":
+            self._store(attrs.evolve(row, note=str(error)))
+
+    def _store(self, row: Queued) -> None:
+        with self.runtime.store.writing() as transaction:
+            transaction.update_queued(row)
+
+
+def _is_outdated(row: Queued, rows: list[Queued]) -> bool:
+    """A progress block that a later one, or the file's deletion, makes pointless."""
+    return row.effect["type"] == "progress" and any(
+        each.key == row.key and each.effect["type"] in _OWN_FILE and (each.seq, each.position) > (row.seq, row.position)
+        for each in rows
+    )
+
+
+def _entry(history: History, case: Case) -> Entry:
+    filed = case.at_text or history.intervention_at.isoformat()
+    return Entry(
+        history.at.isoformat(timespec="seconds"), history.status, filed, history.summary, history.user_response
+    )

@@ -1,6 +1,0 @@
-"""Three simulated weeks for one person, through all five charts."""
-
-from turnchart.runtime.demo.run import run_demo
-from turnchart.runtime.demo.stage import Line
-
-__all__ = ["Line", "run_demo"]

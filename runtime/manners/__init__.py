@@ -1,0 +1,1 @@
+"""The manners pack at run time. See pack.py."""

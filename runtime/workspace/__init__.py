@@ -1,5 +1,0 @@
-"""Keeps the charts and the files of each subject's workspace in step."""
-
-from turnchart.runtime.workspace.link import WorkspaceLink
-
-__all__ = ["WorkspaceLink"]

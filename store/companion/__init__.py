@@ -1,0 +1,1 @@
+"""The companion pack's files: a workspace, and the archive of notes."""

@@ -1,0 +1,75 @@
+"""MEMORY.md: what is worth keeping about a person, a bullet each."""
+
+import re
+from datetime import date
+
+from attrs import frozen
+
+from turnchart.store.companion.workspace import markdown
+from turnchart.store.companion.workspace.textfile import TextFile
+
+MEMORY = "MEMORY.md"
+
+_AROUND_DATE = " \t*_[]【】()（）:：-—–,，|"
+
+
+@frozen
+class Bullet:
+    section: str
+    text: str
+    day: date | None = None
+    """The date that opens or closes the bullet, which is then left out of `text`."""
+
+
+def read_memory(file: TextFile) -> list[Bullet]:
+    """Lines without a bullet count too, except for remarks above the first section."""
+    bullets = []
+    section = ""
+    for _, line in markdown.content(file.lines):
+        if title := markdown.heading(line):
+            section = title[1] if title[0] > 1 else ""
+        elif (text := markdown.unbullet(line)) and not markdown.is_rule(line) and not text.startswith(">"):
+            found = _dated(section, markdown.plain(text))
+            if section or found.day or markdown.bullet(line).strip():
+                bullets.append(found)
+    return bullets
+
+
+def remember(file: TextFile, section: str, text: str) -> TextFile:
+    """Add a bullet at the end of its section, in the style of the one before it, unless it is there."""
+    words, title = markdown.one_line(text), markdown.inline(section)
+    if not words or _gist(f"- {words}") in {_gist(line) for line in file.lines}:
+        return file
+    headings = markdown.headings(file.lines)
+    own = next((h for h in headings if h.level > 1 and _title_key(h.title) == _title_key(title)), None)
+    if not own:
+        gap = [""] if file.lines and file.lines[-1].strip() else []
+        return file.append([*gap, f"## {title}", f"- {words}"])
+    stop = next((h.index for h in headings if h.index > own.index), own.stop)
+    while not file.lines[stop - 1].strip() or markdown.is_rule(file.lines[stop - 1]):
+        stop -= 1
+    marks = [markdown.bullet(line) for line in file.lines[own.index + 1 : stop] if not markdown.indent(line)]
+    mark = next((mark.strip() for mark in reversed(marks) if mark), "-")
+    mark = re.sub(r"\d+", lambda number: str(int(number[0]) + 1), mark)
+    return file.splice(stop, stop, [f"{mark} {words}"])
+
+
+def _title_key(title: str) -> str:
+    return markdown.name_key(title).partition("(")[0]
+
+
+def _gist(line: str) -> tuple[date | None, str]:
+    """The same for one line typed with another bullet, colon or form of date."""
+    found = _dated("", markdown.unbullet(line))
+    return found.day, markdown.fold(found.text)
+
+
+def _dated(section: str, text: str) -> Bullet:
+    for match in markdown.DATE.finditer(text):
+        before, after = text[: match.start()], text[match.end() :]
+        day = markdown.parse_date(match[0])
+        if day and not before.strip(_AROUND_DATE):
+            return Bullet(section, after.lstrip(_AROUND_DATE).strip(), day)
+        if day and not after.strip(_AROUND_DATE + "。."):
+            return Bullet(section, before.rstrip(_AROUND_DATE).strip(), day)
+    return Bullet(section, text)
