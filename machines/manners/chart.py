@@ -1,5 +1,6 @@
 """The class that charts are written on: the framework's, with guards and actions for the G rules."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, TypeVar
 
 from turnchart.machines.core.base_chart import BaseChart
@@ -17,6 +18,7 @@ class Chart(BaseChart[D]):
 
     pack: ClassVar[str | None] = "manners"
     policy_type: ClassVar[type[BasePolicy]] = MannersPolicy
+    rules = Path(__file__).parent
 
     if TYPE_CHECKING:
 

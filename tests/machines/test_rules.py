@@ -10,6 +10,7 @@ import pytest
 from scenes import ROOT, TRACES
 
 from turnchart.machines.companion.policy import Policy
+from turnchart.machines.core.languages import read_languages
 from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.engine.registry import Registry
 from turnchart.runtime.engine.settings import Settings
@@ -39,6 +40,25 @@ def test_the_manual_states_every_rule_and_names_its_settings():
     manual = (ROOT / "docs/rules.md").read_text("utf-8")
     assert re.findall(r"^\| \*\*([A-Z]\d+)\*\* \|", manual, re.MULTILINE) == RULES
     assert [field.name for field in SETTINGS if f"`{field.name}`" not in manual] == []
+
+
+def sentences(locale):
+    folders = [path.parent for path in (ROOT / "machines").rglob("rules.en.toml")]
+    return {rule: text for folder in folders for rule, text in read_languages(folder, "rules.")[locale].items()}
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_the_manual_opens_a_rule_with_its_sentence_and_each_number_with_its_setting(rule):
+    opening = Policy().fill(re.sub(r"{(\w+)}", r"{\1} (`\1`)", sentences("en")[rule]))
+    assert f"\n| **{rule}** | {opening} " in (ROOT / "docs/rules.md").read_text("utf-8")
+
+
+def test_every_rule_has_a_sentence_in_both_languages_with_the_same_settings():
+    english, chinese = (
+        {rule: set(re.findall(r"{(\w+)}", text)) for rule, text in sentences(each).items()} for each in ("en", "zh")
+    )
+    assert english == chinese and sorted(english) == sorted(RULES)
+    assert set().union(*english.values()) <= {field.name for field in SETTINGS}
 
 
 def nudged(value, direction):

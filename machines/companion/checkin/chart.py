@@ -23,7 +23,7 @@ class CheckIn(CompanionChart[CheckInData]):
     """A mood check-in of at most three rounds."""
 
     machine = "checkin"
-    wording = Path(__file__).parent
+    wording = rules = Path(__file__).parent
     conversation = ("talking",)
     accepts = (
         *(

@@ -39,7 +39,7 @@ class Note(CompanionChart[NoteData]):
     machine = "note"
     keyed = True
     accepts = (Create, Adopt, Feedback, Seen, Verify, Edited, Saved, Decay, Doubt, Offer, Offered)
-    wording = Path(__file__).parent
+    wording = rules = Path(__file__).parent
     refusals = {
         ("kept", "create"): Refusal("M1", "this note exists already"),
         ("kept", "adopt"): Refusal("M1", "this note exists already"),

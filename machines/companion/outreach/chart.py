@@ -27,7 +27,7 @@ class Outreach(CompanionChart[OutreachData]):
     """Decides when the agent speaks first."""
 
     machine = "outreach"
-    wording = Path(__file__).parent
+    wording = rules = Path(__file__).parent
     message_event = events.Message
     accepts = (
         *(events.Enroll, events.Clue, events.FollowUp, events.Message, events.CrisisCleared),

@@ -27,7 +27,7 @@ class WeeklyReview(CompanionChart[ReviewData]):
     """A look back at the week in four steps: overview, reflection, offer, anchor."""
 
     machine = "weekly_review"
-    wording = Path(__file__).parent
+    wording = rules = Path(__file__).parent
     conversation = ("talking",)
     accepts = (
         *(
