@@ -7,15 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from turnchart.machines.companion.policy import LOCALES, Policy
+from turnchart.machines.core.decoding import read_text
 from turnchart.machines.errors import InvalidSetting
-from turnchart.store.companion.workspace.textfile import read_text
 
 PolicySource = Policy | Mapping[str, Any] | str | os.PathLike[str] | None
 
 
 def read_toml(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(read_text(path).text)
+        return tomllib.loads(read_text(path, InvalidSetting))
     except tomllib.TOMLDecodeError as error:
         raise InvalidSetting(f"{path}: not valid TOML: {error}") from None
     except RecursionError:

@@ -3,7 +3,6 @@
 pytest loads it in every project whose environment has turnchart, so it imports the rest only on use.
 """
 
-import codecs
 import json
 from collections.abc import Iterator
 from pathlib import Path
@@ -41,11 +40,12 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
 
 
 def _opens_like_a_trace(path: Path) -> bool:
+    from turnchart.machines.core.decoding import text_stream
+
     try:
-        with path.open("rb") as file:
-            head = file.read(1 << 20)
-        wide = head[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-        first = json.JSONDecoder().raw_decode(head.decode("utf-16" if wide else "utf-8-sig", "replace").lstrip())[0]
+        with path.open("rb", buffering=0) as file:
+            head = text_stream(file, "replace").read(1 << 20)
+        first = json.JSONDecoder().raw_decode(head.lstrip("\ufeff").lstrip())[0]
     except (OSError, ValueError, RecursionError):
         return False
     if not isinstance(first, dict):

@@ -7,6 +7,7 @@ from typing import Any
 
 from turnchart.diagrams.errors import DiagramError
 from turnchart.machines.core.base_chart import BaseChart
+from turnchart.machines.core.decoding import read_text
 
 
 def find_beside(chart: type[BaseChart[Any]], name: str) -> Path | None:
@@ -26,22 +27,11 @@ def find_beside(chart: type[BaseChart[Any]], name: str) -> Path | None:
     return None
 
 
-def read_text(path: Path) -> str:
-    """UTF-8, or the UTF-16 that a Windows shell's `>` writes."""
-    try:
-        raw = path.read_bytes()
-        return raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-    except OSError as error:
-        raise DiagramError(f"{path}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise DiagramError(f"{path}: it is not UTF-8 text; save it as UTF-8") from None
-
-
 def read_tables(path: Path | None) -> dict[str, dict[str, Any]]:
     if path is None:
         return {}
     try:
-        tables = tomllib.loads(read_text(path))
+        tables = tomllib.loads(read_text(path, DiagramError))
     except tomllib.TOMLDecodeError as error:
         raise DiagramError(f"{path}: {error}") from None
     for name, table in tables.items():

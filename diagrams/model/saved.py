@@ -7,8 +7,8 @@ from typing import get_args
 import cattrs
 
 from turnchart.diagrams.errors import DiagramError
-from turnchart.diagrams.model.beside import read_text
 from turnchart.diagrams.model.description import FORMAT, Description
+from turnchart.machines.core.decoding import read_text
 from turnchart.machines.core.events import Source
 from turnchart.machines.core.outline import Kind
 from turnchart.machines.errors import unknown
@@ -18,7 +18,7 @@ _HINT = "Save one with: turnchart diagram MACHINE --format json"
 
 def read_description(path: Path | str) -> Description:
     try:
-        plain = json.loads(read_text(Path(path)))
+        plain = json.loads(read_text(Path(path), DiagramError))
     except (ValueError, RecursionError) as error:
         raise DiagramError(f"{path}: it is not JSON: {error}. {_HINT}") from None
     if not (isinstance(plain, dict) and type(plain.get("format")) is int):

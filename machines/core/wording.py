@@ -8,6 +8,7 @@ from typing import Any
 
 from turnchart.machines.companion.policy import LOCALES
 from turnchart.machines.core.base_policy import BasePolicy
+from turnchart.machines.core.decoding import read_text
 from turnchart.machines.core.setting_kinds import flatten
 from turnchart.machines.errors import ChartError, InvalidChart, InvalidSetting, unknown
 
@@ -30,7 +31,7 @@ class Catalogue:
             return flatten(self._source.get(locale, {}))
         path = self._source / f"{locale}.toml"
         try:
-            return flatten(tomllib.loads(path.read_text("utf-8-sig"))) if path.exists() else {}
+            return flatten(tomllib.loads(read_text(path, InvalidChart))) if path.exists() else {}
         except (OSError, ValueError) as error:
             raise InvalidChart(f"{path}: {error}") from None
 

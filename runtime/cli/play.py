@@ -14,6 +14,7 @@ from turnchart.machines.core.times import on_day, read_moment, zone_named
 from turnchart.machines.errors import InvalidEvent, TurnchartError
 from turnchart.runtime.cli.options import Options, common, print_json
 from turnchart.runtime.cli.results import print_table, printable, result_lines
+from turnchart.runtime.cli.stdin import read_lines
 from turnchart.runtime.engine.session import Outcome
 from turnchart.runtime.hosts.playground import Playground
 
@@ -57,16 +58,15 @@ def play(options: Options, machine: str, key: str | None, at: str | None) -> int
 
 
 def _lines(typing: bool) -> Iterator[str]:
-    if typing:
-        with suppress(ImportError):
-            import readline  # noqa: F401 (importing it gives `input` line editing)
-    elif hasattr(sys.stdin, "reconfigure"):
-        sys.stdin.reconfigure(encoding="utf-8-sig", errors="replace", newline=None)
+    return (line for line in (_typed() if typing else read_lines()) if line and not line.startswith("#"))
+
+
+def _typed() -> Iterator[str]:
+    with suppress(ImportError):
+        import readline  # noqa: F401 (importing it gives `input` line editing)
     with suppress(EOFError):
         while True:
-            line = input("> " if typing else "").strip()
-            if line and not line.startswith("#"):
-                yield line
+            yield input("> ").strip()
 
 
 def _obey(ground: Playground, line: str, as_json: bool) -> bool:

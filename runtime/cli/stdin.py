@@ -1,22 +1,34 @@
 """A person's text, from a flag or from standard input."""
 
 import sys
+from collections.abc import Iterator
 
+from turnchart.machines.core.decoding import NotText, decode, text_stream
 from turnchart.machines.errors import InvalidEvent
 
 _MOST_BYTES = 4 * 1024 * 1024
 
 
 def read_words(text: str, label: str) -> str:
-    """`text` itself, or standard input if it is "-". Windows shells pipe UTF-16 or GB18030, so those are read too."""
+    """`text` itself, or standard input if it is "-"."""
     if text != "-":
         return text
     raw = sys.stdin.buffer.read(_MOST_BYTES + 1)
     if len(raw) > _MOST_BYTES:
         raise InvalidEvent(f"{label}: the text is too long; the limit is 4 MiB")
-    for encoding in ["utf-16"] if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else ["utf-8-sig", "gb18030"]:
-        try:
-            return raw.decode(encoding).replace("\r\n", "\n").rstrip("\n")
-        except UnicodeDecodeError:
-            continue
-    raise InvalidEvent(f"{label}: standard input is not UTF-8, UTF-16 or GB18030 text")
+    try:
+        return decode(raw).replace("\r\n", "\n").rstrip("\n")
+    except NotText as error:
+        raise InvalidEvent(f"{label}: standard input, line {error.line}: {error}") from None
+
+
+def read_lines() -> Iterator[str]:
+    """Standard input a line at a time, as it comes, without the space around each."""
+    text = text_stream(sys.stdin.buffer, "replace")
+    try:
+        for line in text:
+            yield line.lstrip("\ufeff").strip()
+    finally:
+        # Or collecting the wrapper would close standard input.
+        if not text.closed:
+            text.detach()

@@ -1,7 +1,5 @@
 """The trace format: JSON Lines, an optional header, then a step a line. See docs/traces.md."""
 
-import codecs
-import io
 import json
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -10,6 +8,7 @@ from typing import Any, Literal
 import attrs
 
 from turnchart.machines.core.codec import MAX_EVENT_BYTES, read_json, read_object
+from turnchart.machines.core.decoding import NotText, text_stream
 from turnchart.machines.errors import TurnchartError
 
 FORMAT = 1
@@ -124,19 +123,11 @@ def _only_a_header_has(fields: dict[str, Any]) -> bool:
     return any(name in attrs.fields_dict(Header) and name not in attrs.fields_dict(TraceStep) for name in fields)
 
 
-def encoding_of(head: bytes) -> str:
-    """A codec that keeps a BOM as a character, so that writing the lines back gives the same bytes."""
-    return {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}.get(head[:2], "utf-8")
-
-
 def read_lines(path: Path) -> Iterator[str]:
     """Each line as it is in the file, with its ending and any BOM."""
     number = 0
     try:
-        with (
-            path.open("rb") as raw,
-            io.TextIOWrapper(raw, encoding_of(raw.peek(2)), "surrogateescape", newline="") as text,
-        ):
+        with path.open("rb", buffering=0) as raw, text_stream(raw, "surrogateescape") as text:
             while line := text.readline((MAX_LINE if number else MAX_HEADER) + 1):
                 number += 1
                 line.encode()
@@ -144,4 +135,4 @@ def read_lines(path: Path) -> Iterator[str]:
     except OSError as error:
         raise TraceError(path, None, f"cannot read it: {error.strerror}") from None
     except UnicodeError:
-        raise TraceError(path, max(number, 1), "it is not UTF-8 text; save it as UTF-8") from None
+        raise TraceError(path, max(number, 1), str(NotText())) from None

@@ -7,9 +7,10 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+from turnchart.machines.core.decoding import text_stream
 from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.traces.expect import KEYS, listed
-from turnchart.runtime.traces.format import TraceStep, bare, encoding_of, read_lines, read_trace
+from turnchart.runtime.traces.format import TraceStep, bare, read_lines, read_trace
 from turnchart.runtime.traces.replay import Played, replay_file
 
 
@@ -37,20 +38,22 @@ def _observed(played: Played) -> dict[str, Any]:
 
 
 def _rewrite(path: Path, fixes: dict[int, dict[str, Any]]) -> None:
-    with path.open("rb") as file:
-        encoding = encoding_of(file.read(2))
+    with path.open("rb", buffering=0) as file, text_stream(file, "strict") as text:
+        encoding = text.encoding
     handle, temporary = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
     try:
         with open(handle, "w", encoding=encoding, newline="") as out:
             for number, line in enumerate(read_lines(path), 1):
-                out.write(_fixed(line, fixes[number]) if number in fixes else line)
+                out.write(_fixed(line, fixes[number], encoding) if number in fixes else line)
         shutil.copymode(path, temporary)
         os.replace(temporary, path)
     finally:
         Path(temporary).unlink(missing_ok=True)
 
 
-def _fixed(line: str, fix: dict[str, Any]) -> str:
+def _fixed(line: str, fix: dict[str, Any], encoding: str) -> str:
     step = json.loads(bare(line))
     step["expect"] = step.get("expect", {}) | fix
-    return line.replace(bare(line), json.dumps(step, ensure_ascii=False))
+    written = json.dumps(step, ensure_ascii=False)
+    fits = written.encode(encoding, "replace").decode(encoding) == written
+    return line.replace(bare(line), written if fits else json.dumps(step))

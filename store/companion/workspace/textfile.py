@@ -1,6 +1,5 @@
 """A text file in memory, which remembers how it was saved so that an edit changes no other byte."""
 
-import codecs
 import os
 import re
 import stat
@@ -10,19 +9,15 @@ from pathlib import Path
 
 from attrs import evolve, frozen
 
+from turnchart.machines.core.decoding import NotText, decode_exactly
 from turnchart.store.companion.workspace.errors import FileError, FileUnavailable
 
 MAX_BYTES = 4 * 1024 * 1024
 
-_BOMS = (
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-    ("\ufeff".encode("gb18030"), "gb18030"),
-)
 # Not str.splitlines, which also breaks at characters that editors show within a line.
 _ROW = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _LINE_END = re.compile(r"\r\n|\r|\n")
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _SAVE_AGAIN = "save it as UTF-8"
 
 
@@ -38,27 +33,34 @@ class TextFile:
 
     @classmethod
     def decode(cls, name: str, raw: bytes, limit: int = MAX_BYTES) -> "TextFile":
-        """Read UTF-8 with or without a BOM, UTF-16 with one, or GB18030."""
         if len(raw) > limit:
             raise FileError(name, f"it is larger than the limit of {limit >> 20} MiB")
-        bom, encoding = next(((b, e) for b, e in _BOMS if raw.startswith(b)), (b"", "utf-8"))
-        body = raw[len(bom) :]
         try:
-            text = body.decode(encoding)
-        except UnicodeDecodeError as error:
-            chinese = None if bom else _as_gb18030(body)
-            if chinese is None:
-                line = body[: error.start].decode(encoding, "replace").count("\n") + 1
-                cause = f"it is cut short, or is not UTF-8, UTF-16 or GB18030 text; {_SAVE_AGAIN}"
-                raise FileError(name, cause, line) from None
-            text, encoding = chinese, "gb18030"
+            text, encoding = decode_exactly(raw)
+        except NotText as error:
+            raise FileError(name, str(error), error.line) from None
         if "\0" in text:
             cause = f"it holds NUL bytes, as a binary file or UTF-16 without a BOM does; {_SAVE_AGAIN}"
             raise FileError(name, cause, text.count("\n", 0, text.index("\0")) + 1)
-        return cls(name, text, encoding, bom, raw)
+        bom = "\ufeff".encode(encoding) if text.startswith("\ufeff") else b""
+        return cls(name, text.removeprefix("\ufeff"), encoding, bom, raw)
 
     def encode(self) -> bytes:
-        return self.bom + self.text.encode(self.encoding, "replace")
+        """Raises `FileError` rather than lose a character. Half of a surrogate pair is none, and becomes U+FFFD."""
+        text = _SURROGATE.sub("\ufffd", self.text)
+        try:
+            raw = self.bom + text.encode(self.encoding)
+        except UnicodeEncodeError as error:
+            cause = f"its encoding, {self.encoding}, has no {text[error.start]!r}; {_SAVE_AGAIN}"
+            raise FileError(self.name, cause) from None
+        if self.original and not self.encoding.startswith("utf"):
+            # Big5 has two codes for a few characters.
+            before = self.original.decode(self.encoding)
+            if before == text:
+                return self.original
+            if before.encode(self.encoding) != self.original:
+                raise FileError(self.name, f"an edit would change other bytes of it; {_SAVE_AGAIN}")
+        return raw
 
     @property
     def exists(self) -> bool:
@@ -107,19 +109,6 @@ class TextFile:
     def error(self, cause: str, index: int | None = None) -> FileError:
         """An error about `self.lines[index]`, or about the whole file."""
         return FileError(self.name, cause, None if index is None else index + 1)
-
-
-def _as_gb18030(body: bytes) -> str | None:
-    # Damaged or half-written UTF-8 is often valid GB18030 too, and would be read as nonsense.
-    as_utf8 = body.decode("utf-8", "replace")
-    damaged = as_utf8.count("\ufffd")
-    if sum(char >= "\u2000" for char in as_utf8) - damaged > 2 * damaged:
-        return None
-    try:
-        text = body.decode("gb18030")
-    except UnicodeDecodeError:
-        return None
-    return text if text.encode("gb18030") == body else None
 
 
 def read_bytes(path: Path, name: str, limit: int = MAX_BYTES) -> bytes | None:

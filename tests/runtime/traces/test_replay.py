@@ -78,7 +78,7 @@ def test_update_leaves_a_trace_that_cannot_run_untouched(tmp_path):
         (b'{"at": "2026-03-02T10:00", "machine": "checkin", "expect": {"stat": "x"}}', "Did you mean 'state'?"),
         (b'{"at": "2026-03-02T10:00"}\n{"trace": 1}', "t.jsonl:2: a header may only be the first line"),
         (b'{"at": "2026-03-02T10:00",\n}', "t.jsonl:1: the line: not valid JSON"),
-        ('{"title": "累"}'.encode("gb18030"), "t.jsonl:1: it is not UTF-8"),
+        ('{"title": "今天很累'.encode()[:-1], "t.jsonl:1: it is cut short"),
         (b'{"note": "' + b"x" * 2**21 + b'"}', "too long"),
     ],
     ids=lambda value: value[:30] if isinstance(value, str) else "",

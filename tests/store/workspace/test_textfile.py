@@ -116,3 +116,20 @@ def test_a_folder_may_allow_larger_files(tmp_path):
     roomy = Folder(tmp_path, limit=2 * MAX_BYTES)
     roomy.save(large)
     assert roomy.edit("a.md", lambda file: file.append(["z"])).lines[1:] == ("y", "z")
+
+
+@pytest.mark.parametrize(("line", "encoding"), [("don’t skip it", "cp1252"), ("每日熱量目標：1,400 大卡", "cp950")])
+def test_a_character_that_the_encoding_lacks_is_refused(tmp_path, line, encoding):
+    path = tmp_path / "a.md"
+    path.write_bytes(f"{line}\n".encode(encoding))
+    Folder(tmp_path).edit("a.md", lambda file: file.append([line]))
+    with pytest.raises(FileError, match=f"a.md: its encoding, {encoding}, has no '这'; save it as UTF-8"):
+        Folder(tmp_path).edit("a.md", lambda file: file.append(["这"]))
+    assert path.read_bytes() == f"{line}\n{line}\n".encode(encoding)
+
+
+def test_a_file_whose_other_bytes_would_change_is_read_but_not_edited():
+    file = TextFile.decode("a.md", "每日熱量目標：".encode("cp950") + b"\xa2\xcc\n")
+    assert file.lines == ("每日熱量目標：十",) and not file.changed
+    with pytest.raises(FileError, match="would change other bytes"):
+        file.append(["a"]).encode()

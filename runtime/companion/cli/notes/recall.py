@@ -1,9 +1,11 @@
 """The commands that find notes and review them."""
 
 import sys
+from collections.abc import Iterator
 
 import click
 
+from turnchart.runtime.cli.stdin import read_lines
 from turnchart.runtime.companion.cli.notes.opening import Opener, archive_options, context_options
 from turnchart.runtime.companion.cli.notes.printing import print_changed, print_match, say
 from turnchart.runtime.companion.notes.outcomes import Found
@@ -85,19 +87,20 @@ def seen(opener: Opener, note: tuple[str, ...]) -> None:
 @archive_options
 def session(opener: Opener) -> None:
     """Go through the due notes one by one. Each answer is stored at once."""
+    lines = read_lines()
     with opener.open() as notes:
-        opener.show(notes.session(lambda note: _ask(note, err=opener.options.json)), _print_session)
+        opener.show(notes.session(lambda note: _ask(note, lines, err=opener.options.json)), _print_session)
 
 
-def _ask(note: StoredNote, *, err: bool) -> str:
+def _ask(note: StoredNote, lines: Iterator[str], *, err: bool) -> str:
     say("\n".join(["", note.title, *(f"  - {line}" for line in note.tldr)]), err=err)
     try:
         while True:
             click.echo("Useful? [y]es [n]o [s]kip [q]uit: ", nl=False, err=err)
-            line = sys.stdin.buffer.readline().decode(errors="replace")
-            if not (line and sys.stdin.isatty()):
-                say(line.strip(), err=err)
-            if answer := _ANSWERS.get(line.strip().lower()) if line else "q":
+            line = next(lines, None)
+            if line is None or not sys.stdin.isatty():
+                say(line or "", err=err)
+            if answer := "q" if line is None else _ANSWERS.get(line.lower()):
                 return answer
     except KeyboardInterrupt:
         say(err=err)

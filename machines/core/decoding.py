@@ -1,0 +1,87 @@
+"""The one place where a person's bytes become text."""
+
+import io
+import unicodedata
+from pathlib import Path
+from typing import BinaryIO
+
+from turnchart.machines.errors import TurnchartError
+
+_ENCODINGS = ("utf-8", "utf-16", "gb18030", "big5", "cp1252")
+_HEAD = 1 << 20
+_MOST_BYTES = 64 << 20
+
+
+class NotText(ValueError):
+    def __init__(self, line: int | None = None) -> None:
+        super().__init__("it is cut short, or is not UTF-8, UTF-16, GB18030, Big5 or Windows-1252; save it as UTF-8")
+        self.line = line
+
+
+def encoding_of(raw: bytes) -> str:
+    """A codec that keeps a BOM as a character, so that writing the text back gives the same bytes."""
+    # chardet takes a fifth of a second to load, and reads damaged UTF-8, or English with a Chinese word, as cp1252.
+    if _is_utf8(raw):
+        return "utf-8"
+    if _is_everyday_gb18030(raw):
+        return "gb18030"
+    import chardet
+
+    found = chardet.detect(raw, include_encodings=_ENCODINGS, no_match_encoding="utf-8", compat_names=False)
+    exact = {"utf-16": "utf-16-le" if raw[0] == 0xFF else "utf-16-be", "big5hkscs": "cp950"}
+    name = found["encoding"] or "utf-8"
+    return exact.get(name, name)
+
+
+def decode_exactly(raw: bytes) -> tuple[str, str]:
+    """The text, with any BOM, and its encoding. Raises `NotText`."""
+    encoding = encoding_of(raw)
+    try:
+        return raw.decode(encoding), encoding
+    except UnicodeDecodeError as error:
+        raise NotText(raw[: error.start].decode(encoding, "replace").count("\n") + 1) from None
+
+
+def decode(raw: bytes) -> str:
+    """Raises `NotText`."""
+    return decode_exactly(raw)[0].removeprefix("\ufeff")
+
+
+def read_text(path: Path, error: type[TurnchartError]) -> str:
+    """Raises `error`, with the place and the cause."""
+    try:
+        with path.open("rb") as file:
+            raw = file.read(_MOST_BYTES + 1)
+        if len(raw) > _MOST_BYTES:
+            raise error(f"{path}: it is larger than the limit of {_MOST_BYTES >> 20} MiB")
+        return decode(raw)
+    except OSError as cause:
+        raise error(f"{path}: {cause.strerror}") from None
+    except NotText as cause:
+        raise error(f"{path}, line {cause.line}: {cause}") from None
+
+
+def text_stream(binary: BinaryIO, errors: str) -> io.TextIOWrapper:
+    """For what may be too long to hold, or is still being typed: the first lines decide. A BOM and line ends stay."""
+    reader = binary if isinstance(binary, io.BufferedReader) else io.BufferedReader(binary, _HEAD)  # type: ignore[type-var]
+    head = reader.peek(_HEAD)
+    # A full buffer may end inside a character.
+    whole_lines = head[: head.rfind(b"\n") + 1] if len(head) >= 4096 else b""
+    return io.TextIOWrapper(reader, encoding_of(whole_lines or head), errors, newline="")
+
+
+def _is_utf8(raw: bytes) -> bool:
+    """Whole, or damaged in a few places, which is then reported."""
+    text = raw.decode("utf-8", "replace")
+    damaged = text.count("\ufffd") - raw.count("\ufffd".encode())
+    return not damaged or text[0] == "\ufeff" or sum(char >= "\u2000" for char in text) > 3 * damaged
+
+
+def _is_everyday_gb18030(raw: bytes) -> bool:
+    """Big5 and cp1252 are often valid GB18030 too, but then spell characters so rare that GB2312 lacks them."""
+    try:
+        letters = [char for char in set(raw.decode("gb18030")) if unicodedata.category(char) in ("Lo", "Co", "Cn")]
+        "".join(letters).encode("gb2312")
+    except UnicodeError:
+        return False
+    return True
