@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from turnchart.machines.core.instance import rename_state
     from turnchart.machines.core.pack import Pack
     from turnchart.machines.core.queries import Query
-    from turnchart.machines.core.states import Compound, Parallel, stay
+    from turnchart.machines.core.states import Compound, Parallel, numbered, stay
     from turnchart.machines.manners.chart import Chart
     from turnchart.machines.manners.signals import Crisis, Interrupted
 else:
@@ -32,7 +32,7 @@ else:
         ".core.instance": ("rename_state",),
         ".core.pack": ("Pack",),
         ".core.queries": ("Query",),
-        ".core.states": ("Compound", "Parallel", "stay"),
+        ".core.states": ("Compound", "Parallel", "numbered", "stay"),
         ".manners.chart": ("Chart",),
         ".manners.signals": ("Crisis", "Interrupted"),
     }
@@ -67,6 +67,7 @@ __all__ = [
     "effect",
     "guard",
     "host_event",
+    "numbered",
     "rename_state",
     "stay",
     "timer_event",

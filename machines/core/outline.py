@@ -2,9 +2,9 @@
 
 import inspect
 import re
-from collections import Counter
 from collections.abc import Iterator
 from functools import cache, cached_property
+from itertools import count
 from typing import Any, Literal, get_args
 
 import attrs
@@ -51,7 +51,7 @@ class Condition:
 @attrs.frozen
 class Edge:
     id: str
-    """`source>event>target`, with `#2` and on for repeats. The log names transitions by it."""
+    """`source>event>target`, with `#2` and on for repeats (see `numbered`). The log names transitions by it."""
     source: str
     targets: tuple[str, ...]
     """Empty when it stays where it is."""
@@ -223,22 +223,42 @@ def _node(chart: type, state: Any) -> Node:
 
 
 def _edges(chart: type, states: list[State]) -> tuple[list[Edge], dict[int, str]]:
-    edges, ids = [], {}
-    seen: Counter[str] = Counter()
-    for state in states:
-        for transition in state.transitions:
-            if transition.initial:
-                continue
-            # python-statemachine gives done_state_x the alias done.state.x.
-            events = tuple(str(event) for event in transition.events if "." not in event)
-            targets = tuple(target.id for target in transition.targets)
-            label = f"{state.id}>{','.join(events)}>{','.join(targets)}"
-            seen[label] += 1
-            ids[id(transition)] = label if seen[label] == 1 else f"{label}#{seen[label]}"
-            conditions = tuple(_condition(chart, spec) for spec in transition.cond)
-            actions = _actions(chart, transition.before, transition.on, transition.after)
-            edges.append(Edge(ids[id(transition)], state.id, targets, events, conditions, actions))
+    transitions = [each for state in states for each in state.transitions if not each.initial]
+    ids = _ids(chart, transitions)
+    edges = [
+        Edge(
+            ids[id(each)],
+            each.source.id,
+            tuple(target.id for target in each.targets),
+            _event_names(each),
+            tuple(_condition(chart, spec) for spec in each.cond),
+            _actions(chart, each.before, each.on, each.after),
+        )
+        for each in transitions
+    ]
     return edges, ids
+
+
+def _event_names(transition: Any) -> tuple[str, ...]:
+    # python-statemachine gives done_state_x the alias done.state.x.
+    return tuple(str(event) for event in transition.events if "." not in event)
+
+
+def _ids(chart: type, transitions: list[Any]) -> dict[int, str]:
+    alike: dict[str, list[Any]] = {}
+    for each in transitions:
+        label = f"{each.source.id}>{','.join(_event_names(each))}>{','.join(target.id for target in each.targets)}"
+        alike.setdefault(label, []).append(each)
+    ids = {}
+    for label, group in alike.items():
+        given = [each.number for each in group if hasattr(each, "number")]
+        if len(set(given)) < len(given):
+            raise InvalidChart(f"{chart.__name__}: two transitions {label} have the same number; give each its own")
+        free = (number for number in count(1) if number not in given)
+        for each in group:
+            number = getattr(each, "number", None) or next(free)
+            ids[id(each)] = label if number == 1 else f"{label}#{number}"
+    return ids
 
 
 def _condition(chart: type, spec: Any) -> Condition:

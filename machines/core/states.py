@@ -1,4 +1,4 @@
-"""Nested states, and transitions that stay in one."""
+"""Nested states, transitions that stay in one, and numbers for transitions that look alike."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from statemachine import State
 from statemachine.state import NestedStateFactory
 from statemachine.transition_list import TransitionList
+
+from turnchart.machines.errors import InvalidChart
 
 if TYPE_CHECKING:
     # python-statemachine turns such a class into a State, which a type checker cannot follow.
@@ -28,4 +30,16 @@ def stay(*states: Any, **options: Any) -> TransitionList:
     transitions = TransitionList()
     for state in states:
         transitions |= state.to(None, **options)
+    return transitions
+
+
+def numbered(number: int, transitions: TransitionList) -> TransitionList:
+    """Tell apart transitions that share a source, an event and a target, whatever order they are written in.
+
+    Logs name such a transition `source>event>target#number`. Those without a number take the free ones in order.
+    """
+    if type(number) is not int or number < 1:
+        raise InvalidChart(f"numbered() takes a whole number from 1 and then a transition, not {number!r}")
+    for transition in transitions.transitions:
+        vars(transition)["number"] = number
     return transitions

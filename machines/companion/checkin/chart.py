@@ -12,7 +12,7 @@ from turnchart.machines.companion.emotions import Valence, family_of, valence_of
 from turnchart.machines.companion.outreach.events import Answered, Unanswered
 from turnchart.machines.companion.weekly_review.events import CheckedIn
 from turnchart.machines.core.callbacks import Refusal, action, guard
-from turnchart.machines.core.states import Compound, stay
+from turnchart.machines.core.states import Compound, numbered, stay
 from turnchart.machines.core.wording import one_line, short_list
 from turnchart.machines.manners.signals import Crisis, Interrupted
 
@@ -57,9 +57,9 @@ class CheckIn(CompanionChart[CheckInData]):
     start = idle.to(talking.asking, cond=[*WELCOME, "small_talk", "first_today", "floor_is_free"], on="ask_in_chat")
     prompt = idle.to(talking.asking, cond=[*WELCOME, "floor_is_free"], on="ask_unprompted")
     mood = (
-        talking.asking.to(talking.following, cond="positive", on=["keep_mood", "follow_positive"])
-        | talking.asking.to(talking.following, cond="neutral", on=["keep_mood", "follow_neutral"])
-        | talking.asking.to(talking.following, cond="negative", on=["keep_mood", "follow_negative"])
+        numbered(1, talking.asking.to(talking.following, cond="positive", on=["keep_mood", "follow_positive"]))
+        | numbered(2, talking.asking.to(talking.following, cond="neutral", on=["keep_mood", "follow_neutral"]))
+        | numbered(3, talking.asking.to(talking.following, cond="negative", on=["keep_mood", "follow_negative"]))
         | talking.asking.to(talking.following, on=["keep_mood", "follow_open"])
     )
     decline = talking.to(closing, on=["close", "count_if_unanswered"])

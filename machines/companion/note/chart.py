@@ -26,7 +26,7 @@ from turnchart.machines.companion.note.events import (
 )
 from turnchart.machines.companion.note.question import question_parts
 from turnchart.machines.core.callbacks import Refusal, action, guard
-from turnchart.machines.core.states import Compound, stay
+from turnchart.machines.core.states import Compound, numbered, stay
 from turnchart.machines.core.times import on_day
 from turnchart.machines.core.wording import one_line
 
@@ -76,10 +76,10 @@ class Note(CompanionChart[NoteData]):
         | stay(kept.warm, on="lengthen")
         | kept.cold.to(kept.dormant, cond="fails_again", unless=["helpful", "important"], on="shorten")
         | stay(kept.cold, unless="helpful", on="shorten")
-        | kept.cold.to(kept.dormant, cond="graduates", on="graduate")
+        | numbered(2, kept.cold.to(kept.dormant, cond="graduates", on="graduate"))
         | kept.cold.to(kept.warm, on="lengthen")
         | stay(kept.dormant, unless="helpful", on="shorten")
-        | stay(kept.dormant, cond="graduates", on="graduate")
+        | numbered(2, stay(kept.dormant, cond="graduates", on="graduate"))
         | kept.dormant.to(kept.cold, on="lengthen")
     )
     decay = (

@@ -14,7 +14,7 @@ from turnchart.machines.companion.outreach.data import MOST_FOLLOW_UPS, Lead, Ou
 from turnchart.machines.companion.outreach.schedule import Schedule
 from turnchart.machines.companion.weekly_review.events import Due
 from turnchart.machines.core.callbacks import Refusal, action, guard
-from turnchart.machines.core.states import Compound, Parallel, stay
+from turnchart.machines.core.states import Compound, Parallel, numbered, stay
 from turnchart.machines.core.times import SUNDAY, on_day
 from turnchart.machines.core.wording import one_line
 from turnchart.machines.manners.signals import Crisis, UserWrote
@@ -67,7 +67,7 @@ class Outreach(CompanionChart[OutreachData]):
                 on="open_with_clue",
             )
             evening = enrolled.to(opening, cond=["feature_is_on", "not_sunday", "no_checkin_today", *CHECK_IN])
-            opening.to(enrolled, cond="negotiation_pending", on="remind_and_bring_up")
+            numbered(1, opening.to(enrolled, cond="negotiation_pending", on="remind_and_bring_up"))
             opening.to(enrolled, on="open_evening")
             message = stay(enrolled, on="restart_silence") | stay(unenrolled)
             user_wrote = stay(enrolled, on="restart_silence")

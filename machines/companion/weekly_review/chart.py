@@ -11,7 +11,7 @@ from turnchart.machines.companion.weekly_review import events
 from turnchart.machines.companion.weekly_review.data import Finding, Piece, ReviewData
 from turnchart.machines.companion.weekly_review.findings import days, findings, lowest_day
 from turnchart.machines.core.callbacks import Refusal, action, guard
-from turnchart.machines.core.states import Compound, Parallel, stay
+from turnchart.machines.core.states import Compound, Parallel, numbered, stay
 from turnchart.machines.core.times import SUNDAY, monday_of, months_later, on_day
 from turnchart.machines.core.wording import one_line, short_list
 from turnchart.machines.manners.signals import Crisis, Interrupted
@@ -68,19 +68,19 @@ class WeeklyReview(CompanionChart[ReviewData]):
 
             due = idle.to(choosing, cond=MAY_SPEAK, on="speak_first")
             choosing.to(idle, cond="history_missing", on="ask_plainly")
-            choosing.to(idle, cond="only_checkins", on="sum_up_lightly")
+            numbered(2, choosing.to(idle, cond="only_checkins", on="sum_up_lightly"))
             choosing.to(overview, on="own_up_to_slowing")
             request = idle.to(overview, cond=["no_crisis", "floor_is_ours"], on=["open_review", "welcome"])
             overview.to(talking.reflecting)
             reply = talking.reflecting.to(talking.offering)
             choose = (
                 talking.to(anchoring, cond="wants_to_talk", on=["talk", "welcome"])
-                | talking.to(anchoring, cond="last_straw", on=["close", "count_refusal", "slow_down"])
-                | talking.to(anchoring, on=["close", "count_refusal"])
+                | numbered(2, talking.to(anchoring, cond="last_straw", on=["close", "count_refusal", "slow_down"]))
+                | numbered(3, talking.to(anchoring, on=["close", "count_refusal"]))
             )
             no_reply = talking.to(
                 anchoring, cond="last_straw", on=["count_refusal", "slow_down_in_silence"]
-            ) | talking.to(anchoring, on="count_refusal")
+            ) | numbered(2, talking.to(anchoring, on="count_refusal"))
             anchoring.to(idle, on="anchor")
 
             distress = talking.to(idle, on="listen") | stay(idle, cond="just_spoke_briefly", on="listen")
