@@ -1,6 +1,6 @@
 """Every number in the companion's rules, as the defaults of one class."""
 
-from datetime import time, timedelta
+from datetime import date, time, timedelta
 from typing import Any, Literal
 
 import attrs
@@ -20,6 +20,14 @@ from turnchart.machines.manners.policy import MannersPolicy
 Locale = Literal["zh", "en"]
 LOCALES: tuple[Locale, ...] = ("zh", "en")
 """The languages that the five charts speak."""
+WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+
+
+def _weekday(value: Any) -> str:
+    for name in WEEKDAYS:
+        if isinstance(value, str) and value.strip().title() in (name, name[:3]):
+            return name
+    raise ValueError(f'expected a day of the week such as "Sunday", got {value!r}')
 
 
 def _ladder(value: Any) -> tuple[int, ...]:
@@ -49,6 +57,7 @@ class Policy(MannersPolicy):
     clue_window: timedelta = setting(duration, "14d", "O2")
     min_messages: int = setting(count, 3, "O2")
     evening_at: time = setting(time_of_day, "21:30", "O3")
+    review_day: str = setting(_weekday, "Sunday", "O5")
     review_at: time = setting(time_of_day, "20:00", "O5")
     retry_every: timedelta = setting(period, "30m", "O5")
     unanswered_limit: int = setting(count, 3, "O6")
@@ -102,3 +111,11 @@ class Policy(MannersPolicy):
     reuse_reviews: int = setting(count, 3, "M7")
     recall_default: int = setting(count, 1, "M8")
     recall_most: int = setting(count, 3, "M8")
+
+    @property
+    def review_weekday(self) -> int:
+        return WEEKDAYS.index(self.review_day)
+
+    def week_of(self, day: date) -> date:
+        """The first day of the week that `day` is in. A week ends on `review_day`."""
+        return day - timedelta(days=(day.weekday() - self.review_weekday - 1) % 7)

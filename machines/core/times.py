@@ -10,7 +10,6 @@ from turnchart.machines.errors import InvalidEvent, InvalidSetting, unknown
 
 YEARS = range(1970, 9000)
 """Years that leave room for any deadline to be added."""
-SUNDAY = 6
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
@@ -81,10 +80,6 @@ def next_wall(after: datetime, wall: time, zone: tzinfo, weekday: int | None = N
     while weekday not in (None, day.weekday()) or (moment := on_day(day, wall, zone)) <= after:
         day += timedelta(days=1)
     return moment
-
-
-def monday_of(day: date) -> date:
-    return day - timedelta(days=day.weekday())
 
 
 def months_later(moment: datetime, months: int, zone: tzinfo) -> datetime:

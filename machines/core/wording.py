@@ -62,7 +62,10 @@ class Catalogue:
             raise InvalidSetting(f"{place}: {unknown('entry', name, entries)}")
         original = entries[name]
         if isinstance(original, list):
-            if not (isinstance(entry, list) and len(entry) == len(original) and all(type(e) is str for e in entry)):
+            if not (isinstance(entry, list) and all(type(each) is str and each.strip() for each in entry)):
+                raise InvalidSetting(f"{place}: expected a list of texts")
+            # Options are only shown. Any other list is looked up by position.
+            if len(entry) != len(original) and not name.endswith(".options"):
                 raise InvalidSetting(f"{place}: expected a list of {len(original)} texts")
             return
         if not isinstance(entry, str):

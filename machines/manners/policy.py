@@ -17,7 +17,9 @@ class MannersPolicy(BasePolicy):
     writing_window: timedelta = setting(duration, "30m", "G5")
 
     def is_quiet(self, moment: datetime, zone: tzinfo) -> bool:
-        wall = moment.astimezone(zone).time()
+        return self.is_quiet_at(moment.astimezone(zone).time())
+
+    def is_quiet_at(self, wall: time) -> bool:
         if self.quiet_from <= self.quiet_until:
             return self.quiet_from <= wall < self.quiet_until
         return wall >= self.quiet_from or wall < self.quiet_until

@@ -9,7 +9,7 @@ import attrs
 import pytest
 from scenes import ROOT, TRACES
 
-from turnchart.machines.companion.policy import Policy
+from turnchart.machines.companion.policy import WEEKDAYS, Policy
 from turnchart.machines.core.languages import read_languages
 from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.engine.registry import Registry
@@ -62,6 +62,8 @@ def test_every_rule_has_a_sentence_in_both_languages_with_the_same_settings():
 
 
 def nudged(value, direction):
+    if value in WEEKDAYS:
+        return WEEKDAYS[(WEEKDAYS.index(value) + direction) % 7]
     if isinstance(value, time):
         return (datetime.combine(date(2026, 1, 1), value) + timedelta(minutes=direction)).time()
     return value + (timedelta(minutes=direction) if isinstance(value, timedelta) else direction)

@@ -1,5 +1,6 @@
 """The check-in chart: states, transitions, guards, actions."""
 
+from datetime import datetime
 from pathlib import Path
 
 from statemachine import State
@@ -9,7 +10,6 @@ from turnchart.machines.companion.base import CompanionChart
 from turnchart.machines.companion.checkin import events
 from turnchart.machines.companion.checkin.data import CheckInData
 from turnchart.machines.companion.emotions import Valence, family_of, valence_of
-from turnchart.machines.companion.outreach.events import Answered, Unanswered
 from turnchart.machines.companion.weekly_review.events import CheckedIn
 from turnchart.machines.core.callbacks import Refusal, action, guard
 from turnchart.machines.core.states import Compound, numbered, stay
@@ -148,7 +148,7 @@ class CheckIn(CompanionChart[CheckInData]):
         self._await_reply()
         self._give_material()
         if data.proactive:
-            self.tell("outreach", Answered())
+            self.tell("outreach", events.Answered())
 
     @action("say:follow_positive", rule="C2")
     def follow_positive(self) -> None:
@@ -207,13 +207,13 @@ class CheckIn(CompanionChart[CheckInData]):
     def count_as_answered(self) -> None:
         """A user who talks has answered, even with no word for the mood (O6)."""
         if self.data.proactive and self.data.word is None:
-            self.tell("outreach", Answered())
+            self.tell("outreach", events.Answered())
 
     @action("tell:outreach.unanswered")
     def count_if_unanswered(self) -> None:
         """A proactive check-in that ends with no mood counts towards O6."""
         if self.data.proactive and self.data.word is None:
-            self.tell("outreach", Unanswered())
+            self.tell("outreach", events.Unanswered())
 
     @action("say:acknowledge", rule="C6")
     def let_go(self) -> None:
@@ -238,6 +238,19 @@ class CheckIn(CompanionChart[CheckInData]):
     def resume(self) -> None:
         self.data.paused_until = None
         self.say("acknowledge", "resumed")
+
+    # Queries
+
+    def last_opened_at(self) -> datetime | None:
+        return self.data.opened_at
+
+    def last_round_at(self) -> datetime | None:
+        return self.data.active_at
+
+    def welcomes_questions(self) -> bool:
+        return not self.is_in("muted") and not self.data.is_paused(self.now)
+
+    # Helpers
 
     def _valence(self, mood: events.Mood) -> Valence | None:
         return mood.valence or valence_of(family_of(mood.word, self.policy.emotions))

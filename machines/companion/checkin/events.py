@@ -79,3 +79,13 @@ class Unmute:
 @timer_event("no_reply", rule="C5")
 class NoReply:
     """No reply for {checkin_reply}."""
+
+
+@chart_event("answered", rule="O6")
+class Answered:
+    """The user answered a proactive check-in."""
+
+
+@chart_event("unanswered", rule="O6")
+class Unanswered:
+    """A proactive check-in ended with no answer."""

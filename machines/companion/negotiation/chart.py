@@ -1,5 +1,6 @@
 """The negotiation chart: every state and transition. Its guards and actions are in the files beside it."""
 
+from datetime import datetime
 from pathlib import Path
 
 from statemachine import State
@@ -213,3 +214,7 @@ class Negotiation(Guards, Actions):
         | parked.to(parked, on=["hold_subject", "forget_offer"])
         | stay(new, accepted, reverting, collected, declined, withdrawn, on="hold_subject")
     )
+
+    def filed_at(self) -> datetime | None:
+        """Answers the query `PENDING_SINCE`."""
+        return self.data.at

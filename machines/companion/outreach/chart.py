@@ -6,6 +6,7 @@ from typing import Any
 
 from statemachine import State
 
+from turnchart.machines.companion import queries
 from turnchart.machines.companion.base import CompanionChart
 from turnchart.machines.companion.checkin.events import Prompt
 from turnchart.machines.companion.negotiation.events import BringUp
@@ -14,13 +15,16 @@ from turnchart.machines.companion.outreach.data import MOST_FOLLOW_UPS, Lead, Ou
 from turnchart.machines.companion.outreach.schedule import Schedule
 from turnchart.machines.companion.weekly_review.events import Due
 from turnchart.machines.core.callbacks import Refusal, action, guard
+from turnchart.machines.core.events import Configured
+from turnchart.machines.core.setting_kinds import language_tag
 from turnchart.machines.core.states import Compound, Parallel, numbered, stay
-from turnchart.machines.core.times import SUNDAY, on_day
+from turnchart.machines.core.times import on_day
 from turnchart.machines.core.wording import one_line
 from turnchart.machines.manners.signals import Crisis, UserWrote
 
 SLOT = ["slot_is_free", "no_follow_up_today"]
 CHECK_IN = ["pace_allows", *SLOT, "checkin_would_open"]
+ENROLMENT = {"cond": "evening_can_fire", "on": ["take_settings", "set_timers"]}
 
 
 class Outreach(CompanionChart[OutreachData]):
@@ -32,7 +36,7 @@ class Outreach(CompanionChart[OutreachData]):
     accepts = (
         *(events.Enroll, events.Clue, events.FollowUp, events.Message, events.CrisisCleared),
         *(events.FollowUpDue, events.Sunday, events.Heartbeat, events.Evening),
-        *(events.Answered, events.Unanswered, UserWrote, Crisis),
+        *(events.Answered, events.Unanswered, UserWrote, Crisis, Configured),
     )
     refusals = {
         **{
@@ -48,7 +52,7 @@ class Outreach(CompanionChart[OutreachData]):
             enrolled = State()
             opening = State("evening")
 
-            enroll = unenrolled.to(enrolled, on="take_settings") | stay(enrolled, on="take_settings")
+            enroll = unenrolled.to(enrolled, **ENROLMENT) | stay(enrolled, **ENROLMENT)
             follow_up = stay(enrolled, cond=["feature_is_on", "room_for_more"], on="promise")
             follow_up_due = stay(
                 enrolled, cond=["slot_is_free", "questions_welcome", "floor_is_free"], on="keep_promise"
@@ -60,17 +64,18 @@ class Outreach(CompanionChart[OutreachData]):
                     "feature_is_on",
                     "long_silence",
                     "cooled_down",
-                    "sunday_decided",
+                    "review_decided",
                     *CHECK_IN,
                     "knows_enough",
                 ],
                 on="open_with_clue",
             )
-            evening = enrolled.to(opening, cond=["feature_is_on", "not_sunday", "no_checkin_today", *CHECK_IN])
+            evening = enrolled.to(opening, cond=["feature_is_on", "not_review_day", "no_checkin_today", *CHECK_IN])
             numbered(1, opening.to(enrolled, cond="negotiation_pending", on="remind_and_bring_up"))
             opening.to(enrolled, on="open_evening")
             message = stay(enrolled, on="restart_silence") | stay(unenrolled)
             user_wrote = stay(enrolled, on="restart_silence")
+            configured = stay(enrolled, on="set_timers")
 
         class pace(Compound):
             regular = State(initial=True)
@@ -97,6 +102,14 @@ class Outreach(CompanionChart[OutreachData]):
     def feature_is_on(self, event: Any) -> bool:
         return event.__event__.name in self.data.features
 
+    @guard(
+        "the evening is outside quiet hours",
+        rule="O3",
+        otherwise="evening_at is in quiet hours ({quiet_from} to {quiet_until}), so it could never fire",
+    )
+    def evening_can_fire(self, enroll: events.Enroll) -> bool:
+        return enroll.evening_at is None or not self.policy.is_quiet_at(enroll.evening_at)
+
     @guard("room for one more", rule="O4", otherwise=f"{MOST_FOLLOW_UPS} follow-ups are waiting already")
     def room_for_more(self) -> bool:
         return len(self.data.follow_ups) < MOST_FOLLOW_UPS
@@ -107,11 +120,11 @@ class Outreach(CompanionChart[OutreachData]):
 
     @guard("no follow-up later today", rule="O4", otherwise="a follow-up due today keeps the day's one opening")
     def no_follow_up_today(self) -> bool:
-        return not (self.is_today(self.timer_due(events.FollowUpDue)) and self._questions_welcome())
+        return not (self.is_today(self.timer_due(events.FollowUpDue)) and self.world.ask(queries.QUESTIONS_WELCOME))
 
     @guard("not muted or paused", rule="C7", otherwise="the user has asked not to be asked how things are")
     def questions_welcome(self) -> bool:
-        return self._questions_welcome()
+        return self.world.ask(queries.QUESTIONS_WELCOME)
 
     @guard("the review would start", rule="O5")
     def review_would_start(self) -> bool | Refusal:
@@ -140,9 +153,9 @@ class Outreach(CompanionChart[OutreachData]):
     @guard(
         "no review pending today",
         rule="O4",
-        otherwise="on Sunday a heartbeat waits for the review's decision",
+        otherwise="on {review_day} a heartbeat waits for the review's decision",
     )
-    def sunday_decided(self) -> bool:
+    def review_decided(self) -> bool:
         return not self.is_today(self.timer_due(events.Sunday))
 
     @guard(
@@ -153,15 +166,15 @@ class Outreach(CompanionChart[OutreachData]):
     def knows_enough(self) -> bool:
         return self.profile.messages >= self.policy.min_messages or self._best_clue() is not None
 
-    @guard("not Sunday", rule="O3", otherwise="Sunday has no evening check-in")
-    def not_sunday(self) -> bool:
-        return self.today.weekday() != SUNDAY
+    @guard("not {review_day}", rule="O3", otherwise="{review_day} has no evening check-in")
+    def not_review_day(self) -> bool:
+        return self.today.weekday() != self.policy.review_weekday
 
     @guard("no check-in or recall today", rule="O3", otherwise="a check-in has opened today")
     def no_checkin_today(self) -> bool | Refusal:
         if self.is_today(self.profile.marks.get("recall")):
             return Refusal("M10", "a note was recalled today, which cancels the evening check-in")
-        return not self.is_today(self.world.peer("checkin").data.opened_at)
+        return not self.is_today(self.world.ask(queries.CHECKIN_OPENED_AT))
 
     @guard(
         "the pace allows it",
@@ -173,7 +186,7 @@ class Outreach(CompanionChart[OutreachData]):
 
     @guard("a negotiation is pending", rule="O3")
     def negotiation_pending(self) -> bool:
-        return bool(self.world.peers("negotiation", ["pending"]))
+        return bool(self.world.ask_each(queries.PENDING_SINCE))
 
     @guard("{unanswered_limit} in a row", rule="O6")
     def too_many_unanswered(self) -> bool:
@@ -181,19 +194,23 @@ class Outreach(CompanionChart[OutreachData]):
 
     # Actions
 
-    @action(rule="O1", timers=[events.Heartbeat, events.Evening, events.Sunday, events.FollowUpDue])
+    @action()
     def take_settings(self, enroll: events.Enroll) -> None:
-        """Take the settings, and set each timer by the subject's clock."""
         profile, data = self.profile, self.data
         profile.timezone = enroll.timezone or profile.timezone
-        profile.locale = enroll.locale or profile.locale
+        profile.locale = language_tag(enroll.locale) if enroll.locale else profile.locale
         profile.widgets = profile.widgets if enroll.widgets is None else enroll.widgets
         data.features = data.features if enroll.features is None else list(dict.fromkeys(enroll.features))
         data.enrolled_at = data.enrolled_at or self.now
+        data.evening_at = enroll.evening_at or data.evening_at
+
+    @action(rule="O1", timers=[events.Heartbeat, events.Evening, events.Sunday, events.FollowUpDue])
+    def set_timers(self) -> None:
+        """Set each timer by the subject's clock."""
         schedule = self._schedule()
-        retrying = self.is_today(self.timer_due(events.Sunday)) and schedule.sunday_retry()
-        self._set(events.Sunday, retrying or schedule.sunday())
-        self._set(events.Evening, schedule.evening())
+        retrying = self.is_today(self.timer_due(events.Sunday)) and schedule.review_retry()
+        self._set(events.Sunday, retrying or schedule.review())
+        self._set(events.Evening, schedule.evening(self.data.evening_at))
         self._set_heartbeat()
         self._set_follow_up()
 
@@ -231,7 +248,7 @@ class Outreach(CompanionChart[OutreachData]):
     @action("tell:weekly_review.due", rule="O5", timers=[events.Sunday])
     def start_review(self) -> None:
         self.tell("weekly_review", Due())
-        self._set(events.Sunday, self._schedule().sunday())
+        self._set(events.Sunday, self._schedule().review())
 
     @action("tell:checkin.prompt", rule="O2", timers=[events.Heartbeat])
     def open_with_clue(self) -> None:
@@ -253,9 +270,9 @@ class Outreach(CompanionChart[OutreachData]):
     @action("say:reminder", "tell:negotiation.bring_up", rule="O3", timers=[events.Evening])
     def remind_and_bring_up(self) -> None:
         """A bare reminder, and then the oldest pending negotiation."""
-        oldest = min(self.world.peers("negotiation", ["pending"]), key=lambda case: case.data.at)
+        pending = self.world.ask_each(queries.PENDING_SINCE)
         self.say("reminder")
-        self.tell("negotiation", BringUp(), oldest.key)
+        self.tell("negotiation", BringUp(), min(pending, key=lambda case: pending[case] or self.now))
         self.mark("opening")
         self._evening_is_spent()
 
@@ -279,11 +296,11 @@ class Outreach(CompanionChart[OutreachData]):
         schedule = self._schedule()
         briefly_busy = refusal.rule in ("G3", "G5") and self.now - due <= self.policy.late_limit
         if isinstance(timer, events.Evening):
-            self._set(events.Evening, schedule.evening(due))
+            self._set(events.Evening, schedule.evening(self.data.evening_at, due))
         elif isinstance(timer, events.Sunday):
             review = self.world.refusal("weekly_review", Due())
             worth_retrying = briefly_busy and (review is None or review.rule == "G3")
-            self._set(events.Sunday, (worth_retrying and schedule.sunday_retry()) or schedule.sunday(due))
+            self._set(events.Sunday, (worth_retrying and schedule.review_retry()) or schedule.review(due))
         elif isinstance(timer, events.Heartbeat):
             decision = self.timer_due(events.Sunday)
             waits = decision and self.is_today(decision) and decision > due and decision >= self.now
@@ -322,11 +339,7 @@ class Outreach(CompanionChart[OutreachData]):
 
     def _evening_is_spent(self) -> None:
         self.data.asked_at = self.now
-        self._set(events.Evening, self._schedule().evening())
-
-    def _questions_welcome(self) -> bool:
-        checkin = self.world.peer("checkin")
-        return checkin.state != "muted" and not checkin.data.is_paused(self.now)
+        self._set(events.Evening, self._schedule().evening(self.data.evening_at))
 
     def _would_accept(self, machine: str, event: Any) -> bool | Refusal:
         return self.world.refusal(machine, event) or True
@@ -336,4 +349,4 @@ class Outreach(CompanionChart[OutreachData]):
 
     def _best_clue(self, after: datetime | None = None) -> Lead | None:
         oldest = max(self._oldest(), after + timedelta.resolution) if after else self._oldest()
-        return self.data.best_clue(self.world.peer("weekly_review").data.material, oldest)
+        return self.data.best_clue(self.world.ask(queries.MENTIONS), oldest)

@@ -1,13 +1,13 @@
 """What outreach keeps, and which clue opens a heartbeat (O2)."""
 
-from collections.abc import Iterable, Iterator
-from datetime import datetime
+from collections.abc import Iterable
+from datetime import datetime, time
 from typing import get_args
 
 import attrs
 
-from turnchart.machines.companion.outreach.events import ClueKind, Feature
-from turnchart.machines.companion.weekly_review.data import Piece
+from turnchart.machines.companion.outreach.events import Feature
+from turnchart.machines.companion.queries import ClueKind, Mention
 
 MOST_CLUES = 50
 MOST_FOLLOW_UPS = 50
@@ -40,32 +40,24 @@ class OutreachData:
     unanswered: int = 0
     clues: list[Lead] = attrs.Factory(list)
     follow_ups: list[Promise] = attrs.Factory(list)
+    evening_at: time | None = None
+    """The subject's own, in place of the policy's."""
 
     def keep(self, lead: Lead, oldest: datetime) -> None:
         kept = sorted((each for each in [*self.clues, lead] if each.at >= oldest), key=lambda each: each.at)
         # A used clue is never crowded out: forgetting it would let it be asked about again.
         self.clues = [each for each in kept if each.used] + [each for each in kept if not each.used][-MOST_CLUES:]
 
-    def best_clue(self, material: Iterable[Piece], oldest: datetime) -> Lead | None:
+    def best_clue(self, mentions: Iterable[Mention], oldest: datetime) -> Lead | None:
         """The newest unused clue: an event before a mood before a person."""
         used = [each for each in self.clues if each.used]
         fresh = [
             lead
-            for lead in (*self.clues, *_leads(material))
+            for lead in (*self.clues, *(Lead(each.kind, each.text, each.at, each.piece) for each in mentions))
             if lead.at >= oldest and not any(_same(lead, each) for each in used)
         ]
         order = get_args(ClueKind)
         return max(reversed(fresh), key=lambda lead: (-order.index(lead.kind), lead.at), default=None)
-
-
-def _leads(material: Iterable[Piece]) -> Iterator[Lead]:
-    for piece in material:
-        if piece.text:
-            yield Lead("event", piece.text, piece.at, piece.number)
-        elif piece.emotions:
-            yield Lead("mood", piece.emotions[0], piece.at, piece.number)
-        elif piece.people:
-            yield Lead("person", piece.people[0], piece.at, piece.number)
 
 
 def _same(lead: Lead, used: Lead) -> bool:

@@ -1,16 +1,18 @@
 """What outreach hears of. A model chooses by these docstrings."""
 
-from datetime import date, datetime
+from datetime import date, datetime, time
 from typing import Literal
 
-from turnchart.machines.companion.policy import Locale
-from turnchart.machines.core.events import about, chart_event, host_event, not_blank, timer_event, user_event
+from turnchart.machines.companion.checkin.events import Answered as Answered
+from turnchart.machines.companion.checkin.events import Unanswered as Unanswered
+from turnchart.machines.companion.queries import ClueKind as ClueKind
+from turnchart.machines.core.events import about, host_event, not_blank, timer_event, user_event
+from turnchart.machines.core.setting_kinds import language_tag
 from turnchart.machines.core.times import zone_named
 from turnchart.machines.errors import InvalidEvent, InvalidSetting
 from turnchart.machines.manners.signals import CrisisCleared as CrisisCleared
 
 Feature = Literal["heartbeat", "evening", "sunday", "follow_up"]
-ClueKind = Literal["event", "mood", "person"]
 
 
 def _known_zone(_event: object, _field: object, name: str | None) -> None:
@@ -21,14 +23,23 @@ def _known_zone(_event: object, _field: object, name: str | None) -> None:
         raise InvalidEvent(f"field 'timezone': {error}") from None
 
 
+def _known_locale(_event: object, _field: object, tag: str | None) -> None:
+    try:
+        if tag is not None:
+            language_tag(tag)
+    except ValueError as error:
+        raise InvalidEvent(f"field 'locale': {error}") from None
+
+
 @host_event("enroll")
 class Enroll:
     """Start the schedule, or update it. A field that is left out stays as it was."""
 
     timezone: str | None = about("An IANA name.", default=None, validator=_known_zone)
-    locale: Locale | None = about("The language of what is said.", default=None)
+    locale: str | None = about("The language of what is said, as a BCP 47 tag.", default=None, validator=_known_locale)
     widgets: bool | None = about("Whether the channel can show options as buttons.", default=None)
     features: list[Feature] | None = about("Which openings to make. At first, all.", default=None)
+    evening_at: time | None = about("Their own time for the evening check-in, such as 20:30.", default=None)
 
 
 @host_event("clue", rule="O2", model=True)
@@ -60,7 +71,7 @@ class FollowUpDue:
 
 @timer_event("sunday", rule="O5", proactive=True, sendable=True)
 class Sunday:
-    """Sunday at {review_at}."""
+    """{review_day} at {review_at}."""
 
 
 @timer_event("heartbeat", rule="O1", proactive=True, sendable=True)
@@ -71,13 +82,3 @@ class Heartbeat:
 @timer_event("evening", rule="O3", proactive=True, sendable=True)
 class Evening:
     """Each day at {evening_at}."""
-
-
-@chart_event("answered", rule="O6")
-class Answered:
-    """The user answered a proactive check-in."""
-
-
-@chart_event("unanswered", rule="O6")
-class Unanswered:
-    """A proactive check-in ended with no answer."""

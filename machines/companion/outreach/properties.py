@@ -94,9 +94,13 @@ class OutreachProperties(Properties):
     def knows_something(self, seen: Seen) -> bool:
         return self.has_clue or seen.messages >= seen.policy.min_messages
 
-    @always("O3", "no evening check-in on Sunday, or after that day's check-in or recall", on="evening")
+    @always("O3", "no evening check-in on the review's day, or after that day's check-in or recall", on="evening")
     def spares_the_evening(self, seen: Seen) -> bool:
-        return seen.today.weekday() != 6 and seen.today not in (self.checked_in_on, self.recalled_on)
+        review_day = seen.today.weekday() == seen.policy.review_weekday
+        return not review_day and seen.today not in (
+            self.checked_in_on,
+            self.recalled_on,
+        )
 
     @always("O4", "one proactive opening a day", on=OPENINGS)
     def once_a_day(self, seen: Seen) -> bool:

@@ -5,7 +5,7 @@ from datetime import datetime, time, timedelta, tzinfo
 import attrs
 
 from turnchart.machines.companion.policy import Policy
-from turnchart.machines.core.times import SUNDAY, next_wall, on_day
+from turnchart.machines.core.times import next_wall, on_day
 
 
 @attrs.frozen
@@ -23,17 +23,17 @@ class Schedule:
         quiet = self.policy.is_quiet(moment, self.zone)
         return next_wall(moment, self.policy.morning_at, self.zone) if quiet else moment
 
-    def evening(self, fired: datetime | None = None) -> datetime:
-        return self._next(self.policy.evening_at, fired, None)
+    def evening(self, own: time | None, fired: datetime | None = None) -> datetime:
+        return self._next(own or self.policy.evening_at, fired, None)
 
-    def sunday(self, fired: datetime | None = None) -> datetime:
-        return self._next(self.policy.review_at, fired, SUNDAY)
+    def review(self, fired: datetime | None = None) -> datetime:
+        return self._next(self.policy.review_at, fired, self.policy.review_weekday)
 
-    def sunday_retry(self) -> datetime | None:
-        """The next half hour of this Sunday evening, if one is left before quiet hours (O5)."""
+    def review_retry(self) -> datetime | None:
+        """The next half hour of the review's evening, if one is left before quiet hours (O5)."""
         today = self.now.astimezone(self.zone).date()
         start = on_day(today, self.policy.review_at, self.zone)
-        if today.weekday() != SUNDAY or self.now < start:
+        if today.weekday() != self.policy.review_weekday or self.now < start:
             return None
         retry = start + ((self.now - start) // self.policy.retry_every + 1) * self.policy.retry_every
         if retry.astimezone(self.zone).date() != today or self.policy.met_quiet(start, retry, self.zone):

@@ -7,18 +7,19 @@ from statemachine import State
 
 from turnchart.machines.companion import memory_sections
 from turnchart.machines.companion.base import CompanionChart
+from turnchart.machines.companion.queries import CHECKIN_ACTIVE_AT, Mention
 from turnchart.machines.companion.weekly_review import events
 from turnchart.machines.companion.weekly_review.data import Finding, Piece, ReviewData
 from turnchart.machines.companion.weekly_review.findings import days, findings, lowest_day
 from turnchart.machines.core.callbacks import Refusal, action, guard
 from turnchart.machines.core.states import Compound, Parallel, numbered, stay
-from turnchart.machines.core.times import SUNDAY, monday_of, months_later, on_day
+from turnchart.machines.core.times import months_later, on_day
 from turnchart.machines.core.wording import one_line, short_list
 from turnchart.machines.manners.signals import Crisis, Interrupted
 
 # G3 comes last, so that a refusal citing it means that nothing else stands in the way (O5).
 MAY_SPEAK = [
-    *("no_crisis", "sunday_evening", "daytime", "first_this_week", "cadence_allows", "need_not_yield"),
+    *("no_crisis", "review_evening", "daytime", "first_this_week", "cadence_allows", "need_not_yield"),
     *("enough_material", "something_to_say", "floor_is_ours"),
 ]
 
@@ -69,17 +70,19 @@ class WeeklyReview(CompanionChart[ReviewData]):
             due = idle.to(choosing, cond=MAY_SPEAK, on="speak_first")
             choosing.to(idle, cond="history_missing", on="ask_plainly")
             numbered(2, choosing.to(idle, cond="only_checkins", on="sum_up_lightly"))
-            choosing.to(overview, on="own_up_to_slowing")
+            choosing.to(overview, on="mention_slowing")
             request = idle.to(overview, cond=["no_crisis", "floor_is_ours"], on=["open_review", "welcome"])
             overview.to(talking.reflecting)
             reply = talking.reflecting.to(talking.offering)
             choose = (
                 talking.to(anchoring, cond="wants_to_talk", on=["talk", "welcome"])
-                | numbered(2, talking.to(anchoring, cond="last_straw", on=["close", "count_refusal", "slow_down"]))
+                | numbered(
+                    2, talking.to(anchoring, cond="refused_too_often", on=["close", "count_refusal", "slow_down"])
+                )
                 | numbered(3, talking.to(anchoring, on=["close", "count_refusal"]))
             )
             no_reply = talking.to(
-                anchoring, cond="last_straw", on=["count_refusal", "slow_down_in_silence"]
+                anchoring, cond="refused_too_often", on=["count_refusal", "slow_down_in_silence"]
             ) | numbered(2, talking.to(anchoring, on="count_refusal"))
             anchoring.to(idle, on="anchor")
 
@@ -105,19 +108,22 @@ class WeeklyReview(CompanionChart[ReviewData]):
 
     # Guards
 
-    @guard("Sunday from {review_at}", rule="W1", otherwise="a review is due only on Sunday from {review_at}")
-    def sunday_evening(self) -> bool:
-        return self.today.weekday() == SUNDAY and self.now >= on_day(self.today, self.policy.review_at, self.zone)
+    @guard(
+        "{review_day} from {review_at}", rule="W1", otherwise="a review is due only on {review_day} from {review_at}"
+    )
+    def review_evening(self) -> bool:
+        start = on_day(self.today, self.policy.review_at, self.zone)
+        return self.today.weekday() == self.policy.review_weekday and self.now >= start
 
     @guard("none yet this week", rule="W1", otherwise="this week has had its review")
     def first_this_week(self) -> bool:
-        return self.data.due_week != self._monday() and not self.is_today(self.data.opened_at)
+        return self.data.due_week != self._week_start() and not self.is_today(self.data.opened_at)
 
     @guard("the cadence allows it", rule="W1", otherwise="reviews are off, or biweekly and last week had one")
     def cadence_allows(self) -> bool:
         last = self.data.due_week
         if self.is_in("biweekly"):
-            return last is None or (self._monday() - last).days >= 14
+            return last is None or (self._week_start() - last).days >= 14
         return self.is_in("weekly")
 
     @guard(
@@ -148,7 +154,7 @@ class WeeklyReview(CompanionChart[ReviewData]):
     )
     def floor_is_ours(self) -> bool:
         return all(
-            other.machine == "checkin" and self.elapsed(other.data.active_at, self.policy.checkin_idle)
+            other.machine == "checkin" and self.elapsed(self.world.ask(CHECKIN_ACTIVE_AT), self.policy.checkin_idle)
             for other in self.world.talking()
         )
 
@@ -165,7 +171,7 @@ class WeeklyReview(CompanionChart[ReviewData]):
         return choose.option == "talk"
 
     @guard("refusal {refusals_to_slow} in a row", rule="W7")
-    def last_straw(self) -> bool:
+    def refused_too_often(self) -> bool:
         return self.is_in("weekly") and self.data.refusals + 1 >= self.policy.refusals_to_slow
 
     @guard("just after a brief form", rule="W10", otherwise="no review is under way")
@@ -177,7 +183,7 @@ class WeeklyReview(CompanionChart[ReviewData]):
     @action("tell:interrupted", rule="W1")
     def speak_first(self) -> None:
         """Use up this week's review, and today's proactive opening."""
-        self.data.due_week = self._monday()
+        self.data.due_week = self._week_start()
         self.mark("opening")
         self.open_review()
 
@@ -196,7 +202,7 @@ class WeeklyReview(CompanionChart[ReviewData]):
         self.say("light_summary", days=self._day_lines())
 
     @action("say:slow_down", rule="W7")
-    def own_up_to_slowing(self) -> None:
+    def mention_slowing(self) -> None:
         """Only if the cadence slowed after a silence, and has not been mentioned."""
         if self.data.slow_down_owed:
             self.data.slow_down_owed = False
@@ -220,9 +226,9 @@ class WeeklyReview(CompanionChart[ReviewData]):
     def reflect(self) -> None:
         """Raise the first finding (W2), and growth only once a week (W6)."""
         data, finding = self.data, self._finding()
-        if data.week != self._monday():
+        if data.week != self._week_start():
             data.previous_finding = data.finding
-        data.week, data.finding, data.brief = self._monday(), finding, False
+        data.week, data.finding, data.brief = self._week_start(), finding, False
         if finding.kind == "growth":
             data.growth_week = data.week
         self.say("reflect", finding.kind, finding=finding.kind, name=finding.name, count=finding.count)
@@ -332,18 +338,25 @@ class WeeklyReview(CompanionChart[ReviewData]):
         """Note whether MEMORY.md holds history."""
         self.data.memory_has_history, self.data.memory_failed = memory.history, memory.failed
 
-    def _monday(self) -> date:
-        return monday_of(self.today)
+    # Queries
+
+    def mentions(self) -> list[Mention]:
+        return [mention for piece in self.data.material if (mention := piece.mention())]
+
+    # Helpers
+
+    def _week_start(self) -> date:
+        return self.policy.week_of(self.today)
 
     def _week(self) -> list[Piece]:
-        return self.data.since(self._monday())
+        return self.data.since(self._week_start())
 
     def _reviewed(self) -> list[Piece]:
-        """The material of the review under way, which may end on Monday."""
-        return self.data.since(self.data.week or self._monday())
+        """The material of the review under way, which may end in the next week."""
+        return self.data.since(self.data.week or self._week_start())
 
     def _finding(self) -> Finding:
-        growth_said = self.data.growth_week == self._monday()
+        growth_said = self.data.growth_week == self._week_start()
         found = (each for each in findings(self._week(), self.policy) if not (growth_said and each.kind == "growth"))
         return next(found, Finding())
 
@@ -352,7 +365,7 @@ class WeeklyReview(CompanionChart[ReviewData]):
 
     def _only_checkins(self) -> bool:
         data, week = self.data, self._week()
-        history = data.memory_has_history or (data.first_day is not None and data.first_day < self._monday())
+        history = data.memory_has_history or (data.first_day is not None and data.first_day < self._week_start())
         return not history and len(week) >= self.policy.light_checkins and all(p.kind == "checkin" for p in week)
 
     def _day_lines(self) -> str:

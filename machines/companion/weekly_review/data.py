@@ -6,6 +6,7 @@ from typing import Literal
 import attrs
 
 from turnchart.machines.companion.emotions import Valence
+from turnchart.machines.companion.queries import Mention
 
 MOST_PIECES = 500
 """With the window, this keeps a snapshot from growing with its history."""
@@ -27,6 +28,14 @@ class Piece:
     growth: str = ""
     important: bool = False
     remembered: bool = False
+
+    def mention(self) -> Mention | None:
+        """One remark is one clue: its text, else its first feeling, else its first person (O2)."""
+        if self.text:
+            return Mention("event", self.text, self.at, self.number)
+        if self.emotions:
+            return Mention("mood", self.emotions[0], self.at, self.number)
+        return Mention("person", self.people[0], self.at, self.number) if self.people else None
 
 
 @attrs.define
@@ -52,7 +61,7 @@ class ReviewData:
     brief: bool = False
     """Whether the last opening was a light summary or a plain question."""
     due_week: date | None = None
-    """The Monday of the last week in which `due` spoke."""
+    """The first day of the last week in which `due` spoke."""
     week: date | None = None
     finding: Finding | None = None
     previous_finding: Finding | None = None
@@ -69,5 +78,5 @@ class ReviewData:
         self.pieces_seen = piece.number
         self.first_day = min(self.first_day or piece.day, piece.day)
 
-    def since(self, monday: date) -> list[Piece]:
-        return [piece for piece in self.material if piece.day >= monday]
+    def since(self, first_day: date) -> list[Piece]:
+        return [piece for piece in self.material if piece.day >= first_day]

@@ -47,7 +47,7 @@ class MemoryRead:
 
 @host_event("due", rule="W1", proactive=True)
 class Due:
-    """It is time for the Sunday review."""
+    """It is time for the weekly review."""
 
     history_failed: bool = about("True if the user's history could not be loaded.", default=False)
 

@@ -1,6 +1,6 @@
 """What a weekly review must never do, and the events that `turnchart verify` tries it with."""
 
-from datetime import date, datetime, timedelta
+from datetime import date, datetime
 
 from turnchart.machines.core.properties import Properties, Search, Seen, Send, always
 
@@ -92,7 +92,7 @@ class ReviewProperties(Properties):
     step: int = 0
     """2 or 3 while a review waits for the user."""
     pieces: tuple[tuple[date, datetime | None], ...] = ()
-    """The latest week's material: its Monday and, for a check-in, when that opened."""
+    """The latest week's material: its first day and, for a check-in, when that opened."""
     due_week: date | None = None
     growth_week: date | None = None
     worth_a_line: bool = False
@@ -109,11 +109,11 @@ class ReviewProperties(Properties):
     outranked_on: date | None = None
     """The day of the last note recall or negotiation message."""
 
-    @always("W1", "due speaks only on Sunday evening, once a week, with enough material", on="due")
+    @always("W1", "due speaks only on its day's evening, once a week, with enough material", on="due")
     def only_when_due(self, seen: Seen) -> bool:
-        week, policy = _monday(seen.today), seen.policy
-        sunday_evening = seen.today.weekday() == 6 and seen.local.time() >= policy.review_at
-        return sunday_evening and self.due_week != week and self.count(seen.today) >= policy.min_material
+        week, policy = _week(seen), seen.policy
+        its_evening = seen.today.weekday() == policy.review_weekday and seen.local.time() >= policy.review_at
+        return its_evening and self.due_week != week and self.count(seen.today) >= policy.min_material
 
     @always("W1", "no finding, no message", on="due")
     def has_a_finding(self, seen: Seen) -> bool:
@@ -153,11 +153,11 @@ class ReviewProperties(Properties):
 
     @always("W6", "growth is raised once a week at most", on="say:reflect")
     def does_not_press_growth(self, seen: Seen) -> bool:
-        return _finding(seen) != "growth" or self.growth_week != _monday(seen.today)
+        return _finding(seen) != "growth" or self.growth_week != _week(seen)
 
     @always("W7", "no review when it is off, and after three refusals every other week at most", on="due")
     def keeps_its_cadence(self, seen: Seen) -> bool:
-        too_soon = self.biweekly and self.due_week is not None and (_monday(seen.today) - self.due_week).days < 14
+        too_soon = self.biweekly and self.due_week is not None and (_week(seen) - self.due_week).days < 14
         return not self.off and not too_soon
 
     @always("W7", "after two refusals it yields to that day's recall or negotiation", on="due")
@@ -175,10 +175,10 @@ class ReviewProperties(Properties):
 
     def count(self, day: date) -> int:
         """The pieces of material in that day's week."""
-        return sum(monday == _monday(day) for monday, _ in self.pieces)
+        return sum(0 <= (day - first).days < 7 for first, _ in self.pieces)
 
     def learn(self, seen: Seen) -> None:
-        week = _monday(seen.today)
+        week = _week(seen)
         if seen.name in ("material", "checked_in"):
             self._count_material(seen)
         if seen.name == "due":
@@ -200,7 +200,7 @@ class ReviewProperties(Properties):
 
     def _count_material(self, seen: Seen) -> None:
         opened = seen.event.opened_at if seen.name == "checked_in" else None
-        piece = _monday((opened or seen.at).astimezone(seen.zone).date()), opened
+        piece = seen.policy.week_of((opened or seen.at).astimezone(seen.zone).date()), opened
         if opened is None or piece not in self.pieces:
             self.pieces = (*(each for each in self.pieces if each[0] >= piece[0]), piece)
         self.worth_a_line |= seen.name == "material" and bool(seen.event.growth or seen.event.important)
@@ -220,8 +220,8 @@ class ReviewProperties(Properties):
         return _is_refusal(seen) and not self.biweekly and self.refusals + 1 >= seen.policy.refusals_to_slow
 
 
-def _monday(day: date) -> date:
-    return day - timedelta(days=day.weekday())
+def _week(seen: Seen) -> date:
+    return seen.policy.week_of(seen.today)
 
 
 def _finding(seen: Seen) -> str | None:

@@ -1,0 +1,73 @@
+"""What the review and outreach should hear of MEMORY.md (W9, O2). Nothing here writes."""
+
+import hashlib
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from turnchart.machines.companion import memory_sections
+from turnchart.machines.companion.outreach.data import MOST_CLUES
+from turnchart.machines.companion.outreach.events import Clue
+from turnchart.machines.companion.policy import LOCALES
+from turnchart.machines.companion.weekly_review.events import MemoryRead
+from turnchart.machines.core.wording import one_line
+from turnchart.machines.errors import SnapshotError
+from turnchart.runtime.engine.result import Request
+from turnchart.runtime.engine.subject import Subject
+from turnchart.store.companion.workspace.errors import FileError
+from turnchart.store.companion.workspace.folder import Folder
+from turnchart.store.companion.workspace.memory import MEMORY, Bullet, read_memory
+
+
+def memory_requests(subject: Subject, folder: Folder, problems: list[FileError]) -> list[Request]:
+    """The events that would bring the charts up to date. What could not be read is added to `problems`."""
+    try:
+        bullets, failed = read_memory(folder.read(MEMORY)), False
+    except FileError as error:
+        problems.append(error)
+        bullets, failed = [], True
+    requests = []
+    try:
+        if "weekly_review" in subject.registry:
+            review = subject.instance("weekly_review").data
+            if (review.memory_has_history, review.memory_failed) != (bool(bullets), failed):
+                requests.append(_request(subject, "weekly_review", MemoryRead(bool(bullets), failed)))
+        if "outreach" in subject.registry:
+            requests += [_request(subject, "outreach", clue, id) for id, clue in _new_clues(subject, bullets)]
+    except SnapshotError as error:
+        problems.append(FileError(MEMORY, str(error)))
+    return requests
+
+
+def _request(subject: Subject, machine: str, event: Any, id: str | None = None) -> Request:
+    return Request(subject.name, machine, "", subject.registry.event(machine, event, None), id, before_timers=True)
+
+
+def _new_clues(subject: Subject, bullets: list[Bullet]) -> Iterator[tuple[str, Clue]]:
+    oldest = (subject.now - subject.policy.clue_window).astimezone(subject.zone).date()
+    recent = {(b.day, b.text) for b in bullets if b.day and b.day >= oldest and _is_news(b)}
+    known = {lead.text for lead in subject.instance("outreach").data.clues} if recent else set()
+    for day, words in sorted(recent)[-MOST_CLUES:]:
+        text = one_line(words)
+        id = "memory:" + hashlib.sha256(f"{day} {text}".encode()).hexdigest()[:20]
+        if text in known or subject.ledger.entry_with_id(subject.name, "outreach", "", id):
+            continue
+        if not _is_own_remark(subject, words):
+            yield id, Clue("event", text, day)
+
+
+def _is_own_remark(subject: Subject, text: str) -> bool:
+    """A chart's note about the user, unlike their own news, would give the system away if quoted (G4)."""
+    for outline in subject.registry:
+        for locale in LOCALES:
+            for name in outline.catalogue.entries(locale):
+                if name.startswith("memory."):
+                    template = str(outline.catalogue.find(name, locale, subject.policy))
+                    parts = re.split(r"\{\w+\}", template.removeprefix("{day}").lstrip(":： "))
+                    if any(parts) and re.fullmatch(".+".join(map(re.escape, parts)), text):
+                        return True
+    return False
+
+
+def _is_news(bullet: Bullet) -> bool:
+    return bool(bullet.text) and memory_sections.PREFERENCES not in bullet.section
