@@ -49,8 +49,13 @@ class AsyncTurn:
 
     def __init__(self, turn: Turn) -> None:
         self.sync, self.id, self.subject, self.duplicate = turn, turn.id, turn.subject, turn.duplicate
-        self.negotiation = AsyncMachine(case) if (case := turn.negotiation) else None
         self.prompt, self.tools = turn.prompt, turn.tools
+
+    def __getattr__(self, machine: str) -> AsyncMachine | None:
+        """The instance in focus, as `Turn` gives it."""
+        if machine == "sync" or machine not in self.sync.focus:
+            raise AttributeError(f"'AsyncTurn' object has no attribute {machine!r}")
+        return AsyncMachine(instance) if (instance := getattr(self.sync, machine)) else None
 
     @property
     def openai_tools(self) -> list[Schema]:
@@ -139,6 +144,9 @@ class AsyncRuntime:
 
     def machine(self, name: str, subject: str, key: str | None = None) -> AsyncMachine:
         return AsyncMachine(self.sync.machine(name, subject, key))
+
+    async def configure(self, subject: str, **settings: Any) -> Result:
+        return await asyncio.to_thread(self.sync.configure, subject, **settings)
 
     async def turn(
         self, subject: str, *, id: str | None = None, at: datetime | None = None, text: str | None = None

@@ -1,24 +1,41 @@
 """A handle on one instance: one subject's copy of a chart."""
 
+from contextlib import AbstractContextManager
 from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import attrs
 
+from turnchart.machines.core.base_policy import PacksPolicy
 from turnchart.machines.core.codec import check_name
 from turnchart.machines.core.instance import Instance
 from turnchart.machines.core.times import check_moment
+from turnchart.runtime.engine.registry import Registry
 from turnchart.runtime.engine.result import Request, Result
+from turnchart.runtime.engine.subject import Subject
 
-if TYPE_CHECKING:
-    from turnchart.runtime.runtime import Runtime
+
+class Host(Protocol):
+    """What a handle needs of its runtime."""
+
+    @property
+    def registry(self) -> Registry: ...
+
+    @property
+    def policy(self) -> PacksPolicy: ...
+
+    def send(self, request: Request) -> Result: ...
+
+    def stored_key(self, subject: str, machine: str, key: str) -> str: ...
+
+    def view(self, subject: str) -> AbstractContextManager[Subject]: ...
 
 
 @attrs.frozen
 class Machine:
     """It holds no state of its own, so it is cheap to make and never out of date."""
 
-    runtime: "Runtime" = attrs.field(repr=False)
+    runtime: Host = attrs.field(repr=False)
     name: str
     subject: str
     key: str | None
@@ -64,7 +81,6 @@ class Machine:
         return draw(chart, overlay=Overlay(active=self.states))
 
     def _instance(self) -> Instance:
-        link, key = self.runtime.workspace, self.key or ""
-        key = link.key(self.subject, self.name, key) if link else key
+        key = self.runtime.stored_key(self.subject, self.name, self.key or "")
         with self.runtime.view(self.subject) as subject:
             return subject.instance(self.name, key)

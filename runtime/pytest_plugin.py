@@ -22,6 +22,7 @@ _OPTIONS: "pytest.StashKey[Options]" = pytest.StashKey()
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addini("turnchart_traces", "Folders in which every *.jsonl file is a trace.", type="paths")
     parser.addini("turnchart_machines", "Modules or .py files with your own charts.", type="args")
+    parser.addini("turnchart_packs", 'The packs to load in place of the usual ones, or "none".', type="args")
     parser.addini("turnchart_policy", "The policy file for traces and for turnchart_runtime.")
     parser.addini("turnchart_timezone", "The zone for turnchart_runtime, and for traces that name none.")
 
@@ -93,7 +94,7 @@ def turnchart_clock() -> "VirtualClock":
 def turnchart_runtime(pytestconfig: pytest.Config, turnchart_clock: "VirtualClock") -> Iterator["Runtime"]:
     """A runtime in memory, with the project's charts and policy, on `turnchart_clock`."""
     options = _options(pytestconfig)
-    settings: dict[str, Any] = {"policy": options.policy, "machines": options.machines}
+    settings: dict[str, Any] = {"policy": options.policy, "machines": options.machines, "packs": options.packs}
     with turnchart_clock.open(timezone=options.timezone or "UTC", **settings) as runtime:
         yield runtime
 
@@ -105,6 +106,7 @@ def _options(config: pytest.Config) -> "Options":
     if _OPTIONS not in config.stash:
         root, ini = config.rootpath, config.getini
         flags = dict.fromkeys(("db", "workspace", "as_json")) | {
+            "packs": ini("turnchart_packs"),
             "timezone": ini("turnchart_timezone"),
             "policy": ini("turnchart_policy") and str(root / ini("turnchart_policy")),
             "machines": [str(root / each) if each.endswith(".py") else each for each in ini("turnchart_machines")],

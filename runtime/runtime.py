@@ -1,47 +1,24 @@
-"""The runtime: charts, a store, a clock, and optionally a workspace."""
+"""The runtime as a host opens and uses it."""
 
 import os
-import time
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from datetime import UTC, datetime, tzinfo
-from functools import partial
-from itertools import islice
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from collections.abc import Iterable
+from datetime import datetime, tzinfo
+from typing import TYPE_CHECKING, Any, Self
 
-from turnchart.machines.companion.policy import Policy
 from turnchart.machines.core.base_chart import BaseChart
-from turnchart.machines.core.codec import check_name
-from turnchart.machines.core.times import check_moment, to_micros
-from turnchart.machines.errors import InvalidEvent, InvalidSetting, StoreError, TurnchartError
-from turnchart.runtime.engine.batch import Batch
-from turnchart.runtime.engine.engine import Done, Engine
+from turnchart.machines.errors import InvalidSetting
+from turnchart.runtime.base import BaseRuntime, Clock
+from turnchart.runtime.engine.engine import Engine
+from turnchart.runtime.engine.packs import PackSource
 from turnchart.runtime.engine.registry import Registry
-from turnchart.runtime.engine.result import Request, Result
-from turnchart.runtime.engine.session import Outcome
 from turnchart.runtime.engine.settings import Settings
-from turnchart.runtime.engine.subject import Subject, log
-from turnchart.runtime.machine import Machine
-from turnchart.runtime.monitoring import Metrics, Monitor
+from turnchart.runtime.monitoring import Metrics
 from turnchart.runtime.policy_file import PolicySource, load_policy
-from turnchart.store import Store, Synchronous, open_store
-from turnchart.store.base import Conflict
-from turnchart.store.sql import Transaction
+from turnchart.store import Synchronous, open_store
 
 if TYPE_CHECKING:
-    from turnchart.runtime.companion.workspace import WorkspaceLink
     from turnchart.runtime.delivery import Outbox
     from turnchart.runtime.turns import Turn
-
-Clock = Callable[[], datetime]
-T = TypeVar("T")
-
-_BATCH = 200
-
-
-def _system_clock() -> datetime:
-    return datetime.now(UTC)
 
 
 def system_timezone() -> str:
@@ -53,19 +30,8 @@ def system_timezone() -> str:
         raise InvalidSetting(f"cannot tell the system's time zone ({error}): name one") from None
 
 
-class Runtime:
+class Runtime(BaseRuntime):
     """Threads may share one. Open it with `Runtime.open`."""
-
-    def __init__(
-        self, store: Store, engine: Engine, clock: Clock | None = None, metrics: Metrics | None = None
-    ) -> None:
-        self.store, self.engine = store, engine
-        self.workspace: WorkspaceLink | None = None
-        self.observers: list[Callable[[list[Outcome]], None]] = []
-        """Called after each commit, with what it logged."""
-        self._clock = clock or _system_clock
-        self._monitor = Monitor(metrics)
-        self._settings_stored = False
 
     @classmethod
     def open(
@@ -80,51 +46,27 @@ class Runtime:
         synchronous: Synchronous = "FULL",
         read_only: bool = False,
         metrics: Metrics | None = None,
+        packs: PackSource = None,
     ) -> Self:
         """Open a database, creating it if need be. See docs/api.md."""
-        settings = Settings(system_timezone() if timezone is None else str(timezone), load_policy(policy))
-        registry = Registry(machines)
-        registry.check_wording(settings.policy)
-        store = open_store(db, synchronous=synchronous, read_only=read_only)
-        runtime = cls(store, Engine(registry, settings), clock, metrics)
-        if workspace is not None:
-            from turnchart.runtime.companion.workspace import WorkspaceLink
-
-            try:
-                runtime.workspace = WorkspaceLink(runtime, os.fspath(workspace))
-            except BaseException:
-                runtime.close()
-                raise
+        registry = Registry(machines, packs)
+        zone = system_timezone() if timezone is None else str(timezone)
+        engine = Engine(registry, Settings(zone, registry.fit(load_policy(policy, registry.policy_type))))
+        registry.check_wording(engine.settings.policy)
+        runtime = cls(open_store(db, synchronous=synchronous, read_only=read_only), engine, clock, metrics)
+        try:
+            for connect in registry.parts("connector"):
+                if connector := connect(runtime, None if workspace is None else os.fspath(workspace)):
+                    runtime.connect(connector)
+        except BaseException:
+            runtime.close()
+            raise
         return runtime
-
-    def close(self) -> None:
-        self.store.close()
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_error: object) -> None:
-        self.close()
-
-    @property
-    def registry(self) -> Registry:
-        return self.engine.registry
-
-    @property
-    def policy(self) -> Policy:
-        return self.engine.settings.policy
-
-    def now(self) -> datetime:
-        return check_moment(self._clock(), "the clock's time")
-
-    def machine(self, name: str, subject: str, key: str | None = None) -> Machine:
-        """One subject's instance of a chart. `negotiation` and `note` need a key."""
-        return Machine(self, name, check_name("subject", subject), self.registry.check_key(name, key) or None)
 
     def turn(
         self, subject: str, *, id: str | None = None, at: datetime | None = None, text: str | None = None
     ) -> "Turn":
-        """Wrap one user message. `text` is what they wrote, for recalling notes; it is not stored in the log."""
+        """Wrap one user message. `text` is what they wrote; it is not stored in the log."""
         from turnchart.runtime.turns import Turn
 
         return Turn(self, subject, id=id, at=at, text=text)
@@ -134,131 +76,3 @@ class Runtime:
         from turnchart.runtime.delivery import Outbox
 
         return Outbox(self)
-
-    def send(self, request: Request) -> Result:
-        """What `machine.send` does: `submit`, with the workspace read before it and written after."""
-        return self.workspace.send(request) if self.workspace else self.submit(request)
-
-    def submit(self, request: Request) -> Result:
-        """One transaction, with no file touched."""
-        # The clock is read in the transaction, so that the log's order and its times agree.
-        done = self._commit("send", lambda ledger: self.engine.send(ledger, request, request.at or self.now()))
-        self._announce(request.subject, done)
-        assert done.result is not None
-        return done.result
-
-    def send_many(self, requests: Iterable[Request]) -> list[Result]:
-        """Send each `machine.request(...)` in turn, many to a commit.
-
-        As in a loop of sends, when one raises, those before it are stored and those after it are not.
-        """
-        waiting, results = deque(requests), list[Result]()
-        if odd := next((type(each) for each in waiting if not isinstance(each, Request)), None):
-            raise InvalidEvent(f"send_many takes what machine.request(...) returns, not {odd.__name__}")
-        total, batch = len(waiting), Batch(self.engine, self.store.batch_seconds)
-        try:
-            while waiting:
-                if self.workspace:
-                    results.append(self.workspace.send(waiting.popleft()))
-                    continue
-                dones, error = self._commit("send_many", partial(batch.send, list(islice(waiting, _BATCH)), self.now))
-                for done in dones:
-                    assert done.result is not None
-                    results.append(done.result)
-                    self._announce(waiting.popleft().subject, done)
-                if error:
-                    raise error
-                if waiting:
-                    self.store.give_way()
-        except TurnchartError as error:
-            error.args = (f"request {len(results) + 1} of {total}: {error}. Those before it are stored.",)
-            raise
-        return results
-
-    def catch_up(self, request: Request) -> None:
-        """Fire the overdue timers as `submit` would, without sending the event."""
-        subject, at = request.subject, request.at or self.now()
-        self._announce(subject, self._commit("tick", lambda ledger: self.engine.tick(ledger, subject, at, request)))
-
-    def tick(self, now: datetime | None = None) -> list[Result]:
-        """Fire every due timer. One that fails is logged, stays due, and holds up no other."""
-        return list(self.sweep(now))
-
-    def sweep(self, now: datetime | None = None) -> Iterator[Result]:
-        """`tick`, yielding each result once it is stored, for more subjects than a list should hold."""
-        fixed = None if now is None else check_moment(now, "now")
-        limit, after = to_micros(fixed or self.now()), (-1, "")
-        while True:
-            with self.store.reading() as transaction:
-                page = transaction.due_subjects(limit, after=after, limit=_BATCH)
-            if not page:
-                break
-            if after[0] >= 0:
-                self.store.give_way()
-            # A long sweep judges each proactive timer at the real time (G5).
-            at, subjects = fixed or self.now(), [subject for _, subject in page]
-            if self.workspace:
-                after = page[-1]
-                yield from self._tick_with_files(self.workspace, subjects, at)
-                continue
-            dones, left = self._commit("tick", partial(Batch(self.engine, self.store.batch_seconds).tick, subjects, at))
-            after = page[-1] if left is None else page[subjects.index(left) - 1]
-            for subject, done in dones.items():
-                self._announce(subject, done)
-            yield from (outcome.result for done in dones.values() for outcome in done.outcomes)
-        if self.workspace:
-            yield from self.workspace.recover(fixed or self.now())
-
-    def fire(self, subject: str, now: datetime) -> list[Result]:
-        """Fire one subject's due timers in one transaction, with no file touched."""
-        done = self._commit("tick", lambda ledger: self.engine.tick(ledger, subject, now))
-        self._announce(subject, done)
-        return [outcome.result for outcome in done.outcomes]
-
-    def measure(self, name: str, value: float = 1, /, **labels: str) -> None:
-        """Pass a number to the metrics hook, if there is one."""
-        self._monitor.measure(name, value, **labels)
-
-    @contextmanager
-    def view(self, subject: str, at: datetime | None = None, *, caught_up: bool = False) -> Iterator[Subject]:
-        """Read a subject: its profile, instances, and what would be refused. Send nothing inside the block.
-
-        With `caught_up`, it is as it will be once its overdue timers have fired. Nothing is written.
-        """
-        with self.store.reading() as transaction:
-            session = self.engine.session(transaction, subject, at or self.now())
-            yield self.engine.catch_up(session, {}) if caught_up else session
-
-    def _tick_with_files(self, link: "WorkspaceLink", subjects: list[str], at: datetime) -> Iterator[Result]:
-        for subject in subjects:
-            try:
-                yield from link.tick(subject, at)
-            except StoreError:
-                raise
-            except TurnchartError as error:
-                self._monitor.timer_failed(subject, error)
-
-    def _announce(self, subject: str, done: Done) -> None:
-        self._monitor.committed(subject, done)
-        for observer in self.observers if done.outcomes else ():
-            try:
-                observer(done.outcomes)
-            except Exception:
-                log.exception("an observer failed; the events are stored all the same")
-
-    def _commit(self, kind: str, work: Callable[[Transaction], T], tries: int = 5) -> T:
-        began = time.perf_counter()
-        try:
-            with self.store.writing() as transaction:
-                if not self._settings_stored:
-                    transaction.add_settings(self.engine.settings.id, self.engine.settings.to_dict())
-                outcome = work(transaction)
-        except TurnchartError as error:
-            if isinstance(error, Conflict) and tries > 1:
-                return self._commit(kind, work, tries - 1)
-            self.measure("errors", kind=kind, error=type(error).__name__)
-            raise
-        self._settings_stored = True
-        if self._monitor.metrics:
-            self.measure("transaction_seconds", time.perf_counter() - began, kind=kind)
-        return outcome

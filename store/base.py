@@ -29,7 +29,9 @@ class Ledger(Protocol):
 
     def snapshot(self, subject: str, machine: str, key: str) -> Snapshot | None: ...
 
-    def snapshots(self, subject: str, machine: str, states: Sequence[str]) -> list[Snapshot]: ...
+    def snapshots(
+        self, subject: str, machine: str, states: Sequence[str], known: Sequence[str] = ()
+    ) -> list[Snapshot]: ...
 
     def few_snapshots(self, subject: str) -> list[Snapshot] | None:
         """All of a subject's, if reading them at once is quicker than asking for each."""

@@ -31,8 +31,8 @@ class MemoryLedger:
     def all_snapshots(self, subject: str) -> list[Snapshot]:
         return list(self.instances.get(subject, {}).values())
 
-    def snapshots(self, subject: str, machine: str, states: Sequence[str]) -> list[Snapshot]:
-        return [each for each in self.all_snapshots(subject) if each.machine == machine and each.state in states]
+    def snapshots(self, subject: str, machine: str, states: Sequence[str], known: Sequence[str] = ()) -> list[Snapshot]:
+        return [each for each in self.all_snapshots(subject) if each.machine == machine and each.is_in(states, known)]
 
     def few_snapshots(self, subject: str) -> list[Snapshot] | None:
         return None

@@ -1,6 +1,7 @@
 """The rows that a store keeps. Times are whole microseconds since 1970, UTC."""
 
 import json
+from collections.abc import Sequence
 from typing import Any, Literal
 
 import attrs
@@ -33,6 +34,10 @@ class Snapshot:
     """JSON: the configuration, history, timers and data."""
     due: int | None
     """Its earliest timer."""
+
+    def is_in(self, states: Sequence[str], known: Sequence[str] = ()) -> bool:
+        """With `known`, a state that is not among those counts too."""
+        return self.state in states or (bool(known) and self.state not in known)
 
 
 @attrs.frozen(slots=False)
@@ -96,7 +101,7 @@ class Changes:
     entries: list[Entry]
     queued: list[Queued]
     drop_messages: str | None = None
-    """Why the messages that were already waiting are stale, if they are (G1)."""
+    """Why the messages that were already waiting are stale, if they are."""
     same_next_due: bool = False
     """The subject's row exists with this `next_due`. Naming it in an UPDATE would rewrite its index all the same."""
 

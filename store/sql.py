@@ -1,7 +1,7 @@
 """Every statement that the runtime runs, in SQL that SQLite and PostgreSQL both understand."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, Protocol
@@ -94,9 +94,9 @@ class Transaction:
         row = self.execute(f"{_SNAPSHOT} AND machine = ? AND key = ?", (subject, machine, key)).fetchone()
         return Snapshot(*row) if row else None
 
-    def snapshots(self, subject: str, machine: str, states: Sequence[str]) -> list[Snapshot]:
-        sql = f"{_SNAPSHOT} AND machine = ? AND state IN ({_marks(states)})"
-        return [Snapshot(*row) for row in self.execute(sql, (subject, machine, *states)).fetchall()]
+    def snapshots(self, subject: str, machine: str, states: Sequence[str], known: Sequence[str] = ()) -> list[Snapshot]:
+        sql = f"{_SNAPSHOT} AND machine = ? AND (state IN ({_marks(states)}) OR state NOT IN ({_marks(known)}))"
+        return [Snapshot(*row) for row in self.execute(sql, (subject, machine, *states, *known)).fetchall()]
 
     def few_snapshots(self, subject: str) -> list[Snapshot] | None:
         rows = self.execute(_FEW_SNAPSHOTS, (subject,)).fetchall()
@@ -173,24 +173,38 @@ class Transaction:
     # The outbox
 
     def lease(
-        self, now: int, until: int, channels: Sequence[Channel], *, limit: int, subject: str | None = None
+        self,
+        now: int,
+        until: int,
+        channels: Sequence[Channel],
+        *,
+        limit: int,
+        subject: str | None = None,
+        claimed: Collection[str] = (),
+        for_claimant: bool = False,
     ) -> list[Queued]:
-        """Take the first waiting row of up to `limit` subjects, each until `until`, counting an attempt.
+        """Take each subject's first waiting task and first other row, up to `limit` rows, counting an attempt.
 
-        A dead file effect holds back the file effects behind it, so that a file is never deleted before its history.
+        Tasks are in an order of their own, so that a slow one holds up no message. A dead task or file effect holds
+        back those of its kind behind it. `claimed` are types of effect to pass over, or `for_claimant` to take.
         """
-        lanes = _marks(channels)
+        openings = [to_json({"type": name})[:-1] for name in claimed]
+        # An effect's JSON opens with its type, and looking at that needs none of either database's JSON functions.
+        is_claimed = " OR ".join(f"substr({{0}}.effect, 1, {len(each)}) = ?" for each in openings) or "FALSE"
+        wanted = f"{{0}}.channel IN ({_marks(channels)}) AND {'' if for_claimant else 'NOT'} ({is_claimed})"
         # `+ 0` keeps the planner on one subject's rows, and off the index of everyone's.
         sql = f"""{_QUEUED} AS head
-            WHERE status = 'pending' AND channel IN ({lanes})
+            WHERE status = 'pending' AND {wanted.format("head")}
             AND {"available_at <= ?" if subject is None else "available_at + 0 <= ? AND subject = ?"}
             AND NOT EXISTS (
                 SELECT 1 FROM outbox AS ahead
                 WHERE ahead.subject = head.subject AND ahead.status IN ('pending', 'dead')
-                AND (ahead.seq, ahead.position) < (head.seq, head.position) AND ahead.channel IN ({lanes})
-                AND (ahead.status = 'pending' OR (ahead.channel = 'file' AND head.channel = 'file')))
+                AND (ahead.seq, ahead.position) < (head.seq, head.position) AND {wanted.format("ahead")}
+                AND (ahead.channel = 'task') = (head.channel = 'task')
+                AND (ahead.status = 'pending' OR (ahead.channel = head.channel AND head.channel IN ('file', 'task'))))
             ORDER BY available_at{"" if subject is None else " + 0"} LIMIT ? {self.skip_locked}"""
-        parameters = (*channels, now, *([] if subject is None else [subject]), *channels, limit)
+        lanes = (*channels, *openings)
+        parameters = (*lanes, now, *([] if subject is None else [subject]), *lanes, limit)
         heads = [_queued(row) for row in self.execute(sql, parameters).fetchall()]
         leased = [attrs.evolve(head, available_at=until, attempts=head.attempts + 1) for head in heads]
         for each in leased:

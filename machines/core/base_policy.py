@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any, Self, TypeVar
+from typing import Any, Self, TypeAlias, TypeVar
 
 import attrs
 
@@ -101,3 +101,7 @@ class BasePolicy:
     @cached_property
     def _typed(self) -> dict[tuple[str, type], Any]:
         return {}
+
+
+PacksPolicy: TypeAlias = Any
+"""A `BasePolicy` with the fields of whichever packs were loaded, which a type checker cannot know."""

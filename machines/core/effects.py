@@ -1,24 +1,28 @@
 """Effects are plain data: a chart says what should happen, and the host or the outbox makes it so."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, ClassVar, Literal, TypeVar, dataclass_transform
 
 import attrs
 
 from turnchart.machines.core.codec import from_plain, to_full
-from turnchart.machines.errors import SnapshotError
+from turnchart.machines.errors import InvalidChart, SnapshotError, unknown
 
-Channel = Literal["message", "file"]
+Channel = Literal["message", "file", "task", "handoff", "reply"]
+"""The outbox's lanes. An effect may ask for one of the first three. A reply is a message that the user waits for."""
 E = TypeVar("E", bound="Effect")
 
+_QUEUES = ("message", "file", "task")
 _QUALIFIERS = ("intent", "to", "status")
-_TYPES: dict[str, Callable[[dict[str, Any]], "Effect"]] = {}
+_TYPES: dict[str, type["Effect"]] = {}
 
 
 @attrs.frozen
 class Effect:
     type: ClassVar[str]
     queue: ClassVar[Channel | None] = None
+    routine: ClassVar[bool] = False
+    """Whether it follows nearly every event, so that traces and reports leave it out."""
 
     @property
     def channel(self) -> Channel | None:
@@ -41,11 +45,13 @@ class Effect:
 @dataclass_transform(frozen_default=True, field_specifiers=(attrs.field,))
 def effect(name: str, *, queue: Channel | None = None) -> Callable[[type[E]], type[E]]:
     """Declare a kind of effect. With `queue`, it also goes to that lane of the outbox."""
+    if queue not in (None, *_QUEUES):
+        raise InvalidChart(f"the effect {name!r}: {unknown('queue', queue, _QUEUES)}")
 
     def decorate(cls: type[E]) -> type[E]:
         made = attrs.frozen(cls)
         made.type, made.queue = name, queue
-        _TYPES[name] = made._read
+        _TYPES[name] = made
         return made
 
     return decorate
@@ -57,13 +63,18 @@ def label_of(plain: Mapping[str, Any]) -> str:
     return f"{plain['type']}:{qualifier}" if qualifier else str(plain["type"])
 
 
+def labels_of(effects: Iterable[Mapping[str, Any]]) -> list[str]:
+    """The labels that a trace lists for effects in `to_dict` form."""
+    return [label_of(each) for each in effects if not _TYPES.get(each["type"], Effect).routine]
+
+
 def read_effect(plain: Mapping[str, Any]) -> Effect:
     """The reverse of `Effect.to_dict`."""
     fields = dict(plain)
     name = fields.pop("type")
     if name not in _TYPES:
         raise SnapshotError(f"a stored effect has the type {name!r}, which no loaded chart declares")
-    return _TYPES[name](fields)
+    return _TYPES[name]._read(fields)
 
 
 @attrs.frozen
@@ -85,7 +96,7 @@ class Say(Effect):
     proactive: bool = False
     receipt: Receipt | None = None
     details: dict[str, Any] = attrs.field(factory=dict)
-    """What the text was made from, such as a review's `finding`. Each reads as a field of its own."""
+    """What the text was made from. Each reads as a field of its own."""
 
     @property
     def channel(self) -> Channel | None:

@@ -5,7 +5,9 @@ from typing import Any, Literal, TypeVar, dataclass_transform
 
 import attrs
 
-from turnchart.machines.errors import InvalidEvent
+from turnchart.machines.core.setting_kinds import language_tag
+from turnchart.machines.core.times import zone_named
+from turnchart.machines.errors import InvalidChart, InvalidEvent, InvalidSetting
 
 T = TypeVar("T")
 Source = Literal["user", "host", "timer", "chart"]
@@ -23,6 +25,10 @@ class EventInfo:
     """Whether it may come from outside the charts at all."""
     proactive: bool = False
     """Whether it asks the agent to speak first."""
+    answers: str | None = None
+    """For a host's event, the type of the task whose answer it brings."""
+    every: str | None = None
+    """For a timer, the cron schedule on which it recurs."""
 
 
 def _declare(info: EventInfo) -> Callable[[type[T]], type[T]]:
@@ -55,22 +61,32 @@ def user_event(name: str, *, rule: str | None = None, model: bool = True) -> Cal
 
 @dataclass_transform(frozen_default=True, field_specifiers=(about, attrs.field))
 def host_event(
-    name: str, *, rule: str | None = None, model: bool = False, proactive: bool = False
+    name: str, *, rule: str | None = None, model: bool = False, proactive: bool = False, answers: str | None = None
 ) -> Callable[[type[T]], type[T]]:
-    """Something the host program knows. With `model`, it needs a model's judgement and is offered to it."""
-    return _declare(EventInfo(name, "host", rule, model=model, proactive=proactive))
+    """Something the host program knows. With `model`, it needs a model's judgement and is offered to it.
+
+    One that `answers` a task comes when no turn is open, so what it says goes out through the outbox, at any hour.
+    """
+    return _declare(EventInfo(name, "host", rule, model=model, proactive=proactive, answers=answers))
 
 
 @dataclass_transform(frozen_default=True, field_specifiers=(about, attrs.field))
 def timer_event(
-    name: str, *, rule: str | None = None, proactive: bool = False, sendable: bool = False
+    name: str, *, rule: str | None = None, proactive: bool = False, sendable: bool = False, every: str | None = None
 ) -> Callable[[type[T]], type[T]]:
     """A deadline, which fires however late and as of its due time.
 
-    A `proactive` timer is judged at the real time instead, and is skipped under G1, G2 and G5. A host with its
-    own scheduler may send a `sendable` one.
+    A `proactive` timer is judged at the real time instead, and a pack may have it skipped. A host with its own
+    scheduler may send a `sendable` one. With `every`, a cron schedule, it sets itself while an active state takes it.
     """
-    return _declare(EventInfo(name, "timer", rule, sendable=sendable, proactive=proactive))
+    if every is not None:
+        from turnchart.machines.core.recurrence import check_schedule
+
+        try:
+            check_schedule(every)
+        except ValueError as error:
+            raise InvalidChart(f"the timer {name!r}: {error}") from None
+    return _declare(EventInfo(name, "timer", rule, sendable=sendable, proactive=proactive, every=every))
 
 
 @dataclass_transform(frozen_default=True, field_specifiers=(about, attrs.field))
@@ -90,6 +106,20 @@ def info_of(event: object) -> EventInfo:
 def not_blank(_event: object, field: "attrs.Attribute[str]", value: str) -> None:
     if isinstance(value, str) and not value.strip():
         raise InvalidEvent(f"field {field.name!r} must not be blank")
+
+
+def _readable_by(read: Callable[[str], object]) -> Callable[[object, Any, str | None], None]:
+    def check(_event: object, field: "attrs.Attribute[str]", value: str | None) -> None:
+        try:
+            if value is not None:
+                read(value)
+        except (InvalidSetting, ValueError) as error:
+            raise InvalidEvent(f"field {field.name!r}: {error}") from None
+
+    return check
+
+
+known_zone, known_locale = _readable_by(zone_named), _readable_by(language_tag)
 
 
 @chart_event("user_wrote")

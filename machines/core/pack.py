@@ -1,6 +1,6 @@
 """A pack: charts, with all that they need of the runtime. Ours plug in through the same seams as anyone's."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import datetime
 from pkgutil import resolve_name
 from typing import Any, Protocol
@@ -14,8 +14,8 @@ from turnchart.machines.core.profile import Profile
 from turnchart.machines.core.step import World
 from turnchart.machines.errors import InvalidSetting, unknown
 
-Part = type | str | None
-"""A class, or "module:Class" for one that is imported only when it is needed."""
+Part = Callable[..., Any] | str | tuple[Callable[..., Any] | str, ...] | None
+"""A class or a function, or its "module:name" so that it is imported only when needed, or several of those."""
 
 
 class Logged(Protocol):
@@ -51,6 +51,8 @@ class Conduct:
 @attrs.frozen(kw_only=True, eq=False)
 class Pack:
     name: str
+    about: str = ""
+    """What it runs, in a few words, for a model."""
     needs: Sequence[str] = ()
     """Packs that are loaded with it, and ahead of it."""
     charts: Sequence[type[BaseChart[Any]]] = ()
@@ -65,13 +67,17 @@ class Pack:
     conduct: Conduct | None = None
     commands: Mapping[str, str] = attrs.Factory(dict)
     """From a command's name to its "module:function"."""
+    skill: str = ""
+    """Markdown for the skill that `turnchart init --skill` writes. `${subject}` stands for the user."""
 
     turn: Part = None
     """A `TurnPart`."""
     connector: Part = None
-    """A `Connector`, which is made only for a runtime with a workspace."""
+    """Takes the runtime and its `workspace`, and gives a `Connector` or None."""
     upkeep: Part = None
-    """A `Caretaker`, for `doctor` and `forget`."""
+    """A `BaseCaretaker`, for `doctor` and `forget`."""
+    tools: Part = None
+    """Takes the MCP server's `Toolbox`, and gives more tools for it."""
     properties: Part = None
     """`Properties` that bind every chart."""
     redaction: Part = None
@@ -84,6 +90,7 @@ class Pack:
         kept = [chart for chart in self.charts if chart.machine not in machines]
         return attrs.evolve(self, charts=kept, left_out=(*self.left_out, *machines))
 
-    def part(self, seam: str) -> Any:
-        given = getattr(self, seam)
-        return resolve_name(given) if isinstance(given, str) else given
+    def parts(self, seam: str) -> list[Any]:
+        given = getattr(self, seam) or ()
+        listed = given if isinstance(given, tuple) else [given]
+        return [resolve_name(each) if isinstance(each, str) else each for each in listed]

@@ -1,8 +1,9 @@
 """The `turnchart` command. Each subcommand's module is imported only when it runs, so that `send` starts fast."""
 
-import importlib
 import os
 import sys
+from collections.abc import Mapping
+from pkgutil import resolve_name
 
 import click
 
@@ -11,26 +12,36 @@ from turnchart.machines.errors import TurnchartError, unknown
 
 SECTIONS = {
     "Run": ("send", "tick", "turn", "worker", "mcp", "init"),
-    "Look": ("demo", "play", "show", "why", "events", "outbox", "diagram", "studio"),
-    "Check": ("replay", "trace", "verify", "regress", "wording"),
-    "Workspace": ("interventions", "notes"),
+    "Look": ("play", "show", "why", "events", "outbox", "diagram", "studio"),
+    "Check": ("replay", "trace", "verify", "regress"),
     "Operate": ("doctor", "backup", "export", "forget", "prune", "copy"),
 }
-"""The command `x` is the attribute `x` of the module `turnchart.runtime.cli.x`."""
+"""The command `x` is the attribute `x` of the module `turnchart.runtime.cli.x`. Each pack adds a section."""
+
+
+def _sections(*, with_packs: bool = True) -> dict[str, Mapping[str, str]]:
+    own = {title: {name: f"{__name__}.{name}:{name}" for name in names} for title, names in SECTIONS.items()}
+    if not with_packs:
+        return dict(own)
+    from turnchart.runtime.cli.options import packs_in_use
+
+    return own | {f"From the {pack.name} pack": pack.commands for pack in packs_in_use(sys.argv) if pack.commands}
 
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [name for names in SECTIONS.values() for name in names]
+        return [name for names in _sections().values() for name in names]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
-        if cmd_name not in self.list_commands(ctx):
-            raise click.UsageError(unknown("command", cmd_name, self.list_commands(ctx)), ctx)
-        command: click.Command = getattr(importlib.import_module(f"turnchart.runtime.cli.{cmd_name}"), cmd_name)
-        return command
+        own = any(cmd_name in names for names in SECTIONS.values())
+        for commands in _sections(with_packs=not own).values():
+            if cmd_name in commands:
+                command: click.Command = resolve_name(commands[cmd_name])
+                return command
+        raise click.UsageError(unknown("command", cmd_name, self.list_commands(ctx)), ctx)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for section, names in SECTIONS.items():
+        for section, names in _sections().items():
             with formatter.section(section):
                 formatter.write_dl([(name, self.get_command(ctx, name).get_short_help_str(70)) for name in names])
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from turnchart.machines.companion.policy import Policy
+from turnchart.machines.core.base_policy import BasePolicy
 from turnchart.machines.core.outline import Outline
 from turnchart.runtime.cli.options import Options, common, print_json
 
@@ -34,7 +34,7 @@ def events(options: Options, machine: str | None) -> None:
             click.echo(f"    {name} ({_kind(field)}{need})  {field.get('description', '')}".rstrip())
 
 
-def _event(outline: Outline, name: str, policy: Policy) -> dict[str, Any]:
+def _event(outline: Outline, name: str, policy: BasePolicy) -> dict[str, Any]:
     from turnchart.runtime.turns.schema import schema_of
 
     kind, info = outline.events[name], outline.info(name)
@@ -43,7 +43,7 @@ def _event(outline: Outline, name: str, policy: Policy) -> dict[str, Any]:
         "name": name,
         "source": info.source,
         "model": info.model,
-        "description": " ".join(policy.fill(inspect.getdoc(kind) or "").split()),
+        "description": " ".join(policy.fill(inspect.getdoc(kind) or "", outline.name).split()),
         "states": outline.states_with(name),
         "fields": schema_of(kind, for_model=False),
     }

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import click
 
-from turnchart.machines.companion.policy import LOCALES
 from turnchart.machines.core.codec import check_name
 from turnchart.machines.core.times import zone_named
 from turnchart.machines.errors import InvalidSetting
@@ -14,7 +13,7 @@ from turnchart.runtime.runtime import system_timezone
 
 
 @click.command()
-@click.option("--locale", type=click.Choice(LOCALES), help="The language of subjects that have none.  [default: zh]")
+@click.option("--locale", metavar="TAG", help="The language of subjects that have none.  [default: the packs']")
 @click.option(
     "--skill",
     is_flag=False,
@@ -34,10 +33,12 @@ def init(options: Options, locale: str | None, skill: Path | None, subject: str,
     policy = click.get_current_context().params["policy"]
     if policy and locale:
         raise click.UsageError(f"with --policy, the locale belongs in {policy}")
-    settings = (db, timezone, options.workspace, locale or options.policy.locale, options.modules, policy)
+    chosen = options.policy.changed({"locale": locale} if locale else {})
+    options.registry.check_wording(chosen)
+    settings = (db, timezone, options.workspace, chosen.locale, options.modules, policy, options.packs)
     files = {Path(CONFIG): config_text(*settings)}
     if skill:
-        files[skill / "SKILL.md"] = skill_text(skill, check_name("subject", subject), Path.cwd())
+        files[skill / "SKILL.md"] = skill_text(skill, check_name("subject", subject), Path.cwd(), options.registry)
     kept = [path for path in files if path.exists() and not force]
     for path, text in files.items():
         if path not in kept:

@@ -1,25 +1,26 @@
 """The options that every subcommand takes: from its flags, else the environment, else turnchart.toml."""
 
 import functools
-import importlib
-import importlib.util
 import json
 import os
-import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import datetime
+from itertools import pairwise
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 import attrs
 import click
 
-from turnchart.machines.companion.policy import Policy
 from turnchart.machines.core.base_chart import BaseChart
+from turnchart.machines.core.base_policy import PacksPolicy
+from turnchart.machines.core.pack import Pack
 from turnchart.machines.core.times import read_moment
 from turnchart.machines.errors import InvalidChart, InvalidSetting, StoreError, TurnchartError, unknown
 from turnchart.runtime.engine.engine import Engine
+from turnchart.runtime.engine.importing import import_named
+from turnchart.runtime.engine.packs import load_packs
 from turnchart.runtime.engine.registry import Registry
 from turnchart.runtime.engine.settings import Settings
 from turnchart.runtime.policy_file import load_policy, policy_from_table, read_toml
@@ -27,9 +28,9 @@ from turnchart.runtime.runtime import Runtime
 
 DEFAULT_DB = "turnchart.db"
 CONFIG = "turnchart.toml"
-_SETTINGS = ("db", "timezone", "workspace", "policy", "machines", "json")
-_TABLES = ("worker", "tick", "mcp", "notes")
-"""Tables of turnchart.toml that hold one command's own settings."""
+_SETTINGS = ("db", "timezone", "workspace", "policy", "machines", "packs", "json")
+_TABLES = ("worker", "tick", "mcp", "notes", "settings")
+"""Tables of turnchart.toml that hold one command's own settings, or the charts'."""
 
 _FLAGS = (
     click.option("--db", envvar="TURNCHART_DB", help=f"SQLite file or postgresql:// URL.  [default: {DEFAULT_DB}]"),
@@ -43,6 +44,13 @@ _FLAGS = (
         metavar="MODULE",
         help="Module or .py file with your own charts. Repeatable.",
     ),
+    click.option(
+        "--packs",
+        envvar="TURNCHART_PACKS",
+        multiple=True,
+        metavar="PACK",
+        help='A pack to load in place of the usual ones, or "none". PACK:-CHART leaves a chart out. Repeatable.',
+    ),
     click.option("--json", "as_json", envvar="TURNCHART_JSON", is_flag=True, help="Print JSON alone."),
 )
 
@@ -52,8 +60,9 @@ class Options:
     db: str | None
     timezone: str | None
     workspace: str | None
-    policy: Policy
+    policy: PacksPolicy
     modules: tuple[str, ...]
+    packs: tuple[str, ...] | None
     json: bool
     config: dict[str, Any]
     """All of turnchart.toml, for a command's own table."""
@@ -62,7 +71,11 @@ class Options:
 
     @functools.cached_property
     def machines(self) -> list[type[BaseChart[Any]]]:
-        return [chart for module in self.modules for chart in _charts_in(module)]
+        return [chart for module in self.modules for chart in _charts_in(module, load_packs(self.packs))]
+
+    @functools.cached_property
+    def registry(self) -> Registry:
+        return Registry(self.machines, self.packs)
 
     def open(self, *, create: bool = True, read_only: bool = False) -> Runtime:
         db = self.db or DEFAULT_DB
@@ -75,13 +88,13 @@ class Options:
             policy=self.policy,
             machines=self.machines,
             read_only=read_only,
+            packs=self.packs,
         )
 
     def engine(self) -> Engine:
         """For commands that need no database. Its zone is UTC unless one is named, so that machines agree."""
-        registry = Registry(self.machines)
-        registry.check_wording(self.policy)
-        return Engine(registry, Settings(self.timezone or "UTC", self.policy))
+        self.registry.check_wording(self.policy)
+        return Engine(self.registry, Settings(self.timezone or "UTC", self.policy))
 
 
 def common(command: Callable[..., Any]) -> Callable[..., Any]:
@@ -89,12 +102,26 @@ def common(command: Callable[..., Any]) -> Callable[..., Any]:
 
     @functools.wraps(command)
     def run(**values: Any) -> Any:
-        flags = {name: values.pop(name) for name in ("db", "timezone", "workspace", "policy", "machines", "as_json")}
+        names = ("db", "timezone", "workspace", "policy", "machines", "packs", "as_json")
+        flags = {name: values.pop(name) for name in names}
         return command(resolve(flags, os.environ.get("TURNCHART_CONFIG")), **values)
 
     for flag in reversed(_FLAGS):
         run = flag(run)
     return run
+
+
+def packs_in_use(arguments: list[str]) -> list[Pack]:
+    """Packs bring commands, so they must be known before a command has read its flags."""
+    words = [word for each in arguments for word in (each.split("=", 1) if each.startswith("--packs=") else [each])]
+    named = [value for flag, value in pairwise(words) if flag == "--packs"]
+    flags = dict.fromkeys(("db", "timezone", "workspace", "policy", "as_json"))
+    flags["packs"] = named or os.environ.get("TURNCHART_PACKS", "").split()
+    try:
+        return load_packs(resolve(flags, os.environ.get("TURNCHART_CONFIG")).packs)
+    except TurnchartError:
+        # The command will say what is wrong, and `--help` should still work.
+        return load_packs(None)
 
 
 def moment(text: str | None, what: str = "--at") -> datetime | None:
@@ -108,36 +135,52 @@ def print_json(value: Any) -> None:
 
 def resolve(flags: dict[str, Any], named: str | None) -> Options:
     path = Path(named or CONFIG)
-    config = read_toml(path) if named or path.exists() else {}
-    try:
-        _check(config)
-        base = path.parent
-        table = config.get("policy")
-        policy = policy_from_table(table, base) if isinstance(table, dict) else None
-    except InvalidSetting as error:
-        raise InvalidSetting(f"{path}: {error}") from None
+    config, base = read_toml(path) if named or path.exists() else {}, path.parent
 
     def located(value: Any) -> Any:
         return value if value is None or value == ":memory:" or "://" in value else str(base / value)
 
-    modules = config.get("machines", [])
-    modules = [
-        located(each) if each.endswith(".py") else each for each in ([modules] if isinstance(modules, str) else modules)
-    ]
+    def modules(setting: str) -> tuple[str, ...] | None:
+        given = config.get(setting)
+        listed = [given] if isinstance(given, str) else given
+        if flags.get(setting) or listed is None:
+            return tuple(flags.get(setting) or ()) or None
+        return tuple(located(each) if each.partition(":-")[0].endswith(".py") else each for each in listed)
+
+    with _blaming(path):
+        _check(config)
+    packs, table = modules("packs"), config.get("policy")
+    kind = Registry.policy_type_of(load_packs(packs))
+    with _blaming(path):
+        inline = policy_from_table(table, base, kind) if isinstance(table, dict) else None
+    policy = load_policy(flags["policy"] or inline or located(table), kind)
+    if settings := config.get("settings"):
+        with _blaming(path):
+            policy = kind(settings=settings).changed(policy.to_dict())
     return Options(
         flags["db"] or located(config.get("db")),
         flags["timezone"] or config.get("timezone"),
         flags["workspace"] or located(config.get("workspace")),
-        load_policy(flags["policy"] or policy or located(table)),
-        tuple(flags["machines"] or modules),
+        policy,
+        modules("machines") or (),
+        packs,
         flags["as_json"] or config.get("json", False),
         config,
         base,
     )
 
 
+@contextmanager
+def _blaming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except InvalidSetting as error:
+        raise InvalidSetting(f"{path}: {error}") from None
+
+
 def _check(config: dict[str, Any]) -> None:
-    kinds: dict[str, Any] = {"policy": str | dict, "machines": str | list, "json": bool} | dict.fromkeys(_TABLES, dict)
+    kinds: dict[str, Any] = {"policy": str | dict, "machines": str | list, "packs": str | list, "json": bool}
+    kinds |= dict.fromkeys(_TABLES, dict)
     for name, value in config.items():
         if name not in (*_SETTINGS, *_TABLES):
             raise InvalidSetting(unknown("setting", name, (*_SETTINGS, *_TABLES)))
@@ -146,31 +189,17 @@ def _check(config: dict[str, Any]) -> None:
             raise InvalidSetting(f"the setting {name!r} cannot be {value!r}")
 
 
-def _charts_in(name: str) -> list[type[BaseChart[Any]]]:
-    try:
-        module = _import(name)
-    except TurnchartError:
-        raise
-    except Exception as error:
-        raise InvalidChart(f"--machines {name}: cannot import it: {type(error).__name__}: {error}") from error
-    found = (each for each in vars(module).values() if isinstance(each, type) and issubclass(each, BaseChart))
-    charts = [each for each in dict.fromkeys(found) if each.states and not each.__module__.startswith("turnchart.")]
+def _charts_in(name: str, packs: list[Pack]) -> list[type[BaseChart[Any]]]:
+    """A chart that the module only imported, from a pack or to extend it, is not its own."""
+    values = vars(import_named(name, "--machines")).values()
+    found = [each for each in values if isinstance(each, type) and issubclass(each, BaseChart) and each.states]
+    of_packs = {chart for pack in packs for chart in pack.charts}
+
+    def is_replaced(chart: type[BaseChart[Any]]) -> bool:
+        heirs = (each for each in found if each is not chart and issubclass(each, chart))
+        return any(getattr(each, "machine", None) == getattr(chart, "machine", None) for each in heirs)
+
+    charts = [each for each in dict.fromkeys(found) if each not in of_packs and not is_replaced(each)]
     if not charts:
         raise InvalidChart(f"--machines {name}: it holds no subclass of turnchart.machines.Chart")
     return charts
-
-
-def _import(name: str) -> ModuleType:
-    if not name.endswith(".py"):
-        sys.path.append(str(Path.cwd()))
-        return importlib.import_module(name)
-    path = Path(name).resolve()
-    known = sys.modules.get(path.stem)
-    if known is not None and getattr(known, "__file__", None) == str(path):
-        return known
-    spec = importlib.util.spec_from_file_location(f"_charts_{path.stem}" if known else path.stem, path)
-    assert spec is not None and spec.loader is not None
-    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    sys.path.append(str(path.parent))
-    spec.loader.exec_module(module)
-    return module

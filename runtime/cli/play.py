@@ -19,7 +19,7 @@ from turnchart.runtime.engine.session import Outcome
 from turnchart.runtime.hosts.playground import Playground
 
 _HELP = [
-    ["EVENT [FIELDS]", "Send an event: mood tired, mood word=tired valence=negative, or a JSON object."],
+    ["EVENT [FIELDS]", "Send an event, with its first field's value, field=value pairs or a JSON object."],
     ["MACHINE EVENT [FIELDS]", "Send one to another chart."],
     [":use MACHINE [KEY]", "Go over to another chart."],
     ["+2h, :at TIME, :next", "Move the clock on by a duration, to a time, or to the next timer."],
@@ -31,13 +31,14 @@ _HELP = [
 
 
 @click.command()
-@click.argument("machine", default="checkin")
+@click.argument("machine", required=False)
 @click.option("--key", help="Which instance, for a chart that has many.  [default: 1]")
 @click.option("--at", metavar="TIME", help="When the clock starts.  [default: today at 10:00]")
 @common
-def play(options: Options, machine: str, key: str | None, at: str | None) -> int:
+def play(options: Options, machine: str | None, key: str | None, at: str | None) -> int:
     """Step through a chart in the terminal, and move its clock. Nothing is stored."""
     engine = options.engine()
+    machine = machine or next(iter([*engine.registry.own, *(each.name for each in engine.registry)]), "")
     zone = zone_named(engine.settings.timezone)
     today = datetime.now(UTC).astimezone(zone).date()
     ground = Playground(engine, read_moment(at, zone, "--at") if at else on_day(today, time(10), zone), machine, key)

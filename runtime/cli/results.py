@@ -55,4 +55,4 @@ def effect_text(effect: Effect) -> str:
     if isinstance(effect, Remember):
         return f"{effect.section}: {effect.text}"
     shown = {name: value for name, value in effect.to_dict().items() if value and name not in ("type", "to", "status")}
-    return to_json(shown) if shown and effect.type != "progress" else ""
+    return to_json(shown) if shown and not effect.routine else ""

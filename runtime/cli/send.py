@@ -26,7 +26,7 @@ def read_data(text: str | None, label: str = "--data") -> Any:
 @click.argument("machine")
 @click.argument("event")
 @click.option("--subject", required=True, help="The end user.")
-@click.option("--key", help="Which negotiation or note.")
+@click.option("--key", help="Which instance, for a chart that has many.")
 @click.option("--data", metavar="JSON|-", help="The event's fields; - reads them from standard input.")
 @click.option("--id", "id_", help="Sent again with the same id, it counts once.")
 @click.option("--at", metavar="TIME", help="ISO time with an offset.  [default: now]")

@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from datetime import datetime, tzinfo
 from typing import Any
 
+import attrs
 import click
 
 from turnchart.machines.core.codec import to_full, to_json
-from turnchart.machines.core.effects import label_of
+from turnchart.machines.core.effects import labels_of
 from turnchart.machines.core.instance import instance_name
+from turnchart.machines.core.profile import Profile
 from turnchart.machines.core.times import from_micros, zone_named
 from turnchart.machines.core.wording import one_line
 from turnchart.machines.errors import SnapshotError, TurnchartError, unknown
@@ -32,9 +34,11 @@ def show(options: Options, subject: str, limit: int) -> None:
         print_json(report)
         return
     profile = report["profile"]
-    crisis = ", HELD BY A CRISIS" if profile["crisis"] else ""
+    # A pack's flags are what an operator must not miss.
+    flags = [name for name, value in profile.items() if value is True and name not in attrs.fields_dict(Profile)]
+    held = "".join(f", HELD BY A {name.upper()}" for name in flags)
     click.echo(
-        printable(f"{subject}: {profile['timezone']}, {profile['locale']}, {profile['messages']} messages{crisis}")
+        printable(f"{subject}: {profile['timezone']}, {profile['locale']}, {profile['messages']} messages{held}")
     )
     print_table(
         "States", [(_name(each), each.get("error") or ", ".join(each["states"])) for each in report["instances"]]
@@ -53,7 +57,7 @@ def _report(runtime: Runtime, name: str, limit: int) -> dict[str, Any]:
         entries = transaction.entries(name, after=subject.row.seq - limit, limit=limit)
         # The zone and locale that the subject last ran under, whatever this command was given.
         stored = transaction.settings(entries[-1].settings) if entries else None
-        settings = Settings.from_dict(stored) if stored else subject.settings
+        settings = Settings.from_dict(stored, runtime.registry) if stored else subject.settings
     profile = to_full(subject.profile) | {
         "timezone": subject.profile.timezone or settings.timezone,
         "locale": subject.profile.locale or settings.policy.locale,
@@ -95,7 +99,7 @@ def _what_came(event: dict[str, Any]) -> str:
     reason = " ".join(filter(None, (event["rule"], event["reason"])))
     if not event["accepted"]:
         return f"refused: {reason}"
-    effects = ", ".join(label_of(effect) for effect in event["effects"] if effect["type"] != "progress")
+    effects = ", ".join(labels_of(event["effects"]))
     data = to_json(event["data"]) if event["data"] else ""
     return " ".join(filter(None, (one_line(data, 60), f"-> {event['state']}", effects and f"({effects})", reason)))
 

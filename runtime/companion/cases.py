@@ -1,17 +1,22 @@
-"""All that a turn knows of particular charts: which negotiation is its own (N2), and what a message can mean to it."""
+"""The negotiation's part in a turn: which case is the turn's own (N2), and what a message can mean to it."""
 
+import re
+from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from turnchart.machines.companion.negotiation import BringUp
-from turnchart.machines.core.effects import Effect
+from turnchart.machines.companion.negotiation import BringUp, Negotiation
 from turnchart.machines.core.instance import Instance
+from turnchart.runtime.engine.registry import Registry
 from turnchart.runtime.engine.subject import Subject
+from turnchart.runtime.manners.turn import in_crisis
 from turnchart.runtime.turns.journal import Journal, moves
+from turnchart.runtime.turns.part import Spoken, TurnPart
+from turnchart.runtime.turns.prompt import quoted
 
 MACHINE = "negotiation"
 BRING_UP = "bring_up"
-WITH_OWN_TOOLS = ("note",)
+HEADING = "## Pending Expert Intervention (auto-injected)"
 
 _OBSERVING = "observing"
 _NO_STANCE = "no_stance"
@@ -36,9 +41,83 @@ _NEXT_STEPS = {
 }
 
 
+class CasePart(TurnPart):
+    steers, adds = MACHINE, BRING_UP
+    instructions = "Ask one question at most. Never mention files, records or experts."
+    _file: str | None = None
+
+    @classmethod
+    def applies(cls, registry: Registry) -> bool:
+        return registry.has(Negotiation)
+
+    def choose_focus(self, subject: Subject, journal: Journal) -> str | None:
+        case = in_hand(subject, journal)
+        return case.key if case else None
+
+    def prepare(self) -> None:
+        link = self.runtime.workspace
+        self._file = link.text(self.message.subject, self.focus) if link and self.focus else None
+
+    def sections(self, subject: Subject) -> Iterator[str]:
+        yield "\n".join(_earlier_section([] if in_crisis(subject) else earlier(subject, self.focus)))
+        if self.focus is not None:
+            yield "\n".join(_case_section(subject.peer(MACHINE, self.focus), self._file))
+
+    def candidates(self, subject: Subject, event: str) -> list[Instance]:
+        """Any case but this turn's is open only to the user's stance."""
+        own = [subject.instance(MACHINE, self.focus)] if self.focus else []
+        return own + (earlier(subject, self.focus) if event in _STANCES else [])
+
+    def hides(self, subject: Subject, machine: str, event: str) -> bool:
+        """A check-in that started now would be ended by the negotiation in the same reply (G3)."""
+        if (machine, event) != ("checkin", "start") or self.focus is None:
+            return False
+        return subject.peer(MACHINE, self.focus).state != _OBSERVING
+
+    def obstacle(self, journal: Journal, instance: Instance, event: str) -> str | None:
+        return _obstacle(journal, instance, event, self.message.at)
+
+    def counts_once(self, machine: str, event: str) -> bool:
+        """A message is one answer, one silence or one round of observation, however often it is reported."""
+        return machine == MACHINE and event not in _REPEATABLE
+
+    def will_add(self, subject: Subject, journal: Journal) -> bool:
+        return to_bring_up(subject, journal, self.focus) is not None
+
+    def edit_reply(self, journal: Journal, spoken: Spoken) -> Spoken:
+        """After `answer` and then `enough`, the next question is not asked."""
+        own = [
+            (result.seq, effect.label) for result, effects in spoken if result.machine == MACHINE for effect in effects
+        ]
+        wrapped_at = max((seq for seq, label in own if label == "say:wrap_up"), default=0)
+        return [
+            (result, [each for each in effects if each.label != "say:ask"])
+            if result.machine == MACHINE and result.seq < wrapped_at
+            else (result, effects)
+            for result, effects in spoken
+        ]
+
+
+def _earlier_section(cases: list[Instance]) -> Iterator[str]:
+    if cases:
+        yield "## Earlier suggestions"
+        yield "Do not bring these up. If the user does, their latest word wins: report it, with its `key`."
+        yield from (f"- {quoted(facts(each, briefly=True))}" for each in cases)
+
+
+def _case_section(case: Instance, text: str | None) -> Iterator[str]:
+    yield HEADING
+    yield f"{next_step(case)} It is your own idea, in your own voice."
+    yield quoted(facts(case))
+    if text is not None:
+        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+        yield "Its file is the authority on what to address. The tools keep it and the plan up to date: edit neither."
+        yield f"{fence}\n{text.removesuffix(chr(10))}\n{fence}"
+
+
 def in_hand(subject: Subject, journal: Journal) -> Instance | None:
     """This turn's case: the one that it has already worked on, or else the first in the order of N2."""
-    if subject.profile.crisis:
+    if in_crisis(subject):
         return None
     return _worked_on(subject, journal) or _next_in_line(subject)
 
@@ -67,13 +146,7 @@ def earlier(subject: Subject, current: str | None) -> list[Instance]:
     return sorted(live, key=_touched, reverse=True)[:_MOST_EARLIER]
 
 
-def candidates(subject: Subject, current: str | None, event: str) -> list[Instance]:
-    """The cases that a tool may be about. Any but this turn's is open only to the user's stance."""
-    own = [subject.instance(MACHINE, current)] if current else []
-    return own + (earlier(subject, current) if event in _STANCES else [])
-
-
-def obstacle(journal: Journal, case: Instance, event: str, written: datetime | None) -> str | None:
+def _obstacle(journal: Journal, case: Instance, event: str, written: datetime | None) -> str | None:
     """Why this message cannot mean `event`, though the chart would take it (N3)."""
     if case.machine != MACHINE or event not in (*_STANCES, _NO_STANCE, "observe"):
         return None
@@ -91,22 +164,6 @@ def obstacle(journal: Journal, case: Instance, event: str, written: datetime | N
     if late or journal.overtaken or any(each.event not in _ASIDES for each in taken):
         return "it has moved on since this message was written, so the message is no silence on it"
     return None
-
-
-def counts_once(machine: str, event: str) -> bool:
-    """A message is one answer, one silence or one round of observation, however often it is reported."""
-    return machine == MACHINE and event not in _REPEATABLE
-
-
-def is_crowded_out(machine: str, event: str, current: Instance | None) -> bool:
-    """A check-in that started now would be ended by the negotiation in the same reply (G3)."""
-    return (machine, event) == ("checkin", "start") and current is not None and current.state != _OBSERVING
-
-
-def without_dead_questions(effects: list[Effect]) -> list[Effect]:
-    """After `answer` and then `enough`, the next question is not asked."""
-    labels = [each.label for each in effects]
-    return [each for n, each in enumerate(effects) if not (labels[n] == "say:ask" and "say:wrap_up" in labels[n:])]
 
 
 def next_step(case: Instance) -> str:

@@ -1,46 +1,45 @@
 """The archive's part in a turn: notes worth offering, and the tool that reports how one was received."""
 
 import copy
-from collections.abc import Mapping
-from datetime import datetime
+from collections.abc import Iterator, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import attrs
-
+from turnchart.machines.companion.note import Note
+from turnchart.runtime.engine.registry import Registry
 from turnchart.runtime.engine.result import Result
+from turnchart.runtime.engine.subject import Subject
+from turnchart.runtime.turns.part import TurnPart
 from turnchart.runtime.turns.schema import Schema
-
-if TYPE_CHECKING:
-    from turnchart.runtime.runtime import Runtime
 
 _FEEDBACK = "note_feedback"
 
 
-@attrs.frozen
-class Recalling:
+class RecallPart(TurnPart):
     """The archive is imported only with a workspace, and searched only if the prompt or the tools are read."""
 
-    runtime: "Runtime"
-    subject: str
-    text: str
-    at: datetime | None
+    toolless = (Note.machine,)
 
-    @property
-    def prompt(self) -> str:
-        return self._recalled[0]
+    @classmethod
+    def applies(cls, registry: Registry) -> bool:
+        return registry.has(Note)
 
-    @property
+    def prepare(self) -> None:
+        _ = self._recalled
+
+    def sections(self, subject: Subject) -> Iterator[str]:
+        yield self._recalled[0]
+
     def tools(self) -> list[Schema]:
         return copy.deepcopy(self._recalled[1])
 
-    def handles(self, name: object) -> bool:
-        return name == _FEEDBACK and self.runtime.workspace is not None
-
-    def call(self, fields: Mapping[str, Any], prefix: str) -> Result:
+    def call(self, name: object, fields: Mapping[str, Any]) -> Result | None:
+        if name != _FEEDBACK or self.runtime.workspace is None:
+            return None
         from turnchart.runtime.companion.notes import note_feedback
 
-        return note_feedback(self.runtime, self.subject, fields, id=prefix + _FEEDBACK, at=self.at)
+        message = self.message
+        return note_feedback(self.runtime, message.subject, fields, id=message.prefix + _FEEDBACK, at=message.at)
 
     @cached_property
     def _recalled(self) -> tuple[str, list[Schema]]:
@@ -48,5 +47,5 @@ class Recalling:
             return "", []
         from turnchart.runtime.companion.notes import FEEDBACK_TOOL, recall_for_turn
 
-        recall = recall_for_turn(self.runtime, self.subject, self.text, self.at)
+        recall = recall_for_turn(self.runtime, self.message.subject, self.message.text, self.message.at)
         return recall.prompt, [FEEDBACK_TOOL] if recall.feedback_applies else []

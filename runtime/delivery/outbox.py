@@ -3,21 +3,19 @@
 import zlib
 from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
-from typing import TYPE_CHECKING, Any, get_args
+from typing import Any, get_args
 
 import attrs
 
-from turnchart.machines.core.effects import Channel, Effect, Handoff, Say, read_effect
+from turnchart.machines.core.effects import Channel, Effect, Say, read_effect
 from turnchart.machines.core.times import check_moment, from_micros, read_duration, show_duration, to_micros
 from turnchart.machines.core.wording import one_line
 from turnchart.machines.errors import InvalidSetting, SnapshotError, TurnchartError, unknown
+from turnchart.runtime.base import BaseRuntime
 from turnchart.runtime.delivery.receipts import entries_after, send_receipt
 from turnchart.runtime.engine.subject import log
 from turnchart.store.records import Queued, Status
 from turnchart.store.sql import Transaction
-
-if TYPE_CHECKING:
-    from turnchart.runtime.runtime import Runtime
 
 FORMAT = 1
 
@@ -60,7 +58,7 @@ class Retries:
     max_backoff: timedelta = duration_field("10m")
     attempts: int = attrs.field(default=12, validator=at_least_one)
     expiry: timedelta = duration_field("6h")
-    """A message older than this is dropped. File effects never expire."""
+    """An unprompted message older than this is dropped. Nothing else expires."""
 
     def wait(self, delivery: "Delivery") -> timedelta:
         seconds = self.backoff.total_seconds() * 2 ** min(delivery.attempt - 1, 40)
@@ -88,7 +86,8 @@ class Delivery:
 
     @classmethod
     def of(cls, row: Queued) -> "Delivery":
-        what = (row.id, row.subject, row.machine, row.key or None, row.channel, row.effect)
+        channel: Channel = "message" if row.channel == "reply" else row.channel
+        what = (row.id, row.subject, row.machine, row.key or None, channel, row.effect)
         return cls(*what, from_micros(row.queued_at), row.attempts, row.status, from_micros(row.available_at), row.note)
 
     @property
@@ -110,22 +109,26 @@ class Delivery:
 class Outbox:
     """At least once, and in order for each subject. Threads and processes may share the work.
 
-    It holds messages, and file effects too where there is no workspace to perform them.
+    It holds messages, handoffs and tasks, and the file effects that no connector performs.
     """
 
     def __init__(
-        self, runtime: "Runtime", retries: Retries | None = None, *, channels: Sequence[Channel] | None = None
+        self, runtime: BaseRuntime, retries: Retries | None = None, *, channels: Sequence[Channel] | None = None
     ) -> None:
         self.runtime, self.retries = runtime, retries or Retries()
-        self.channels: Sequence[Channel] = channels or (["message"] if runtime.workspace else ["message", "file"])
+        self.channels: Sequence[Channel] = channels or ["message", "file", "task", "handoff"]
+        self._lanes: list[Channel] = [*self.channels, "reply"] if "message" in self.channels else [*self.channels]
+        self._claimed = [name for each in runtime.connectors for name in each.claims if not channels]
 
     def lease(self, limit: int = 100, *, subject: str | None = None, at: datetime | None = None) -> list[Delivery]:
-        """Take the next delivery of up to `limit` subjects. A subject's next one waits until this one is settled."""
+        """Take up to `limit` deliveries. A subject's next task, or next other one, waits until this one is settled."""
         now, leased = self._now(at), list[Delivery]()
         span = to_micros(now), to_micros(now + self.retries.lease)
         while len(leased) < limit:
             with self.runtime.store.writing() as transaction:
-                rows = transaction.lease(*span, self.channels, limit=min(limit - len(leased), 200), subject=subject)
+                rows = transaction.lease(
+                    *span, self._lanes, limit=min(limit - len(leased), 200), subject=subject, claimed=self._claimed
+                )
             if not rows:
                 break
             # Apart from the lease: reading a subject after locking its outbox rows could deadlock with a send.
@@ -141,13 +144,13 @@ class Outbox:
         return leased
 
     def ack(self, delivery: Delivery | str, *, at: datetime | None = None) -> None:
-        """It has gone out. Its chart is told, if it asked to be and every message before it went out too (N1)."""
+        """It has gone out. Its chart is told, if it asked to be and every message before it went out too."""
         with self.runtime.store.reading() as transaction:
             row = self._row(transaction, delivery)
             entry = transaction.queued(subject=row.subject, seq=row.seq)
         if row.attempts == 0:
             raise NoSuchDelivery(f"delivery {row.id} was never leased, so it cannot have gone out")
-        ahead = [each for each in entry if each.channel == "message" and each.position < row.position]
+        ahead = [each for each in entry if each.channel == row.channel and each.position < row.position]
         # The receipt goes first: a kill in between repeats the message, where the other order would lose the receipt.
         if "receipt" in row.effect and row.status != "done" and all(each.status == "done" for each in ahead):
             say = read_effect(row.effect)
@@ -221,7 +224,7 @@ class Outbox:
 
     def _count(self, row: Queued) -> None:
         outcome = "retry" if row.status == "pending" else row.status
-        self.runtime.measure("deliveries", 1, outcome=outcome, channel=row.channel)
+        self.runtime.measure("deliveries", 1, outcome=outcome, channel=Delivery.of(row).channel)
 
     def _now(self, at: datetime | None) -> datetime:
         return self.runtime.now() if at is None else check_moment(at)
@@ -253,15 +256,10 @@ class Outbox:
     def _stale(self, transaction: Transaction, row: Queued, now: datetime) -> str | None:
         if row.channel != "message":
             return None
-        queued_at, crisis = from_micros(row.queued_at), Handoff("crisis").to_dict()
-        subject = self.runtime.engine.session(transaction, row.subject, now)
-        for entry in entries_after(transaction, row.subject, row.seq):
-            if crisis in entry.effects:
-                return "G1: a crisis came after it"
-            if entry.source == "user":
-                return "G1: the user has written since"
-        if self.runtime.policy.met_quiet(queued_at, max(now, queued_at), subject.zone):
-            return "G1: it met quiet hours"
+        queued_at, subject = from_micros(row.queued_at), self.runtime.engine.session(transaction, row.subject, now)
+        for conduct in self.runtime.registry.conducts:
+            if why := conduct.stale(subject, queued_at, now, entries_after(transaction, row.subject, row.seq)):
+                return why
         if now - queued_at > self.retries.expiry:
             return f"it expired after {show_duration(self.retries.expiry)}"
         return None

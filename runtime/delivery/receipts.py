@@ -2,19 +2,16 @@
 
 from collections.abc import Iterator
 from datetime import datetime
-from typing import TYPE_CHECKING
 
 from turnchart.machines.core.codec import to_full
 from turnchart.machines.core.effects import Say
+from turnchart.runtime.base import BaseRuntime
 from turnchart.runtime.engine.result import Result
 from turnchart.store.records import Entry
 from turnchart.store.sql import Transaction
 
-if TYPE_CHECKING:
-    from turnchart.runtime.runtime import Runtime
 
-
-def send_receipt(runtime: "Runtime", subject: str, seq: int, say: Say, at: datetime | None) -> Result | None:
+def send_receipt(runtime: BaseRuntime, subject: str, seq: int, say: Say, at: datetime | None) -> Result | None:
     """Send the receipt of a `say` of log entry `seq`, once however often this is called.
 
     None is sent if the chart has since asked for the same receipt for other words: it would confirm those, unseen.

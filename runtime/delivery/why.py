@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta, tzinfo
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import attrs
 
@@ -10,13 +10,11 @@ from turnchart.machines.core.codec import check_name, to_full
 from turnchart.machines.core.effects import Say
 from turnchart.machines.core.times import from_micros
 from turnchart.machines.errors import InvalidEvent
+from turnchart.runtime.base import BaseRuntime
 from turnchart.runtime.engine.subject import Subject
 from turnchart.runtime.traces.simulation import Simulation
 from turnchart.store.records import Changes, Entry, Queued
 from turnchart.store.sql import Transaction
-
-if TYPE_CHECKING:
-    from turnchart.runtime.runtime import Runtime
 
 HORIZON = timedelta(days=15)
 _GRACE = timedelta(minutes=5)
@@ -53,13 +51,13 @@ class Explanation:
         return to_full(self)  # type: ignore[no-any-return]
 
 
-def explain(runtime: "Runtime", subject: str, at: datetime | None = None) -> Explanation:
+def explain(runtime: BaseRuntime, subject: str, at: datetime | None = None) -> Explanation:
     """The forecast runs the real charts on a copy of the subject. Nothing is written."""
     with runtime.view(check_name("subject", subject), at) as view:
         ledger, row, zone = view.ledger, view.row, view.zone
         assert isinstance(ledger, Transaction)
         if row is None:
-            raise InvalidEvent(f"the database has no subject {subject!r}; `turnchart send outreach enroll` adds one")
+            raise InvalidEvent(f"the database has no subject {subject!r}; its first event adds one")
         entries = ledger.entries(subject, after=max(row.seq - _LOOK_BACK, 0), limit=_LOOK_BACK)
         shown = [each for each in entries if _is_chance(view, each)][-_SHOWN:]
         past = [_chance(each, zone, ledger.queued(subject=subject, seq=each.seq)) for each in shown]
@@ -107,13 +105,9 @@ def _chance(entry: Entry, zone: tzinfo, rows: list[Queued] | None) -> Chance:
 
 
 def _holds(subject: Subject, ledger: Transaction) -> Iterator[str]:
-    policy, now = subject.policy, subject.now
-    if subject.profile.crisis:
-        yield "G2: a crisis holds everything until the host sends `outreach crisis_cleared`."
-    if policy.is_quiet(now, subject.zone):
-        yield policy.fill("G1: it is quiet hours ({quiet_from} to {quiet_until}).")
-    for each in subject.talking():
-        yield f"G3: {each.machine} is in conversation ({each.state})."
+    now = subject.now
+    for conduct in subject.registry.conducts:
+        yield from conduct.holds(subject)
     yield from _unscheduled(subject)
     due = min((each.due for each in ledger.all_snapshots(subject.name) if each.due is not None), default=None)
     if due is not None and now - from_micros(due) > _GRACE:

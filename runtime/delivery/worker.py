@@ -9,19 +9,16 @@ from collections import Counter
 from collections.abc import Awaitable, Iterator
 from contextlib import suppress
 from datetime import datetime, timedelta
-from typing import TYPE_CHECKING
 
 import attrs
 
 from turnchart.machines.core.times import show_duration
 from turnchart.machines.errors import InvalidSetting, TurnchartError
+from turnchart.runtime.base import BaseRuntime
 from turnchart.runtime.delivery.outbox import Delivery, Outbox, at_least_one, duration_field
 from turnchart.runtime.delivery.sinks import Sink, SinkFailed, SinkGone
 from turnchart.runtime.engine.result import Result
 from turnchart.runtime.engine.subject import log
-
-if TYPE_CHECKING:
-    from turnchart.runtime.runtime import Runtime
 
 _BETWEEN_TIMERS = 0.2
 """Seconds that a long sweep of timers may keep deliveries waiting."""
@@ -37,13 +34,11 @@ class Pace:
     """How many subjects are delivered to at once."""
 
 
-def due_work(runtime: "Runtime", now: datetime | None = None) -> Iterator[Result]:
-    """Fire the due timers, and run the archive's schedules."""
+def due_work(runtime: BaseRuntime, now: datetime | None = None) -> Iterator[Result]:
+    """Fire the due timers, and give each connector its turn."""
     yield from runtime.sweep(now)
-    if runtime.workspace:
-        from turnchart.runtime.companion.notes import run_schedules
-
-        yield from run_schedules(runtime, now)
+    for connector in runtime.connectors:
+        yield from connector.work(now)
 
 
 class Worker:

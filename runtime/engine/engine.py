@@ -42,58 +42,70 @@ class Engine:
     registry: Registry
     settings: Settings
 
+    def __attrs_post_init__(self) -> None:
+        if (policy := self.registry.fit(self.settings.policy)) is not self.settings.policy:
+            object.__setattr__(self, "settings", attrs.evolve(self.settings, policy=policy))
+
     def session(self, ledger: Ledger, subject: str, at: datetime) -> Session:
         return Session(ledger, subject, self.registry, self.settings, at)
 
-    def send(self, ledger: Ledger, request: Request, at: datetime, *, careful: bool = False) -> Done:
+    def send(self, ledger: Ledger, request: Request, at: datetime, *, check_each_firing: bool = False) -> Done:
         session = self.session(ledger, request.subject, at)
         if first := session.duplicate(request):
             return Done(first, [], {})
         failures: Failures = {}
         if not request.before_timers:
-            session = self.catch_up(session, failures, request, careful=careful)
+            session = self.catch_up(session, failures, request, check_each_firing=check_each_firing)
         if failures and (error := failures.get((request.machine, request.key))):
             raise error
         result = session.handle(request)
         try:
             session.save()
         except ChartError:
-            if careful or len(session.outcomes) == 1:
+            if check_each_firing or len(session.outcomes) == 1:
                 raise
-            return self.send(ledger, request, at, careful=True)
+            return self.send(ledger, request, at, check_each_firing=True)
         return Done(result, session.hand_over(), failures)
 
     def tick(
-        self, ledger: Ledger, subject: str, at: datetime, request: Request | None = None, *, careful: bool = False
+        self,
+        ledger: Ledger,
+        subject: str,
+        at: datetime,
+        request: Request | None = None,
+        *,
+        check_each_firing: bool = False,
     ) -> Done:
         """Fire the overdue timers; with a request, just as sending it would."""
         failures: Failures = {}
-        session = self.catch_up(self.session(ledger, subject, at), failures, request, careful=careful)
+        session = self.catch_up(
+            self.session(ledger, subject, at), failures, request, check_each_firing=check_each_firing
+        )
         try:
             session.save()
         except ChartError:
-            if careful:
+            if check_each_firing:
                 raise
-            return self.tick(ledger, subject, at, request, careful=True)
+            return self.tick(ledger, subject, at, request, check_each_firing=True)
         return Done(None, session.hand_over(), failures)
 
     def catch_up(
-        self, session: Session, failures: Failures, request: Request | None = None, *, careful: bool = False
+        self, session: Session, failures: Failures, request: Request | None = None, *, check_each_firing: bool = False
     ) -> Session:
         """Fire the overdue timers, unsaved. When one fails, start again without its instance: it harms no other.
 
-        `careful` also tries each firing's snapshots, to find the one that leaves data which cannot be stored.
+        `check_each_firing` also tries each firing's snapshots, to find the one that leaves data which cannot be stored.
         """
         while session.next_due is not None and session.next_due <= session.micros:
             try:
-                self._fire_due(session, failures, request, careful)
+                self._fire_due(session, failures, request, check_each_firing)
                 break
             except _TimerFailed as failed:
                 failures[failed.address] = failed.error
                 session = self.session(session.ledger, session.name, session.at)
         return session
 
-    def _fire_due(self, session: Session, failures: Failures, request: Request | None, careful: bool) -> None:
+    def _fire_due(self, session: Session, failures: Failures, request: Request | None, check_each_firing: bool) -> None:
         snapshots, later = session.timed(session.micros)
         queue = _Queue(session.at, failures, _stand_in(request))
         for snapshot in snapshots:
@@ -108,7 +120,7 @@ class Engine:
         while due := queue.pop():
             try:
                 session.fire(*due, writing=writing)
-                if careful:
+                if check_each_firing:
                     session.snapshots()
             except (ChartError, InvalidEvent, InvalidSetting, SnapshotError) as error:
                 raise _TimerFailed((due[0].machine, due[0].key), error) from error

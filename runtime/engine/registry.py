@@ -1,37 +1,62 @@
 """The charts that a runtime runs, and the checking of what is sent to them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import tzinfo
 from typing import Any
 
 import attrs
 
-from turnchart.machines.companion.builtin import CHARTS
-from turnchart.machines.companion.policy import Policy
 from turnchart.machines.core.base_chart import BaseChart
+from turnchart.machines.core.base_policy import UNDETERMINED, BasePolicy
 from turnchart.machines.core.codec import check_name, read_event
 from turnchart.machines.core.events import info_of
 from turnchart.machines.core.outline import Outline, outline_of
+from turnchart.machines.core.pack import Pack
+from turnchart.machines.core.profile import Profile
+from turnchart.machines.core.subject_chart import SubjectChart
 from turnchart.machines.errors import InvalidChart, InvalidEvent, InvalidSetting, unknown
-from turnchart.machines.manners.signals import UserWrote
+from turnchart.runtime.engine.fitness import check_fit, renamed_events, settings_type
+from turnchart.runtime.engine.packs import PackSource, joined, load_packs
 
 
 class Registry:
-    """The built-in charts and a user's own. One with a built-in's name takes its place."""
+    """The packs' charts and a user's own. One with the name of a pack's takes its place."""
 
-    def __init__(self, machines: Iterable[type[BaseChart[Any]]] = ()) -> None:
-        own: dict[str, Outline] = {}
-        for outline in map(outline_of, machines):
-            if own.setdefault(outline.name, outline) is not outline:
-                raise InvalidChart(f"two charts are named {outline.name!r}")
-        self._outlines = {outline.name: outline for outline in map(outline_of, CHARTS)} | own
+    def __init__(self, machines: Iterable[type[BaseChart[Any]]] = (), packs: PackSource = None) -> None:
+        self.packs = load_packs(packs)
+        own = _by_name(machines)
+        self.own = list(own)
+        """The names of the charts that came with no pack."""
+        self._listed = _by_name(chart for pack in self.packs for chart in pack.charts) | own
+        for spare in (outline_of(chart) for pack in self.packs for chart in pack.spare_charts):
+            if not any({*spare.events.values()} <= {*each.events.values()} for each in self):
+                self._listed.setdefault(spare.name, spare)
+        self.subject_chart = outline_of(SubjectChart)
+        self._outlines = self._listed | {self.subject_chart.name: self.subject_chart}
+        self.left_out = {name for pack in self.packs for name in pack.left_out if name not in self}
+        for outline in self:
+            check_fit(outline, self.packs, self._listed.values())
+
+        self.policy_type = self.policy_type_of(self.packs)
+        self.profile_type: type[Profile] = joined([Profile, *(each.profile for each in self.packs)], frozen=False)
+        self.profile_fields = frozenset(attrs.fields_dict(self.profile_type))
+        self.conducts = [pack.conduct for pack in self.packs if pack.conduct]
         self.conversations = [(each.name, tuple(each.chart.conversation)) for each in self if each.chart.conversation]
         """Each chart that can hold the floor, with the states in which it does."""
-        self.readers = [(each, states) for each in self if (states := each.states_with(info_of(UserWrote).name))]
-        """Each chart that wants to know when the user writes, with the states in which it does."""
+        schedules = {each.name: {e: every for e in each.events if (every := each.info(e).every)} for each in self}
+        self.recurring = {machine: timers for machine, timers in schedules.items() if timers}
+        """For each chart with recurring timers, their schedules."""
+        self._settings_types = {each.name: kind for each in self if (kind := settings_type(each))}
+        self._listeners: dict[type, list[tuple[Outline, tuple[str, ...]]]] = {}
+        self._parts: dict[str, list[Any]] = {}
+
+    @staticmethod
+    def policy_type_of(packs: Iterable[Pack]) -> type[BasePolicy]:
+        kind: type[BasePolicy] = joined([BasePolicy, *(each.policy for each in packs)], frozen=True)
+        return kind
 
     def __iter__(self) -> Iterator[Outline]:
-        return iter(self._outlines.values())
+        return iter(self._listed.values())
 
     def __contains__(self, machine: object) -> bool:
         return machine in self._outlines
@@ -40,7 +65,49 @@ class Registry:
         try:
             return self._outlines[machine]
         except (KeyError, TypeError):
-            raise InvalidEvent(unknown("machine", machine, self._outlines)) from None
+            raise InvalidEvent(unknown("machine", machine, self._listed)) from None
+
+    def has(self, chart: type[BaseChart[Any]]) -> bool:
+        """Whether this chart is loaded, itself or as a subclass under the same name."""
+        return chart.machine in self and issubclass(self[chart.machine].chart, chart)
+
+    def parts(self, seam: str) -> list[Any]:
+        """What the packs bring for one of `Pack`'s seams, such as "turn"."""
+        if seam not in self._parts:
+            self._parts[seam] = [part for pack in self.packs for part in pack.parts(seam)]
+        return self._parts[seam]
+
+    def listeners(self, event: type) -> list[tuple[Outline, tuple[str, ...]]]:
+        """Each chart that accepts an event, with the states in which it does."""
+        if event not in self._listeners:
+            name = info_of(event).name
+            self._listeners[event] = [(each, each.states_with(name)) for each in self if each.events.get(name) is event]
+        return self._listeners[event]
+
+    def fit(self, policy: BasePolicy | Mapping[str, Any]) -> BasePolicy:
+        """A policy with the settings of exactly these packs, and each chart's own. Raises `InvalidSetting`."""
+        if isinstance(policy, BasePolicy) and type(policy) is not self.policy_type:
+            spoken = policy.locale != UNDETERMINED and any(each.catalogue.own(policy.locale) for each in self)
+            policy = policy.overrides() | ({"locale": policy.locale} if spoken else {})
+        fitted = policy if isinstance(policy, BasePolicy) else self.policy_type.from_dict(policy)
+        for machine in fitted.settings.keys() - self._settings_types.keys():
+            cause = unknown("machine", machine, self._listed) if machine not in self else "it has no settings_type"
+            raise InvalidSetting(f"settings.{machine}: {cause}")
+        return fitted.with_defaults(self._settings_types)
+
+    def recall_policy(self, logged: Mapping[str, Any]) -> BasePolicy:
+        """A logged policy, less the settings that these packs and charts do not have."""
+        fields = {name: value for name, value in logged.items() if name in attrs.fields_dict(self.policy_type)}
+        fields["settings"] = {
+            machine: {name: value for name, value in given.items() if name in attrs.fields_dict(kind)}
+            for machine, given in logged.get("settings", {}).items()
+            if (kind := self._settings_types.get(machine))
+        }
+        return self.fit(fields)
+
+    def event_name(self, machine: str, name: str) -> str:
+        """Today's name for an event that may have been renamed."""
+        return renamed_events(self[machine]).get(name, name)
 
     def check_key(self, machine: str, key: str | None) -> str:
         """The stored key: "" for a chart that has none."""
@@ -64,22 +131,31 @@ class Registry:
                 raise InvalidEvent("a typed event carries its own data: pass no other")
             else:
                 event, data = info_of(event).name, attrs.asdict(event)
-        kind = outline.events.get(event)
+        kind = outline.events.get(event) or outline.events.get(self.event_name(machine, event))
         if kind is None or not info_of(kind).sendable:
             if kind:
-                raise InvalidEvent(f"{machine} {event} comes only from a {outline.info(event).source}")
+                raise InvalidEvent(f"{machine} {event} comes only from a {info_of(kind).source}")
             sendable = (name for name in outline.events if outline.info(name).sendable)
             raise InvalidEvent(f"{machine}: {unknown('event', event, sendable)}")
         return read_event(kind, {} if data is None else data, label=f"{machine} {event}", zone=zone)
 
-    def message(self) -> tuple[str, Any] | None:
+    def message(self) -> tuple[str, Any]:
         """The machine and the event for a message that is no other chart's."""
-        return next(((each.name, each.chart.message_event()) for each in self if each.chart.message_event), None)
+        charts = (each.chart for each in self._outlines.values())
+        return next((each.machine, each.message_event()) for each in charts if each.message_event)
 
-    def check_wording(self, policy: Policy) -> None:
+    def check_wording(self, policy: BasePolicy) -> None:
         for locale, entries in policy.wording.items():
             for name, entry in entries.items():
                 machine, _, rest = name.partition(".")
                 if machine not in self:
-                    raise InvalidSetting(f"wording {locale}.{name}: {unknown('machine', machine, self._outlines)}")
+                    raise InvalidSetting(f"wording {locale}.{name}: {unknown('machine', machine, self._listed)}")
                 self[machine].catalogue.check_override(rest, locale, entry)
+
+
+def _by_name(charts: Iterable[type[BaseChart[Any]]]) -> dict[str, Outline]:
+    outlines: dict[str, Outline] = {}
+    for outline in map(outline_of, charts):
+        if outlines.setdefault(outline.name, outline) is not outline or outline.name == SubjectChart.machine:
+            raise InvalidChart(f"two charts are named {outline.name!r}")
+    return outlines

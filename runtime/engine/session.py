@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any
 
 import attrs
@@ -10,13 +10,14 @@ import attrs
 from turnchart.machines.core import interpreter
 from turnchart.machines.core.callbacks import Refusal
 from turnchart.machines.core.codec import to_json, to_plain
-from turnchart.machines.core.effects import Effect
-from turnchart.machines.core.events import info_of
+from turnchart.machines.core.effects import Channel, Effect, Handoff, Say
+from turnchart.machines.core.events import Configured, EventInfo, UserWrote, info_of
 from turnchart.machines.core.instance import Instance
 from turnchart.machines.core.step import Step, Tell
+from turnchart.machines.core.subject_chart import Configure
 from turnchart.machines.core.times import to_micros
 from turnchart.machines.errors import ChartError, InvalidEvent, SnapshotError
-from turnchart.machines.manners.signals import UserWrote
+from turnchart.runtime.engine import recurring
 from turnchart.runtime.engine.result import Request, Result
 from turnchart.runtime.engine.subject import Subject, pass_over
 from turnchart.store.records import Changes, Entry, Queued, Snapshot, SubjectRow
@@ -54,8 +55,9 @@ class Session(Subject):
         if first is None:
             return None
         name = info_of(request.event).name
-        if (first.event, first.data) != (name, to_plain(request.event)):
-            other = "other data" if first.event == name else f"the event {first.event}"
+        first_name = self.registry.event_name(first.machine, first.event)
+        if (first_name, first.data) != (name, to_plain(request.event)):
+            other = "other data" if first_name == name else f"the event {first.event}"
             raise InvalidEvent(f"the id {request.id!r} was already used on {request.machine}, with {other}")
         return Result.of(first, duplicate=True)
 
@@ -66,7 +68,8 @@ class Session(Subject):
         if counts:
             self.profile.messages += 1
             self.profile.wrote_at = self.at
-            self._drop_messages("the user has written since")
+            self._drop_messages(user_wrote=True)
+        zone = self.profile.timezone
         steps: list[Step] = []
         self.proactive = info.proactive or info.source == "timer"
         if info.source == "timer":
@@ -75,13 +78,13 @@ class Session(Subject):
             step = self._step(request.machine, request.key, request.event, steps)
         self._tell_all(steps)
         if counts:
-            told = len(steps)
-            for outline, states in self.registry.readers:
-                if type(request.event) is not outline.chart.message_event:
-                    for each in self.peers(outline.name, states):
-                        self._step(each.machine, each.key, UserWrote(), steps)
-            if len(steps) > told:
-                self._tell_all(steps, told)
+            self._tell_listeners(UserWrote(), steps, type(request.event))
+        configured = isinstance(request.event, Configure)
+        if configured:
+            self._tell_listeners(Configured(), steps)
+        if self.registry.recurring and (configured or self.profile.timezone != zone):
+            for each in recurring.set_afresh(self, self.at):
+                self.loaded[each.machine, each.key] = self.changed[each.machine, each.key] = each
         flags = "same_message " * request.same_message + "before_timers" * request.before_timers
         return self._record(step, steps, id=request.id, due=None, flags=flags.strip())
 
@@ -108,7 +111,8 @@ class Session(Subject):
         last = self.outcomes[-1].entry if self.outcomes else None
         assert last or self.row
         seq, last_at = (last.seq, last.at) if last else (self.row.seq, self.row.last_at)  # type: ignore[union-attr]
-        row = SubjectRow(self.name, seq, last_at, min(dues, default=None), to_json(to_plain(self.profile)))
+        profile = to_json(to_plain(self.profile) | self.foreign)
+        row = SubjectRow(self.name, seq, last_at, min(dues, default=None), profile)
         entries, same = [each.entry for each in self.outcomes], bool(self.row and self.row.next_due == row.next_due)
         self.ledger.write(Changes(row, snapshots, entries, self._queued, self._stale, same))
 
@@ -121,8 +125,10 @@ class Session(Subject):
         instance = self.stored(machine, key)
         birth = None if instance else interpreter.begin(self.registry[machine], key, self)
         step = interpreter.run(birth.instance if birth else instance, event, self)  # type: ignore[arg-type]
-        if step.refusal is None:
+        if step.refusal is None and step.instance.outline is not self.registry.subject_chart:
             self.loaded[machine, key] = self.changed[machine, key] = step.instance
+            if machine in self.registry.recurring:
+                recurring.set_again(self, step.instance, self.at)
             if birth:
                 step.effects[:0], step.tells[:0], step.transitions[:0] = birth.effects, birth.tells, birth.transitions
         steps.append(step)
@@ -135,26 +141,29 @@ class Session(Subject):
         if used_up:
             del instance.timers[info.name]
             self.changed[machine, key] = instance
-        skipped = self._reason_to_skip(self.at - due, writing) if info.proactive else None
+        skipped = self._reason_to_skip(due, writing) if info.proactive else None
         if skipped is None:
             step = self._step(machine, key, event, steps)
         else:
             steps.append(step := Step(self, instance, event, refusal=skipped))
         if used_up and step.refusal is not None:
             interpreter.miss(step, step.refusal, due)
+            if machine in self.registry.recurring:
+                recurring.set_again(self, instance, self.at, due)
         return step
 
-    def _reason_to_skip(self, lateness: timedelta, writing: bool) -> Refusal | None:
-        policy, wrote_at = self.policy, self.profile.wrote_at
-        if self.profile.crisis:
-            return Refusal("G2", "skipped: a crisis holds everything until the host clears it")
-        if lateness > policy.late_limit:
-            return Refusal("G5", policy.fill("skipped: it is over {late_limit} late"))
-        if policy.is_quiet(self.at, self.zone):
-            return Refusal("G1", policy.fill("skipped: it is quiet hours ({quiet_from} to {quiet_until})"))
-        if writing or (wrote_at is not None and self.at - wrote_at < policy.writing_window):
-            return Refusal("G5", policy.fill("skipped: the user wrote in the last {writing_window}"))
-        return None
+    def _reason_to_skip(self, due: datetime, writing: bool) -> Refusal | None:
+        return next(filter(None, (each.skips(self, due, writing) for each in self.registry.conducts)), None)
+
+    def _tell_listeners(self, event: Any, steps: list[Step], besides: type | None = None) -> None:
+        """`besides` is an event that stands for this one in the chart whose `message_event` it is."""
+        told = len(steps)
+        for outline, states in self.registry.listeners(type(event)):
+            if besides is None or besides is not outline.chart.message_event:
+                for each in self.peers(outline.name, states):
+                    self._step(each.machine, each.key, event, steps)
+        if len(steps) > told:
+            self._tell_all(steps, told)
 
     def _tell_all(self, steps: list[Step], start: int = 0) -> None:
         waiting = [(step.instance, tell) for step in steps[start:] for tell in step.tells]
@@ -171,6 +180,8 @@ class Session(Subject):
 
     def _addressees(self, sender: Instance, tell: Tell) -> Iterator[tuple[str, str]]:
         name = info_of(tell.event).name
+        if tell.machine in self.registry.left_out:
+            return
         if tell.machine is not None:
             if self.registry[tell.machine].events.get(name) is not type(tell.event):
                 raise ChartError(f"{sender.machine} told {tell.machine} {name}, which that chart does not accept")
@@ -210,22 +221,31 @@ class Session(Subject):
             [[each.instance.machine, each.instance.key, info_of(each.event).name, each.transitions] for each in steps],
         )
         for position, (source, effect) in enumerate(effects):
-            if channel := effect.channel:
+            if channel := self._lane(effect, info):
                 stable = hashlib.sha256(f"{entry.at}/{entry.seq}/{position}/{self.name}".encode()).hexdigest()[:20]
                 place = (self.name, entry.seq, position, source.machine, source.key)
                 self._queued.append(Queued(stable, *place, channel, entry.effects[position], entry.at, entry.at))
                 self.profile.queued |= channel == "message"
-        if self.profile.crisis:
-            self._drop_messages("a crisis holds everything")
+        self._drop_messages(user_wrote=False)
         result = Result.of(entry, [effect for _, effect in effects], at=self.at)
         self.outcomes.append(Outcome(result, entry, steps))
         return result
 
-    def _drop_messages(self, why: str) -> None:
-        if self.profile.queued:
-            self.profile.queued, self._stale = False, f"G1: {why}"
+    def _lane(self, effect: Effect, cause: EventInfo) -> Channel | None:
+        """What no turn is open to hear must reach the host through the outbox."""
+        if channel := effect.channel:
+            return channel
+        answer = cause.source == "host" and cause.answers is not None
+        if isinstance(effect, Handoff) and (answer or self.proactive):
+            return "handoff"
+        return "reply" if answer and isinstance(effect, Say) else None
+
+    def _drop_messages(self, *, user_wrote: bool) -> None:
+        conducts = self.registry.conducts if self.profile.queued else ()
+        if why := next(filter(None, (each.drops(self, user_wrote) for each in conducts)), None):
+            self.profile.queued, self._stale = False, why
             self._queued = [
-                attrs.evolve(each, status="dropped", note=self._stale) if each.channel == "message" else each
+                attrs.evolve(each, status="dropped", note=why) if each.channel == "message" else each
                 for each in self._queued
             ]
 
@@ -234,8 +254,7 @@ def _plain(source: Instance, effect: Effect) -> dict[str, Any]:
     """An effect that failed only on its way into the database would take a whole batch with it."""
     try:
         plain = effect.to_dict()
-        if not source.built_in:
-            to_json(plain).encode()
+        (effect.text if type(effect) is Say and not effect.details else to_json(plain)).encode()
     except (TypeError, ValueError, AttributeError, RecursionError) as error:
         raise ChartError(f"an effect of {source.machine} cannot be stored as JSON: {error}") from error
     return plain

@@ -7,15 +7,16 @@ from typing import Any
 
 import attrs
 
-from turnchart.machines.companion.policy import Policy
+from turnchart.machines.core.base_policy import BasePolicy, PacksPolicy
 from turnchart.machines.core.times import zone_named
 from turnchart.machines.errors import InvalidSetting
+from turnchart.runtime.engine.registry import Registry
 
 
 @attrs.frozen
 class Settings:
     timezone: str = "UTC"
-    policy: Policy = attrs.Factory(Policy)
+    policy: PacksPolicy = attrs.Factory(BasePolicy)
 
     def __attrs_post_init__(self) -> None:
         if not isinstance(self.timezone, str):
@@ -30,5 +31,5 @@ class Settings:
         return {"timezone": self.timezone, "policy": self.policy.to_dict()}
 
     @classmethod
-    def from_dict(cls, stored: dict[str, Any]) -> "Settings":
-        return cls(stored["timezone"], Policy.from_dict(stored["policy"]))
+    def from_dict(cls, stored: dict[str, Any], registry: Registry) -> "Settings":
+        return cls(stored["timezone"], registry.recall_policy(stored["policy"]))

@@ -13,7 +13,6 @@ from turnchart.machines.core.outline import Outline
 from turnchart.machines.core.queries import Query
 from turnchart.machines.core.times import from_micros, to_micros, zone_named
 from turnchart.machines.errors import SnapshotError
-from turnchart.machines.manners.profile import MannersProfile as Profile
 from turnchart.runtime.engine.registry import Registry
 from turnchart.runtime.engine.settings import Settings
 from turnchart.store.base import Ledger
@@ -30,8 +29,12 @@ class Subject:
         self.policy = settings.policy
         self.row = row = ledger.subject_row(name)
         try:
-            self.profile = from_plain(from_json(row.profile), Profile) if row else Profile()
-        except (ValueError, TypeError, ExceptionGroup):
+            stored = from_json(row.profile) if row else {}
+            known = registry.profile_fields
+            self.foreign = {name: stored.pop(name) for name in stored.keys() - known}
+            """The profile's fields that belong to packs which are not loaded. They are kept as they are."""
+            self.profile: Any = from_plain(stored, registry.profile_type)
+        except (ValueError, TypeError, AttributeError, ExceptionGroup):
             raise SnapshotError(f"cannot restore the profile of subject {name!r}: it is damaged") from None
         self.now, self.micros = at, to_micros(at)
         if row and row.last_at > self.micros:
@@ -77,13 +80,17 @@ class Subject:
 
     def peers(self, machine: str, states: Sequence[str]) -> list[Instance]:
         """The existing instances of a chart that are in any of these states, by key."""
+        if machine in self.registry.left_out:
+            return []
         outline = self.registry[machine]
         if outline.chart.keyed or (machine, "") not in self.loaded:
             leaves = outline.stored_states(tuple(states))
+            # A snapshot of an older version may be stored under a state's former name.
+            known = list(outline.nodes) if outline.chart.migrations else ()
             if self._few is None:
-                self._adopt_sound(self.ledger.snapshots(self.name, machine, leaves))
-            elif snapshots := [each for each in self._few if each.machine == machine and each.state in leaves]:
-                self._adopt_sound(snapshots)
+                self._adopt_sound(self.ledger.snapshots(self.name, machine, leaves, known))
+            else:
+                self._adopt_sound(each for each in self._few if each.machine == machine and each.is_in(leaves, known))
         found = [
             each
             for each in self.loaded.values()
@@ -110,11 +117,13 @@ class Subject:
         return [each for each in self._few if each.due is not None and each.due <= now], min(later, default=None)
 
     def talking(self) -> list[Instance]:
-        """Every instance that holds the floor (G3)."""
+        """Every instance that holds the floor."""
         return [each for machine, states in self.registry.conversations for each in self.peers(machine, states)]
 
     def refusal(self, machine: str, event: Any, key: str = "") -> Refusal | None:
         """Why an event, or any event of a class, would be refused now."""
+        if machine in self.registry.left_out:
+            return Refusal(None, f"the chart {machine} has been left out")
         try:
             return interpreter.probe(self.instance(machine, key), event, self)
         except SnapshotError as error:

@@ -11,7 +11,7 @@ from mcp.server.stdio import stdio_server
 
 from turnchart.machines.core.codec import to_json
 from turnchart.machines.errors import TurnchartError
-from turnchart.runtime.hosts.toolbox import INSTRUCTIONS, Toolbox
+from turnchart.runtime.hosts.toolbox import Toolbox
 
 
 def make_server(toolbox: Toolbox) -> Server[Any]:
@@ -39,7 +39,11 @@ def make_server(toolbox: Toolbox) -> Server[Any]:
         return types.CallToolResult(content=[types.TextContent(text=to_json(answer))], structured_content=answer)
 
     return Server(
-        "turnchart", version=_version(), instructions=INSTRUCTIONS, on_list_tools=list_tools, on_call_tool=call_tool
+        "turnchart",
+        version=_version(),
+        instructions=toolbox.instructions,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
     )
 
 

@@ -11,7 +11,6 @@ import attrs
 from turnchart.machines.core.codec import check_name, read_event
 from turnchart.machines.core.events import about
 from turnchart.machines.errors import InvalidEvent, unknown
-from turnchart.runtime.companion.wording import WORDING_TOOL, check_wording
 from turnchart.runtime.delivery.why import explain
 from turnchart.runtime.hosts import views
 from turnchart.runtime.runtime import Runtime
@@ -19,8 +18,8 @@ from turnchart.runtime.turns import BadCall, Turn, tool_result
 from turnchart.runtime.turns.schema import Schema, schema_of
 from turnchart.runtime.turns.tools import tools_of
 
-INSTRUCTIONS = (
-    "These tools run check-ins, weekly reviews and plan negotiations. For every user message: call turn_start and "
+_INSTRUCTIONS = (
+    "These tools run {}. For every user message: call turn_start and "
     "follow its prompt; report what the user did with the tools that it names; call turn_finish and say what it gives, "
     "in order; once that has been sent, call turn_delivered. Never mention any of this to the user."
 )
@@ -56,13 +55,6 @@ class _Why:
 
 
 @attrs.frozen
-class _Draft:
-    draft: str
-    intent: str | None = None
-    user_text: str = ""
-
-
-@attrs.frozen
 class Entry:
     schema: Schema
     run: Callable[[str, dict[str, Any]], dict[str, Any]]
@@ -86,18 +78,15 @@ class Toolbox:
         self._turns: OrderedDict[str, Turn] = OrderedDict()
         self._finished: dict[str, str] = {}
         self._lock = threading.Lock()
+        self.instructions = _INSTRUCTIONS.format(views.about(runtime.registry))
         entries = [
             typed("turn_start", _Start, self._start),
             typed("turn_finish", _Finish, self._finish),
             typed("turn_delivered", _Delivered, self._delivered),
-            *(self._event(tool.describe(runtime.policy)) for tool in tools_of(runtime.registry).values()),
-            Entry(WORDING_TOOL, _check, personal=False, read_only=True),
+            *(self.in_turn(tool.describe(runtime.policy)) for tool in tools_of(runtime.registry).values()),
             typed("why", _Why, lambda subject, _: explain(runtime, subject).to_dict(), read_only=True),
         ]
-        if runtime.workspace:
-            from turnchart.runtime.companion.note_tools import FEEDBACK_TOOL, note_tools
-
-            entries += [self._event(FEEDBACK_TOOL), *note_tools(runtime)]
+        entries += [entry for more in runtime.registry.parts("tools") for entry in more(self)]
         self.entries = {entry.schema["name"]: entry for entry in entries}
 
     def parameters(self, entry: Entry) -> Schema:
@@ -122,7 +111,9 @@ class Toolbox:
             raise InvalidEvent(f"{name}: this server serves one user only; leave {_who(entry)!r} out")
         return entry.run(check_name("subject", subject), fields)
 
-    def _event(self, schema: Schema) -> Entry:
+    def in_turn(self, schema: Schema) -> Entry:
+        """A tool that is passed on to the subject's turn."""
+
         def run(subject: str, fields: dict[str, Any]) -> dict[str, Any]:
             turn = self._turn(subject)
             result = turn.call(schema["name"], fields)
@@ -165,9 +156,3 @@ def _who(entry: Entry) -> str:
 
 def _applying(turn: Turn) -> dict[str, Any]:
     return {"tools": [tool["name"] for tool in turn.tools]}
-
-
-def _check(_subject: str, fields: dict[str, Any]) -> dict[str, Any]:
-    given = read_event(_Draft, fields, label=WORDING_TOOL["name"])
-    findings = check_wording(given.draft, intent=given.intent, user_text=given.user_text)
-    return {"ok": not findings, "findings": [each.to_dict() for each in findings]}

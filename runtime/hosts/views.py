@@ -3,14 +3,20 @@
 from typing import Any
 
 from turnchart.machines.core.effects import Effect
+from turnchart.runtime.engine.registry import Registry
 from turnchart.runtime.turns import Turn
 from turnchart.runtime.turns.answers import to_say
 
 
+def about(registry: Registry) -> str:
+    """What a runtime runs, in a few words."""
+    names = [*filter(None, (pack.about for pack in registry.packs)), *(f"the {each} protocol" for each in registry.own)]
+    return ", ".join(names) or "conversation protocols"
+
+
 def started(turn: Turn) -> dict[str, Any]:
-    case = turn.negotiation
     names = {"id": turn.id, "subject": turn.subject, "duplicate": turn.duplicate}
-    return names | {"negotiation": case.key if case else None, "prompt": turn.prompt}
+    return names | turn.focus | {"prompt": turn.prompt}
 
 
 def finished(turn: Turn, effects: list[Effect]) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from turnchart.runtime.operations.rebuilding import Rebuilder, current
 from turnchart.runtime.runtime import Runtime
 from turnchart.store.upkeep import Upkeep
 
-CHECKS = ("integrity", "privacy", "snapshots", "timers", "outbox", "cases", "replay")
+CHECKS = ("integrity", "privacy", "snapshots", "timers", "outbox")
 GRACE = timedelta(minutes=10)
 MOST_SHOWN = 20
 
@@ -41,7 +41,8 @@ class Health:
 def doctor(runtime: Runtime, *, now: datetime | None = None, grace: timedelta = GRACE, replay: bool = False) -> Health:
     """Check everything. Work that is due counts as overdue after `grace`. With `replay`, every log is run again."""
     now = runtime.now() if now is None else check_moment(now, "now")
-    health = Health({check: 0 for check in CHECKS if replay or check != "replay"})
+    of_packs = (each.check for each in runtime.registry.parts("upkeep") if each.check)
+    health = Health(dict.fromkeys([*CHECKS, *of_packs, *["replay"] * replay], 0))
 
     def note(finding: Finding) -> None:
         health.checks[finding.check] += 1
@@ -70,8 +71,11 @@ def _examine(runtime: Runtime, health: Health, now: datetime, late: int, replay:
     for subject in runtime.store.subjects():
         yield from _subject(runtime, subject, now, unloaded, rebuilder)
     for machine, count in unloaded.items():
-        yield Finding("snapshots", f"the chart {machine!r} is not loaded (instances: {count}): name it with --machines")
-    yield from _cases(runtime, now)
+        yield Finding(
+            "snapshots", f"the chart {machine!r} is not loaded (instances: {count}): use --machines or --packs"
+        )
+    for caretaker in runtime.registry.parts("upkeep"):
+        yield from (Finding(caretaker.check, problem, subject) for subject, problem in caretaker(runtime).findings(now))
 
 
 def _privacy(location: str) -> Iterator[Finding]:
@@ -134,7 +138,7 @@ def _subject(
                 problems.append(("timers", f"a timer of {snapshot.machine} is not in the index, so it would not fire"))
         if not problems:
             failures: dict[tuple[str, str], TurnchartError] = {}
-            runtime.engine.catch_up(session, failures, careful=True)
+            runtime.engine.catch_up(session, failures, check_each_firing=True)
             problems += [("timers", f"a timer cannot fire: {error}") for error in failures.values()]
     if rebuilder and not problems and not missing:
         try:
@@ -144,11 +148,3 @@ def _subject(
         except TurnchartError as error:
             problems.append(("replay", error))
     return [Finding(check, str(problem), name) for check, problem in problems]
-
-
-def _cases(runtime: Runtime, now: datetime) -> Iterator[Finding]:
-    from turnchart.runtime.companion.workspace.survey import survey
-
-    for case in survey(runtime, at=now):
-        for reason in case.stuck:
-            yield Finding("cases", f"{case.file or case.key or 'its workspace'}: {reason}", case.subject)

@@ -41,17 +41,16 @@ def export(runtime: Runtime, subject: str) -> Iterator[dict[str, Any]]:
 
 
 def forget(runtime: Runtime, *subjects: str) -> dict[str, int]:
-    """Erase subjects from the database, its WAL and the notes' search cache, and count each one's log entries.
+    """Erase subjects from the database, its WAL and the packs' caches, and count each one's log entries.
 
     Running it again is harmless, and finishes a run that was cut short. Workspace files are left as they are.
     """
-    from turnchart.runtime.companion.notes import erase_cache
-
     names = sorted({check_name("subject", subject) for subject in subjects})
     with runtime.store.writing() as transaction:
         erased = {name: Upkeep(transaction).erase(name) for name in names}
-    for name in names:
-        erase_cache(runtime, name)
+    for caretaker in runtime.registry.parts("upkeep"):
+        for name in names:
+            caretaker(runtime).erase(name)
     runtime.store.compact()
     return {name: rows["log"] for name, rows in erased.items() if any(rows.values())}
 

@@ -60,14 +60,13 @@ class Rebuilder:
         session = self._engine(entry.settings).session(ledger, entry.subject, from_micros(entry.at))
         place, flags = f"entry {entry.seq} ({entry.machine} {entry.event})", entry.flags.split()
         try:
+            name = self.registry.event_name(entry.machine, entry.event)
             if entry.due is None:
-                event: object = from_plain(entry.data, self.registry[entry.machine].events[entry.event])
+                event: object = from_plain(entry.data, self.registry[entry.machine].events[name])
                 address = entry.subject, entry.machine, entry.key
                 result = session.handle(Request(*address, event, same_message="same_message" in flags))
             else:
-                result = session.fire(
-                    session.instance(entry.machine, entry.key), entry.event, writing="writing" in flags
-                )
+                result = session.fire(session.instance(entry.machine, entry.key), name, writing="writing" in flags)
             session.save()
         except TurnchartError as error:
             raise Diverged(f"{place} cannot be run again: {error}") from error
@@ -82,7 +81,7 @@ class Rebuilder:
                 stored = transaction.settings(settings)
             if stored is None:
                 raise Diverged(f"the settings {settings} that its log names are missing")
-            self._engines[settings] = Engine(self.registry, Settings.from_dict(stored))
+            self._engines[settings] = Engine(self.registry, Settings.from_dict(stored, self.registry))
         return self._engines[settings]
 
     def _parts(self, subject: str, state: Checkpoint) -> Iterator[tuple[str, object]]:

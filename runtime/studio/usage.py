@@ -6,11 +6,10 @@ from typing import Any
 
 import attrs
 
-from turnchart.machines.companion.policy import Policy
+from turnchart.machines.core.base_policy import BasePolicy
 from turnchart.machines.core.outline import Edge, Outline
 from turnchart.machines.core.times import from_micros
 from turnchart.runtime.engine.registry import Registry
-from turnchart.runtime.engine.settings import Settings
 from turnchart.store.base import Store
 from turnchart.store.records import Entry
 
@@ -137,14 +136,14 @@ class _Reasons:
         if entry.settings not in self.declared:
             with self.store.reading() as transaction:
                 stored = transaction.settings(entry.settings)
-            self.declared[entry.settings] = self._under(Settings.from_dict(stored).policy if stored else Policy())
+            self.declared[entry.settings] = self._under(self.registry.recall_policy(stored["policy"] if stored else {}))
         reason = entry.reason or ""
         from_the_engine = (entry.source == "timer" and reason.startswith("skipped: ")) or reason.startswith(
             f"{entry.event} does not apply while {entry.machine} is "
         )
         return reason if from_the_engine or reason in self.declared[entry.settings] else ""
 
-    def _under(self, policy: Policy) -> set[str]:
+    def _under(self, policy: BasePolicy) -> set[str]:
         conditions = (each for outline in self.registry for edge in outline.edges for each in edge.conditions)
         fixed = (each.reason for outline in self.registry for each in outline.chart.refusals.values())
         return {*(policy.fill(each.otherwise) for each in conditions), *fixed}

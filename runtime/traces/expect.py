@@ -17,8 +17,8 @@ KEYS = ("effects", *OF_THE_RESULT, *OF_THE_INSTANCE)
 
 
 def listed(effects: list[Effect]) -> list[Effect]:
-    """The effects that a trace lists. `progress` follows every step, so it would be noise."""
-    return [effect for effect in effects if effect.type != "progress"]
+    """The effects that a trace lists."""
+    return [effect for effect in effects if not effect.routine]
 
 
 def timers_of(instance: Instance, zone: tzinfo) -> dict[str, str]:

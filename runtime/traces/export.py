@@ -1,12 +1,13 @@
 """A subject's log as a trace."""
 
 from collections.abc import Iterable, Iterator
+from functools import cache
 from typing import Any
 
-from turnchart.machines.core.effects import label_of
+from turnchart.machines.core.effects import labels_of
 from turnchart.machines.core.times import from_micros, zone_named
 from turnchart.machines.errors import TurnchartError
-from turnchart.runtime.engine.settings import Settings
+from turnchart.runtime.engine.registry import Registry
 from turnchart.runtime.traces.format import FORMAT
 from turnchart.store.base import Store
 from turnchart.store.records import Entry
@@ -34,20 +35,30 @@ def _header(subject: str) -> dict[str, Any]:
 
 
 def trace_of(entries: Iterable[Entry], store: Store) -> Iterator[dict[str, Any]]:
-    settings: Settings | None = None
-    settings_id = None
+    settings_id, timezone = None, "UTC"
     for entry in entries:
         change: dict[str, Any] = {}
         if entry.settings != settings_id:
-            first, settings_id = settings is None, entry.settings
+            first, settings_id = settings_id is None, entry.settings
             with store.reading() as transaction:
-                settings = Settings.from_dict(transaction.settings(settings_id) or {})
-            change = {"timezone": settings.timezone, "policy": settings.policy.overrides()}
+                logged = transaction.settings(settings_id) or {"timezone": timezone, "policy": {}}
+            timezone = logged["timezone"]
+            change = {"timezone": timezone, "policy": _overrides(logged["policy"])}
             if first:
                 yield _header(entry.subject) | change
                 change = {}
-        assert settings is not None
-        yield step_of(entry, settings.timezone) | change
+        yield step_of(entry, timezone) | change
+
+
+def _overrides(policy: dict[str, Any]) -> dict[str, Any]:
+    """A setting of someone's own pack is always spelt out, since exporting does not need that pack."""
+    defaults = _defaults()
+    return {name: value for name, value in policy.items() if (name, value) not in defaults.items()}
+
+
+@cache
+def _defaults() -> dict[str, Any]:
+    return Registry().policy_type().to_dict()
 
 
 def step_of(entry: Entry, timezone: str) -> dict[str, Any]:
@@ -63,5 +74,5 @@ def step_of(entry: Entry, timezone: str) -> dict[str, Any]:
     expect: dict[str, Any] = {"accepted": entry.accepted, "state": entry.state}
     if entry.rule:
         expect["rule"] = entry.rule
-    expect["effects"] = [label_of(effect) for effect in entry.effects if effect["type"] != "progress"]
+    expect["effects"] = labels_of(entry.effects)
     return {name: value for name, value in step.items() if value} | {"expect": expect}

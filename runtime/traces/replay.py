@@ -7,7 +7,6 @@ from typing import Any
 
 import attrs
 
-from turnchart.machines.companion.policy import Policy
 from turnchart.machines.core.codec import check_name, to_json
 from turnchart.machines.core.times import check_moment, from_micros, read_duration, read_moment, zone_named
 from turnchart.machines.errors import TurnchartError
@@ -155,7 +154,7 @@ class _Player:
             settings = self.engine.settings
             policy = settings.policy
             if item.policy is not None:
-                policy = Policy.from_dict(self.base.settings.policy.to_dict() | item.policy)
+                policy = self.base.settings.policy.changed(item.policy)
                 self.engine.registry.check_wording(policy)
             self.engine = Engine(self.engine.registry, Settings(item.timezone or settings.timezone, policy))
 

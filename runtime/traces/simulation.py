@@ -66,7 +66,7 @@ class Simulation:
     def fire(self, subject: str, machine: str, key: str, timer: str, *, writing: bool = False) -> Outcome | None:
         """Fire one timer now, as a log recorded it. None if it is not due."""
         session = self.engine.session(self.ledger, subject, self.now)
-        instance = session.instance(machine, key)
+        instance, timer = session.instance(machine, key), self.engine.registry.event_name(machine, timer)
         if timer not in instance.timers or instance.timers[timer] > session.at:
             return None
         session.fire(instance, timer, writing=writing)

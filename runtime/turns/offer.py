@@ -1,15 +1,12 @@
 """Which tools apply to this message, and to which instances."""
 
-from datetime import datetime
-from functools import cached_property
-
 import attrs
 
 from turnchart.machines.core.instance import Instance
 from turnchart.machines.errors import InvalidEvent, unknown
-from turnchart.runtime.companion import cases
 from turnchart.runtime.engine.subject import Subject
 from turnchart.runtime.turns.journal import Journal
+from turnchart.runtime.turns.part import TurnPart
 from turnchart.runtime.turns.schema import Schema
 from turnchart.runtime.turns.tools import Tool, tools_of
 
@@ -23,19 +20,15 @@ class Offer:
 
     subject: Subject
     journal: Journal
-    current: str | None
-    """The key of this turn's negotiation."""
-    written: datetime | None
-    """When the message was written, if the host said."""
+    parts: list[TurnPart]
 
-    @cached_property
-    def case(self) -> Instance | None:
-        return None if self.current is None else self.subject.peer(cases.MACHINE, self.current)
+    def steering(self, machine: str) -> TurnPart | None:
+        return next((part for part in self.parts if part.steers == machine), None)
 
     def tools(self) -> list[Schema]:
         offered = []
         for tool in tools_of(self.subject.registry).values():
-            if cases.is_crowded_out(tool.machine, tool.info.name, self.case):
+            if any(part.hides(self.subject, tool.machine, tool.info.name) for part in self.parts):
                 continue
             if self._takes_new_keys(tool):
                 offered.append(tool.describe(self.subject.policy))
@@ -61,8 +54,8 @@ class Offer:
             e.key for e in self.journal.own if (e.machine, e.event, e.accepted) == (tool.machine, tool.info.name, True)
         ]
         default = self._default(tool, [*dict.fromkeys([*keys, *called])])
-        if default is None and not keys and tool.machine == cases.MACHINE:
-            default = self.current
+        if default is None and not keys and (part := self.steering(tool.machine)):
+            default = part.focus
             if default is None:
                 raise InvalidEvent(f"{tool.name} does not apply now: no {tool.machine} is open to it")
         if default is None:
@@ -75,19 +68,19 @@ class Offer:
         """Why this message cannot mean the tool's event, whatever the chart would say."""
         if self.journal.overtaken and self._answers_a_later_question(tool, instance):
             return "that conversation began after this message, and the user has written since"
-        return cases.obstacle(self.journal, instance, tool.info.name, self.written)
+        return next(filter(None, (part.obstacle(self.journal, instance, tool.info.name) for part in self.parts)), None)
 
     def _default(self, tool: Tool, keys: list[str]) -> str | None:
-        if tool.machine == cases.MACHINE and self.current is not None:
-            # Never another: a yes meant for the case in hand must not revive one that the user declined.
-            return self.current if self.current in keys else None
+        if (part := self.steering(tool.machine)) and part.focus is not None:
+            # Never another: a yes meant for the one in hand must not revive one that the user declined.
+            return part.focus if part.focus in keys else None
         return keys[0] if len(keys) == 1 else None
 
     def _instances(self, tool: Tool) -> list[Instance]:
         if not tool.key_field:
             return [self.subject.peer(tool.machine)]
-        if tool.machine == cases.MACHINE:
-            return cases.candidates(self.subject, self.current, tool.info.name)
+        if part := self.steering(tool.machine):
+            return part.candidates(self.subject, tool.info.name)
         return self.subject.peers(tool.machine, tool.outline.states_with(tool.info.name))
 
     def _takes_new_keys(self, tool: Tool) -> bool:

@@ -11,14 +11,14 @@ from weakref import WeakKeyDictionary
 
 import attrs
 
-from turnchart.machines.companion.policy import Policy
+from turnchart.machines.core.base_policy import BasePolicy
 from turnchart.machines.core.codec import read_event
 from turnchart.machines.core.events import EventInfo, info_of
 from turnchart.machines.core.outline import Outline
 from turnchart.machines.errors import InvalidEvent
-from turnchart.machines.manners.signals import Crisis
-from turnchart.runtime.companion import cases
+from turnchart.runtime.engine.fitness import renamed_events
 from turnchart.runtime.engine.registry import Registry
+from turnchart.runtime.turns.part import parts_of
 from turnchart.runtime.turns.schema import Schema, schema_of
 
 _LONGEST_NAME = 64
@@ -30,6 +30,8 @@ class Tool:
     outline: Outline
     kind: type
     parameters: Schema = attrs.field(eq=False)
+    steered: bool = False
+    """Whether a pack picks the instance that a call is about when it names none."""
 
     @property
     def machine(self) -> str:
@@ -46,16 +48,16 @@ class Tool:
             return None
         return "instance_key" if "key" in attrs.fields_dict(self.kind) else "key"
 
-    def describe(self, policy: Policy, keys: Sequence[str] = (), default: str | None = None) -> Schema:
+    def describe(self, policy: BasePolicy, keys: Sequence[str] = (), default: str | None = None) -> Schema:
         """With `keys`, the call must be about one of them; `default` is the one that it need not name."""
         parameters = copy.deepcopy(self.parameters)
         if self.key_field and list(keys) != [default]:
-            usual = " Leave it out for the one in hand." if default is not None or self.machine == cases.MACHINE else ""
+            usual = " Leave it out for the one in hand." if default is not None or self.steered else ""
             about = {"type": "string", "description": f"Which {self.machine} it concerns.{usual}"}
             parameters["properties"][self.key_field] = about | ({"enum": list(keys)} if keys else {})
-            if default is None and (keys or self.machine != cases.MACHINE):
+            if default is None and (keys or not self.steered):
                 parameters["required"].append(self.key_field)
-        description = " ".join(policy.fill(inspect.cleandoc(self.kind.__doc__ or self.info.name)).split())
+        description = " ".join(policy.fill(inspect.cleandoc(self.kind.__doc__ or self.info.name), self.machine).split())
         return {"name": self.name, "description": description, "parameters": parameters}
 
     def read(self, arguments: Mapping[str, Any], zone: tzinfo) -> tuple[Any, Any]:
@@ -80,21 +82,32 @@ _known: WeakKeyDictionary[Registry, dict[str, Tool]] = WeakKeyDictionary()
 
 
 def tools_of(registry: Registry) -> dict[str, Tool]:
-    """By name: `machine_event`, and one `crisis` for all charts."""
+    """By name: `machine_event`, or the event's alone if a pack makes it one tool for all charts."""
     if registry not in _known:
-        tools: dict[str, Tool] = {}
+        parts, tools = parts_of(registry), dict[str, Tool]()
         for outline in registry:
+            steered = any(part.steers == outline.name for part in parts)
             for event, kind in outline.events.items():
-                if not (info_of(kind).model and info_of(kind).sendable) or outline.name in cases.WITH_OWN_TOOLS:
+                if not (info_of(kind).model and info_of(kind).sendable):
                     continue
-                if kind is not Crisis:
-                    name = _name(outline.name, event, tools)
-                    tools[name] = Tool(name, outline, kind, schema_of(kind))
-                elif outline.chart.message_event or not (outline.chart.keyed or event in tools):
+                if any(kind in part.shared_events for part in parts):
                     # The chart that has just counted the message is the one known to be undamaged.
-                    tools[event] = Tool(event, outline, kind, schema_of(kind))
+                    if outline.chart.message_event or not (outline.chart.keyed or event in tools):
+                        tools[event] = Tool(event, outline, kind, schema_of(kind))
+                elif not any(outline.name in part.toolless for part in parts):
+                    name = _name(outline.name, event, tools)
+                    tools[name] = Tool(name, outline, kind, schema_of(kind), steered)
         _known[registry] = tools
     return _known[registry]
+
+
+def tool_named(registry: Registry, name: object) -> Tool | None:
+    """A renamed event's tool still answers to its old name."""
+    tools = tools_of(registry)
+    if isinstance(name, str) and name in tools:
+        return tools[name]
+    renamed = ((each.name, *names) for each in registry for names in renamed_events(each).items())
+    return next((tools.get(f"{machine}_{new}") for machine, old, new in renamed if name == f"{machine}_{old}"), None)
 
 
 def _name(machine: str, event: str, taken: Mapping[str, Tool]) -> str:

@@ -6,30 +6,26 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from datetime import datetime
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import attrs
 
 from turnchart.machines.core.codec import check_name, read_json, to_plain
-from turnchart.machines.core.effects import Effect, Handoff, Say
+from turnchart.machines.core.effects import Effect, Say
 from turnchart.machines.core.times import check_moment
 from turnchart.machines.errors import InvalidEvent, SnapshotError, unknown
-from turnchart.runtime.companion import cases
-from turnchart.runtime.companion.recalling import Recalling
+from turnchart.runtime.base import BaseRuntime
 from turnchart.runtime.delivery.receipts import send_receipt
 from turnchart.runtime.engine.result import Request, Result
 from turnchart.runtime.machine import Machine
 from turnchart.runtime.turns.answers import BadCall
 from turnchart.runtime.turns.journal import MESSAGE, Journal, prefix_of
 from turnchart.runtime.turns.offer import Offer
+from turnchart.runtime.turns.part import Message, Spoken, TurnPart, parts_of
 from turnchart.runtime.turns.prompt import write_prompt
 from turnchart.runtime.turns.schema import Schema
-from turnchart.runtime.turns.tools import Tool, for_anthropic, for_openai, tools_of
+from turnchart.runtime.turns.tools import Tool, for_anthropic, for_openai, tool_named
 from turnchart.store.records import Entry
-
-if TYPE_CHECKING:
-    from turnchart.runtime.runtime import Runtime
 
 
 class Turn:
@@ -37,7 +33,7 @@ class Turn:
 
     def __init__(
         self,
-        runtime: "Runtime",
+        runtime: BaseRuntime,
         subject: str,
         *,
         id: str | None = None,
@@ -53,43 +49,53 @@ class Turn:
         self.brought_up: Result | None = None
         """What `finish` added, which no tool call has shown to the model."""
         self._at = None if at is None else check_moment(at)
-        self._text, self._prefix = text or "", prefix_of(self.id)
+        self._prefix = prefix_of(self.id)
+        message = Message(subject, text or "", self._at, self._prefix)
+        self._parts = [part(runtime, message) for part in parts_of(runtime.registry)]
         self._lock = threading.RLock()
         self._results: dict[int, Result] = {}
         self._calls: defaultdict[tuple[str, str], list[Any]] = defaultdict(list)
         self._first = self._count_message()
-        with runtime.view(subject, self._at) as view:
-            case = cases.in_hand(view, Journal.read(view, self._prefix, self._first))
-        self._current = case.key if case else None
+        if steering := [part for part in self._parts if part.steers]:
+            with self._offer() as offer:
+                for part in steering:
+                    part.focus = part.choose_focus(offer.subject, offer.journal)
 
     @classmethod
-    def resume(cls, runtime: "Runtime", subject: str, id: str, *, at: datetime | None = None) -> "Turn":
+    def resume(cls, runtime: BaseRuntime, subject: str, id: str, *, at: datetime | None = None) -> "Turn":
         """Carry on with a turn that another process began. A mistyped id is an error, not another message."""
         message, first = runtime.registry.message(), prefix_of(check_name("id", id)) + MESSAGE
         with runtime.view(check_name("subject", subject)) as view:
-            if message and not view.ledger.entry_with_id(subject, message[0], "", first):
+            if not view.ledger.entry_with_id(subject, message[0], "", first):
                 raise InvalidEvent(f"subject {subject!r} has no turn with the id {id!r}: start it first")
         return cls(runtime, subject, id=id, at=at)
 
     @property
-    def negotiation(self) -> Machine | None:
-        """The one negotiation that this turn attends to (N2)."""
-        return None if self._current is None else self.runtime.machine(cases.MACHINE, self.subject, self._current)
+    def focus(self) -> dict[str, str | None]:
+        """For each chart that a pack steers, the key of the one instance that this turn attends to."""
+        return {part.steers: part.focus for part in self._parts if part.steers}
+
+    def __getattr__(self, machine: str) -> Machine | None:
+        """Each of those instances is also an attribute, under its chart's name."""
+        if machine.startswith("_") or machine not in self.focus:
+            raise AttributeError(f"'Turn' object has no attribute {machine!r}")
+        key = self.focus[machine]
+        return None if key is None else self.runtime.machine(machine, self.subject, key)
 
     @property
     def prompt(self) -> str:
         """The section to add to the model's system prompt."""
-        link, recall = self.runtime.workspace, self._recalling.prompt
-        case_file = link.text(self.subject, self._current) if link and self._current else None
+        for part in self._parts:
+            part.prepare()
         with self._offer() as offer:
-            return write_prompt(offer, case_file, recall)
+            return write_prompt(offer)
 
     @property
     def tools(self) -> list[Schema]:
         """The `name`, `description` and `parameters` of each event that applies now. A call may change them."""
-        recalling = self._recalling.tools
+        of_packs = [tool for part in self._parts for tool in part.tools()]
         with self._offer() as offer:
-            return offer.tools() + recalling
+            return offer.tools() + of_packs
 
     @property
     def openai_tools(self) -> list[Schema]:
@@ -108,61 +114,52 @@ class Turn:
         with self._lock:
             try:
                 fields = _fields(name, arguments)
-                if self._recalling.handles(name):
-                    return self._keep(self._recalling.call(fields, self._prefix))
+                for part in self._parts:
+                    if result := part.call(name, fields):
+                        return self._keep(result)
                 return self._call(self._tool(name), fields, nth)
             except (InvalidEvent, SnapshotError) as error:
                 return BadCall.because(str(error), self.subject, name, self._at or self.runtime.now())
 
     def finish(self) -> list[Effect]:
-        """Bring up this turn's negotiation if it is due, and return all of the turn's effects in order."""
+        """Let each pack bring up what is due, and return all of the turn's effects in order."""
         with self._lock:
-            with self._offer() as offer:
-                key = cases.to_bring_up(offer.subject, offer.journal, self._current)
-            if key is not None:
-                machine = self.runtime.machine(cases.MACHINE, self.subject, key)
-                self._keep(machine.send(cases.BRING_UP, id=self._prefix + cases.BRING_UP, at=self._at))
-            spoken = self._spoken()
-            self.brought_up = next((each for each, _ in spoken if each.event == cases.BRING_UP), None)
-            return cases.without_dead_questions([effect for _, effects in spoken for effect in effects])
+            adding = [(part, part.steers, part.adds) for part in self._parts if part.steers and part.adds]
+            for part, machine, event in adding:
+                if part.focus is not None and self._will_add(part):
+                    instance = self.runtime.machine(machine, self.subject, part.focus)
+                    self._keep(instance.send(event, id=self._prefix + event, at=self._at))
+            spoken, added = self._spoken(), [(machine, event) for _, machine, event in adding]
+            self.brought_up = next((each for each, _ in spoken if (each.machine, each.event) in added), None)
+            return [effect for _, effects in spoken for effect in effects]
 
     def delivered(self, *, at: datetime | None = None) -> list[Result]:
-        """Confirm that every `say` of `finish` has reached the user. Only from then can silence mean anything (N3)."""
+        """Confirm that every `say` of `finish` has reached the user. Only from then can silence mean anything."""
         with self._lock:
             says = [(r.seq, each) for r, effects in self._spoken() for each in effects if isinstance(each, Say)]
             sent = (send_receipt(self.runtime, self.subject, seq, say, at or self._at) for seq, say in says)
             return [result for result in sent if result]
 
-    @cached_property
-    def _recalling(self) -> Recalling:
-        return Recalling(self.runtime, self.subject, self._text, self._at)
-
     @contextmanager
     def _offer(self) -> Iterator[Offer]:
         with self.runtime.view(self.subject, self._at) as view:
-            yield Offer(view, Journal.read(view, self._prefix, self._first), self._current, self._at)
+            yield Offer(view, Journal.read(view, self._prefix, self._first), self._parts)
+
+    def _will_add(self, part: TurnPart) -> bool:
+        with self._offer() as offer:
+            return part.will_add(offer.subject, offer.journal)
 
     def _count_message(self) -> int:
-        """Returns where the turn begins in the log. Sending reads the workspace and fires the overdue timers."""
-        if message := self.runtime.registry.message():
-            machine, event = message
-            result = self.runtime.send(Request(self.subject, machine, "", event, self._prefix + MESSAGE, self._at))
-            self.duplicate = result.duplicate
-            return self._keep(result).seq
-        if self.runtime.workspace:
-            self.runtime.workspace.sync(self.subject, self._at)
-        with self.runtime.view(self.subject) as view:
-            end = view.row.seq + 1 if view.row else 1
-            journal = Journal.read(view, self._prefix, end)
-        first = next((each.seq for each in journal.before if journal.is_own(each)), end)
-        self.duplicate = first < end
-        return first
+        """Returns where the turn begins in the log. Sending runs the connectors and fires the overdue timers."""
+        machine, event = self.runtime.registry.message()
+        result = self.runtime.send(Request(self.subject, machine, "", event, self._prefix + MESSAGE, self._at))
+        self.duplicate = result.duplicate
+        return self._keep(result).seq
 
     def _tool(self, name: object) -> Tool:
-        tools = tools_of(self.runtime.registry)
-        if not isinstance(name, str) or name not in tools:
+        if (tool := tool_named(self.runtime.registry, name)) is None:
             raise InvalidEvent(unknown("tool", name, (each["name"] for each in self.tools)))
-        return tools[name]
+        return tool
 
     def _call(self, tool: Tool, fields: Mapping[str, Any], nth: int | None) -> Result:
         with self._offer() as offer:
@@ -170,7 +167,7 @@ class Turn:
             key = offer.key_for(tool, named)
             obstacle = offer.obstacle(tool, offer.subject.instance(tool.machine, key))
         made = self._calls[tool.name, key]
-        if cases.counts_once(tool.machine, tool.info.name):
+        if any(part.counts_once(tool.machine, tool.info.name) for part in self._parts):
             nth = 1
         elif nth is None:
             nth = made.index(event) + 1 if event in made else len(made) + 1
@@ -207,26 +204,23 @@ class Turn:
         return result
 
     def _result(self, entry: Entry) -> Result:
-        """An earlier attempt's result. With a workspace, the plan's answer is folded into it by sending it again."""
+        """An earlier attempt's result. Sending it again lets a connector fold its own answer into it."""
         if entry.seq not in self._results:
             result = Result.of(entry, duplicate=True)
-            if self.runtime.workspace and any(effect.channel == "file" for effect in result.effects):
+            if self.runtime.connectors and any(effect.channel == "file" for effect in result.effects):
                 machine = self.runtime.machine(entry.machine, self.subject, entry.key or None)
                 result = machine.send(entry.event, entry.data, id=entry.id, at=self._at)
             self._keep(result)
         return self._results[entry.seq]
 
-    def _spoken(self) -> list[tuple[Result, list[Effect]]]:
-        """The turn's accepted results, each with its effects. What a crisis has overtaken is no longer said (G2)."""
+    def _spoken(self) -> Spoken:
         with self._offer() as offer:
             journal = offer.journal
-        crisis = Handoff("crisis").to_dict()
-        held_at = max((each.seq for each in journal.since if crisis in each.effects), default=0)
         results = [self._result(entry) for entry in journal.own if entry.accepted]
-        return [
-            (result, [each for each in result.effects if result.seq >= held_at or not isinstance(each, Say | Handoff)])
-            for result in results
-        ]
+        spoken = [(result, list(result.effects)) for result in results]
+        for part in self._parts:
+            spoken = part.edit_reply(journal, spoken)
+        return spoken
 
 
 def _fields(name: object, arguments: object) -> Mapping[str, Any]:

@@ -8,7 +8,7 @@ from turnchart.store.records import Changes, Entry, Snapshot, SubjectRow
 from turnchart.store.sql import Transaction
 
 _MOST_INSTANCES = 50
-"""A subject with more, such as a large archive of notes, is read as it is needed."""
+"""A subject with more is read as it is needed."""
 
 
 class BatchLedger:
@@ -42,8 +42,8 @@ class BatchLedger:
     def snapshot(self, subject: str, machine: str, key: str) -> Snapshot | None:
         return self._of(subject).snapshot(subject, machine, key)
 
-    def snapshots(self, subject: str, machine: str, states: Sequence[str]) -> list[Snapshot]:
-        return self._of(subject).snapshots(subject, machine, states)
+    def snapshots(self, subject: str, machine: str, states: Sequence[str], known: Sequence[str] = ()) -> list[Snapshot]:
+        return self._of(subject).snapshots(subject, machine, states, known)
 
     def few_snapshots(self, subject: str) -> list[Snapshot] | None:
         return self._memory.all_snapshots(subject) if subject in self._held else None

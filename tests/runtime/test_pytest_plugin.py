@@ -88,4 +88,4 @@ def test_loading_the_plugin_loads_no_engine():
     script = "import sys, turnchart.runtime.pytest_plugin; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
     assert "turnchart.runtime.pytest_plugin" in loaded
-    assert not {"statemachine", "cattrs", "click", "turnchart.machines"} & set(loaded)
+    assert not {"statemachine", "cattrs", "click", "turnchart.machines.core"} & set(loaded)

@@ -94,6 +94,9 @@ def surface():
     for words, command in commands():
         names |= {f"command {' '.join(words)} {flag}": [] for each in command.params for flag in each.opts}
     with Runtime.open(":memory:", timezone="UTC") as runtime:
+        names |= {
+            f"turnchart.runtime{path} Turn.{name}": [] for path in ("", ".turns") for name in runtime.turn("a").focus
+        }
         for outline in runtime.registry:
             names |= {f"state {outline.name} {state}": [] for state in outline.nodes}
             names |= {f"event {outline.name} {event}": parameters(kind) for event, kind in outline.events.items()}

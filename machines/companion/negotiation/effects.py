@@ -35,6 +35,8 @@ class History(Effect):
 
 @effect("progress", queue="file")
 class Progress(Effect):
+    routine = True
+
     status: str
     intervention_at: datetime
     file: str

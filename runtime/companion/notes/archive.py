@@ -12,10 +12,10 @@ import attrs
 
 from turnchart.machines.core.times import check_moment, to_micros
 from turnchart.machines.errors import InvalidSetting
+from turnchart.runtime.base import BaseRuntime
 from turnchart.runtime.companion.notes.caches import OpenCache, open_cache
 from turnchart.runtime.engine.result import Result
 from turnchart.runtime.engine.subject import log
-from turnchart.runtime.runtime import Runtime
 from turnchart.store.companion.archive import retrievals
 from turnchart.store.companion.archive.cache import Cache, CacheDamaged, Progress
 from turnchart.store.companion.archive.layout import LOG, Layout
@@ -30,7 +30,7 @@ LONE_SUBJECT = "default"
 
 @attrs.define
 class Archive:
-    runtime: Runtime
+    runtime: BaseRuntime
     subject: str
     layout: Layout
     opened: OpenCache
@@ -42,7 +42,7 @@ class Archive:
     """What went wrong on the side during this operation."""
 
     @classmethod
-    def open(cls, runtime: Runtime, subject: str, layout: Layout, at: datetime | None = None) -> "Archive":
+    def open(cls, runtime: BaseRuntime, subject: str, layout: Layout, at: datetime | None = None) -> "Archive":
         with runtime.view(subject, None if at is None else check_moment(at)) as view:
             now, zone = view.now, view.zone
         return cls(runtime, subject, layout, open_cache(runtime, subject, layout), now, zone)
@@ -123,10 +123,10 @@ def _loads(model: str) -> bool:
         return False
 
 
-def workspace_layout(runtime: Runtime, subject: str) -> Layout | None:
+def workspace_layout(runtime: BaseRuntime, subject: str) -> Layout | None:
     return Layout.of_workspace(runtime.workspace.folder(subject)) if runtime.workspace else None
 
 
-def people(runtime: Runtime) -> list[str]:
+def people(runtime: BaseRuntime) -> list[str]:
     """Up to two of the subjects that a single workspace might belong to."""
     return list(islice((each for each in runtime.store.subjects() if each != LONE_SUBJECT), 2))

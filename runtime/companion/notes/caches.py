@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 
 import attrs
 
-from turnchart.runtime.runtime import Runtime
+from turnchart.runtime.base import BaseRuntime
 from turnchart.store.companion.archive.cache import Cache
 from turnchart.store.companion.archive.layout import Layout
 from turnchart.store.companion.archive.relevance.semantic import Meanings
@@ -25,11 +25,11 @@ class OpenCache:
     lock: threading.RLock = attrs.Factory(threading.RLock)
 
 
-_open: WeakKeyDictionary[Runtime, dict[tuple[str, Path], OpenCache]] = WeakKeyDictionary()
+_open: WeakKeyDictionary[BaseRuntime, dict[tuple[str, Path], OpenCache]] = WeakKeyDictionary()
 _opening = threading.Lock()
 
 
-def open_cache(runtime: Runtime, subject: str, layout: Layout) -> OpenCache:
+def open_cache(runtime: BaseRuntime, subject: str, layout: Layout) -> OpenCache:
     with _opening:
         caches = _open.setdefault(runtime, {})
         found = caches.pop((subject, layout.cold.root), None)
@@ -43,7 +43,7 @@ def open_cache(runtime: Runtime, subject: str, layout: Layout) -> OpenCache:
         return found
 
 
-def erase_cache(runtime: Runtime, subject: str) -> None:
+def erase_cache(runtime: BaseRuntime, subject: str) -> None:
     """Remove the text, terms and embeddings of a subject's notes from the search cache. Their files stay."""
     with _opening:
         caches = _open.get(runtime, {})
@@ -57,7 +57,7 @@ def erase_cache(runtime: Runtime, subject: str) -> None:
             shutil.rmtree(folder)
 
 
-def _folder(runtime: Runtime, subject: str) -> Path | None:
+def _folder(runtime: BaseRuntime, subject: str) -> Path | None:
     location = runtime.store.location
     if location == ":memory:":
         return None

@@ -12,12 +12,12 @@ from turnchart.machines.companion.note import Seen
 from turnchart.machines.companion.note.secrets import refuse_secret
 from turnchart.machines.core.codec import check_name
 from turnchart.machines.errors import InvalidEvent, InvalidSetting
+from turnchart.runtime.base import BaseRuntime
 from turnchart.runtime.companion.notes import authoring, cooling, recall, report, tracking, upkeep
 from turnchart.runtime.companion.notes.archive import LONE_SUBJECT, Archive, people, workspace_layout
 from turnchart.runtime.companion.notes.delivery import Run, Runner, load_schedules
 from turnchart.runtime.companion.notes.lookup import NoSuchNote, find_note
 from turnchart.runtime.companion.notes.outcomes import Changed, Found
-from turnchart.runtime.runtime import Runtime
 from turnchart.store.companion.archive.cache import Progress
 from turnchart.store.companion.archive.layout import Layout
 from turnchart.store.companion.archive.reader import StoredNote, split_items
@@ -42,7 +42,7 @@ class Notes:
     used if the extra is installed. `at` stands in for the runtime's clock.
     """
 
-    runtime: Runtime = attrs.field(repr=False)
+    runtime: BaseRuntime = attrs.field(repr=False)
     subject: str | None = None
     memory_root: Place | None = attrs.field(default=None, kw_only=True)
     semantic: bool | None = attrs.field(default=None, kw_only=True)

@@ -4,17 +4,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from turnchart.machines.companion.note import Adopt
+from turnchart.runtime.base import BaseRuntime
 from turnchart.runtime.companion.notes import tracking
 from turnchart.runtime.companion.notes.archive import Archive, workspace_layout
 from turnchart.runtime.companion.notes.upkeep import noting
 from turnchart.runtime.engine.result import Request
 from turnchart.runtime.engine.subject import log
-from turnchart.runtime.runtime import Runtime
 from turnchart.store.companion.archive.reader import read_note
 
 
 @contextmanager
-def following_file(runtime: Runtime, request: Request) -> Iterator[None]:
+def following_file(runtime: BaseRuntime, request: Request) -> Iterator[None]:
     """Around a send to a note: edits by hand enter before it, and its file is written after it."""
     layout = workspace_layout(runtime, request.subject)
     archive = Archive.open(runtime, request.subject, layout, request.at) if layout else None

@@ -12,13 +12,13 @@ from turnchart.machines.companion.note import Feedback
 from turnchart.machines.core.codec import read_event
 from turnchart.machines.core.wording import one_line
 from turnchart.machines.errors import InvalidEvent, TurnchartError
+from turnchart.runtime.base import BaseRuntime
 from turnchart.runtime.companion.notes import recall, tracking
 from turnchart.runtime.companion.notes.archive import Archive, workspace_layout
 from turnchart.runtime.companion.notes.lookup import find_note
 from turnchart.runtime.companion.notes.outcomes import Outcome
 from turnchart.runtime.engine.result import Result
 from turnchart.runtime.engine.subject import log
-from turnchart.runtime.runtime import Runtime
 from turnchart.store.companion.archive import retrievals
 from turnchart.store.companion.archive.layout import LOG
 from turnchart.store.companion.archive.reader import StoredNote
@@ -68,7 +68,7 @@ class _Arguments:
 
 
 def recall_for_turn(
-    runtime: Runtime, subject: str, message: str, at: datetime | None = None, *, limit: int | None = None
+    runtime: BaseRuntime, subject: str, message: str, at: datetime | None = None, *, limit: int | None = None
 ) -> Recall:
     """Trouble with the archive is logged, and never costs the user their reply."""
     try:
@@ -87,7 +87,7 @@ def recall_for_turn(
 
 
 def note_feedback(
-    runtime: Runtime,
+    runtime: BaseRuntime,
     subject: str,
     arguments: Mapping[str, Any],
     *,

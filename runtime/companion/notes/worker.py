@@ -10,13 +10,13 @@ import attrs
 
 from turnchart.machines.core.times import check_moment
 from turnchart.machines.errors import TurnchartError
+from turnchart.runtime.base import BaseRuntime
 from turnchart.runtime.companion.notes import tracking, upkeep
 from turnchart.runtime.companion.notes.archive import LONE_SUBJECT, Archive, people, workspace_layout
 from turnchart.runtime.companion.notes.delivery import Runner, load_schedules
 from turnchart.runtime.companion.notes.selection import current_slot
 from turnchart.runtime.engine.result import Result
 from turnchart.runtime.engine.subject import log
-from turnchart.runtime.runtime import Runtime
 from turnchart.store.companion.archive.layout import SCHEDULE, Layout
 from turnchart.store.companion.archive.timing.bridge import BridgeConfig, bridged_layout, find_bridge_config
 from turnchart.store.companion.archive.timing.schedules import Schedules
@@ -39,10 +39,10 @@ class _Memory:
             log.warning("notes of %r: %s", subject, message)
 
 
-_memories: WeakKeyDictionary[Runtime, _Memory] = WeakKeyDictionary()
+_memories: WeakKeyDictionary[BaseRuntime, _Memory] = WeakKeyDictionary()
 
 
-def run_schedules(runtime: Runtime, now: datetime | None = None) -> list[Result]:
+def run_schedules(runtime: BaseRuntime, now: datetime | None = None) -> list[Result]:
     """Offer what each subject's schedules choose. It looks once a minute, however often it is called."""
     now = runtime.now() if now is None else check_moment(now, "now")
     memory, minute = _memories.setdefault(runtime, _Memory()), now.replace(second=0, microsecond=0)
@@ -58,7 +58,7 @@ def run_schedules(runtime: Runtime, now: datetime | None = None) -> list[Result]
     return results
 
 
-def _owners(runtime: Runtime) -> Iterator[tuple[str, bool]]:
+def _owners(runtime: BaseRuntime) -> Iterator[tuple[str, bool]]:
     if runtime.workspace and runtime.workspace.pattern.per_subject:
         yield from ((subject, True) for subject in runtime.store.subjects())
     else:
@@ -66,7 +66,7 @@ def _owners(runtime: Runtime) -> Iterator[tuple[str, bool]]:
         yield (known[0] if len(known) == 1 else LONE_SUBJECT), len(known) < 2
 
 
-def _serve(runtime: Runtime, subject: str, now: datetime, memory: _Memory, may_speak: bool) -> list[Result]:
+def _serve(runtime: BaseRuntime, subject: str, now: datetime, memory: _Memory, may_speak: bool) -> list[Result]:
     usual = workspace_layout(runtime, subject)
     assert usual is not None
     bridge = find_bridge_config(usual.workspace) or _NO_POLICY

@@ -5,27 +5,27 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext, suppress
 from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import attrs
 
 from turnchart.machines.companion.negotiation import Open, UpdatePlan, Withdraw
+from turnchart.machines.companion.note import Note
 from turnchart.machines.companion.outreach.events import Enroll
 from turnchart.machines.core.codec import check_name
+from turnchart.machines.core.subject_chart import Configure
 from turnchart.machines.core.times import to_micros
 from turnchart.machines.errors import SnapshotError
+from turnchart.runtime.base import BaseRuntime
 from turnchart.runtime.companion.workspace.case_files import MACHINE, belongs_to
 from turnchart.runtime.companion.workspace.pattern import Pattern
 from turnchart.runtime.companion.workspace.reading import Reading
-from turnchart.runtime.companion.workspace.writing import Writing, answer_id, waiting
+from turnchart.runtime.companion.workspace.writing import OWN_FILE, SHARED_FILES, Writing, answer_id, waiting
+from turnchart.runtime.connector import Connector, Send, Tick
 from turnchart.runtime.engine.result import Request, Result
 from turnchart.runtime.engine.subject import log
 from turnchart.store.companion.workspace.errors import FileError
 from turnchart.store.companion.workspace.folder import Folder
 from turnchart.store.companion.workspace.intervention import SUFFIX
-
-if TYPE_CHECKING:
-    from turnchart.runtime.runtime import Runtime
 
 _SECOND_LOOK = 0.05
 """Seconds. Some editors save by removing a file and writing it anew."""
@@ -33,10 +33,12 @@ _MOST_WARNINGS = 1000
 _NEVER = 2**62
 
 
-class WorkspaceLink:
+class WorkspaceLink(Connector):
     """No trouble with a file raises: it is logged once, listed by `problems`, and tried again next time."""
 
-    def __init__(self, runtime: "Runtime", pattern: str) -> None:
+    claims = (*SHARED_FILES, *OWN_FILE)
+
+    def __init__(self, runtime: BaseRuntime, pattern: str) -> None:
         self.runtime, self.pattern = runtime, Pattern(pattern)
         self._warned: set[tuple[str, str]] = set()
 
@@ -70,26 +72,26 @@ class WorkspaceLink:
         notes = [row.note for row in waiting(self.runtime, subject) if row.note]
         return list(dict.fromkeys([*map(str, self._read(subject, None).problems), *notes]))
 
-    def send(self, request: Request) -> Result:
+    def send(self, request: Request, onward: Send | None = None) -> Result:
         subject = request.subject
         with self.files(subject).locked():
-            # A file's time without an offset is in the subject's zone, which a first enrolment brings.
-            enrolling = isinstance(request.event, Enroll) and not self._has_zone(subject)
+            # A file's time without an offset is in the subject's zone, which this event may be the first to name.
+            enrolling = isinstance(request.event, Enroll | Configure) and not self._has_zone(subject)
             if not enrolling:
                 self.sync(subject, request.at)
                 if not isinstance(request.event, Open):
                     request = attrs.evolve(request, key=self.key(subject, request.machine, request.key))
                 self._catch_up(request)
             with self._around(request):
-                result = self.runtime.submit(request)
+                result = (onward or self.runtime.submit)(request)
             (self.sync if enrolling else self.settle)(subject, request.at)
             return self._folded(result)
 
-    def tick(self, subject: str, now: datetime) -> list[Result]:
+    def tick(self, subject: str, now: datetime, onward: Tick | None = None) -> list[Result]:
         with self.files(subject).locked():
             left_over = self.settle(subject, now)
             self.sync(subject, now)
-            fired = self.runtime.fire(subject, now)
+            fired = (onward or self.runtime.fire)(subject, now)
             self.settle(subject, now)
             return [self._folded(result) for result in (*left_over, *fired)]
 
@@ -97,12 +99,19 @@ class WorkspaceLink:
         """Try again every subject's file effects that a kill or a fault left undone."""
         with self.runtime.store.writing() as transaction:
             # The folder's lock keeps others out, so this lease only finds the subjects, longest waiting first.
-            heads = transaction.lease(_NEVER, to_micros(now), ["file"], limit=10_000)
+            heads = transaction.lease(
+                _NEVER, to_micros(now), ["file"], limit=10_000, claimed=self.claims, for_claimant=True
+            )
         for head in heads:
             try:
                 yield from self.settle(head.subject, now)
             except SnapshotError as error:
                 log.error("%s", error)
+
+    def work(self, now: datetime | None) -> Iterator[Result]:
+        from turnchart.runtime.companion.notes import run_schedules
+
+        return iter(run_schedules(self.runtime, now) if self.runtime.registry.has(Note) else ())
 
     def sync(self, subject: str, at: datetime | None = None) -> list[Result]:
         """Tell the charts what has changed in the files. No timer fires, as timers are judged by these facts."""
@@ -139,7 +148,7 @@ class WorkspaceLink:
             return Reading(view, self.files(subject)).read()
 
     def _around(self, request: Request) -> AbstractContextManager[None]:
-        if request.machine != "note":
+        if request.machine != Note.machine or not self.runtime.registry.has(Note):
             return nullcontext()
         from turnchart.runtime.companion.notes import following_file
 

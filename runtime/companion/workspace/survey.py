@@ -10,12 +10,12 @@ from turnchart.machines.companion.negotiation.data import Case
 from turnchart.machines.core.instance import Instance
 from turnchart.machines.core.times import show_duration
 from turnchart.machines.errors import InvalidSetting, SnapshotError
+from turnchart.runtime.base import BaseRuntime
 from turnchart.runtime.companion.workspace.case_files import MACHINE
 from turnchart.runtime.companion.workspace.preview import preview_case
 from turnchart.runtime.companion.workspace.reading import Reading
 from turnchart.runtime.companion.workspace.writing import waiting
 from turnchart.runtime.engine.subject import Subject
-from turnchart.runtime.runtime import Runtime
 from turnchart.store.companion.workspace.folder import Folder
 
 NOBODY = "-"
@@ -49,7 +49,7 @@ class Standing:
         return self.state in _OUTCOMES and not self.stuck
 
 
-def survey(runtime: Runtime, only: str | None = None, at: datetime | None = None) -> Iterator[Standing]:
+def survey(runtime: BaseRuntime, only: str | None = None, at: datetime | None = None) -> Iterator[Standing]:
     link = runtime.workspace
     shared = link is not None and not link.pattern.per_subject
     if only is not None:
@@ -65,12 +65,12 @@ def survey(runtime: Runtime, only: str | None = None, at: datetime | None = None
             yield Standing(subject, None, "", "unreadable", stuck=[str(error)])
 
 
-def _has_cases(runtime: Runtime, subject: str) -> bool:
+def _has_cases(runtime: BaseRuntime, subject: str) -> bool:
     with runtime.store.reading() as transaction:
         return any(snapshot.machine == MACHINE for snapshot in transaction.all_snapshots(subject))
 
 
-def _survey(runtime: Runtime, name: str, folder: Folder | None, at: datetime | None) -> list[Standing]:
+def _survey(runtime: BaseRuntime, name: str, folder: Folder | None, at: datetime | None) -> list[Standing]:
     found: dict[str, Standing] = {}
     others: list[Standing] = []
     with runtime.view(name, at) as subject:

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator
 from datetime import tzinfo
-from typing import TYPE_CHECKING
 
 import attrs
 
@@ -13,6 +12,7 @@ from turnchart.machines.core.codec import to_json
 from turnchart.machines.core.effects import Effect, Remember, read_effect
 from turnchart.machines.core.times import from_micros
 from turnchart.machines.errors import InvalidEvent, SnapshotError
+from turnchart.runtime.base import BaseRuntime
 from turnchart.runtime.companion.workspace.case_files import MACHINE, CaseFile, belongs_to
 from turnchart.runtime.engine.result import Request, Result
 from turnchart.store.companion.workspace import plan
@@ -24,11 +24,8 @@ from turnchart.store.companion.workspace.progress import entries_of, write_progr
 from turnchart.store.companion.workspace.textfile import TextFile
 from turnchart.store.records import Queued
 
-if TYPE_CHECKING:
-    from turnchart.runtime.runtime import Runtime
-
-_SHARED_FILES = {"update_plan": plan.PLAN, "history": HISTORY, "remember": MEMORY}
-_OWN_FILE = ("progress", "delete_file")
+SHARED_FILES = {"update_plan": plan.PLAN, "history": HISTORY, "remember": MEMORY}
+OWN_FILE = ("progress", "delete_file")
 _ATTEMPTS = 5
 
 
@@ -37,17 +34,17 @@ def answer_id(seq: int, position: int) -> str:
     return f"update_plan:{seq}:{position}"
 
 
-def waiting(runtime: "Runtime", subject: str) -> list[Queued]:
+def waiting(runtime: BaseRuntime, subject: str) -> list[Queued]:
     with runtime.store.reading() as transaction:
         rows = transaction.queued(subject=subject, statuses=["pending", "dead"], limit=100_000)
-    return [row for row in rows if row.effect["type"] in (*_SHARED_FILES, *_OWN_FILE)]
+    return [row for row in rows if row.effect["type"] in (*SHARED_FILES, *OWN_FILE)]
 
 
 @attrs.define
 class Writing:
     """One pass over the outbox. The caller holds the folder's lock."""
 
-    runtime: "Runtime"
+    runtime: BaseRuntime
     subject: str
     folder: Folder
     problems: list[FileError] = attrs.Factory(list)
@@ -62,7 +59,7 @@ class Writing:
                 self._hold(row, error)
                 continue
             except (SnapshotError, InvalidEvent) as error:
-                self._hold(row, FileError(_SHARED_FILES.get(row.effect["type"], row.key), str(error)))
+                self._hold(row, FileError(SHARED_FILES.get(row.effect["type"], row.key), str(error)))
                 continue
             self._store(attrs.evolve(row, status="done", note=None, memo=None))
             rows = waiting(self.runtime, self.subject) if answer else [each for each in rows if each is not row]
@@ -75,7 +72,7 @@ class Writing:
         cases: set[str] = set()
         for row in rows:
             kind = row.effect["type"]
-            file = _SHARED_FILES.get(kind)
+            file = SHARED_FILES.get(kind)
             blocked = (file is not None and file in files) or (kind == "delete_file" and row.key in cases)
             held = row.status == "dead" or (row.id in self._held and not _is_outdated(row, rows))
             if not blocked and not held:
@@ -185,7 +182,7 @@ class Writing:
 def _is_outdated(row: Queued, rows: list[Queued]) -> bool:
     """A progress block that a later one, or the file's deletion, makes pointless."""
     return row.effect["type"] == "progress" and any(
-        each.key == row.key and each.effect["type"] in _OWN_FILE and (each.seq, each.position) > (row.seq, row.position)
+        each.key == row.key and each.effect["type"] in OWN_FILE and (each.seq, each.position) > (row.seq, row.position)
         for each in rows
     )
 

@@ -50,7 +50,7 @@ def test_the_skills_commands_pass_a_users_text_as_text(tmp_path):
     turnchart("init", "--skill", "--subject", "mei lin")
     skill = (tmp_path / "skills/turnchart/SKILL.md").read_text("utf-8")
     assert re.match(r"---\nname: turnchart\ndescription: [^\n:]+\n---\n", skill)
-    start, call, finish, wording, delivered, tick, enroll = (code for _, code in blocks(skill))
+    start, call, finish, delivered, tick, wording, enroll = (code for _, code in blocks(skill))
     words = "it's $HOME and `pwd`"
     turn = json.loads(run("sh", start.replace("the user's message", words)))["id"]
     call = call.replace("TOOL", "outreach_clue").replace('"field": "value"', f'"kind": "event", "text": "{words}"')

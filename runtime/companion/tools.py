@@ -1,15 +1,16 @@
-"""The archive's MCP tools, for a runtime with a workspace."""
+"""The companion's MCP tools: the wording check, and with a workspace the archive."""
 
 from typing import Any, Literal
 
 import attrs
 
+from turnchart.machines.companion.note import Note
+from turnchart.machines.core.codec import read_event
 from turnchart.machines.core.events import about
 from turnchart.runtime.companion.notes import ARCHIVE_GUIDANCE, FEEDBACK_TOOL, Notes
-from turnchart.runtime.hosts.toolbox import Entry, typed
+from turnchart.runtime.companion.wording import WORDING_TOOL, check_wording
+from turnchart.runtime.hosts.toolbox import Entry, Toolbox, typed
 from turnchart.runtime.runtime import Runtime
-
-__all__ = ["FEEDBACK_TOOL", "note_tools"]
 
 
 @attrs.frozen
@@ -36,7 +37,27 @@ class _Resurface:
     text: str = about("The conversation, or its gist.")
 
 
-def note_tools(runtime: Runtime) -> list[Entry]:
+@attrs.frozen
+class _Draft:
+    draft: str
+    intent: str | None = None
+    user_text: str = ""
+
+
+def tools(toolbox: Toolbox) -> list[Entry]:
+    runtime, checking = toolbox.runtime, Entry(WORDING_TOOL, _check, personal=False, read_only=True)
+    if runtime.workspace is None or not runtime.registry.has(Note):
+        return [checking]
+    return [checking, toolbox.in_turn(FEEDBACK_TOOL), *_note_tools(runtime)]
+
+
+def _check(_subject: str, fields: dict[str, Any]) -> dict[str, Any]:
+    given = read_event(_Draft, fields, label=WORDING_TOOL["name"])
+    findings = check_wording(given.draft, intent=given.intent, user_text=given.user_text)
+    return {"ok": not findings, "findings": [each.to_dict() for each in findings]}
+
+
+def _note_tools(runtime: Runtime) -> list[Entry]:
     def create(subject: str, note: _Create) -> dict[str, Any]:
         return Notes(runtime, subject).create(**attrs.asdict(note)).to_dict()
 

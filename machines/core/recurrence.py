@@ -1,0 +1,28 @@
+"""When a timer with `every=` falls due, by the subject's wall clock."""
+
+from datetime import UTC, datetime, timedelta, tzinfo
+
+from cronsim import CronSim, CronSimError
+
+
+def check_schedule(every: str) -> None:
+    """Raises ValueError."""
+    try:
+        if len(every.split()) != 5:
+            raise CronSimError("it needs five fields")
+        if next(CronSim(every, datetime(2026, 1, 1, tzinfo=UTC)), None) is None:
+            raise CronSimError("it never falls due")
+    except (CronSimError, AttributeError) as error:
+        raise ValueError(f'{every!r} is not a cron schedule such as "0 9 * * MON-FRI" ({error})') from None
+
+
+def next_time(every: str, after: datetime, zone: tzinfo) -> datetime | None:
+    # In the repeated hour of a clock change, a later wall time can be an earlier moment.
+    moments = (each.astimezone(UTC) for each in CronSim(every, after.astimezone(zone)))
+    return next((each for each in moments if each > after), None)
+
+
+def last_time(every: str, until: datetime, zone: tzinfo) -> datetime | None:
+    start = (until + timedelta(seconds=1)).astimezone(zone)
+    moments = (each.astimezone(UTC) for each in CronSim(every, start, reverse=True))
+    return next((each for each in moments if each <= until), None)

@@ -1,0 +1,48 @@
+"""The companion pack. Its parts are named and not imported, so that a `send` loads only the charts."""
+
+from turnchart.machines.companion.builtin import CHARTS
+from turnchart.machines.companion.policy import Policy
+from turnchart.machines.core.pack import Pack
+from turnchart.runtime.base import BaseRuntime
+from turnchart.runtime.connector import Connector
+
+_HERE = "turnchart.runtime.companion"
+_SKILL = """\
+Before you send anything that you worded yourself, check it, and reword what it finds. Never mention files or experts.
+
+```sh
+turnchart wording --json <<'END_OF_USER_TEXT'
+your draft
+END_OF_USER_TEXT
+```
+
+Once, to let the agent speak first:
+
+```sh
+turnchart send outreach enroll --subject ${subject}
+```"""
+
+
+def connect(runtime: BaseRuntime, workspace: str | None) -> Connector | None:
+    if workspace is None:
+        return None
+    from turnchart.runtime.companion.workspace import WorkspaceLink
+
+    link = runtime.workspace = WorkspaceLink(runtime, workspace)
+    return link
+
+
+PACK = Pack(
+    name="companion",
+    about="mood check-ins, the weekly review and plan negotiations",
+    needs=["manners"],
+    charts=CHARTS,
+    policy=Policy,
+    languages={"zh": "Chinese", "en": "English"},
+    commands={name: f"{_HERE}.cli.{name}:{name}" for name in ("demo", "interventions", "notes", "wording")},
+    skill=_SKILL,
+    turn=(f"{_HERE}.recalling:RecallPart", f"{_HERE}.cases:CasePart"),
+    connector=connect,
+    upkeep=f"{_HERE}.upkeep:Caretaker",
+    tools=f"{_HERE}.tools:tools",
+)

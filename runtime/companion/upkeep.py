@@ -1,0 +1,21 @@
+"""The companion's part in `doctor` and `forget`."""
+
+from collections.abc import Iterator
+from datetime import datetime
+
+from turnchart.machines.companion.negotiation import Negotiation
+from turnchart.runtime.companion.notes import erase_cache
+from turnchart.runtime.companion.workspace.survey import survey
+from turnchart.runtime.operations.caretaker import BaseCaretaker
+
+
+class Caretaker(BaseCaretaker):
+    check = "cases"
+
+    def findings(self, now: datetime) -> Iterator[tuple[str, str]]:
+        for case in survey(self.runtime, at=now) if self.runtime.registry.has(Negotiation) else ():
+            for reason in case.stuck:
+                yield case.subject, f"{case.file or case.key or 'its workspace'}: {reason}"
+
+    def erase(self, subject: str) -> None:
+        erase_cache(self.runtime, subject)

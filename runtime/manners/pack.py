@@ -1,0 +1,18 @@
+"""The manners pack."""
+
+from turnchart.machines.core.pack import Pack
+from turnchart.machines.manners.conduct import Manners
+from turnchart.machines.manners.policy import MannersPolicy
+from turnchart.machines.manners.profile import MannersProfile
+from turnchart.machines.manners.safety import Safety
+
+PACK = Pack(
+    name="manners",
+    spare_charts=[Safety],
+    policy=MannersPolicy,
+    profile=MannersProfile,
+    conduct=Manners(),
+    skill="If the user may be in danger, call the tool `crisis` before anything else.",
+    turn="turnchart.runtime.manners.turn:CrisisPart",
+    properties="turnchart.machines.manners.properties:Everywhere",
+)
