@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from turnchart.diagrams.errors import DiagramError
-from turnchart.machines.core.base_chart import BaseChart
 from turnchart.machines.core.decoding import read_text
+from turnchart.machines.core.definition import ChartDefinition
 
 
-def find_beside(chart: type[BaseChart[Any]], name: str) -> Path | None:
+def find_beside(chart: type[ChartDefinition], name: str) -> Path | None:
     """`MACHINE.name` beside the chart's module, or plain `name` in a folder of the chart's own.
 
     A subclass without one uses its parent's.

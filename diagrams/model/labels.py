@@ -2,20 +2,19 @@
 
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
-from typing import Any
 
 from turnchart.diagrams.errors import DiagramError
 from turnchart.diagrams.model.beside import find_beside, read_tables
 from turnchart.diagrams.model.description import Text
 from turnchart.machines.companion.policy import LOCALES, Policy
-from turnchart.machines.core.base_chart import BaseChart
+from turnchart.machines.core.definition import ChartDefinition
 from turnchart.machines.errors import unknown
 
 TABLES = ("states", "notes", "events", "timers", "guards", "unless", "actions", "effects", "views", "about")
 
 
 class Labels:
-    def __init__(self, chart: type[BaseChart[Any]], policy: Policy) -> None:
+    def __init__(self, chart: type[ChartDefinition], policy: Policy) -> None:
         self._policy = policy
         self._paths: dict[str, Path | None] = {
             locale: find_beside(chart, f"labels.{locale}.toml") for locale in LOCALES

@@ -3,7 +3,6 @@
 import inspect
 from collections import Counter
 from collections.abc import Collection, Iterable
-from typing import Any
 
 import attrs
 
@@ -23,11 +22,11 @@ from turnchart.diagrams.model.views import ViewReader
 from turnchart.diagrams.model.words import effect_words, word
 from turnchart.machines.companion.policy import LOCALES, Policy
 from turnchart.machines.core import callbacks
-from turnchart.machines.core.base_chart import BaseChart
+from turnchart.machines.core.definition import ChartDefinition
 from turnchart.machines.core.outline import Condition, Edge, Node, Outline, outline_of
 
 
-def describe(chart: type[BaseChart[Any]], policy: Policy | None = None) -> Description:
+def describe(chart: type[ChartDefinition], policy: Policy | None = None) -> Description:
     """All that a designer reviews about a chart, with the policy's numbers and wording filled in."""
     outline, policy = outline_of(chart), policy or Policy()
     labels = Labels(chart, policy)

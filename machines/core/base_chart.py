@@ -1,15 +1,14 @@
 """The base class of every chart, and all that a guard or an action can use."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from datetime import UTC, date, datetime, timedelta, tzinfo
+from functools import cached_property
 from importlib import import_module
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar
-
-from statemachine import StateChart
+from typing import Any, ClassVar, Generic, TypeVar
 
 from turnchart.machines.core.base_policy import BasePolicy
 from turnchart.machines.core.callbacks import Refusal
+from turnchart.machines.core.definition import ChartDefinition, option
 from turnchart.machines.core.effects import Effect, Handoff, Receipt, Remember, Say
 from turnchart.machines.core.events import info_of
 from turnchart.machines.core.profile import Profile
@@ -17,44 +16,14 @@ from turnchart.machines.core.step import Step, Tell, World
 from turnchart.machines.core.wording import one_line
 from turnchart.machines.errors import ChartError
 
-if TYPE_CHECKING:
-    from collections.abc import Callable
-
 D = TypeVar("D")
 
 
-class BaseChart(StateChart[Any], Generic[D]):
+class BaseChart(ChartDefinition, Generic[D]):
     """A statechart with typed events and data. Subclass it as `Chart[YourData]`."""
 
-    machine: ClassVar[str]
-    """The name it is stored and addressed by."""
-    accepts: ClassVar[Sequence[type]] = ()
-    """Its event classes. Timers that fall due together fire in this order."""
-    keyed: ClassVar[bool] = False
-    """Whether a subject has many instances, told apart by a key."""
-    wording: ClassVar[Path | Mapping[str, Mapping[str, Any]]] = {}
-    conversation: ClassVar[Sequence[str]] = ()
-    """The states in which it holds the floor."""
-    message_event: ClassVar[type | None] = None
-    """Its event for a message that is no other chart's, if it is the chart that takes those."""
-    refusals: ClassVar[Mapping[tuple[str, str], Refusal]] = {}
-    """Reasons for (state, event) pairs that have no transition, where "does not apply" says too little."""
-    rules: ClassVar[Path | Mapping[str, Mapping[str, str]]] = {}
-    """A sentence for each rule id that it cites, by locale. A subclass adds to those of its parents."""
-    settings_type: ClassVar[type | None] = None
-    """An attrs class of its own settings, each with a default."""
-    policy_type: ClassVar[type[BasePolicy]] = BasePolicy
-    """The policy that it is drawn with where none is given."""
     pack: ClassVar[str | None] = None
-    """The pack that the guards and actions of this very class rely on."""
-    renamed_events: ClassVar[Mapping[str, str]] = {}
-    """From a name that old logs, traces and callers use to today's."""
-    version: ClassVar[int] = 1
-    migrations: ClassVar[Mapping[int, "Callable[[dict[str, Any]], None]"]] = {}
-    """For each old version, a function that edits a stored snapshot into the next."""
-
-    catch_errors_as_events = False
-    allow_event_without_transition = False
+    """A class that sets it, and has no states, keeps its names from being used for states and events."""
 
     _step: Step
 
@@ -94,12 +63,13 @@ class BaseChart(StateChart[Any], Generic[D]):
     def policy(self) -> BasePolicy:
         return self._step.world.policy
 
-    @property
+    @cached_property
     def settings(self) -> Any:
         """Its own settings, as a `settings_type`."""
-        if self.settings_type is None:
+        kind = option(type(self), "settings_type")
+        if kind is None:
             raise ChartError(f"{self.machine} reads self.settings, and declares no settings_type")
-        return self.policy.settings_of(self.machine, self.settings_type)
+        return self.policy.settings_of(self.machine, kind)
 
     @property
     def profile(self) -> Profile:
@@ -136,7 +106,9 @@ class BaseChart(StateChart[Any], Generic[D]):
     # What it can do
 
     def emit(self, effect: Effect) -> None:
-        self._step.effects.append(effect)
+        step = self._step
+        step.effects.append(effect)
+        step.yielded.append((step.action, effect))
 
     def say(
         self,
@@ -173,7 +145,9 @@ class BaseChart(StateChart[Any], Generic[D]):
 
     def tell(self, machine: str, event: Any, key: str = "") -> None:
         """Send another instance of this subject an event, after this one and in the same transaction."""
-        self._step.tells.append(Tell(machine, key, event))
+        step, tell = self._step, Tell(machine, key, event)
+        step.tells.append(tell)
+        step.yielded.append((step.action, tell))
 
     def _tell_all(self, event: Any) -> None:
         """`tell` every other instance that the event would move to another state."""
@@ -204,4 +178,4 @@ class BaseChart(StateChart[Any], Generic[D]):
         """Runs when a timer was refused or skipped, so that a recurring one can be set again."""
 
     def before_transition(self, transition: Any) -> None:
-        self._step.transitions.append(self._step.instance.outline.edge_ids[id(transition)])
+        """Runs before each transition."""

@@ -52,7 +52,7 @@ def guard(text: str, *, rule: str | None = None, otherwise: str | None = None) -
 
         def check(self: Any) -> bool:
             step = self._step
-            outcome = method(self, step.event) if needs_event else method(self)
+            outcome = method(self, step.payload) if needs_event else method(self)
             step.passed_on = outcome if isinstance(outcome, Refusal) else None
             passed = bool(outcome) and step.passed_on is None
             step.guards.append((name, passed))
@@ -68,16 +68,22 @@ def action(*effects: str, rule: str | None = None, timers: Sequence[type] = ()) 
 
     def decorate(method: Method) -> Method:
         needs_event = _takes_event(method)
-
-        def act(self: Any) -> None:
-            if needs_event:
-                method(self, self._step.event)
-            else:
-                method(self)
-
         text = " ".join((method.__doc__ or "").split())
         names = tuple(timer.__event__.name for timer in timers)  # type: ignore[attr-defined]
-        return _stand_in(act, method, Action(method.__name__, text, rule, effects, names))
+        declaration = Action(method.__name__, text, rule, effects, names)
+
+        def act(self: Any) -> None:
+            step = self._step
+            # A diagram shows the action that the transition names, so that one answers for any that it calls.
+            caller = step.action
+            step.action = caller or declaration
+            if needs_event:
+                method(self, step.payload)
+            else:
+                method(self)
+            step.action = caller
+
+        return _stand_in(act, method, declaration)
 
     return decorate
 

@@ -11,6 +11,8 @@ from turnchart.machines.core.outline import Outline
 from turnchart.machines.core.times import from_micros, to_micros
 from turnchart.machines.errors import SnapshotError, unknown
 
+_SURVIVE_JSON = frozenset((str, int, float, bool, type(None)))
+
 
 @attrs.define(eq=False)
 class Instance:
@@ -21,6 +23,8 @@ class Instance:
     data: Any
     history: dict[str, list[str]] = attrs.Factory(dict)
     timers: dict[str, datetime] = attrs.Factory(dict)
+    readable: dict[str, Any] = attrs.Factory(dict)
+    """Its data as it was last stored, which is known to read back."""
 
     @property
     def machine(self) -> str:
@@ -55,18 +59,29 @@ class Instance:
             snapshot["history"] = self.history
         if self.timers:
             snapshot["timers"] = {name: to_micros(due) for name, due in sorted(self.timers.items())}
-        snapshot["data"] = to_plain(self.data)
+        plain = snapshot["data"] = to_plain(self.data)
         body = to_json(snapshot)
-        # Data that is stored and cannot be read back would lose the instance.
-        if snapshot["data"] and not self.built_in:
+        if not body.isascii():
             body.encode()
-            _check_reads_back(from_json(body)["data"], self.data)
+        if plain != self.readable:
+            _check_reads_back(plain, self.readable, type(self.data))
         return body
 
 
-def _check_reads_back(plain: Any, data: Any) -> None:
+@cache
+def _fields_stand_alone(kind: Any) -> bool:
+    """Whether each field can be read back without the others, which a validator might compare it with."""
+    return not hasattr(kind, "__attrs_post_init__") and not any(field.validator for field in attrs.fields(kind))
+
+
+def _check_reads_back(plain: dict[str, Any], readable: dict[str, Any], kind: type) -> None:
+    """Data that is stored and cannot be read back would lose the instance. Only what has changed is tried."""
+    if _fields_stand_alone(kind):
+        plain = {name: value for name, value in plain.items() if name not in readable or readable[name] != value}
+    if not _SURVIVE_JSON.issuperset(map(type, plain.values())):
+        plain = from_json(to_json(plain))
     try:
-        from_plain(plain, type(data))
+        from_plain(plain, kind)
     except ExceptionGroup as error:
         raise ValueError("; ".join(problems(error))) from None
     except Exception as error:
@@ -89,7 +104,8 @@ def restore(outline: Outline, subject: str, key: str, body: str) -> Instance:
         remembered = tuple(name for owner, names in history.items() for name in (owner, *names)) if history else ()
         states = _checked(outline, tuple(snapshot["states"]), remembered, tuple(timers))
         data = from_plain(snapshot["data"], outline.data_type)
-        return Instance(outline, key, states, data, history, {n: from_micros(due) for n, due in timers.items()})
+        dues = {name: from_micros(due) for name, due in timers.items()}
+        return Instance(outline, key, states, data, history, dues, snapshot["data"])
     except _Misfit as misfit:
         cause = str(misfit)
     except ExceptionGroup as error:
@@ -149,7 +165,7 @@ def _checked(
     for name in timers:
         if name not in outline.events:
             raise _Misfit(f"{unknown('timer', name, outline.events)} {_fix(outline, 'renames or drops it')}")
-    ordered = tuple(name for name in outline.nodes if name in states)
+    ordered = outline.in_order(states)
     _check_configuration(outline, ordered)
     return ordered
 

@@ -1,35 +1,28 @@
-"""Runs an event on an instance. python-statemachine selects and takes every transition.
+"""Runs an event on an instance. python-statemachine decides every transition: see `routes`.
 
-Building a `StateChart` costs more than an event does, so each class keeps a few idle ones, and an instance is
-loaded into one for the length of an event.
+Building a chart costs more than an event does, so each class keeps a few idle ones, and an instance is loaded into one
+for the length of an event.
 """
 
 from collections import defaultdict
 from collections.abc import Callable
+from copy import deepcopy
 from datetime import datetime
-from functools import cache
 from typing import Any, TypeVar
 
-from statemachine.exceptions import TransitionNotAllowed
-from statemachine.orderedset import OrderedSet
+import attrs
 
-from turnchart.machines.core.base_chart import BaseChart
 from turnchart.machines.core.callbacks import Refusal
 from turnchart.machines.core.events import info_of
 from turnchart.machines.core.instance import Instance
 from turnchart.machines.core.outline import Edge, Outline
-from turnchart.machines.core.shortcuts import take_shortcuts
+from turnchart.machines.core.routes import MAX_TRANSITIONS, End, Player
 from turnchart.machines.core.step import Step, World
 from turnchart.machines.errors import ChartError
 
 T = TypeVar("T")
 
-_idle: defaultdict[Outline, list[BaseChart[Any]]] = defaultdict(list)
-
-
-class _Holder:
-    def __init__(self, state: Any) -> None:
-        self.state = state
+_idle: defaultdict[Outline, list[Player]] = defaultdict(list)
 
 
 def begin(outline: Outline, key: str, world: World) -> Step:
@@ -39,15 +32,17 @@ def begin(outline: Outline, key: str, world: World) -> Step:
     if outline.starts_quietly:
         instance.states = outline.initial
     else:
-        _on_chart(step, "its initial state", _enter)
+        _on_chart(step, "its initial state", lambda player, *_: _arrive(step, player.take(None)))
     return step
 
 
 def run(instance: Instance, event: Any, world: World) -> Step:
     """Take the event. If no transition does, the step has a refusal and the instance is as it was."""
-    name = info_of(event).name
+    name, outline = info_of(event).name, instance.outline
     step = Step(world, instance, event)
-    if name in instance.outline.handled(instance.states):
+    if outline.eventless(instance.states):
+        _on_chart(step, name, _catch_up_and_take)
+    elif name in outline.handled(instance.states):
         _on_chart(step, name, _take)
     else:
         step.refusal = _out_of_place(instance, name)
@@ -56,12 +51,14 @@ def run(instance: Instance, event: Any, world: World) -> Step:
 
 def miss(step: Step, refusal: Refusal, due: datetime) -> None:
     """Let the chart know that a timer of its own was refused."""
-    _on_chart(step, "a missed timer", lambda chart, *_: chart.missed(step.event, refusal, due))
+    _on_chart(step, "a missed timer", lambda player, *_: player.chart.missed(step.event, refusal, due))
+    step.yielded.clear()
 
 
 def consult(instance: Instance, world: World, method: Callable[[Any], T]) -> T:
     """What a method of the chart says of an instance."""
-    return _on_chart(Step(world, instance, None), f"the query {method.__name__}", lambda chart, *_: method(chart))
+    step = Step(world, instance, None)
+    return _on_chart(step, f"the query {method.__name__}", lambda player, *_: method(player.chart))
 
 
 def probe(instance: Instance, event: Any, world: World) -> Refusal | None:
@@ -69,87 +66,132 @@ def probe(instance: Instance, event: Any, world: World) -> Refusal | None:
 
     Given an event class, it passes over the guards that need a payload.
     """
-    name = info_of(event).name
-    if name not in instance.outline.handled(instance.states):
-        return _out_of_place(instance, name)
-    return _on_chart(Step(world, instance, event), name, _first_obstacle)
+    name, outline = info_of(event).name, instance.outline
+    if outline.eventless(instance.states):
+        return _on_chart(Step(world, instance, event), name, _catch_up_and_probe)
+    if name in outline.handled(instance.states):
+        return _on_chart(Step(world, instance, event), name, _first_obstacle)
+    return _out_of_place(instance, name)
 
 
-def _on_chart(step: Step, doing: str, work: Callable[[BaseChart[Any], Step, str], T]) -> T:
-    """Load the step's instance into a chart. One that has failed or has finished is not used again."""
-    instance = step.instance
-    outline = instance.outline
+def _on_chart(step: Step, doing: str, work: Callable[[Player, Step, str], T]) -> T:
+    """Load the step's instance into a chart. One that has failed is not used again."""
+    outline = step.instance.outline
     idle = _idle[outline]
     try:
         try:
-            chart = idle.pop()
+            player = idle.pop()
         except IndexError:
-            # A model that already has a state keeps the constructor from running entry actions.
-            chart = outline.chart(model=_Holder(next(iter(outline.nodes))))
-            take_shortcuts(chart)
-        vars(chart)["_step"] = step
-        chart._config.value = _as_set(instance.states)
-        chart.history_values.clear()
-        for name, values in (outline.first_history | instance.history).items():
-            chart.history_values[name] = [chart.states_map[state] for state in values]
-        outcome = work(chart, step, doing)
+            player = Player(outline)
+        player.load(step)
+        outcome = work(player, step, doing)
     except ChartError:
         raise
     except Exception as error:
         raise ChartError(f"{outline.name} failed on {doing}: {type(error).__name__}: {error}") from error
-    if not chart.is_terminated:
-        del vars(chart)["_step"]
-        idle.append(chart)
+    player.release()
+    idle.append(player)
     return outcome
 
 
-def _enter(chart: BaseChart[Any], step: Step, _doing: str) -> None:
-    chart.activate_initial_state()
-    _read_back(chart, step.instance)
-
-
-def _take(chart: BaseChart[Any], step: Step, event: str) -> None:
+def _take(player: Player, step: Step, event: str) -> None:
     instance = step.instance
-    try:
-        chart.send(event)
-    except TransitionNotAllowed:
-        if step.transitions:
-            raise
-        step.refusal = _first_obstacle(chart, step, event) or _out_of_place(instance, event)
+    end = player.take(event)
+    if end.refused:
+        step.refusal = _first_obstacle(player, step, event) or _out_of_place(instance, event)
         return
-    _read_back(chart, instance)
-    chart.settled()
+    _arrive(step, end)
+    by_actions = len(step.yielded)
+    player.chart.settled()
+    del step.yielded[by_actions:]
     if instance.timers:
         handled = instance.outline.handled(instance.states)
         instance.timers = {timer: due for timer, due in instance.timers.items() if timer in handled}
 
 
-def _read_back(chart: BaseChart[Any], instance: Instance) -> None:
-    outline = instance.outline
-    instance.states = _in_order(outline, tuple(chart.configuration_values))
-    if chart.history_values:
-        instance.history = {
-            history: list(_in_order(outline, tuple(state.id for state in states)))
-            for history, states in sorted(chart.history_values.items())
-        }
+def _arrive(step: Step, end: End) -> None:
+    instance = step.instance
+    instance.states = end.states
+    step.transitions += end.transitions
+    if end.history or instance.outline.first_history:
+        history = instance.outline.first_history | instance.history | end.history
+        instance.history = {name: list(history[name]) for name in sorted(history)}
 
 
-@cache
-def _in_order(outline: Outline, states: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(name for name in outline.nodes if name in states)
+def _catch_up_and_take(player: Player, step: Step, event: str) -> None:
+    undo = _catch_up(player, step, event)
+    if event in step.instance.outline.handled(step.instance.states):
+        _take(player, step, event)
+    else:
+        step.refusal = _out_of_place(step.instance, event)
+    if undo and step.refusal:
+        undo()
 
 
-@cache
-def _as_set(states: tuple[str, ...]) -> OrderedSet[str]:
-    return OrderedSet(states)
+def _catch_up_and_probe(player: Player, step: Step, event: str) -> Refusal | None:
+    undo = _catch_up(player, step, event)
+    try:
+        return _first_obstacle(player, step, event)
+    finally:
+        if undo:
+            undo()
 
 
-def _first_obstacle(chart: BaseChart[Any], step: Step, event: str) -> Refusal | None:
+def _catch_up(player: Player, step: Step, event: str) -> Callable[[], None] | None:
+    """Take the eventless transitions whose guards have come true since the last event, and say how to undo that."""
+    undo = None
+    while _is_overdue(player, step, event):
+        undo = undo or _undoer(step)
+        end = player.take(None)
+        _arrive(step, end)
+        if not end.transitions:
+            break
+        if len(step.transitions) > MAX_TRANSITIONS:
+            raise ChartError(f"{step.instance.machine} never comes to rest: it keeps taking {end.transitions[-1]}")
+    return undo
+
+
+def _is_overdue(player: Player, step: Step, event: str) -> bool:
+    outline, states = step.instance.outline, step.instance.states
+    # A guard that reads the event is shown only those that these states expect.
+    may_read = event in outline.handled(states) and not isinstance(step.event, type)
+    asked = len(step.guards)
+    for edge in outline.eventless(states):
+        for each in edge.conditions:
+            if (each.guard.needs_event and not may_read) or getattr(player.chart, each.guard.name)() != each.expected:
+                break
+        else:
+            del step.guards[asked:]
+            return True
+    del step.guards[asked:]
+    return False
+
+
+def _undoer(step: Step) -> Callable[[], None]:
+    instance, profile = step.instance, step.world.profile
+    before = [
+        (instance, {name: deepcopy(getattr(instance, name)) for name in ("states", "data", "history", "timers")}),
+        (profile, deepcopy(attrs.asdict(profile, recurse=False))),
+    ]
+
+    def undo() -> None:
+        for owner, fields in before:
+            for name, value in fields.items():
+                setattr(owner, name, value)
+        step.effects, step.tells, step.transitions, step.yielded, step.report = [], [], [], [], None
+
+    return undo
+
+
+def _first_obstacle(player: Player, step: Step, event: str) -> Refusal | None:
     """What stops the candidate that got furthest, and of those the last; None if one passes."""
+    candidates = step.instance.outline.handled(step.instance.states).get(event)
+    if candidates is None:
+        return _out_of_place(step.instance, event)
     guards, step.guards = step.guards, []
     furthest: tuple[int, Refusal | None] = (-1, None)
-    for edge in step.instance.outline.handled(step.instance.states)[event]:
-        passed, refusal = _try(chart, step, edge)
+    for edge in candidates:
+        passed, refusal = _try(player, step, edge)
         if refusal is None or passed >= furthest[0]:
             furthest = passed, refusal
         if refusal is None:
@@ -158,11 +200,11 @@ def _first_obstacle(chart: BaseChart[Any], step: Step, event: str) -> Refusal | 
     return furthest[1]
 
 
-def _try(chart: BaseChart[Any], step: Step, edge: Edge) -> tuple[int, Refusal | None]:
+def _try(player: Player, step: Step, edge: Edge) -> tuple[int, Refusal | None]:
     for passed, condition in enumerate(edge.conditions):
         if condition.guard.needs_event and isinstance(step.event, type):
             continue
-        if getattr(chart, condition.guard.name)() != condition.expected:
+        if getattr(player.chart, condition.guard.name)() != condition.expected:
             return passed, step.passed_on or Refusal(condition.guard.rule, step.world.policy.fill(condition.otherwise))
     return len(edge.conditions), None
 

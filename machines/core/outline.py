@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from functools import cache, cached_property
 from itertools import count
 from typing import Any, Literal, get_args
@@ -11,8 +11,15 @@ import attrs
 from statemachine import State
 from statemachine.graph import iterate_states
 
-from turnchart.machines.core.base_chart import BaseChart
 from turnchart.machines.core.callbacks import Action, Guard
+from turnchart.machines.core.definition import (
+    OPTIONS,
+    ChartDefinition,
+    callback_groups,
+    events_of,
+    option,
+    transitions_of,
+)
 from turnchart.machines.core.events import EventInfo, info_of
 from turnchart.machines.core.wording import Catalogue
 from turnchart.machines.errors import InvalidChart, InvalidEvent, unknown
@@ -68,7 +75,7 @@ class Edge:
 
 @attrs.define(eq=False)
 class Outline:
-    chart: type[BaseChart[Any]]
+    chart: type[ChartDefinition]
     name: str
     summary: str
     data_type: Any
@@ -106,13 +113,29 @@ class Outline:
             if node.parent
         }
 
+    @cache  # noqa: B019 (an outline lives as long as its class)
+    def entered_through(self, history: str, kept: tuple[str, ...]) -> tuple[str, ...]:
+        """What a history state restores. A deep one enters just the states listed, so the list must reach leaves."""
+        nodes, states = self.nodes, set(kept)
+        for node in nodes.values() if nodes[history].kind == "deep_history" else ():
+            if node.name in states and states.isdisjoint(node.children):
+                states.update(child for child in node.children if nodes[child].initial)
+        return self.in_order(states)
+
+    def in_order(self, states: Container[str]) -> tuple[str, ...]:
+        return tuple(name for name in self.nodes if name in states)
+
     @cached_property
     def starts_quietly(self) -> bool:
         """Whether entering the initial states runs no action and takes no transition."""
-        eventless = any(edge.source in self.initial and not edge.events for edge in self.edges)
-        return not eventless and not any(self.nodes[name].enter for name in self.initial)
+        return not self.eventless(self.initial) and not any(self.nodes[name].enter for name in self.initial)
 
-    @cache  # noqa: B019 (an outline lives as long as its class)
+    @cache  # noqa: B019
+    def eventless(self, states: tuple[str, ...]) -> tuple[Edge, ...]:
+        """The transitions out of a configuration that wait only for their guards."""
+        return tuple(edge for edge in self.edges if edge.source in states and not edge.events)
+
+    @cache  # noqa: B019
     def stored_states(self, within: tuple[str, ...]) -> list[str]:
         """What a snapshot's `state` can be while any of these is active. It names only the first region's leaf."""
         nodes = self.nodes
@@ -137,20 +160,20 @@ class Outline:
         return found
 
 
-def outline_of(chart: type[BaseChart[Any]]) -> Outline:
+def outline_of(chart: type[ChartDefinition]) -> Outline:
     """Read a chart class, and refuse what could not be stored, restored or drawn."""
-    if not (isinstance(chart, type) and issubclass(chart, BaseChart) and chart.states):
+    if not (isinstance(chart, type) and issubclass(chart, ChartDefinition) and chart.states):
         raise InvalidChart(f"{chart!r} is not a subclass of turnchart.machines.Chart with states")
     return _read(chart)
 
 
 @cache
-def _read(chart: type[BaseChart[Any]]) -> Outline:
+def _read(chart: type[ChartDefinition]) -> Outline:
     name = getattr(chart, "machine", None)
     if not (isinstance(name, str) and re.fullmatch(r"[a-z][a-z0-9_]*", name)):
         raise InvalidChart(f'{chart.__name__} needs a stored name in lower case, such as machine = "water"')
     states = list(iterate_states(chart.states))
-    edges, edge_ids = _edges(chart, states)
+    edges, edge_ids = _edges(chart)
     outline = Outline(
         chart,
         name,
@@ -183,7 +206,7 @@ class NoData:
     """The data of a chart that declares none."""
 
 
-def _events(chart: type[BaseChart[Any]]) -> dict[str, type]:
+def _events(chart: type[ChartDefinition]) -> dict[str, type]:
     try:
         return {info_of(kind).name: kind for kind in chart.accepts}
     except InvalidEvent:
@@ -222,8 +245,8 @@ def _node(chart: type, state: Any) -> Node:
     )
 
 
-def _edges(chart: type, states: list[State]) -> tuple[list[Edge], dict[int, str]]:
-    transitions = [each for state in states for each in state.transitions if not each.initial]
+def _edges(chart: type[ChartDefinition]) -> tuple[list[Edge], dict[int, str]]:
+    transitions = [each for each in transitions_of(chart) if not each.initial]
     ids = _ids(chart, transitions)
     edges = [
         Edge(
@@ -271,10 +294,12 @@ def _condition(chart: type, spec: Any) -> Condition:
     return Condition(declared, bool(spec.expected_value))
 
 
-def _reserved(chart: type[BaseChart[Any]]) -> set[str]:
-    """A name that a chart only declares, or reads after declaring it, is free for one that does not."""
-    optional = {"rules", "pack", "renamed_events", "policy_type", "settings_type", "settings"}
-    return set(dir(BaseChart)) - optional | ({"settings"} if chart.settings_type else set())
+def _reserved(chart: type[ChartDefinition]) -> set[str]:
+    """The names of the framework's and the packs' base classes. A name that a chart only declares is free."""
+    bases = [each for each in chart.__mro__ if issubclass(each, ChartDefinition) and not each.states]
+    ours = (each for each in bases if "pack" in vars(each) and vars(each)["pack"] is option(each, "pack"))
+    names = {name for each in ours for name in dir(each)} - OPTIONS.keys()
+    return names if option(chart, "settings_type") else names - {"settings"}
 
 
 def _check(outline: Outline, states: list[State]) -> None:
@@ -285,12 +310,21 @@ def _check(outline: Outline, states: list[State]) -> None:
 
     if len(outline.nodes) != len(states) or any(state.value != state.id for state in states):
         raise fail("states are stored by name, so each needs a name of its own and no value=")
-    if any(getattr(event, "delay", 0) for event in chart._events) or any(
+    if any(getattr(event, "delay", 0) for event in events_of(chart)) or any(
         not spec.is_convention or hasattr(chart, spec.attr_name) for state in states for spec in state.invoke
     ):
         raise fail("delay=, timeout() and invoke do not survive a restart. Use a @timer_event and start_timer().")
-    if any(inspect.iscoroutinefunction(getattr(each, "__method__", each)) for each in vars(chart).values()):
-        raise fail("guards and actions run inside a transaction, so they cannot be async")
+    specs = [spec for group in callback_groups(chart) for spec in group]
+    members = {name: each for base in reversed(chart.__mro__) for name, each in vars(base).items()}
+    called = {*vars(chart), "settled", "missed", *(spec.attr_name for spec in specs)}
+    methods = [each for name, each in members.items() if name in called or hasattr(each, "__method__")]
+    for method in (*methods, *(spec.func for spec in specs)):
+        if inspect.iscoroutinefunction(getattr(method, "__method__", method)):
+            name = getattr(method, "__name__", method)
+            raise fail(
+                f"guards and actions run inside a transaction, so they cannot be async. Make {name!r} a plain "
+                "method, and leave slow work to the host with an effect."
+            )
     used = {event for edge in outline.edges for event in edge.events if not event.startswith("done_state_")}
     for event in sorted(used - outline.events.keys()):
         raise fail(f"a transition has an event that `accepts` does not list: {unknown('event', event, outline.events)}")
@@ -298,11 +332,9 @@ def _check(outline: Outline, states: list[State]) -> None:
         raise fail(f"no transition handles the event {event!r}")
     for name in sorted((used | outline.nodes.keys()) & _reserved(chart)):
         raise fail(f"{name!r} is a name that Chart itself uses; choose another for this state or event")
-    named = [action for edge in outline.edges for action in edge.actions]
-    named += [action for node in outline.nodes.values() for action in (*node.enter, *node.exit)]
-    for action in named:
-        if action.name.isidentifier() and not hasattr(chart, action.name):
-            raise fail(unknown("action", action.name, set(dir(chart)) - set(dir(BaseChart))))
+    for spec in specs:
+        if isinstance(spec.func, str) and not spec.is_convention and not hasattr(chart, spec.func):
+            raise fail(unknown("action", spec.func, set(dir(chart)) - _reserved(chart)))
     for state in chart.conversation:
         if state not in outline.nodes:
             raise fail(f"in `conversation`: {unknown('state', state, outline.nodes)}")

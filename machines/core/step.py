@@ -2,18 +2,17 @@
 
 from collections.abc import Sequence
 from datetime import datetime, tzinfo
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import attrs
 
 from turnchart.machines.core.base_policy import BasePolicy
-from turnchart.machines.core.callbacks import Refusal
+from turnchart.machines.core.callbacks import Action, Refusal
 from turnchart.machines.core.effects import Effect
+from turnchart.machines.core.events import info_of
+from turnchart.machines.core.instance import Instance
 from turnchart.machines.core.profile import Profile
 from turnchart.machines.core.queries import Query
-
-if TYPE_CHECKING:
-    from turnchart.machines.core.instance import Instance
 
 T = TypeVar("T")
 
@@ -34,15 +33,15 @@ class World(Protocol):
     @property
     def zone(self) -> tzinfo: ...
 
-    def peer(self, machine: str, key: str = "") -> "Instance": ...
+    def peer(self, machine: str, key: str = "") -> Instance: ...
 
-    def peers(self, machine: str, states: Sequence[str]) -> list["Instance"]: ...
+    def peers(self, machine: str, states: Sequence[str]) -> list[Instance]: ...
 
     def ask(self, query: Query[T], key: str = "") -> T: ...
 
     def ask_each(self, query: Query[T]) -> dict[str, T]: ...
 
-    def talking(self) -> list["Instance"]: ...
+    def talking(self) -> list[Instance]: ...
 
     def refusal(self, machine: str, event: Any, key: str = "") -> Refusal | None: ...
 
@@ -54,11 +53,16 @@ class Tell:
     key: str
     event: Any
 
+    @property
+    def label(self) -> str:
+        """How an action declares it."""
+        return f"tell:{self.machine}.{info_of(self.event).name}"
+
 
 @attrs.define
 class Step:
     world: World
-    instance: "Instance"
+    instance: Instance
     event: Any
     effects: list[Effect] = attrs.Factory(list)
     tells: list[Tell] = attrs.Factory(list)
@@ -69,3 +73,19 @@ class Step:
     """The reason that the last guard gave for failing, if it gave its own."""
     report: Refusal | None = None
     """Something that the host should see although the event was accepted."""
+    payload: Any = attrs.Factory(lambda self: self.event, takes_self=True)
+    """What guards and actions are given: `event`, or one that was raised while it is being taken."""
+    action: Action | None = None
+    """The one that is running."""
+    yielded: list[tuple[Action | None, Effect | Tell]] = attrs.Factory(list)
+
+    def undeclared(self) -> list[str]:
+        """A sentence for each thing that an action yielded and that its diagram therefore does not show."""
+        found = []
+        for action, each in self.yielded:
+            label = each.label
+            if action is None:
+                found.append(f'a method without @action yielded {label}: declare it with @action("{label}")')
+            elif label not in action.effects and label.partition(":")[0] not in action.effects:
+                found.append(f'{action.name} yielded {label}: add "{label}" to its @action(...)')
+        return [f"in {self.instance.machine}, {each}" for each in dict.fromkeys(found)]
