@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -25,9 +25,11 @@ from turnchart.store.companion.workspace.errors import FileError
 from turnchart.store.companion.workspace.folder import Folder
 from turnchart.store.companion.workspace.intervention import Intervention, intervention_names
 from turnchart.store.companion.workspace.marker import Marker, read_time
+from turnchart.store.companion.workspace.plan import PLAN
 from turnchart.store.companion.workspace.textfile import TextFile, read_text
 
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+_CLOCK_SKEW = timedelta(minutes=5)
 _subject = click.option("--subject", help="The end user whose workspace is meant.")
 
 
@@ -108,6 +110,7 @@ def new(options: Options, name: str, subject: str | None, force: bool, **given: 
         now = runtime.now().astimezone(view.zone)
     file, content = draft(folder, file_name(name), _described(given, now), given["rationale"])
     preview = preview_file(content, folder)
+    preview.warnings.extend(_dated_ahead(content.marker, now))
     written = force or not preview.error
     if written:
         folder.save(file)
@@ -135,6 +138,8 @@ def check(options: Options, files: tuple[Path, ...], subject: str | None, plan_f
     for folder, name in _named(files or tuple(each.root for each in _folders(options, subject))):
         path = _shown(folder.root / name)
         content, preview = _checked(folder, name, plan)
+        if content:
+            preview.warnings.extend(_dated_ahead(content.marker, _now(options, subject, content.marker)))
         reports.append({"file": path, "ok": not preview.error} | _understood(content) | attrs.asdict(preview))
         if not options.json:
             _say(f"{'FAIL' if preview.error else 'ok'}  {path}", bold=True)
@@ -182,6 +187,8 @@ def _named(paths: tuple[Path, ...]) -> Iterator[tuple[Folder, str]]:
 def _checked(folder: Folder, name: str, plan: TextFile | None) -> tuple[Intervention | None, Preview]:
     try:
         found = CaseFile.of(folder.read(name))
+        if found.content.changes:
+            found = attrs.evolve(found, plan=plan or folder.read(PLAN))
         found.check(folder)
     except FileError as error:
         return None, Preview(error=str(error))
@@ -189,6 +196,20 @@ def _checked(folder: Folder, name: str, plan: TextFile | None) -> tuple[Interven
     if name not in intervention_names(folder):
         preview.warnings.append("it is picked up only under a name that ends in -INTERVENTION.md")
     return found.content, preview
+
+
+def _now(options: Options, subject: str | None, marker: Marker) -> datetime:
+    """In the subject's zone, where that could matter: no zone is a day from UTC."""
+    now = datetime.now(UTC)
+    if marker.at.tzinfo or abs(marker.at.replace(tzinfo=UTC) - now) > timedelta(days=1):
+        return now
+    with _open(options, quietly=True) as runtime, runtime.view(subject or NOBODY) as view:
+        return now.astimezone(view.zone)
+
+
+def _dated_ahead(marker: Marker, now: datetime) -> list[str]:
+    at = marker.at if marker.at.tzinfo else marker.at.replace(tzinfo=now.tzinfo)
+    return [f"at={marker.at_text} is in the future; its time will count from now"] if at > now + _CLOCK_SKEW else []
 
 
 def _understood(content: Intervention | None) -> dict[str, Any]:

@@ -16,12 +16,13 @@ from turnchart.machines.companion.negotiation.progress import OBSERVING, PENDING
 from turnchart.machines.core.codec import read_event, to_plain
 from turnchart.machines.core.times import from_wall, show_duration
 from turnchart.machines.errors import InvalidEvent
-from turnchart.store.companion.workspace import markdown
+from turnchart.store.companion.workspace import markdown, terms
 from turnchart.store.companion.workspace.errors import FileError, FileUnavailable
 from turnchart.store.companion.workspace.folder import Folder
 from turnchart.store.companion.workspace.history import HISTORY, read_history
 from turnchart.store.companion.workspace.intervention import Intervention, read_intervention
 from turnchart.store.companion.workspace.marker import Marker, read_marker
+from turnchart.store.companion.workspace.plan import PLAN, Values
 from turnchart.store.companion.workspace.progress import Block, has_progress, read_progress
 from turnchart.store.companion.workspace.textfile import TextFile
 
@@ -37,6 +38,8 @@ class CaseFile:
     file: TextFile
     content: Intervention
     has_block: bool
+    plan: TextFile = TextFile(PLAN)
+    """What `old → new` and `raise by 100` are worked out from."""
 
     @classmethod
     def read(cls, folder: Folder, name: str) -> "CaseFile | None":
@@ -47,6 +50,9 @@ class CaseFile:
         found = cls.of(file)
         if not found.has_block and file.text[-1] not in "\r\n" and _age(folder, name) < _SAVING_SECONDS:
             raise found._cut_short()
+        # A plan that cannot be read is reported when it is to be changed.
+        with suppress(FileError):
+            return attrs.evolve(found, plan=folder.read(PLAN)) if found.content.changes else found
         return found
 
     @classmethod
@@ -66,7 +72,8 @@ class CaseFile:
     def opening(self, folder: Folder, zone: tzinfo) -> Open:
         resume = self._resume(folder, read_progress(self.file))
         at_text = self.content.marker.at_text
-        return Open(at=self.at(zone), at_text=at_text, file=self.file.name, resume=resume, **self._proposal())
+        proposal = self._proposal(resume.previous if resume else {}, {})
+        return Open(at=self.at(zone), at_text=at_text, file=self.file.name, resume=resume, **proposal)
 
     def check(self, folder: Folder) -> None:
         """Raise `FileError` for whatever would keep it from being opened."""
@@ -77,7 +84,13 @@ class CaseFile:
 
     def revision(self, case: Case) -> Revised | None:
         """None if it proposes what the case does. Raises `FileError` if it seems to have lost its end."""
-        now = self._proposal()
+        try:
+            now = self._proposal(case.previous, case.changes)
+        except FileError:
+            # The plan has taken these changes already, whatever it says now.
+            if case.in_force:
+                return None
+            raise
         known = {name: getattr(case, "rounds_needed" if name == "clear_rounds" else name) for name in now}
         if case.prose:
             known |= {"changes": {}, "added": []}
@@ -91,8 +104,15 @@ class CaseFile:
             raise self._cut_short()
         return Revised(whole=True, **now)
 
-    def _proposal(self) -> dict[str, Any]:
-        content, marker = self.content, self.content.marker
+    def _spelt_out(self, previous: Values, shown: dict[str, str]) -> Intervention:
+        """Raises `FileError` where the plan does not fit the changes."""
+        try:
+            return terms.spell_out(self.content, self.plan, previous, shown)
+        except FileError as error:
+            raise self.file.error(str(error)) from None
+
+    def _proposal(self, previous: Values, shown: dict[str, str]) -> dict[str, Any]:
+        content, marker = self._spelt_out(previous, shown), self.content.marker
         return {
             "kind": marker.kind,
             "timeout": None if marker.timeout is None else show_duration(marker.timeout),
@@ -128,7 +148,7 @@ class CaseFile:
             watch=block.watch or None,
             seen=list(block.seen),
             clear_rounds=block.clear_rounds,
-            previous={change.field: change.old for change in content.changes if change.old or change.added},
+            previous=terms.values_before(content, self.plan),
             user_response=response,
         )
 

@@ -1,13 +1,19 @@
 """What a proposal would do to PLAN.md, or why it could not. Nothing here writes."""
 
+from collections.abc import Iterator
+
 import attrs
 
 from turnchart.machines.companion.negotiation.data import Case
-from turnchart.store.companion.workspace import markdown, plan
+from turnchart.machines.core.wording import one_line
+from turnchart.store.companion.workspace import amounts, plan, terms
+from turnchart.store.companion.workspace.changes import Change
 from turnchart.store.companion.workspace.errors import FileError
 from turnchart.store.companion.workspace.folder import Folder
 from turnchart.store.companion.workspace.intervention import Intervention
 from turnchart.store.companion.workspace.textfile import TextFile
+
+_PROSE = "the changes are prose, so the model names the fields; a list of changes is surer"
 
 
 @attrs.frozen
@@ -22,27 +28,40 @@ def preview_file(content: Intervention, source: Folder | TextFile) -> Preview:
     if content.questions:
         return Preview()
     if content.prose:
-        return Preview(warnings=["the changes are prose, so the model names the fields; a list of changes is surer"])
+        return Preview(warnings=[_PROSE])
     try:
         before = source.read(plan.PLAN) if isinstance(source, Folder) else source
-        changes = {change.field: change.new for change in content.changes}
-        applied = plan.apply(before, changes, [change.field for change in content.changes if change.added])
+        spelt = terms.spell_out(content, before, {}, {})
+        if spelt.prose:
+            return Preview(warnings=[f"no item gives a certain new value: {_PROSE}"])
+        changes = {change.field: change.new for change in spelt.changes}
+        applied = plan.apply(before, changes, [change.field for change in spelt.changes if change.added])
     except FileError as error:
         return Preview(error=str(error))
-    warnings = []
-    done = plan.holding(before, changes)
-    for change in content.changes:
-        now = applied.previous[change.field]
-        if change.field in done:
-            cause = f"{change.field!r} already says {now!r}"
-        elif now is not None and change.added:
-            cause = f"{change.field!r} is not new: its value {now!r} will be replaced"
-        elif now is not None and change.old and markdown.fold(change.old) != markdown.fold(now):
-            cause = f"{change.field!r} says {now!r}, not {change.old!r}; it will be replaced all the same"
-        else:
-            continue
-        warnings.append(str(before.error(cause, plan.line_of(before, change.field))))
+    warnings = [warning for change in spelt.changes for warning in _warnings(before, change, applied)]
     return Preview(plan.diff(before, applied.file), warnings=warnings)
+
+
+def _warnings(before: TextFile, change: Change, applied: plan.Applied) -> Iterator[str]:
+    name, now = change.field, applied.previous[change.field]
+    if now is None:
+        return
+    line = plan.line_of(before, name)
+    if plan.holding(before, {name: change.new}):
+        yield str(before.error(f"{name!r} already says {now!r}", line))
+        return
+    quoted = change.old if change.old and amounts.find(change.old, now) else None
+    if change.added:
+        yield str(before.error(f"{name!r} is not new: its value {now!r} will be replaced", line))
+    elif change.old and not quoted:
+        yield str(before.error(f"{name!r} says {now!r}, not {change.old!r}; it will be replaced all the same", line))
+    elif not change.old and amounts.count_parts(change.new) < amounts.count_parts(now):
+        yield str(before.error(f"all of {now!r} will be replaced; 'old → new' replaces one part", line))
+    for index in plan.other_mentions(before, name, quoted or now):
+        # A line that changes too has been thought of.
+        if index == line or before.lines[index] in applied.file.lines:
+            cause = f"the old value of {name!r} stands here too, and will stay: {one_line(before.lines[index], 80)}"
+            yield str(before.error(cause, index))
 
 
 def preview_case(case: Case, folder: Folder) -> Preview:

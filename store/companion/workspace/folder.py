@@ -1,12 +1,13 @@
 """Reads and atomic writes that stay inside one folder."""
 
+import logging
 import os
 import stat
 import sys
 import threading
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from attrs import evolve
@@ -17,6 +18,8 @@ from turnchart.store.companion.workspace.textfile import MAX_BYTES, TextFile, re
 _ATTEMPTS = 8
 _held = threading.local()
 _ONE_PROCESS = threading.RLock()
+_unlockable: dict[Path, AbstractContextManager[bool]] = {}
+_log = logging.getLogger("turnchart")
 
 
 class Folder:
@@ -41,7 +44,7 @@ class Folder:
     def locked(self) -> Iterator[None]:
         """Keep turnchart's other threads and processes out of the root, if it exists. A kill releases it."""
         with ExitStack() as stack:
-            with suppress(OSError):
+            with suppress(FileNotFoundError, NotADirectoryError):
                 stack.enter_context(_locked(self.path("")))
             yield
 
@@ -140,16 +143,26 @@ def _locked(directory: Path) -> Iterator[None]:
     if directory in held:
         yield
         return
-    descriptor = os.open(directory, os.O_RDONLY | os.O_DIRECTORY)
-    try:
-        # Some network file systems can neither lock nor sync a directory.
-        with suppress(OSError):
+    with ExitStack() as stack:
+        try:
+            descriptor = os.open(directory, os.O_RDONLY | os.O_DIRECTORY)
+            stack.callback(os.close, descriptor)
             fcntl.flock(descriptor, fcntl.LOCK_EX)
+        except (FileNotFoundError, NotADirectoryError):
+            raise
+        except OSError as error:
+            stack.enter_context(_thread_lock(directory, error))
         held.add(directory)
+        stack.callback(held.discard, directory)
         yield
-    finally:
-        held.discard(directory)
-        os.close(descriptor)
+
+
+def _thread_lock(directory: Path, error: OSError) -> AbstractContextManager[bool]:
+    """Some network file systems cannot lock a directory. One process is still safe there, so work goes on."""
+    new = threading.RLock()
+    if (lock := _unlockable.setdefault(directory, new)) is new:
+        _log.warning("cannot lock %s: %s; only one process at a time may use it", directory, error.strerror)
+    return lock
 
 
 def _sync(directory: Path) -> None:

@@ -78,7 +78,7 @@ def compose(case: Intervention, rationale: str = "") -> list[str]:
     options = f" timeout={show_duration(marker.timeout)}" if marker.timeout is not None else ""
     options += f" clear_rounds={marker.clear_rounds}" if marker.clear_rounds else ""
     summary, detail = _TITLES[marker.kind]["en" if english else "zh"]
-    listed = [*case.questions, *(_change_line(change, english) for change in case.changes)]
+    listed = [*case.questions, *(change_line(change, english) for change in case.changes)]
     watch = ("none" if english else "无") if case.watch is False else str(case.watch or "")
     return [
         f"<!-- intervention kind={marker.kind} at={marker.at_text}{options} -->",
@@ -107,7 +107,7 @@ def _section(title: str, lines: Sequence[str]) -> list[str]:
     return ["", f"## {title}", *lines] if any(lines) else []
 
 
-def _change_line(change: Change, english: bool) -> str:
+def change_line(change: Change, english: bool = True) -> str:
     add = ("add " if english else "新增 ") if change.added else ""
     old = f"{change.old} → " if change.old else ""
     return f"{add}{change.field}{': ' if english else '：'}{old}{change.new}"

@@ -1,15 +1,20 @@
 """MEMORY.md: what is worth keeping about a person, a bullet each."""
 
 import re
+import threading
+from bisect import bisect_left
 from datetime import date
 
 from attrs import frozen
 
 from turnchart.store.companion.workspace import markdown
-from turnchart.store.companion.workspace.textfile import TextFile
+from turnchart.store.companion.workspace.folder import Folder
+from turnchart.store.companion.workspace.textfile import TextFile, read_bytes
 
 MEMORY = "MEMORY.md"
 
+_MOST_KEPT_BYTES = 16 << 20
+_MOST_KEPT_FILES = 1024
 _AROUND_DATE = " \t*_[]【】()（）:：-—–,，|"
 
 
@@ -19,6 +24,40 @@ class Bullet:
     text: str
     day: date | None = None
     """The date that opens or closes the bullet, which is then left out of `text`."""
+
+
+@frozen
+class Memory:
+    raw: bytes
+    has_bullets: bool
+    dated: list[Bullet]
+    """Oldest first."""
+
+    def since(self, day: date) -> list[Bullet]:
+        return self.dated[bisect_left(self.dated, day, key=_day) :]
+
+
+_kept: dict[str, Memory] = {}
+_keeping = threading.Lock()
+
+
+def load_memory(folder: Folder) -> Memory:
+    """Parsed once for each change. The bytes are compared, since a quick edit can leave the size and times alone."""
+    path = folder.path(MEMORY)
+    raw = read_bytes(path, MEMORY, folder.limit) or b""
+    known = _kept.get(str(path))
+    if known and known.raw == raw:
+        return known
+    bullets = read_memory(TextFile.decode(MEMORY, raw, folder.limit)) if raw else []
+    memory = Memory(raw, bool(bullets), sorted((bullet for bullet in bullets if bullet.day), key=_day))
+    with _keeping:
+        _kept.pop(str(path), None)
+        if raw:
+            _kept[str(path)] = memory
+            size = sum(len(each.raw) for each in _kept.values())
+            while size > _MOST_KEPT_BYTES or len(_kept) > _MOST_KEPT_FILES:
+                size -= len(_kept.pop(next(iter(_kept))).raw)
+    return memory
 
 
 def read_memory(file: TextFile) -> list[Bullet]:
@@ -52,6 +91,10 @@ def remember(file: TextFile, section: str, text: str) -> TextFile:
     mark = next((mark.strip() for mark in reversed(marks) if mark), "-")
     mark = re.sub(r"\d+", lambda number: str(int(number[0]) + 1), mark)
     return file.splice(stop, stop, [f"{mark} {words}"])
+
+
+def _day(bullet: Bullet) -> date:
+    return bullet.day or date.min
 
 
 def _title_key(title: str) -> str:

@@ -6,8 +6,10 @@ from collections.abc import Collection, Mapping, Sequence
 
 from attrs import frozen
 
-from turnchart.store.companion.workspace import markdown
-from turnchart.store.companion.workspace.plan_fields import Field, is_under, named, read_fields, readings
+from turnchart.store.companion.workspace import amounts, markdown
+from turnchart.store.companion.workspace.errors import FileError
+from turnchart.store.companion.workspace.instructions import is_instruction
+from turnchart.store.companion.workspace.plan_fields import Field, named, read_fields, readings, titles_meant, under
 from turnchart.store.companion.workspace.textfile import TextFile
 
 PLAN = "PLAN.md"
@@ -41,11 +43,17 @@ def apply(file: TextFile, changes: Mapping[str, str], added: Collection[str] = (
     edited = file
     for name, field in found.items():
         if field and not _says(field, changes[name]):
-            line = field.with_value(_written(changes[name], field.in_table))
+            # A sign may be meant, as in `0 → -300`.
+            if is_instruction(changes[name].lstrip("-−+"), field.value.lstrip("-−+")):
+                raise file.error(f"{changes[name]!r:.60} is an instruction, not a value for {name!r}", field.index)
+            # An earlier change may have moved this cell along its row.
+            now = (_one(edited, read_fields(edited.lines), name) if field.is_cell else None) or field
+            line = now.with_value(_written(changes[name], field.in_table))
             edited = edited.splice(field.index, field.index + 1, [line])
     for name, field in found.items():
         if not field:
             edited = _add(edited, name, changes[name])
+    edited.encode()
     previous = {name: field.value if field else None for name, field in found.items()}
     _require_reversible(file, edited, changes, previous)
     return Applied(edited, previous)
@@ -86,6 +94,22 @@ def line_of(file: TextFile, name: str) -> int | None:
     return found[0].index if len(found) == 1 else None
 
 
+def absence(file: TextFile, name: str) -> FileError:
+    """Why no one field has this name."""
+    fields = read_fields(file.lines)
+    _one(file, fields, name)
+    return file.error(_missing(file, fields, name) if file.exists else "there is no such file")
+
+
+def other_mentions(file: TextFile, name: str, value: str) -> list[int]:
+    """The lines where a field's value stands outside the field, comments included. A long number counts alone."""
+    field = _one(file, read_fields(file.lines), name)
+    number = amounts.only_number(value)
+    wanted = number[0] if number and len(number[0]) > 2 else value
+    lines = [field.with_value("") if field and field.index == n else line for n, line in enumerate(file.lines)]
+    return [n for n, line in enumerate(lines) if len(wanted) > 1 and amounts.find(wanted, line)]
+
+
 def diff(before: TextFile, after: TextFile, context: int = 1) -> str:
     """A unified diff, empty when nothing changed."""
     rows = difflib.unified_diff(before.lines, after.lines, before.name, after.name, n=context, lineterm="")
@@ -96,18 +120,22 @@ def _one(file: TextFile, fields: Sequence[Field], name: str) -> Field | None:
     found = named(fields, name)
     if len(found) > 1:
         cause = f"the field {name!r} is on lines {_numbers([field.index for field in found])}"
-        raise file.error(f"{cause}; name it as 'Section / {found[0].label}'", found[0].index)
+        raise file.error(f"{cause}; name it as 'Section / {found[0].name}'", found[0].index)
     return found[0] if found else None
 
 
 def _missing(file: TextFile, fields: Sequence[Field], name: str) -> str:
     cause = f"there is no field {name!r}"
     label = list(readings(name))[-1][1]
-    if near := difflib.get_close_matches(label, [field.label for field in fields], n=1, cutoff=0.5):
-        index = next(field.index for field in fields if field.label == near[0])
-        return f"{cause} (the nearest is {near[0]!r}, on line {index + 1})"
+    row = next((field for field in fields if field.is_cell and field.key == markdown.name_key(label)), None)
+    if row:
+        return f"{cause} (line {row.index + 1} has several values; name one, as in {row.name!r})"
+    names = {field.name: field.index for field in reversed(fields)}
+    for wanted in (label, name):
+        if near := difflib.get_close_matches(wanted, names, n=1, cutoff=0.5):
+            return f"{cause} (the nearest is {near[0]!r}, on line {names[near[0]] + 1})"
     if mentions := [n for n, line in enumerate(file.lines) if markdown.fold(label) in markdown.fold(line)]:
-        return f"{cause} (line {_numbers(mentions)} mentions it, but not as 'label: value' or a two-cell row)"
+        return f"{cause} (line {_numbers(mentions)} mentions it, but not as 'label: value' or a table's row)"
     return cause
 
 
@@ -116,10 +144,10 @@ def _numbers(indexes: list[int]) -> str:
 
 
 def _refuse_double_names(file: TextFile, found: Mapping[str, Field | None]) -> None:
-    names: dict[int, str] = {}
+    names: dict[object, str] = {}
     for name, field in found.items():
-        if field and names.setdefault(field.index, name) != name:
-            raise file.error(f"{names[field.index]!r} and {name!r} are the same field", field.index)
+        if field and (first := names.setdefault((field.index, field.value_span), name)) != name:
+            raise file.error(f"{first!r} and {name!r} are the same field", field.index)
 
 
 def _written(value: str, in_table: bool) -> str:
@@ -134,18 +162,24 @@ def _says(field: Field, value: str) -> bool:
 
 
 def _add(file: TextFile, name: str, value: str) -> TextFile:
-    fields = [field for field in read_fields(file.lines) if field.value]
+    fields = [field for field in read_fields(file.lines) if field.value and not field.is_cell]
+    headings = markdown.headings(file.lines)
     label, models, index = name, fields, len(file.lines)
     for sections, rest in list(readings(name))[1:]:
-        inside = [field for field in fields if is_under(field, sections)]
-        titles = [h for h in markdown.headings(file.lines) if markdown.name_key(h.title) == sections[-1]]
+        inside = under(fields, sections)
+        meant = titles_meant(sections[-1], {*(h.title for h in headings), *(t for f in inside for t in f.sections)})
+        if len(set(map(markdown.name_key, meant))) > 1:
+            raise file.error(f"{name!r} could be under {' or '.join(map(repr, sorted(meant)))}")
+        titles = [heading for heading in headings if heading.title in meant]
         if inside or titles:
+            inside = [field for field in inside if meant.intersection(field.sections)]
             label, models, index = rest, inside, titles[-1].stop if titles else index
     if label == name and " / " in name:
         raise file.error(f"there is no section {name.partition(' / ')[0]!r} to add {name!r} to")
-    if models:
-        return _add_like(file, models[-1], label, value)
-    while index and not file.lines[index - 1].strip():
+    # A remark such as `> Note: …` reads as a field too, so a list goes before it.
+    if models := [field for field in models if field.is_listed or not field.is_quoted]:
+        return _add_like(file, max(models, key=lambda f: (not f.is_quoted, f.is_listed, f.index)), label, value)
+    while index and file.lines[index - 1].strip()[:1] in ("", ">"):
         index -= 1
     colon = ": " if label.isascii() else "："
     return file.splice(index, index, [f"- {markdown.one_line(label)}{colon}{_written(value, False)}"])

@@ -1,7 +1,7 @@
 """Finding the fields of a free-form PLAN.md, and exactly where each value stands."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
 
 from attrs import frozen
@@ -25,9 +25,13 @@ class Field:
     label_span: Span
     value_span: Span
     sections: tuple[str, ...]
-    """The keys of the headings, bold lines and outer bullets above it, outermost first."""
+    """The titles of the headings, bold lines and outer bullets above it, outermost first."""
     in_table: bool
     key: str
+    column: str = ""
+    """In a table, the heading above the value."""
+    is_cell: bool = False
+    """One of several values in its row, so that only `Row / Column` names it."""
 
     @property
     def label(self) -> str:
@@ -37,13 +41,26 @@ class Field:
     def value(self) -> str:
         return self.line[slice(*self.value_span)]
 
+    @property
+    def name(self) -> str:
+        return f"{self.label} / {self.column}" if self.is_cell else self.label
+
+    @property
+    def is_quoted(self) -> bool:
+        return bool(_QUOTE.match(self.line))
+
+    @property
+    def is_listed(self) -> bool:
+        return self.in_table or bool(markdown.bullet(self.line.lstrip("> \t")).strip())
+
     def with_value(self, value: str) -> str:
         return self.line[: self.value_span[0]] + value + self.line[self.value_span[1] :]
 
 
 @lru_cache(maxsize=4)
 def read_fields(lines: tuple[str, ...]) -> Sequence[Field]:
-    fields = []
+    fields: list[Field] = []
+    columns: list[str] = []
     outline = _Outline()
     in_table = False
     for index, line in markdown.content(lines):
@@ -53,23 +70,29 @@ def read_fields(lines: tuple[str, ...]) -> Sequence[Field]:
             continue
         is_header = "|" in line and index + 1 < len(lines) and _TABLE_RULE.fullmatch(lines[index + 1])
         in_table = "|" in line and (in_table or bool(is_header) or line.lstrip().startswith("|"))
+        if is_header or not in_table:
+            columns = [line[slice(*cell)].strip(" *_`\t") for cell in _cells(line)[1:]] if is_header else []
         if is_header or _TABLE_RULE.fullmatch(line) or not line.strip():
             continue
-        spans = _row(line) if in_table else _labelled(line)
         sections = outline.above(line)
-        if spans:
-            fields.append(Field(index, line, *spans, sections, in_table, markdown.name_key(line[slice(*spans[0])])))
-        if not in_table and not (spans and fields[-1].value):
+        if in_table:
+            fields += _row(index, line, sections, columns)
+            continue
+        if spans := _labelled(line):
+            fields.append(Field(index, line, *spans, sections, False, markdown.name_key(line[slice(*spans[0])])))
+        if not (spans and fields[-1].value):
             outline.group(line)
     return fields
 
 
 def named(fields: Sequence[Field], name: str) -> list[Field]:
-    """The fields that `label` or `Section / label` could mean. A label may hold a slash itself."""
-    for sections, label in readings(name):
-        key = markdown.name_key(label)
-        found = [f for f in fields if f.key == key and is_under(f, sections)]
-        if found:
+    """The fields that `label`, `Section / label` or `Row / Column` could mean. A label may hold a slash itself."""
+    if found := _labelled_as([field for field in fields if not field.is_cell], name):
+        return found
+    for slash in re.finditer("[/／]", name):
+        column = markdown.name_key(name[slash.end() :])
+        cells = [field for field in fields if field.column and markdown.name_key(field.column) == column]
+        if found := _labelled_as(cells, name[: slash.start()]):
             return found
     return []
 
@@ -82,9 +105,34 @@ def readings(name: str) -> Iterator[tuple[list[str], str]]:
         yield [markdown.name_key(part) for part in parts[:count]], "/".join(parts[count:]).strip()
 
 
-def is_under(field: Field, sections: Sequence[str]) -> bool:
-    remaining = iter(field.sections)
-    return all(section in remaining for section in sections)
+def titles_meant(key: str, titles: Collection[str]) -> set[str]:
+    """The titles that are this key, or else those that start with it."""
+    return {t for t in titles if markdown.name_key(t) == key} or {t for t in titles if key in _starts(t)}
+
+
+def under(fields: Sequence[Field], sections: Sequence[str]) -> list[Field]:
+    titles = {title for field in fields for title in field.sections}
+    wanted = [titles_meant(key, titles) for key in sections]
+
+    def is_under(field: Field) -> bool:
+        remaining = iter(field.sections)
+        return all(any(title in meant for title in remaining) for meant in wanted)
+
+    return list(filter(is_under, fields))
+
+
+def _labelled_as(fields: Sequence[Field], name: str) -> list[Field]:
+    for sections, label in readings(name):
+        key = markdown.name_key(label)
+        if found := [field for field in under(fields, sections) if field.key == key]:
+            return found
+    return []
+
+
+@lru_cache(maxsize=1024)
+def _starts(title: str) -> set[str]:
+    """A start ends with a word, so that `Phase 1` is not `Phase 10`."""
+    return {markdown.name_key(title[: word.end()]) for word in re.finditer(r"[A-Za-z]+|\d+|[^\W_]", title[:100])}
 
 
 class _Outline:
@@ -97,11 +145,11 @@ class _Outline:
 
     def enter(self, rank: int, title: str) -> None:
         self._close(rank)
-        self._open.append((rank, markdown.name_key(title)))
+        self._open.append((rank, title))
 
     def above(self, line: str) -> tuple[str, ...]:
         self._close(self._rank(line))
-        return tuple(key for _, key in self._open)
+        return tuple(title for _, title in self._open)
 
     def group(self, line: str) -> None:
         self.enter(self._rank(line), markdown.unbullet(line))
@@ -116,17 +164,23 @@ class _Outline:
             self._open.pop()
 
 
-def _row(line: str) -> tuple[Span, Span] | None:
+def _cells(line: str) -> list[Span]:
     end = _before_comment(line)
     edges = [-1, *(pipe.start() for pipe in _PIPE.finditer(line, 0, end)), end]
     cells = [(edges[n] + 1, edges[n + 1]) for n in range(len(edges) - 1)]
     for outer in (0, -1):
         if cells and not line[slice(*cells[outer])].strip():
             del cells[outer]
-    if len(cells) != 2:
-        return None
-    label = _label(line, *cells[0])
-    return (label, _value(line, *cells[1])) if label else None
+    return cells
+
+
+def _row(index: int, line: str, sections: tuple[str, ...], columns: Sequence[str]) -> Iterator[Field]:
+    cells = _cells(line)
+    if len(cells) < 2 or not (label := _label(line, *cells[0])):
+        return
+    key, wide = markdown.name_key(line[slice(*label)]), len(cells) > 2
+    for cell, column in zip(cells[1:], columns if wide else [*columns, ""], strict=False):
+        yield Field(index, line, label, _value(line, *cell), sections, True, key, column, wide)
 
 
 def _labelled(line: str) -> tuple[Span, Span] | None:

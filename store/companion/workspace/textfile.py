@@ -117,10 +117,13 @@ def read_bytes(path: Path, name: str, limit: int = MAX_BYTES) -> bytes | None:
         # Opening a named pipe would otherwise wait for a writer.
         descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0))
         try:
-            if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+            status = os.fstat(descriptor)
+            if not stat.S_ISREG(status.st_mode):
                 raise FileError(name, "it is not a regular file")
             with open(descriptor, "rb", closefd=False) as stream:
-                return stream.read(limit + 1)
+                # Asking for the whole limit would allocate it.
+                raw = stream.read(min(status.st_size, limit) + 1)
+                return raw + stream.read(limit + 1 - len(raw)) if len(raw) > status.st_size else raw
         finally:
             os.close(descriptor)
     except FileNotFoundError:

@@ -1,3 +1,4 @@
+import os
 from datetime import date
 
 import pytest
@@ -6,8 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from savings import SAVINGS
 
+from turnchart.store.companion.workspace.folder import Folder
 from turnchart.store.companion.workspace.history import Entry, append_entry, read_history
-from turnchart.store.companion.workspace.memory import Bullet, read_memory, remember
+from turnchart.store.companion.workspace.memory import Bullet, load_memory, read_memory, remember
 from turnchart.store.companion.workspace.textfile import TextFile
 
 APPLIED = Entry("2026-03-02 10:00", "applied", "2026-03-02 09:00", "加餐", "好")
@@ -75,3 +77,17 @@ def test_words_are_one_bullet_and_nothing_else(words):
     file = remember(TextFile("m", MEMORY), "跨关系模式", words)
     assert read_memory(file)[1:] == [Bullet("跨关系模式", " ".join(words.split()))]
     assert remember(file, "跨关系模式", words) == file
+
+
+def test_memory_is_parsed_once_for_each_change_however_quick(tmp_path):
+    path, folder = tmp_path / "MEMORY.md", Folder(tmp_path)
+    assert not load_memory(folder).has_bullets
+    path.write_text("- 2026-03-02: exam\n- likes tea\n- 2026-03-01: trip\n- 2026-02-28: flu\n")
+    first, status = load_memory(folder), path.stat()
+    assert load_memory(Folder(tmp_path)) is first
+    assert [bullet.text for bullet in first.since(date(2026, 3, 1))] == ["trip", "exam"]
+    path.write_text(path.read_text().replace("exam", "move"))
+    os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+    assert [bullet.text for bullet in load_memory(folder).since(date(2026, 3, 2))] == ["move"]
+    path.unlink()
+    assert not load_memory(folder).has_bullets

@@ -1,3 +1,4 @@
+import errno
 import os
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date
@@ -133,3 +134,24 @@ def test_a_file_whose_other_bytes_would_change_is_read_but_not_edited():
     assert file.lines == ("每日熱量目標：十",) and not file.changed
     with pytest.raises(FileError, match="would change other bytes"):
         file.append(["a"]).encode()
+
+
+def test_a_folder_that_cannot_be_locked_is_reported_once_and_threads_still_take_turns(tmp_path, monkeypatch, caplog):
+    def refuse(*_):
+        raise OSError(errno.ENOLCK, "No locks available")
+
+    def count(_):
+        with Folder(tmp_path).locked():
+            file = Folder(tmp_path).read("a.md")
+            Folder(tmp_path).save(file.append([str(len(file.lines))]))
+
+    monkeypatch.setattr("fcntl.flock", refuse)
+    with ThreadPoolExecutor(6) as pool:
+        list(pool.map(count, range(12)))
+    assert (tmp_path / "a.md").read_text().split() == [str(n) for n in range(12)]
+    assert caplog.messages == [f"cannot lock {tmp_path}: No locks available; only one process at a time may use it"]
+
+
+def test_a_folder_that_is_not_there_yet_needs_no_lock(tmp_path, caplog):
+    with Folder(tmp_path / "new").locked():
+        assert not caplog.messages
