@@ -145,13 +145,11 @@ class BaseChart(ChartDefinition, Generic[D]):
 
     def tell(self, machine: str, event: Any, key: str = "") -> None:
         """Send another instance of this subject an event, after this one and in the same transaction."""
-        step, tell = self._step, Tell(machine, key, event)
-        step.tells.append(tell)
-        step.yielded.append((step.action, tell))
+        self._step.tell(Tell(machine, key, event))
 
     def _tell_all(self, event: Any) -> None:
         """`tell` every other instance that the event would move to another state."""
-        self._step.tells.append(Tell(None, "", event))
+        self._step.tell(Tell(None, "", event))
 
     def start_timer(self, timer: type, when: datetime | timedelta) -> None:
         """Set a timer, or move it. It ends by itself once no active state has a transition for it."""

@@ -41,11 +41,6 @@ class Instance:
         return list(_leaves(self.outline, self.states))
 
     @property
-    def built_in(self) -> bool:
-        """Our own charts are tested for what a user's are checked for on each send."""
-        return self.outline.chart.__module__.startswith("turnchart.")
-
-    @property
     def talking(self) -> bool:
         return any(state in self.states for state in self.outline.chart.conversation)
 

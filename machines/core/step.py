@@ -56,7 +56,8 @@ class Tell:
     @property
     def label(self) -> str:
         """How an action declares it."""
-        return f"tell:{self.machine}.{info_of(self.event).name}"
+        name = info_of(self.event).name
+        return f"tell:{self.machine}.{name}" if self.machine else f"tell:{name}"
 
 
 @attrs.define
@@ -78,6 +79,11 @@ class Step:
     action: Action | None = None
     """The one that is running."""
     yielded: list[tuple[Action | None, Effect | Tell]] = attrs.Factory(list)
+    """Each effect and tell of its actions, with the action. None stands for a plain method."""
+
+    def tell(self, tell: Tell) -> None:
+        self.tells.append(tell)
+        self.yielded.append((self.action, tell))
 
     def undeclared(self) -> list[str]:
         """A sentence for each thing that an action yielded and that its diagram therefore does not show."""

@@ -45,7 +45,7 @@ class Chart(BaseChart[D]):
         """End or park whatever else is under way, in silence."""
         self._tell_all(Interrupted())
 
-    @action("handoff:crisis", rule="G2")
+    @action("handoff:crisis", "tell:crisis", rule="G2")
     def hold_subject(self) -> None:
         """Hold every chart of the subject, and hand over once."""
         if self._step.event is not _TOLD_CRISIS:

@@ -131,6 +131,7 @@ class Session(Subject):
                 recurring.set_again(self, step.instance, self.at)
             if birth:
                 step.effects[:0], step.tells[:0], step.transitions[:0] = birth.effects, birth.tells, birth.transitions
+                step.yielded[:0] = birth.yielded
         steps.append(step)
         return step
 

@@ -21,6 +21,7 @@ from turnchart.runtime.verification.judge import Judge, Rulebook
 from turnchart.store.records import Checkpoint
 
 PROPERTY = "property"
+UNDECLARED = "undeclared"
 
 
 @attrs.frozen
@@ -34,6 +35,8 @@ class Mismatch:
     """Why the step's event was refused, which is usually the explanation."""
 
     def __str__(self) -> str:
+        if self.key == UNDECLARED:
+            return f"{self.file}:{self.line}: {self.actual}"
         if self.key == PROPERTY:
             return f"{self.file}:{self.line}: breaks the property “{self.expected}”: {self.actual}"
         text = f"{self.file}:{self.line}: {self.key}: expected {to_json(self.expected)}, actual {to_json(self.actual)}"
@@ -137,6 +140,8 @@ class _Player:
         last = results[-1] if results and not results[-1].accepted and (request or step.timer) else None
         refusal = " ".join(filter(None, (last.rule, last.reason))) if last else None
         mismatches = [Mismatch(self.name, line, *each, refusal) for each in found]
+        undeclared = (each for outcome in outcomes for part in outcome.steps for each in part.undeclared())
+        mismatches += [Mismatch(self.name, line, UNDECLARED, None, each) for each in dict.fromkeys(undeclared)]
         mismatches += self._broken(line, outcomes, simulation) if self.properties else []
         self.has_played = True
         return Played(line, step, subject, outcomes, results, mismatches, simulation, self.origin)

@@ -20,6 +20,7 @@ from turnchart.runtime.verification.judge import Breach, Judge, Rulebook, run_de
 
 SUBJECT = "trace"
 RAISES = "no guard or action fails"
+DECLARES = "an action yields only what it declares"
 
 
 @attrs.define(eq=False)
@@ -76,7 +77,9 @@ class Run:
                 self.outcomes += simulation.send(request).outcomes
         except (ChartError, InvalidEvent, SnapshotError) as error:
             return [Breach("", "", RAISES, str(error))]
-        return self.judge.watch(self.outcomes, simulation.now, simulation.engine.settings)
+        steps = (step for outcome in self.outcomes for step in outcome.steps)
+        undeclared = [Breach(step.instance.machine, "", DECLARES, each) for step in steps for each in step.undeclared()]
+        return self.judge.watch(self.outcomes, simulation.now, simulation.engine.settings) + undeclared
 
     def trace(self, moves: list[Move], header: dict[str, Any], *, expecting: bool) -> Iterator[dict[str, Any]]:
         """Play the moves, and write each as a step. With `expecting`, each step expects what happened."""

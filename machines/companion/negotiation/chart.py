@@ -9,7 +9,7 @@ from turnchart.machines.companion.negotiation import events
 from turnchart.machines.companion.negotiation.actions import Actions
 from turnchart.machines.companion.negotiation.guards import Guards
 from turnchart.machines.core.callbacks import Refusal
-from turnchart.machines.core.states import Compound, stay
+from turnchart.machines.core.states import Compound, numbered, stay
 from turnchart.machines.manners.signals import Crisis, Interrupted
 
 ITS_TURN = ["no_crisis", "no_other_case"]
@@ -129,7 +129,7 @@ class Negotiation(Guards, Actions):
     answer = (
         undecided.to(collecting, cond=[*QUESTION, "no_crisis", "more_to_ask"], on=["keep_answer", "tip", "ask_next"])
         | undecided.to(collected, cond=[*QUESTION, "no_crisis"], on=["keep_answer", "tip", "wrap_up"])
-        | undecided.to(collected, cond=QUESTION, unless="more_to_ask", on="keep_answer")
+        | numbered(2, undecided.to(collected, cond=QUESTION, unless="more_to_ask", on="keep_answer"))
         | stay(undecided, cond=["is_question", "was_ever_offered"], on="keep_answer")
     )
     enough = in_conversation.to(collected, cond="is_question", on="wrap_up")
@@ -182,7 +182,8 @@ class Negotiation(Guards, Actions):
         | applying.to(parked, on=["show_failure", "rest"])
         | stay(reverting, cond=["awaits_apply", "in_force"], on=["drop_request", "ask_to_revert"])
         | reverting.to(reverted, cond="awaits_apply", on="drop_request")
-        | stay(reverting, withdrawn, cond="awaits_answer", on="show_failure")
+        | numbered(2, stay(reverting, cond="awaits_answer", on="show_failure"))
+        | stay(withdrawn, cond="awaits_answer", on="show_failure")
     )
     retry = stay(reverting, unless="awaits_answer", on="ask_to_revert")
     reverted.to(declined, unless="has_doubts")
@@ -195,7 +196,7 @@ class Negotiation(Guards, Actions):
     observe = (
         observing.to(closed, cond=["is_clear", "last_round"], on="count_clear")
         | stay(observing, cond="is_clear", on="count_clear")
-        | stay(observing, on="start_over")
+        | numbered(2, stay(observing, on="start_over"))
     )
 
     # The file, and the rest of the subject (N10, N11, G2, N2)
