@@ -26,7 +26,7 @@ _KINDS = {"to": str, "messages_only": bool, "concurrency": int, "attempts": int}
     help="stdout, file:PATH, command:PROGRAM, python:MODULE:NAME or a webhook's URL.  [default: stdout]",
 )
 @click.option("--once", is_flag=True, help="Fire what is due, deliver what is ready, and exit: 1 if any failed.")
-@click.option("--messages-only", is_flag=True, default=None, help="Leave file effects in the outbox.")
+@click.option("--messages-only", is_flag=True, default=None, help="Leave all but messages in the outbox.")
 @click.option("--interval", metavar="DURATION", help="Between looks for work.  [default: 1s]")
 @click.option("--concurrency", type=int, help="Subjects delivered to at once.  [default: 32]")
 @click.option("--timeout", metavar="DURATION", help="For one attempt.  [default: half the lease]")

@@ -64,7 +64,7 @@ class Rerun:
     """Compare the effects' every field, wording included."""
 
     def first_divergence(self, entries: Iterable[Entry]) -> Divergence | None:
-        for _, group in groupby(entries, key=lambda entry: entry.at):
+        for _, group in groupby(map(self._under_todays_name, entries), key=lambda entry: entry.at):
             moment = list(group)
             start = self.simulation.fork()
             try:
@@ -78,6 +78,11 @@ class Rerun:
             if found:
                 return found
         return None
+
+    def _under_todays_name(self, entry: Entry) -> Entry:
+        registry = self.simulation.engine.registry
+        name = registry.event_name(entry.machine, entry.event) if entry.machine in registry else entry.event
+        return entry if name == entry.event else attrs.evolve(entry, event=name)
 
     def _run(self, moment: list[Entry]) -> Divergence | None:
         """The entries of one moment, with each timer fired when the log says that it was."""
