@@ -16,24 +16,24 @@ from turnchart.runtime.engine.result import Request
 from turnchart.runtime.engine.subject import Subject
 from turnchart.store.companion.workspace.errors import FileError
 from turnchart.store.companion.workspace.folder import Folder
-from turnchart.store.companion.workspace.memory import MEMORY, Bullet, read_memory
+from turnchart.store.companion.workspace.memory import MEMORY, Memory, load_memory
 
 
 def memory_requests(subject: Subject, folder: Folder, problems: list[FileError]) -> list[Request]:
     """The events that would bring the charts up to date. What could not be read is added to `problems`."""
     try:
-        bullets, failed = read_memory(folder.read(MEMORY)), False
+        memory, failed = load_memory(folder), False
     except FileError as error:
         problems.append(error)
-        bullets, failed = [], True
+        memory, failed = Memory(), True
     requests = []
     try:
         if "weekly_review" in subject.registry:
             review = subject.instance("weekly_review").data
-            if (review.memory_has_history, review.memory_failed) != (bool(bullets), failed):
-                requests.append(_request(subject, "weekly_review", MemoryRead(bool(bullets), failed)))
+            if (review.memory_has_history, review.memory_failed) != (memory.has_bullets, failed):
+                requests.append(_request(subject, "weekly_review", MemoryRead(memory.has_bullets, failed)))
         if "outreach" in subject.registry:
-            requests += [_request(subject, "outreach", clue, id) for id, clue in _new_clues(subject, bullets)]
+            requests += [_request(subject, "outreach", clue, id) for id, clue in _new_clues(subject, memory)]
     except SnapshotError as error:
         problems.append(FileError(MEMORY, str(error)))
     return requests
@@ -43,11 +43,11 @@ def _request(subject: Subject, machine: str, event: Any, id: str | None = None) 
     return Request(subject.name, machine, "", subject.registry.event(machine, event, None), id, before_timers=True)
 
 
-def _new_clues(subject: Subject, bullets: list[Bullet]) -> Iterator[tuple[str, Clue]]:
+def _new_clues(subject: Subject, memory: Memory) -> Iterator[tuple[str, Clue]]:
     oldest = (subject.now - subject.policy.clue_window).astimezone(subject.zone).date()
-    recent = {(b.day, b.text) for b in bullets if b.day and b.day >= oldest and _is_news(b)}
+    recent = [(day, words) for day, words in memory.latest(MOST_CLUES, _holds_news) if day >= oldest]
     known = {lead.text for lead in subject.instance("outreach").data.clues} if recent else set()
-    for day, words in sorted(recent)[-MOST_CLUES:]:
+    for day, words in recent:
         text = one_line(words)
         id = "memory:" + hashlib.sha256(f"{day} {text}".encode()).hexdigest()[:20]
         if text in known or subject.ledger.entry_with_id(subject.name, "outreach", "", id):
@@ -69,5 +69,5 @@ def _is_own_remark(subject: Subject, text: str) -> bool:
     return False
 
 
-def _is_news(bullet: Bullet) -> bool:
-    return bool(bullet.text) and memory_sections.PREFERENCES not in bullet.section
+def _holds_news(section: str) -> bool:
+    return memory_sections.PREFERENCES not in section

@@ -2,10 +2,10 @@
 
 import re
 import threading
-from bisect import bisect_left
+from collections.abc import Callable
 from datetime import date
 
-from attrs import frozen
+from attrs import Factory, frozen
 
 from turnchart.store.companion.workspace import markdown
 from turnchart.store.companion.workspace.folder import Folder
@@ -28,13 +28,15 @@ class Bullet:
 
 @frozen
 class Memory:
-    raw: bytes
-    has_bullets: bool
-    dated: list[Bullet]
-    """Oldest first."""
+    raw: bytes = b""
+    has_bullets: bool = False
+    dated: dict[str, list[tuple[date, str]]] = Factory(dict)
+    """Each section's dated bullets, oldest first."""
 
-    def since(self, day: date) -> list[Bullet]:
-        return self.dated[bisect_left(self.dated, day, key=_day) :]
+    def latest(self, count: int, sections: Callable[[str], bool]) -> list[tuple[date, str]]:
+        """Oldest first, from the sections whose titles pass."""
+        found = {each for title, dated in self.dated.items() if sections(title) for each in dated[-count:]}
+        return sorted(found)[-count:]
 
 
 _kept: dict[str, Memory] = {}
@@ -49,7 +51,9 @@ def load_memory(folder: Folder) -> Memory:
     if known and known.raw == raw:
         return known
     bullets = read_memory(TextFile.decode(MEMORY, raw, folder.limit)) if raw else []
-    memory = Memory(raw, bool(bullets), sorted((bullet for bullet in bullets if bullet.day), key=_day))
+    memory = Memory(raw, bool(bullets))
+    for section, day, text in sorted({(b.section, b.day, b.text) for b in bullets if b.day and b.text}):
+        memory.dated.setdefault(section, []).append((day, text))
     with _keeping:
         _kept.pop(str(path), None)
         if raw:
@@ -91,10 +95,6 @@ def remember(file: TextFile, section: str, text: str) -> TextFile:
     mark = next((mark.strip() for mark in reversed(marks) if mark), "-")
     mark = re.sub(r"\d+", lambda number: str(int(number[0]) + 1), mark)
     return file.splice(stop, stop, [f"{mark} {words}"])
-
-
-def _day(bullet: Bullet) -> date:
-    return bullet.day or date.min
 
 
 def _title_key(title: str) -> str:

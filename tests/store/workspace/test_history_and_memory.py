@@ -85,9 +85,10 @@ def test_memory_is_parsed_once_for_each_change_however_quick(tmp_path):
     path.write_text("- 2026-03-02: exam\n- likes tea\n- 2026-03-01: trip\n- 2026-02-28: flu\n")
     first, status = load_memory(folder), path.stat()
     assert load_memory(Folder(tmp_path)) is first
-    assert [bullet.text for bullet in first.since(date(2026, 3, 1))] == ["trip", "exam"]
+    assert first.latest(2, lambda _: True) == [(date(2026, 3, 1), "trip"), (date(2026, 3, 2), "exam")]
+    assert first.latest(2, lambda section: section == "Events") == []
     path.write_text(path.read_text().replace("exam", "move"))
     os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
-    assert [bullet.text for bullet in load_memory(folder).since(date(2026, 3, 2))] == ["move"]
+    assert load_memory(folder).latest(1, lambda _: True) == [(date(2026, 3, 2), "move")]
     path.unlink()
     assert not load_memory(folder).has_bullets
