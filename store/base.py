@@ -2,12 +2,12 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import AbstractContextManager
-from typing import Protocol
 
 from turnchart.machines.errors import StoreError
-from turnchart.store.records import Changes, Checkpoint, Entry, Snapshot, SubjectRow
+from turnchart.store.ledger import Ledger as Ledger
+from turnchart.store.records import Checkpoint, Entry
 from turnchart.store.sql import Transaction
 
 FORMAT = 1
@@ -19,30 +19,6 @@ NESTED = "this thread is already in a transaction: send and read nothing inside 
 
 class Conflict(StoreError):
     """The database undid a transaction to break a deadlock. Running it again is safe."""
-
-
-class Ledger(Protocol):
-    """What one send reads and writes. A `Transaction` is one, and so is a `MemoryLedger`."""
-
-    def subject_row(self, subject: str) -> SubjectRow | None:
-        """Read first. In a writing transaction, the subject is locked from here on."""
-
-    def snapshot(self, subject: str, machine: str, key: str) -> Snapshot | None: ...
-
-    def snapshots(
-        self, subject: str, machine: str, states: Sequence[str], known: Sequence[str] = ()
-    ) -> list[Snapshot]: ...
-
-    def few_snapshots(self, subject: str) -> list[Snapshot] | None:
-        """All of a subject's, if reading them at once is quicker than asking for each."""
-
-    def due_snapshots(self, subject: str, now: int) -> list[Snapshot]: ...
-
-    def next_due(self, subject: str, after: int) -> int | None: ...
-
-    def entry_with_id(self, subject: str, machine: str, key: str, id: str) -> Entry | None: ...
-
-    def write(self, changes: Changes) -> None: ...
 
 
 class Store(ABC):

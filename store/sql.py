@@ -4,17 +4,15 @@ import json
 from collections.abc import Collection, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
 import attrs
 
 from turnchart.machines.core.codec import to_json
 from turnchart.machines.core.effects import Channel
 from turnchart.machines.errors import SnapshotError
+from turnchart.store.ledger import Ledger
 from turnchart.store.records import Changes, Checkpoint, Entry, Queued, Snapshot, Status, SubjectRow
-
-if TYPE_CHECKING:
-    from turnchart.store.base import Ledger
 
 
 class Cursor(Protocol):
@@ -72,7 +70,7 @@ class Transaction:
         """Lock, and return, those of these subjects that no other transaction holds."""
         return subjects
 
-    def batch(self, subjects: Sequence[str], ids: Sequence[tuple[str, str]] = ()) -> AbstractContextManager["Ledger"]:
+    def batch(self, subjects: Sequence[str], ids: Sequence[tuple[str, str]] = ()) -> AbstractContextManager[Ledger]:
         """Lock these subjects, and give a ledger for just them and these ids. It may write only at the end."""
         return nullcontext(self)
 

@@ -32,7 +32,7 @@ class Action:
     text: str = ""
     rule: str | None = None
     effects: tuple[str, ...] = ()
-    """Labels of what it may yield, main one first: "say:close", "remember", "tell:checkin.prompt"."""
+    """Labels of what it may yield, main one first: "say:close", "remember", "tell:billing.paid"."""
     timers: tuple[str, ...] = ()
     """Timers that it may set."""
 

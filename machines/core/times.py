@@ -54,7 +54,7 @@ def read_moment(text: object, zone: tzinfo | None, what: str = "at") -> datetime
 
 
 def from_wall(wall: datetime, zone: tzinfo) -> datetime:
-    """When a wall clock shows `wall`: the first time in a fold, and the gap's end in a gap (G5)."""
+    """When a wall clock shows `wall`: the first time in a fold, and the gap's end in a gap."""
     late = wall.replace(tzinfo=zone, fold=0).astimezone(UTC)
     if late.astimezone(zone).replace(tzinfo=None) == wall:
         return late

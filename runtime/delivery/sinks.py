@@ -13,24 +13,14 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from turnchart.machines.core.codec import to_json
-from turnchart.machines.errors import InvalidSetting, TurnchartError, unknown
+from turnchart.machines.errors import InvalidSetting, unknown
 from turnchart.runtime.delivery.outbox import Delivery
+from turnchart.runtime.delivery.wire import SinkFailed as SinkFailed
+from turnchart.runtime.delivery.wire import SinkGone as SinkGone
+from turnchart.runtime.delivery.wire import line_of
 
 Sink = Callable[[Delivery], object]
 SECRET = "TURNCHART_WEBHOOK_SECRET"
-
-
-class SinkFailed(TurnchartError):
-    """The delivery did not go out, and will be tried again."""
-
-
-class SinkGone(SinkFailed):
-    """Nothing can go out any more, so the worker stops."""
-
-
-def line_of(delivery: Delivery) -> bytes:
-    return (to_json(delivery.to_dict()) + "\n").encode()
 
 
 class Stdout:

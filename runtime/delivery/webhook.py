@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 
 from turnchart.machines.errors import InvalidSetting
 from turnchart.runtime.delivery.outbox import Delivery, Undeliverable
-from turnchart.runtime.delivery.sinks import SinkFailed, line_of
+from turnchart.runtime.delivery.wire import SinkFailed, line_of
 
 _FINAL = (410, 422)
 """The receiver's ways of saying that this delivery will never do. Any other status may be a passing fault."""

@@ -4,19 +4,20 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import attrs
 
+from turnchart.machines.core.definition import option
 from turnchart.machines.core.outline import Outline
 from turnchart.machines.core.pack import Pack
 from turnchart.machines.errors import InvalidChart, unknown
 
 
 def renamed_events(outline: Outline) -> Mapping[str, str]:
-    renamed = outline.chart.renamed_events
-    return renamed if isinstance(renamed, Mapping) else {}
+    renamed: Mapping[str, str] = option(outline.chart, "renamed_events")
+    return renamed
 
 
 def settings_type(outline: Outline) -> type | None:
-    kind = outline.chart.settings_type
-    return kind if isinstance(kind, type) else None
+    kind: type | None = option(outline.chart, "settings_type")
+    return kind
 
 
 def check_fit(outline: Outline, packs: Sequence[Pack], others: Iterable[Outline]) -> None:

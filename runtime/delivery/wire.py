@@ -1,0 +1,17 @@
+"""What every sink sends, and how it says that it could not."""
+
+from turnchart.machines.core.codec import to_json
+from turnchart.machines.errors import TurnchartError
+from turnchart.runtime.delivery.outbox import Delivery
+
+
+class SinkFailed(TurnchartError):
+    """The delivery did not go out, and will be tried again."""
+
+
+class SinkGone(SinkFailed):
+    """Nothing can go out any more, so the worker stops."""
+
+
+def line_of(delivery: Delivery) -> bytes:
+    return (to_json(delivery.to_dict()) + "\n").encode()
