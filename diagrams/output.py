@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from turnchart.diagrams.drawing.chart_map import ChartMap
 from turnchart.diagrams.drawing.compose import compose
 from turnchart.diagrams.drawing.dot import Dot
 from turnchart.diagrams.drawing.graphviz import lay_out
@@ -16,8 +17,9 @@ from turnchart.diagrams.errors import DiagramError
 from turnchart.diagrams.model.description import Description
 from turnchart.diagrams.model.reading import describe
 from turnchart.diagrams.model.views import OVERVIEW, view_named
-from turnchart.machines.companion.policy import LOCALES
+from turnchart.diagrams.model.words import vocabulary
 from turnchart.machines.core.base_chart import BaseChart
+from turnchart.machines.core.languages import speaks
 from turnchart.machines.errors import unknown
 
 SUFFIXES = {"svg": "svg", "png": "png", "dot": "dot", "mermaid": "mmd", "json": "json"}
@@ -84,11 +86,26 @@ def write_pictures(
     return list(files)
 
 
+def render_map(charts: Sequence[Description], format: str = "svg", locale: str = "en", *, title: bool = True) -> bytes:
+    """How these charts talk to each other."""
+    found = ChartMap(charts, locale, title=title)
+    if format == "png":
+        return lay_out(found.text, "png")
+    if format == "svg":
+        return to_svg(found, found.title, locale).encode()
+    return (found.mermaid() if format == "mermaid" else found.text).encode()
+
+
+def locales_of(description: Description) -> set[str]:
+    """The languages that it can be drawn in."""
+    return {*description.wording, *vocabulary()}
+
+
 def _described(chart: Drawable) -> Description:
     return chart if isinstance(chart, Description) else describe(chart)
 
 
 def _picture(description: Description, view: str | None, locale: str, overlay: Overlay | None) -> Picture:
-    if locale not in LOCALES:
-        raise DiagramError(unknown("locale", locale, LOCALES))
+    if not speaks(locales_of(description), locale):
+        raise DiagramError(unknown("locale", locale, locales_of(description)))
     return compose(description, view_named(description, view), locale, overlay or Overlay())

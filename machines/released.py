@@ -28,6 +28,9 @@ MOVED = {
 }
 """Below `turnchart`. A package takes its modules with it."""
 
+FIRST_LANGUAGES = ("en", "zh")
+"""The first release knew only these. A chart in them may leave an entry to the other, and is described in both."""
+
 
 class _OldPaths:
     """Stands first among the finders: any other would load a second copy of a moved package's module."""

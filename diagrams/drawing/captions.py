@@ -33,12 +33,14 @@ class Captions:
         if transition.targets == [transition.source]:
             effects.append(word("again", locale))
         steps = self._steps.get((transition.id, source), [])
+        guard, opening = self._guard(transition, source)
+        remarks = (self._left_out(transition, source), self._outranked(transition, source))
         return Row(
             (transition.id,),
             events[0].source if events else "auto",
             tuple(names or [word("at once", locale)]),
             in_locale(events[0].when, locale) if events else "",
-            tuple(filter(None, (*self._guard(transition, source), self._outranked(transition, source)))),
+            tuple(filter(None, (*guard, *remarks))),
             word("comma", locale).join(filter(None, effects)),
             self._rules(transition),
             tuple(steps) if overlay.numbered else (),
@@ -46,6 +48,7 @@ class Captions:
             None if overlay.counts is None else overlay.counts.get(transition.id, 0),
             overlay.marks.get(transition.id, ""),
             overlay.counts is not None and source != transition.source,
+            tuple(filter(None, (*opening, *remarks))),
         )
 
     def deeds(self, actions: Sequence[Action], *, quiet_too: bool = False) -> str:
@@ -71,8 +74,8 @@ class Captions:
         rules = list(dict.fromkeys(filter(None, cited))) or [event.rule for event in events if event.rule]
         return tuple(rules[: 3 if self._view.guards is None else 1])
 
-    def _guard(self, transition: Transition, source: str) -> list[str]:
-        """Its guards, and what it means that those tried before it have failed."""
+    def _guard(self, transition: Transition, source: str) -> tuple[list[str], list[str]]:
+        """Its guards, and what it means that those tried before it have failed: below those, and standing alone."""
         locale, own = self._locale, self._spelled(transition)
         holds = {guard.name: guard.expected for guard in own}
         implied: list[str] = []
@@ -92,10 +95,17 @@ class Captions:
         in_sight = bool(failed) and all(rival.id in self._view.transitions for rival in failed.values())
         just_above = all(rival.targets == transition.targets for rival in failed.values())
         if in_sight and not texts and (just_above or len(failed) > 1 or width_of(exception) > _SHORT):
-            return [word("otherwise", locale)]
-        opening = "else if" if in_sight else "if"
-        clauses = [word("also" if n else opening, locale, text) for n, text in enumerate(texts)]
-        return clauses + ([word("unless", locale, exception)] if failed and not (in_sight and texts) else [])
+            return [word("otherwise", locale)], [word("otherwise", locale)]
+        clauses = [word("also" if n else "if", locale, text) for n, text in enumerate(texts)]
+        alone = clauses + ([word("unless", locale, exception)] if failed else [])
+        return [word("else if", locale, texts[0]), *clauses[1:]] if in_sight and texts else alone, alone
+
+    def _left_out(self, transition: Transition, source: str) -> str:
+        """A summary must not make a branch look certain."""
+        tried = [*self._rivals(transition, source), transition]
+        guards = [guard for each in tried for guard in each.guards if guard.name not in self._view.assume]
+        hidden = len(guards) > sum(len(self._spelled(each)) for each in tried)
+        return word("hidden guards", self._locale) if hidden else ""
 
     def _outranked(self, transition: Transition, source: str) -> str:
         """The states inside a frame that have their own transition for the event, which is tried first."""
@@ -146,6 +156,8 @@ def merged(rows: Iterable[Row]) -> tuple[Row, ...]:
     """Rows that differ only in their events, as one. Counted and numbered rows keep their own figures."""
     groups: dict[object, Row] = {}
     for row in rows:
+        if not any(set(row.events) & set(above.events) for above in groups.values()):
+            row = attrs.evolve(row, guard=row.opening)
         key = row if row.count is not None else attrs.evolve(row, edges=(), events=())
         first = groups.get(key)
         groups[key] = row if first is None else joined(first, row)

@@ -13,7 +13,7 @@ def to_mermaid(picture: Picture, *, legend: bool = True) -> str:
     return "\n".join(_Mermaid(picture).lines(legend)) + "\n"
 
 
-def _escape(text: str) -> str:
+def escape(text: str) -> str:
     """Whatever Mermaid, its Markdown or HTML could read as syntax becomes an entity code."""
     text = re.sub(
         r"""[!"#$%&*:;<=>@\[\\\]^`{|}~]|(?<!\w)_|_(?!\w)|-(?=-)""", lambda m: f"#{ord(m[0])};", printable(text)
@@ -34,7 +34,7 @@ class _Mermaid:
     def lines(self, legend: bool) -> Iterator[str]:
         picture, ids = self.picture, self.ids
         yield "stateDiagram-v2"
-        yield f"  accTitle: {_escape(picture.title)}"
+        yield f"  accTitle: {escape(picture.title)}"
         yield from self._inside(None, "  ")
         for arrow in picture.arrows:
             yield f"  {ids[arrow.source]} --> {ids[arrow.target]} : {'<br>'.join(map(self._row, arrow.rows))}"
@@ -60,12 +60,12 @@ class _Mermaid:
             if box.children:
                 yield f'{indent}state "{self._heading(box)}" as {id} {{'
                 if box.rows:
-                    title = _escape(word("anywhere", self.picture.locale))
+                    title = escape(word("anywhere", self.picture.locale))
                     yield f'{indent}  state "{"<br>".join([title, *map(self._row, box.rows)])}" as any_{id}'
                 yield from self._inside(box.name, indent + "  ")
                 yield f"{indent}}}"
                 continue
-            lines = [f"<b>{self._heading(box)}</b>", *map(_escape, box.notes + box.actions), *map(self._row, box.rows)]
+            lines = [f"<b>{self._heading(box)}</b>", *map(escape, box.notes + box.actions), *map(self._row, box.rows)]
             yield f'{indent}state "{"<br>".join(lines)}" as {id}'
             if box.initial:
                 yield f"{indent}[*] --> {id}"
@@ -75,7 +75,7 @@ class _Mermaid:
     def _heading(self, box: Box) -> str:
         parallel = f"({word('parallel', self.picture.locale)})" if box.kind == "parallel" else ""
         now = f"▶ {word('now', self.picture.locale)}" if box.active else ""
-        return _escape(" ".join([box.label, parallel, now, self._mark(box.mark)]))
+        return escape(" ".join([box.label, parallel, now, self._mark(box.mark)]))
 
     def _mark(self, mark: str) -> str:
         return mark and f"({MARKS[mark]} {word(mark, self.picture.locale)})"
@@ -85,4 +85,4 @@ class _Mermaid:
         events = word("comma", self.picture.locale).join(row.events)
         head = " ".join([SIGNS[row.source], events, rules, figures(row, self.picture.locale), self._mark(row.mark)])
         parts = (head, row.when, *row.guard, row.effect and f"→ {row.effect}")
-        return "<br>".join(_escape(line) for part in parts for line in wrap(part, 40))
+        return "<br>".join(escape(line) for part in parts for line in wrap(part, 40))

@@ -42,6 +42,8 @@ class Row:
     mark: str = ""
     pooled: bool = False
     """Whether `count` is of a whole compound state, though the row is drawn from one state in it."""
+    opening: tuple[str, ...] = attrs.field(default=(), eq=False)
+    """In place of a `guard` that begins with "else", where no branch of its event stands above it."""
 
 
 @attrs.frozen

@@ -36,7 +36,7 @@ def _lines(text: str, width: int, size: float, colour: str, style: str = "", ali
 
 
 def _cell(content: str, align: str, size: float, line: str = "") -> str:
-    # A machine without a Chinese font measures it too narrow for the browser that will show it.
+    # A machine without a CJK font measures such text too narrow for the browser that will show it.
     wide = width_of(line) - len(line)
     room = f' width="{round(size * (wide + (len(line) - wide) * 0.45))}"' if wide else ""
     return f'<td align="{align}" height="{round(size * 1.3)}"{room}>{content}</td>'
@@ -44,6 +44,12 @@ def _cell(content: str, align: str, size: float, line: str = "") -> str:
 
 def _rows(cells: Iterable[str]) -> list[str]:
     return [f"<tr>{cell}</tr>" for cell in cells]
+
+
+def lines_table(texts: Iterable[tuple[str, float, str, str]], width: int) -> str:
+    """Centred texts, each with its size, colour and style."""
+    cells = (cell for text, size, colour, style in texts for cell in _lines(text, width, size, colour, style, "center"))
+    return table(_rows(cells))
 
 
 class Tables:
@@ -87,7 +93,7 @@ class Tables:
         used = [source for source in SIGNS if any(row.source == source for row in rows)]
         senders = [font(f"{SIGNS[each]} {word(each, locale)}", 11, _SOURCE_COLOURS[each], "b") for each in used]
         parts = [
-            font(word("key guard", locale), 11, "muted", _slant(locale)),
+            font(word("key guard", locale), 11, "muted", word("slant", locale)),
             font(f"→ {word('key effect', locale)}", 11),
         ]
         cited = next((rule for row in rows for rule in row.rules), None)
@@ -138,7 +144,7 @@ class Tables:
             first, *cells = lines(events or "?", 13.5, colour, "s" if row.mark == "removed" else "b")
             top = [first + _cell(font(" ".join(row.rules), 10, "muted", indent=3), "right", 10)]
             cells += lines(row.when, 11, "timer")
-        cells += [line for clause in row.guard for line in lines(clause, 11, "muted", _slant(self._locale))]
+        cells += [line for clause in row.guard for line in lines(clause, 11, "muted", word("slant", self._locale))]
         cells += lines(row.effect and f"→ {row.effect}", 11, "ink")
         cells += lines(figures(row, self._locale), 13.5, "lit" if row.lit or row.count else "muted", "b")
         if row.mark:
@@ -148,8 +154,3 @@ class Tables:
         sign = font(SIGNS[row.source] if headed else "", 12, colour)
         text = table(_rows(top + [cell.replace("<td ", '<td colspan="2" ', 1) for cell in cells]))
         return f'<tr><td align="right" valign="top">{sign}</td><td id="{id}" href="#"{shade}>{text}</td></tr>'
-
-
-def _slant(locale: str) -> str:
-    """Chinese has no italics."""
-    return "" if locale == "zh" else "i"

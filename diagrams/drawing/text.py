@@ -21,7 +21,7 @@ def width_of(text: str) -> int:
 
 
 def wrap(text: str, width: int) -> list[str]:
-    """Lines of about equal length. Unlike textwrap, it breaks Chinese, and counts its characters double."""
+    """Lines of about equal length. Unlike textwrap, it breaks CJK text, and counts its characters double."""
     pieces = _PIECE.findall(printable(text))
     fewest = _fill(pieces, width)
     narrower = (_fill(pieces, each) for each in range(width // 2, width))

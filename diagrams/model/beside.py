@@ -2,29 +2,43 @@
 
 import sys
 import tomllib
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from turnchart.diagrams.errors import DiagramError
 from turnchart.machines.core.decoding import read_text
 from turnchart.machines.core.definition import ChartDefinition
+from turnchart.machines.core.languages import language_files
+
+
+def places(chart: type[ChartDefinition]) -> Iterator[tuple[type, Path, str]]:
+    """For the chart, then each of its parents: a folder, and the start of the names of its files there.
+
+    They are `MACHINE.name` beside its module, or plain `name` in a folder of its own.
+    """
+    for cls in chart.__mro__:
+        if file := getattr(sys.modules.get(cls.__module__), "__file__", None):
+            folder, machine = Path(file).parent, getattr(cls, "machine", None)
+            if machine:
+                yield cls, folder, f"{machine}."
+            if folder.name == machine or folder in (vars(cls).get("wording"), vars(cls).get("rules")):
+                yield cls, folder, ""
 
 
 def find_beside(chart: type[ChartDefinition], name: str) -> Path | None:
-    """`MACHINE.name` beside the chart's module, or plain `name` in a folder of the chart's own.
+    """A subclass without one uses its parent's."""
+    paths = (folder / f"{prefix}{name}" for _, folder, prefix in places(chart))
+    return next((path for path in paths if path.is_file()), None)
 
-    A subclass without one uses its parent's.
-    """
-    for cls in chart.__mro__:
-        file, machine = getattr(sys.modules.get(cls.__module__), "__file__", None), getattr(cls, "machine", None)
-        if not (file and machine):
-            continue
-        folder = Path(file).parent
-        own = folder.name == machine or getattr(cls, "wording", None) == folder
-        for path in (folder / f"{machine}.{name}", *([folder / name] if own else [])):
-            if path.is_file():
-                return path
-    return None
+
+def translations_beside(chart: type[ChartDefinition], kind: str) -> list[tuple[type, str, Path]]:
+    """Each `KIND.LOCALE.toml`, nearest first, with the class that it belongs to and its locale."""
+    found: dict[Path, tuple[type, str, Path]] = {}
+    for cls, folder, prefix in places(chart):
+        for locale, path in language_files(folder, f"{prefix}{kind}.").items():
+            found.setdefault(path, (cls, locale, path))
+    return list(found.values())
 
 
 def read_tables(path: Path | None) -> dict[str, dict[str, Any]]:

@@ -6,6 +6,8 @@ from typing import Any
 
 import attrs
 
+from turnchart.machines.core.languages import closest_first
+
 FORMAT = 1
 Text = dict[str, str]
 """Words by locale."""
@@ -56,6 +58,9 @@ class Event:
     when: Text
     """For a timer, when it fires."""
     fields: list[str]
+    details: dict[str, dict[str, Any]] = attrs.field(factory=dict)
+    """For each field, its `about`, its `options` and whether it is `required`."""
+    proactive: bool = False
 
 
 @attrs.frozen
@@ -116,6 +121,12 @@ class Description:
     views: list[View]
     warnings: list[str]
     """What the views and labels name that the chart does not have."""
+    rules: dict[str, Text] | None = None
+    """The sentence of each rule that it cites. None in a description from before this and the fields below."""
+    refusals: dict[str, str] = attrs.field(factory=dict)
+    """The reason given for `state>event`, where that has no transition."""
+    asks: list[str] = attrs.field(factory=list)
+    """Its questions to other charts, as `machine.question`."""
 
     def to_dict(self) -> dict[str, Any]:
         return attrs.asdict(self)
@@ -140,4 +151,4 @@ class Description:
 
 
 def in_locale(text: Text, locale: str) -> str:
-    return text.get(locale) or text.get("en", "")
+    return next(filter(None, map(text.get, closest_first(text, locale))), "")

@@ -1,8 +1,8 @@
 """Reading a chart class, and the files beside it, into a description."""
 
 import inspect
-from collections import Counter
 from collections.abc import Collection, Iterable
+from typing import Any, Literal, get_args, get_origin
 
 import attrs
 
@@ -12,24 +12,33 @@ from turnchart.diagrams.model.description import (
     Description,
     Event,
     Guard,
-    Setting,
     State,
     Text,
     Transition,
 )
 from turnchart.diagrams.model.labels import Labels
+from turnchart.diagrams.model.reliance import questions_of, settings_of
 from turnchart.diagrams.model.views import ViewReader
 from turnchart.diagrams.model.words import effect_words, word
-from turnchart.machines.companion.policy import LOCALES, Policy
 from turnchart.machines.core import callbacks
+from turnchart.machines.core.base_policy import BasePolicy
 from turnchart.machines.core.definition import ChartDefinition
 from turnchart.machines.core.outline import Condition, Edge, Node, Outline, outline_of
+from turnchart.machines.core.rules import Rulebook
 
 
-def describe(chart: type[ChartDefinition], policy: Policy | None = None) -> Description:
-    """All that a designer reviews about a chart, with the policy's numbers and wording filled in."""
-    outline, policy = outline_of(chart), policy or Policy()
-    labels = Labels(chart, policy)
+def describe(
+    chart: type[ChartDefinition], policy: BasePolicy | None = None, *, beside: Iterable[type[ChartDefinition]] = ()
+) -> Description:
+    """All that a designer reviews about a chart, with the policy's numbers and wording filled in.
+
+    It may cite the rules of the charts that run `beside` it.
+    """
+    outline, policy = outline_of(chart), policy or chart.policy_type()
+    if chart.settings_type:
+        policy = policy.with_defaults({outline.name: chart.settings_type})
+    catalogue = outline.catalogue
+    labels = Labels(chart, policy, catalogue.languages(policy))
     states = [_state(node, labels) for node in outline.nodes.values()]
     events = [_event(outline, name, labels) for name in outline.events]
     transitions = [_transition(outline, edge, labels) for edge in outline.edges]
@@ -44,8 +53,11 @@ def describe(chart: type[ChartDefinition], policy: Policy | None = None) -> Desc
     known |= {"states": outline.nodes, "notes": outline.nodes, "events": outline.events, "timers": outline.events}
     known |= {"guards": guards, "unless": guards, "views": names, "about": names}
     rules = [rule for each in transitions for rule in each.rules] + [each.rule for each in actions if each.rule]
-    locales = sorted(LOCALES)
-    catalogue = outline.catalogue
+    settings = settings_of(outline, policy, rules)
+    refusals = {f"{state}>{event}": each for (state, event), each in chart.refusals.items()}
+    cited = {*rules, *(each.rule for each in events), *(each.rule for each in settings.values())}
+    cited |= {each.rule for each in refusals.values()}
+    rulebook = Rulebook([*beside, chart])
     return Description(
         FORMAT,
         outline.name,
@@ -58,15 +70,25 @@ def describe(chart: type[ChartDefinition], policy: Policy | None = None) -> Desc
         events,
         transitions,
         {effect: _effect(effect, labels) for effect in effects},
-        {each: {name: catalogue.find(name, each, policy) for name in catalogue.entries(each)} for each in locales},
-        _settings(outline, policy, rules),
+        {
+            locale: {name: catalogue.find(name, locale, policy) for name in catalogue.entries(locale)}
+            for locale in labels.locales
+        },
+        settings,
         views,
         [*reader.warnings, *labels.strays(known)],
+        {
+            rule: found
+            for rule in sorted(filter(None, cited))
+            if (found := rulebook.sentences(rule, policy, outline.name))
+        },
+        {place: each.reason for place, each in refusals.items()},
+        questions_of(outline),
     )
 
 
 def _effect(effect: str, labels: Labels) -> Text:
-    return {each: labels.own("effects", effect, each) or effect_words(effect, each) for each in sorted(LOCALES)}
+    return {each: labels.own("effects", effect, each) or effect_words(effect, each) for each in labels.locales}
 
 
 def _actions(actions: Iterable[callbacks.Action], labels: Labels) -> list[Action]:
@@ -107,7 +129,20 @@ def _event(outline: Outline, name: str, labels: Labels) -> Event:
         labels.text("events", name, name),
         labels.text("timers", name),
         list(attrs.fields_dict(kind)),
+        {field.name: _field(field) for field in attrs.fields(attrs.resolve_types(kind))},
+        info.proactive,
     )
+
+
+def _field(field: "attrs.Attribute[Any]") -> dict[str, Any]:
+    about, required = field.metadata.get("about", ""), field.default is attrs.NOTHING
+    return {"about": about, "options": _options(field.type), "required": required}
+
+
+def _options(kind: Any) -> list[str]:
+    if get_origin(kind) is Literal:
+        return [*map(str, get_args(kind))]
+    return [option for part in get_args(kind) for option in _options(part)]
 
 
 def _transition(outline: Outline, edge: Edge, labels: Labels) -> Transition:
@@ -135,20 +170,3 @@ def _guard(condition: Condition, labels: Labels) -> Guard:
             fails[locale] = word("not", locale, passes[locale])
     text, opposite = (passes, fails) if condition.expected else (fails, passes)
     return Guard(guard.name, condition.expected, guard.rule, text, opposite)
-
-
-def _settings(outline: Outline, policy: Policy, rules: list[str]) -> dict[str, Setting]:
-    """The numbers of the rules that it cites, of the rest of its own series of rules, and those that it quotes."""
-    series = [letter for letter, _ in Counter(rule.rstrip("0123456789") for rule in rules).most_common(1)]
-    quoted = " ".join(each.guard.text + each.guard.otherwise for edge in outline.edges for each in edge.conditions)
-    values = policy.to_dict()
-    found = {
-        field.name: Setting(values[field.name], rule)
-        for field in attrs.fields(Policy)
-        if (rule := field.metadata.get("rule"))
-        and (rule in rules or rule.rstrip("0123456789") in series or f"{{{field.name}}}" in quoted)
-    }
-    # Nothing declares which of a user's numbers a user's chart reads, so it lists them all.
-    if not outline.chart.__module__.startswith("turnchart."):
-        found |= {f"custom.{name}": Setting(value, None) for name, value in policy.custom.items()}
-    return found

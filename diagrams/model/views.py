@@ -11,7 +11,7 @@ from turnchart.diagrams.errors import DiagramError
 from turnchart.diagrams.model.beside import find_beside, read_tables
 from turnchart.diagrams.model.description import Description, View
 from turnchart.diagrams.model.labels import Labels
-from turnchart.diagrams.model.words import word
+from turnchart.diagrams.model.words import everywhere, word
 from turnchart.machines.core.outline import Edge, Outline
 from turnchart.machines.errors import unknown
 
@@ -26,8 +26,7 @@ def view_named(description: Description, name: str | None) -> View:
     first = description.views[0]
     if name is None:
         return first
-    title = {"en": "every transition", "zh": "全部转移"}
-    views.setdefault(ALL, View(ALL, title, {}, list(description.transition), first.main))
+    views.setdefault(ALL, View(ALL, everywhere(ALL), {}, list(description.transition), first.main))
     if name not in views:
         raise DiagramError(f"{description.machine}: {unknown('view', name, views)}")
     return views[name]
@@ -48,7 +47,7 @@ class ViewReader:
             return [self._view(OVERVIEW, {})]
         shown = {id for view in views if view.guards is None for id in view.transitions}
         if rest := [edge.id for edge in self._outline.edges if edge.id not in shown]:
-            views.append(View("other", {"en": "other transitions", "zh": "其余转移"}, {}, rest))
+            views.append(View("other", everywhere("other"), {}, rest))
         return views
 
     def _view(self, name: str, table: dict[str, Any]) -> View:
@@ -70,8 +69,7 @@ class ViewReader:
             self._known(place, "state", table.get(key, []), self._outline.nodes) for key in ("main", "flatten", "order")
         )
         title = self._labels.text("views", name, table.get("title", name))
-        if title["zh"] == OVERVIEW:
-            title["zh"] = word(OVERVIEW, "zh")
+        title = {locale: word(OVERVIEW, locale) if words == OVERVIEW else words for locale, words in title.items()}
         view = View(
             name,
             title,

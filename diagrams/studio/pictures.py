@@ -4,7 +4,6 @@ from typing import Any
 
 from turnchart.diagrams import Description, Overlay, draw
 from turnchart.diagrams.model.views import ALL, view_named
-from turnchart.machines.companion.policy import LOCALES
 
 
 def picture_of(description: Description, view: str, locale: str, overlay: Overlay | None = None) -> str:
@@ -17,7 +16,7 @@ def pictures_of(description: Description, overlay: Overlay | None = None, *, com
     pictures = []
     for name in dict.fromkeys([*names, ALL] if len(names) > 1 else names):
         view = view_named(description, name)
-        locales = LOCALES if complete else ["en"] if name in names else []
+        locales = [*description.wording] if complete else ["en"] if name in names else []
         svg = {locale: picture_of(description, name, locale, overlay) for locale in locales}
         pictures.append({"name": name, "title": view.title, "about": view.about, "svg": svg})
     return pictures

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
+from turnchart.machines.core.decoding import read_text
 from turnchart.machines.core.setting_kinds import flatten, language_tag
 from turnchart.machines.errors import InvalidChart
 
@@ -60,6 +61,6 @@ def read_languages(source: Source, prefix: str = "") -> dict[str, dict[str, Any]
 
 def _table(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(path.read_text("utf-8-sig"))
-    except (OSError, ValueError) as error:
+        return tomllib.loads(read_text(path, InvalidChart))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InvalidChart(f"{path}: {error}") from None

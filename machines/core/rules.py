@@ -13,7 +13,7 @@ class Rulebook:
     """The `rules` of some charts and of their parent classes."""
 
     def __init__(self, charts: Iterable[type]) -> None:
-        self._charts = {getattr(chart, "machine", ""): chart for chart in charts}
+        self._charts = {getattr(chart, "machine", chart.__qualname__): chart for chart in charts}
 
     def ids(self) -> list[str]:
         return list(dict.fromkeys(rule for chart in self._charts.values() for rule in _rules_of(chart)))

@@ -20,8 +20,9 @@ from turnchart.diagrams import (
 from turnchart.diagrams.errors import DiagramError
 from turnchart.diagrams.model.changes import Change
 from turnchart.diagrams.model.views import view_named
-from turnchart.diagrams.output import SUFFIXES
-from turnchart.machines.companion.policy import LOCALES, Policy
+from turnchart.diagrams.output import SUFFIXES, locales_of, render_map
+from turnchart.machines.core.base_policy import BasePolicy
+from turnchart.machines.core.languages import speaks
 from turnchart.machines.errors import unknown
 from turnchart.runtime.cli.options import Options, common, print_json
 from turnchart.runtime.engine.engine import Engine
@@ -48,10 +49,11 @@ class _Job:
 )
 @click.option("--out", metavar="DIR", default=DEFAULT_OUT, show_default=True, help="Folder, or - to print one picture.")
 @click.option("--view", "views", metavar="NAME", multiple=True, help='Only this view, or "all" in one. Repeatable.')
-@click.option("--locale", type=click.Choice(LOCALES), default="en", show_default=True, help="Language of the labels.")
+@click.option("--locale", metavar="TAG", default="en", show_default=True, help="Language of the labels.")
 @click.option("--trace", type=_FILE, help="Light and number the path that this trace takes.")
 @click.option("--usage", is_flag=True, help="Count on each arrow how often it was taken in the database.")
 @click.option("--diff", metavar="OLD.json", type=_FILE, help="Show what changed since this --format json.")
+@click.option("--map", "as_map", is_flag=True, help="Draw how the charts talk to each other, in one picture.")
 @common
 def diagram(
     options: Options,
@@ -63,14 +65,24 @@ def diagram(
     trace: Path | None,
     usage: bool,
     diff: Path | None,
+    as_map: bool,
 ) -> None:
     """Draw charts, by default every view of every chart."""
-    if (trace or usage or diff) and "json" in formats:
-        raise click.UsageError("--format json describes the chart alone: use it without --trace, --usage or --diff")
-    if sum(map(bool, (trace, usage, diff))) > 1 or (diff and views):
-        raise click.UsageError("give only one of --trace, --usage and --diff, and no --view with --diff")
+    if (trace or usage or diff or as_map) and "json" in formats:
+        raise click.UsageError(
+            "--format json describes the chart alone: use it without --trace, --usage, --diff or --map"
+        )
+    if sum(map(bool, (trace, usage, diff, as_map))) > 1 or ((diff or as_map) and views):
+        raise click.UsageError("give only one of --trace, --usage, --diff and --map, and no --view with the last two")
     engine = options.engine()
-    charts = {name: describe(engine.registry[name].chart, options.policy) for name in names or _names(engine)}
+    charts = {name: _described(engine, name, engine.settings.policy) for name in names or _names(engine)}
+    if not charts:
+        raise DiagramError("there is no chart to draw. Name yours with --machines.")
+    if not speaks(known := set().union(*map(locales_of, charts.values())), locale):
+        raise DiagramError(unknown("locale", locale, known))
+    if as_map:
+        _map(list(charts.values()), formats or ("svg",), out, locale, options.json)
+        return
     if diff:
         jobs = [_diff_job(diff, charts)]
     elif trace:
@@ -87,11 +99,33 @@ def diagram(
     if out == "-":
         _print(jobs, formats or ("svg",), locale, options.json)
     else:
-        _report(jobs, _write(jobs, Path(out), formats, locale), options.json)
+        _report(jobs[0].changes, _write(jobs, Path(out), formats, locale), options.json)
 
 
 def _names(engine: Engine) -> list[str]:
     return [outline.name for outline in engine.registry]
+
+
+def _described(engine: Engine, name: str, policy: BasePolicy) -> Description:
+    return describe(engine.registry[name].chart, policy, beside=[each.chart for each in engine.registry])
+
+
+def _spoken(chart: Description, locale: str) -> str:
+    return locale if speaks(locales_of(chart), locale) else "en"
+
+
+def _map(charts: list[Description], formats: Sequence[str], out: str, locale: str, as_json: bool) -> None:
+    if out == "-":
+        if len(formats) > 1 or as_json:
+            raise click.UsageError("--out - prints one picture: name at most one format, and leave out --json")
+        click.echo(render_map(charts, formats[0], locale), nl=False)
+        return
+    stem = "chart-map" if locale == "en" else f"chart-map.{locale}"
+    files = {Path(out, f"{stem}.{SUFFIXES[each]}"): render_map(charts, each, locale) for each in formats}
+    Path(out).mkdir(parents=True, exist_ok=True)
+    for path, content in files.items():
+        path.write_bytes(content)
+    _report(None, list(files), as_json)
 
 
 def _having_views(jobs: list[_Job]) -> list[_Job]:
@@ -125,7 +159,7 @@ def _trace_jobs(
         if named and not runs:
             raise DiagramError(f"{path} takes no transition of {name}")
         for n, (overlay, policy) in enumerate(runs, 1):
-            traced = describe(engine.registry[name].chart, policy)
+            traced = _described(engine, name, policy)
             view = views or [chart.views[0].name]
             jobs.append(_Job(traced, view, overlay, "trace" if len(runs) == 1 else f"trace{n}"))
     if not jobs:
@@ -133,7 +167,7 @@ def _trace_jobs(
     return jobs
 
 
-def _paths_taken(path: Path, engine: Engine) -> dict[tuple[str, str, str], tuple[Overlay, Policy]]:
+def _paths_taken(path: Path, engine: Engine) -> dict[tuple[str, str, str], tuple[Overlay, BasePolicy]]:
     """For each instance, its path, where it ended, and the policy that it ended under."""
     paths: dict[tuple[str, str, str], list[str]] = {}
     for played in replay_file(path, engine):
@@ -165,7 +199,9 @@ def _print(jobs: list[_Job], formats: Sequence[str], locale: str, as_json: bool)
     if as_json and formats[0] != "json":
         raise click.UsageError("with --json, --out - can print only --format json")
     view = next(iter(job.views), None)
-    click.echo(render(job.chart, view, format=formats[0], locale=locale, overlay=job.overlay), nl=False)
+    click.echo(
+        render(job.chart, view, format=formats[0], locale=_spoken(job.chart, locale), overlay=job.overlay), nl=False
+    )
     for change in job.changes or ():
         click.echo(change, err=True)
 
@@ -176,7 +212,13 @@ def _write(jobs: list[_Job], out: Path, formats: Sequence[str], locale: str) -> 
             path
             for job in jobs
             for path in write_pictures(
-                job.chart, out, formats, locale=locale, views=job.views, overlay=job.overlay, tag=job.tag
+                job.chart,
+                out,
+                formats,
+                locale=_spoken(job.chart, locale),
+                views=job.views,
+                overlay=job.overlay,
+                tag=job.tag,
             )
         ]
 
@@ -190,8 +232,7 @@ def _write(jobs: list[_Job], out: Path, formats: Sequence[str], locale: str) -> 
         return write([*dict.fromkeys("dot" if each in ("svg", "png") else each for each in formats or ["dot"])])
 
 
-def _report(jobs: list[_Job], files: list[Path], as_json: bool) -> None:
-    changes = jobs[0].changes
+def _report(changes: list[Change] | None, files: list[Path], as_json: bool) -> None:
     if as_json:
         listed: dict[str, Any] = {} if changes is None else {"changes": [*map(attrs.asdict, changes)]}
         print_json({"files": [*map(str, files)], **listed})

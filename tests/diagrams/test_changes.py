@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 from pictures import Svg, kettle, words
@@ -7,6 +8,8 @@ from turnchart.diagrams import DiagramError, Overlay, compare, describe, draw, r
 from turnchart.machines import Policy
 from turnchart.machines.companion.builtin import CHARTS
 from turnchart.machines.companion.checkin import CheckIn
+from turnchart.machines.companion.outreach import Outreach
+from turnchart.machines.companion.weekly_review import WeeklyReview
 
 SWITCH = "cold>switch_on>heating"
 
@@ -40,11 +43,11 @@ def test_the_description_has_what_a_designer_reviews():
 def test_a_renamed_state_is_drawn_as_removed_and_added(tmp_path):
     found = compare(describe(kettle(tmp_path)), describe(kettle(tmp_path, ("hot", "done"))))
     edges = ("heating>boiled>{}", "{}>lift>empty", "{}>peek>")
-    assert listed(found) == {
-        (kind, what, name.format(state), None)
-        for kind, state in (("removed", "hot"), ("added", "done"))
-        for what, name in (("state", "{}"), *(("transition", edge) for edge in edges))
-    }
+    assert listed(found) == {("removed", "state", "hot", None), ("added", "state", "done", None)}
+    for change in found.changes:
+        assert {(each.kind, each.name) for each in change.affects} == {
+            (change.kind, e.format(change.name)) for e in edges
+        }
     svg = drawn(found)
     assert "− removed" in words(svg.state("hot")) and "+ added" in words(svg.state("done"))
     assert svg.row("heating>boiled>hot").endswith("− removed")
@@ -55,8 +58,8 @@ def test_a_policy_number_changes_the_guards_that_quote_it(tmp_path):
     chart = kettle(tmp_path)
     found = compare(describe(chart), describe(chart, Policy(pause="1h")))
     assert [str(each) for each in found.changes] == [
-        'changed guard has_rested: text was "rested for 72h", is "rested for 1h"',
-        'changed policy pause: value was "72h", is "1h"',
+        'changed policy pause: value was "72h", is "1h"\n'
+        '    changed guard has_rested: text was "rested for 72h", is "rested for 1h"'
     ]
     svg = drawn(found)
     assert svg.row(SWITCH).endswith("~ changed") and "pause: 72h → 1h" in svg.text
@@ -66,8 +69,11 @@ def test_a_policy_number_changes_the_guards_that_quote_it(tmp_path):
     ("edit", "expected"),
     [
         ((', cond="has_rested"', ', unless="has_rested"'), {("changed", "transition", SWITCH, "guards")}),
-        (('"say:ready", ', '"say:done", '), {("changed", "transition", "heating>boiled>hot", "actions")}),
-        (("Tea?", "Coffee?"), {("changed", "wording", f"{each}.ready.text", "text") for each in ("en", "zh")}),
+        (('"say:ready", ', '"say:done", '), {("changed", "action", "announce", "effects")}),
+        (("Tea?", "Coffee?"), {("changed", "wording", "en.ready.text", "text")}),
+        (("class Lift: ...", 'class Lift: "Picked up."'), {("changed", "event", "lift", "about")}),
+        (('rule="K1"', 'rule="K9"'), {("changed", "guard", "has_rested", "rule")}),
+        (("Boils water.", "Boils tea."), {("changed", "chart", "kettle", "summary")}),
         (('host_event("peek")', 'user_event("peek")'), {("changed", "event", "peek", "source")}),
     ],
 )
@@ -87,9 +93,49 @@ def test_a_branch_put_first_does_not_make_the_others_changed(tmp_path):
 def test_another_order_of_branches_is_a_change(tmp_path):
     first, second = 'filled.cold.to(filled.heating, cond="has_rested")', "tc.stay(filled.cold)"
     swapped = kettle(tmp_path, (f"{first} | {second}", f"{second} | {first}"))
-    assert ("changed", "transition", SWITCH, "tried after") in listed(
-        compare(describe(kettle(tmp_path)), describe(swapped))
-    )
+    (change,) = compare(describe(kettle(tmp_path)), describe(swapped)).changes
+    assert change.aspect == "tried after" and SWITCH in (change.name, change.affects[0].name)
+
+
+def test_another_order_of_a_fields_options_is_a_change(tmp_path):
+    def filled(options):
+        field = ("class Fill: ...", f"class Fill:\n    size: Literal[{options}]")
+        return describe(kettle(tmp_path, field, ("from turnchart", "from typing import Literal\nfrom turnchart")))
+
+    assert listed(compare(filled("'cup', 'pot'"), filled("'pot', 'cup'"))) == {
+        ("changed", "event", "fill", "size: options")
+    }
+
+
+@pytest.mark.parametrize(
+    ("chart", "settings", "name"),
+    [
+        (Outreach, {"quiet_from": "20:30"}, "quiet_from"),
+        (Outreach, {"locale": "en"}, "locale"),
+        (CheckIn, {"pause": "5h"}, "pause"),
+        (CheckIn, {"wording": {"en": {"checkin.close.brief": "Be brisk."}}}, "en.close.brief"),
+        (WeeklyReview, {"wording": {"en": {"weekly_review.offer.options": ["c", "b", "a"]}}}, "en.offer.options"),
+    ],
+)
+def test_a_setting_is_listed_once_by_each_chart_that_it_binds(chart, settings, name):
+    assert [each.name for each in compare(describe(chart), describe(chart, Policy(**settings))).changes] == [name]
+
+
+def test_a_charts_typed_settings_are_shown_quoted_and_compared(tmp_path):
+    typed = "import attrs\n@attrs.frozen\nclass Own:\n    cups: int = 2\nclass Kettle("
+    edits = ("class Kettle(", typed), ("policy_type = tc.Policy", "settings_type = Own"), ("{pause}", "{cups} cups")
+    chart = kettle(tmp_path, *edits)
+    assert describe(chart).policy["settings.kettle.cups"].value == 2
+    (change,) = compare(describe(chart), describe(chart, chart.policy_type(settings={"kettle": {"cups": 5}}))).changes
+    assert (change.name, change.new, change.affects[0].new) == ("settings.kettle.cups", 5, "rested for 5 cups")
+
+
+def test_a_description_saved_by_the_first_release_differs_only_where_the_chart_does(tmp_path):
+    old = read_description(Path(__file__).parents[1] / "data" / "kettle-first-release.json")
+    assert compare(old, describe(kettle(tmp_path))).changes == []
+    assert listed(compare(old, describe(kettle(tmp_path), Policy(pause="1h")))) == {
+        ("changed", "policy", "pause", "value")
+    }
 
 
 @pytest.mark.parametrize(

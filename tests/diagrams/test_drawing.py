@@ -186,7 +186,11 @@ def test_without_pygraphviz_it_uses_dot_on_the_path(chart, monkeypatch, tmp_path
 
 @pytest.mark.parametrize(
     ("options", "message"),
-    [({"view": "overveiw"}, "Did you mean 'overview'"), ({"locale": "fr"}, "en, zh"), ({"format": "pdf"}, "'pdf'")],
+    [
+        ({"view": "overveiw"}, "Did you mean 'overview'"),
+        ({"locale": "fr"}, "unknown locale 'fr'"),
+        ({"format": "pdf"}, "'pdf'"),
+    ],
 )
 def test_bad_arguments_name_the_choices(chart, options, message):
     with pytest.raises(DiagramError, match=message):

@@ -26,6 +26,7 @@ class Kettle(tc.Chart):
 
     machine = "kettle"
     accepts = (Fill, SwitchOn, Lift, Unplug, Peek, Boiled)
+    policy_type = tc.Policy
     wording = {"en": {"ready.text": "Tea?"}}
 
     empty = tc.State(initial=True)

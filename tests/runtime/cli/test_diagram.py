@@ -83,7 +83,7 @@ def test_diff_lists_and_draws_what_changed():
         "old": "12h",
         "new": "6h",
     }
-    assert change in found["changes"]
+    assert [{name: each[name] for name in change} for each in found["changes"]] == [change]
     assert Svg(Path("checkin-diff.svg").read_text("utf-8")).row("talking>no_reply>idle").endswith("~ changed")
     assert "describes 'checkin'" in turnchart("diagram", "note", "--diff", "checkin.json", code=2).err
 

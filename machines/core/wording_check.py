@@ -1,0 +1,60 @@
+"""Refusing, on opening, wording that would fail or change language in the middle of a conversation."""
+
+import logging
+from collections.abc import Collection, Iterable
+from functools import cache
+
+from turnchart.machines.core.base_policy import BasePolicy
+from turnchart.machines.core.languages import kin, speaks
+from turnchart.machines.core.outline import Outline
+from turnchart.machines.core.wording import Catalogue
+from turnchart.machines.errors import InvalidChart, InvalidSetting, unknown
+from turnchart.machines.released import FIRST_LANGUAGES
+
+
+def check_wording(outlines: Iterable[Outline], policy: BasePolicy) -> None:
+    catalogues = {outline.name: _checked(outline) for outline in outlines}
+    for locale, entries in policy.wording.items():
+        for name, entry in entries.items():
+            machine, _, rest = name.partition(".")
+            if machine not in catalogues:
+                raise InvalidSetting(f"wording {locale}.{name}: {unknown('machine', machine, catalogues)}")
+            catalogues[machine].check_override(rest, locale, entry)
+    for machine, catalogue in catalogues.items() if policy.wording else ():
+        for locale in catalogue.languages(policy):
+            if missing := _missing(catalogue, locale, policy):
+                raise InvalidSetting(f"wording {locale}.{machine}: a new language needs every entry, {missing}")
+    spoken = {locale for catalogue in catalogues.values() for locale in catalogue.languages(policy)}
+    if spoken and not speaks(spoken, policy.locale) and policy.locale != type(policy)().locale:
+        raise InvalidSetting(f"policy setting 'locale': {unknown('locale', policy.locale, spoken)}")
+
+
+@cache
+def _checked(outline: Outline) -> Catalogue:
+    catalogue, chart = outline.catalogue, outline.chart.__name__
+    languages = catalogue.languages()
+    for locale in languages:
+        if missing := _missing(catalogue, locale, BasePolicy()):
+            raise InvalidChart(f"{chart}: the wording in {locale!r} needs every entry of the others, {missing}")
+    worded = {name.partition(".")[0] for locale in languages for name in catalogue.own(locale)}
+    actions = [action for edge in outline.edges for action in edge.actions]
+    actions += [action for node in outline.nodes.values() for action in (*node.enter, *node.exit)]
+    said = {label.removeprefix("say:") for each in actions for label in each.effects if label.startswith("say:")}
+    for intent in sorted(said - worded):
+        fault = f"{chart}: say:{intent} has no wording. Add {intent}.text, or {intent}.brief if code gives the text."
+        if not set(languages) <= set(FIRST_LANGUAGES):
+            raise InvalidChart(fault)
+        logging.getLogger("turnchart").warning(fault)
+    return catalogue
+
+
+def _missing(catalogue: Catalogue, locale: str, policy: BasePolicy) -> str:
+    """The entries that a user of this locale would get in another language, in words. Briefs are for a model."""
+    sources: Collection[str] = kin(locale)
+    if kin(locale)[-1] in FIRST_LANGUAGES:
+        sources = [*sources, *FIRST_LANGUAGES]
+    have = {name for each in sources for name in (*catalogue.own(each), *catalogue.overrides(each, policy))}
+    entries = catalogue.entries(locale)
+    names = [name for name, entry in entries.items() if entry and name not in have and not name.endswith("brief")]
+    rest = f" and {len(names) - 8} more" if len(names) > 8 else ""
+    return f"and lacks {', '.join(names[:8])}{rest}" if names else ""
