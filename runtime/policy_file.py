@@ -8,6 +8,7 @@ from typing import Any
 
 from turnchart.machines.core.base_policy import BasePolicy
 from turnchart.machines.core.decoding import read_text
+from turnchart.machines.core.languages import language_files
 from turnchart.machines.errors import InvalidSetting
 
 PolicySource = BasePolicy | Mapping[str, Any] | str | os.PathLike[str] | None
@@ -39,11 +40,11 @@ def load_policy(source: PolicySource, kind: type[BasePolicy]) -> BasePolicy:
 
 
 def policy_from_table(table: Mapping[str, Any], base: Path, kind: type[BasePolicy]) -> BasePolicy:
-    """`wording` may name a folder, relative to `base`, that holds en.toml or zh.toml."""
+    """`wording` may name a folder, relative to `base`, that holds a LOCALE.toml for each language."""
     if isinstance(table.get("wording"), str):
         folder = base / table["wording"]
-        files = {path.stem: path for path in sorted(folder.glob("*.toml"))}
+        files = language_files(folder)
         if not files:
-            raise InvalidSetting(f"the wording folder {folder} has neither en.toml nor zh.toml")
+            raise InvalidSetting(f"the wording folder {folder} has no file named for a language, such as en.toml")
         table = {**table, "wording": {locale: read_toml(path) for locale, path in files.items()}}
     return kind.from_dict(table)

@@ -20,15 +20,21 @@ class Rulebook:
 
     def sentences(self, rule: str, policy: BasePolicy, machine: str = "") -> dict[str, str]:
         """By language, with the numbers in force. Where two charts use one id, that of `machine` is meant."""
-        for name in sorted(self._charts, key=lambda name: name != machine):
-            if found := _rules_of(self._charts[name]).get(rule):
-                return {locale: policy.fill(sentence, name) for locale, sentence in found.items()}
-        return {}
+        owner, written = self._written(rule, machine)
+        return {locale: policy.fill(sentence, owner) for locale, sentence in written.items()}
 
     def sentence(self, rule: str | None, locale: str, policy: BasePolicy, machine: str = "") -> str | None:
         """In the closest language that it has. None for an id that nobody has worded."""
-        sentences = self.sentences(rule, policy, machine) if rule else {}
-        return next((sentences[each] for each in closest_first(sentences, locale)), None)
+        owner, written = self._written(rule or "", machine)
+        if not written:
+            return None
+        return policy.fill(written.get(locale) or written[closest_first(written, locale)[0]], owner)
+
+    def _written(self, rule: str, machine: str) -> tuple[str, dict[str, str]]:
+        for name in (machine, *self._charts):
+            if name in self._charts and (found := _rules_of(self._charts[name]).get(rule)):
+                return name, found
+        return "", {}
 
 
 @cache

@@ -7,6 +7,7 @@ from functools import cache
 from turnchart.machines.core.base_policy import BasePolicy
 from turnchart.machines.core.languages import kin, speaks
 from turnchart.machines.core.outline import Outline
+from turnchart.machines.core.rules import Rulebook
 from turnchart.machines.core.wording import Catalogue
 from turnchart.machines.errors import InvalidChart, InvalidSetting, unknown
 from turnchart.machines.released import FIRST_LANGUAGES
@@ -31,6 +32,7 @@ def check_wording(outlines: Iterable[Outline], policy: BasePolicy) -> None:
 
 @cache
 def _checked(outline: Outline) -> Catalogue:
+    Rulebook([outline.chart]).ids()  # A broken file of rules would otherwise be met at the first refusal.
     catalogue, chart = outline.catalogue, outline.chart.__name__
     languages = catalogue.languages()
     for locale in languages:

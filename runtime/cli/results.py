@@ -44,6 +44,8 @@ def result_lines(result: Result) -> Iterator[str]:
     yield printable(
         f"{name} {result.event} {verdict}{f': {reason}' if reason else ''}{' (duplicate)' * result.duplicate}"
     )
+    if result.sentence:
+        yield printable(f"  {result.rule}: {result.sentence}")
     for effect in result.effects:
         yield printable(f"  {effect.label}  {effect_text(effect)}".rstrip().replace("\n", "\n      "))
 

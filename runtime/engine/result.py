@@ -42,6 +42,8 @@ class Result:
     seq: int
     """Its place in the subject's log."""
     duplicate: bool = False
+    sentence: str | None = attrs.field(default=None, eq=False)
+    """What `rule` says, in the subject's language. It is not logged."""
 
     @classmethod
     def of(
