@@ -82,6 +82,8 @@ class Pack:
     """`Properties` that bind every chart."""
     redaction: Part = None
     """What a redacted trace must keep for its charts to decide the same."""
+    rehearsal: Part = None
+    """A `Rehearsal`: sample data and scenarios for the studio's simulator."""
 
     def without(self, *machines: str) -> "Pack":
         names = [chart.machine for chart in self.charts]
