@@ -22,7 +22,7 @@ from turnchart.diagrams.model.views import ViewReader
 from turnchart.diagrams.model.words import effect_words, word
 from turnchart.machines.core import callbacks
 from turnchart.machines.core.base_policy import BasePolicy
-from turnchart.machines.core.definition import ChartDefinition
+from turnchart.machines.core.definition import ChartDefinition, option
 from turnchart.machines.core.outline import Condition, Edge, Node, Outline, outline_of
 from turnchart.machines.core.rules import Rulebook
 
@@ -34,9 +34,9 @@ def describe(
 
     It may cite the rules of the charts that run `beside` it.
     """
-    outline, policy = outline_of(chart), policy or chart.policy_type()
-    if chart.settings_type:
-        policy = policy.with_defaults({outline.name: chart.settings_type})
+    outline, policy = outline_of(chart), policy or option(chart, "policy_type")()
+    if kind := option(chart, "settings_type"):
+        policy = policy.with_defaults({outline.name: kind})
     catalogue = outline.catalogue
     labels = Labels(chart, policy, catalogue.languages(policy))
     states = [_state(node, labels) for node in outline.nodes.values()]

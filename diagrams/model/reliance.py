@@ -9,6 +9,7 @@ import attrs
 
 from turnchart.diagrams.model.description import Setting
 from turnchart.machines.core.base_policy import BasePolicy
+from turnchart.machines.core.definition import option
 from turnchart.machines.core.outline import Outline
 from turnchart.machines.core.queries import Query
 from turnchart.machines.core.rules import Rulebook
@@ -28,7 +29,8 @@ def settings_of(outline: Outline, policy: BasePolicy, rules: list[str]) -> dict[
         if (rule := field.metadata.get("rule"))
         and (rule in rules or rule.rstrip("0123456789") in series or f"{{{field.name}}}" in quoted)
     }
-    for field in attrs.fields(outline.chart.settings_type) if outline.chart.settings_type else ():
+    kind = option(outline.chart, "settings_type")
+    for field in attrs.fields(kind) if kind else ():
         value = policy.settings[outline.name][field.name]
         found[f"settings.{outline.name}.{field.name}"] = Setting(value, field.metadata.get("rule"))
     if outline.catalogue.languages():

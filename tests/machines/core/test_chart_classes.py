@@ -3,6 +3,7 @@
 import json
 import types
 from datetime import UTC, datetime, timedelta
+from typing import Literal
 
 import attrs
 import pytest
@@ -131,6 +132,27 @@ def test_a_missing_validator_is_refused_on_registering():
     idle = tc.State(initial=True)
     with pytest.raises(InvalidChart, match="nowhere"):
         opened(made({"accepts": (Go,), "idle": idle, "go": tc.stay(idle, validators="nowhere")}))
+
+
+@attrs.define
+class Typed:
+    size: Literal["small", "large"] = "small"
+    sizes: list[Literal["small", "large"]] = attrs.Factory(list)
+
+
+@pytest.mark.parametrize("spoil", [lambda data: setattr(data, "size", "huge"), lambda data: data.sizes.append("huge")])
+def test_a_change_that_could_not_be_read_back_is_not_stored_whatever_the_charts_module(spoil):
+    def fill(self):
+        self.data.size, self.data.sizes = "large", ["large"]
+
+    idle = tc.State(initial=True)
+    body = {"accepts": (Go, Back), "idle": idle, "go": tc.stay(idle, on="fill"), "back": tc.stay(idle, on="spoil")}
+    body |= {"fill": fill, "spoil": lambda self: spoil(self.data), "__module__": "turnchart.own"}
+    machine = running(made(body, tc.Chart[Typed]))
+    machine.send("go")
+    with pytest.raises(ChartError, match="size"):
+        machine.send("back")
+    assert machine.data == Typed("large", ["large"])
 
 
 # Raised events
