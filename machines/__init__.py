@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from turnchart.machines.core.queries import Query
     from turnchart.machines.core.states import Compound, Parallel, numbered, stay
     from turnchart.machines.manners.chart import Chart
-    from turnchart.machines.manners.signals import Crisis, Interrupted
+    from turnchart.machines.manners.signals import Crisis, Hushed, Interrupted
 else:
     # Names load on first use, so that importing one part of the package does not import the packs.
     _HOMES = {
@@ -34,7 +34,7 @@ else:
         ".core.queries": ("Query",),
         ".core.states": ("Compound", "Parallel", "numbered", "stay"),
         ".manners.chart": ("Chart",),
-        ".manners.signals": ("Crisis", "Interrupted"),
+        ".manners.signals": ("Crisis", "Hushed", "Interrupted"),
     }
 
     def __getattr__(name: str) -> object:
@@ -51,6 +51,7 @@ __all__ = [
     "Effect",
     "Handoff",
     "HistoryState",
+    "Hushed",
     "Interrupted",
     "Pack",
     "Parallel",

@@ -158,6 +158,18 @@ _NEGATION = re.compile(
     r"|feel|feeling|doing|going|having|(?:been|felt|had)(?!\s+so\b)))*\s+$"
 )
 _NEGATION_AFTER = re.compile(r"不太?起来|不了")
+_PAINFUL = re.compile(
+    r"\b(?:died|dying|dead|deaths?|passed away|funeral|grie(?:f|ving)|cancer|tumou?r|chemo\w*|biopsy|diagnos\w+"
+    r"|hospitals?|hospice"
+    r"|icu|surgery|miscarr\w+|abortion|divorc\w+|break-?up|broke up|dumped|cheat(?:ed|ing)|fired|laid off|bankrupt\w*"
+    r"|lost my (?:job|baby|mum|mom|dad|mother|father)|put (?:\w+ ){0,2}to sleep|accident|abus\w+|assault\w*|raped?"
+    r"|bull(?:ied|ying)|suicid\w+|self-harm|hopeless|depress(?:ed|ion)|panic attack)\b"
+    # 累死了 and 笑死了 are figures of speech.
+    r"|(?<![累笑气饿困烦热冷忙吓急撑疼痛丑渴尬心])死了|去世|过世|過世|离世|離世|病逝|逝世|葬礼|葬禮|追悼|安乐死|癌|肿瘤|腫瘤|化疗|确诊|確診"
+    r"|住院|病危|抢救|手术|手術|流产|流產|离婚|離婚|分手|失恋|失戀|出轨|出軌|被裁|裁员|失业|失業|开除|辞退|破产|车祸|車禍"
+    r"|家暴|性侵|霸凌|自杀|自殺|自残|轻生|绝望|絕望|抑郁|憂鬱|崩溃|崩潰",
+    re.IGNORECASE,
+)
 
 
 def family_of(words: str, extra: Mapping[str, Sequence[str]]) -> str | None:
@@ -201,3 +213,8 @@ def _vocabulary(
         for word in sorted(families, key=len, reverse=True)
     )
     return re.compile("|".join(choices)), families
+
+
+def is_painful(words: str) -> bool:
+    """Whether they speak of a death, an illness, a break-up or the like. A clue's `painful` marks the rest."""
+    return bool(_PAINFUL.search(words))

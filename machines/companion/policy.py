@@ -48,6 +48,8 @@ class Policy(MannersPolicy):
     """The rules' numbers. Durations and times of day may be given as text: "12h", "21:30"."""
 
     locale: str = setting(language_tag, "zh")
+    edition: int = setting(count, 2, before=1)
+    """Of the rules. A log from before some were corrected replays under 1, which is good for nothing else."""
 
     checkin_idle: timedelta = setting(duration, "30m", "G3")
 

@@ -1,6 +1,6 @@
 """What the five charts ask each other. Each default is the answer of a chart that was left out."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Literal
 
@@ -19,6 +19,7 @@ class Mention:
     text: str
     at: datetime
     piece: int
+    painful: bool = False
 
 
 CHECKIN_OPENED_AT: Query[datetime | None] = Query("checkin", "last_opened_at", None)
@@ -26,3 +27,4 @@ CHECKIN_ACTIVE_AT: Query[datetime | None] = Query("checkin", "last_round_at", No
 QUESTIONS_WELCOME: Query[bool] = Query("checkin", "welcomes_questions", True)
 MENTIONS: Query[Sequence[Mention]] = Query("weekly_review", "mentions", ())
 PENDING_SINCE: Query[datetime | None] = Query("negotiation", "filed_at", None, states=["pending"])
+FOLLOW_UPS: Query[Mapping[str, datetime]] = Query("outreach", "follow_ups_waiting", {})

@@ -229,8 +229,15 @@ def problems(error: BaseException, path: str = "") -> Iterator[str]:
         yield f"field {path[:80]!r}: {error}" if path else str(error)
 
 
+def ignores_data(kind: type) -> bool:
+    """Whether an event has declared itself too important to be refused for what comes with it."""
+    return getattr(kind, "ignores_data", None) is True
+
+
 def read_event(kind: type[T], data: object, *, label: str, zone: tzinfo | None = None) -> T:
     """Check a payload and build its event. Times without an offset are in `zone`, or else an error."""
+    if ignores_data(kind):
+        return kind()
     if not isinstance(data, (dict, Mapping)):
         raise InvalidEvent(f"{label}: {_expected('an object of fields', data)}")
     if data:

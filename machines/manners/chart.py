@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, ClassVar, TypeVar
 
 from turnchart.machines.core.base_chart import BaseChart
 from turnchart.machines.core.base_policy import BasePolicy
-from turnchart.machines.core.callbacks import action, guard
+from turnchart.machines.core.callbacks import Refusal, action, guard
 from turnchart.machines.manners.policy import MannersPolicy
-from turnchart.machines.manners.profile import MannersProfile
-from turnchart.machines.manners.signals import Crisis, Interrupted
+from turnchart.machines.manners.profile import IN_CRISIS, MannersProfile
+from turnchart.machines.manners.signals import Crisis, Hushed, Interrupted
 
 D = TypeVar("D")
 
@@ -28,9 +28,14 @@ class Chart(BaseChart[D]):
         @property
         def profile(self) -> MannersProfile: ...
 
-    @guard("no crisis", rule="G2", otherwise="a crisis holds everything until the host clears it")
+    @guard("no crisis", rule="G2", otherwise=IN_CRISIS.reason)
     def no_crisis(self) -> bool:
         return not self.profile.crisis
+
+    @guard("no crisis, distress or stop", rule="G6")
+    def nothing_holds(self) -> bool | Refusal:
+        """For whatever the agent starts or brings up by itself. Unprompted, it also waits out `after_crisis`."""
+        return self.profile.hold(self.now, proactive=self.world.proactive) or True
 
     @guard("not in quiet hours", rule="G1", otherwise="it is quiet hours ({quiet_from} to {quiet_until})")
     def daytime(self) -> bool:
@@ -53,6 +58,38 @@ class Chart(BaseChart[D]):
             self.mark("crisis")
             self.hand_off("crisis")
             self._tell_all(_TOLD_CRISIS)
+
+    @action(rule="G2")
+    def release_subject(self) -> None:
+        """End the crisis. Nothing is said unprompted for {after_crisis}."""
+        self.profile.crisis = False
+        if self.policy.after_crisis:
+            self.profile.recovering_until = self.now + self.policy.after_crisis
+
+    @action("handoff:listen", "tell:hushed", "tell:interrupted", rule="G6")
+    def comfort_subject(self) -> None:
+        """Hand over to listening, and open nothing for {distress_hold}."""
+        # Listening must not take the user away from whoever is handling a crisis.
+        if not self.profile.crisis:
+            self.hand_off("listen")
+        if self.policy.distress_hold:
+            self.profile.distress_until = self.now + self.policy.distress_hold
+            self._hush()
+
+    @action("tell:hushed", "tell:interrupted", rule="G7")
+    def silence_subject(self) -> None:
+        """Start nothing, in any chart."""
+        self.profile.stopped = True
+        self._hush()
+
+    @action(rule="G7")
+    def end_silence(self) -> None:
+        """Let every chart speak again."""
+        self.profile.stopped = False
+
+    def _hush(self) -> None:
+        self._tell_all(Hushed())
+        self._tell_all(Interrupted())
 
 
 _TOLD_CRISIS = Crisis()

@@ -1,4 +1,4 @@
-"""When the agent may speak first, whatever the chart (G1, G2, G5)."""
+"""When the agent may speak first, whatever the chart (G1, G2, G5, G6, G7)."""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -17,8 +17,8 @@ CRISIS = Handoff("crisis").to_dict()
 class Manners(Conduct):
     def skips(self, world: World, due: datetime, writing: bool) -> Refusal | None:
         policy, profile = _own(world)
-        if profile.crisis:
-            return Refusal("G2", "skipped: a crisis holds everything until the host clears it")
+        if hold := profile.hold(world.now, proactive=True):
+            return Refusal(hold.rule, f"skipped: {hold.reason}")
         if world.now - due > policy.late_limit:
             return Refusal("G5", policy.fill("skipped: it is over {late_limit} late"))
         if policy.is_quiet(world.now, world.zone):
@@ -30,7 +30,11 @@ class Manners(Conduct):
     def drops(self, world: World, user_wrote: bool) -> str | None:
         if user_wrote:
             return "G1: the user has written since"
-        return "G1: a crisis holds everything" if _own(world)[1].crisis else None
+        profile = _own(world)[1]
+        if profile.crisis:
+            return "G1: a crisis holds everything"
+        hold = profile.hold(world.now, proactive=True)
+        return f"{hold.rule}: {hold.reason}" if hold else None
 
     def stale(self, world: World, queued_at: datetime, now: datetime, since: Iterator[Logged]) -> str | None:
         for entry in since:
@@ -46,6 +50,8 @@ class Manners(Conduct):
         policy, profile = _own(world)
         if profile.crisis:
             yield "G2: a crisis holds everything until the host sends `crisis_cleared`."
+        elif hold := profile.hold(world.now, proactive=True):
+            yield f"{hold.rule}: {hold.reason}."
         if policy.is_quiet(world.now, world.zone):
             yield policy.fill("G1: it is quiet hours ({quiet_from} to {quiet_until}).")
         for each in world.talking():

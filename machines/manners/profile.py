@@ -1,10 +1,31 @@
-"""What manners keep about a subject."""
+"""What manners keep about a subject: the holds, where every chart and the outbox can see them."""
+
+from datetime import datetime
 
 import attrs
 
+from turnchart.machines.core.callbacks import Refusal
 from turnchart.machines.core.profile import Profile
+
+IN_CRISIS = Refusal("G2", "a crisis holds everything until the host clears it")
+_STOPPED = Refusal("G7", "the user has asked for silence, which lasts until they say `resume`")
+_IN_DISTRESS = Refusal("G6", "the user was in distress a short while ago, so nothing is opened or brought up")
+_RECOVERING = Refusal("G2", "a crisis was cleared a short while ago, so nothing is said unprompted")
 
 
 @attrs.define(slots=False)
 class MannersProfile(Profile):
     crisis: bool = False
+    stopped: bool = False
+    distress_until: datetime | None = None
+    recovering_until: datetime | None = None
+
+    def hold(self, now: datetime, *, proactive: bool) -> Refusal | None:
+        """What keeps the agent from starting anything now: unprompted, or else in a reply."""
+        if self.crisis:
+            return IN_CRISIS
+        if self.stopped:
+            return _STOPPED
+        if self.distress_until and now < self.distress_until:
+            return _IN_DISTRESS
+        return _RECOVERING if proactive and self.recovering_until and now < self.recovering_until else None

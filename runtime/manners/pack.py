@@ -13,6 +13,6 @@ PACK = Pack(
     profile=MannersProfile,
     conduct=Manners(),
     skill="If the user may be in danger, call the tool `crisis` before anything else.",
-    turn="turnchart.runtime.manners.turn:CrisisPart",
+    turn="turnchart.runtime.manners.turn:HoldsPart",
     properties="turnchart.machines.manners.properties:Everywhere",
 )

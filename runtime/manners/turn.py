@@ -1,32 +1,52 @@
-"""What a crisis does to a turn (G2)."""
+"""What the holds do to a turn (G2, G6, G7)."""
 
 from collections.abc import Iterator
 from typing import cast
 
-from turnchart.machines.core.effects import Handoff, Say
+from turnchart.machines.core.effects import Effect, Handoff, Say
 from turnchart.machines.manners.conduct import CRISIS
 from turnchart.machines.manners.profile import MannersProfile
 from turnchart.machines.manners.signals import Crisis
+from turnchart.runtime.engine.result import Result
 from turnchart.runtime.engine.subject import Subject
 from turnchart.runtime.turns.journal import Journal
 from turnchart.runtime.turns.part import Spoken, TurnPart
+from turnchart.store.records import Entry
+
+_LISTEN = Handoff("listen").to_dict()
 
 
 def in_crisis(subject: Subject) -> bool:
     return cast(MannersProfile, subject.profile).crisis
 
 
-class CrisisPart(TurnPart):
+class HoldsPart(TurnPart):
     shared_events = (Crisis,)
 
     def situation(self, subject: Subject) -> Iterator[str]:
         if in_crisis(subject):
             yield "A crisis holds every protocol. Stay with the user, and start or bring up nothing."
+        elif hold := cast(MannersProfile, subject.profile).hold(subject.now, proactive=False):
+            yield f"Follow the user's lead, and suggest nothing: {hold.reason}."
 
     def edit_reply(self, journal: Journal, spoken: Spoken) -> Spoken:
-        """What a crisis has overtaken is no longer said."""
-        held_at = max((each.seq for each in journal.since if CRISIS in each.effects), default=0)
-        return [
-            (result, [each for each in effects if result.seq >= held_at or not isinstance(each, Say | Handoff)])
-            for result, effects in spoken
-        ]
+        """What a crisis or distress has overtaken is no longer said, nor a question in a talk that `stop` ended."""
+        crisis_at = max((each.seq for each in journal.since if CRISIS in each.effects), default=0)
+        taken = [each for each in journal.since if each.accepted]
+        held_at = crisis_at or max(
+            (each.seq for each in taken if each.event == "distress" and _LISTEN in each.effects), default=0
+        )
+        ended = {address: each.seq for each in taken for address in _hushed(each)}
+
+        def stands(result: Result, effect: Effect) -> bool:
+            if result.seq < held_at:
+                return not isinstance(effect, Say | Handoff)
+            return not isinstance(effect, Say) or result.seq >= ended.get((result.machine, result.key or ""), 0)
+
+        return [(result, [each for each in effects if stands(result, each)]) for result, effects in spoken]
+
+
+def _hushed(entry: Entry) -> list[tuple[str, str]]:
+    """The instances whose talk a `stop` ended."""
+    steps = entry.path if entry.event == "stop" else ()
+    return [(machine, key) for machine, key, event, _ in steps if event in ("hushed", "interrupted")]

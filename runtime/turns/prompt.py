@@ -76,7 +76,9 @@ def _active(offer: Offer) -> list[Instance]:
     """Those that hold the floor, and of charts that never hold it, those that a model can move and that have begun."""
     subject = offer.subject
     active = [each for each in subject.talking() if not offer.steering(each.machine)]
-    spoken_to = {tool.outline for tool in tools_of(subject.registry).values() if tool.info.source == "user"}
+    # The chart that counts messages hears from the user all the time, so it is no matter that is under way.
+    tools = (tool for tool in tools_of(subject.registry).values() if not tool.outline.chart.message_event)
+    spoken_to = {tool.outline for tool in tools if tool.info.source == "user"}
     for outline in subject.registry:
         if outline in spoken_to and not outline.chart.conversation:
             begun = [

@@ -10,7 +10,7 @@ from typing import Any
 
 import attrs
 
-from turnchart.machines.core.codec import check_name, read_json, to_plain
+from turnchart.machines.core.codec import check_name, ignores_data, read_json, to_plain
 from turnchart.machines.core.effects import Effect, Say
 from turnchart.machines.core.times import check_moment
 from turnchart.machines.errors import InvalidEvent, SnapshotError, unknown
@@ -113,7 +113,8 @@ class Turn:
         """
         with self._lock:
             try:
-                fields = _fields(name, arguments)
+                tool = tool_named(self.runtime.registry, name)
+                fields = {} if tool and ignores_data(tool.kind) else _fields(name, arguments)
                 for part in self._parts:
                     if result := part.call(name, fields):
                         return self._keep(result)

@@ -78,7 +78,7 @@ def regress(
     def engine(settings_id: str) -> Engine:
         with store.reading() as transaction:
             logged = transaction.settings(settings_id) or {"timezone": "UTC", "policy": {}}
-        return Engine(registry, Settings(logged["timezone"], policy or Policy.from_dict(logged["policy"])))
+        return Engine(registry, Settings(logged["timezone"], policy or registry.recall_policy(logged["policy"])))
 
     report, named = Regression(), list(subjects)
     for subject in named or store.subjects():

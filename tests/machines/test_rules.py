@@ -16,7 +16,7 @@ from turnchart.runtime.engine.registry import Registry
 from turnchart.runtime.engine.settings import Settings
 from turnchart.runtime.traces.replay import replay_file
 
-LAST = {"G": 5, "O": 6, "C": 9, "W": 10, "N": 11, "M": 10}
+LAST = {"G": 7, "O": 6, "C": 9, "W": 10, "N": 11, "M": 10}
 RULES = [f"{letter}{number}" for letter, last in LAST.items() for number in range(1, last + 1)]
 OUTSIDE_THE_CHARTS = {"M7", "M8", "M9"}
 """Ranking, recall and archiving are no transitions, so they have tests and no traces."""
@@ -102,7 +102,7 @@ def declared(step):
 
 def test_a_transition_yields_only_what_its_actions_declare(steps):
     surprises = set()
-    for step in steps:
+    for step in (each for each in steps if each.transitions):
         # Every step of a negotiation rewrites its progress, and hold_subject's own tell is the handoff's reach.
         allowed = {label for _, label in declared(step)} | {"progress", "tell:crisis"}
         surprises |= {(step.instance.machine, *step.transitions, label) for label in yielded(step) - allowed}

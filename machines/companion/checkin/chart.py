@@ -16,7 +16,7 @@ from turnchart.machines.core.states import Compound, numbered, stay
 from turnchart.machines.core.wording import one_line, short_list
 from turnchart.machines.manners.signals import Crisis, Interrupted
 
-WELCOME = ["no_crisis", "awake", "not_paused"]
+WELCOME = ["nothing_holds", "awake", "not_paused"]
 
 
 class CheckIn(CompanionChart[CheckInData]):

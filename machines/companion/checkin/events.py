@@ -17,7 +17,7 @@ class Start:
 class Prompt:
     """Outreach has decided to open a check-in."""
 
-    opener: Literal["evening", "plain", "event", "mood", "person"] = "evening"
+    opener: Literal["evening", "plain", "event", "outcome", "mood", "person", "gentle", "noted", "unworded"] = "evening"
     clue: str = ""
 
 

@@ -30,7 +30,7 @@ from turnchart.machines.core.states import Compound, numbered, stay
 from turnchart.machines.core.times import on_day
 from turnchart.machines.core.wording import one_line
 
-_MAY_SPEAK = ["no_crisis", "daytime", "floor_is_free", "user_is_not_writing", "has_rested"]
+_MAY_SPEAK = ["nothing_holds", "daytime", "floor_is_free", "user_is_not_writing", "has_rested"]
 
 
 class Note(CompanionChart[NoteData]):

@@ -4,6 +4,7 @@ from turnchart.machines.companion.outreach.chart import Outreach
 from turnchart.machines.companion.outreach.events import (
     Clue,
     CrisisCleared,
+    DropFollowUp,
     Enroll,
     Evening,
     FollowUp,
@@ -15,6 +16,7 @@ from turnchart.machines.companion.outreach.events import (
 __all__ = [
     "Clue",
     "CrisisCleared",
+    "DropFollowUp",
     "Enroll",
     "Evening",
     "FollowUp",

@@ -8,6 +8,7 @@ import attrs
 
 from turnchart.machines.companion.outreach.events import Feature
 from turnchart.machines.companion.queries import ClueKind, Mention
+from turnchart.machines.core.wording import one_line
 
 MOST_CLUES = 50
 MOST_FOLLOW_UPS = 50
@@ -20,8 +21,13 @@ class Lead:
     kind: ClueKind
     text: str
     at: datetime
+    """When it was said or, if it is `dated`, when its day is over."""
     piece: int | None = None
     used: bool = False
+    dated: bool = False
+    painful: bool = False
+    noted: bool = False
+    """Whether the words are the agent's own note, and not the user's."""
 
 
 @attrs.define
@@ -48,16 +54,38 @@ class OutreachData:
         # A used clue is never crowded out: forgetting it would let it be asked about again.
         self.clues = [each for each in kept if each.used] + [each for each in kept if not each.used][-MOST_CLUES:]
 
-    def best_clue(self, mentions: Iterable[Mention], oldest: datetime) -> Lead | None:
-        """The newest unused clue: an event before a mood before a person."""
+    def best_clue(self, mentions: Iterable[Mention], oldest: datetime, now: datetime) -> Lead | None:
+        """The newest unused clue whose date has passed: an event before a mood before a person."""
+        leads = [*self.clues, *(Lead(m.kind, m.text, m.at, m.piece, painful=m.painful) for m in mentions)]
         used = [each for each in self.clues if each.used]
+        to_come = {each.text for each in self.clues if each.at > now}
         fresh = [
             lead
-            for lead in (*self.clues, *(Lead(each.kind, each.text, each.at, each.piece) for each in mentions))
-            if lead.at >= oldest and not any(_same(lead, each) for each in used)
+            for lead in leads
+            if lead.at >= oldest and lead.text not in to_come and not any(_same(lead, each) for each in used)
         ]
         order = get_args(ClueKind)
-        return max(reversed(fresh), key=lambda lead: (-order.index(lead.kind), lead.at), default=None)
+        best = max(reversed(fresh), key=lambda lead: (-order.index(lead.kind), lead.at), default=None)
+        # The same words may have come as a clue, as a share and as its line in MEMORY.md, and been marked only once.
+        if best and any(each.painful and each.text == best.text for each in leads):
+            return attrs.evolve(best, painful=True)
+        return best
+
+    def use(self, lead: Lead, now: datetime, oldest: datetime) -> None:
+        own = next((each for each in reversed(self.clues) if _is(each, lead)), None)
+        self.clues = [each for each in self.clues if each is not own]
+        self.keep(Lead(lead.kind, lead.text, now, lead.piece, used=True), oldest)
+
+    def promises_about(self, topic: str) -> list[Promise]:
+        """The follow-up with that topic, or else the only one whose topic holds those words."""
+        words = one_line(topic).casefold()
+        same = [each for each in self.follow_ups if each.topic.casefold() == words]
+        near = [each for each in self.follow_ups if words in each.topic.casefold()]
+        return same or (near if len(near) == 1 else [])
+
+
+def _is(kept: Lead, lead: Lead) -> bool:
+    return attrs.evolve(kept, painful=lead.painful) == lead
 
 
 def _same(lead: Lead, used: Lead) -> bool:

@@ -20,8 +20,9 @@ from turnchart.machines.manners.signals import Crisis, Interrupted
 # G3 comes last, so that a refusal citing it means that nothing else stands in the way (O5).
 MAY_SPEAK = [
     *("no_crisis", "review_evening", "daytime", "first_this_week", "cadence_allows", "need_not_yield"),
-    *("enough_material", "something_to_say", "floor_is_ours"),
+    *("enough_material", "something_to_say", "nothing_holds", "floor_is_ours"),
 ]
+LISTEN = ["let_it_go", "comfort_subject"]
 
 
 class WeeklyReview(CompanionChart[ReviewData]):
@@ -86,7 +87,7 @@ class WeeklyReview(CompanionChart[ReviewData]):
             ) | numbered(2, talking.to(anchoring, on="count_refusal"))
             anchoring.to(idle, on="anchor")
 
-            distress = talking.to(idle, on="listen") | stay(idle, cond="just_spoke_briefly", on="listen")
+            distress = talking.to(idle, on=LISTEN) | stay(idle, cond="just_spoke_briefly", on=LISTEN)
             dislike = talking.to(idle)
             interrupted = talking.to(idle)
             crisis = talking.to(idle, on="hold_subject") | stay(idle, on="hold_subject")
@@ -244,10 +245,9 @@ class WeeklyReview(CompanionChart[ReviewData]):
         """Hand over with the week's themes, as a lead for see-pattern."""
         self.hand_off("listen", short_list([each.name for each in findings(self._reviewed(), self.policy)]))
 
-    @action("handoff:listen", rule="W10")
-    def listen(self) -> None:
+    @action(rule="W10")
+    def let_it_go(self) -> None:
         self.data.brief = False
-        self.hand_off("listen")
 
     @action("say:close", rule="W4")
     def close(self, choose: events.Choose) -> None:

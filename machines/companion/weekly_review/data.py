@@ -5,7 +5,7 @@ from typing import Literal
 
 import attrs
 
-from turnchart.machines.companion.emotions import Valence
+from turnchart.machines.companion.emotions import Valence, family_of, is_painful, valence_of
 from turnchart.machines.companion.queries import Mention
 
 MOST_PIECES = 500
@@ -29,10 +29,14 @@ class Piece:
     important: bool = False
     remembered: bool = False
 
+    def is_painful(self) -> bool:
+        feelings = [self.valence] if self.valence else [valence_of(family_of(word, {})) for word in self.emotions]
+        return is_painful(self.text) or (self.important and "negative" in feelings)
+
     def mention(self) -> Mention | None:
         """One remark is one clue: its text, else its first feeling, else its first person (O2)."""
         if self.text:
-            return Mention("event", self.text, self.at, self.number)
+            return Mention("event", self.text, self.at, self.number, self.is_painful())
         if self.emotions:
             return Mention("mood", self.emotions[0], self.at, self.number)
         return Mention("person", self.people[0], self.at, self.number) if self.people else None

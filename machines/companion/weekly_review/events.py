@@ -1,7 +1,7 @@
 """What can happen in a weekly review. A model chooses by these docstrings."""
 
 from datetime import datetime
-from typing import Literal
+from typing import ClassVar, Literal
 
 import attrs
 
@@ -74,6 +74,8 @@ class Choose:
 @user_event("distress", rule="W10")
 class Distress:
     """Looking back has left the user feeling much worse, and they need listening to."""
+
+    ignores_data: ClassVar[bool] = True
 
 
 @user_event("dislike", rule="W10")

@@ -76,7 +76,7 @@ def recall_for_turn(
         if layout is None or not os.path.isdir(layout.cold.root):
             return Recall()
         with runtime.view(subject, at) as view:
-            if view.profile.crisis:
+            if view.profile.hold(view.now, proactive=False):
                 return Recall()
         archive = Archive.open(runtime, subject, layout, at)
         with archive.exclusively():
