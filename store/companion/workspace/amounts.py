@@ -19,6 +19,10 @@ def without_asides(value: str) -> str:
     return _ASIDE.sub(lambda aside: " " * len(aside[0]), value)
 
 
+def count_numbers(value: str) -> int:
+    return len(NUMBER.findall(without_asides(value)))
+
+
 def count_parts(value: str) -> int:
     """How many things it says. A range or a time of day is one."""
     value = re.sub(rf"(?<=\d)\s*[{_DASHES}:]\s*(?=\d)", "", without_asides(value))
@@ -42,6 +46,8 @@ def is_whole(part: str, value: str) -> bool:
 def replace(found: re.Match[str], new: str) -> str:
     """Put `new` in place of a match. A name or unit that only one of the two gives ends up there once."""
     head, tail = found.string[: found.start()], found.string[found.end() :]
+    if not _ASIDE.search(found[0]) and _ASIDE.search(new) and (aside := _ASIDE.match(tail.lstrip())):
+        tail = tail.lstrip()[aside.end() :]
     (old_name, old_unit), (name, unit) = _around_numbers(found[0]), _around_numbers(new)
     if old_name is not None and name is not None:
         if not name:

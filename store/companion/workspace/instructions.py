@@ -5,14 +5,15 @@ import re
 from turnchart.store.companion.workspace import amounts
 
 _LONGEST = 300
-_UP = "上调|调高|提高|提升|增加|上升|延长|加多|raise|increase|bump(?: up)?|go up|extend"
-_DOWN = "下调|调低|降低|减少|下降|缩短|削减|lower|reduce|decrease|cut(?: back| down)?|drop|go down|shorten"
+_UP = "上调|调高|提高|提升|增加|上升|延长|扩大|加多|raise|increase|bump(?: up)?|go up|extend"
+_DOWN = "下调|调低|降低|减少|下降|缩短|缩小|削减|lower|reduce|decrease|cut(?: back| down)?|drop|go down|shorten"
 _SET = "调整|修改|更改|变更|改|调|换|设|变|change|set|adjust|move|switch"
 _MORE, _LESS = "加|增|升|多[吃喝走睡跑做]?|add|plus", "减|降|少[吃喝走睡跑做]?|minus|subtract"
 _VERB = f"(?:{_UP}|{_DOWN}|{_SET}|{_MORE}|{_LESS})(?: it)?"
 _TO = r"(?:[到至为成]|\bto\b)"
 _HOW = "(?:适当|适度|稍微|略微|稍|略|再|逐步|逐渐|建议|先|请|每[天日周餐]|slightly |gradually |please )*"
-_AMOUNT = r"(?:约|大约|about )?[\d一两二三四五六七八九十半些点]|an? (?:bit|little|lot|third|quarter)\b|half\b"
+_ABOUT = r"\s*(?:约|大约|about)?\s*"
+_AMOUNT = rf"{_ABOUT}(?:[\d一两二三四五六七八九十半些点]|(?:one|two|three|half|a bit|a little|a lot|a third)\b)"
 _SAME = r"不变|不动|照旧|不调整|不做调整|无需调整|[维保]持(?:现状|原样|原计划)|unchanged|no change|as is\b|as before"
 
 # Left to `re` to compile on first use, which spares every command that reads no proposal.
@@ -22,11 +23,12 @@ _UNCHANGED = (
     r"|保持|维持|keep(?: it)?|(?:keep |stays? )?(?:the )?same"
 )
 _FROM_TO = (
-    rf"(?i)(?P<verb>{_VERB})?\s*(?:从|由|from\b)\s*(?P<old>.+?)\s*(?P<second>{_VERB}|up|down)?\s*{_TO}\s*(?P<new>.+)"
+    rf"(?i)(?:(?P<verb>{_VERB})?\s*(?:从|由|from\b)|(?=\d))\s*(?P<old>.+?)"
+    rf"\s*(?P<second>{_VERB}|up|down)?\s*{_TO}\s*(?P<new>.+)"
 )
 _SET_TO = rf"(?i)(?:{_VERB}\s*{_TO}|(?:[保维]持在?|(?:keep|stays?)(?: it)? at)(?=\s*\d))\s*(?P<new>.+)"
 _STEPS = [
-    rf"(?i)再?(?:(?P<up>{_UP}|{_MORE}|up|\+)|{_DOWN}|{_LESS}|down|[-−])(?: it)?(?: by)?\s*(?P<amount>\d.*)",
+    rf"(?i)再?(?:(?P<up>{_UP}|{_MORE}|up|\+)|{_DOWN}|{_LESS}|down|[-−])(?: it)?(?: by)?{_ABOUT}(?P<amount>\d.*)",
     r"(?i)(?P<amount>\d.*?)\s*\b(?:(?P<up>more|higher|longer)|less|fewer|lower|shorter)",
 ]
 _FOLLOWED = rf"(?: it)?\s*(?:$|{_TO}|{_AMOUNT}|(?:by|from|slightly|gradually)\b)"
@@ -35,6 +37,7 @@ _KINDS = {
     "same": rf"(?i){_SAME}|^(?:保持|维持|keep(?: it)?|(?:keep |stays? )?(?:the )?same)$",
     "verb": (
         rf"(?i)^\D*?(?<![a-z])(?:{_UP}|{_DOWN}|提前|推迟){_FOLLOWED}|^{_HOW}(?:{_SET}|{_MORE}|{_LESS}){_FOLLOWED}"
+        rf"|^(?:{_UP}|{_DOWN})(?: [a-z]+){{1,3}} (?:by|from|to) \d"
         rf"|^(?:up|down) (?:by |from |\d)|^(?:从|由|from\b).+(?:{_VERB}|\bup|\bdown)\s*{_TO}"
         r"|^(?:[保维]持在?|(?:keep|stays?)(?: it)? at)\s*\d|^(?:翻倍|加倍|(?:double|halve)(?: it)?)$"
         r"|^(?:\d|a bit|a little|slightly)[^,;]*(?<!\bor)(?<!\bno) "
@@ -44,12 +47,30 @@ _KINDS = {
     "span": rf"(?i)^(?:从|由|from\b).+{_TO}",
 }
 _RANGE = rf"(?i)\d\D{{0,4}}(?:[-–—~～]|{_TO})\D{{0,4}}\d"
+_HINT = (
+    rf"(?i)(?<![a-z])(?:{_UP}|{_DOWN})(?:e?d|s)?(?![a-z]| body)"
+    r"|[调改]|(?<![参外])加(?!餐)|减(?![脂肥重])|(?<![至最不])[多少](?!于)|待定"
+    r"|\b(?:add|extra|(?<!or )(?<!no )(?:more|less|fewer)(?! than))\b"
+    r"|\b(?:higher|earlier|later|same|current|instead|from|tbd)\b"
+)
+
+
+def may_instruct(text: str, current: str) -> bool:
+    """A wider net for a field that holds a number, where any word of change that is new to it is suspect."""
+    if not amounts.NUMBER.search(current):
+        return False
+    words = amounts.without_asides(_tidy(text)).casefold()
+    if _is_range(current):
+        words = words.removeprefix("from")
+    elif (move := re.fullmatch(_FROM_TO, words)) and amounts.find(move["old"], current):
+        return True
+    return any(word not in current.casefold() for word in re.findall(_HINT, words))
 
 
 def is_instruction(text: str, current: str) -> bool:
     """Where the plan's own value is worded that way, as in `Progression: add 2 kg a week`, it is a value."""
     kind = _kind(text)
-    return kind is not None and kind != _kind(current) and not (kind == "span" and re.search(_RANGE, current))
+    return kind is not None and kind != _kind(current) and not (kind == "span" and _is_range(current))
 
 
 def follow(text: str, current: str) -> str | None:
@@ -58,7 +79,9 @@ def follow(text: str, current: str) -> str | None:
     if same := re.fullmatch(_UNCHANGED, text):
         return current if not same["value"] or amounts.find(same["value"], current) else None
     if move := re.fullmatch(_FROM_TO, text):
-        return _moved(current, move["old"], move["new"], sure=bool(move["verb"] or move["second"]))
+        sure = bool(move["verb"] or move["second"])
+        # A bare `1,400 to 1,500` may as well be a new range.
+        return _moved(current, move["old"], move["new"], sure=sure) if sure or not text[0].isdigit() else None
     if target := re.fullmatch(_SET_TO, text):
         new, number = target["new"], amounts.only_number(current)
         if amounts.count_parts(current) > 1 or amounts.count_parts(new) > 1 or _kind(new):
@@ -79,6 +102,10 @@ def _tidy(text: str) -> str:
     """Short, too, as these patterns take more than linear time."""
     words = " ".join(text.split()).rstrip(".。")
     return words if len(words) <= _LONGEST else ""
+
+
+def _is_range(value: str) -> bool:
+    return bool(re.search(_RANGE, amounts.without_asides(value)))
 
 
 def _kind(text: str) -> str | None:

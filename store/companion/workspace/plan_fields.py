@@ -90,8 +90,8 @@ def named(fields: Sequence[Field], name: str) -> list[Field]:
     if found := _labelled_as([field for field in fields if not field.is_cell], name):
         return found
     for slash in re.finditer("[/／]", name):
-        column = markdown.name_key(name[slash.end() :])
-        cells = [field for field in fields if field.column and markdown.name_key(field.column) == column]
+        meant = titles_meant(markdown.name_key(name[slash.end() :]), {field.column for field in fields} - {""})
+        cells = [field for field in fields if field.column in meant]
         if found := _labelled_as(cells, name[: slash.start()]):
             return found
     return []

@@ -12,6 +12,8 @@ from turnchart.store.companion.workspace.plan import Values, absence
 from turnchart.store.companion.workspace.plan_fields import Field, named, read_fields
 from turnchart.store.companion.workspace.textfile import TextFile
 
+_MEASURES = (amounts.count_parts, amounts.count_numbers)
+
 
 def spell_out(content: Intervention, plan: TextFile, previous: Values, shown: Mapping[str, str]) -> Intervention:
     """Each change with the whole new value of its field, or else prose. Raises `FileError` where the plan does not fit.
@@ -73,7 +75,10 @@ def _cell_name(name: str) -> str:
 
 
 def _instructs(change: Change, current: str) -> bool:
-    return instructions.is_instruction(change.new, current) and not (change.old and change.new[0] in "-−+")
+    """What follows an arrow is a value unless it plainly is not, so an expert can always have their words."""
+    if change.old:
+        return change.new[0] not in "-−+" and instructions.is_instruction(change.new, current)
+    return instructions.is_instruction(change.new, current) or instructions.may_instruct(change.new, current)
 
 
 def _replaced(plan: TextFile, field: Field | None, change: Change, current: str) -> str:
@@ -88,7 +93,7 @@ def _replaced(plan: TextFile, field: Field | None, change: Change, current: str)
         return new
     if len(found) == 1:
         return amounts.replace(found[0], new)
-    if not found and amounts.count_parts(current) <= max(map(amounts.count_parts, (old, new))):
+    if not found and all(count(current) <= max(count(old), count(new)) for count in _MEASURES):
         return new
     problem = f"says {old!r:.60} more than once" if found else f"does not say {old!r:.60}"
     cause = f"{change.field!r} {problem}; quote the part to replace from {current!r:.120}"

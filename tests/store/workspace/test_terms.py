@@ -55,6 +55,10 @@ def agreed(text, *items):
         ("1,400 大卡", "由1400上调至1500", "1500 大卡"),
         ("1,400 大卡", "调整为 1,500", "1,500 大卡"),
         ("1,400 大卡", "1,400 大卡 → 上调 100 大卡", "1,500 大卡"),
+        ("1,400 大卡", "1,400 大卡调到 1,500 大卡", "1,500 大卡"),
+        ("1,400 大卡", "上调约 100 大卡", "1,500 大卡"),
+        ("7,000 步", "7,000 步 → 8,000 步，每周增加 500", "8,000 步，每周增加 500"),
+        ("~1,400 kcal (±50)", "1,400 kcal → 1,500 kcal (±80)", "~1,500 kcal (±80)"),
         ("米饭", "改成糙米", "糙米"),
         ("7,000 步", "多走 1000 步", "8,000 步"),
         ("1400 kcal/day", "raise by 100 kcal", "1500 kcal/day"),
@@ -73,6 +77,8 @@ def test_the_whole_new_value_is_worked_out(before, item, after):
     ("before", "value"),
     [
         ("upper body", "lower body"),
+        ("3 sets upper body", "3 sets lower body"),
+        ("6 杯", "不少于 8 杯，加餐后喝"),
         ("1 cup", "up to 2 cups"),
         ("6 glasses", "8 glasses or more"),
         ("6 杯", "至少 8 杯"),
@@ -93,6 +99,9 @@ def test_a_value_that_resembles_an_instruction_is_written(before, value):
     [
         *(("1,400 kcal", item) for item in ("unchanged", "raise by 10%", "reduce a bit", "cut by 2,000", "+5 g")),
         *(("1,400 大卡", item) for item in ("不变", "适当上调", "减半", "在现有基础上增加一些", "从 1,200 调到 1,500")),
+        *(("1,400 kcal", item) for item in ("an extra 100 kcal", "1,400 to 1,500", "stay the same for now", "TBD")),
+        *(("1,400 大卡", item) for item in ("在原来基础上加 100 大卡", "比现在少 100", "先不改")),
+        *((MACROS, item) for item in ("increase protein by 15g", "protein from 100g to 115g", "more protein")),
         (MACROS, "raise by 10g"),
         (MACROS, "raise to 115g"),
         (MACROS, "Protein 115g, the rest unchanged"),
@@ -125,6 +134,7 @@ def test_an_unchanged_field_is_left_out(same):
         (["Meals: 3", "Macros: raise a bit"], "line 1: 'raise a bit' gives no certain value for 'Macros'"),
         (["Macro: raise by 5"], "no field 'Macro' .the nearest is 'Macros'"),
         (["Protein: 95 g → 100 g"], "line 6 has several values; name one, as in 'Protein / Range'"),
+        (["Protein / Range: low end 80 → 90"], "does not say 'low end 80'"),
         (["Range: 1"], "no field 'Range'"),
     ],
 )
