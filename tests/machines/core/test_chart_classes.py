@@ -124,7 +124,7 @@ def test_an_inherited_async_callback_is_refused(declare):
         ask = declare(allowed)
 
     idle = tc.State(initial=True)
-    with pytest.raises(InvalidChart, match="cannot be async. Make 'allowed' a plain method"):
+    with pytest.raises(InvalidChart, match=r"cannot be async\. Make 'allowed' a plain method"):
         opened(made({"accepts": (Go,), "idle": idle, "go": tc.stay(idle, validators="ask")}, Parent))
 
 
@@ -243,7 +243,7 @@ def test_a_chart_that_never_comes_to_rest_fails_and_names_the_loop(monkeypatch):
     ping.to(pong)
     pong.to(ping)
     machine = running(made({"accepts": (Go,), "idle": idle, "ping": ping, "pong": pong, "go": idle.to(ping)}))
-    with pytest.raises(ChartError, match="never comes to rest.*ping>>pong"):
+    with pytest.raises(ChartError, match=r"never comes to rest.*ping>>pong"):
         machine.send("go")
 
 
