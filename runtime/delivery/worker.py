@@ -6,9 +6,11 @@ import queue
 import threading
 import time
 from collections import Counter
-from collections.abc import Awaitable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import suppress
 from datetime import datetime, timedelta
+from functools import partial
+from typing import TypeVar
 
 import attrs
 
@@ -20,8 +22,10 @@ from turnchart.runtime.delivery.sinks import Sink, SinkFailed, SinkGone
 from turnchart.runtime.engine.result import Result
 from turnchart.runtime.engine.subject import log
 
+T = TypeVar("T")
+
 _BETWEEN_TIMERS = 0.2
-"""Seconds that a long sweep of timers may keep deliveries waiting."""
+"""Seconds after which a long sweep of timers has what it queued looked for."""
 
 
 @attrs.frozen(kw_only=True)
@@ -37,12 +41,19 @@ class Pace:
 def due_work(runtime: BaseRuntime, now: datetime | None = None) -> Iterator[Result]:
     """Fire the due timers, and give each connector its turn."""
     yield from runtime.sweep(now)
+    yield from _upkeep(runtime, now)
+
+
+def _upkeep(runtime: BaseRuntime, now: datetime | None = None) -> Iterator[Result]:
     for connector in runtime.connectors:
         yield from connector.work(now)
 
 
 class Worker:
-    """Each delivery has a thread of its own, so a sink that hangs for one subject delays no other."""
+    """Each delivery has a thread of its own, so a sink that hangs for one subject delays no other.
+
+    Timers have one too, and so has the connectors' upkeep: either may have to wait for a subject's files.
+    """
 
     def __init__(self, outbox: Outbox, sink: Sink, pace: Pace | None = None) -> None:
         self.outbox, self.sink, self.pace = outbox, sink, pace or Pace()
@@ -52,8 +63,12 @@ class Worker:
         self.counts: Counter[str] = Counter()
         """How many timers fired, and how many attempts were "sent" or "failed"."""
         self._stopping = False
-        self._gone: SinkGone | None = None
+        self._fatal: BaseException | None = None
         self._flying: dict[tuple[str, int], tuple[Delivery, float]] = {}
+        self._acking: set[str] = set()
+        self._jobs: set[threading.Thread] = set()
+        self._counting = threading.Lock()
+        self._stopped = threading.Event()
         # A SimpleQueue, because `stop` runs in signal handlers, where a lock could deadlock.
         self._landed: queue.SimpleQueue[tuple[Delivery, BaseException | None] | None] = queue.SimpleQueue()
 
@@ -64,46 +79,85 @@ class Worker:
 
     def run(self) -> None:
         """Work until `stop`. A database that is away for a while is waited for."""
-        complaint, next_sweep = None, 0.0
-        while not self._stopping or self._flying:
-            try:
-                if not self._stopping and time.monotonic() >= next_sweep:
-                    next_sweep = time.monotonic() + self.pace.interval.total_seconds()
-                    self._sweep()
-                self._launch()
-                self._land(self.pace.interval.total_seconds() if self._stopping else next_sweep - time.monotonic())
-                complaint = None
-            except (TurnchartError, OSError) as error:
-                if str(error) != complaint:
-                    log.error("the worker will try again: %s", complaint := str(error))
-                with suppress(TurnchartError, OSError):
-                    self._land(self.pace.interval.total_seconds())
-        if self._gone:
-            raise self._gone
+        runtime, interval = self.outbox.runtime, self.pace.interval.total_seconds()
+        self._start(self._repeat, runtime.sweep)
+        if runtime.connectors:
+            self._start(self._repeat, partial(_upkeep, runtime))
+        complaint = None
+        try:
+            while not self._stopping or self._flying or self._jobs:
+                if self._stopping:
+                    self._stopped.set()
+                try:
+                    self._launch()
+                    self._land(interval)
+                    complaint = None
+                except (TurnchartError, OSError) as error:
+                    complaint = _complain(error, complaint)
+                    with suppress(TurnchartError, OSError):
+                        self._land(interval)
+        finally:
+            self._stopping = True
+            self._stopped.set()
+        if self._fatal:
+            raise self._fatal
 
     def run_once(self) -> None:
         """Fire what is due, deliver what is ready, and return. What is backing off waits for a later run."""
-        self._sweep()
-        while self._launch() or self._flying:
-            self._land(self.pace.timeout.total_seconds())
-        if self._gone:
-            raise self._gone
+        self._start(self._count_fired, due_work(self.outbox.runtime))
+        # Jobs are looked at first: one that ends after the lease may have queued more.
+        while (bool(self._jobs) | self._launch()) or self._flying:
+            self._land(self.pace.interval.total_seconds())
+        if self._fatal:
+            raise self._fatal
 
-    def _sweep(self) -> None:
-        served = time.monotonic()
-        for _ in due_work(self.outbox.runtime):
-            self.counts["fired"] += 1
+    def _start(self, job: Callable[[T], None], argument: T) -> None:
+        def run() -> None:
+            try:
+                job(argument)
+            except BaseException as error:
+                self._fatal = self._fatal or error
+                self.stop()
+            finally:
+                self._jobs.discard(thread)
+                self._landed.put(None)
+
+        self._jobs.add(thread := threading.Thread(target=run, name="turnchart-work", daemon=True))
+        thread.start()
+
+    def _repeat(self, work: Callable[[], Iterator[Result]]) -> None:
+        complaint = None
+        while not self._stopping:
+            next_time = time.monotonic() + self.pace.interval.total_seconds()
+            try:
+                self._count_fired(work())
+                complaint = None
+            except (TurnchartError, OSError) as error:
+                complaint = _complain(error, complaint)
+            self._stopped.wait(next_time - time.monotonic())
+
+    def _count_fired(self, results: Iterator[Result]) -> None:
+        announced, waiting = time.monotonic(), False
+        for _ in results:
+            self._count("fired")
             if self._stopping:
                 return
-            if time.monotonic() - served > _BETWEEN_TIMERS:
-                self._land(0)
-                self._launch()
-                served = time.monotonic()
+            if not (waiting := time.monotonic() - announced < _BETWEEN_TIMERS):
+                self._landed.put(None)
+                announced = time.monotonic()
+        if waiting:
+            self._landed.put(None)
+
+    def _count(self, what: str) -> None:
+        with self._counting:
+            self.counts[what] += 1
 
     def _launch(self) -> bool:
         room = 0 if self._stopping else self.pace.concurrency - len(self._flying)
+        acking = set(self._acking)
         leased = self.outbox.lease(room)
-        for delivery in leased:
+        # One whose lease ran out while its receipt was waiting has gone out already.
+        for delivery in (each for each in leased if each.id not in acking):
             self._flying[delivery.id, delivery.attempt] = delivery, time.monotonic() + self.pace.timeout.total_seconds()
             threading.Thread(target=self._deliver, args=(delivery,), name="turnchart-delivery", daemon=True).start()
         return bool(leased)
@@ -135,16 +189,38 @@ class Worker:
         expected = self._flying.pop((delivery.id, delivery.attempt), None)
         if error is None:
             # Even one that had timed out: it did go out, and need not go again.
-            self.outbox.ack(delivery)
-            self.counts["sent"] += 1
+            if "receipt" in delivery.payload:
+                self._acking.add(delivery.id)
+                self._start(self._ack_aside, delivery)
+            else:
+                self._ack(delivery)
         elif expected:
             failed = self.outbox.fail(delivery, error)
-            self.counts["failed"] += 1
+            self._count("failed")
             fate = "it is a dead letter" if failed.status == "dead" else "it will be tried again"
             log.warning("delivery %s failed on attempt %d, and %s: %s", failed.id, delivery.attempt, fate, failed.note)
             if isinstance(error, SinkGone):
-                self._gone = error
+                self._fatal = error
                 self.stop()
+
+    def _ack(self, delivery: Delivery) -> None:
+        self.outbox.ack(delivery)
+        self._count("sent")
+
+    def _ack_aside(self, delivery: Delivery) -> None:
+        """A receipt is a send, which waits for whoever holds the subject's files."""
+        try:
+            self._ack(delivery)
+        except (TurnchartError, OSError) as error:
+            _complain(error, None)
+        finally:
+            self._acking.discard(delivery.id)
+
+
+def _complain(error: Exception, last: str | None) -> str:
+    if str(error) != last:
+        log.error("the worker will try again: %s", error)
+    return str(error)
 
 
 async def _awaited(sending: Awaitable[object]) -> None:
