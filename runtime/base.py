@@ -2,7 +2,7 @@
 
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import partial
@@ -106,6 +106,15 @@ class BaseRuntime:
         assert done.result is not None
         return done.result
 
+    def submit_together(self, requests: Sequence[Request]) -> list[Result]:
+        """`submit` each in turn, in one transaction: if one raises, none is stored."""
+        dones = self._commit(
+            "send", lambda ledger: [self.engine.send(ledger, each, each.at or self.now()) for each in requests]
+        )
+        for request, done in zip(requests, dones, strict=True):
+            self._announce(request.subject, done)
+        return [done.result for done in dones if done.result]
+
     def send_many(self, requests: Iterable[Request]) -> list[Result]:
         """Send each `machine.request(...)` in turn, many to a commit.
 
@@ -168,11 +177,20 @@ class BaseRuntime:
         for connector in self.connectors:
             yield from connector.recover(fixed or self.now())
 
+    def tick_subject(self, subject: str, now: datetime) -> list[Result]:
+        """`tick`, for one subject."""
+        return self._tick(subject, now)
+
     def fire(self, subject: str, now: datetime) -> list[Result]:
-        """Fire one subject's due timers in one transaction, past the connectors."""
-        done = self._commit("tick", lambda ledger: self.engine.tick(ledger, subject, now))
-        self._announce(subject, done)
-        return [outcome.result for outcome in done.outcomes]
+        """Fire one subject's due timers, past the connectors. Only a crowd that can wait takes several transactions."""
+        results: list[Result] = []
+        while True:
+            done = self._commit("tick", lambda ledger: self.engine.tick(ledger, subject, now, most=_BATCH))
+            self._announce(subject, done)
+            results += [outcome.result for outcome in done.outcomes]
+            if len(done.outcomes) < _BATCH:
+                return results
+            self.store.give_way()
 
     def measure(self, name: str, value: float = 1, /, **labels: str) -> None:
         """Pass a number to the metrics hook, if there is one."""

@@ -8,11 +8,14 @@ import attrs
 from turnchart.machines.core.codec import from_plain, to_full
 from turnchart.machines.errors import InvalidChart, SnapshotError, unknown
 
-Channel = Literal["message", "file", "task", "handoff", "reply"]
-"""The outbox's lanes. An effect may ask for one of the first three. A reply is a message that the user waits for."""
+Channel = Literal["message", "file", "task", "upkeep", "handoff", "reply"]
+"""The outbox's lanes. An effect may ask for one of the first four.
+
+Upkeep is for a connector's `work`, and never reaches the host. A reply is a message that the user waits for.
+"""
 E = TypeVar("E", bound="Effect")
 
-_QUEUES = ("message", "file", "task")
+_QUEUES = ("message", "file", "task", "upkeep")
 _QUALIFIERS = ("intent", "to", "status")
 _TYPES: dict[str, type["Effect"]] = {}
 

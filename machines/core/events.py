@@ -29,6 +29,8 @@ class EventInfo:
     """For a host's event, the type of the task whose answer it brings."""
     every: str | None = None
     """For a timer, the cron schedule on which it recurs."""
+    can_wait: bool = False
+    """For a timer, whether no other instance's decision depends on it."""
 
 
 def _declare(info: EventInfo) -> Callable[[type[T]], type[T]]:
@@ -72,12 +74,19 @@ def host_event(
 
 @dataclass_transform(frozen_default=True, field_specifiers=(about, attrs.field))
 def timer_event(
-    name: str, *, rule: str | None = None, proactive: bool = False, sendable: bool = False, every: str | None = None
+    name: str,
+    *,
+    rule: str | None = None,
+    proactive: bool = False,
+    sendable: bool = False,
+    every: str | None = None,
+    can_wait: bool = False,
 ) -> Callable[[type[T]], type[T]]:
     """A deadline, which fires however late and as of its due time.
 
     A `proactive` timer is judged at the real time instead, and a pack may have it skipped. A host with its own
     scheduler may send a `sendable` one. With `every`, a cron schedule, it sets itself while an active state takes it.
+    Where all of a chart's timers `can_wait`, a send leaves a crowd of its other overdue instances to the next tick.
     """
     if every is not None:
         from turnchart.machines.core.recurrence import check_schedule
@@ -86,7 +95,9 @@ def timer_event(
             check_schedule(every)
         except ValueError as error:
             raise InvalidChart(f"the timer {name!r}: {error}") from None
-    return _declare(EventInfo(name, "timer", rule, sendable=sendable, proactive=proactive, every=every))
+    return _declare(
+        EventInfo(name, "timer", rule, sendable=sendable, proactive=proactive, every=every, can_wait=can_wait)
+    )
 
 
 @dataclass_transform(frozen_default=True, field_specifiers=(about, attrs.field))

@@ -3,21 +3,26 @@
 import heapq
 from collections.abc import Iterable
 from datetime import datetime
+from functools import cache
 
 import attrs
 
 from turnchart.machines.core.events import info_of
 from turnchart.machines.core.instance import Instance
+from turnchart.machines.core.outline import Outline
 from turnchart.machines.errors import ChartError, InvalidEvent, InvalidSetting, SnapshotError, TurnchartError
 from turnchart.runtime.engine.registry import Registry
 from turnchart.runtime.engine.result import Request, Result
 from turnchart.runtime.engine.session import Outcome, Session
 from turnchart.runtime.engine.settings import Settings
 from turnchart.store.base import Ledger
+from turnchart.store.records import Snapshot
 
 Address = tuple[str, str]
 Failures = dict[Address, TurnchartError]
 _MOST_REPEATS = 100
+_CROWD = 20
+"""With more instances than this overdue, timers that can wait are left to a tick."""
 
 
 @attrs.frozen
@@ -74,23 +79,30 @@ class Engine:
         at: datetime,
         request: Request | None = None,
         *,
+        most: int | None = None,
         check_each_firing: bool = False,
     ) -> Done:
-        """Fire the overdue timers; with a request, just as sending it would."""
+        """Fire the overdue timers; with a request, just as sending it would. `most` limits instances that can wait."""
         failures: Failures = {}
         session = self.catch_up(
-            self.session(ledger, subject, at), failures, request, check_each_firing=check_each_firing
+            self.session(ledger, subject, at), failures, request, most=most, check_each_firing=check_each_firing
         )
         try:
             session.save()
         except ChartError:
             if check_each_firing:
                 raise
-            return self.tick(ledger, subject, at, request, check_each_firing=True)
+            return self.tick(ledger, subject, at, request, most=most, check_each_firing=True)
         return Done(None, session.hand_over(), failures)
 
     def catch_up(
-        self, session: Session, failures: Failures, request: Request | None = None, *, check_each_firing: bool = False
+        self,
+        session: Session,
+        failures: Failures,
+        request: Request | None = None,
+        *,
+        most: int | None = None,
+        check_each_firing: bool = False,
     ) -> Session:
         """Fire the overdue timers, unsaved. When one fails, start again without its instance: it harms no other.
 
@@ -98,24 +110,27 @@ class Engine:
         """
         while session.next_due is not None and session.next_due <= session.micros:
             try:
-                self._fire_due(session, failures, request, check_each_firing)
+                self._fire_due(session, failures, request, most, check_each_firing)
                 break
             except _TimerFailed as failed:
                 failures[failed.address] = failed.error
                 session = self.session(session.ledger, session.name, session.at)
         return session
 
-    def _fire_due(self, session: Session, failures: Failures, request: Request | None, check_each_firing: bool) -> None:
+    def _fire_due(
+        self, session: Session, failures: Failures, request: Request | None, most: int | None, check_each_firing: bool
+    ) -> None:
         snapshots, later = session.timed(session.micros)
         queue = _Queue(session.at, failures, _stand_in(request))
-        for snapshot in snapshots:
-            address = snapshot.machine, snapshot.key
-            # Another process may run a chart that this one has not loaded; its timers are left for it.
-            if snapshot.machine in self.registry and address not in failures:
-                try:
-                    queue.add([session.adopt(snapshot)])
-                except SnapshotError as error:
-                    raise _TimerFailed(address, error) from None
+        # Another process may run a chart that this one has not loaded; its timers are left for it.
+        firing = [
+            each for each in snapshots if each.machine in self.registry and (each.machine, each.key) not in failures
+        ]
+        for snapshot in self._without_crowd(firing, request, most) if len(firing) > _CROWD else firing:
+            try:
+                queue.add([session.adopt(snapshot)])
+            except SnapshotError as error:
+                raise _TimerFailed((snapshot.machine, snapshot.key), error) from None
         writing = request is not None and info_of(request.event).source == "user"
         while due := queue.pop():
             try:
@@ -127,6 +142,21 @@ class Engine:
             queue.add(step.instance for step in session.outcomes[-1].steps)
         left = [each.due for each in snapshots if (each.machine, each.key) not in session.changed]
         session.next_due = min((due for due in (*left, later) if due is not None), default=None)
+
+    def _without_crowd(self, snapshots: list[Snapshot], request: Request | None, most: int | None) -> list[Snapshot]:
+        """A send fires all of a crowd or none, as a share of it would differ when its log is played as a trace."""
+        patient = {each.name for each in self.registry if _can_wait(each)}
+        crowd = [each for each in snapshots if each.machine in patient]
+        if request and len(crowd) > _CROWD:
+            crowd = [each for each in crowd if each.key == request.key and each.machine == request.machine]
+        elif most:
+            crowd = heapq.nsmallest(most, crowd, key=lambda each: each.due or 0)
+        return [each for each in snapshots if each.machine not in patient] + crowd
+
+
+@cache
+def _can_wait(outline: Outline) -> bool:
+    return all(info.can_wait for info in map(outline.info, outline.events) if info.source == "timer")
 
 
 def _stand_in(request: Request | None) -> tuple[Address, str] | None:
