@@ -23,7 +23,7 @@ from turnchart.store.companion.archive.cache import Cache
 from turnchart.store.companion.archive.layout import Layout, is_note
 from turnchart.store.companion.archive.reader import read_with_body
 from turnchart.store.companion.archive.relevance.finder import Finder
-from turnchart.store.companion.archive.relevance.scoring import NoteTerms, Query
+from turnchart.store.companion.archive.relevance.scoring import NoteTerms, SearchText
 
 
 def made_up(rows, count):
@@ -56,7 +56,7 @@ def median_ms(work, inputs):
 
 def score_files(layout, text):
     """Recall with no cache at all."""
-    query, notes = Query(text), [read_with_body(layout.cold.read(name)) for name in layout.scan()]
+    query, notes = SearchText(text), [read_with_body(layout.cold.read(name)) for name in layout.scan()]
     query.weigh({term.text: 1 for term in query.terms}, len(notes))
     return max(query.evidence(note, NoteTerms.of(note, body)).strength for note, body in notes)
 

@@ -45,12 +45,14 @@ def forget(runtime: Runtime, *subjects: str) -> dict[str, int]:
 
     Running it again is harmless, and finishes a run that was cut short. Workspace files are left as they are.
     """
-    names = sorted({check_name("subject", subject) for subject in subjects})
+    given = {check_name("subject", subject) for subject in subjects}
+    caretakers = [kind(runtime) for kind in runtime.registry.parts("upkeep")]
+    names = sorted(given.union(*(each.other_names(given) for each in caretakers)))
     with runtime.store.writing() as transaction:
         erased = {name: Upkeep(transaction).erase(name) for name in names}
-    for caretaker in runtime.registry.parts("upkeep"):
+    for caretaker in caretakers:
         for name in names:
-            caretaker(runtime).erase(name)
+            caretaker.erase(name)
     runtime.store.compact()
     return {name: rows["log"] for name, rows in erased.items() if any(rows.values())}
 

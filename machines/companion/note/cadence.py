@@ -25,6 +25,13 @@ def begun(event: Create, today: date) -> Record:
     return Record(event.title, *levels, last_seen=today, next_review=tomorrow, last_verified=today)
 
 
+def review_day(note: Record) -> date | None:
+    """Its next review. Where the file names none, that is one interval after the last day that it does name."""
+    last = note.last_reviewed or note.last_seen or note.last_verified
+    days = min(max(note.interval_days, 1), LONGEST_INTERVAL)
+    return note.next_review or (last + timedelta(days=days) if last else None)
+
+
 def lengthened(note: Record, policy: Policy) -> int:
     """The interval after a helpful review (M2)."""
     factor = policy.growth_high if note.importance == "high" else policy.growth

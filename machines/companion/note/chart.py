@@ -9,7 +9,8 @@ from statemachine import State
 
 from turnchart.machines.companion.base import CompanionChart
 from turnchart.machines.companion.note import cadence
-from turnchart.machines.companion.note.data import STATES, TITLE_LENGTH, NoteData, Record
+from turnchart.machines.companion.note.data import STATES, TITLE_LENGTH, NoteData, PastOffer, Record
+from turnchart.machines.companion.note.effects import ArchiveRound
 from turnchart.machines.companion.note.events import (
     Adopt,
     Create,
@@ -20,8 +21,11 @@ from turnchart.machines.companion.note.events import (
     FileValues,
     Offer,
     Offered,
+    PlanRound,
+    RoundDue,
     Saved,
     Seen,
+    Tally,
     Verify,
 )
 from turnchart.machines.companion.note.question import question_parts
@@ -31,6 +35,7 @@ from turnchart.machines.core.times import on_day
 from turnchart.machines.core.wording import one_line
 
 _MAY_SPEAK = ["nothing_holds", "daytime", "floor_is_free", "user_is_not_writing", "has_rested"]
+_TALLIED = timedelta(days=2)
 
 
 class Note(CompanionChart[NoteData]):
@@ -38,7 +43,10 @@ class Note(CompanionChart[NoteData]):
 
     machine = "note"
     keyed = True
-    accepts = (Create, Adopt, Feedback, Seen, Verify, Edited, Saved, Decay, Doubt, Offer, Offered)
+    accepts = (
+        *(Create, Adopt, Feedback, Seen, Verify, Edited, Saved, Decay, Doubt, Offer, Offered),
+        *(PlanRound, RoundDue, Tally),
+    )
     wording = rules = Path(__file__).parent
     refusals = {
         ("kept", "create"): Refusal("M1", "this note exists already"),
@@ -53,6 +61,11 @@ class Note(CompanionChart[NoteData]):
         hot = State()
         cold = State()
         dormant = State()
+
+    # One instance for each subject is no note: it holds the whole archive's timer and its past offers.
+    class archive(Compound):
+        waiting = State(initial=True)
+        due = State()
 
     create = (
         new.to(kept.hot, cond="says_hot", on="begin")
@@ -100,6 +113,13 @@ class Note(CompanionChart[NoteData]):
     saved = stay(kept, on="note_saved")
     offer = stay(kept, cond=_MAY_SPEAK, on=["ask", "count_offer"])
     offered = stay(kept, cond=_MAY_SPEAK, on="count_offer")
+    plan_round = (
+        new.to(archive.waiting, on="set_next_round")
+        | stay(archive.waiting, on="set_next_round")
+        | archive.due.to(archive.waiting, on="set_next_round")
+    )
+    round_due = archive.waiting.to(archive.due, on="ask_for_round")
+    tally = new.to(archive.waiting, on="tally_offer") | stay(archive, on="tally_offer")
 
     # Guards
 
@@ -233,9 +253,31 @@ class Note(CompanionChart[NoteData]):
         self.data.ignored_offers += 1
         self.mark("recall")
 
+    @action(rule="M10", timers=[RoundDue])
+    def set_next_round(self, event: PlanRound) -> None:
+        """At the next schedule's time, or at midnight."""
+        self.data.last_round, self.data.planned_from = event.began_at, event.planned_from
+        if event.next_at:
+            self.start_timer(RoundDue, event.next_at)
+        else:
+            self.cancel_timer(RoundDue)
+
+    @action("archive_round", rule="M10")
+    def ask_for_round(self) -> None:
+        """The round reads files, so it waits in the outbox for a worker."""
+        self.emit(ArchiveRound())
+
+    @action(rule="M10")
+    def tally_offer(self, event: Tally) -> None:
+        """Count it towards the schedules' daily limits and cooldowns."""
+        offers = [*self.data.offers, PastOffer(self.now, event.schedule, event.note)]
+        latest = {each.schedule: each for each in offers}
+        self.data.offers = [each for each in offers if each is latest[each.schedule] or self.now - each.at < _TALLIED]
+
     def settled(self) -> None:
-        self.data.state = next(state for state in STATES if self.is_in(state))
-        self._set_timers()
+        if self.is_in("kept"):
+            self.data.state = next(state for state in STATES if self.is_in(state))
+            self._set_timers()
 
     def missed(self, timer: object, refusal: Refusal, due: datetime) -> None:
         # A new policy or zone can put a deadline later than the timer that was set for it.

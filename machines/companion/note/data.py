@@ -44,6 +44,14 @@ class Record:
 RECORDED = tuple(attrs.fields_dict(Record))
 
 
+@attrs.frozen
+class PastOffer:
+    at: datetime
+    schedule: str
+    note: str
+    """Its file's name."""
+
+
 @attrs.define
 class NoteData(Record):
     state_since: date | None = None
@@ -55,3 +63,10 @@ class NoteData(Record):
     """What its file was last known to say. This tells an edit by hand from a change not yet written."""
     offered_at: datetime | None = None
     ignored_offers: int = 0
+
+    # Only the instance that stands for the whole archive uses these.
+    offers: list[PastOffer] = attrs.Factory(list)
+    """Those of the last two days, and each schedule's latest: all that daily limits and cooldowns count."""
+    last_round: datetime | None = None
+    planned_from: str = ""
+    """A digest of the files and the zone that the next round's time was worked out from."""

@@ -1,6 +1,6 @@
 """The events of the note chart."""
 
-from datetime import date
+from datetime import date, datetime
 from typing import Any
 
 import attrs
@@ -94,12 +94,12 @@ class Saved(FileValues):
     """These values were written to the note's file."""
 
 
-@timer_event("decay", rule="M5", sendable=True)
+@timer_event("decay", rule="M5", sendable=True, can_wait=True)
 class Decay:
     """The note has been left alone long enough to cool one step."""
 
 
-@timer_event("doubt", rule="M6", sendable=True)
+@timer_event("doubt", rule="M6", sendable=True, can_wait=True)
 class Doubt:
     """The note has gone unverified long enough for its confidence to fall."""
 
@@ -120,3 +120,25 @@ class Offered:
 
     cooldown_hours: float = about("The least time between two offers.", default=24, validator=_not_negative)
     timed: bool = about("Whether a clock chose the moment, not a person.", default=False)
+
+
+@host_event("plan_round", rule="M10")
+class PlanRound:
+    """The archive has had its round: its files were brought up to date, and its due schedules ran."""
+
+    began_at: datetime = about("When it began. Schedules' times up to then are dealt with.")
+    next_at: datetime | None = about("When the next round is. Left out, there is none.", default=None)
+    planned_from: str = about("A digest of what that time was worked out from.", default="")
+
+
+@timer_event("round_due", rule="M10", can_wait=True)
+class RoundDue:
+    """A schedule's time has come, or a new day."""
+
+
+@host_event("tally", rule="M10")
+class Tally:
+    """A schedule has offered one of the archive's notes."""
+
+    schedule: str = about("The schedule's id.")
+    note: str = about("The name of the note's file.")

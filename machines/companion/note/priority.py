@@ -4,6 +4,7 @@ from datetime import date
 
 import attrs
 
+from turnchart.machines.companion.note.cadence import review_day
 from turnchart.machines.companion.note.data import Record
 from turnchart.machines.companion.policy import Policy
 
@@ -24,7 +25,7 @@ class Priority:
 
 
 def priority_of(note: Record, relevance: float, today: date, policy: Policy) -> Priority:
-    risk = _risk(note.next_review, today, policy)
+    risk = _risk(review_day(note), today, policy)
     importance, state = _IMPORTANCE[note.importance], _STATE[note.state]
     reuse = min(1.0, note.review_success / policy.reuse_reviews)
     total = (

@@ -13,6 +13,7 @@ CREATIONS = [Send("create", {"title": "签证", "state": state}) for state in WA
 IMPORTANT = Send("create", {"title": "签证", "importance": "high", "confidence": "high"})
 NEARLY_LEARNT = {"title": "签证", "interval_days": 60, "review_count": 4, "review_success": 4}
 TIMED_OFFER = Send("offer", {"timed": True}, when=lambda note, _: note.ignored < 2)
+PLAN = Send("plan_round", lambda _, now: {"began_at": now, "next_at": now + timedelta(days=1)})
 DATES = ("last_seen", "last_reviewed", "next_review", "state_since", "first_met", "on_file")
 COUNTERS = ("interval_days", "interval", "review_count", "review_success", "review_fail", "reviews", "helpful")
 
@@ -56,6 +57,18 @@ class NoteProperties(Properties):
             ignore=(*DATES, "last_verified"),
             steps=600,
         ),
+        Search(
+            "the archive's rounds",
+            [
+                PLAN,
+                Send("plan_round", lambda _, now: {"began_at": now}),
+                Send("tally", {"schedule": "evening", "note": "visa.md"}),
+            ],
+            calendar=None,
+            ignore=("offers", "last_round"),
+            downtime=True,
+            steps=200,
+        ),
     )
     together = Search("", [TIMED_OFFER], setup=[CREATE], ignore=(*DATES, "last_verified"))
 
@@ -66,6 +79,7 @@ class NoteProperties(Properties):
     last_verified: date | None = None
     offered_at: datetime | None = None
     ignored: int = 0
+    round_asked: bool = False
 
     @always("M6", "last_verified moves only on verify, or by hand")
     def verified_means_verified(self, seen: Seen) -> bool:
@@ -77,7 +91,7 @@ class NoteProperties(Properties):
 
     @always("M2", "only feedback, decay and edits move a note")
     def stays_put(self, seen: Seen) -> bool:
-        moves = seen.name in ("create", "adopt", "edited", "feedback", "decay")
+        moves = seen.name in ("create", "adopt", "edited", "feedback", "decay") or "archive" in seen.states
         return moves or not seen.alone or (_state(seen), seen.data.interval_days) == (self.state, self.interval)
 
     @always("M2", "a helpful review warms it one step at most, and to hot only at high importance", on="feedback")
@@ -109,7 +123,12 @@ class NoteProperties(Properties):
     def does_not_interrupt(self, seen: Seen) -> bool:
         return not (seen.event.timed and seen.wrote_at and seen.at - seen.wrote_at < seen.policy.writing_window)
 
+    @always("M10", "an archive asks for no round while one is waiting", on="archive_round")
+    def asks_once(self, seen: Seen) -> bool:
+        return not self.round_asked
+
     def learn(self, seen: Seen) -> None:
+        self.round_asked = seen.name == "round_due" or (self.round_asked and seen.name != "plan_round")
         data = seen.data
         self.state, self.interval, self.last_verified = _state(seen), data.interval_days, data.last_verified
         self.reviews, self.helpful = data.review_count, data.review_success

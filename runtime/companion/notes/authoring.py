@@ -15,7 +15,7 @@ from turnchart.machines.errors import InvalidEvent, unknown
 from turnchart.runtime.companion.notes import tracking
 from turnchart.runtime.companion.notes.archive import Archive
 from turnchart.runtime.companion.notes.listing import rebuild_listing, update_listings
-from turnchart.runtime.companion.notes.outcomes import Changed
+from turnchart.runtime.companion.notes.results import Changed
 from turnchart.store.companion.archive import writer
 from turnchart.store.companion.archive.layout import INDEX, TAGS
 from turnchart.store.companion.archive.reader import TYPES, StoredNote, read_note

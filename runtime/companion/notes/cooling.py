@@ -10,14 +10,14 @@ from turnchart.machines.companion.note.data import STATES
 from turnchart.machines.companion.note.secrets import refuse_secret
 from turnchart.machines.errors import InvalidEvent
 from turnchart.runtime.companion.notes.archive import Archive
-from turnchart.runtime.companion.notes.outcomes import Outcome
 from turnchart.runtime.companion.notes.recall import is_due
+from turnchart.runtime.companion.notes.results import Serializable
 from turnchart.store.companion.archive import heartbeat
 from turnchart.store.companion.workspace.errors import FileError
 
 
 @attrs.frozen
-class Cooling(Outcome):
+class Cooling(Serializable):
     pending: list[str]
     """The daily notes that await cooling."""
     state: dict[str, Any]

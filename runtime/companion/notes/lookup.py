@@ -6,7 +6,7 @@ from turnchart.machines.errors import InvalidEvent
 from turnchart.runtime.companion.notes.archive import Archive
 from turnchart.runtime.companion.notes.tracking import is_plain_name
 from turnchart.store.companion.archive.reader import StoredNote, read_note
-from turnchart.store.companion.archive.relevance.scoring import Query
+from turnchart.store.companion.archive.relevance.scoring import SearchText
 from turnchart.store.companion.archive.relevance.terms import term_set
 from turnchart.store.companion.archive.retrievals import printable
 from turnchart.store.companion.workspace.markdown import fold
@@ -33,7 +33,7 @@ def find_note(archive: Archive, words: str, *, by_keywords: bool = True) -> Stor
         if is_plain_name(name) and archive.layout.stamp(name):
             return read_note(archive.layout.cold.read(name))
     near = [match.note for match in archive.finder().search(given, 200, full_text=False)]
-    keywords = {term.text for term in Query(given).keywords()}
+    keywords = {term.text for term in SearchText(given).keywords()}
     wanted, names = fold(given.removesuffix(".md")), archive.opened.cache.names()
     slugs = [name for name in names if wanted in (fold(name[:-3]), fold(name[:-3].rpartition("/")[2]))]
     found = [note for note in near if fold(note.title) == wanted]

@@ -14,10 +14,16 @@ from turnchart.machines.core.codec import check_name
 from turnchart.machines.errors import InvalidEvent, InvalidSetting
 from turnchart.runtime.base import BaseRuntime
 from turnchart.runtime.companion.notes import authoring, cooling, recall, report, tracking, upkeep
-from turnchart.runtime.companion.notes.archive import LONE_SUBJECT, Archive, people, workspace_layout
-from turnchart.runtime.companion.notes.delivery import Run, Runner, load_schedules
+from turnchart.runtime.companion.notes.archive import (
+    LONE_SUBJECT,
+    Archive,
+    collecting_problems,
+    people,
+    workspace_layout,
+)
 from turnchart.runtime.companion.notes.lookup import NoSuchNote, find_note
-from turnchart.runtime.companion.notes.outcomes import Changed, Found
+from turnchart.runtime.companion.notes.offering import Runner, ScheduleRun, load_schedules
+from turnchart.runtime.companion.notes.results import Changed, Found
 from turnchart.store.companion.archive.cache import Progress
 from turnchart.store.companion.archive.layout import Layout
 from turnchart.store.companion.archive.reader import StoredNote, split_items
@@ -85,9 +91,10 @@ class Notes:
         with self._open() as archive:
             return find_note(archive, _text(note))
 
-    def validate(self) -> upkeep.Checked:
+    def validate(self, *, strict: bool = False) -> upkeep.Checked:
+        """With `strict`, a warning fails the check too."""
         with self._open() as archive:
-            return upkeep.validate(archive)
+            return upkeep.validate(archive, strict=strict)
 
     def rebuild(self) -> upkeep.Repaired:
         """Read every note again, and write index.md, tags.json and the search cache from them."""
@@ -146,7 +153,7 @@ class Notes:
         with self._open() as archive:
             return recall.feedback(archive, find_note(archive, _text(note)), event, _text(query), id=id)
 
-    def session(self, ask: Callable[[StoredNote], str]) -> recall.Session:
+    def session(self, ask: Callable[[StoredNote], str]) -> recall.ReviewSession:
         """Go through the due notes. `ask` returns y, n, s (skip) or q (quit); each answer is stored at once."""
         due = self.due()
         reviewed, skipped = [], []
@@ -162,11 +169,11 @@ class Notes:
                     reviewed.append(self.feedback(match.note.name, answer == "y", query="review session"))
             except (FileError, NoSuchNote) as error:
                 due.problems.append(error if isinstance(error, FileError) else FileError(match.note.name, "it is gone"))
-        with self._open() as archive, upkeep.noting(archive):
+        with self._open() as archive, collecting_problems(archive):
             if reviewed:
                 cooling.note_sweep(archive)
         problems = [*due.problems, *archive.problems, *(p for each in reviewed for p in each.problems)]
-        return recall.Session(reviewed, skipped, len(due) - len(reviewed) - len(skipped), problems)
+        return recall.ReviewSession(reviewed, skipped, len(due) - len(reviewed) - len(skipped), problems)
 
     def report(self) -> report.Report:
         with self._open() as archive:
@@ -178,14 +185,14 @@ class Notes:
             first, *rest = (find_note(archive, _text(note), by_keywords=False) for note in (target, *sources))
             return authoring.merge(archive, first, rest)
 
-    def schedule(self, schedule_id: str | None = None, *, preview: bool = False, context: str = "") -> Run:
+    def schedule(self, schedule_id: str | None = None, *, preview: bool = False, context: str = "") -> ScheduleRun:
         """Run the schedules whose time it is, or one by its id. The offers count as made: the caller delivers them."""
         with self._open(speaking=not preview) as archive:
             return Runner(archive, load_schedules(archive.layout, None), None, _text(context), preview).run(schedule_id)
 
     def bridge(
         self, config: Place | None = None, *, dry_run: bool = False, schedule_id: str | None = None, context: str = ""
-    ) -> Run:
+    ) -> ScheduleRun:
         """Run the schedules, and deliver under the bridge's policy. In `stdout` mode, the caller prints."""
         layout = self._layout(self._subject())
         found = find_bridge_config(layout.workspace) if config is None else read_bridge_config(read_text(config))

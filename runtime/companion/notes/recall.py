@@ -1,14 +1,16 @@
 """Bringing notes back, and learning whether that helped."""
 
+from datetime import date
+
 import attrs
 
 from turnchart.machines.companion.note import Feedback, cadence
 from turnchart.machines.errors import InvalidEvent
 from turnchart.runtime.companion.notes import tracking
 from turnchart.runtime.companion.notes.archive import Archive
-from turnchart.runtime.companion.notes.outcomes import Changed, Found, Outcome
+from turnchart.runtime.companion.notes.results import Changed, Found, Serializable
 from turnchart.store.companion.archive.reader import StoredNote
-from turnchart.store.companion.archive.relevance.finder import Match
+from turnchart.store.companion.archive.relevance.finder import Finder, Match
 from turnchart.store.companion.workspace.errors import FileError
 
 OFFERED, MISSED, REVIEWED = "offered", "no match", "feedback"
@@ -16,7 +18,7 @@ OFFERED, MISSED, REVIEWED = "offered", "no match", "feedback"
 
 
 @attrs.frozen
-class Session(Outcome):
+class ReviewSession(Serializable):
     reviewed: list[Changed]
     skipped: list[str]
     left: int
@@ -27,7 +29,7 @@ def is_due(archive: Archive, note: StoredNote) -> bool:
     """A dormant note is left in peace, unless it graduated and its yearly review has come."""
     record = note.record
     awake = record.state != "dormant" or cadence.graduated(record, archive.runtime.policy)
-    return awake and record.next_review is not None and record.next_review <= archive.today
+    return awake and (cadence.review_day(record) or date.max) <= archive.today
 
 
 def due(archive: Archive) -> Found:
@@ -36,15 +38,15 @@ def due(archive: Archive) -> Found:
     return Found(sorted(matches, key=lambda match: -match.priority.total), archive.all_problems())
 
 
-def allowed(archive: Archive, text: str, limit: int | None) -> list[Match]:
+def allowed(finder: Finder, text: str, limit: int | None) -> list[Match]:
     """One note by default, and three at most (M8)."""
-    policy = archive.runtime.policy
+    policy = finder.policy
     limit = min(policy.recall_default if limit is None else check_limit(limit), policy.recall_most)
-    return archive.finder(by_meaning=True).worth_offering(text)[:limit]
+    return finder.worth_offering(text)[:limit]
 
 
 def resurface(archive: Archive, text: str, limit: int | None) -> Found:
-    matches = allowed(archive, text, limit)
+    matches = allowed(archive.finder(by_meaning=True), text, limit)
     if text.strip():
         archive.log(text, [match.note.name for match in matches], OFFERED if matches else MISSED)
     return Found(matches, archive.all_problems())

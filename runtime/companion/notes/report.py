@@ -7,7 +7,7 @@ from itertools import combinations
 import attrs
 
 from turnchart.runtime.companion.notes.archive import Archive
-from turnchart.runtime.companion.notes.outcomes import Outcome
+from turnchart.runtime.companion.notes.results import Serializable
 from turnchart.store.companion.archive import retrievals
 from turnchart.store.companion.archive.layout import LOG
 from turnchart.store.companion.archive.reader import StoredNote
@@ -23,7 +23,7 @@ _CROWD = 30
 
 
 @attrs.frozen
-class Tally(Outcome):
+class NoteFeedback(Serializable):
     slug: str
     title: str
     helpful: int
@@ -31,13 +31,13 @@ class Tally(Outcome):
 
 
 @attrs.frozen
-class Miss(Outcome):
+class Miss(Serializable):
     query: str
     times: int
 
 
 @attrs.frozen
-class Overlap(Outcome):
+class Overlap(Serializable):
     slugs: tuple[str, str]
     similarity: float
     """The share of the shorter note's terms that the other has too."""
@@ -46,11 +46,11 @@ class Overlap(Outcome):
 
 
 @attrs.frozen
-class Report(Outcome):
-    never_recalled: list[Tally]
+class Report(Serializable):
+    never_recalled: list[NoteFeedback]
     unmatched_queries: list[Miss]
-    unhelpful: list[Tally]
-    repeatedly_useful: list[Tally]
+    unhelpful: list[NoteFeedback]
+    repeatedly_useful: list[NoteFeedback]
     overlapping: list[Overlap]
     problems: list[FileError]
 
@@ -68,7 +68,7 @@ def report(archive: Archive) -> Report:
     aliases |= {fold(alias): note.name for note in notes for alias in (note.name, archive.layout.prefix + note.name)}
     logged = Counter((aliases.get(fold(name)), row.useful) for row in rows for name in row.matched)
     tallies = [
-        Tally(
+        NoteFeedback(
             note.slug,
             note.title,
             max(note.record.review_success, logged[note.name, True]),

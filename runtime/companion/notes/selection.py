@@ -9,10 +9,9 @@ from turnchart.machines.companion.note import cadence
 from turnchart.machines.companion.note.data import LEVELS
 from turnchart.machines.companion.policy import Policy
 from turnchart.runtime.companion.notes import tracking
-from turnchart.runtime.companion.notes.archive import Archive
-from turnchart.runtime.companion.notes.upkeep import noting
+from turnchart.runtime.companion.notes.archive import Archive, collecting_problems
 from turnchart.store.companion.archive.relevance.finder import Match
-from turnchart.store.companion.archive.timing.ledger import Ledger
+from turnchart.store.companion.archive.timing.history import OfferHistory
 from turnchart.store.companion.archive.timing.schedules import Schedule
 
 
@@ -26,15 +25,17 @@ class Selector:
 
     archive: Archive
     zone: tzinfo
-    ledger: Ledger
+    history: OfferHistory
     context: str
     preview: bool
 
     def check_time(self, schedule: Schedule) -> None:
+        if not schedule.cron:
+            raise Skipped("it has no cron or time, so it runs only by its id")
         slot = current_slot(schedule, self.archive.now, self.zone, self.archive.runtime.policy)
         if slot is None:
             raise Skipped(f"it is not its time ({schedule.cron}, {self.zone})")
-        if self.ledger.since(slot, schedule.id):
+        if self.history.since(slot, schedule.id):
             raise Skipped(f"it has run for {slot.astimezone(self.zone):%H:%M} already")
 
     def delivery_mode(self, schedule: Schedule) -> str:
@@ -45,17 +46,17 @@ class Selector:
             raise Skipped(f"it is in its quiet hours ({quiet})")
         return quiet.delivery_mode
 
-    def check_limits(self, schedule: Schedule, others: Ledger) -> None:
+    def check_limits(self, schedule: Schedule, others: OfferHistory) -> None:
         """`others` may leave out what this schedule has offered in this very run."""
         if self.preview:
             return
         if others.within(schedule.global_cooldown_hours, self.archive.now):
             raise Skipped(f"a note was offered in the last {schedule.global_cooldown_hours:g} hours")
-        if self.ledger.left_today(schedule.max_total_per_day, self.archive.now, self.zone) == 0:
+        if self.history.fills_the_day(schedule.max_total_per_day, self.archive.now, self.zone):
             raise Skipped(f"max_total_per_day ({schedule.max_total_per_day}) has been reached")
 
     def choose(self, schedule: Schedule) -> list[Match]:
-        self.check_limits(schedule, self.ledger)
+        self.check_limits(schedule, self.history)
         if schedule.context_required and not self.context.strip() and not self.preview:
             raise Skipped("it needs a context, and none was given")
         matches = self._ranked()
@@ -91,7 +92,7 @@ class Selector:
             filters["allowed_states"] = lambda match: match.note.record.state in schedule.allowed_states
             filters["min_importance"] = lambda match: match.note.record.importance in levels
             if schedule.require_due:
-                filters["require_due"] = lambda match: (match.note.record.next_review or date.max) <= today
+                filters["require_due"] = lambda match: (cadence.review_day(match.note.record) or date.max) <= today
             if schedule.require_relevance:
                 filters["min_relevance"] = lambda m: (
                     m.evidence.enough and m.priority.relevance >= schedule.min_relevance
@@ -100,8 +101,8 @@ class Selector:
 
     def _rested(self, schedule: Schedule, match: Match) -> bool:
         now, name = self.archive.now, match.note.name
-        if not self.ledger.within(schedule.cooldown_hours, now, note=name):
-            with noting(self.archive, name):
+        if not self.history.within(schedule.cooldown_hours, now, note=name):
+            with collecting_problems(self.archive, name):
                 data = tracking.charted(self.archive, name)
                 return data is None or cadence.rested(data, schedule.cooldown_hours, now)
         return False

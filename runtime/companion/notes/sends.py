@@ -6,8 +6,7 @@ from contextlib import contextmanager
 from turnchart.machines.companion.note import Adopt
 from turnchart.runtime.base import BaseRuntime
 from turnchart.runtime.companion.notes import tracking
-from turnchart.runtime.companion.notes.archive import Archive, workspace_layout
-from turnchart.runtime.companion.notes.upkeep import noting
+from turnchart.runtime.companion.notes.archive import Archive, collecting_problems, workspace_layout
 from turnchart.runtime.engine.result import Request
 from turnchart.runtime.engine.subject import log
 from turnchart.store.companion.archive.reader import read_note
@@ -24,7 +23,7 @@ def following_file(runtime: BaseRuntime, request: Request) -> Iterator[None]:
         return
     with archive.exclusively():
         note = None
-        with noting(archive, name):
+        with collecting_problems(archive, name):
             note = read_note(archive.layout.cold.read(name))
             tracking.track(archive, note)
         yield

@@ -11,13 +11,12 @@ from typing import Any, TypeVar
 import attrs
 
 from turnchart.machines.companion.note import Adopt, Edited, NoteData, Saved
-from turnchart.machines.companion.note.data import STATES, Record
+from turnchart.machines.companion.note.data import Record
 from turnchart.machines.companion.note.events import FileValues
 from turnchart.machines.core.codec import MAX_NAME
-from turnchart.machines.errors import SnapshotError
 from turnchart.runtime.companion.notes.archive import Archive
 from turnchart.runtime.companion.notes.listing import update_listings
-from turnchart.runtime.companion.notes.outcomes import Changed
+from turnchart.runtime.companion.notes.results import Changed
 from turnchart.store.companion.archive.layout import is_note
 from turnchart.store.companion.archive.reader import StoredNote, read_note
 from turnchart.store.companion.archive.writer import with_values
@@ -85,6 +84,11 @@ def as_tracked(archive: Archive, note: StoredNote) -> NoteData:
     return attrs.evolve(data, **edits, state_since=archive.today if moved else data.state_since)
 
 
+def is_tracked(archive: Archive, note: StoredNote) -> bool:
+    data = charted(archive, note.name)
+    return data is not None and data.on_file is not None and not hand_edits(data, note.record)
+
+
 def track(archive: Archive, note: StoredNote) -> None:
     """Adopt a note that the chart has not met, or tell it what was edited by hand."""
     data, key = charted(archive, note.name), key_of(note.name)
@@ -129,43 +133,3 @@ def apply(archive: Archive, note: StoredNote, event: Any, *, id: str | None = No
     track(archive, note)
     result = archive.send(key_of(note.name), event, id=id, **flags)
     return attrs.evolve(save(archive, note), result=result)
-
-
-def write_back(archive: Archive) -> None:
-    """Write the files of the notes whose charts have moved on by themselves, as they do when a timer fires."""
-    cache, failures = archive.opened.cache, len(archive.problems)
-    keys, seq = _unsaved_since(archive, cache.fact("written"))
-    saved = []
-    for name in filter(None, (name_of(archive, key) for key in keys)):
-        try:
-            note = read_note(archive.layout.cold.read(name))
-            track(archive, note)
-            saved.append(save(archive, note, listings=False).note)
-        except FileError as error:
-            archive.problems.append(error)
-    if saved:
-        update_listings(archive, saved)
-    if len(archive.problems) == failures and cache.fact("written") != str(seq):
-        cache.set_fact("written", str(seq))
-
-
-def _unsaved_since(archive: Archive, mark: str | None) -> tuple[list[str], int]:
-    """The keys with changes to write, looking only at those that the log names after entry `mark`."""
-    with archive.runtime.store.reading() as transaction:
-        view = archive.runtime.engine.session(transaction, archive.subject, archive.now)
-        seq = view.row.seq if view.row else 0
-        entries = transaction.entries(archive.subject, after=int(mark), limit=1000) if mark else []
-        # The log may have been pruned, or replaced.
-        if mark is None or len(entries) != seq - int(mark):
-            keys = {each.key for each in transaction.snapshots(archive.subject, "note", STATES)}
-        else:
-            keys = {entry.key for entry in entries if entry.machine == "note"}
-        unsaved = []
-        for key in sorted(keys):
-            try:
-                data = view.instance("note", key).data
-            except SnapshotError as error:
-                archive.problems.append(FileError(f"{key}.md", str(error)))
-            else:
-                unsaved += [key] if data.on_file and data.changes_from(data.on_file) else []
-    return unsaved, seq

@@ -1,6 +1,5 @@
 """Recall as part of a turn: what the prompt carries, and the tool that reports how it was received."""
 
-import json
 import os
 from collections.abc import Mapping
 from datetime import datetime, timedelta
@@ -13,15 +12,17 @@ from turnchart.machines.core.codec import read_event
 from turnchart.machines.core.wording import one_line
 from turnchart.machines.errors import InvalidEvent, TurnchartError
 from turnchart.runtime.base import BaseRuntime
-from turnchart.runtime.companion.notes import recall, tracking
+from turnchart.runtime.companion.notes import backlog, recall
 from turnchart.runtime.companion.notes.archive import Archive, workspace_layout
 from turnchart.runtime.companion.notes.lookup import find_note
-from turnchart.runtime.companion.notes.outcomes import Outcome
+from turnchart.runtime.companion.notes.results import Serializable
 from turnchart.runtime.engine.result import Result
 from turnchart.runtime.engine.subject import log
+from turnchart.runtime.turns.prompt import quoted
 from turnchart.store.companion.archive import retrievals
 from turnchart.store.companion.archive.layout import LOG
 from turnchart.store.companion.archive.reader import StoredNote
+from turnchart.store.companion.archive.relevance.finder import Match
 from turnchart.store.companion.workspace.errors import FileError
 
 FEEDBACK_TOOL: dict[str, Any] = {
@@ -47,10 +48,12 @@ _RELATED = (
 _AWAITING = "These may have been offered a little earlier:"
 _FEEDBACK = "Once the user shows whether one was of use, call `note_feedback`. If they let it pass, call nothing."
 _RECENT_ROWS = 40
+_WRITTEN_IN_A_TURN = 2
+_SECOND_LOOKS = 5
 
 
 @attrs.frozen
-class Recall(Outcome):
+class Recall(Serializable):
     notes: list[dict[str, Any]] = attrs.Factory(list)
     """The notes that M8 allows for this message."""
     prompt: str = ""
@@ -79,8 +82,11 @@ def recall_for_turn(
             if view.profile.hold(view.now, proactive=False):
                 return Recall()
         archive = Archive.open(runtime, subject, layout, at)
+        archive.in_turn = True
         with archive.exclusively():
-            return _recall(archive, message, limit)
+            recalled = _recall(archive, message, limit)
+            backlog.write_back(archive, _WRITTEN_IN_A_TURN)
+        return recalled
     except TurnchartError as error:
         log.warning("no notes were recalled: %s", error)
         return Recall()
@@ -114,9 +120,9 @@ def note_feedback(
 
 
 def _recall(archive: Archive, message: str, limit: int | None) -> Recall:
-    tracking.write_back(archive)
-    matches = recall.allowed(archive, message, limit)
+    matches = _current_matches(archive, message, limit)
     awaiting = _awaiting(archive)
+    archive.opened.cache.check(awaiting)
     for match in matches:
         if match.note.name not in awaiting:
             # The words that matched, not the message: people do not expect their chat in a log file.
@@ -129,6 +135,18 @@ def _recall(archive: Archive, message: str, limit: int | None) -> Recall:
         lines += [_AWAITING, *(_quoted(note, whole=False) for note in named)]
     prompt = "\n".join([*lines, _FEEDBACK]) if lines else ""
     return Recall([match.to_dict() for match in matches], prompt, bool(lines))
+
+
+def _current_matches(archive: Archive, message: str, limit: int | None) -> list[Match]:
+    """A turn checks few files and writes few, so those that it would quote are made current, and chosen again."""
+    finder, checked = archive.finder(by_meaning=True), set[str]()
+    for _ in range(_SECOND_LOOKS):
+        matches = recall.allowed(finder, message, limit)
+        names = {match.note.name for match in matches} - checked
+        checked |= names
+        if not names or not (finder.cache.check(names) | backlog.bring_up_to_date(archive, names)):
+            return matches
+    return []
 
 
 def _awaiting(archive: Archive) -> list[str]:
@@ -146,4 +164,4 @@ def _quoted(note: StoredNote, *, whole: bool) -> str:
     if whole:
         summary = [one_line(line, 300) for line in note.tldr[:5]] or [note.summary]
         shown |= {"summary": summary, "confidence": note.record.confidence}
-    return "- " + json.dumps(shown, ensure_ascii=False).replace("<", "\\u003c")
+    return f"- {quoted(shown)}"

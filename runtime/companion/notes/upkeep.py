@@ -1,36 +1,29 @@
 """Work on the whole archive: set-up and repair, checking, rebuilding and decay."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from typing import Any
 
 import attrs
 
 from turnchart.machines.companion.note import Decay, Doubt, cadence
 from turnchart.machines.companion.note.data import Record
-from turnchart.machines.errors import SnapshotError
-from turnchart.runtime.companion.notes import tracking
-from turnchart.runtime.companion.notes.archive import Archive
+from turnchart.runtime.companion.notes import backlog, tracking
+from turnchart.runtime.companion.notes.archive import Archive, collecting_problems
 from turnchart.runtime.companion.notes.listing import rebuild_listing
-from turnchart.runtime.companion.notes.outcomes import Outcome
+from turnchart.runtime.companion.notes.recall import is_due
+from turnchart.runtime.companion.notes.results import Serializable
 from turnchart.store.companion.archive import heartbeat, listings, retrievals, writer
 from turnchart.store.companion.archive.jsonfile import read_object
 from turnchart.store.companion.archive.layout import INDEX, LOG, SCHEDULE, TAGS, TEMPLATE
-from turnchart.store.companion.archive.reader import StoredNote
+from turnchart.store.companion.archive.reader import TEMPLATE_HINTS, StoredNote, read_note
 from turnchart.store.companion.archive.timing.schedules import read_schedules
 from turnchart.store.companion.workspace.errors import FileError
 
-_TEMPLATE = {
-    "tldr": ["The conclusion, in a line or two"],
-    "type": ["experience"],
-    "semantic_context": ["What it is good for"],
-    "triggers": ["A phrase that someone would really say"],
-    "scenarios": ["A situation that calls for it"],
-}
+_LONG_OVERDUE = 90
 
 
 @attrs.frozen
-class Repaired(Outcome):
+class Repaired(Serializable):
     notes: int
     written: list[str]
     """The files that were created or changed."""
@@ -38,23 +31,23 @@ class Repaired(Outcome):
 
 
 @attrs.frozen
-class Checked(Outcome):
+class Checked(Serializable):
     ok: bool
     notes: int
     problems: list[FileError]
     warnings: list[FileError]
-    """Nothing is wrong with these, but a rebuild would change them."""
+    """Listings that a rebuild would change, and notes that work but need attention."""
 
 
 @attrs.frozen
-class Cooled(Outcome):
+class Cooled(Serializable):
     slug: str
     title: str
     changes: dict[str, tuple[Any, Any]]
 
 
 @attrs.frozen
-class Decayed(Outcome):
+class Decayed(Serializable):
     dry_run: bool
     changed: list[Cooled]
     problems: list[FileError]
@@ -63,16 +56,16 @@ class Decayed(Outcome):
 def create_missing(archive: Archive) -> list[str]:
     """The folder, the template, the log and the heartbeat state. What is there is left as it is."""
     layout, written = archive.layout, []
-    template = writer.new_note(Record("Title: the lesson in one line"), _TEMPLATE)
+    template = writer.new_note(Record("Title: the lesson in one line"), TEMPLATE_HINTS | {"type": ["experience"]})
     if not layout.stamp(TEMPLATE):
-        with noting(archive):
+        with collecting_problems(archive):
             layout.cold.edit(TEMPLATE, lambda file: file.rewrite(file.text or template))
             written.append(TEMPLATE)
     if not layout.stamp(LOG):
-        with noting(archive):
+        with collecting_problems(archive):
             layout.generated.edit(LOG, lambda file: retrievals.with_rows(file, []))
             written.append(LOG)
-    with noting(archive):
+    with collecting_problems(archive):
         if "coldMemory" not in read_object(layout.memory.read(heartbeat.HEARTBEAT)):
             heartbeat.update(layout.memory, lambda _: {})
             written.append(heartbeat.HEARTBEAT)
@@ -94,33 +87,48 @@ def rebuild(archive: Archive) -> Repaired:
     adopt_all(archive, archive.fresh(everything=True).notes())
     written += [name for name in (INDEX, TAGS) if rebuild_listing(archive, name)]
     archive.finder(by_meaning=True)
-    with noting(archive):
+    with collecting_problems(archive):
         heartbeat.update(archive.layout.memory, lambda _: {"lastIndexRefresh": archive.stamp()})
     return Repaired(archive.opened.cache.size(), written, archive.all_problems())
 
 
 def adopt_all(archive: Archive, notes: Sequence[StoredNote]) -> None:
     for note in _each(archive, "Adopting notes", notes):
-        with noting(archive, note.name):
+        with collecting_problems(archive, note.name):
             tracking.track(archive, note)
+    # Here, so that it does not fall to the next turn.
+    backlog.take_stock(archive)
 
 
-def validate(archive: Archive) -> Checked:
+def keep_up(archive: Archive) -> None:
+    """Adopt what is new or edited, and write what has cooled. It never holds the workspace for long."""
+    with archive.opened.lock:
+        notes = archive.fresh().notes()
+    for note in notes:
+        with collecting_problems(archive, note.name):
+            if not tracking.is_tracked(archive, note):
+                with archive.briefly():
+                    tracking.track(archive, read_note(archive.layout.cold.read(note.name)))
+    archive.fire_timers()
+    backlog.write_back(archive)
+
+
+def validate(archive: Archive, *, strict: bool) -> Checked:
     cache, layout = archive.fresh(everything=True), archive.layout
     archive.problems += [FileError(note.name, cause, line) for note in cache.notes() for line, cause in note.flaws]
-    warnings = []
+    warnings = [FileError(note.name, cause) for note in cache.notes() for cause in _weaknesses(archive, note)]
     if not layout.cold.root.is_dir():
         archive.problems.append(FileError(layout.cold.root, "there is no such folder; `notes init` makes it"))
     for name in (INDEX, TAGS):
         wrong, behind = _listing_faults(archive, name)
         archive.problems += wrong
         warnings += behind
-    with noting(archive):
+    with collecting_problems(archive):
         read_schedules(layout.cold.read(SCHEDULE))
-    with noting(archive):
+    with collecting_problems(archive):
         heartbeat.read_state(layout.memory.read(heartbeat.HEARTBEAT))
     problems = archive.all_problems()
-    return Checked(not problems, cache.size(), problems, warnings)
+    return Checked(not (problems or (strict and warnings)), cache.size(), problems, warnings)
 
 
 def decay(archive: Archive, *, dry_run: bool, listings: bool) -> Decayed:
@@ -129,7 +137,7 @@ def decay(archive: Archive, *, dry_run: bool, listings: bool) -> Decayed:
         adopt_all(archive, notes)
         archive.fire_timers()
     for note in _each(archive, "Cooling notes", notes):
-        with noting(archive, note.name):
+        with collecting_problems(archive, note.name):
             data = tracking.as_tracked(archive, note)
             due = cadence.decayed(data, archive.today, archive.runtime.policy)
             if dry_run:
@@ -149,22 +157,20 @@ def decay(archive: Archive, *, dry_run: bool, listings: bool) -> Decayed:
     return Decayed(dry_run, changed, archive.all_problems())
 
 
-@contextmanager
-def noting(archive: Archive, name: str = "") -> Iterator[None]:
-    """One file's trouble is reported, and holds up no other."""
-    try:
-        yield
-    except FileError as error:
-        archive.problems.append(error)
-    except SnapshotError as error:
-        archive.problems.append(FileError(name, str(error)))
-
-
 def _each(archive: Archive, doing: str, notes: Sequence[StoredNote]) -> Iterator[StoredNote]:
     for done, note in enumerate(notes, 1):
         yield note
         if archive.progress and (done % 100 == 0 or done == len(notes)):
             archive.progress(doing, done, len(notes))
+
+
+def _weaknesses(archive: Archive, note: StoredNote) -> Iterator[str]:
+    if not note.tldr:
+        yield "its TL;DR is empty"
+    if (review := cadence.review_day(note.record)) is None:
+        yield "it has no date to count a review from, so it is never due"
+    elif is_due(archive, note) and (days := (archive.today - review).days) > _LONG_OVERDUE:
+        yield f"its review is {days} days overdue"
 
 
 def _listing_faults(archive: Archive, name: str) -> tuple[list[FileError], list[FileError]]:

@@ -1,118 +1,101 @@
-"""The worker's part: scheduled recalls, and decay written to the notes' files."""
+"""The worker's part: the rounds that wait in the outbox, and a patrol for files that no timer knows of yet."""
 
-import json
-import os
 from collections.abc import Iterator
-from datetime import date, datetime
+from datetime import datetime, timedelta
 from weakref import WeakKeyDictionary
 
 import attrs
 
-from turnchart.machines.core.times import check_moment
+from turnchart.machines.companion.note import Note
+from turnchart.machines.core.times import check_moment, to_micros
 from turnchart.machines.errors import TurnchartError
 from turnchart.runtime.base import BaseRuntime
-from turnchart.runtime.companion.notes import tracking, upkeep
-from turnchart.runtime.companion.notes.archive import LONE_SUBJECT, Archive, people, workspace_layout
-from turnchart.runtime.companion.notes.delivery import Runner, load_schedules
-from turnchart.runtime.companion.notes.selection import current_slot
+from turnchart.runtime.companion.notes.archive import ARCHIVE_KEY
+from turnchart.runtime.companion.notes.rounds import lone_owner, make_round
 from turnchart.runtime.engine.result import Result
 from turnchart.runtime.engine.subject import log
-from turnchart.store.companion.archive.layout import SCHEDULE, Layout
-from turnchart.store.companion.archive.timing.bridge import BridgeConfig, bridged_layout, find_bridge_config
-from turnchart.store.companion.archive.timing.schedules import Schedules
 
-_NO_POLICY = BridgeConfig(mode="message", max_candidates=0)
+PATROLLED = 100
+"""Workspaces a minute. A new schedule among 10,000 is found in 100 minutes, so it is not too late to run (G5)."""
+_LEASE = timedelta(minutes=5)
+_PAGE = 200
 
 
 @attrs.define
-class _Memory:
-    """What this process has dealt with. Losing it only means looking again: what went out is on file."""
-
-    minute: datetime | None = None
-    slots: dict[tuple[str, str], datetime] = attrs.Factory(dict)
-    kept_up: dict[str, date] = attrs.Factory(dict)
-    complaints: dict[str, str] = attrs.Factory(dict)
-
-    def complain(self, subject: str, message: str) -> None:
-        if self.complaints.get(subject) != message:
-            self.complaints[subject] = message
-            log.warning("notes of %r: %s", subject, message)
+class _Patrol:
+    minute: int
+    after: str = ""
 
 
-_memories: WeakKeyDictionary[BaseRuntime, _Memory] = WeakKeyDictionary()
+_patrols: WeakKeyDictionary[BaseRuntime, _Patrol] = WeakKeyDictionary()
 
 
 def run_schedules(runtime: BaseRuntime, now: datetime | None = None) -> list[Result]:
-    """Offer what each subject's schedules choose. It looks once a minute, however often it is called."""
-    now = runtime.now() if now is None else check_moment(now, "now")
-    memory, minute = _memories.setdefault(runtime, _Memory()), now.replace(second=0, microsecond=0)
-    if runtime.workspace is None or memory.minute == minute:
+    """Offer what the due schedules choose, and bring their archives' files up to date."""
+    if runtime.workspace is None or not runtime.registry.has(Note):
         return []
-    memory.minute = minute
-    results = []
-    for subject, may_speak in _owners(runtime):
+    now = None if now is None else check_moment(now, "now")
+    at = now or runtime.now()
+    for subject in _with_timer_due(runtime, to_micros(at)):
         try:
-            results += _serve(runtime, subject, now, memory, may_speak)
+            runtime.tick_subject(subject, at)
         except TurnchartError as error:
-            memory.complain(subject, str(error))
-    return results
+            log.warning("notes of %r: %s", subject, error)
+    return list(make_rounds(runtime, now))
 
 
-def _owners(runtime: BaseRuntime) -> Iterator[tuple[str, bool]]:
-    if runtime.workspace and runtime.workspace.pattern.per_subject:
-        yield from ((subject, True) for subject in runtime.store.subjects())
-    else:
-        known = people(runtime)
-        yield (known[0] if len(known) == 1 else LONE_SUBJECT), len(known) < 2
+def make_rounds(runtime: BaseRuntime, now: datetime | None = None) -> Iterator[Result]:
+    """`run_schedules`, for a caller that fires the timers itself."""
+    began = now or runtime.now()
+    while True:
+        with runtime.store.writing() as transaction:
+            lease = to_micros(began), to_micros((now or runtime.now()) + _LEASE)
+            rows = transaction.lease(*lease, ["upkeep"], limit=1)
+        if not rows:
+            break
+        if (results := _tried(runtime, rows[0].subject, now)) is not None:
+            with runtime.store.writing() as transaction:
+                transaction.update_queued(attrs.evolve(rows[0], status="done"))
+            yield from results
+    for subject in _patrol(runtime, began):
+        yield from _tried(runtime, subject, now) or ()
 
 
-def _serve(runtime: BaseRuntime, subject: str, now: datetime, memory: _Memory, may_speak: bool) -> list[Result]:
-    usual = workspace_layout(runtime, subject)
-    assert usual is not None
-    bridge = find_bridge_config(usual.workspace) or _NO_POLICY
-    layout = bridged_layout(usual, bridge)
-    if not os.path.isdir(layout.cold.root):
-        return []
-    archive = Archive.open(runtime, subject, layout, now)
-    if memory.kept_up.get(subject) != archive.today:
-        # Notes decay at midnight, so once a day is enough.
-        memory.kept_up[subject] = archive.today
-        with archive.exclusively():
-            upkeep.adopt_all(archive, archive.fresh().notes())
-            archive.fire_timers()
-            tracking.write_back(archive)
-            for problem in archive.all_problems():
-                log.warning("notes of %r: %s", subject, problem)
-    schedules = _schedules(layout, bridge)
-    if schedules is None or not (due := _newly_due(archive, schedules, memory)):
-        return []
-    if not may_speak:
-        memory.complain(
-            subject, 'several subjects share the workspace, so none is sent its notes; use "{subject}" in it'
-        )
-        return []
-    with archive.exclusively():
-        run = Runner(archive, schedules, bridge, preview=bridge.preview, dry_run=bridge.dry_run).run(only=due)
-    for skip in run.skipped:
-        log.info("notes of %r: schedule %s was skipped: %s", subject, skip.schedule, skip.reason)
-    for offer in run.offers if run.mode == "stdout" and not run.dry_run else ():
-        # A line of JSON, like all else that the worker prints.
-        print(json.dumps({"subject": subject, **offer.to_dict()}, ensure_ascii=False), flush=True)
-    return [offer.result for offer in run.offers if offer.result]
-
-
-def _schedules(layout: Layout, bridge: BridgeConfig) -> Schedules | None:
-    if not bridge.schedule_config and not layout.stamp(SCHEDULE):
+def _tried(runtime: BaseRuntime, subject: str, now: datetime | None) -> list[Result] | None:
+    try:
+        return make_round(runtime, subject, now or runtime.now())
+    except TurnchartError as error:
+        log.warning("notes of %r: %s", subject, error)
         return None
-    schedules = load_schedules(layout, bridge)
-    return schedules if schedules.enabled and bridge.enabled else None
 
 
-def _newly_due(archive: Archive, schedules: Schedules, memory: _Memory) -> set[str]:
-    due = set()
-    for schedule in schedules.each:
-        slot = current_slot(schedule, archive.now, schedules.zone or archive.zone, archive.runtime.policy)
-        if schedule.enabled and slot and memory.slots.get((archive.subject, schedule.id)) != slot:
-            memory.slots[archive.subject, schedule.id] = slot
-            due.add(schedule.id)
-    return due
+def _patrol(runtime: BaseRuntime, now: datetime) -> Iterator[str]:
+    """Nothing announces a file written by hand. A process looks at every workspace once, then at a few a minute."""
+    minute, patrol = int(now.timestamp()) // 60, _patrols.get(runtime)
+    if patrol and patrol.minute == minute:
+        return
+    _patrols[runtime] = onward = _Patrol(minute, patrol.after if patrol else "")
+    if owner := lone_owner(runtime):
+        yield owner
+    elif patrol is None:
+        yield from runtime.store.subjects()
+    else:
+        most = PATROLLED * abs(minute - patrol.minute)
+        with runtime.store.reading() as transaction:
+            later = transaction.subjects(after=patrol.after, limit=most)
+            earlier = transaction.subjects(after="", limit=most - len(later))
+        for subject in dict.fromkeys([*later, *earlier]):
+            onward.after = subject
+            yield subject
+
+
+def _with_timer_due(runtime: BaseRuntime, now: int) -> Iterator[str]:
+    after = (-1, "")
+    while True:
+        with runtime.store.reading() as transaction:
+            page = transaction.due_subjects(now, after=after, limit=_PAGE)
+            archives = [(subject, transaction.snapshot(subject, "note", ARCHIVE_KEY)) for _, subject in page]
+        if not page:
+            return
+        yield from (subject for subject, each in archives if each and each.due is not None and each.due <= now)
+        after = page[-1]

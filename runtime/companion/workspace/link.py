@@ -109,9 +109,9 @@ class WorkspaceLink(Connector):
                 log.error("%s", error)
 
     def work(self, now: datetime | None) -> Iterator[Result]:
-        from turnchart.runtime.companion.notes import run_schedules
+        from turnchart.runtime.companion.notes.worker import make_rounds
 
-        return iter(run_schedules(self.runtime, now) if self.runtime.registry.has(Note) else ())
+        return make_rounds(self.runtime, now) if self.runtime.registry.has(Note) else iter(())
 
     def sync(self, subject: str, at: datetime | None = None) -> list[Result]:
         """Tell the charts what has changed in the files. No timer fires, as timers are judged by these facts."""

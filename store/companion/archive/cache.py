@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import date
 from pathlib import Path
+from typing import Any
 
 from turnchart.machines.companion.note.data import DATES, Record
 from turnchart.machines.errors import StoreError
@@ -21,7 +22,7 @@ from turnchart.store.companion.workspace.errors import FileError, FileUnavailabl
 Progress = Callable[[str, int, int], None]
 """Called with what is being done, how many are done, and of how many."""
 
-VERSION = 1
+VERSION = 2
 """Raise it when notes are read or cut into terms differently: a cache of another version is rebuilt."""
 _SCHEMA = f"""
     BEGIN IMMEDIATE;
@@ -32,10 +33,14 @@ _SCHEMA = f"""
     CREATE VIRTUAL TABLE IF NOT EXISTS vocabulary USING fts5vocab (terms, row);
     CREATE TABLE IF NOT EXISTS vectors (digest BLOB PRIMARY KEY, vector BLOB NOT NULL) STRICT;
     CREATE TABLE IF NOT EXISTS facts (name TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT;
+    CREATE TABLE IF NOT EXISTS unwritten (key TEXT PRIMARY KEY, only_listings INTEGER NOT NULL) STRICT;
     PRAGMA user_version = {VERSION};
     COMMIT;
 """
 _BATCH = 500
+_SMALL = 500
+"""Up to this many notes, `glance` looks at every file."""
+_GLANCED_AT = 50
 _CLOCK_TICK_NS = 20_000_000
 
 
@@ -59,9 +64,13 @@ class Cache:
         """Read the notes that are new or were changed, and forget those that are gone."""
         if self._path and not self._path.exists():
             self.close()
-        stamps = self.layout.scan()
+        folders: dict[str, Stamp] = {}
+        stamps = self.layout.scan(folders)
+        seen = json.dumps(folders) if all(map(_is_settled, folders.values())) else ""
         digest = hashlib.sha256(marshal.dumps(stamps, 2)).hexdigest()
         if not everything and self.fact("scan") == digest:
+            if len(stamps) > _SMALL:
+                self.set_fact("folders", seen)
             return
         known = {os.fsdecode(name): stamp for name, stamp in self.rows("SELECT name, stamp FROM notes")}
         stale = [name for name, stamp in stamps.items() if everything or known.get(name) != str(stamp)]
@@ -74,6 +83,33 @@ class Cache:
             if progress:
                 progress("Reading notes", min(done + _BATCH, len(stale)), len(stale))
         self.set_fact("scan", digest if settled else "")
+        self.set_fact("folders", seen)
+
+    def glance(self, progress: Progress | None = None) -> None:
+        """`refresh`, at a cost that does not grow with the archive.
+
+        Adding, removing or replacing a file shows on its folder. Only for an edit in place do the files take turns.
+        """
+        folders = json.loads(self.fact("folders") or "{}")
+        moved = not folders or any(self.layout.stamp(name) != tuple(stamp) for name, stamp in folders.items())
+        if moved or (self._path and not self._path.exists()) or self.size() <= _SMALL:
+            self.refresh(progress)
+            return
+        sql = "SELECT id, name, stamp FROM notes WHERE id > ? ORDER BY id LIMIT ?"
+        rows = self.rows(sql, int(self.fact("glanced") or 0), _GLANCED_AT)
+        self._reread_changed([row[1:] for row in rows])
+        self.set_fact("glanced", str(rows[-1][0] if len(rows) == _GLANCED_AT else 0))
+
+    def check(self, names: Iterable[str]) -> bool:
+        """Read those of these notes again that have changed, and say whether any had."""
+        sql = "SELECT name, stamp FROM notes WHERE name = ?"
+        return self._reread_changed([row for name in names for row in self.rows(sql, os.fsencode(name))])
+
+    def _reread_changed(self, rows: Sequence[tuple[Any, ...]]) -> bool:
+        changed = [name for raw, stamp in rows if str(self.layout.stamp(name := os.fsdecode(raw))) != stamp]
+        for name in changed:
+            self.reread(name)
+        return bool(changed)
 
     def reread(self, name: str) -> None:
         with self.writing():
@@ -119,7 +155,7 @@ class Cache:
     def set_fact(self, name: str, value: str) -> None:
         self.rows("INSERT OR REPLACE INTO facts VALUES (?, ?)", name, value)
 
-    def rows(self, sql: str, *parameters: object) -> list[tuple]:  # type: ignore[type-arg]
+    def rows(self, sql: str, *parameters: object) -> list[tuple[Any, ...]]:
         try:
             return self._connected().execute(sql, parameters).fetchall()
         except sqlite3.Error as error:
@@ -150,8 +186,7 @@ class Cache:
         self.rows("DELETE FROM facts WHERE name IN ('scan', 'contents')")
         if stamp is None:
             return True
-        # A second edit within one tick of the file system's clock would leave the same stamp.
-        settled = abs(time.time_ns() - stamp[0]) > _CLOCK_TICK_NS
+        settled = _is_settled(stamp)
         insert = "INSERT INTO notes (name, stamp, note, problem) VALUES (?, ?, ?, ?) RETURNING id"
         try:
             note, body = self._parsed(name)
@@ -194,6 +229,11 @@ class Cache:
 
 class CacheDamaged(StoreError):
     """Doing the same again rebuilds it."""
+
+
+def _is_settled(stamp: Stamp) -> bool:
+    """A second edit within one tick of the file system's clock would leave the same stamp."""
+    return abs(time.time_ns() - stamp[0]) > _CLOCK_TICK_NS
 
 
 def _is_damage(error: sqlite3.Error) -> bool:

@@ -56,11 +56,11 @@ class Layout:
         prefix = "" if cold == workspace else cold.relative_to(workspace).as_posix() + "/"
         return cls(Folder(workspace), Folder(memory), Folder(cold), Folder(cold, _GENERATED_LIMIT), prefix)
 
-    def scan(self) -> dict[str, Stamp]:
-        """Every note's name and stamp. No file is opened."""
+    def scan(self, folders: dict[str, Stamp] | None = None) -> dict[str, Stamp]:
+        """Every note's name and stamp. No file is opened. `folders` is filled with those of the folders."""
         stamps: dict[str, Stamp] = {}
         try:
-            _walk(str(self.cold.root), "", stamps)
+            _walk(str(self.cold.root), "", stamps, {} if folders is None else folders)
         except FileNotFoundError:
             pass
         except OSError as error:
@@ -69,10 +69,13 @@ class Layout:
 
     def stamp(self, name: str) -> Stamp | None:
         try:
-            status = os.stat(self.cold.root / name)
+            return _stamp(os.stat(f"{self.cold.root}/{name}"))
         except (OSError, ValueError):
             return None
-        return status.st_ctime_ns, status.st_mtime_ns, status.st_size
+
+
+def _stamp(status: os.stat_result) -> Stamp:
+    return status.st_ctime_ns, status.st_mtime_ns, status.st_size
 
 
 def is_note(name: str) -> bool:
@@ -81,14 +84,15 @@ def is_note(name: str) -> bool:
     return base.endswith(".md") and base not in NOT_NOTES and base[0] != "."
 
 
-def _walk(directory: str, prefix: str, stamps: dict[str, Stamp]) -> None:
-    """This runs before every query. Looking files up from an open folder spares the kernel each one's whole path."""
+def _walk(directory: str, prefix: str, stamps: dict[str, Stamp], walked: dict[str, Stamp]) -> None:
+    """Looking files up from an open folder spares the kernel each one's whole path."""
     folders = []
     with ExitStack() as stack:
         place: str | int = directory
         if os.scandir in os.supports_fd:
             place = os.open(directory, os.O_RDONLY)
             stack.callback(os.close, place)
+        walked[prefix] = _stamp(os.stat(place))
         for entry in stack.enter_context(os.scandir(place)):
             name = entry.name
             if name[0] == ".":
@@ -97,12 +101,11 @@ def _walk(directory: str, prefix: str, stamps: dict[str, Stamp]) -> None:
                 folders.append(name)
             elif (lower := name.lower())[-3:] == ".md" and lower not in NOT_NOTES:
                 try:
-                    status = entry.stat()
-                    stamps[prefix + name] = status.st_ctime_ns, status.st_mtime_ns, status.st_size
+                    stamps[prefix + name] = _stamp(entry.stat())
                 except OSError:
                     stamps[prefix + name] = _UNREADABLE
     for name in folders:
         try:
-            _walk(os.path.join(directory, name), f"{prefix}{name}/", stamps)
+            _walk(os.path.join(directory, name), f"{prefix}{name}/", stamps, walked)
         except OSError:
             stamps[prefix + name] = _UNREADABLE

@@ -9,6 +9,7 @@ from typing import Any
 
 import attrs
 
+from turnchart.machines.companion.note.cadence import review_day
 from turnchart.machines.companion.note.data import COUNTERS, DATES
 from turnchart.store.companion.archive import jsonfile
 from turnchart.store.companion.archive.reader import StoredNote
@@ -82,7 +83,7 @@ def _index_entry(note: StoredNote) -> list[str]:
         "read when": "; ".join(note.scenarios),
         "confidence": record.confidence,
         "updated": updated(note),
-        "next review": record.next_review,
+        "next review": review_day(record),
     }
     lines = [f"  - {label}: {one_line(str(value or 'none'))}" for label, value in details.items()]
     return [f"- `{note.name}` — {one_line(note.summary)}", *lines]
@@ -154,7 +155,7 @@ def _span_of(file: TextFile, entry: dict[str, Any]) -> tuple[int, int] | None:
 
 
 def _tags_entry(note: StoredNote, prefix: str, old: dict[str, Any]) -> dict[str, Any]:
-    record, day = note.record, updated(note)
+    record, day = attrs.evolve(note.record, next_review=review_day(note.record)), updated(note)
     review = old["review"] if isinstance(old.get("review"), dict) else {}
     fresh: dict[str, Any] = {
         "title": note.title,

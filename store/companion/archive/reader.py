@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from datetime import date
+from itertools import chain
 from typing import Any
 
 import attrs
@@ -11,7 +12,7 @@ from turnchart.machines.companion.note.data import COUNTERS, DATES, LEVELS, STAT
 from turnchart.machines.companion.note.secrets import find_secret
 from turnchart.machines.core.times import YEARS
 from turnchart.machines.core.wording import one_line
-from turnchart.store.companion.archive.outline import SECTIONS, Outline, Spot, after_label, outline_of
+from turnchart.store.companion.archive.sections import SECTIONS, NoteSections, Spot, after_label, sections_of
 from turnchart.store.companion.workspace.markdown import DATE, fold, parse_date, plain
 from turnchart.store.companion.workspace.textfile import TextFile
 
@@ -19,6 +20,18 @@ TYPES = ("fact", "experience", "background")
 CHOICES: dict[str, tuple[str, ...]] = {"importance": LEVELS, "state": STATES, "confidence": LEVELS}
 COUNTER_KEYS = {fold(name): name for name in COUNTERS}
 
+TEMPLATE_HINTS = {
+    "tldr": ["The conclusion, in a line or two"],
+    "semantic_context": ["What it is good for"],
+    "triggers": ["A phrase that someone would really say"],
+    "scenarios": ["A situation that calls for it"],
+}
+"""What `_template.md` says in place of a note's words."""
+
+# Hui Yi leaves the first of these in every note that it creates, and has the second in its template.
+_HINT = re.compile(
+    "|".join([r"1-2 sentences: describe .*", r"\(optional — only add .*", *chain(*TEMPLATE_HINTS.values())])
+)
 _OPTIONAL = ("cadence", "last_seen", "last_reviewed", "next_review")
 _NOTHING = frozenset(
     {"", "-", "—", "–", "none", "null", "never", "n/a", "tbd", "unknown", "yyyy-mm-dd", "无", "暂无", "从未"}
@@ -76,7 +89,7 @@ def read_with_body(file: TextFile) -> tuple[StoredNote, str]:
     if seen := find_secret(file.text):
         cause = f"it seems to hold {seen.kind}; the note is left out until that is removed (M9)"
         raise file.error(cause, seen.line - 1)
-    outline = outline_of(file)
+    outline = sections_of(file)
     if outline.title is None or not outline.title.text:
         raise file.error("it has no title; begin it with a line such as '# Renewing the visa'", 0)
     values: dict[str, Any] = {"title": one_line(plain(outline.title.text), TITLE_LENGTH)}
@@ -102,18 +115,20 @@ def read_with_body(file: TextFile) -> tuple[StoredNote, str]:
     )
     known = {spot.index for each in outline.sections if each.field for spot in each.spots}
     known |= {each.index for each in outline.sections if each.field} | {outline.title.index}
-    return note, "\n".join(line for index, line in enumerate(file.lines) if line and index not in known)
+    rest = (line for index, line in enumerate(file.lines) if line and index not in known)
+    return note, "\n".join(line for line in rest if not _HINT.fullmatch(line))
 
 
 def split_items(text: str) -> list[str]:
     return [item.strip() for item in _ITEM_BREAK.split(text) if item.strip()]
 
 
-def _lines(outline: Outline, field: str) -> list[str]:
-    return [plain(spot.text) for section in outline.named(field) for spot in section.filled]
+def _lines(outline: NoteSections, field: str) -> list[str]:
+    spots = (spot for section in outline.named(field) for spot in section.filled)
+    return [plain(spot.text) for spot in spots if not _HINT.fullmatch(spot.text)]
 
 
-def _only(file: TextFile, outline: Outline, field: str) -> Spot | None:
+def _only(file: TextFile, outline: NoteSections, field: str) -> Spot | None:
     sections = outline.named(field)
     if len(sections) > 1:
         cause = f"{SECTIONS[field]!r} is there twice (first on line {sections[0].index + 1}); keep one"
@@ -139,7 +154,7 @@ def _day(file: TextFile, spot: Spot, field: str) -> date:
     return day
 
 
-def _counters(file: TextFile, outline: Outline) -> dict[str, int]:
+def _counters(file: TextFile, outline: NoteSections) -> dict[str, int]:
     _only(file, outline, "cadence")
     counters: dict[str, int] = {}
     for spot in (spot for section in outline.named("cadence") for spot in section.filled):
@@ -155,7 +170,7 @@ def _counters(file: TextFile, outline: Outline) -> dict[str, int]:
     return counters
 
 
-def _flaws(outline: Outline, record: Record) -> list[tuple[int | None, str]]:
+def _flaws(outline: NoteSections, record: Record) -> list[tuple[int | None, str]]:
     flaws: list[tuple[int | None, str]] = []
     if absent := [title for name, title in SECTIONS.items() if name not in _OPTIONAL and not outline.named(name)]:
         flaws.append((None, f"it has no section {', '.join(map(repr, absent))}"))

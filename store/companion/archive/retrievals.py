@@ -8,6 +8,9 @@ import attrs
 
 from turnchart.machines.companion.note.secrets import find_secret
 from turnchart.machines.core.wording import one_line as shortened
+from turnchart.store.companion.archive.layout import LOG
+from turnchart.store.companion.workspace.errors import FileUnavailable
+from turnchart.store.companion.workspace.folder import Folder
 from turnchart.store.companion.workspace.markdown import DATE, fold, one_line, parse_date, plain
 from turnchart.store.companion.workspace.textfile import TextFile
 
@@ -47,6 +50,20 @@ def with_rows(file: TextFile, rows: Sequence[Retrieval]) -> TextFile:
         last = max(index for index, line in enumerate(file.lines) if line.strip())
         return file.splice(last + 1, last + 1, lines)
     return file.append(lines) if lines else file
+
+
+def add_row(folder: Folder, row: Retrieval) -> None:
+    """In place where it can be: replacing the file would change its folder, and the next turn would list every note."""
+    file = folder.read(LOG)
+    grown, path = with_rows(file, [row]).encode(), folder.path(LOG)
+    if not (file.original and grown.startswith(file.original)):
+        folder.edit(LOG, lambda file: with_rows(file, [row]))
+        return
+    try:
+        with open(path, "ab") as stream:
+            stream.write(grown[len(file.original) :])
+    except OSError as error:
+        raise FileUnavailable(LOG, f"cannot write it: {error.strerror}") from None
 
 
 def read_rows(file: TextFile, last: int = 0) -> list[Retrieval]:

@@ -7,8 +7,8 @@ from typing import Any
 
 from turnchart.machines.companion.note.data import COUNTERS, DATES, Record
 from turnchart.store.companion.archive.layout import is_note
-from turnchart.store.companion.archive.outline import SECTIONS, Section, Spot, after_label, outline_of
 from turnchart.store.companion.archive.reader import COUNTER_KEYS, read_note
+from turnchart.store.companion.archive.sections import SECTIONS, Section, Spot, after_label, sections_of
 from turnchart.store.companion.workspace.markdown import DATE, content, fold, heading, one_line
 from turnchart.store.companion.workspace.textfile import TextFile
 
@@ -56,7 +56,7 @@ def _quoted(lines: Sequence[str]) -> list[str]:
 
 def with_values(file: TextFile, changes: Mapping[str, Any]) -> TextFile:
     """The file with these values of its record. Only a change of title is left to people."""
-    if missing_cadence := any(name in changes for name in COUNTERS) and not outline_of(file).named("cadence"):
+    if missing_cadence := any(name in changes for name in COUNTERS) and not sections_of(file).named("cadence"):
         values = read_note(file).record.values() | dict(changes)
         file = _add_items(file, "cadence", [f"{name}: {values[name]}" for name in COUNTERS])
     for name, value in changes.items():
@@ -81,14 +81,14 @@ def merged(target: TextFile, source: TextFile) -> TextFile:
 
 
 def _set_value(file: TextFile, field: str, value: str) -> TextFile:
-    spot = next((spot for section in outline_of(file).named(field) for spot in section.filled), None)
+    spot = next((spot for section in sections_of(file).named(field) for spot in section.filled), None)
     if spot is None:
         return _add_items(file, field, [value]) if value else file
     return _replace(file, spot, DATE if field in DATES else _WORD, value)
 
 
 def _set_counter(file: TextFile, name: str, value: int) -> TextFile:
-    for spot in outline_of(file).named("cadence")[0].filled:
+    for spot in sections_of(file).named("cadence")[0].filled:
         if (pair := after_label(spot)) and COUNTER_KEYS.get(pair[0]) == name:
             return _replace(file, pair[1], _DIGITS, str(value))
     return _add_items(file, "cadence", [f"{name}: {value}"])
@@ -107,7 +107,7 @@ def _replace(file: TextFile, spot: Spot, old: re.Pattern[str], value: str) -> Te
 
 
 def _add_items(file: TextFile, field: str, items: Sequence[str]) -> TextFile:
-    outline = outline_of(file)
+    outline = sections_of(file)
     spots = [spot for section in outline.sections for spot in section.spots if spot.index != section.index]
     marks = (file.lines[spot.index][: spot.column].strip() for spot in spots)
     mark = next((mark for mark in marks if mark in ("-", "*", "•")), "-")
@@ -140,5 +140,5 @@ def _last_text_before(file: TextFile, stop: int) -> int:
 
 def _marks(file: TextFile) -> str:
     """The `#`s of the file's own sections."""
-    known = (heading(file.lines[each.index]) for each in outline_of(file).sections if each.field)
+    known = (heading(file.lines[each.index]) for each in sections_of(file).sections if each.field)
     return "#" * next((found[0] for found in known if found), 2)

@@ -8,6 +8,7 @@ from turnchart.runtime.companion.notes import Notes, run_schedules
 from turnchart.store.companion.workspace.errors import FileError
 
 QUESTION = "还记得「签证续签要提前两个月」吗？想再看一眼就告诉我。"
+EARLIER = "2026-03-02T02:00:00+00:00"
 LOOSE = {"cron": "* * * * *", "global_cooldown_hours": 0, "max_total_per_day": 0, "dedupe_by": "title"}
 NO_POLICY = {"globalCooldownHours": 0, "perScheduleCooldownHours": 0, "maxDeliveriesPerDay": 0}
 
@@ -30,6 +31,9 @@ def reasons(run):
         ({"cron": None, "time": "9:30"}, "03-02T11:31", False),
         ({"cron": "*/15 9-17 * * MON-FRI"}, "03-06T09:15", True),
         ({"cron": "*/15 9-17 * * MON-FRI"}, "03-07T09:15", False),
+        ({"cron": "0 10 * * SAT-SUN"}, "03-08T10:00", True),
+        ({"cron": "0 10 * * fri-sun"}, "03-09T10:00", False),
+        ({"cron": None}, "03-02T21:00", False),
     ],
 )
 def test_a_schedule_runs_at_its_time_and_up_to_two_hours_late(home, when, time, runs):
@@ -177,7 +181,6 @@ def test_the_bridge_writes_nothing_outside_the_workspace(home):
     ("change", "message"),
     [
         ({"cron": "61 * * * *"}, r"line 8: schedules\[0\].cron: .* Bad minute"),
-        ({"cron": None}, 'needs "cron"'),
         ({"max_items": -1}, r"line 9: schedules\[0\].max_items: expected a number"),
         ({"allowed_states": ["wram"]}, "Did you mean 'warm'"),
         ({"require_due": "perhaps"}, "expected true or false"),
@@ -189,6 +192,44 @@ def test_a_bad_schedule_is_named(home, change, message):
     with pytest.raises(FileError, match=message):
         home.notes.schedule()
     assert not home.notes.validate().ok
+
+
+def test_a_schedule_with_no_time_runs_by_its_id(home):
+    home.schedules({"cron": None})
+    assert run_schedules(home.runtime) == []
+    assert offered(home.notes.schedule("evening")) == ["visa-renewal"]
+
+
+@pytest.mark.parametrize(
+    ("name", "state"),
+    [
+        ("schedule-state.json", {"version": 1, "deliveries": [{"at": EARLIER, "scheduleId": "a", "path": "x.md"}]}),
+        (
+            "../bridge-state.json",
+            {"lastDelivered": {"a::memory/cold/x.md": EARLIER}, "scheduleLastDelivered": {"a": EARLIER}},
+        ),
+        ("../bridge-state.json", {"lastDelivered": {}, "scheduleLastDelivered": {"a": "2026-03-02T10:00:00"}}),
+    ],
+)
+def test_offers_in_an_earlier_state_file_count_once(home, name, state):
+    home.write(name, json.dumps(state))
+    home.schedules(LOOSE)
+    home.bridge("message", **NO_POLICY | {"globalCooldownHours": 11, "maxDeliveriesPerDay": 2})
+    assert "globalCooldownHours" in reasons(home.at("03-02T20:59").notes.bridge())
+    assert offered(home.at("03-02T21:00").notes.bridge()) == ["visa-renewal"]
+
+
+def test_an_offer_that_the_bridge_lists_too_counts_once(home):
+    home.add("second")
+    home.schedules(LOOSE)
+    home.bridge("message", **NO_POLICY | {"maxDeliveriesPerDay": 2})
+    assert [len(home.at(time).notes.bridge().offers) for time in ("03-02T20:00:00.5", "03-02T21:00")] == [1, 1]
+
+
+def test_an_offer_from_before_the_database_met_its_subject_counts(home):
+    assert Notes(home.runtime).schedule().offers
+    home.runtime.machine("outreach", "mei").send("enroll")
+    assert "already" in reasons(home.notes.schedule())
 
 
 def test_an_unknown_id_lists_the_known(home):

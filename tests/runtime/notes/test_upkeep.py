@@ -60,7 +60,7 @@ def test_listings_keep_what_others_added(home):
     assert entries["memory/cold/visa-renewal.md"]["mine"] == 1
     assert entries["memory/cold/visa-renewal.md"]["review"]["extra"] == 2
     assert list(entries)[-1] == "memory/cold/old-router.md"
-    assert entries["memory/cold/old-router.md"]["next_review"] is None
+    assert entries["memory/cold/old-router.md"]["next_review"] == "2025-06-11"
     assert home.text("index.md").startswith("# Cold Memory Index\n\nRead the newest first.\n\n- `third.md` — Third\n")
 
 

@@ -9,8 +9,8 @@ from savings import SAVINGS
 
 from turnchart.machines.companion.note.data import Record
 from turnchart.machines.companion.note.secrets import find_secret
-from turnchart.store.companion.archive.outline import SECTIONS
 from turnchart.store.companion.archive.reader import read_note
+from turnchart.store.companion.archive.sections import SECTIONS
 from turnchart.store.companion.archive.writer import new_note, slug_for, with_values
 from turnchart.store.companion.workspace.errors import FileError
 from turnchart.store.companion.workspace.textfile import TextFile

@@ -9,7 +9,8 @@ from typing import Any
 
 import click
 
-from turnchart.runtime.companion.notes.outcomes import Changed
+from turnchart.machines.companion.note.cadence import review_day
+from turnchart.runtime.companion.notes.results import Changed
 from turnchart.store.companion.archive.cache import Progress
 from turnchart.store.companion.archive.relevance.finder import Match
 
@@ -27,7 +28,7 @@ def counted(number: int, noun: str) -> str:
 
 def print_match(match: Match, *, parts: bool = True) -> None:
     note, priority = match.note, match.priority
-    review = f", review {note.record.next_review}" if note.record.next_review else ""
+    review = f", review {day}" if (day := review_day(note.record)) else ""
     say(f"{note.slug}  {note.title}  ({note.record.state}, {note.record.importance} importance{review})")
     if note.summary != note.title:
         say(f"  {note.summary}")

@@ -8,8 +8,8 @@ import click
 from turnchart.runtime.cli.stdin import read_lines
 from turnchart.runtime.companion.cli.notes.opening import Opener, archive_options, context_options
 from turnchart.runtime.companion.cli.notes.printing import print_changed, print_match, say
-from turnchart.runtime.companion.notes.outcomes import Found
-from turnchart.runtime.companion.notes.recall import Session
+from turnchart.runtime.companion.notes.recall import ReviewSession
+from turnchart.runtime.companion.notes.results import Found
 from turnchart.store.companion.archive.reader import StoredNote
 
 _ANSWERS = {word: word[0] for word in ("y", "yes", "n", "no", "s", "skip", "q", "quit")}
@@ -107,7 +107,7 @@ def _ask(note: StoredNote, lines: Iterator[str], *, err: bool) -> str:
         return "q"
 
 
-def _print_session(done: Session) -> None:
+def _print_session(done: ReviewSession) -> None:
     if not (done.reviewed or done.skipped or done.left):
         say("No review is due.")
         return

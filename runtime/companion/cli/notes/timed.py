@@ -4,7 +4,7 @@ import click
 
 from turnchart.runtime.companion.cli.notes.opening import Opener, archive_options, context_options
 from turnchart.runtime.companion.cli.notes.printing import print_match, say
-from turnchart.runtime.companion.notes.delivery import Run
+from turnchart.runtime.companion.notes.offering import ScheduleRun
 
 _SCHEDULE_ID = click.option("--schedule-id", metavar="ID", help="Run this schedule's filters now, whatever the time.")
 _DONE = {"logOnly": "Recorded, not delivered", "file": "Written to the file", "message": "Queued in the outbox"}
@@ -33,7 +33,7 @@ def bridge(opener: Opener, config: str | None, dry_run: bool, schedule_id: str |
         opener.show(notes.bridge(config, dry_run=dry_run, schedule_id=schedule_id, context=context or ""), _print_run)
 
 
-def _print_run(run: Run) -> None:
+def _print_run(run: ScheduleRun) -> None:
     """In `stdout` mode the questions alone go to standard output, so that they can be piped to a channel."""
     piped = run.mode == "stdout" and not run.dry_run
     for offer in run.offers:

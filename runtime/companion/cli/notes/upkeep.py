@@ -64,17 +64,19 @@ def create(opener: Opener, content: str, content_file: str | None, **fields: Any
 
 
 @click.command()
+@click.option("--strict", is_flag=True, help="Exit 1 on a warning too.")
 @archive_options
-def validate(opener: Opener) -> int:
+def validate(opener: Opener, strict: bool) -> int:
     """Check every file. Exits 1 if one is wrong."""
     with opener.open(writing=False) as notes:
-        checked = notes.validate()
+        checked = notes.validate(strict=strict)
     if opener.options.json:
         print_json(checked.to_dict())
     else:
         for line in (*map(str, checked.problems), *(f"Note: {each}" for each in checked.warnings)):
             say(line)
-        say(f"{counted(checked.notes, 'note')}, {counted(len(checked.problems), 'problem')}.")
+        warnings = f", {counted(len(checked.warnings), 'warning')}" if strict else ""
+        say(f"{counted(checked.notes, 'note')}, {counted(len(checked.problems), 'problem')}{warnings}.")
     return 0 if checked.ok else 1
 
 

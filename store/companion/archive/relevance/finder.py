@@ -10,7 +10,7 @@ from turnchart.machines.companion.note.priority import Priority, priority_of
 from turnchart.machines.companion.policy import Policy
 from turnchart.store.companion.archive.cache import Cache
 from turnchart.store.companion.archive.reader import StoredNote
-from turnchart.store.companion.archive.relevance.scoring import ENOUGH, Evidence, Query
+from turnchart.store.companion.archive.relevance.scoring import ENOUGH, Evidence, SearchText
 from turnchart.store.companion.archive.relevance.semantic import Meanings
 from turnchart.store.companion.archive.relevance.terms import has_han, normal
 
@@ -97,8 +97,8 @@ class Finder:
     def _words(self, note: StoredNote, full_text: bool) -> str:
         return self.cache.layout.cold.read(note.name).text if full_text else note.words
 
-    def _query(self, text: str) -> Query:
-        query = Query(text[-LONGEST_QUERY:])
+    def _query(self, text: str) -> SearchText:
+        query = SearchText(text[-LONGEST_QUERY:])
         query.weigh(self.cache.frequencies(term.text for term in query.terms), self.cache.size())
         return query
 
@@ -110,7 +110,7 @@ class Finder:
         return Match(note, evidence, priority_of(note.record, evidence.relevance, self.today, self.policy))
 
 
-def _blended(query: Query, note: StoredNote, evidence: Evidence, nearness: float | None) -> Evidence:
+def _blended(query: SearchText, note: StoredNote, evidence: Evidence, nearness: float | None) -> Evidence:
     """Nearness of meaning adds to the words' evidence, and distance takes from it."""
     if nearness is None:
         return evidence

@@ -61,7 +61,7 @@ class Evidence:
         return 1 - math.exp(-self.strength / 1.5)
 
 
-class Query:
+class SearchText:
     def __init__(self, text: str) -> None:
         self.text = text
         self._normal = normal(text)

@@ -27,11 +27,31 @@ class Term(NamedTuple):
         return len(self.text) == 1
 
 
+class _Simplified(dict[int, str]):
+    """A character at a time: converting by phrase would spell one word differently in a note and in a query."""
+
+    def __missing__(self, code: int) -> str:
+        char = chr(code)
+        self[code] = _converter().convert(char) if has_han(char) else char
+        return self[code]
+
+
+_SIMPLIFIED = _Simplified()
+
+
+@cache
+def _converter() -> Any:
+    from opencc import OpenCC
+
+    return OpenCC("t2s")
+
+
 def normal(text: str) -> str:
-    """Without letter case, character width or accents. A term's place refers to this text."""
+    """Without letter case, character width, accents or Traditional characters. A term's place is in this text."""
     if text.isascii():
         return text.lower()
-    return unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text))).casefold()
+    text = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text))).casefold()
+    return text.translate(_SIMPLIFIED)
 
 
 def has_han(text: str) -> bool:

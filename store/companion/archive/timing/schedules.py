@@ -7,6 +7,7 @@ from datetime import datetime, timedelta, tzinfo
 import attrs
 from cronsim import CronSim, CronSimError
 
+from turnchart.machines.companion.note.cadence import review_day
 from turnchart.machines.companion.note.data import LEVELS, STATES, Level, Warmth
 from turnchart.machines.core.times import from_wall, zone_named
 from turnchart.machines.errors import InvalidSetting, unknown
@@ -34,6 +35,7 @@ class Schedule:
     id: str
     enabled: bool
     cron: str
+    """Empty for a schedule that runs only when it is named."""
     max_items: int
     max_total_per_day: int
     min_importance: Level
@@ -53,8 +55,14 @@ class Schedule:
         """The latest moment up to `now` that it names. One in a fold comes once; one in a gap, at its end (G5)."""
         # In a fold the clock has already shown times that are later than the one it shows now.
         ahead = now.astimezone(zone).replace(tzinfo=None) + timedelta(hours=2)
-        walls: Iterator[datetime] = CronSim(self.cron, ahead, reverse=True)
+        walls: Iterator[datetime] = CronSim(self.cron, ahead, reverse=True) if self.cron else iter(())
         return next((slot for wall in walls if (slot := from_wall(wall, zone)) <= now), None)
+
+    def next_slot(self, now: datetime, zone: tzinfo) -> datetime | None:
+        """The first moment after `now` that it names."""
+        shown = now.astimezone(zone).replace(tzinfo=None)
+        walls: Iterator[datetime] = CronSim(self.cron, shown) if self.cron else iter(())
+        return next((slot for wall in walls if (slot := from_wall(wall, zone)) > now), None)
 
     def dedupe_key(self, note: StoredNote) -> str:
         keys = {"title": note.title, "state": note.record.state, "importance": note.record.importance}
@@ -72,7 +80,7 @@ class Schedules:
     def question(self, mode: str, note: StoredNote) -> str:
         """The template of that name, filled in; empty where there is none."""
         record = note.record
-        values = (note.title, note.summary, record.state, record.importance, record.next_review, ", ".join(note.tags))
+        values = (note.title, note.summary, record.state, record.importance, review_day(record), ", ".join(note.tags))
         filling = {name: str(value or "") for name, value in zip(PLACEHOLDERS, values, strict=True)}
         return _PLACEHOLDER.sub(lambda found: filling[found[1]], self.templates.get(mode, ""))
 
@@ -116,12 +124,13 @@ def _schedule(fields: Fields, number: int) -> Schedule:
 
 def _cron(fields: Fields) -> str:
     cron = fields.text("cron")
-    if not cron and "time" not in fields.values:
-        raise fields.error("cron", 'a schedule needs "cron", such as "0 21 * * *", or "time", such as "21:00"')
+    if not cron and not fields.text("time"):
+        return ""
     if not cron:
         wall = fields.wall("time")
         return f"{wall.minute} {wall.hour} * * *"
-    cron = _SHORTHANDS.get(cron.lower(), cron)
+    # CronSim counts SUN as day 0 alone, so a range that ends on it would run backwards.
+    cron = re.sub(r"(?i)(?<!sun)-sun\b", "-7", _SHORTHANDS.get(cron.lower(), cron))
     try:
         CronSim(cron, datetime(2000, 1, 1))
     except CronSimError as error:

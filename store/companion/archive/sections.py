@@ -56,7 +56,7 @@ class Section:
 
 
 @attrs.frozen
-class Outline:
+class NoteSections:
     title: Spot | None
     sections: list[Section]
 
@@ -64,7 +64,7 @@ class Outline:
         return [section for section in self.sections if section.field == field]
 
 
-def outline_of(file: TextFile) -> Outline:
+def sections_of(file: TextFile) -> NoteSections:
     lines = file.lines
     found = headings(lines)
     top = next((each for each in found if each.level == 1), None)
@@ -79,7 +79,7 @@ def outline_of(file: TextFile) -> Outline:
         if field and (label := _LABEL.match(lines[each.index])) and lines[each.index][label.end() :].strip():
             spots.insert(0, Spot(each.index, label.end(), lines[each.index][label.end() :].strip()))
         sections.append(Section(field, each.index, stop, spots))
-    return Outline(Spot(top.index, 0, top.title) if top else None, sections)
+    return NoteSections(Spot(top.index, 0, top.title) if top else None, sections)
 
 
 def after_label(spot: Spot) -> tuple[str, Spot] | None:

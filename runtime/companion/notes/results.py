@@ -13,7 +13,7 @@ from turnchart.store.companion.workspace.errors import FileError
 
 
 @attrs.frozen
-class Outcome:
+class Serializable:
     def to_dict(self) -> dict[str, Any]:
         return {field.name: _plain(getattr(self, field.name)) for field in attrs.fields(type(self))}
 
@@ -31,7 +31,7 @@ def _plain(value: Any) -> Any:
 
 
 @attrs.frozen
-class Found(Outcome):
+class Found(Serializable):
     """Notes, best first. It can be used as a list of them."""
 
     notes: list[Match]
@@ -49,7 +49,7 @@ class Found(Outcome):
 
 
 @attrs.frozen
-class Changed(Outcome):
+class Changed(Serializable):
     """One note, after something was done to it."""
 
     note: StoredNote
