@@ -26,7 +26,7 @@ def read_toml(path: Path) -> dict[str, Any]:
 def load_policy(source: PolicySource, kind: type[BasePolicy]) -> BasePolicy:
     """A policy from itself, a mapping of settings or a TOML file."""
     if source is None or isinstance(source, BasePolicy):
-        return source or kind()
+        return _checked(source or kind())
     if isinstance(source, Mapping):
         return policy_from_table(source, Path(), kind)
     path = Path(source)
@@ -47,4 +47,9 @@ def policy_from_table(table: Mapping[str, Any], base: Path, kind: type[BasePolic
         if not files:
             raise InvalidSetting(f"the wording folder {folder} has no file named for a language, such as en.toml")
         table = {**table, "wording": {locale: read_toml(path) for locale, path in files.items()}}
-    return kind.from_dict(table)
+    return _checked(kind.from_dict(table))
+
+
+def _checked(policy: BasePolicy) -> BasePolicy:
+    policy.check()
+    return policy

@@ -20,21 +20,24 @@ class CompanionChart(Chart[D]):
         @property
         def policy(self) -> Policy: ...
 
-    def say_varied(self, intent: str, variant: str, /, *, options: bool = False, **details: Any) -> None:
-        """`say`, in the words of `variant`, `variant_2` or `variant_3`. The date picks, so a replay picks the same."""
+    def say_varied(self, intent: str, variant: str, /, *, first: bool, options: bool = False, **details: Any) -> None:
+        """`say`, in the words of `variant`, `variant_2` or `variant_3`. After the first time, the date picks."""
         self.say(intent, variant, options=options, **details)
-        name, catalogue = f"{intent}.{variant}", self._step.instance.outline.catalogue
-        # A designer who has reworded a line must not find ours in between.
-        names = [
-            each
-            for each in (name, f"{name}_2", f"{name}_3")
-            if catalogue.find(each, self.locale, self.policy) and self._is_reworded(each) == self._is_reworded(name)
-        ]
-        said = self._step.effects.pop()
-        assert isinstance(said, Say)
-        self.emit(attrs.evolve(said, text=self.phrase(names[self.today.toordinal() % len(names)], **details)))
+        if not first:
+            lines = [self.fitting(intent, variant, f"{variant}_{number}") for number in (2, 3)]
+            choices = list(dict.fromkeys([variant, *lines]))
+            said = self._step.effects.pop()
+            assert isinstance(said, Say)
+            text = self.phrase(f"{intent}.{choices[self.today.toordinal() % len(choices)]}", **details)
+            self.emit(attrs.evolve(said, text=text))
+
+    def fitting(self, intent: str, usual: str, special: str) -> str:
+        """The `special` variant, unless a designer has reworded only the `usual` one: theirs is then the voice."""
+        worded = self._step.instance.outline.catalogue.find(f"{intent}.{special}", self.locale, self.policy)
+        in_step = self._is_reworded(f"{intent}.{special}") or not self._is_reworded(f"{intent}.{usual}")
+        return special if worded and in_step else usual
 
     def _is_reworded(self, name: str) -> bool:
-        language = self.locale.partition("-")[0]
-        tables = (entries for locale, entries in self.policy.wording.items() if locale.partition("-")[0] == language)
-        return any(f"{self.machine}.{name}" in entries for entries in tables)
+        catalogue = self._step.instance.outline.catalogue
+        built_in = (catalogue.own(each).get(name) for each in catalogue.languages())
+        return bool(self.policy.wording) and catalogue.find(name, self.locale, self.policy) not in built_in

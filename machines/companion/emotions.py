@@ -7,146 +7,39 @@ from typing import Literal
 
 Valence = Literal["positive", "neutral", "negative"]
 
-FAMILIES: Mapping[str, Sequence[str]] = {
-    "anxious": [
-        "焦虑",
-        "紧张",
-        "担心",
-        "不安",
-        "慌",
-        "anxious",
-        "nervous",
-        "worried",
-        "uneasy",
-        "panicky",
-        "panicked",
-        "stressed",
-        "tense",
-    ],
-    "sad": [
-        "难过",
-        "伤心",
-        "低落",
-        "沮丧",
-        "失落",
-        "委屈",
-        "😢",
-        "sad",
-        "unhappy",
-        "down",
-        "low",
-        "upset",
-        "hurt",
-        "dejected",
-        "miserable",
-    ],
-    "angry": [
-        "生气",
-        "烦",
-        "烦躁",
-        "愤怒",
-        "恼火",
-        "不爽",
-        "不耐烦",
-        "😤",
-        "angry",
-        "annoyed",
-        "irritated",
-        "furious",
-        "mad",
-        "frustrated",
-    ],
-    "happy": [
-        "开心",
-        "高兴",
-        "还不错",
-        "不错",
-        "愉快",
-        "满足",
-        "😊",
-        "happy",
-        "glad",
-        "good",
-        "great",
-        "not bad",
-        "cheerful",
-        "content",
-    ],
-    "tired": [
-        "累",
-        "疲惫",
-        "有点累",
-        "倦",
-        "心累",
-        "tired",
-        "exhausted",
-        "weary",
-        "drained",
-        "worn out",
-        "burnt out",
-        "burned out",
-    ],
-    "calm": [
-        "平静",
-        "一般",
-        "还行",
-        "中性",
-        "无感",
-        "😐",
-        "calm",
-        "okay",
-        "ok",
-        "fine",
-        "so-so",
-        "alright",
-        "all right",
-        "neutral",
-        "meh",
-    ],
-}
 
-_OTHER_WORDS = [
-    "麻烦",
-    "烦请",
-    "烦劳",
-    "积累",
-    "累积",
-    "累计",
-    "连累",
-    "拖累",
-    "累赘",
-    "累加",
-    "日积月累",
-    "硕果累累",
-    "不倦",
-    "不安全",
-    "不安排",
-    "不安装",
-    "不安静",
-    "不安分",
-    "不爽快",
-    "一般来说",
-    "一般而言",
-    "一般人",
-    "开心果",
-    "中性笔",
-    "满足条件",
-    "满足要求",
-    "满足需求",
-    "不错过",
-    "还行不行",
-    "产生气",
-    "发生气",
-    "学生气",
-    "slow down",
-    "sit down",
-    "calm down",
-    "calmed down",
-    "low key",
-    "low-key",
-    "good grief",
-]
-"""Words that hold an emotion word without meaning it."""
+_WORDS: Mapping[str | None, str] = {
+    "anxious": "焦虑, 紧张, 担心, 不安, 慌, anxious, nervous, worried, uneasy, panicky, panicked, stressed, tense",
+    "sad": "难过, 伤心, 低落, 沮丧, 失落, 委屈, 😢, sad, unhappy, down, low, upset, hurt, dejected, miserable",
+    "angry": "生气, 烦, 烦躁, 愤怒, 恼火, 不爽, 不耐烦, 😤, angry, annoyed, irritated, furious, mad, frustrated",
+    "happy": "开心, 高兴, 还不错, 不错, 愉快, 满足, 😊, happy, glad, good, great, not bad, cheerful, content",
+    "tired": "累, 疲惫, 有点累, 倦, 心累, tired, exhausted, weary, drained, worn out, burnt out, burned out",
+    "calm": "平静, 一般, 还行, 中性, 无感, 😐, calm, okay, ok, fine, so-so, alright, all right, neutral, meh",
+    None: "麻烦, 烦请, 烦劳, 积累, 累积, 累计, 连累, 拖累, 累赘, 累加, 日积月累, 硕果累累, 不倦, 不安全, "
+    "不安排, 不安装, 不安静, 不安分, 不爽快, 一般来说, 一般而言, 一般人, 开心果, 中性笔, 满足条件, "
+    "满足要求, 满足需求, 不错过, 还行不行, 产生气, 发生气, 学生气, slow down, sit down, calm down, "
+    "calmed down, low key, low-key, good grief",
+}
+"""Under None are words that hold an emotion word without meaning it."""
+
+_NEWER_WORDS: Mapping[str | None, str] = {
+    "anxious": "害怕, 恐惧, 恐慌, 忐忑, 发愁, 压力大, 压力好大, 压力很大, 焦慮, 緊張, 擔心, 😟, 😰, scared, afraid, "
+    "frightened, terrified, overwhelmed, on edge",
+    "sad": "崩溃, 难受, 绝望, 孤独, 寂寞, 郁闷, 抑郁, 失望, 痛苦, 想哭, 糟糕, 難過, 傷心, 沮喪, 崩潰, 難受, 😔, "
+    "😭, lonely, depressed, hopeless, heartbroken, devastated, disappointed, awful, terrible",
+    "angry": "火大, 气死, 抓狂, 生氣, 煩, 憤怒, 😡, fed up, pissed off, resentful",
+    "happy": "快乐, 幸福, 兴奋, 轻松, 挺好, 很好, 开森, 開心, 高興, 快樂, 不錯, 😄, excited, joyful, "
+    "delighted, wonderful, relieved, grateful, proud",
+    "tired": "没劲, 好困, 很困, 犯困, 乏力, 筋疲力尽, 疲憊, sleepy, knackered, wiped out",
+    "calm": "还好, 还可以, 凑合, 马马虎虎, 平淡, 普通, 還好, 還行, 平靜, peaceful, relaxed",
+    None: "生日快乐, 新年快乐, 节日快乐, 普通话, 普通人, 麻煩, 積累, 还好意思, 还好吗, 很好奇, 很困难, 很困惑, "
+    "好困难, 很困扰, 系统崩溃, 电脑崩溃, 程序崩溃, i'm afraid",
+}
+"""Kept apart, since a log from the first edition of the rules must replay without them."""
+
+FAMILIES: Mapping[str, Sequence[str]] = {
+    family: f"{words}, {_NEWER_WORDS[family]}".split(", ") for family, words in _WORDS.items() if family
+}
 
 _NEGATION = re.compile(
     r"(?:(?<!不得)(?<!不能)不|没有?|未|毫无|不是|不算|不觉得|没觉得|没感到|谈不上|算不上|说不上"
@@ -159,11 +52,11 @@ _NEGATION = re.compile(
 )
 _NEGATION_AFTER = re.compile(r"不太?起来|不了")
 _PAINFUL = re.compile(
-    r"\b(?:died|dying|dead|deaths?|passed away|funeral|grie(?:f|ving)|cancer|tumou?r|chemo\w*|biopsy|diagnos\w+"
-    r"|hospitals?|hospice"
-    r"|icu|surgery|miscarr\w+|abortion|divorc\w+|break-?up|broke up|dumped|cheat(?:ed|ing)|fired|laid off|bankrupt\w*"
-    r"|lost my (?:job|baby|mum|mom|dad|mother|father)|put (?:\w+ ){0,2}to sleep|accident|abus\w+|assault\w*|raped?"
-    r"|bull(?:ied|ying)|suicid\w+|self-harm|hopeless|depress(?:ed|ion)|panic attack)\b"
+    r"\b(?:died|dying(?! to| for)|(?:is|was) dead|deaths?|passed away|funeral|grie(?:f|ving)|miscarr\w+|abortion"
+    r"|cancer|tumou?r|chemo\w*|biopsy|diagnos(?:is|ed)|in (?:the )?hospital|hospice|icu|surgery|(?<!by )accident"
+    r"|divorc\w+|break-?up|broke up|dumped me|cheat(?:ed|ing) on|fired(?! up)|laid off|bankrupt\w*"
+    r"|lost my (?:job|baby|mum|mom|dad|mother|father)|put to sleep|abus\w+|assault\w*|raped?|bull(?:ied|ying)"
+    r"|suicid\w+|self-harm|hopeless|depress(?:ed|ion)|panic attack)\b"
     # 累死了 and 笑死了 are figures of speech.
     r"|(?<![累笑气饿困烦热冷忙吓急撑疼痛丑渴尬心])死了|去世|过世|過世|离世|離世|病逝|逝世|葬礼|葬禮|追悼|安乐死|癌|肿瘤|腫瘤|化疗|确诊|確診"
     r"|住院|病危|抢救|手术|手術|流产|流產|离婚|離婚|分手|失恋|失戀|出轨|出軌|被裁|裁员|失业|失業|开除|辞退|破产|车祸|車禍"
@@ -172,9 +65,9 @@ _PAINFUL = re.compile(
 )
 
 
-def family_of(words: str, extra: Mapping[str, Sequence[str]]) -> str | None:
+def family_of(words: str, extra: Mapping[str, Sequence[str]], edition: int = 2) -> str | None:
     """The family of the longest emotion word that counts. `extra` adds words, and families."""
-    pattern, families = _vocabulary(tuple((family, tuple(more)) for family, more in extra.items()))
+    pattern, families = _vocabulary(tuple((family, tuple(more)) for family, more in extra.items()), edition)
     text = words[:500].casefold()
     best: tuple[int, str | None] = (0, None)
     for match in pattern.finditer(text):
@@ -203,10 +96,11 @@ def valence_of(family: str | None) -> Valence | None:
 
 @lru_cache(maxsize=16)
 def _vocabulary(
-    extra: tuple[tuple[str, tuple[str, ...]], ...],
+    extra: tuple[tuple[str, tuple[str, ...]], ...], edition: int
 ) -> tuple[re.Pattern[str], dict[str, str | None]]:
-    families: dict[str, str | None] = dict.fromkeys(_OTHER_WORDS)
-    for family, words in (*FAMILIES.items(), *extra):
+    families: dict[str, str | None] = {}
+    built_in = [*_WORDS.items(), *(_NEWER_WORDS.items() if edition > 1 else ())]
+    for family, words in (*((family, listed.split(", ")) for family, listed in built_in), *extra):
         families.update(dict.fromkeys((word.strip().casefold() for word in words), family))
     choices = (
         rf"(?<![a-z]){re.escape(word)}(?![a-z])" if word.isascii() else re.escape(word)

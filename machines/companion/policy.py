@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 import attrs
 
+from turnchart.machines.companion.emotions import family_of
 from turnchart.machines.core.setting_kinds import (
     count,
     duration,
@@ -15,6 +16,7 @@ from turnchart.machines.core.setting_kinds import (
     table,
     time_of_day,
 )
+from turnchart.machines.errors import InvalidSetting
 from turnchart.machines.manners.policy import MannersPolicy
 
 Locale = Literal["zh", "en"]
@@ -114,9 +116,19 @@ class Policy(MannersPolicy):
     recall_default: int = setting(count, 1, "M8")
     recall_most: int = setting(count, 3, "M8")
 
+    def check(self) -> None:
+        super().check()
+        for name in ("morning_at", "evening_at", "review_at"):
+            if self.is_quiet_at(getattr(self, name)):
+                cause = f"{{{name}}} is in quiet hours ({{quiet_from}} to {{quiet_until}}), so it could never fire"
+                raise InvalidSetting(f"policy setting {name!r}: {self.fill(cause)}. Move one or the other")
+
     @property
     def review_weekday(self) -> int:
         return WEEKDAYS.index(self.review_day)
+
+    def family_of(self, words: str) -> str | None:
+        return family_of(words, self.emotions, self.edition)
 
     def week_of(self, day: date) -> date:
         """The first day of the week that `day` is in. A week ends on `review_day`."""

@@ -51,6 +51,9 @@ class BasePolicy:
                 raise InvalidSetting(unknown("policy setting", name, known))
         return cls(**settings)
 
+    def check(self) -> None:
+        """Raise `InvalidSetting` if settings defeat each other. A logged policy is not asked; it must replay."""
+
     def to_dict(self) -> dict[str, Any]:
         """Every setting, as a TOML or JSON file would give it."""
         values = attrs.asdict(self, recurse=False)

@@ -57,6 +57,12 @@ def _missing(catalogue: Catalogue, locale: str, policy: BasePolicy) -> str:
         sources = [*sources, *FIRST_LANGUAGES]
     have = {name for each in sources for name in (*catalogue.own(each), *catalogue.overrides(each, policy))}
     entries = catalogue.entries(locale)
-    names = [name for name, entry in entries.items() if entry and name not in have and not name.endswith("brief")]
+    names = [name for name, entry in entries.items() if entry and name not in have and not _is_optional(name, entries)]
     rest = f" and {len(names) - 8} more" if len(names) > 8 else ""
     return f"and lacks {', '.join(names[:8])}{rest}" if names else ""
+
+
+def _is_optional(name: str, entries: Collection[str]) -> bool:
+    """A brief, or another way of saying an entry, as `text_2` is of `text`."""
+    usual, _, number = name.rpartition("_")
+    return name.endswith("brief") or (number.isdigit() and usual in entries)

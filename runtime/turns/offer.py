@@ -97,5 +97,8 @@ class Offer:
 
 
 def _only_in_conversation(tool: Tool) -> bool:
-    conversation = set(tool.outline.chart.conversation)
-    return all(conversation & set(tool.outline.lineage(state)) for state in tool.outline.states_with(tool.info.name))
+    """A guarded transition that stays put outside it only tidies up after the conversation."""
+    outline, conversation = tool.outline, set(tool.outline.chart.conversation)
+    edges = (each for each in outline.edges if tool.info.name in each.events and (each.targets or not each.conditions))
+    inside = [bool(conversation & set(outline.lineage(each.source))) for each in edges]
+    return bool(inside) and all(inside)

@@ -9,7 +9,7 @@ from turnchart.machines.companion import memory_sections
 from turnchart.machines.companion.base import CompanionChart
 from turnchart.machines.companion.checkin import events
 from turnchart.machines.companion.checkin.data import CheckInData
-from turnchart.machines.companion.emotions import Valence, family_of, valence_of
+from turnchart.machines.companion.emotions import Valence, is_painful, valence_of
 from turnchart.machines.companion.weekly_review.events import CheckedIn
 from turnchart.machines.core.callbacks import Refusal, action, guard
 from turnchart.machines.core.states import Compound, numbered, stay
@@ -17,6 +17,7 @@ from turnchart.machines.core.wording import one_line, short_list
 from turnchart.machines.manners.signals import Crisis, Interrupted
 
 WELCOME = ["nothing_holds", "awake", "not_paused"]
+USUAL_OPENER = {"outcome": "event", "gentle": "plain", "noted": "plain", "unworded": "plain"}
 
 
 class CheckIn(CompanionChart[CheckInData]):
@@ -61,6 +62,7 @@ class CheckIn(CompanionChart[CheckInData]):
         | numbered(2, talking.asking.to(talking.following, cond="neutral", on=["keep_mood", "follow_neutral"]))
         | numbered(3, talking.asking.to(talking.following, cond="negative", on=["keep_mood", "follow_negative"]))
         | talking.asking.to(talking.following, on=["keep_mood", "follow_open"])
+        | stay(idle, cond="just_shared", on=["add_mood_to_share", "remember_what_recurs"])
     )
     decline = talking.to(closing, on=["close", "count_if_unanswered"])
     share = talking.to(closing, on=["keep_share", "count_as_answered"])
@@ -116,6 +118,14 @@ class CheckIn(CompanionChart[CheckInData]):
     def negative(self, mood: events.Mood) -> bool:
         return self._valence(mood) == "negative"
 
+    @guard("it came in one message with the share", rule="C2", otherwise="mood does not apply while checkin is idle")
+    def just_shared(self) -> bool:
+        data = self.data
+        shared = bool(data.recent) and data.recent[-1].at == data.opened_at and data.word is None
+        return (
+            self.policy.edition > 1 and shared and (self.profile.wrote_at or self.now) <= (data.active_at or self.now)
+        )
+
     @guard("lasting", rule="C7")
     def lasting(self, annoyed: events.Annoyed) -> bool:
         return annoyed.lasting
@@ -125,56 +135,62 @@ class CheckIn(CompanionChart[CheckInData]):
     @action("say:ask_mood", rule="C1", timers=[events.NoReply])
     def ask_in_chat(self) -> None:
         """Ask in plain words."""
+        self.say_varied("ask_mood", "text", first=self.data.opened_at is None)
         self._open(proactive=False)
-        self.say("ask_mood")
 
     @action("say:ask_mood", rule="C4", timers=[events.NoReply])
     def ask_unprompted(self, prompt: events.Prompt) -> None:
         """Speak first, with the mood picker where the channel has widgets."""
-        self._open(proactive=True)
-        self.mark("opening")
         picker = self.profile.widgets
         opener = "picker" if picker and prompt.opener == "evening" else prompt.opener
-        self.say("ask_mood", opener, options=picker, clue=prompt.clue)
+        variant = self.fitting("ask_mood", USUAL_OPENER.get(opener, opener), opener)
+        self.say_varied("ask_mood", variant, first=self.data.opened_at is None, options=picker, clue=prompt.clue)
+        self._open(proactive=True)
+        self.mark("opening")
 
     @action("tell:weekly_review.checked_in", "tell:outreach.answered", rule="C9", timers=[events.NoReply])
     def keep_mood(self, mood: events.Mood) -> None:
         """Keep the word as said. From here on the check-in is answered, and is material."""
-        data = self.data
-        data.word = one_line(mood.word)
-        data.family = family_of(mood.word, self.policy.emotions)
-        data.valence = self._valence(mood)
-        data.add_themes([f"family:{data.family}"] if data.family else [], self.policy)
+        self._take_mood(mood)
         self._await_reply()
         self._give_material()
-        if data.proactive:
+        if self.data.proactive:
             self.tell("outreach", events.Answered())
+
+    @action("tell:weekly_review.checked_in", rule="C9")
+    def add_mood_to_share(self, mood: events.Mood) -> None:
+        """Keep the word. The share has had the reply."""
+        self._take_mood(mood)
+        self._give_material(mood_only=True)
 
     @action("say:follow_positive", rule="C2")
     def follow_positive(self) -> None:
-        self.say("follow_positive")
+        self._reply("follow_positive")
 
     @action("say:follow_neutral", rule="C2")
     def follow_neutral(self) -> None:
-        self.say("follow_neutral")
+        self._reply("follow_neutral")
 
     @action("say:follow_negative", rule="C2")
     def follow_negative(self) -> None:
-        self.say("follow_negative")
+        self._reply("follow_negative")
 
     @action("say:follow_open", rule="C2")
     def follow_open(self) -> None:
         """An unknown word: assume nothing."""
-        self.say("follow_open")
+        self._reply("follow_open")
 
     @action("say:close", rule="C3")
     def close(self) -> None:
-        self.say("close")
+        self._reply("close", self.fitting("close", "text", f"after_{self.data.valence}"))
 
     @action("say:close", "remember", "tell:weekly_review.checked_in", rule="C3")
     def keep_share(self, share: events.Share) -> None:
         """Close, and add what was shared to the day's material. Only an important one is remembered (C8)."""
-        self.say("close", "shared")
+        tone = "painful" if is_painful(share.text) and self.data.valence != "positive" else self.data.valence
+        self._reply("close", self.fitting("close", "shared", f"shared_{tone}"))
+        if self.policy.edition > 1:
+            self.data.active_at = self.now
         self.data.add_themes([f"trigger:{each.casefold()}" for each in short_list(share.triggers)], self.policy)
         self._give_material(share)
         if share.important:
@@ -252,8 +268,18 @@ class CheckIn(CompanionChart[CheckInData]):
 
     # Helpers
 
+    def _take_mood(self, mood: events.Mood) -> None:
+        data = self.data
+        data.word = one_line(mood.word)
+        data.family = self.policy.family_of(mood.word)
+        data.valence = self._valence(mood)
+        data.add_themes([f"family:{data.family}"] if data.family else [], self.policy)
+
+    def _reply(self, intent: str, variant: str = "text") -> None:
+        self.say_varied(intent, variant, first=all(each.at == self.data.opened_at for each in self.data.recent))
+
     def _valence(self, mood: events.Mood) -> Valence | None:
-        return mood.valence or valence_of(family_of(mood.word, self.policy.emotions))
+        return mood.valence or valence_of(self.policy.family_of(mood.word))
 
     def _open(self, *, proactive: bool) -> None:
         data = self.data
@@ -265,8 +291,8 @@ class CheckIn(CompanionChart[CheckInData]):
         self.data.active_at = self.now
         self.start_timer(events.NoReply, self.policy.checkin_reply)
 
-    def _give_material(self, share: events.Share | None = None) -> None:
+    def _give_material(self, share: events.Share | None = None, *, mood_only: bool = False) -> None:
         data = self.data
         assert data.opened_at is not None
-        shared = (share.text, share.people, share.triggers, share.important) if share else ()
-        self.tell("weekly_review", CheckedIn(data.opened_at, data.word, data.valence, *shared))
+        shared = (share.text, share.people, share.triggers, share.important) if share else ("", [], [], False)
+        self.tell("weekly_review", CheckedIn(data.opened_at, data.word, data.valence, *shared, mood_only))

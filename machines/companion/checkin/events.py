@@ -36,7 +36,7 @@ class Decline:
 
 @user_event("share", rule="C3")
 class Share:
-    """The user briefly said what happened, without wanting a long talk."""
+    """The user briefly said what happened, without wanting a long talk. With a mood, only this one's reply is said."""
 
     text: str = about("What happened, in a few of their own words.", validator=not_blank)
     people: list[str] = about("The people they named.", factory=list)

@@ -74,7 +74,7 @@ class Actions(Timers):
 
     @action("say:follow_up", rule="O4", timers=[events.FollowUpDue])
     def keep_promise(self) -> None:
-        self.say_varied("follow_up", "text", topic=self.data.follow_ups.pop(0).topic)
+        self.say_varied("follow_up", "text", first=self._never_spoke(), topic=self.data.follow_ups.pop(0).topic)
         self.mark("opening")
         self._set_follow_up()
 
@@ -103,7 +103,7 @@ class Actions(Timers):
     def remind_and_bring_up(self) -> None:
         """A bare reminder, and then the oldest pending negotiation."""
         pending = self.world.ask_each(queries.PENDING_SINCE)
-        self.say_varied("reminder", "text")
+        self.say_varied("reminder", "text", first=self._never_spoke())
         self.tell("negotiation", BringUp(), min(pending, key=lambda case: pending[case] or self.now))
         self.mark("opening")
         self._evening_is_spent()
@@ -182,6 +182,9 @@ class Actions(Timers):
     def confirm_resume(self) -> None:
         if not self.profile.crisis:
             self.say("acknowledge", "resumed")
+
+    def _never_spoke(self) -> bool:
+        return "opening" not in self.profile.marks
 
     def _within_reach(self, day: date, wall: time) -> datetime:
         """Year 1 has no moment in every zone, and all that is too old is alike."""

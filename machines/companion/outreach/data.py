@@ -66,14 +66,15 @@ class OutreachData:
         ]
         order = get_args(ClueKind)
         best = max(reversed(fresh), key=lambda lead: (-order.index(lead.kind), lead.at), default=None)
-        # The same words may have come as a clue, as a share and as its line in MEMORY.md, and been marked only once.
-        if best and any(each.painful and each.text == best.text for each in leads):
-            return attrs.evolve(best, painful=True)
-        return best
+        if best is None:
+            return None
+        # The same words may have come as a clue, as a share and as its line in MEMORY.md.
+        same = [each for each in leads if each.text == best.text]
+        return attrs.evolve(best, painful=any(each.painful for each in same), noted=all(each.noted for each in same))
 
     def use(self, lead: Lead, now: datetime, oldest: datetime) -> None:
-        own = next((each for each in reversed(self.clues) if _is(each, lead)), None)
-        self.clues = [each for each in self.clues if each is not own]
+        own = [each for each in self.clues if attrs.evolve(each, painful=lead.painful, noted=lead.noted) == lead]
+        self.clues = [each for each in self.clues if not own or each is not own[-1]]
         self.keep(Lead(lead.kind, lead.text, now, lead.piece, used=True), oldest)
 
     def promises_about(self, topic: str) -> list[Promise]:
@@ -82,10 +83,6 @@ class OutreachData:
         same = [each for each in self.follow_ups if each.topic.casefold() == words]
         near = [each for each in self.follow_ups if words in each.topic.casefold()]
         return same or (near if len(near) == 1 else [])
-
-
-def _is(kept: Lead, lead: Lead) -> bool:
-    return attrs.evolve(kept, painful=lead.painful) == lead
 
 
 def _same(lead: Lead, used: Lead) -> bool:

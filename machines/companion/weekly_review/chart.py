@@ -2,6 +2,7 @@
 
 from datetime import date
 from pathlib import Path
+from typing import Any
 
 from statemachine import State
 
@@ -10,7 +11,7 @@ from turnchart.machines.companion.base import CompanionChart
 from turnchart.machines.companion.queries import CHECKIN_ACTIVE_AT, Mention
 from turnchart.machines.companion.weekly_review import events
 from turnchart.machines.companion.weekly_review.data import Finding, Piece, ReviewData
-from turnchart.machines.companion.weekly_review.findings import days, findings, lowest_day
+from turnchart.machines.companion.weekly_review.findings import days, findings, lowest_day, mood_of
 from turnchart.machines.core.callbacks import Refusal, action, guard
 from turnchart.machines.core.states import Compound, Parallel, numbered, stay
 from turnchart.machines.core.times import months_later, on_day
@@ -232,7 +233,8 @@ class WeeklyReview(CompanionChart[ReviewData]):
         data.week, data.finding, data.brief = self._week_start(), finding, False
         if finding.kind == "growth":
             data.growth_week = data.week
-        self.say("reflect", finding.kind, finding=finding.kind, name=finding.name, count=finding.count)
+        variant = self.fitting("reflect", finding.kind, self._tone_of(finding))
+        self._say("reflect", variant, finding=finding.kind, name=finding.name, count=finding.count)
         self.start_timer(events.NoReply, self.policy.review_reply)
 
     @action("say:offer", rule="W4", timers=[events.NoReply])
@@ -251,7 +253,10 @@ class WeeklyReview(CompanionChart[ReviewData]):
 
     @action("say:close", rule="W4")
     def close(self, choose: events.Choose) -> None:
-        self.say("close", choose.option)
+        self._say(
+            "close",
+            self.fitting("close", choose.option, f"{choose.option}_{mood_of(days(self._reviewed(), self.policy))}"),
+        )
 
     @action(rule="W7", timers=[events.Recovered])
     def count_refusal(self) -> None:
@@ -320,6 +325,10 @@ class WeeklyReview(CompanionChart[ReviewData]):
     def keep_checkin(self, told: events.CheckedIn) -> None:
         """Keep one piece for the day that the check-in opened."""
         data, at = self.data, told.opened_at
+        if told.mood_only:
+            for shared in [each for each in data.material if each.at == at][-1:]:
+                shared.kind, shared.emotions, shared.valence = "checkin", short_list([told.word or ""]), told.valence
+            return
         piece = next((each for each in data.material if each.kind == "checkin" and each.at == at), None)
         if piece is None:
             piece = Piece(data.pieces_seen + 1, "checkin" if told.word else "snippet", at, self.day_of(at))
@@ -368,10 +377,28 @@ class WeeklyReview(CompanionChart[ReviewData]):
         history = data.memory_has_history or (data.first_day is not None and data.first_day < self._week_start())
         return not history and len(week) >= self.policy.light_checkins and all(p.kind == "checkin" for p in week)
 
+    def _tone_of(self, finding: Finding) -> str:
+        """Counting how often a loss came up, or calling a bad week steady, would hurt."""
+        week = self._week()
+        if any(piece.is_painful() or self._was_a_bad_day(piece.day) for piece in week):
+            return "heavy"
+        return f"{finding.kind}_{mood_of(days(week, self.policy))}"
+
+    def _was_a_bad_day(self, day: date) -> bool:
+        until = self.profile.distress_until
+        moments = (self.profile.marks.get("crisis"), until and until - self.policy.distress_hold)
+        return any(moment and self.day_of(moment) == day for moment in moments)
+
     def _day_lines(self) -> str:
-        names, lines, crisis = self.phrases("weekdays"), [], self.profile.marks.get("crisis")
-        for day in days(self._week(), self.policy):
-            quotable = (day.words or day.face) and not (crisis and self.day_of(crisis) == day.day)
-            words = one_line(day.words, 40) if quotable else self.phrase("day_without_words")
+        names, lines, week = self.phrases("weekdays"), [], self._week()
+        for day in days(week, self.policy):
+            words = one_line(day.words, 40)
+            if self._was_a_bad_day(day.day) or not (day.words or day.face):
+                words = self.phrase("day_without_words")
+            elif any(piece.is_painful() for piece in week if piece.day == day.day):
+                words = self.phrase("hard_day")
             lines.append(self.phrase("day_line", day=names[day.day.weekday()], face=day.face, words=words))
         return "\n".join(" ".join(line.split()) for line in lines)
+
+    def _say(self, intent: str, variant: str, /, **details: Any) -> None:
+        self.say_varied(intent, variant, first=(self.data.first_day or self.today) >= self._week_start(), **details)

@@ -35,6 +35,8 @@ class CheckedIn:
     people: list[str] = attrs.field(factory=list)
     triggers: list[str] = attrs.field(factory=list)
     important: bool = False
+    mood_only: bool = False
+    """The mood was reported after the share, which stays as it is."""
 
 
 @host_event("memory_read", rule="W9")

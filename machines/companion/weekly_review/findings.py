@@ -6,7 +6,7 @@ from statistics import fmean
 
 import attrs
 
-from turnchart.machines.companion.emotions import family_of, valence_of
+from turnchart.machines.companion.emotions import valence_of
 from turnchart.machines.companion.policy import Policy
 from turnchart.machines.companion.weekly_review.data import Finding, Piece
 
@@ -15,6 +15,7 @@ _VALENCE_FACES = {"positive": "😊", "neutral": "😐", "negative": "😔"}
 _SCORES = {"positive": 1.0, "neutral": 0.0, "negative": -1.0}
 _HEAVIER = {"sad": -0.2, "anxious": -0.1, "angry": -0.1}
 """Between two bad days, a sad one is lower than a tiring one."""
+_LEANING = 0.4
 
 
 def findings(week: Sequence[Piece], policy: Policy) -> list[Finding]:
@@ -25,7 +26,7 @@ def findings(week: Sequence[Piece], policy: Policy) -> list[Finding]:
         (family, word, (piece.number, index))
         for piece in week
         for index, word in enumerate(piece.emotions)
-        if (family := family_of(word, policy.emotions))
+        if (family := policy.family_of(word))
     )
     return [
         *(Finding("person", *each) for each in people if each[2] >= policy.person_days),
@@ -61,7 +62,7 @@ def _day(day: date, pieces: list[Piece], policy: Policy) -> Day:
     felt: list[tuple[float, str]] = []
     for piece in pieces:
         for word in piece.emotions:
-            family = family_of(word, policy.emotions)
+            family = policy.family_of(word)
             if valence := piece.valence or valence_of(family):
                 kind = family or "" if valence == valence_of(family) else ""
                 felt.append((_SCORES[valence] + _HEAVIER.get(kind, 0), _FACES.get(kind, _VALENCE_FACES[valence])))
@@ -74,9 +75,15 @@ def _day(day: date, pieces: list[Piece], policy: Policy) -> Day:
 
 
 def lowest_day(week: Sequence[Day]) -> date | None:
-    """The earliest of the lowest days. A week of nothing but good days, or level ones, has none."""
-    scored = [(day.score, day.day) for day in week if day.score is not None]
-    if not scored:
+    """The one day that was lower than all the others, if it was not itself a good one."""
+    scored = sorted((round(day.score, 6), day.day) for day in week if day.score is not None)
+    if len(week) < 2 or not scored:
         return None
-    score, day = min(scored)
-    return day if score < 0 or score < max(scored)[0] else None
+    lowest, next_lowest = scored[0][0], scored[1][0] if len(scored) > 1 else 0
+    return scored[0][1] if lowest < next_lowest and lowest <= 0 else None
+
+
+def mood_of(week: Sequence[Day]) -> str:
+    """Whether the week was "good", "hard" or "mixed"."""
+    scores = [day.score for day in week if day.score is not None] or [0]
+    return "good" if fmean(scores) > _LEANING else "hard" if fmean(scores) < -_LEANING else "mixed"

@@ -18,7 +18,7 @@ WORDING_TOOL: dict[str, Any] = {
         "type": "object",
         "properties": {
             "draft": {"type": "string", "description": "One message, exactly as you would send it."},
-            "intent": {"type": "string", "description": "The `intent` of the `say` that it words, if any."},
+            "intent": {"type": "string", "description": "The `intent` of the `say` that it words, or `crisis`."},
             "user_text": {"type": "string", "description": "The user's message that it answers."},
         },
         "required": ["draft"],
@@ -58,6 +58,9 @@ def check_wording(draft: str | Sequence[str], *, intent: str | None = None, user
             raise InvalidEvent(f"{name}: expected text, got {type(text).__name__}")
         if len(text) > MAX_EVENT_BYTES:
             raise InvalidEvent(f"{name}: it is too long; the limit is {MAX_EVENT_BYTES} characters")
+    if intent == "crisis":
+        # Nothing here is worth a moment's delay, and asking whether someone is safe takes several questions.
+        return []
     found = (slip for each in messages for slip in _slips(str(each).replace("’", "'"), intent, user_text))
     return [Finding(_CHECKS[c][0], c, one_line(words, 80), _CHECKS[c][1]) for c, words in dict.fromkeys(found)]
 

@@ -1,14 +1,12 @@
 """What the review and outreach should hear of MEMORY.md (W9, O2). Nothing here writes."""
 
 import hashlib
-import re
 from collections.abc import Iterator
 from typing import Any
 
 from turnchart.machines.companion import memory_sections
 from turnchart.machines.companion.outreach.data import MOST_CLUES
 from turnchart.machines.companion.outreach.events import Clue
-from turnchart.machines.companion.policy import LOCALES
 from turnchart.machines.companion.weekly_review.events import MemoryRead
 from turnchart.machines.core.wording import one_line
 from turnchart.machines.errors import SnapshotError
@@ -45,29 +43,18 @@ def _request(subject: Subject, machine: str, event: Any, id: str | None = None) 
 
 def _new_clues(subject: Subject, memory: Memory) -> Iterator[tuple[str, Clue]]:
     oldest = (subject.now - subject.policy.clue_window).astimezone(subject.zone).date()
-    recent = [(day, words) for day, words in memory.latest(MOST_CLUES, _holds_news) if day >= oldest]
+    today = subject.now.astimezone(subject.zone).date()
+    recent = [(day, words) for day, words in memory.latest(MOST_CLUES, _holds_events) if day >= oldest]
     known = {lead.text for lead in subject.instance("outreach").data.clues} if recent else set()
     for day, words in recent:
         text = one_line(words)
         id = "memory:" + hashlib.sha256(f"{day} {text}".encode()).hexdigest()[:20]
         if text in known or subject.ledger.entry_with_id(subject.name, "outreach", "", id):
             continue
-        if not _is_own_remark(subject, words):
-            yield id, Clue("event", text, day)
+        # A date still to come can only be the event's own.
+        yield id, Clue("event", text, day, when=day if day > today else None, noted=True)
 
 
-def _is_own_remark(subject: Subject, text: str) -> bool:
-    """A chart's note about the user, unlike their own news, would give the system away if quoted (G4)."""
-    for outline in subject.registry:
-        for locale in LOCALES:
-            for name in outline.catalogue.entries(locale):
-                if name.startswith("memory."):
-                    template = str(outline.catalogue.find(name, locale, subject.policy))
-                    parts = re.split(r"\{\w+\}", template.removeprefix("{day}").lstrip(":： "))
-                    if any(parts) and re.fullmatch(".+".join(map(re.escape, parts)), text):
-                        return True
-    return False
-
-
-def _holds_news(section: str) -> bool:
-    return memory_sections.PREFERENCES not in section
+def _holds_events(section: str) -> bool:
+    """The other sections hold what the agent thinks of the user, which must never be read out to them."""
+    return memory_sections.MILESTONES in section
