@@ -11,7 +11,7 @@ from turnchart.machines.core.codec import to_json
 from turnchart.machines.errors import TurnchartError, unknown
 
 SECTIONS = {
-    "Run": ("send", "tick", "turn", "worker", "mcp", "init"),
+    "Run": ("send", "tick", "turn", "worker", "serve", "mcp", "init"),
     "Look": ("play", "show", "why", "events", "outbox", "diagram", "studio"),
     "Check": ("replay", "trace", "verify", "regress"),
     "Operate": ("doctor", "backup", "export", "forget", "prune", "copy"),

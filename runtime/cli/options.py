@@ -29,7 +29,7 @@ from turnchart.runtime.runtime import Runtime
 DEFAULT_DB = "turnchart.db"
 CONFIG = "turnchart.toml"
 _SETTINGS = ("db", "timezone", "workspace", "policy", "machines", "packs", "json")
-_TABLES = ("worker", "tick", "mcp", "notes", "settings")
+_TABLES = ("worker", "tick", "serve", "mcp", "notes", "settings")
 """Tables of turnchart.toml that hold one command's own settings, or the charts'."""
 
 _FLAGS = (
@@ -77,7 +77,7 @@ class Options:
     def registry(self) -> Registry:
         return Registry(self.machines, self.packs)
 
-    def open(self, *, create: bool = True, read_only: bool = False) -> Runtime:
+    def open(self, *, create: bool = True, read_only: bool = False, **hooks: Any) -> Runtime:
         db = self.db or DEFAULT_DB
         if not create and db != ":memory:" and "://" not in db and not Path(db).exists():
             raise StoreError(f"database {db}: no such file. Name yours with --db.")
@@ -89,6 +89,7 @@ class Options:
             machines=self.machines,
             read_only=read_only,
             packs=self.packs,
+            **hooks,
         )
 
     def engine(self) -> Engine:

@@ -39,8 +39,7 @@ _KINDS = {"to": str, "messages_only": bool, "concurrency": int, "attempts": int}
 def worker(options: Options, once: bool, **flags: Any) -> int:
     """Fire timers and deliver the outbox, until SIGTERM or Ctrl-C."""
     settings = settings_of(options, "worker", _KINDS, **flags)
-    retries = Retries(**_own(Retries, settings))
-    pace = Pace(**_own(Pace, {"timeout": retries.lease / 2} | settings))
+    retries, pace = timing(options, **flags)
     base = Path() if flags["to"] else options.base
     sink = sink_named(settings.get("to", "stdout"), timeout=pace.timeout.total_seconds(), base=base)
     if not log.hasHandlers():
@@ -58,6 +57,12 @@ def worker(options: Options, once: bool, **flags: Any) -> int:
             signal.signal(number, stop)
         (working.run_once if once else working.run)()
     return int(once and working.counts["failed"] > 0)
+
+
+def timing(options: Options, **flags: Any) -> tuple[Retries, Pace]:
+    settings = settings_of(options, "worker", _KINDS, **flags)
+    retries = Retries(**_own(Retries, settings))
+    return retries, Pace(**_own(Pace, {"timeout": retries.lease / 2} | settings))
 
 
 def _own(kind: type, settings: dict[str, Any]) -> dict[str, Any]:

@@ -1,11 +1,14 @@
-"""A turn's steps as JSON, the same over MCP and on the command line."""
+"""A turn's steps as JSON, the same over HTTP, over MCP and on the command line."""
 
+from importlib import metadata
 from typing import Any
 
 from turnchart.machines.core.effects import Effect
 from turnchart.runtime.engine.registry import Registry
-from turnchart.runtime.turns import Turn
+from turnchart.runtime.engine.result import Result
+from turnchart.runtime.turns import Turn, tool_result
 from turnchart.runtime.turns.answers import to_say
+from turnchart.runtime.turns.schema import Schema
 
 
 def about(registry: Registry) -> str:
@@ -14,9 +17,26 @@ def about(registry: Registry) -> str:
     return ", ".join(names) or "conversation protocols"
 
 
+def version() -> str:
+    try:
+        return metadata.version("turnchart")
+    except metadata.PackageNotFoundError:
+        return "unknown"
+
+
 def started(turn: Turn) -> dict[str, Any]:
     names = {"id": turn.id, "subject": turn.subject, "duplicate": turn.duplicate}
     return names | turn.focus | {"prompt": turn.prompt}
+
+
+def tools(turn: Turn, shape: str) -> list[Schema]:
+    if shape == "none":
+        return []
+    return turn.tools if shape == "plain" else turn.openai_tools if shape == "openai" else turn.anthropic_tools
+
+
+def called(turn: Turn, result: Result, shape: str) -> dict[str, Any]:
+    return result.to_dict() | {"for_model": tool_result(result), "tools": tools(turn, shape)}
 
 
 def finished(turn: Turn, effects: list[Effect]) -> dict[str, Any]:
@@ -24,3 +44,13 @@ def finished(turn: Turn, effects: list[Effect]) -> dict[str, Any]:
     added = to_say(turn.brought_up.effects if turn.brought_up else []).get("say", [])
     shown: dict[str, Any] = {"id": turn.id, "say": []} | to_say(effects)
     return shown | {"added": min(len(added), len(shown["say"]))}
+
+
+def finished_in_full(turn: Turn) -> dict[str, Any]:
+    """Finish it, for a program."""
+    effects = turn.finish()
+    return finished(turn, effects) | {"effects": [each.to_dict() for each in effects]}
+
+
+def confirmed(turn: Turn, results: list[Result]) -> dict[str, Any]:
+    return {"id": turn.id, "results": [each.to_dict() for each in results]}

@@ -1,0 +1,66 @@
+"""`turnchart serve`."""
+
+import logging
+import os
+import re
+from typing import Any
+
+import attrs
+import click
+
+from turnchart.machines.errors import InvalidSetting
+from turnchart.runtime.cli.options import Options, common, print_json
+from turnchart.runtime.cli.tables import settings_of
+from turnchart.runtime.cli.worker import timing
+
+TOKEN = "TURNCHART_TOKEN"
+_DEFAULTS: dict[str, Any] = {"host": "127.0.0.1", "port": 8765}
+
+
+@click.command()
+@click.option("--port", type=click.IntRange(0, 65535), help="0 takes a free one.  [default: 8765]")
+@click.option("--host", help="The address to listen on.  [default: 127.0.0.1]")
+@click.option("--watch-stdin", is_flag=True, help="Stop when standard input closes, as it does if the parent dies.")
+@click.option("--testing", is_flag=True, help="Take any `at`, and fire timers only when PUT /v1/clock sets the clock.")
+@click.option("--openapi", is_flag=True, help="Print the OpenAPI document, and exit.")
+@common
+def serve(options: Options, watch_stdin: bool, testing: bool, openapi: bool, **flags: Any) -> None:
+    """Serve turns, events and the outbox over HTTP, and fire the timers.
+
+    Clients send the token that is in the environment variable TURNCHART_TOKEN.
+    """
+    try:
+        from turnchart.runtime.server.app import application
+        from turnchart.runtime.server.metrics import Prometheus
+        from turnchart.runtime.server.running import listen, run
+        from turnchart.runtime.server.service import MovableClock, Service
+    except ModuleNotFoundError as error:
+        raise InvalidSetting(f'the service needs its extra: pip install ".[server]" in the clone ({error})') from None
+    metrics, clock = Prometheus(), MovableClock() if testing else None
+    if openapi:
+        with attrs.evolve(options, db=":memory:").open() as runtime:
+            print_json(application(Service(runtime), "", metrics).openapi())
+        return
+    settings = _DEFAULTS | settings_of(options, "serve", {"host": str, "port": int}, **flags)
+    token, (retries, pace) = _token(), timing(options)
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    with listen(settings["host"], settings["port"]) as listener, options.open(clock=clock, metrics=metrics) as runtime:
+        service, (host, port) = Service(runtime, retries, clock), listener.getsockname()[:2]
+        url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+        def ready() -> None:
+            if options.json or settings["port"] == 0:
+                print_json({"url": url, "port": port})
+            else:
+                click.echo(f"Serving at {url}")
+
+        run(application(service, token, metrics), service, listener, pace, ready, watch_stdin=watch_stdin)
+
+
+def _token() -> str:
+    token = os.environ.get(TOKEN, "").strip()
+    if not re.fullmatch("[!-~]+", token):
+        raise InvalidSetting(
+            f"the service needs a token, in ASCII with no spaces: export {TOKEN}=$(openssl rand -hex 24)"
+        )
+    return token

@@ -1,0 +1,1 @@
+"""The HTTP service that `turnchart serve` runs. See docs/service.md."""

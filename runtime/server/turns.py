@@ -1,0 +1,60 @@
+"""The routes of a turn. Each rebuilds the turn from the log, so any server can take any step, and take it again."""
+
+from collections.abc import Callable
+from typing import Any
+
+from fastapi import FastAPI, Response
+from starlette.exceptions import HTTPException
+
+from turnchart.runtime.hosts import views
+from turnchart.runtime.server import answers
+from turnchart.runtime.server.requests import NewTurn, Step, SubjectName, ToolCall, TurnId
+from turnchart.runtime.server.service import Service
+from turnchart.runtime.turns import Turn
+from turnchart.runtime.turns.journal import MESSAGE, prefix_of
+
+_TURNS = "/v1/subjects/{subject}/turns"
+_TURN = _TURNS + "/{turn}"
+
+
+def add_routes(app: FastAPI, service: Service) -> None:
+    async def step(subject: str, id: str, body: Step, take: Callable[[Turn], Any]) -> Response:
+        at = service.moment(body.at)
+
+        def resumed() -> Any:
+            with service.runtime.store.reading() as transaction:
+                machine, first = service.runtime.registry.message()[0], prefix_of(id) + MESSAGE
+                if not transaction.entry_with_id(subject, machine, "", first):
+                    raise HTTPException(404, f"subject {subject!r} has no turn with the id {id!r}: start it first")
+            return take(Turn(service.runtime, subject, id=id, at=at))
+
+        return await service.answer(subject, resumed)
+
+    @app.post(_TURNS, response_model=answers.Started)
+    async def start_turn(subject: SubjectName, body: NewTurn) -> Response:
+        """Count a user's message, and get what a model needs to read it and to reply."""
+
+        def start() -> dict[str, Any]:
+            turn = Turn(service.runtime, subject, id=body.id, at=service.moment(body.at), text=body.text)
+            return views.started(turn) | {"tools": views.tools(turn, body.tools)}
+
+        return await service.answer(subject, start)
+
+    @app.post(_TURN + "/calls", response_model=answers.Called)
+    async def call_tool(subject: SubjectName, turn: TurnId, body: ToolCall) -> Response:
+        """Send a model's tool call. A bad one is the model's mistake, so it gets 200, with an `error` to pass on."""
+
+        def call(turn: Turn) -> dict[str, Any]:
+            return views.called(turn, turn.call(body.tool, body.arguments, nth=body.nth), body.tools)
+
+        return await step(subject, turn, body, call)
+
+    @app.post(_TURN + "/finish", response_model=answers.Finished)
+    async def finish_turn(subject: SubjectName, turn: TurnId, body: Step) -> Response:
+        """Bring up what is pending, and get all that the reply must say."""
+        return await step(subject, turn, body, views.finished_in_full)
+
+    @app.post(_TURN + "/delivered", response_model=answers.Confirmed)
+    async def confirm_delivered(subject: SubjectName, turn: TurnId, body: Step) -> Response:
+        """Confirm that the reply has reached the user."""
+        return await step(subject, turn, body, lambda turn: views.confirmed(turn, turn.delivered()))
