@@ -10,11 +10,14 @@ from turnchart.machines.core.base_chart import BaseChart
 from turnchart.machines.core.base_policy import UNDETERMINED, BasePolicy
 from turnchart.machines.core.codec import check_name, read_event
 from turnchart.machines.core.events import info_of
+from turnchart.machines.core.languages import speaks
 from turnchart.machines.core.outline import Outline, outline_of
 from turnchart.machines.core.pack import Pack
 from turnchart.machines.core.profile import Profile
+from turnchart.machines.core.rules import Rulebook
 from turnchart.machines.core.setting_kinds import as_logged
 from turnchart.machines.core.subject_chart import SubjectChart
+from turnchart.machines.core.wording_check import check_wording
 from turnchart.machines.errors import InvalidChart, InvalidEvent, InvalidSetting, unknown
 from turnchart.runtime.engine.fitness import check_fit, renamed_events, settings_type
 from turnchart.runtime.engine.packs import PackSource, joined, load_packs
@@ -38,6 +41,7 @@ class Registry:
         for outline in self:
             check_fit(outline, self.packs, self._listed.values())
 
+        self.rules = Rulebook(each.chart for each in self)
         self.policy_type = self.policy_type_of(self.packs)
         self.profile_type: type[Profile] = joined([Profile, *(each.profile for each in self.packs)], frozen=False)
         self.profile_fields = frozenset(attrs.fields_dict(self.profile_type))
@@ -88,7 +92,9 @@ class Registry:
     def fit(self, policy: BasePolicy | Mapping[str, Any]) -> BasePolicy:
         """A policy with the settings of exactly these packs, and each chart's own. Raises `InvalidSetting`."""
         if isinstance(policy, BasePolicy) and type(policy) is not self.policy_type:
-            spoken = policy.locale != UNDETERMINED and any(each.catalogue.own(policy.locale) for each in self)
+            spoken = policy.locale != UNDETERMINED and any(
+                speaks(each.catalogue.languages(), policy.locale) for each in self
+            )
             policy = policy.overrides() | ({"locale": policy.locale} if spoken else {})
         fitted = policy if isinstance(policy, BasePolicy) else self.policy_type.from_dict(policy)
         for machine in fitted.settings.keys() - self._settings_types.keys():
@@ -147,12 +153,7 @@ class Registry:
         return next((each.machine, each.message_event()) for each in charts if each.message_event)
 
     def check_wording(self, policy: BasePolicy) -> None:
-        for locale, entries in policy.wording.items():
-            for name, entry in entries.items():
-                machine, _, rest = name.partition(".")
-                if machine not in self:
-                    raise InvalidSetting(f"wording {locale}.{name}: {unknown('machine', machine, self._listed)}")
-                self[machine].catalogue.check_override(rest, locale, entry)
+        check_wording(self, policy)
 
 
 def _by_name(charts: Iterable[type[BaseChart[Any]]]) -> dict[str, Outline]:
