@@ -22,7 +22,7 @@ from turnchart.runtime.turns.prompt import quoted
 from turnchart.store.companion.archive import retrievals
 from turnchart.store.companion.archive.layout import LOG
 from turnchart.store.companion.archive.reader import StoredNote
-from turnchart.store.companion.archive.relevance.finder import Match
+from turnchart.store.companion.archive.relevance.finder import Finder, Match
 from turnchart.store.companion.workspace.errors import FileError
 
 FEEDBACK_TOOL: dict[str, Any] = {
@@ -83,8 +83,11 @@ def recall_for_turn(
                 return Recall()
         archive = Archive.open(runtime, subject, layout, at)
         archive.in_turn = True
+        # Indexing a new archive is slow, and needs no hold on the workspace.
+        with archive.opened.lock:
+            finder = archive.finder(by_meaning=True)
         with archive.exclusively():
-            recalled = _recall(archive, message, limit)
+            recalled = _recall(archive, _current_matches(archive, finder, message, limit))
             backlog.write_back(archive, _WRITTEN_IN_A_TURN)
         return recalled
     except TurnchartError as error:
@@ -119,8 +122,7 @@ def note_feedback(
     return changed.result
 
 
-def _recall(archive: Archive, message: str, limit: int | None) -> Recall:
-    matches = _current_matches(archive, message, limit)
+def _recall(archive: Archive, matches: list[Match]) -> Recall:
     awaiting = _awaiting(archive)
     archive.opened.cache.check(awaiting)
     for match in matches:
@@ -137,9 +139,9 @@ def _recall(archive: Archive, message: str, limit: int | None) -> Recall:
     return Recall([match.to_dict() for match in matches], prompt, bool(lines))
 
 
-def _current_matches(archive: Archive, message: str, limit: int | None) -> list[Match]:
+def _current_matches(archive: Archive, finder: Finder, message: str, limit: int | None) -> list[Match]:
     """A turn checks few files and writes few, so those that it would quote are made current, and chosen again."""
-    finder, checked = archive.finder(by_meaning=True), set[str]()
+    checked = set[str]()
     for _ in range(_SECOND_LOOKS):
         matches = recall.allowed(finder, message, limit)
         names = {match.note.name for match in matches} - checked

@@ -9,7 +9,9 @@ from datetime import timedelta
 
 import pytest
 from archives import SAMPLE
+from statemachine import State
 
+from turnchart.machines import Chart, action, host_event
 from turnchart.runtime import Runtime
 from turnchart.runtime.companion.notes import run_schedules, worker
 from turnchart.runtime.delivery import Outbox, Retries
@@ -136,7 +138,7 @@ def test_an_idle_worker_visits_a_few_workspaces_a_minute_and_misses_no_timer(hom
     assert recalls(many) == [(subject, "visa-renewal") for subject in "abcdef"]
 
 
-def test_a_locked_archive_delays_no_delivery_and_causes_no_resend(home, many, tmp_path):
+def test_upkeep_that_waits_for_one_archive_delays_no_delivery(home, many, tmp_path):
     shutil.copytree(SAMPLE / "memory", tmp_path / "a/memory")
     many.machine("note", "b", "visa").send("create", {"title": "Visa"})
     sent = []
@@ -149,9 +151,54 @@ def test_a_locked_archive_delays_no_delivery_and_causes_no_resend(home, many, tm
             deadline = time.monotonic() + 30
             while not many.outbox.rows(subject="b", statuses=["done"]) and time.monotonic() < deadline:
                 time.sleep(0.01)
-            home.at("03-02T17:10")
             assert [each.subject for each in sent] == ["b"] and not many.machine("note", "a", "visa-renewal").data.title
         finally:
             working.stop()
     thread.join(30)
     assert len(sent) == 1 and not thread.is_alive()
+
+
+@host_event("nudge", proactive=True)
+class Nudge: ...
+
+
+@host_event("heard")
+class Heard: ...
+
+
+class Nudger(Chart):
+    machine = "nudger"
+    accepts = (Nudge, Heard)
+    wording = {"zh": {"hello": {"text": "你好"}}, "en": {"hello": {"text": "Hello"}}}
+    idle = State(initial=True)
+    asked = State()
+    nudge = idle.to(asked, on="greet")
+    heard = asked.to(idle)
+
+    @action("say:hello")
+    def greet(self):
+        self.say("hello", receipt=Heard)
+
+
+def test_a_receipt_that_waits_past_its_lease_causes_no_resend(home, tmp_path):
+    def until(condition):
+        deadline = time.monotonic() + 30
+        while not condition():
+            assert time.monotonic() < deadline
+            time.sleep(0.01)
+
+    options = {"timezone": "Asia/Shanghai", "workspace": home.root, "clock": lambda: home.now, "machines": [Nudger]}
+    with Runtime.open(tmp_path / "other.db", **options) as runtime:
+        (nudger := runtime.machine("nudger", "mei")).send("nudge")
+        working = Worker(runtime.outbox, (sent := []).append, Pace(interval="0.02s"))
+        try:
+            with Folder(home.root).locked():
+                (thread := threading.Thread(target=working.run)).start()
+                until(lambda: working._acking)
+                home.now += timedelta(minutes=2)
+                until(lambda: runtime.outbox.rows()[0].attempt == 2)
+            until(lambda: nudger.state == "idle")
+        finally:
+            working.stop()
+            thread.join(30)
+        assert (len(sent), runtime.outbox.rows()[0].status) == (1, "done")

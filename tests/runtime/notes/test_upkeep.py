@@ -6,7 +6,8 @@ import pytest
 from archives import ROUTER, VISA, slugs
 
 from turnchart.runtime import InvalidEvent
-from turnchart.runtime.companion.notes import BelongsElsewhere, SecretRefused, erase_cache
+from turnchart.runtime.companion.notes import BelongsElsewhere, Notes, SecretRefused, erase_cache
+from turnchart.runtime.operations import forget
 from turnchart.store.companion.workspace.errors import FileError
 
 SECRET = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4"
@@ -205,3 +206,31 @@ def test_a_damaged_cache_is_rebuilt(home, keep):
     assert cache.stat().st_mode & 0o777 == 0o600
     cache.write_bytes(cache.read_bytes()[:keep].ljust(cache.stat().st_size, b"x"))
     assert slugs(home.notes.search("printer")) == ["old-router"]
+
+
+@pytest.mark.parametrize(
+    ("time", "changes", "warning"),
+    [
+        ("05-28T10:00", [], None),
+        ("05-29T10:00", [], "91 days overdue"),
+        ("03-02T10:00", [("## TL;DR", "## TL;DR\n-\n## Aside")], "TL;DR is empty"),
+    ],
+)
+def test_strict_validation_fails_on_a_warning(home, time, changes, warning):
+    for old, new in changes:
+        home.edit("visa-renewal.md", old, new)
+    assert home.notes.validate().ok and not home.notes.validate(strict=True).ok
+    home.at(time).notes.rebuild()
+    checked = home.notes.validate(strict=True)
+    assert home.notes.validate().ok and checked.ok == (warning is None)
+    assert warning is None or warning in str(checked.warnings[0])
+
+
+@pytest.mark.parametrize(("others", "erased"), [([], ["default", "mei"]), (["lin"], ["mei"]), (["default"], ["mei"])])
+def test_forget_reaches_notes_made_before_the_subjects_first_event(home, others, erased):
+    Notes(home.runtime).create("zebrafish", tldr="zebrafish lawyer")
+    for subject in ("mei", *others):
+        home.runtime.machine("outreach", subject).send("message")
+    assert sorted(forget(home.runtime, "mei")) == erased
+    shutil.rmtree(home.root)
+    assert (b"zebrafish" in everything_on_disk(home)) == bool(others)
