@@ -47,6 +47,7 @@ class Archive:
     """Someone is waiting for a reply, so nothing may cost more in a larger archive."""
     problems: list[FileError] = attrs.Factory(list)
     """What went wrong on the side during this operation."""
+    _held: bool = attrs.field(default=False, init=False)
 
     @classmethod
     def open(cls, runtime: BaseRuntime, subject: str, layout: Layout, at: datetime | None = None) -> "Archive":
@@ -61,18 +62,26 @@ class Archive:
     @contextmanager
     def exclusively(self) -> Iterator[None]:
         """Keep other threads and processes out, so that a note's chart and its file change together."""
+        if self._held:
+            yield
+            return
         # The subject's workspace comes first, as it does in a send, so that no two threads wait for each other.
         link = self.runtime.workspace
         own = link.files(self.subject).locked() if link else nullcontext()
         with own, self.layout.workspace.locked(), self.opened.lock:
-            yield
+            self._held = True
+            try:
+                yield
+            finally:
+                self._held = False
 
     @contextmanager
     def briefly(self) -> Iterator[None]:
         """`exclusively`, for one step of a long job: a turn or a timer that waits for the lock gets it next."""
         with self.exclusively():
             yield
-        time.sleep(_TURN_TO_OTHERS)
+        if not self._held:
+            time.sleep(_TURN_TO_OTHERS)
 
     def stamp(self) -> str:
         return self.now.astimezone(self.zone).isoformat(timespec="seconds")

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 import attrs
@@ -70,6 +71,7 @@ class SearchText:
         for term in terms_of(text):
             first.setdefault(term.text, term)
         self.terms = list(first.values())
+        self._texts = frozenset(first)
         self._rarity: dict[str, float] = {}
         self._whole = sum(map(_kind_weight, first))
 
@@ -94,7 +96,7 @@ class SearchText:
             term: worth
             for place, worth in reversed(_PLACES.items())
             if full_text or place != "body"
-            for term in getattr(terms, place).split()
+            for term in self._texts.intersection(getattr(terms, place).split())
         }
         shared = [term for term in self.terms if term.text in places]
         clues = list(_clues(shared))
@@ -114,12 +116,16 @@ class SearchText:
         return Evidence(strength, [self._normal[clue[0].start : clue[-1].stop] for clue in clues], triggered)
 
     def _holds(self, phrase: str) -> bool:
-        words = spelled(phrase)
+        words = _spelled_phrase(phrase)
         return bool(words.strip()) and words in self._spelled
 
 
+@lru_cache(maxsize=50_000)
 def _kind_weight(term: str) -> float:
     return (_CHARACTER if len(term) == 1 else 1.0) * (_EVERYDAY if term in everyday() else 1.0)
+
+
+_spelled_phrase = lru_cache(maxsize=10_000)(spelled)
 
 
 def _share(phrase: list[str], found: set[str]) -> float:
