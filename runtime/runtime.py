@@ -1,9 +1,11 @@
 """The runtime as a host opens and uses it."""
 
 import os
+import time
 from collections.abc import Iterable
 from datetime import datetime, tzinfo
 from typing import TYPE_CHECKING, Any, Self
+from zoneinfo import ZoneInfo
 
 from turnchart.machines.core.base_chart import BaseChart
 from turnchart.machines.errors import InvalidSetting
@@ -22,12 +24,22 @@ if TYPE_CHECKING:
 
 
 def system_timezone() -> str:
+    """Never a guess: the wrong zone would send messages at night."""
     from tzlocal import get_localzone_name
 
+    given = os.environ.get("TZ", "").removeprefix(":")
     try:
-        return get_localzone_name() or "UTC"
+        # tzlocal passes over a TZ that is no zone's name, such as the POSIX rule CST-8.
+        if given and not os.path.isfile(given):
+            return "UTC" if given in ("UTC0", "GMT0") else ZoneInfo(given).key
+        if not (name := get_localzone_name()) and (time.timezone or time.daylight):
+            raise LookupError("it has no name")
+        return name or "UTC"
     except (LookupError, ValueError, OSError) as error:
-        raise InvalidSetting(f"cannot tell the system's time zone ({error}): name one") from None
+        cause = f"TZ={given} is not the name of a zone" if given else error
+        raise InvalidSetting(
+            f"cannot tell the system's time zone ({cause}): give an IANA name such as Asia/Shanghai as the timezone"
+        ) from None
 
 
 class Runtime(BaseRuntime):

@@ -3,13 +3,16 @@
 import logging
 import os
 import re
+import sys
+from contextlib import redirect_stdout
 from typing import Any
 
 import attrs
 import click
 
+from turnchart.machines.core.codec import to_json
 from turnchart.machines.errors import InvalidSetting
-from turnchart.runtime.cli.options import Options, common, print_json
+from turnchart.runtime.cli.options import Options, common
 from turnchart.runtime.cli.tables import settings_of
 from turnchart.runtime.cli.worker import timing
 
@@ -36,10 +39,13 @@ def serve(options: Options, watch_stdin: bool, testing: bool, openapi: bool, **f
         from turnchart.runtime.server.service import MovableClock, Service
     except ModuleNotFoundError as error:
         raise InvalidSetting(f'the service needs its extra: pip install ".[server]" in the clone ({error})') from None
+    # Standard output holds the address or the document alone, whatever a chart prints.
+    out = sys.stdout
+    click.get_current_context().with_resource(redirect_stdout(sys.stderr))
     metrics, clock = Prometheus(), MovableClock() if testing else None
     if openapi:
         with attrs.evolve(options, db=":memory:").open() as runtime:
-            print_json(application(Service(runtime), "", metrics).openapi())
+            click.echo(to_json(application(Service(runtime), "", metrics).openapi()), out)
         return
     settings = _DEFAULTS | settings_of(options, "serve", {"host": str, "port": int}, **flags)
     token, (retries, pace) = _token(), timing(options)
@@ -49,10 +55,8 @@ def serve(options: Options, watch_stdin: bool, testing: bool, openapi: bool, **f
         url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
         def ready() -> None:
-            if options.json or settings["port"] == 0:
-                print_json({"url": url, "port": port})
-            else:
-                click.echo(f"Serving at {url}")
+            as_json = options.json or settings["port"] == 0
+            click.echo(to_json({"url": url, "port": port}) if as_json else f"Serving at {url}", out)
 
         run(application(service, token, metrics), service, listener, pace, ready, watch_stdin=watch_stdin)
 

@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import re
 import shlex
 import shutil
 import signal
@@ -60,7 +61,7 @@ class Command:
 
     def __init__(self, arguments: str | Sequence[str], *, timeout: float = 30) -> None:
         try:
-            self.arguments = shlex.split(arguments) if isinstance(arguments, str) else list(arguments)
+            self.arguments = _split(arguments) if isinstance(arguments, str) else list(arguments)
         except ValueError as error:
             raise InvalidSetting(f"cannot read the command {arguments!r}: {error}") from None
         if not self.arguments or not shutil.which(self.arguments[0]):
@@ -107,6 +108,15 @@ def sink_named(target: str, *, timeout: float = 30, base: Path = Path()) -> Sink
         return _imported(rest, base)
     kinds = ("stdout", "file:PATH", "command:PROGRAM", "python:MODULE:NAME", "https://URL")
     raise InvalidSetting(unknown("destination", kind, kinds))
+
+
+def _split(command: str) -> list[str]:
+    """As a shell would, except that a backslash is part of a path on Windows, and wherever a path names a drive."""
+    lexer = shlex.shlex(command, posix=True)
+    lexer.whitespace_split, lexer.commenters = True, ""
+    if os.name == "nt" or re.search(r"""(^|[\s"'=])[A-Za-z]:\\""", command):
+        lexer.escape = ""
+    return list(lexer)
 
 
 def _imported(name: str, base: Path) -> Sink:

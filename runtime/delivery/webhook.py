@@ -2,13 +2,15 @@
 
 import base64
 import binascii
-import hmac
-import time
 import urllib.error
 import urllib.request
+from datetime import UTC, datetime, timedelta
+from email.utils import parsedate_to_datetime
 from http.client import HTTPException
 from typing import Any
 from urllib.parse import urlsplit
+
+import standardwebhooks
 
 from turnchart.machines.errors import InvalidSetting
 from turnchart.runtime.delivery.outbox import Delivery, Undeliverable
@@ -16,6 +18,7 @@ from turnchart.runtime.delivery.wire import SinkFailed, line_of
 
 _FINAL = (410, 422)
 """The receiver's ways of saying that this delivery will never do. Any other status may be a passing fault."""
+_LONGEST_WAIT = timedelta(days=1)
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
@@ -35,32 +38,45 @@ class Webhook:
             sound = False
         if not sound or not url.isascii() or " " in url:
             raise InvalidSetting("a webhook's URL is http(s)://HOST[:PORT]/PATH, percent-encoded, with no user name")
-        self.url, self.host, self.timeout, self._key = url, parts.netloc, timeout, _key_of(secret)
+        self.url, self.host, self.timeout = url, parts.netloc, timeout
+        self._signer = standardwebhooks.Webhook(_key_of(secret))
         direct = [urllib.request.ProxyHandler({})] if parts.hostname in _LOOPBACK else []
         self._opener = urllib.request.build_opener(_NoRedirects, *direct)
 
     def __call__(self, delivery: Delivery) -> None:
-        body, stamp = line_of(delivery).rstrip(), str(int(time.time()))
-        signature = hmac.digest(self._key, f"{delivery.id}.{stamp}.".encode() + body, "sha256")
+        body, now = line_of(delivery).rstrip(), datetime.now(UTC)
         headers = {
             "content-type": "application/json",
             "user-agent": "turnchart",
             "webhook-id": delivery.id,
-            "webhook-timestamp": stamp,
-            "webhook-signature": f"v1,{base64.b64encode(signature).decode()}",
+            "webhook-timestamp": str(int(now.timestamp())),
+            "webhook-signature": self._signer.sign(delivery.id, now, body.decode()),
         }
         try:
             self._opener.open(urllib.request.Request(self.url, body, headers), timeout=self.timeout).close()
         except urllib.error.HTTPError as error:
             error.close()
-            raise (Undeliverable if error.code in _FINAL else SinkFailed)(
-                f"{self.host} answered {error.code}"
-            ) from None
+            if error.code in _FINAL:
+                raise Undeliverable(f"{self.host} answered {error.code}") from None
+            wait = _wait(error.headers.get("retry-after", "").strip())
+            raise SinkFailed(f"{self.host} answered {error.code}", retry_after=wait) from None
         except (OSError, HTTPException) as error:
             raise SinkFailed(f"{self.host}: {getattr(error, 'reason', error)}") from None
 
 
+def _wait(retry_after: str) -> timedelta | None:
+    """The header holds seconds or a date. One that cannot be read is no reason to stop trying."""
+    try:
+        if retry_after.isdecimal():
+            return timedelta(seconds=min(int(retry_after), _LONGEST_WAIT.total_seconds()))
+        until = parsedate_to_datetime(retry_after)
+        return min(until.replace(tzinfo=until.tzinfo or UTC) - datetime.now(UTC), _LONGEST_WAIT)
+    except (ValueError, OverflowError):
+        return None
+
+
 def _key_of(secret: str) -> bytes:
+    """Only a secret that starts with whsec_ is base64. Any other is its own bytes, as receivers already have it."""
     encoded = secret.strip().removeprefix("whsec_")
     try:
         key = secret.encode() if encoded == secret.strip() else base64.b64decode(encoded + "==")

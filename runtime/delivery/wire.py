@@ -1,5 +1,7 @@
 """What every sink sends, and how it says that it could not."""
 
+from datetime import timedelta
+
 from turnchart.machines.core.codec import to_json
 from turnchart.machines.errors import TurnchartError
 from turnchart.runtime.delivery.outbox import Delivery
@@ -7,6 +9,11 @@ from turnchart.runtime.delivery.outbox import Delivery
 
 class SinkFailed(TurnchartError):
     """The delivery did not go out, and will be tried again."""
+
+    def __init__(self, *message: object, retry_after: timedelta | None = None) -> None:
+        super().__init__(*message)
+        self.retry_after = retry_after
+        """The least that the receiver asked to be left alone for."""
 
 
 class SinkGone(SinkFailed):
