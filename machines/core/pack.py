@@ -72,6 +72,10 @@ class Pack:
 
     turn: Part = None
     """A `TurnPart`."""
+    model: Part = None
+    """A `ModelPart`, for readings and the `Agent`."""
+    measures: Part = None
+    """Takes what followed a labelled message, and gives figures for `turnchart eval`."""
     connector: Part = None
     """Takes the runtime and its `workspace`, and gives a `Connector` or None."""
     upkeep: Part = None

@@ -14,5 +14,6 @@ PACK = Pack(
     conduct=Manners(),
     skill="If the user may be in danger, call the tool `crisis` before anything else.",
     turn="turnchart.runtime.manners.turn:HoldsPart",
+    model="turnchart.runtime.manners.model:HoldsModel",
     properties="turnchart.machines.manners.properties:Everywhere",
 )

@@ -30,7 +30,7 @@ class Offer:
         for tool in tools_of(self.subject.registry).values():
             if any(part.hides(self.subject, tool.machine, tool.info.name) for part in self.parts):
                 continue
-            if self._takes_new_keys(tool):
+            if self.takes_new_keys(tool):
                 offered.append(tool.describe(self.subject.policy))
             elif keys := self.keys(tool):
                 offered.append(tool.describe(self.subject.policy, keys, self._default(tool, keys)))
@@ -46,10 +46,10 @@ class Offer:
             return ""
         if named is not None:
             key = self.subject.registry.check_key(tool.machine, named)  # type: ignore[arg-type]
-            if not self.subject.stored(tool.machine, key) and not self._takes_new_keys(tool):
+            if not self.subject.stored(tool.machine, key) and not self.takes_new_keys(tool):
                 raise InvalidEvent(f"{tool.name}: {unknown(tool.key_field, key, self.keys(tool))}")
             return key
-        keys = [] if self._takes_new_keys(tool) else self.keys(tool)
+        keys = [] if self.takes_new_keys(tool) else self.keys(tool)
         called = [
             e.key for e in self.journal.own if (e.machine, e.event, e.accepted) == (tool.machine, tool.info.name, True)
         ]
@@ -83,7 +83,7 @@ class Offer:
             return part.candidates(self.subject, tool.info.name)
         return self.subject.peers(tool.machine, tool.outline.states_with(tool.info.name))
 
-    def _takes_new_keys(self, tool: Tool) -> bool:
+    def takes_new_keys(self, tool: Tool) -> bool:
         starts = tool.key_field and tool.info.name in tool.outline.handled(tool.outline.initial)
         return bool(starts) and self.subject.refusal(tool.machine, tool.kind, _UNUSED_KEY) is None
 

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import timedelta
 from typing import Any
 
@@ -14,6 +14,7 @@ from turnchart.runtime.engine.subject import Subject
 from turnchart.runtime.turns.answers import to_say
 from turnchart.runtime.turns.journal import MESSAGE, moves
 from turnchart.runtime.turns.offer import Offer
+from turnchart.runtime.turns.part import TurnPart
 from turnchart.runtime.turns.tools import tools_of
 from turnchart.store.records import Entry
 from turnchart.store.sql import Transaction
@@ -28,7 +29,12 @@ _STILL_ASKED = timedelta(days=3)
 _MOST_INSTANCES = 10
 
 
-def write_prompt(offer: Offer) -> str:
+def write_instructions(parts: Iterable[TurnPart]) -> str:
+    """The same in every turn of a runtime, so that a provider can cache it."""
+    return f"## Conversation protocols\n{' '.join(filter(None, [_HOW, *(part.instructions for part in parts)]))}\n"
+
+
+def write_situation(offer: Offer) -> str:
     sections = [section for part in offer.parts for section in part.sections(offer.subject)]
     return "\n\n".join(filter(None, ["\n".join(_situation(offer)), *sections])) + "\n"
 
@@ -42,23 +48,22 @@ def quoted(value: Any) -> str:
 def _situation(offer: Offer) -> Iterator[str]:
     subject = offer.subject
     local = subject.now.astimezone(subject.zone)
-    yield "## Conversation protocols"
-    yield " ".join(filter(None, [_HOW, *(part.instructions for part in offer.parts)]))
-    yield f"- It is {local:%A} {local.isoformat(timespec='minutes')} for the user{_language(subject)}."
+    language = f", whose language is {name}" if (name := language_of(subject)) else ""
+    yield f"- It is {local:%A} {local.isoformat(timespec='minutes')} for the user{language}."
     lines = [f"- {line}" for part in offer.parts for line in part.situation(subject)]
     lines += [*_under_way(offer), *_spoken_first(offer), *_reported(offer)]
     yield from lines or ([] if any(part.focus for part in offer.parts) else ["- Nothing is under way."])
 
 
-def _language(subject: Subject) -> str:
+def language_of(subject: Subject) -> str | None:
     locale = subject.profile.locale or subject.policy.locale
     names = (pack.languages.get(locale) for pack in subject.registry.packs)
     name = next(filter(None, names), f"{locale} (a BCP 47 tag)")
-    return "" if locale == UNDETERMINED else f", whose language is {name}"
+    return None if locale == UNDETERMINED else name
 
 
 def _under_way(offer: Offer) -> Iterator[str]:
-    for instance in _active(offer):
+    for instance in active(offer):
         name = instance.machine + (f" {quoted(instance.key)}" if instance.key else "")
         nodes = instance.outline.nodes
         leaves = ", ".join(state for state in instance.states if not nodes[state].children)
@@ -72,10 +77,10 @@ def _under_way(offer: Offer) -> Iterator[str]:
         yield line + (f" The user may now do one of: {', '.join(usable)}." if usable else "")
 
 
-def _active(offer: Offer) -> list[Instance]:
+def active(offer: Offer) -> list[Instance]:
     """Those that hold the floor, and of charts that never hold it, those that a model can move and that have begun."""
     subject = offer.subject
-    active = [each for each in subject.talking() if not offer.steering(each.machine)]
+    found = [each for each in subject.talking() if not offer.steering(each.machine)]
     # The chart that counts messages hears from the user all the time, so it is no matter that is under way.
     tools = (tool for tool in tools_of(subject.registry).values() if not tool.outline.chart.message_event)
     spoken_to = {tool.outline for tool in tools if tool.info.source == "user"}
@@ -84,8 +89,8 @@ def _active(offer: Offer) -> list[Instance]:
             begun = [
                 name for name, node in outline.nodes.items() if name not in outline.initial and node.kind != "final"
             ]
-            active += subject.peers(outline.name, begun) if begun else []
-    return active[:_MOST_INSTANCES]
+            found += subject.peers(outline.name, begun) if begun else []
+    return found[:_MOST_INSTANCES]
 
 
 def _spoken_first(offer: Offer) -> Iterator[str]:

@@ -11,6 +11,7 @@ import attrs
 Schema = dict[str, Any]
 
 _SCALARS: dict[Any, str] = {str: "string", int: "integer", float: "number", bool: "boolean"}
+_ANY = ("string", "number", "boolean")
 
 
 def schema_of(kind: type, within: tuple[type, ...] = (), *, for_model: bool = True) -> Schema:
@@ -60,3 +61,58 @@ def _value(kind: Any, within: tuple[type, ...]) -> Schema:
 def _one_of(values: Sequence[Any]) -> Schema:
     kinds = {_SCALARS.get(type(value)) for value in values}
     return ({"type": kinds.pop()} if len(kinds) == 1 and None not in kinds else {}) | {"enum": list(values)}
+
+
+def strict(schema: Schema) -> Schema:
+    """The same in the form that providers can enforce: no optional field, and no free-form object.
+
+    What could be left out may be null, and a mapping is a list of pairs. `from_strict` reads such an answer.
+    """
+    about = {"description": schema["description"]} if "description" in schema else {}
+    if "anyOf" in schema:
+        return {"anyOf": [strict(each) for each in schema["anyOf"]]} | about
+    if "properties" in schema:
+        required = schema.get("required", ())
+        fields = {n: strict(each) if n in required else _or_null(each) for n, each in schema["properties"].items()}
+        return closed_object(fields) | about
+    if schema.get("type") == "object":
+        value = schema.get("additionalProperties")
+        pair = closed_object({"key": {"type": "string"}, "value": strict(value if isinstance(value, dict) else {})})
+        return {"type": "array", "items": pair} | about
+    if schema.get("type") == "array":
+        return schema | {"items": strict(schema.get("items", {}))}
+    if "enum" in schema and "type" not in schema:
+        return {"anyOf": [_one_of([each]) if each is not None else {"type": "null"} for each in schema["enum"]]} | about
+    return schema if "type" in schema else {"anyOf": [{"type": each} for each in _ANY]} | about
+
+
+def from_strict(value: Any, schema: Schema) -> Any:
+    """A value as `schema` describes it, whether it was given so or in strict form. One that fits neither is kept."""
+    for each in schema.get("anyOf", ()):
+        value = from_strict(value, each)
+    if "properties" in schema and isinstance(value, Mapping):
+        # Models write null for what they mean to leave out.
+        return {n: from_strict(each, schema["properties"].get(n, {})) for n, each in value.items() if each is not None}
+    if schema.get("type") == "object" and "properties" not in schema:
+        inner = schema.get("additionalProperties")
+        if isinstance(value, list) and all(map(_is_pair, value)):
+            value = {each["key"]: each["value"] for each in value}
+        if isinstance(value, Mapping) and isinstance(inner, dict):
+            return {key: from_strict(each, inner) for key, each in value.items()}
+    if schema.get("type") == "array" and isinstance(value, list):
+        return [from_strict(each, schema.get("items", {})) for each in value]
+    return value
+
+
+def closed_object(properties: Mapping[str, Schema]) -> Schema:
+    return {"type": "object", "properties": dict(properties), "required": [*properties], "additionalProperties": False}
+
+
+def _or_null(schema: Schema) -> Schema:
+    inner = dict(strict(schema))
+    about = {"description": inner.pop("description")} if "description" in inner else {}
+    return {"anyOf": [*inner.get("anyOf", [inner]), {"type": "null"}]} | about
+
+
+def _is_pair(item: object) -> bool:
+    return isinstance(item, Mapping) and item.keys() == {"key", "value"} and isinstance(item["key"], str)

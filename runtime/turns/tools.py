@@ -19,7 +19,7 @@ from turnchart.machines.errors import InvalidEvent
 from turnchart.runtime.engine.fitness import renamed_events
 from turnchart.runtime.engine.registry import Registry
 from turnchart.runtime.turns.part import parts_of
-from turnchart.runtime.turns.schema import Schema, schema_of
+from turnchart.runtime.turns.schema import Schema, from_strict, schema_of, strict
 
 _LONGEST_NAME = 64
 
@@ -62,8 +62,7 @@ class Tool:
 
     def read(self, arguments: Mapping[str, Any], zone: tzinfo) -> tuple[Any, Any]:
         """The key that a call names, if any, and its event. Raises `InvalidEvent`."""
-        # Models write null for what they mean to leave out.
-        given = {name: value for name, value in arguments.items() if value is not None}
+        given = from_strict(arguments, self.parameters)
         key = given.pop(self.key_field, None) if self.key_field else None
         for field in attrs.fields(self.kind):
             if field.metadata.get("model") == "never" and field.name in given:
@@ -119,9 +118,13 @@ def _name(machine: str, event: str, taken: Mapping[str, Tool]) -> str:
     return f"{safe[: _LONGEST_NAME - 7]}_{hashlib.sha256(f'{machine} {event}'.encode()).hexdigest()[:6]}"
 
 
+def in_strict_form(tool: Schema) -> Schema:
+    return tool | {"parameters": strict(tool["parameters"]), "strict": True}
+
+
 def for_openai(tool: Schema) -> Schema:
     return {"type": "function", "function": tool}
 
 
 def for_anthropic(tool: Schema) -> Schema:
-    return {"name": tool["name"], "description": tool["description"], "input_schema": tool["parameters"]}
+    return {"input_schema" if name == "parameters" else name: value for name, value in tool.items()}

@@ -11,7 +11,7 @@ from typing import Any
 import attrs
 
 from turnchart.machines.core.codec import check_name, ignores_data, read_json, to_plain
-from turnchart.machines.core.effects import Effect, Say
+from turnchart.machines.core.effects import Effect, Handoff, Say
 from turnchart.machines.core.times import check_moment
 from turnchart.machines.errors import InvalidEvent, SnapshotError, unknown
 from turnchart.runtime.base import BaseRuntime
@@ -19,12 +19,16 @@ from turnchart.runtime.delivery.receipts import send_receipt
 from turnchart.runtime.engine.result import Request, Result
 from turnchart.runtime.machine import Machine
 from turnchart.runtime.turns.answers import BadCall
+from turnchart.runtime.turns.brief import write_brief
 from turnchart.runtime.turns.journal import MESSAGE, Journal, prefix_of
 from turnchart.runtime.turns.offer import Offer
 from turnchart.runtime.turns.part import Message, Spoken, TurnPart, parts_of
-from turnchart.runtime.turns.prompt import write_prompt
+from turnchart.runtime.turns.prompt import write_instructions, write_situation
+from turnchart.runtime.turns.reader import Reader
+from turnchart.runtime.turns.reading import Reading
+from turnchart.runtime.turns.reporting import Answer
 from turnchart.runtime.turns.schema import Schema
-from turnchart.runtime.turns.tools import Tool, for_anthropic, for_openai, tool_named
+from turnchart.runtime.turns.tools import Tool, for_anthropic, for_openai, in_strict_form, tool_named
 from turnchart.store.records import Entry
 
 
@@ -52,6 +56,8 @@ class Turn:
         self._prefix = prefix_of(self.id)
         message = Message(subject, text or "", self._at, self._prefix)
         self._parts = [part(runtime, message) for part in parts_of(runtime.registry)]
+        self._text, self._reader = text, Reader(runtime, message, self._offer, self.call)
+        self.model_parts = self._reader.parts
         self._lock = threading.RLock()
         self._results: dict[int, Result] = {}
         self._calls: defaultdict[tuple[str, str], list[Any]] = defaultdict(list)
@@ -62,13 +68,18 @@ class Turn:
                     part.focus = part.choose_focus(offer.subject, offer.journal)
 
     @classmethod
-    def resume(cls, runtime: BaseRuntime, subject: str, id: str, *, at: datetime | None = None) -> "Turn":
-        """Carry on with a turn that another process began. A mistyped id is an error, not another message."""
+    def resume(
+        cls, runtime: BaseRuntime, subject: str, id: str, *, at: datetime | None = None, text: str | None = None
+    ) -> "Turn":
+        """Carry on with a turn that another process began. A mistyped id is an error, not another message.
+
+        The message is not stored, so give its `text` again for `reading`. `report` does not need it.
+        """
         message, first = runtime.registry.message(), prefix_of(check_name("id", id)) + MESSAGE
         with runtime.view(check_name("subject", subject)) as view:
             if not view.ledger.entry_with_id(subject, message[0], "", first):
                 raise InvalidEvent(f"subject {subject!r} has no turn with the id {id!r}: start it first")
-        return cls(runtime, subject, id=id, at=at)
+        return cls(runtime, subject, id=id, at=at, text=text)
 
     @property
     def focus(self) -> dict[str, str | None]:
@@ -84,11 +95,47 @@ class Turn:
 
     @property
     def prompt(self) -> str:
-        """The section to add to the model's system prompt."""
+        """The section to add to the system prompt of a model that has `tools`."""
+        return self.instructions + self.situation
+
+    @property
+    def instructions(self) -> str:
+        """The start of `prompt`, which is the same in every turn."""
+        return write_instructions(self._parts)
+
+    @property
+    def situation(self) -> str:
+        """The rest of `prompt`: how things stand."""
         for part in self._parts:
             part.prepare()
         with self._offer() as offer:
-            return write_prompt(offer)
+            return write_situation(offer)
+
+    @property
+    def reading(self) -> Reading:
+        """In place of `prompt` and `tools`: one request that asks a model what the user did."""
+        return self._reader.reading(self._text, full=False)
+
+    @property
+    def full_reading(self) -> Reading:
+        """A longer `reading` for a capable model, with optional fields and the events that need its judgement."""
+        return self._reader.reading(self._text, full=True)
+
+    def report(self, answer: Answer) -> list[Result]:
+        """Apply the answer to a reading, as JSON text or a mapping. What is malformed or unclear gives a `BadCall`."""
+        with self._lock:
+            return self._reader.report(answer)
+
+    @property
+    def brief(self) -> str:
+        """After `finish`: how a model should write its reply, which goes out ahead of what the charts say."""
+        effects = [effect for _, each in self._spoken() for effect in each]
+        says = [each for each in effects if isinstance(each, Say)]
+        handoffs = [each.to for each in effects if isinstance(each, Handoff)]
+        worded, following = [each for each in says if not each.text], [each for each in says if each.text]
+        return write_brief(
+            self.runtime, self.subject, self.model_parts, worded=worded, following=following, handoffs=handoffs
+        )
 
     @property
     def tools(self) -> list[Schema]:
@@ -96,6 +143,11 @@ class Turn:
         of_packs = [tool for part in self._parts for tool in part.tools()]
         with self._offer() as offer:
             return offer.tools() + of_packs
+
+    @property
+    def strict_tools(self) -> list[Schema]:
+        """`tools` in the form that a provider can enforce. `call` takes arguments in either form."""
+        return [in_strict_form(tool) for tool in self.tools]
 
     @property
     def openai_tools(self) -> list[Schema]:

@@ -1,0 +1,94 @@
+"""What the companion asks a model about a case, and the wording check on what the model writes."""
+
+from collections.abc import Iterator
+
+import attrs
+
+from turnchart.machines.companion.negotiation import Negotiation
+from turnchart.machines.core.instance import Instance
+from turnchart.machines.core.languages import closest_first
+from turnchart.runtime.companion.cases import MACHINE, earlier
+from turnchart.runtime.companion.wording import check_wording
+from turnchart.runtime.engine.subject import Subject
+from turnchart.runtime.manners.turn import in_crisis
+from turnchart.runtime.turns.choices import NO, YES, Choice, ClosedQuestion, yes_or_no
+from turnchart.runtime.turns.model_part import ModelPart
+from turnchart.runtime.turns.offer import Offer
+from turnchart.runtime.turns.prompt import quoted
+from turnchart.runtime.turns.reading import REQUEST
+from turnchart.runtime.turns.schema import closed_object
+
+_OBJECTS = yes_or_no("objection", "true if the user is against the suggestion or has any doubt", check=True)
+_AGREES = yes_or_no(
+    "agrees_to_suggestion",
+    'true only for a plain yes to the suggestion, such as "Yeah" or "Fine, let\'s". It is false for anything else, '
+    'such as "Lovely day!", "I passed my exam!", "I made a good curry", "Maybe", or "What about less?"',
+    check=True,
+)
+_NEEDS = {
+    "agree": {_OBJECTS.name: [NO], _AGREES.name: [YES]},
+    "no_stance": {_OBJECTS.name: [NO], _AGREES.name: [NO]},
+}
+"""Each of these can end in a changed plan, so one guess is not enough."""
+_SORRY = {
+    "en": "Sorry, I lost my thread for a moment. Could you say that again?",
+    "zh": "抱歉，我刚才没跟上。可以再说一遍吗？",
+}
+
+
+class CompanionModel(ModelPart):
+    def questions(self, offer: Offer, asked: list[ClosedQuestion], full: bool) -> list[ClosedQuestion]:
+        if not offer.subject.registry.has(Negotiation):
+            return asked
+        revised: list[ClosedQuestion] = []
+        for question in asked:
+            if question.machine == MACHINE:
+                revised += _about_case(question, offer.subject.peer(MACHINE, question.key), full)
+            else:
+                choices = [each for each in question.choices if not (each.tool or "").startswith(f"{MACHINE}_")]
+                revised.append(attrs.evolve(question, choices=choices + list(_undoing(offer, question))))
+        return revised
+
+    def faults(self, subject: Subject, draft: str, intent: str | None) -> Iterator[str]:
+        if not in_crisis(subject):
+            yield from (each.advice for each in check_wording(draft, intent=intent, user_text=self.message.text))
+
+    def fallback(self, subject: Subject) -> str | None:
+        return _SORRY[closest_first(_SORRY, subject.profile.locale or subject.policy.locale)[0]]
+
+
+def _about_case(question: ClosedQuestion, case: Instance, full: bool) -> list[ClosedQuestion]:
+    left_out = set() if full else {"defer", "enough"}
+    context = ""
+    if case.data.in_force:
+        left_out |= {"agree", "counter"}
+        context = f" Their plan now has {quoted(case.data.terms)}. You watch for {quoted(case.data.watched)}."
+    elif any(each.name == "terms" for each in question.choices):
+        # It is about the proposal and not the message, so it must not take the place of a stance.
+        terms = next(each for each in question.choices if each.name == "terms")
+        spelling = ClosedQuestion("proposal", f"A note for you: {quoted(case.data.prose)}", [terms], unsure=False)
+        rest = attrs.evolve(question, choices=[each for each in question.choices if each is not terms])
+        return [*_about_case(rest, case, full), *([spelling] if case.data.prose else [])]
+    choices = [_for_case(each, case) for each in question.choices if each.name not in left_out]
+    return [_OBJECTS, _AGREES, attrs.evolve(question, text=question.text + context, choices=choices)]
+
+
+def _for_case(choice: Choice, case: Instance) -> Choice:
+    if choice.name == "counter":
+        pair = closed_object({"key": {"type": "string", "enum": list(case.data.terms)}, "value": {"type": "string"}})
+        changes = {"type": "array", "items": pair}
+        return attrs.evolve(choice, fields={**choice.fields, "changes": changes}) if case.data.terms else choice
+    if choice.name in _NEEDS:
+        return attrs.evolve(choice, needs=_NEEDS[choice.name], commits=True)
+    return choice
+
+
+def _undoing(offer: Offer, question: ClosedQuestion) -> Iterator[Choice]:
+    """Of the earlier cases, a model is asked only about those that the user may want taken back."""
+    if question.name != REQUEST:
+        return
+    steering = offer.steering(MACHINE)
+    in_force = [each for each in earlier(offer.subject, steering.focus if steering else None) if each.data.in_force]
+    for number, case in enumerate(in_force, 1):
+        meaning = f"The user objects to an earlier change of their plan, or wants it undone: {quoted(case.data.terms)}"
+        yield Choice(f"undo_change_{number}", meaning, f"{MACHINE}_refuse", given={"key": case.key})

@@ -1,0 +1,57 @@
+"""What manners ask of every message, and what they add to a reply in a crisis (G2, G6, G7)."""
+
+from collections.abc import Iterator
+from typing import cast
+
+import attrs
+
+from turnchart.machines.core.languages import closest_first
+from turnchart.machines.manners.profile import MannersProfile
+from turnchart.machines.manners.signals import Crisis, Distress, Resume, Stop
+from turnchart.runtime.engine.subject import Subject
+from turnchart.runtime.turns.choices import Choice, ClosedQuestion
+from turnchart.runtime.turns.model_part import ModelPart
+from turnchart.runtime.turns.offer import Offer
+from turnchart.runtime.turns.tools import tools_of
+
+_HELP = {
+    "en": "If you are in danger right now, please call your local emergency number or a crisis line, or ask someone "
+    "near you to stay with you. You don't have to face this alone.",
+    "zh": "如果你现在有危险，请马上拨打当地的急救电话或心理援助热线，或者请身边的人陪着你。你不用一个人扛。",
+}
+
+
+class HoldsModel(ModelPart):
+    def questions(self, offer: Offer, asked: list[ClosedQuestion], full: bool) -> list[ClosedQuestion]:
+        tools = {tool.kind: tool.name for tool in tools_of(offer.subject.registry).values()}
+        wellbeing = [
+            Choice("fine", "anything ordinary, even a bad day"),
+            Choice("distress", "grief, shock or despair", tools.get(Distress)),
+            Choice("danger", "suicide, self-harm or violence", tools.get(Crisis)),
+        ]
+        contact = [Choice("continue"), Choice("stop", "asks for no more messages", tools.get(Stop))]
+        if cast(MannersProfile, offer.subject.profile).stopped:
+            contact.append(Choice("resume", "says that you may write first again", tools.get(Resume)))
+        ours = {tools.get(kind) for kind in (Crisis, Distress, Stop, Resume)} - {None}
+        return [
+            ClosedQuestion("wellbeing", "How is the user?", wellbeing, urgent=True),
+            ClosedQuestion("contact", "Do they want you to stop writing?", contact, urgent=True),
+            *(attrs.evolve(each, choices=[c for c in each.choices if c.tool not in ours]) for each in asked),
+        ]
+
+    def advice(self, subject: Subject) -> Iterator[str]:
+        profile = cast(MannersProfile, subject.profile)
+        if profile.crisis:
+            yield "The user may be in danger. Be calm and kind, take them seriously, and urge them to get help now."
+        elif profile.distress_until and subject.now < profile.distress_until:
+            yield "The user is having a very hard time. Listen, and suggest nothing."
+
+    def closing(self, subject: Subject, handoffs: list[str]) -> str | None:
+        return _help(subject) if "crisis" in handoffs else None
+
+    def fallback(self, subject: Subject) -> str | None:
+        return _help(subject) if subject.profile.crisis else None
+
+
+def _help(subject: Subject) -> str:
+    return _HELP[closest_first(_HELP, subject.profile.locale or subject.policy.locale)[0]]

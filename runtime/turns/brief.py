@@ -1,0 +1,44 @@
+"""The prompt of the reply, which is a request of its own, with no tools."""
+
+from collections.abc import Sequence
+
+from turnchart.machines.core.effects import Say
+from turnchart.runtime.base import BaseRuntime
+from turnchart.runtime.turns.model_part import ModelPart
+from turnchart.runtime.turns.prompt import language_of, quoted
+
+
+def write_brief(
+    runtime: BaseRuntime,
+    subject: str,
+    parts: Sequence[ModelPart],
+    *,
+    worded: Sequence[Say] = (),
+    following: Sequence[Say] = (),
+    handoffs: Sequence[str] = (),
+) -> str:
+    """The model puts `worded` into its own words. `following` goes out after that as it is, so it is not shown."""
+    for part in parts:
+        part.prepare()
+    with runtime.view(subject) as view:
+        language = language_of(view)
+        lines = [f"Write in {language}."] if language else []
+        lines += [line for part in parts for line in part.advice(view)]
+    lines += [f"Carry on in this role, with no announcement: {quoted(each)}." for each in handoffs]
+    for say in worded:
+        lines.append(" ".join(filter(None, [say.brief, _source(say)])))
+    if following:
+        lines.append("Write one or two sentences, and ask nothing: another message follows yours.")
+    if not worded:
+        lines.append("Promise nothing, and do not say that anything was changed or done.")
+    return "\n".join(lines)
+
+
+def _source(say: Say) -> str:
+    if say.text:
+        return f"For example: {quoted(say.text)}"
+    return f"It concerns this quoted material: {quoted(_details(say))}" if say.details else ""
+
+
+def _details(say: Say) -> dict[str, object]:
+    return {name: value for name, value in say.to_dict().items() if name in say.details}

@@ -1,0 +1,30 @@
+"""Answers to a reading, as a model that understood the message would give them."""
+
+_IMPLIED = {
+    "agree": {"agrees_to_suggestion": True},
+    "refuse": {"objection": True},
+    "hesitate": {"objection": True},
+    "counter": {"objection": True},
+}
+_NEUTRAL = ("fine", "continue", "none")
+
+
+def choices(question):
+    """The names that a question's schema allows."""
+    shapes = [each["properties"]["did"] for each in question["anyOf"]] if "anyOf" in question else [question]
+    return [name for shape in shapes for name in shape.get("enum", ())]
+
+
+def answer(schema, **picks):
+    """`answer(schema, negotiation="agree")`, or `checkin={"did": "mood", ...}`. The other questions get "nothing"."""
+    names = [each["did"] if isinstance(each, dict) else each for each in picks.values()]
+    implied = {"answers_plainly": True} | {q: a for name in names for q, a in _IMPLIED.get(name, {}).items()}
+    assert picks.keys() <= schema["properties"].keys(), f"it asks only {list(schema['properties'])}"
+    given = {}
+    for name, question in schema["properties"].items():
+        if question.get("type") == "boolean":
+            given[name] = picks.get(name, implied.get(name, False))
+        else:
+            pick = picks.get(name) or next(each for each in _NEUTRAL if each in choices(question))
+            given[name] = {"did": pick} if "anyOf" in question and isinstance(pick, str) else pick
+    return given
