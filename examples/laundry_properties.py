@@ -1,6 +1,6 @@
 """Hard rules for laundry.py, found by this file's name. Try: turnchart verify --machines examples/laundry.py"""
 
-from turnchart.machines.core.properties import Properties, Search, Seen, always
+from turnchart.machines import Properties, Search, Seen, always
 
 
 class LaundryProperties(Properties):

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from turnchart.machines.core.queries import Query
     from turnchart.machines.core.states import Compound, Parallel, numbered, stay
     from turnchart.machines.manners.chart import Chart
+    from turnchart.machines.manners.properties import Properties, Search, Seen, Send, always, eventually, keeps_timer
     from turnchart.machines.manners.signals import Crisis, Hushed, Interrupted
 else:
     # Names load on first use, so that importing one part of the package does not import the packs.
@@ -34,6 +35,7 @@ else:
         ".core.queries": ("Query",),
         ".core.states": ("Compound", "Parallel", "numbered", "stay"),
         ".manners.chart": ("Chart",),
+        ".manners.properties": ("Properties", "Search", "Seen", "Send", "always", "eventually", "keeps_timer"),
         ".manners.signals": ("Crisis", "Hushed", "Interrupted"),
     }
 
@@ -56,18 +58,25 @@ __all__ = [
     "Pack",
     "Parallel",
     "Policy",
+    "Properties",
     "Query",
     "Refusal",
     "Remember",
     "Say",
+    "Search",
+    "Seen",
+    "Send",
     "State",
     "UserWrote",
     "about",
     "action",
+    "always",
     "chart_event",
     "effect",
+    "eventually",
     "guard",
     "host_event",
+    "keeps_timer",
     "numbered",
     "rename_state",
     "stay",

@@ -23,6 +23,7 @@ MOVED = {
     **{f"{top}.{name}": f"{top}.companion.{name}" for top, names in _INTO_COMPANION.items() for name in names},
     "machines.core.chart": "machines.manners.chart",
     "machines.core.policy": "machines.companion.policy",
+    "machines.core.properties": "machines.manners.properties",
     "machines.core.signals": "machines.manners.signals",
     "machines.properties": "machines.manners.properties",
 }

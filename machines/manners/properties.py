@@ -1,25 +1,54 @@
-"""The rules that bind every chart, a user's own included (G1 to G5)."""
+"""The rules that bind every chart, a user's own included (G1 to G5), and what they add to a `Seen`."""
 
-from datetime import datetime, timedelta
+from datetime import datetime, time, timedelta
 
+import attrs
+
+from turnchart.machines.core.base_properties import (
+    ANY,
+    REST,
+    BaseSeen,
+    F,
+    Properties,
+    Property,
+    Search,
+    Send,
+    always,
+    eventually,
+    keeps_timer,
+)
 from turnchart.machines.core.events import info_of
-from turnchart.machines.core.properties import Properties, Seen, always
-
-ANY = "*"
-REST = "rest"
-"""The name of what an onlooker sees when a send or a jump of the clock is over."""
-LONGEST_HOLD = timedelta(days=31)
+from turnchart.machines.core.general_properties import General
+from turnchart.machines.manners.policy import MannersPolicy
 
 
-class Everywhere(Properties):
-    machine = ANY
-
+@attrs.define
+class Seen(BaseSeen):
     crisis: bool = False
+    """Counted from the events so far, and not read from the charts."""
+    # Declared again to keep their place among the arguments.
     messages: int = 0
     wrote_at: datetime | None = None
-    holding: tuple[tuple[str, str], ...] = ()
-    held_since: datetime | None = None
-    """When the floor last changed hands, or anything was last sent from outside."""
+
+    @property
+    def night(self) -> bool:
+        # Worked out afresh: the charts' own test for quiet hours is among the things being checked.
+        wall, start, end = self.local.time(), self.policy.quiet_from, self.policy.quiet_until
+        return bool((start <= wall) + (wall < end) + (end < start) == 2)
+
+
+class Everywhere(General):
+    seen_type = Seen
+
+    crisis: bool = False
+
+    @classmethod
+    def hours(cls, policy: MannersPolicy) -> list[time]:
+        return [policy.quiet_from, policy.quiet_until]
+
+    @classmethod
+    def outages(cls, policy: MannersPolicy) -> list[timedelta]:
+        return [policy.late_limit + timedelta(minutes=1), *super().outages(policy)]
 
     @always("G1", "nothing proactive in quiet hours", on="say")
     def quiet_at_night(self, seen: Seen) -> bool:
@@ -50,8 +79,7 @@ class Everywhere(Properties):
 
     @always("G3", "left alone, a conversation gives up the floor within 31 days", on=REST)
     def never_blocks(self, seen: Seen) -> bool:
-        unchanged = self.held_since is not None and tuple(seen.talking) == self.holding
-        return not (unchanged and self.held_since and seen.at - self.held_since >= LONGEST_HOLD)
+        return not self.held_too_long(seen)
 
     @always("G5", "a proactive timer does nothing when it is late, or while the user is writing")
     def no_burst(self, seen: Seen) -> bool:
@@ -60,16 +88,26 @@ class Everywhere(Properties):
         writing = self.wrote_at is not None and seen.at - self.wrote_at < seen.policy.writing_window
         return not writing and seen.at - (seen.due or seen.at) <= seen.policy.late_limit
 
-    def count_message(self, at: datetime) -> None:
-        self.messages, self.wrote_at = self.messages + 1, at
+    def fill_in(self, seen: Seen) -> None:
+        super().fill_in(seen)
+        seen.crisis = self.crisis
 
     def learn(self, seen: Seen) -> None:
+        super().learn(seen)
         if seen.name in ("crisis", "crisis_cleared"):
             self.crisis = seen.name == "crisis"
-        talking = tuple(seen.talking)
-        if seen.name == REST:
-            if talking != self.holding or self.held_since is None:
-                self.held_since = seen.at if talking else None
-            self.holding = talking
-        elif seen.due is None or talking != self.holding:
-            self.held_since = None
+
+
+__all__ = [
+    "ANY",
+    "Everywhere",
+    "F",
+    "Properties",
+    "Property",
+    "Search",
+    "Seen",
+    "Send",
+    "always",
+    "eventually",
+    "keeps_timer",
+]

@@ -7,7 +7,7 @@ from typing import Any
 import attrs
 import click
 
-from turnchart.machines.companion.policy import Policy
+from turnchart.machines.core.base_policy import BasePolicy
 from turnchart.machines.core.codec import to_full, to_json
 from turnchart.runtime.cli.options import Options, common, print_json
 from turnchart.runtime.cli.results import printable
@@ -69,7 +69,7 @@ def _to_dict(report: Regression, groups: list[Group]) -> dict[str, Any]:
     }
 
 
-def _lines(report: Regression, groups: list[Group], policy: Policy | None) -> Iterator[str]:
+def _lines(report: Regression, groups: list[Group], policy: BasePolicy | None) -> Iterator[str]:
     changes = {name: value for name, value in policy.overrides().items() if name != "wording"} if policy else {}
     settings = ", ".join(f"{name} = {to_json(value)}" for name, value in changes.items()) or "the default numbers"
     yield f"With {settings if policy else 'the policies that were logged'}:"

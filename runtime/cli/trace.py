@@ -51,7 +51,7 @@ def generate(options: Options, charts: tuple[str, ...], out: Path) -> int:
     """Write a small set of traces that takes each transition of a chart."""
     engine = options.engine()
     report: dict[str, Any] = {}
-    for outline in chosen_charts(charts, options, engine):
+    for outline in chosen_charts(charts, engine):
         generated = generation.generate(engine, outline)
         files = [out / f"{outline.name}-{number:02}.jsonl" for number in range(1, len(generated.traces) + 1)]
         _clear(out, outline.name)

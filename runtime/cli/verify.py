@@ -1,27 +1,33 @@
 """`turnchart verify`."""
 
 import json
+import os
 import re
 import shlex
 import sys
-from collections.abc import Callable, Sequence
+import textwrap
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import attrs
 import click
 
+from turnchart.machines.core.base_properties import ANY
 from turnchart.machines.core.outline import Outline
 from turnchart.runtime.cli.options import Options, common, print_json
 from turnchart.runtime.cli.results import print_table, printable
 from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.traces.format import write_trace
 from turnchart.runtime.verification import verify as verification
+from turnchart.runtime.verification.explain import Happening, Violation
 from turnchart.runtime.verification.search import Extent
-from turnchart.runtime.verification.verify import Bounds, Report, Violation
+from turnchart.runtime.verification.verify import Bounds, Report
 
 DEEP_EFFORT = 8
 DEEP_WALKS = 300
+_WIDTH = 120
+_LONGEST_STORY = 30
 
 
 @click.command()
@@ -32,6 +38,7 @@ DEEP_WALKS = 300
 @click.option("--walks", type=click.IntRange(0), help="How many random walks to take.")
 @click.option("--seed", type=int, default=0, show_default=True, help="The seed of the walks.")
 @click.option("--first", is_flag=True, help="Stop at the first violation.")
+@click.option("--jobs", type=click.IntRange(1), help="How many processes to use.  [default: one a core]")
 @click.option(
     "--out",
     type=click.Path(file_okay=False, path_type=Path),
@@ -50,18 +57,18 @@ def verify(
     walks: int | None,
     seed: int,
     first: bool,
+    jobs: int | None,
     out: Path,
 ) -> int:
     """Check the charts' hard rules on every path of a bounded search."""
     engine = options.engine()
-    outlines = chosen_charts(charts, options, engine)
+    outlines = chosen_charts(charts, engine)
     walks = DEEP_WALKS * deep if walks is None else walks
-    bounds = Bounds(effort or (DEEP_EFFORT if deep else 1), depth, walks, seed, first)
+    bounds = Bounds(effort or (DEEP_EFFORT if deep else 1), depth, walks, seed, first, jobs or os.cpu_count() or 1)
     report = verification.verify(engine, outlines, bounds, _progress(deep or bool(walks) or sys.stderr.isatty()))
     files = _write(report.violations, out)
-    # A search that the user has cut short says nothing about what it did not get to.
-    unreachable = bool(report.unreached) and depth is None and bounds.effort >= 1
-    failed = bool(report.violations) or unreachable
+    unreachable = bool(report.unreached) and not bounds.cut_short
+    failed = bool(report.violations or report.unstarted) or unreachable
     if options.json:
         print_json({"passed": not failed} | _to_dict(report, files))
     else:
@@ -69,15 +76,17 @@ def verify(
     return int(failed)
 
 
-def chosen_charts(names: Sequence[str], options: Options, engine: Engine) -> list[Outline]:
+def chosen_charts(names: Sequence[str], engine: Engine) -> list[Outline]:
     """Those named; else the user's own; else all."""
-    names = names or [chart.machine for chart in options.machines]
+    names = names or engine.registry.own
     return [engine.registry[name] for name in dict.fromkeys(names)] or list(engine.registry)
 
 
 def replay_command(path: Path, options: Options, *flags: str) -> str:
     machines = (word for module in options.modules for word in ("--machines", module))
-    return shlex.join(["turnchart", "replay", str(path), *flags, *machines])
+    named = click.get_current_context().params["packs"]
+    packs = (word for each in ([named] if isinstance(named, str) else named or ()) for word in ("--packs", each))
+    return shlex.join(["turnchart", "replay", str(path), *flags, *machines, *packs])
 
 
 def _progress(wanted: bool) -> Callable[[str], None]:
@@ -103,8 +112,11 @@ def _to_dict(report: Report, files: list[Path]) -> dict[str, Any]:
         "properties": report.properties,
         "unreached": report.unreached,
         "untaken": report.untaken,
+        "unstarted": report.unstarted,
         "violations": [
-            attrs.asdict(each.breach) | {"file": str(file), "trace": each.trace}
+            attrs.asdict(each.breach)
+            | {"sentence": each.sentence, "story": [*map(attrs.asdict, each.story)]}
+            | {"file": str(file), "trace": each.trace}
             for each, file in zip(report.violations, files, strict=True)
         ],
     }
@@ -116,16 +128,18 @@ def _print(report: Report, commands: list[str], seed: int, unreachable: bool) ->
     print_table("Searches", [["chart", "search", "states", "steps", "extent"], *rows])
     lines = [""]
     for each, command in zip(report.violations, commands, strict=True):
-        breach = each.breach
-        lines += [f"VIOLATED {breach.chart}".strip() + f": {breach}", f"  {breach.seen}", f"  {command}"]
-        lines += [*(f"    {_step(step)}" for step in each.trace[1:]), ""]
+        lines += [*_explained(each, command), ""]
+    for chart, edges in report.unstarted.items():
+        lines.append(f"VIOLATED {chart}: nothing starts the timer of {', '.join(edges)}")
+        lines += ["  Start it with start_timer(), or give a search the event that does.", ""]
     for chart, states in report.unreached.items():
         lines.append(f"{'VIOLATED' if unreachable else 'Cut short in'} {chart}: no search reached {', '.join(states)}")
     if unreachable:
         lines += ["  Either nothing leads there, or a search needs more events: declare them beside the chart.", ""]
     lines += [f"Never taken in {chart}: {', '.join(edges)}" for chart, edges in report.untaken.items()]
     unasked = [each for each in report.properties if not each["asked"] and not report.stopped]
-    lines += [f"Never put to the test: {each['rule']} {each['text']}" for each in unasked]
+    # One that binds every chart may simply not concern these.
+    lines += [f"Never put to the test: {each['rule']} {each['text']}" for each in unasked if each["chart"] != ANY]
     if report.walks:
         lines.append(f"{report.walks} random walks with seed {seed} took {report.walk_steps:,} steps.")
     cut = sum(not each.complete for each in searches)
@@ -136,7 +150,7 @@ def _print(report: Report, commands: list[str], seed: int, unreachable: bool) ->
         lines.append(
             f"{explored:,} states explored in {len(searches)} searches: {len(searches) - cut} complete, {cut} cut."
         )
-        count = len(report.violations) + unreachable * len(report.unreached)
+        count = len(report.violations) + len(report.unstarted) + unreachable * len(report.unreached)
         verdict = f"{count} violation{'s' * (count != 1)}" if count else "No violation"
         lines.append(f"{len(report.properties) - len(unasked)} properties tested. {verdict}.")
     click.echo(printable("\n".join(lines)))
@@ -148,7 +162,22 @@ def _extent(search: Extent) -> str:
     return f"cut after depth {search.depth}, with {search.unexplored:,} states unexplored"
 
 
-def _step(step: dict[str, Any]) -> str:
-    name = f"{step.get('machine')}[{step['key']}]" if "key" in step else step.get("machine")
-    what = f"{name} {step['event']}" if "event" in step else "(after downtime)" if "down" in step else "(time passes)"
-    return f"{step['at']}  {what} {json.dumps(step['data'], ensure_ascii=False) if 'data' in step else ''}".rstrip()
+def _explained(violation: Violation, command: str) -> Iterator[str]:
+    breach = violation.breach
+    yield f"VIOLATED {breach.chart}".strip() + f": {breach}"
+    remembered = ", ".join(f"{name} = {value}" for name, value in breach.memory.items())
+    facts = {"rule": violation.sentence, "expected": breach.text, "happened": breach.seen, "memory": remembered}
+    for name, text in facts.items():
+        yield from textwrap.wrap(text or "", _WIDTH, initial_indent=f"  {name:<12}", subsequent_indent=" " * 14)
+    story = [_told(each) for each in violation.story]
+    if len(story) > _LONGEST_STORY:
+        half = _LONGEST_STORY // 2
+        story[half:-half] = [f"… {len(story) - _LONGEST_STORY} more, which --json lists"]
+    yield from (f"  {'' if place else 'on the way':<12}{line}" for place, line in enumerate(story))
+    yield f"  {'replay':<12}{command}"
+
+
+def _told(each: Happening) -> str:
+    data = f" {json.dumps(each.data, ensure_ascii=False)}" if each.data else ""
+    what = f"timer {each.event}{', late' * each.late}" if each.timer else f"{each.event}{data}"
+    return f"{each.at}  {each.instance} {what} → {each.outcome}"

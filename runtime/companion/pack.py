@@ -44,5 +44,7 @@ PACK = Pack(
     turn=(f"{_HERE}.recalling:RecallPart", f"{_HERE}.cases:CasePart", f"{_HERE}.tact:TactPart"),
     connector=connect,
     upkeep=f"{_HERE}.upkeep:Caretaker",
+    properties="turnchart.machines.companion.together:Together",
+    redaction=f"{_HERE}.redaction:CompanionRedaction",
     tools=f"{_HERE}.tools:tools",
 )

@@ -31,7 +31,7 @@ class Tally:
 
 
 @attrs.define
-class Seen:
+class Exercised:
     """What one chart was seen to do."""
 
     states: set[str] = attrs.Factory(set)
@@ -43,7 +43,7 @@ class Seen:
 
 @attrs.define
 class Coverage:
-    seen: defaultdict[str, Seen] = attrs.Factory(lambda: defaultdict(Seen))
+    seen: defaultdict[str, Exercised] = attrs.Factory(lambda: defaultdict(Exercised))
 
     def add(self, outcomes: Iterable[Outcome]) -> None:
         for outcome in outcomes:
@@ -56,9 +56,14 @@ class Coverage:
                 if rule := remark.rule if remark else info_of(step.event).rule:
                     seen.cited.add(rule)
 
+    def include(self, other: "Coverage") -> None:
+        for machine, more in other.seen.items():
+            for name in attrs.fields_dict(Exercised):
+                getattr(self.seen[machine], name).update(getattr(more, name))
+
     def of(self, outline: Outline) -> dict[str, Tally]:
         """A tally for each of `KINDS`."""
-        seen = self.seen.get(outline.name, Seen())
+        seen = self.seen.get(outline.name, Exercised())
         taken = [edge for edge in outline.edges if edge.id in seen.transitions]
         # A state that is passed through is in no configuration, only at the ends of transitions.
         ends = (name for edge in taken for name in (edge.source, *edge.targets))

@@ -1,19 +1,19 @@
 """A trace without its free text and names, which still takes the same transitions.
 
 Each text becomes a numbered stand-in. A stand-in keeps only what charts decide by: which texts are equal, which
-differ only in case, the emotion family of a feeling, and which plan fields a text names.
+differ only in case, and whatever a pack's `Redaction` says that its own charts read.
 """
 
 import copy
 import json
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from types import UnionType
 from typing import Any, Union, get_args, get_origin
 
 import attrs
 
-from turnchart.machines.companion.emotions import FAMILIES, family_of
+from turnchart.machines.core.setting_kinds import language_tag
 from turnchart.machines.core.times import read_duration, zone_named
 from turnchart.machines.errors import TurnchartError
 from turnchart.runtime.engine.engine import Engine
@@ -25,17 +25,39 @@ Rewrite = Callable[[str, str], str]
 """From a text and the name of its field."""
 
 _KEY = "(a key)"
-_FEELINGS = ("word", "emotions")
-_FAMILY_NAMES = ("family", "identity", "themes", "remembered")
-_SETTINGS: dict[str, Callable[[str], object]] = {"timezone": zone_named, "timeout": read_duration}
-_PROTOCOL = re.compile(r"(^(?:新增\s*|add\s+|trigger:)| / |按默认接受)", re.IGNORECASE)
-"""Literals inside a text that a chart reads."""
+_SETTINGS: dict[str, Callable[[str], object]] = {
+    "timezone": zone_named,
+    "locale": language_tag,
+    "timeout": read_duration,
+}
+
+
+class Redaction:
+    """What a pack's charts read in a text, which its stand-in must keep. Left as it is, it keeps nothing."""
+
+    literals: Sequence[str] = ()
+    """Patterns for the parts of any text that stay as they are. They may have no capturing group."""
+
+    def __init__(self, policy: Any) -> None:
+        self.policy = policy
+
+    def keeps(self, text: str, field: str) -> bool:
+        """Whether the whole text stays as it is."""
+        return False
+
+    def gist(self, text: str, fields: Collection[str]) -> str:
+        """Words to put ahead of the stand-in for a text, which was met in these fields."""
+        return ""
+
+    def searches(self, field: str) -> bool:
+        """Whether charts look in this field's text for the keys of tables."""
+        return False
 
 
 def redact(lines: list[Line], engine: Engine, keep: Collection[str] = ()) -> list[Line]:
     """`lines` is an exported trace. `keep` names fields to leave as they are."""
-    extra = (engine.settings.policy.to_dict() | lines[0].get("policy", {}))["emotions"]
-    disguise = _Disguise(extra, keep)
+    policy = engine.settings.policy.changed(lines[0].get("policy", {}))
+    disguise = _Disguise([kind(policy) for kind in engine.registry.parts("redaction")], keep)
     redacted = copy.deepcopy(lines)
     _rewrite_texts(redacted, engine, disguise.learn)
     _rewrite_texts(redacted, engine, disguise.stand_in)
@@ -45,48 +67,45 @@ def redact(lines: list[Line], engine: Engine, keep: Collection[str] = ()) -> lis
 
 
 class _Disguise:
-    def __init__(self, emotions: dict[str, list[str]], keep: Collection[str]) -> None:
-        self._emotions, self._keep = emotions, keep
-        self._families = {**emotions, **FAMILIES}
+    def __init__(self, packs: list[Redaction], keep: Collection[str]) -> None:
+        self._packs, self._keep = packs, keep
+        literals = "|".join(each for pack in packs for each in pack.literals)
+        self._split = re.compile(f"({literals or '(?!)'})", re.IGNORECASE).split
         self._spellings: dict[str, list[str]] = {}
         self._numbers: dict[str, int] = {}
-        self._feelings: set[str] = set()
-        self._fields: dict[str, str] = {}
+        self._fields: dict[str, set[str]] = {}
+        self._keys: dict[str, str] = {}
 
     def learn(self, text: str, field: str) -> str:
-        for part in _PROTOCOL.split(text)[::2]:
+        for part in self._split(text)[::2]:
             plain = _plain(part)
             self._numbers.setdefault(plain, len(self._numbers) + 1)
             if part not in self._spellings.setdefault(plain, [plain]):
                 self._spellings[plain].append(part)
-            if field in _FEELINGS:
-                self._feelings.add(plain)
+            self._fields.setdefault(plain, set()).add(field)
             if field == _KEY and plain:
-                self._fields["".join(plain.split())] = plain
+                self._keys["".join(plain.split())] = plain
         return text
 
     def stand_in(self, text: str, field: str) -> str:
-        if field in self._keep or _is_setting(text, field):
+        if field in self._keep or _is_setting(text, field) or any(each.keeps(text, field) for each in self._packs):
             return text
-        if field in _FAMILY_NAMES and text.removeprefix("family:") in self._families:
-            return text
-        parts = _PROTOCOL.split(text)
+        parts = self._split(text)
         parts[::2] = map(self._part, parts[::2])
-        if field == "prose":
+        if any(each.searches(field) for each in self._packs):
             squeezed = "".join(text.casefold().split())
-            parts += [f" {self._part(name)}" for label, name in self._fields.items() if label in squeezed]
+            parts += [f" {self._part(name)}" for label, name in self._keys.items() if label in squeezed]
         return "".join(parts)
 
     def _part(self, text: str) -> str:
         plain = _plain(text)
         if not plain:
             return text
-        family = family_of(plain, self._emotions) if plain in self._feelings else None
-        feeling = f"{self._families[family][0].casefold()} " if family else ""
+        gists = filter(None, (each.gist(plain, self._fields[plain]) for each in self._packs))
         # Another spelling of the same text gets another pattern of capitals.
         spelling = self._spellings[plain].index(text)
         word = "".join(char.upper() if spelling >> place & 1 else char for place, char in enumerate("text"))
-        return f"{feeling}<{word}-{self._numbers[plain]}>"
+        return " ".join([*gists, f"<{word}-{self._numbers[plain]}>"])
 
 
 def _plain(text: str) -> str:
@@ -106,7 +125,9 @@ def _rewrite_texts(lines: list[Line], engine: Engine, rewrite: Rewrite) -> None:
         snapshot["data"] = _walk(engine.registry[instance["machine"]].data_type, snapshot["data"], "", rewrite)
     for step in lines[1:]:
         if "data" in step:
-            step["data"] = _walk(engine.registry[step["machine"]].events.get(step["event"]), step["data"], "", rewrite)
+            machine = step["machine"]
+            kind = engine.registry[machine].events.get(engine.registry.event_name(machine, step["event"]))
+            step["data"] = _walk(kind, step["data"], "", rewrite)
 
 
 def _walk(kind: Any, value: Any, field: str, rewrite: Rewrite) -> Any:

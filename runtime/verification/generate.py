@@ -8,8 +8,9 @@ import attrs
 from turnchart.machines.core.outline import Outline
 from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.engine.session import Outcome
+from turnchart.runtime.judging.checklist import Checklist
+from turnchart.runtime.judging.judge import Breach
 from turnchart.runtime.traces.coverage import Coverage
-from turnchart.runtime.verification.judge import Breach, Rulebook
 from turnchart.runtime.verification.plans import Plan, plans_for, plans_together
 from turnchart.runtime.verification.runs import Move, Run
 from turnchart.runtime.verification.search import Enough, Explorer, Path
@@ -19,6 +20,7 @@ Goal = str | tuple[str, bool]
 NOTE = "Generated. It expects what the code did, so check it against the rules before you keep it."
 _READABLE_LENGTH = 25
 _LOOK_AHEAD = 80
+_MOST_STEPS = 3000
 
 
 @attrs.frozen
@@ -29,7 +31,7 @@ class Generated:
 
 def generate(engine: Engine, outline: Outline) -> Generated:
     """Each trace goes to the farthest goal that is left, and then on to whichever others are near."""
-    generator = _Generator(engine, outline, Rulebook(engine.registry))
+    generator = _Generator(engine, outline, Checklist(engine.registry))
     routes = generator.routes()
     generated, left = Generated([], Coverage()), set(routes)
     for goal, (plan, moves) in sorted(routes.items(), key=lambda each: -len(each[1][1])):
@@ -53,10 +55,10 @@ def generate(engine: Engine, outline: Outline) -> Generated:
 class _Generator:
     engine: Engine
     outline: Outline
-    rulebook: Rulebook
+    checklist: Checklist
 
     def begin(self, moves: list[Move]) -> Run:
-        return Run.begin(self.engine, self.rulebook, moves[0].at)
+        return Run.begin(self.engine, self.checklist, moves[0].at)
 
     def goals(self, outcomes: list[Outcome]) -> list[Goal]:
         goals: list[Goal] = []
@@ -72,14 +74,14 @@ class _Generator:
         def visit(path: Path, run: Run, breaches: list[Breach]) -> None:
             for goal in () if breaches else self.goals(run.outcomes):
                 if goal not in routes:
-                    routes[goal] = plan, path.moves()
+                    routes[goal] = plan, _without_pauses(path.moves())
 
         for plan in plans_for(self.outline, self.engine):
-            Explorer(plan, self.engine, self.rulebook, visit).explore(plan.search.steps)
+            Explorer(plan, self.engine, self.checklist, visit).explore(min(plan.search.steps, _MOST_STEPS))
         # Some transitions need another chart, as one that is taken when a conversation is interrupted does.
         for plan in plans_together(self.engine):
             if any(edge.id not in routes for edge in self.outline.edges):
-                Explorer(plan, self.engine, self.rulebook, visit).explore(plan.search.steps)
+                Explorer(plan, self.engine, self.checklist, visit).explore(min(plan.search.steps, _MOST_STEPS))
         return routes
 
     def onward(self, plan: Plan, moves: list[Move], wanted: set[Goal]) -> list[Move]:
@@ -88,10 +90,16 @@ class _Generator:
 
         def visit(path: Path, run: Run, breaches: list[Breach]) -> None:
             if not breaches and wanted.intersection(self.goals(run.outcomes)):
-                found.extend(path.moves())
+                found.extend(_without_pauses(path.moves()))
                 raise Enough
 
         with suppress(Enough):
-            explorer = Explorer(attrs.evolve(plan, start=moves[0].at, setup=moves), self.engine, self.rulebook, visit)
-            explorer.explore(len(moves) + _LOOK_AHEAD)
+            explorer = Explorer(attrs.evolve(plan, start=moves[0].at, setup=moves), self.engine, self.checklist, visit)
+            explorer.explore(2 * len(moves) + _LOOK_AHEAD)
         return found
+
+
+def _without_pauses(moves: list[Move]) -> list[Move]:
+    """A search stops at every change of the clock. A trace needs only the last of several jumps in a row."""
+    is_jump = [not (each.event or each.down) for each in moves]
+    return [each for place, each in enumerate(moves) if is_jump[place : place + 2] != [True, True]]

@@ -1,151 +1,162 @@
 """Which states count as the same, and where the clock is worth jumping to.
 
-Only a state's likeness is coarse. The state that stands for it is a real one, so all that a search finds is real.
+Similar states are merged, but each one that is kept was really reached, so all that a search finds is real.
 """
 
-import json
-import re
 from bisect import bisect_right
 from collections.abc import Hashable, Iterator
-from datetime import date, datetime, time, timedelta
-from typing import Any
+from datetime import UTC, date, datetime, time, timedelta
+from functools import lru_cache
 
 import attrs
 
-from turnchart.machines.core.times import from_micros, next_wall, zone_named
-from turnchart.machines.manners.properties import Everywhere
-from turnchart.runtime.engine.settings import Settings
-from turnchart.runtime.verification.plans import EVERYTHING, PROFILE, Plan
-from turnchart.runtime.verification.runs import SUBJECT, Move, Run
+from turnchart.machines.core.times import next_wall, on_day
+from turnchart.runtime.verification.plans import EVERYTHING, Plan
+from turnchart.runtime.verification.runs import Run
+from turnchart.runtime.verification.sketches import Field, Sketch
+from turnchart.runtime.verification.watched import DAY, MINUTE, Clock
 
-MINUTE = timedelta(minutes=1)
-_REACH = timedelta(days=8)
-_LONG_OUTAGE = timedelta(days=3)
-_DATED = re.compile(r"\d{4}-\d\d-\d\d(T\d\d:\d\d:[\d.]+[+-]\d\d:\d\d)?")
+_REACH_DAYS = 8
+Change = tuple[float, Hashable]
+"""When something is about to change by itself, and what."""
 
 
 @attrs.frozen
-class Shape:
-    """A snapshot with its moments taken out."""
+class Likeness:
+    features: tuple[Hashable, ...]
+    """States with the same features answer an event alike."""
+    course: Hashable
+    """If this is the same too, they also change in the same order when left alone."""
+    changes: list[Change]
+    """The next of each timer, field and hour, soonest first."""
 
-    number: int
-    """Equal for snapshots that differ only in their moments."""
-    moments: tuple[date, ...]
-    timers: tuple[datetime, ...]
-    states: tuple[str, ...]
+
+@attrs.frozen
+class _Bounds:
+    """A field's `Use` as it stood when this round of the search first met the field."""
+
+    ages: list[float]
+    days: list[int]
+    days_by_weekday: list[list[int]]
+    top: float
 
 
 class Merger:
-    def __init__(self, plan: Plan, settings: Settings) -> None:
-        self.plan, self.policy, self.zone = plan, settings.policy, zone_named(settings.timezone)
-        search = plan.search
-        waits = [*plan.waits, *([self.policy.writing_window] if "wrote_at" in search.profile else [])]
-        self._ages = sorted({age for wait in waits for age in (wait - MINUTE, wait)})
-        self._days = max(1, 2 * max(plan.waits, default=MINUTE).days, 7 * (search.calendar == "week"))
-        self._edges = [self.policy.quiet_from, self.policy.quiet_until] if search.calendar else []
-        self._minutes = sorted((_minute(edge) - early) % 1440 for edge in self._edges for early in (0, 1))
-        self._unheeded = frozenset({"queued", "held_since", *PROFILE} - {*search.profile})
-        self._states_alone = EVERYTHING in search.ignore
-        self._leads = [timedelta(0)] if self._states_alone else [MINUTE, timedelta(0)]
-        self._shapes: dict[str, Shape] = {}
-        self._numbers: dict[Hashable, int] = {}
+    def __init__(self, plan: Plan, clock: Clock) -> None:
+        self.plan, self.clock = plan, clock
+        self._calendar = self._calendar_now()
+        self._hours = plan.hours if self._calendar else []
+        self._waits = [each.total_seconds() for each in plan.waits]
+        longest = max(plan.waits, default=timedelta(0)).days
+        self._reach = max(_REACH_DAYS, longest)
+        self._horizon = max(1, 2 * longest, 7 * (self._calendar == "week"))
+        self.states_alone = EVERYTHING in plan.search.ignore
+        self._bounds: dict[Field, _Bounds] = {}
+        self._ranges = lru_cache(maxsize=512)(self._ranges_of)
+        self._today = lru_cache(maxsize=512)(self._clock_at)
 
-    def shapes(self, run: Run) -> dict[tuple[str, str], Shape]:
-        found = {}
-        for address, snapshot in sorted(run.simulation.ledger.instances.get(SUBJECT, {}).items()):
-            if address[0] in self.plan.ignore:
-                found[address] = self._shape(snapshot.body, self.plan.ignore[address[0]])
-        return found
+    def has_learnt(self) -> bool:
+        """Whether the code has been seen to tell apart values that this merger takes for the same."""
+        if self.clock.learnt and all(self._bounds_now(field) == old for field, old in self._bounds.items()):
+            self.clock.learnt = False
+        return (self.clock.learnt or self._calendar != self._calendar_now()) and not self.states_alone
 
-    def likeness(self, run: Run) -> Hashable:
-        if self._states_alone:
-            return tuple((address, shape.states) for address, shape in self.shapes(run).items())
-        now = run.simulation.now
-        outline, moments, _ = self._parts(run)
-        local = now.astimezone(self.zone)
-        today, calendar = local.date(), self.plan.search.calendar
-        ahead = sorted({each for each in moments if isinstance(each, datetime) and each > now})
+    def likeness(self, run: Run) -> Likeness:
+        now = run.simulation.now.timestamp()
+        parts = sorted(run.sketches.items(), key=lambda each: each[1].number)
+        if self.states_alone:
+            instances = [(part, each) for part, each in parts if each.states]
+            timers: list[Change] = [(due, name) for _, each in instances for name, due in each.timers.items()]
+            return Likeness(tuple(sorted((part, each.states) for part, each in instances)), None, sorted(timers))
+        feature, hours, _, midnight = self._today(now)
+        features, changes, timers, waiting = [feature], [*hours], [], []
+        for part, sketch in parts:
+            ranges, own, days_left = self._ranges(sketch, now)
+            features += (part, sketch.number), *ranges
+            changes += own
+            waiting += days_left
+            if sketch.timers:
+                changes += (named := [(due, (part, name)) for name, due in sketch.timers.items()])
+                timers += named if "timers" not in self.plan.ignore[part[0]] else ()
+        changes.sort(key=_when)
+        timers.sort(key=_when)
+        features.append(tuple((name, bool(self._calendar) and due < midnight + DAY) for due, name in timers))
+        start = midnight if self._calendar else now
+        course = [(what, min((at - start) // DAY, self._reach)) for at, what in changes]
+        return Likeness(tuple(features), (*course, *waiting), changes)
 
-        def coarse(moment: date) -> Hashable:
-            if not isinstance(moment, datetime):
-                return max(-self._days, min((moment - today).days, self._days))
-            days = (moment.astimezone(self.zone).date() - today).days if calendar else 0
-            if moment > now:
-                return ahead.index(moment), moment - now <= MINUTE, min(days, _REACH.days)
-            return bisect_right(self._ages, now - moment), days == 0
+    def jumps(self, run: Run, likeness: Likeness) -> Iterator[tuple[datetime, Hashable]]:
+        """To the next change, with None, and to a minute before it, with what is about to change."""
+        now, changes = run.simulation.now.timestamp(), likeness.changes
+        # Going from hour to hour, the clock would come round to a known state before it got to a distant change.
+        first = next((each for each in changes if not isinstance(each[1], time)), None)
+        distant = [first] if first and first[0] - now > self._reach * DAY else []
+        targets: dict[float, Hashable] = {now + wait: None for wait in self._waits}
+        near = [each for each in changes if each[0] - changes[0][0] <= self._reach * DAY] if self.states_alone else []
+        for at, what in near or [*changes[:1], *distant]:
+            # A field's bounds are the code's own, so the minute before one is like any other.
+            if at - MINUTE > now and not near and isinstance(what, time | tuple):
+                targets.setdefault(at - MINUTE, what)
+            targets[max(at, now)] = None
+        return ((datetime.fromtimestamp(at, UTC), targets[at]) for at in sorted(targets))
 
-        clock = bisect_right(self._minutes, _minute(local.time())), calendar == "week" and today.weekday()
-        return outline, tuple(map(coarse, moments)), clock
+    def _calendar_now(self) -> str | None:
+        return self.plan.search.calendar if self.clock.calendar or not self.plan.doubts_calendar else None
 
-    def jumps(self, run: Run) -> Iterator[Move]:
-        """To a minute before each deadline, quiet-hours edge and declared wait, and to the moment itself."""
-        now = run.simulation.now
-        _, moments, timers = self._parts(run)
-        deadlines = sorted({*timers, *(each for each in moments if isinstance(each, datetime) and each > now)})
-        # One far behind others waits until it is nearer: getting there would take most of the search's work.
-        near = [each for each in deadlines if each - deadlines[0] <= _REACH]
-        edges = [next_wall(now, edge, self.zone) for edge in self._edges]
-        targets = {
-            each - early for each in (*near, *edges, *(now + w for w in self.plan.waits)) for early in self._leads
-        }
-        yield from (Move(each) for each in sorted(targets) if each > now or each in timers)
-        if self.plan.search.downtime and timers:
-            for lateness in (self.policy.late_limit + MINUTE, _LONG_OUTAGE):
-                yield Move(max(now, min(timers)) + lateness, down=True)
+    def _clock_at(self, now: float) -> tuple[Hashable, list[Change], int, float]:
+        """The clock's own feature and changes, today's ordinal, and when today began."""
+        zone = self.clock.zone
+        moment = datetime.fromtimestamp(now, zone)
+        hours: list[Change] = [(next_wall(moment, each, zone).timestamp(), each) for each in self._hours]
+        feature = bisect_right(self._hours, moment.time()), self._calendar == "week" and moment.weekday()
+        return feature, hours, moment.toordinal(), on_day(moment.date(), time.min, zone).timestamp()
 
-    def _parts(self, run: Run) -> tuple[Hashable, list[date], list[datetime]]:
-        outline: list[Hashable] = []
-        moments: list[date] = []
-        timers: list[datetime] = []
-        shapes: list[tuple[Hashable, Shape]] = [*self.shapes(run).items()]
-        row = run.simulation.ledger.rows.get(SUBJECT)
-        shapes.append(("profile", self._shape(f'{{"data":{row.profile if row else "{}"}}}', self._unheeded)))
-        for address, shape in shapes:
-            outline += address, shape.number
-            moments += shape.moments
-            timers += shape.timers
-        for (kind, key), memory in run.judge.memories.items():
-            if kind is Everywhere or kind.machine in self.plan.ignore:
-                ignore = self._unheeded if kind is Everywhere else self.plan.ignore[kind.machine]
-                outline += key, self._freeze(vars(memory), ignore, moments)
-        return tuple(outline), moments, timers
+    def _ranges_of(self, sketch: Sketch, now: float) -> tuple[list[Hashable], list[Change], list[Hashable]]:
+        _, _, today, midnight = self._today(now)
+        features: list[Hashable] = []
+        soonest: dict[Hashable, float] = {}
+        days_left: dict[Field, int] = {}
+        for field, value in sketch.values:
+            bounds = self._bounds.get(field) or self._bounds.setdefault(field, self._bounds_now(field))
+            if not isinstance(value, date):
+                features.append((field, min(value, bounds.top)))
+                continue
+            age = day = None
+            if isinstance(value, datetime):
+                at = value.timestamp()
+                if (age := bisect_right(bounds.ages, now - at)) < len(bounds.ages):
+                    soonest[field] = min(at + bounds.ages[age], soonest.get(field, float("inf")))
+                days_old = -int((at - midnight) // DAY) if self._calendar else None
+            else:
+                days_old = today - value.toordinal()
+            if days_old is not None and bounds.days:
+                day = bisect_right(bounds.days_by_weekday[today % 7], days_old)
+                if (place := bisect_right(bounds.days, days_old)) < len(bounds.days):
+                    days_left[field] = min(bounds.days[place] - days_old, days_left.get(field, self._reach))
+            features.append((field, age, day))
+        changes: list[Change] = [(at, field) for field, at in soonest.items()]
+        if self._calendar != "week":
+            dawns = ((date.fromordinal(today + left), field) for field, left in days_left.items())
+            changes += [(on_day(day, time.min, self.clock.zone).timestamp(), field) for day, field in dawns]
+        return features, changes, [*days_left.items()]
 
-    def _shape(self, body: str, ignore: frozenset[str]) -> Shape:
-        if body not in self._shapes:
-            snapshot = json.loads(body)
-            timers = {name: from_micros(due) for name, due in snapshot.get("timers", {}).items()}
-            moments: list[date] = [] if "timers" in ignore else [*timers.values()]
-            states = tuple(snapshot.get("states", ()))
-            data = self._freeze(snapshot["data"], ignore, moments)
-            frozen = states, str(snapshot.get("history")), tuple(timers), data
-            number = self._numbers.setdefault(frozen, len(self._numbers))
-            self._shapes[body] = Shape(number, tuple(moments), tuple(timers.values()), states)
-        return self._shapes[body]
-
-    def _freeze(self, value: Any, ignore: frozenset[str], moments: list[date]) -> Hashable:
-        """`value` as something hashable, with each moment in it moved to `moments`."""
-        if isinstance(value, dict):
-            if ignore is self._unheeded and "messages" in value:
-                value = value | {"messages": min(value["messages"], self.policy.min_messages)}
-            return tuple(
-                (name, item if item is None or type(item) is bool else self._freeze(item, ignore, moments))
-                for name, item in value.items()
-                if name not in ignore
-            )
-        if isinstance(value, tuple | list):
-            return tuple(self._freeze(item, ignore, moments) for item in value)
-        if isinstance(value, str) and (dated := _DATED.fullmatch(value)):
-            try:
-                value = datetime.fromisoformat(value) if dated[1] else date.fromisoformat(value)
-            except ValueError:
-                return dated[0]
-        if isinstance(value, date):
-            moments.append(value)
-            return ...
-        if isinstance(value, Hashable):
-            return value
-        return frozenset(value) if isinstance(value, set) else repr(value)
+    def _bounds_now(self, field: Field) -> _Bounds:
+        """A field that is used in some other way, too, is also told apart by what the search declares."""
+        ages, asked = set(field.ages), set(field.days)
+        if field.other or (field.days and not self._calendar):
+            ages |= {0, *self._waits}
+        if field.other:
+            days_back = [1] if field.timed else range(self._horizon + 1)
+            asked |= {(each, weekday) for each in days_back for weekday in range(7)}
+        days = sorted({each for each, _ in asked})
+        by_weekday = [days] * 7
+        if self._calendar == "week":
+            # What matters is how the next asking will come out, which may be some days ahead.
+            ahead = [{each - (weekday - today) % 7 for each, weekday in asked if each > 1} for today in range(7)]
+            by_weekday = [sorted({each for each in days if each <= 1} | {n for n in own if n > 0}) for own in ahead]
+        cap = self.plan.caps.get(field.name, float("inf"))
+        return _Bounds(sorted(ages), days, by_weekday, cap if field.other else min(cap, field.top))
 
 
-def _minute(wall: time) -> int:
-    return wall.hour * 60 + wall.minute
+def _when(change: Change) -> float:
+    return change[0]

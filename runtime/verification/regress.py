@@ -8,7 +8,7 @@ from itertools import takewhile
 
 import attrs
 
-from turnchart.machines.companion.policy import Policy
+from turnchart.machines.core.base_policy import BasePolicy
 from turnchart.machines.core.instance import restore
 from turnchart.machines.core.times import from_micros
 from turnchart.machines.errors import SnapshotError, StoreError, TurnchartError, unknown
@@ -67,7 +67,7 @@ def regress(
     store: Store,
     registry: Registry,
     *,
-    policy: Policy | None = None,
+    policy: BasePolicy | None = None,
     subjects: Iterable[str] = (),
     exact: bool = False,
     progress: Callable[[Regression], None] = lambda _: None,

@@ -7,7 +7,7 @@ from typing import Literal
 
 import attrs
 
-from turnchart.machines.core.effects import label_of
+from turnchart.machines.core.effects import labels_of
 from turnchart.machines.core.times import from_micros, to_micros, zone_named
 from turnchart.machines.errors import TurnchartError
 from turnchart.runtime.engine.engine import Engine
@@ -31,7 +31,7 @@ class Course:
 
     @classmethod
     def of(cls, entry: Entry) -> "Course":
-        labels = tuple(label_of(each) for each in entry.effects if each["type"] != "progress")
+        labels = tuple(labels_of(entry.effects))
         return cls(entry.accepted, entry.state, labels, tuple(each for step in entry.path for each in step[3]))
 
     @property

@@ -6,17 +6,19 @@ from typing import Any
 
 import attrs
 
+from turnchart.machines.core.base_properties import Properties, Send
 from turnchart.machines.core.codec import to_plain
-from turnchart.machines.core.properties import Properties, Send
 from turnchart.machines.core.times import zone_named
 from turnchart.machines.errors import ChartError, InvalidChart, InvalidEvent, SnapshotError
 from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.engine.result import Request
 from turnchart.runtime.engine.session import Outcome
+from turnchart.runtime.judging.checklist import Checklist
+from turnchart.runtime.judging.judge import Breach, Judge, run_declared
 from turnchart.runtime.traces.expect import listed, timers_of
 from turnchart.runtime.traces.format import FORMAT
 from turnchart.runtime.traces.simulation import Simulation
-from turnchart.runtime.verification.judge import Breach, Judge, Rulebook, run_declared
+from turnchart.runtime.verification.watched import unwatched
 
 SUBJECT = "trace"
 RAISES = "no guard or action fails"
@@ -24,7 +26,7 @@ DECLARES = "an action yields only what it declares"
 
 
 @attrs.define(eq=False)
-class Letter:
+class PlannedEvent:
     """A declared `Send`, with its instance worked out."""
 
     machine: str
@@ -32,40 +34,42 @@ class Letter:
     name: str
     send: Send
     declared_by: type[Properties] | None
-    event: Any = None
-    """The checked event, unless its data depends on the moment."""
+    checked: Any = None
+    """The typed event, unless its data depends on the moment."""
 
 
 @attrs.frozen
 class Move:
-    """An event at a moment, or with no letter a jump of the clock."""
+    """An event at a moment, or with no event a jump of the clock."""
 
     at: datetime
-    letter: Letter | None = None
+    event: PlannedEvent | None = None
     down: bool = False
 
 
-@attrs.define
+@attrs.define(eq=False)
 class Run:
     simulation: Simulation
     judge: Judge
     outcomes: list[Outcome] = attrs.Factory(list)
     """Of the last move."""
+    sketches: dict[Any, Any] = attrs.Factory(dict)
+    """What a search's `Sketcher` keeps of it."""
 
     @classmethod
-    def begin(cls, engine: Engine, rulebook: Rulebook, at: datetime) -> "Run":
-        return cls(Simulation(engine, at), Judge(rulebook))
+    def begin(cls, engine: Engine, checklist: Checklist, at: datetime) -> "Run":
+        return cls(Simulation(engine, at), Judge(checklist))
 
     def fork(self) -> "Run":
-        return Run(self.simulation.fork(), self.judge.fork())
+        return Run(self.simulation.fork(), self.judge.fork(), [], dict(self.sketches))
 
-    def allows(self, letter: Letter) -> bool:
-        return letter.send.when is None or bool(self._ask(letter.send.when, letter, self.simulation.now))
+    def allows(self, planned: PlannedEvent) -> bool:
+        return planned.send.when is None or bool(self._ask(planned.send.when, planned, self.simulation.now))
 
     def play(self, move: Move) -> list[Breach]:
         """Make the move as `replay` would, and return the properties that it broke."""
         simulation = self.simulation
-        request = self._request(move.letter, move.at) if move.letter else None
+        request = self._request(move.event, move.at) if move.event else None
         self.outcomes = []
         try:
             if move.down:
@@ -90,15 +94,15 @@ class Run:
             local = move.at.astimezone(zone_named(settings.timezone))
             wall = local if local.fold else local.replace(tzinfo=None)
             step: dict[str, Any] = {"at": wall.isoformat(timespec="auto" if wall.second else "minutes")}
-            if letter := move.letter:
-                data = to_plain(self._request(letter, move.at).event)
-                step |= {"machine": letter.machine, "key": letter.key, "event": letter.name, "data": data}
+            if planned := move.event:
+                data = to_plain(self._request(planned, move.at).event)
+                step |= {"machine": planned.machine, "key": planned.key, "event": planned.name, "data": data}
             step = {name: value for name, value in (step | {"down": move.down}).items() if value}
             self.play(move)
             yield step | self._expectation(move) if expecting else step
 
     def _expectation(self, move: Move) -> dict[str, Any]:
-        results = [each.result for each in (self.outcomes[-1:] if move.letter else self.outcomes)]
+        results = [each.result for each in (self.outcomes[-1:] if move.event else self.outcomes)]
         expect: dict[str, Any] = {"effects": [each.label for result in results for each in listed(result.effects)]}
         if not results:
             return {"expect": expect}
@@ -112,19 +116,19 @@ class Run:
             expect |= {"accepted": False, "rule": last.rule}
         return {"machine": last.machine} | ({"key": last.key} if last.key else {}) | {"expect": expect}
 
-    def _ask(self, function: Callable[..., Any], letter: Letter, at: datetime) -> Any:
-        memory = self.judge.memory(letter.declared_by, letter.key) if letter.declared_by else Properties()
+    def _ask(self, function: Callable[..., Any], planned: PlannedEvent, at: datetime) -> Any:
+        memory = self.judge.memory(planned.declared_by, planned.key) if planned.declared_by else Properties()
         return run_declared(function, memory, at.astimezone(zone_named(self.simulation.engine.settings.timezone)))
 
-    def _request(self, letter: Letter, at: datetime) -> Request:
-        event, data = letter.event, letter.send.data
+    def _request(self, planned: PlannedEvent, at: datetime) -> Request:
+        event, data = planned.checked, planned.send.data
         if callable(data):
-            event = checked_event(self.simulation.engine, letter, self._ask(data, letter, at))
-        return Request(SUBJECT, letter.machine, letter.key, event)
+            event = checked_event(self.simulation.engine, planned, unwatched(self._ask(data, planned, at)))
+        return Request(SUBJECT, planned.machine, planned.key, event)
 
 
-def checked_event(engine: Engine, letter: Letter, data: Any) -> Any:
+def checked_event(engine: Engine, planned: PlannedEvent, data: Any) -> Any:
     try:
-        return engine.registry.event(letter.machine, letter.name, data, zone=zone_named(engine.settings.timezone))
+        return engine.registry.event(planned.machine, planned.name, data, zone=zone_named(engine.settings.timezone))
     except InvalidEvent as error:
         raise InvalidChart(f"a search sends an event that does not fit: {error}") from None

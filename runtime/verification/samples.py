@@ -8,11 +8,12 @@ from typing import Any, Literal, Union, get_args, get_origin
 
 import attrs
 
+from turnchart.machines.core.base_properties import Search, Send
 from turnchart.machines.core.codec import read_event
 from turnchart.machines.core.outline import Outline
-from turnchart.machines.core.properties import Search, Send
 from turnchart.machines.errors import InvalidEvent
 
+PROFILE = ("messages", "wrote_at", "marks")
 _SCALARS: dict[Any, list[Any]] = {
     bool: [True, False],
     int: [1, 0, 1000],
@@ -31,7 +32,7 @@ def sample_search(outline: Outline) -> Search:
         for data in _payloads(kind)
         if _fits(kind, data)
     ]
-    return Search("sample events", events, waits=["1h", "25h"], calendar="week", downtime=True, steps=8000)
+    return Search("sample events", events, waits=["25h"], calendar="week", profile=PROFILE, downtime=True, steps=8000)
 
 
 def _payloads(kind: type) -> Iterator[dict[str, Any]]:

@@ -1,20 +1,27 @@
 """Each chart alone, then all of them together, then for a deep check random walks."""
 
-from collections.abc import Callable, Sequence
+import multiprocessing
+import signal
+import threading
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from datetime import datetime
 from typing import Any
 
 import attrs
 
+from turnchart.machines.core.base_properties import ANY
 from turnchart.machines.core.outline import Outline
-from turnchart.machines.errors import InvalidChart, unknown
-from turnchart.machines.manners.properties import ANY
 from turnchart.runtime.engine.engine import Engine
+from turnchart.runtime.judging.checklist import Checklist, actions_of
+from turnchart.runtime.judging.judge import Breach
 from turnchart.runtime.traces.coverage import Coverage
-from turnchart.runtime.verification.judge import Breach, Rulebook
+from turnchart.runtime.verification.explain import Violation, explain
 from turnchart.runtime.verification.plans import Plan, plans_for, plans_together
 from turnchart.runtime.verification.runs import Move, Run
 from turnchart.runtime.verification.search import Enough, Explorer, Extent, Path
-from turnchart.runtime.verification.walks import engine_for_walk, shrink, walk
+from turnchart.runtime.verification.walks import engine_for_walk, walk
 
 
 @attrs.frozen
@@ -26,13 +33,13 @@ class Bounds:
     seed: int = 0
     first: bool = False
     """Stop at the first violation."""
+    jobs: int = 1
+    """How many processes share the work. The report does not depend on it."""
 
-
-@attrs.frozen
-class Violation:
-    breach: Breach
-    trace: list[dict[str, Any]]
-    """A header and steps. `replay` fails on it for as long as the property does."""
+    @property
+    def cut_short(self) -> bool:
+        """A search that the user has cut short says nothing about what it did not get to."""
+        return self.depth is not None or self.effort < 1
 
 
 @attrs.define
@@ -43,78 +50,163 @@ class Report:
     violations: list[Violation] = attrs.Factory(list)
     properties: list[dict[str, Any]] = attrs.Factory(list)
     """Each with its chart, rule and text, and how often it was asked."""
-    coverage: Coverage = attrs.Factory(Coverage)
     unreached: dict[str, list[str]] = attrs.Factory(dict)
     """For each chart, the states that no search entered."""
     untaken: dict[str, list[str]] = attrs.Factory(dict)
+    unstarted: dict[str, list[str]] = attrs.Factory(dict)
+    """For each chart, the transitions on a timer that was never set while their state was active."""
     stopped: bool = False
     """Whether it ended early, at a violation."""
+
+
+_SentMove = tuple[datetime, int | None, bool]
+"""A move on its way between processes, with its event as a place in `_Work.events`."""
+
+
+@attrs.define
+class _Findings:
+    """Of one search or one walk."""
+
+    extent: Extent | None = None
+    steps: int = 0
+    breaches: dict[Breach, list[_SentMove]] = attrs.Factory(dict)
+    asked: Counter[int] = attrs.Factory(Counter)
+    coverage: Coverage = attrs.Factory(Coverage)
+    timers: set[tuple[str, tuple[str, ...], tuple[str, ...]]] = attrs.Factory(set)
+    """Each chart's configurations, with the timers that were set in them."""
+
+
+class _Work:
+    """The searches and then the walks, numbered so that any process can do any of them."""
+
+    def __init__(self, engine: Engine, plans: list[Plan], bounds: Bounds) -> None:
+        self.engine, self.plans, self.bounds, self.size = engine, plans, bounds, len(plans) + bounds.walks
+        setups = (move.event for plan in plans for move in plan.setup if move.event)
+        self.events = [*setups, *(each for plan in plans for each in plan.events)]
+
+    def engine_of(self, number: int) -> Engine:
+        return self.engine if number < len(self.plans) else engine_for_walk(self.engine, number - len(self.plans))
+
+    def do(self, number: int) -> _Findings:
+        found, checklist, bounds = _Findings(), Checklist(self.engine.registry), self.bounds
+
+        def visit(path: Path, run: Run, breaches: list[Breach]) -> None:
+            found.coverage.add(run.outcomes)
+            for instance in (step.instance for each in run.outcomes for step in each.steps):
+                found.timers.add((instance.machine, instance.states, tuple(instance.timers)))
+            for breach in breaches:
+                moves = path.moves()
+                if breach not in found.breaches or len(moves) < len(found.breaches[breach]):
+                    found.breaches[breach] = [*map(self._sent, moves)]
+            if breaches and bounds.first:
+                raise Enough
+
+        with suppress(Enough):
+            if number < len(self.plans):
+                explorer = Explorer(self.plans[number], self.engine, checklist, visit)
+                found.extent = explorer.explore(int(explorer.plan.search.steps * bounds.effort), bounds.depth)
+            else:
+                engine = self.engine_of(number)
+                found.steps = walk(self.plans, engine, checklist, visit, bounds.seed, number - len(self.plans))
+        found.asked = checklist.asked
+        return found
+
+    def _sent(self, move: Move) -> _SentMove:
+        return move.at, self.events.index(move.event) if move.event else None, move.down
+
+    def moves(self, sent: list[_SentMove]) -> list[Move]:
+        return [Move(at, None if place is None else self.events[place], down) for at, place, down in sent]
 
 
 def verify(
     engine: Engine, outlines: Sequence[Outline], bounds: Bounds, progress: Callable[[str], None] = lambda _: None
 ) -> Report:
-    report, rulebook = Report(), Rulebook(engine.registry)
-    found: dict[Breach, tuple[list[Move], Engine]] = {}
-
-    def visit(path: Path, run: Run, breaches: list[Breach]) -> None:
-        report.coverage.add(run.outcomes)
-        for breach in breaches:
-            moves = path.moves()
-            if breach not in found or len(moves) < len(found[breach][0]):
-                found[breach] = moves, run.simulation.engine
-        if breaches and bounds.first:
-            raise Enough
-
-    plans: list[Plan] = [plan for outline in outlines for plan in plans_for(outline, engine)]
-    plans += plans_together(engine)
-    try:
-        for number, plan in enumerate(plans, 1):
-            progress(f"search {number} of {len(plans)}: {plan.chart}, {plan.search.name}")
-            explorer = Explorer(plan, engine, rulebook, visit)
-            report.searches.append(explorer.explore(int(plan.search.steps * bounds.effort), bounds.depth))
-        for number in range(bounds.walks):
-            if number % 20 == 0:
-                progress(f"walk {number + 1} of {bounds.walks}, {len(found)} violations so far")
-            report.walk_steps += walk(plans, engine_for_walk(engine, number), rulebook, visit, bounds.seed, number)
-            report.walks += 1
-        report.unreached, report.untaken = (
-            {each.name: missing for each in outlines if (missing := report.coverage.of(each)[kind].missing)}
-            for kind in ("states", "transitions")
-        )
-    except Enough:
-        report.stopped = True
-    _check_triggers(rulebook, engine)
+    plans = [*(plan for outline in outlines for plan in plans_for(outline, engine)), *plans_together(engine)]
+    report, checklist, work, total = Report(), Checklist(engine.registry), _Work(engine, plans, bounds), _Findings()
+    shortest: dict[Breach, tuple[list[_SentMove], int]] = {}
+    with _shared(work) as results:
+        for number in range(work.size):
+            if number < len(plans):
+                progress(f"search {number + 1} of {len(plans)}: {plans[number].chart}, {plans[number].search.name}")
+            elif report.walks % 20 == 0:
+                progress(f"walk {report.walks + 1} of {bounds.walks}, {len(shortest)} violations so far")
+            found = next(results)
+            for breach, moves in found.breaches.items():
+                if breach not in shortest or len(moves) < len(shortest[breach][0]):
+                    shortest[breach] = moves, number
+            checklist.asked += found.asked
+            if shortest and bounds.first:
+                report.stopped = True
+                break
+            total.coverage.include(found.coverage)
+            total.timers |= found.timers
+            report.searches += [found.extent] if found.extent else []
+            report.walks, report.walk_steps = report.walks + (not found.extent), report.walk_steps + found.steps
+    checklist.check_names()
+    for outline in () if report.stopped else outlines:
+        _note_gaps(report, outline, total, bounds)
     names = {ANY, *(outline.name for outline in outlines)}
     report.properties = [
-        {"chart": kind.machine, "rule": each.rule, "text": each.text, "asked": rulebook.asked[place]}
-        for place, (kind, each) in enumerate(rulebook.properties)
+        {"chart": kind.machine, "rule": each.rule, "text": each.text, "asked": checklist.asked[place]}
+        for place, (kind, each) in enumerate(checklist.properties)
         if kind.machine in names
     ]
-    for breach, (moves, its_engine) in found.items():
+    for breach, (moves, number) in shortest.items():
         progress(f"shrinking {len(moves)} moves: {breach}")
-        report.violations.append(_violation(breach, moves, its_engine, rulebook))
+        report.violations.append(explain(breach, work.moves(moves), work.engine_of(number), checklist))
     return report
 
 
-def _check_triggers(rulebook: Rulebook, engine: Engine) -> None:
-    """A property that waits for a misspelt event would pass for ever."""
-    for place, (kind, each) in enumerate(rulebook.properties):
-        for trigger in each.on if kind.machine != ANY and not rulebook.asked[place] else ():
-            machine, _, sign = trigger.rpartition(".")
-            outline = engine.registry[machine or kind.machine]
-            actions = [action for edge in outline.edges for action in edge.actions]
-            actions += [action for node in outline.nodes.values() for action in (*node.enter, *node.exit)]
-            labels = {label for action in actions for label in action.effects}
-            known = {*outline.events, *labels, *(label.partition(":")[0] for label in labels)}
-            if sign.removeprefix("!") not in known:
-                raise InvalidChart(f"{each.check.__qualname__}: {unknown('event or effect', sign, known)}")
+def _note_gaps(report: Report, outline: Outline, total: _Findings, bounds: Bounds) -> None:
+    tallies = total.coverage.of(outline)
+    untaken = tallies["transitions"].missing
+    rested = [(states, timers) for machine, states, timers in total.timers if machine == outline.name]
+    ran = [action for edge in outline.edges if edge.id not in untaken for action in edge.actions]
+    nodes = (node for name, node in outline.nodes.items() if name not in tallies["states"].missing)
+    ran += [action for node in nodes for action in (*node.enter, *node.exit)]
+    promised, declared = (
+        {timer for each in actions for timer in each.timers} for actions in (ran, actions_of(outline))
+    )
+    thorough = not bounds.cut_short or all(each.complete for each in report.searches if each.chart == outline.name)
+
+    def is_never_set(event: str, state: str) -> bool:
+        info = outline.info(event) if event in outline.events else None
+        if info is None or info.source != "timer" or info.sendable or info.every:
+            return False
+        there = [timers for states, timers in rested if state in states]
+        # If no search ran an action that says that it starts the timer, the chart may well be right.
+        blamed = event not in declared or (thorough and event in promised)
+        return blamed and bool(there) and not any(event in each for each in there)
+
+    edges = (edge for edge in outline.edges if edge.id in untaken)
+    unstarted = [edge.id for edge in edges if any(is_never_set(event, edge.source) for event in edge.events)]
+    for gaps, missing in (
+        (report.unreached, tallies["states"].missing),
+        (report.untaken, [each for each in untaken if each not in unstarted]),
+        (report.unstarted, unstarted),
+    ):
+        gaps |= {outline.name: missing} if missing else {}
 
 
-def _violation(breach: Breach, moves: list[Move], engine: Engine, rulebook: Rulebook) -> Violation:
-    moves = shrink(moves, breach, lambda first: Run.begin(engine, rulebook, first.at))
-    run = Run.begin(engine, rulebook, moves[0].at)
-    breach = next(each for move in moves for each in run.play(move) if each == breach)
-    header = {"title": breach.text[0].upper() + breach.text[1:], "rules": [breach.rule] * bool(breach.rule)}
-    run = Run.begin(engine, rulebook, moves[0].at)
-    return Violation(breach, list(run.trace(moves, header | {"properties": True}, expecting=False)))
+_inherited: list[_Work] = []
+
+
+@contextmanager
+def _shared(work: _Work) -> Iterator[Iterator[_Findings]]:
+    """The findings in order. Only a forked process has the same charts, and forking beside threads is not safe."""
+    jobs = min(work.bounds.jobs, work.size)
+    if jobs < 2 or multiprocessing.get_all_start_methods() == ["spawn"] or threading.active_count() > 1:
+        yield map(work.do, range(work.size))
+        return
+    with multiprocessing.get_context("fork").Pool(jobs, _inherit, [work]) as pool:
+        yield pool.imap(_do_inherited, range(work.size))
+
+
+def _inherit(work: _Work) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    _inherited.append(work)
+
+
+def _do_inherited(number: int) -> _Findings:
+    return _inherited[0].do(number)

@@ -1,19 +1,24 @@
 """Long random walks, and making a failing sequence as short as it will go."""
 
 from collections.abc import Callable, Sequence
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from random import Random
 
 import attrs
 
 from turnchart.machines.core.times import read_moment, zone_named
 from turnchart.runtime.engine.engine import Engine
-from turnchart.runtime.verification.judge import Breach, Rulebook
+from turnchart.runtime.judging.checklist import Checklist
+from turnchart.runtime.judging.judge import Breach
+from turnchart.runtime.verification.merging import Merger
 from turnchart.runtime.verification.plans import Plan
-from turnchart.runtime.verification.runs import Letter, Move, Run
-from turnchart.runtime.verification.search import Explorer, Path, Visitor
+from turnchart.runtime.verification.runs import Move, Run
+from turnchart.runtime.verification.samples import PROFILE
+from turnchart.runtime.verification.search import Explorer, Visitor
+from turnchart.runtime.verification.watched import MINUTE
 
 WALK_LENGTH = 300
+_FARTHEST = timedelta(days=8)
 ZONES = (
     ("Asia/Shanghai", "2026-03-02T10:00"),
     ("America/New_York", "2026-03-02T10:00"),
@@ -28,37 +33,46 @@ def engine_for_walk(engine: Engine, number: int) -> Engine:
     return Engine(engine.registry, attrs.evolve(engine.settings, timezone=ZONES[number % len(ZONES)][0]))
 
 
-def walk(plans: Sequence[Plan], engine: Engine, rulebook: Rulebook, visit: Visitor, seed: int, number: int) -> int:
+def walk(plans: Sequence[Plan], engine: Engine, checklist: Checklist, visit: Visitor, seed: int, number: int) -> int:
     """One walk over the events of a few of the plans, from nothing. Returns the steps that it took."""
     random = Random(f"{seed}/{number}")
     chosen = random.sample(plans, min(len(plans), random.randint(2, 5)))
-    setups: list[Letter] = [move.letter for plan in chosen for move in plan.setup if move.letter]
+    setups = {repr(move.event.send): move.event for plan in chosen for move in plan.setup if move.event}
     mixed = attrs.evolve(
         chosen[0],
-        search=attrs.evolve(chosen[0].search, calendar="week", downtime=True),
-        letters=[*{repr(each.send): each for each in setups}.values(), *(e for plan in chosen for e in plan.letters)],
+        search=attrs.evolve(chosen[0].search, calendar="week", ignore=(), profile=PROFILE),
+        events=[*setups.values(), *(each for plan in chosen for each in plan.events)],
         waits=sorted({wait for plan in chosen for wait in plan.waits}),
+        hours=sorted({hour for plan in plans for hour in plan.hours}),
+        outages=sorted({outage for each in checklist.general for outage in each.outages(engine.settings.policy)}),
         ignore=dict.fromkeys((outline.name for outline in engine.registry), frozenset()),
     )
-    explorer = Explorer(mixed, engine, rulebook, visit)
-    start = read_moment(ZONES[number % len(ZONES)][1], zone_named(engine.settings.timezone))
-    run, path, steps = Run.begin(engine, rulebook, start), None, 0
-    restlessness = random.uniform(0.15, 0.6)
+    explorer = Explorer(mixed, engine, checklist, visit)
+    run = explorer.begin(read_moment(ZONES[number % len(ZONES)][1], zone_named(engine.settings.timezone)))
+    path, restlessness = None, random.uniform(0.15, 0.6)
     for _ in range(WALK_LENGTH):
-        moves = list(explorer.moves(run))
-        events, jumps = [each for each in moves if each.letter], [each for each in moves if not each.letter]
+        moves = list(explorer.events(run))
+        events = [each for each in moves if each.event]
         if events and random.random() > restlessness:
             move = random.choice(events)
-        elif random.random() < 0.25:
-            move = Move(run.simulation.now + timedelta(minutes=random.randint(1, 600)))
-        else:
+        elif random.random() > 0.25 and (jumps := [*_jumps(explorer, run), *(each for each in moves if each.down)]):
             move = random.choice(jumps)
-        breaches = run.play(move)
-        steps += max(1, len(run.outcomes))
-        visit(path := Path(move, path), run, breaches)
-        if breaches:
+        else:
+            move = Move(run.simulation.now + timedelta(minutes=random.randint(1, 600)))
+        path, sound = explorer.play(run, path, move)
+        if not sound:
             break
-    return steps
+    return explorer.extent.steps
+
+
+def _jumps(explorer: Explorer, run: Run) -> list[Move]:
+    """To any change of the next days, and not only the first."""
+    if explorer.merger.has_learnt():
+        explorer.merger = Merger(explorer.plan, explorer.sketcher.clock)
+    now, likeness = run.simulation.now, explorer.merger.likeness(run)
+    changes = [datetime.fromtimestamp(at - early, UTC) for at, _ in likeness.changes for early in (MINUTE, 0)]
+    nearest = (at for at, _ in explorer.merger.jumps(run, likeness))
+    return [Move(at) for at in sorted({*nearest, *(at for at in changes if now < at <= now + _FARTHEST)})]
 
 
 def shrink(moves: list[Move], breach: Breach, begin: Callable[[Move], Run]) -> list[Move]:

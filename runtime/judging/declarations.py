@@ -9,8 +9,8 @@ from pathlib import Path
 from types import ModuleType
 
 from turnchart.machines.core.base_chart import BaseChart
+from turnchart.machines.core.base_properties import Properties, Property
 from turnchart.machines.core.outline import Outline
-from turnchart.machines.core.properties import Properties, Property
 from turnchart.machines.errors import InvalidChart, TurnchartError
 
 

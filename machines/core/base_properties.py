@@ -2,21 +2,29 @@
 
 import copy
 from collections.abc import Callable, Mapping, Sequence
-from datetime import date, datetime, tzinfo
+from datetime import date, datetime, timedelta, tzinfo
 from typing import Any, ClassVar, Literal, Self, TypeVar
 
 import attrs
 from attrs.validators import in_
 
-from turnchart.machines.companion.policy import Policy
+from turnchart.machines.core.base_policy import PacksPolicy
 from turnchart.machines.core.effects import Say
 from turnchart.machines.core.events import Source
+from turnchart.machines.core.outline import Outline
 
 F = TypeVar("F", bound=Callable[..., bool])
 
+ANY = "*"
+"""As a `machine`, every chart. In `on`, every event."""
+REST = "rest"
+"""The name of what an onlooker sees when a send or a jump of the clock is over."""
+LONGEST_WAIT = timedelta(days=31)
+"""What has not happened after being left alone for this long is taken never to happen."""
+
 
 @attrs.define
-class Seen:
+class BaseSeen:
     """One event on one instance, as an onlooker sees it: what was sent, and what came of it."""
 
     machine: str
@@ -46,12 +54,17 @@ class Seen:
     talking: list[tuple[str, str]]
     """The (machine, key) of each instance that held the floor once the send was over."""
 
-    policy: Policy
+    policy: PacksPolicy
     zone: tzinfo
-    crisis: bool = False
-    """This and the next two are counted from the events so far, and not read from the charts."""
     messages: int = 0
+    """This and the next are counted from the events so far, and not read from the charts."""
     wrote_at: datetime | None = None
+
+    timers: Mapping[str, datetime] = attrs.field(factory=dict, kw_only=True)
+    """The instance's due times, as the whole send left them."""
+    skipped: bool = attrs.field(default=False, kw_only=True)
+    """Whether it is a timer that a pack refused, and not the chart itself."""
+    outline: Outline | None = attrs.field(default=None, kw_only=True)
 
     @property
     def local(self) -> datetime:
@@ -60,12 +73,6 @@ class Seen:
     @property
     def today(self) -> date:
         return self.local.date()
-
-    @property
-    def night(self) -> bool:
-        # Worked out afresh: the charts' own test for quiet hours is among the things being checked.
-        wall, start, end = self.local.time(), self.policy.quiet_from, self.policy.quiet_until
-        return (start <= wall) + (wall < end) + (end < start) == 2
 
     @property
     def says(self) -> list[Say]:
@@ -81,7 +88,12 @@ class Property:
     rule: str
     text: str
     on: tuple[str, ...]
-    check: Callable[[Any, Seen], bool]
+    check: Callable[[Any, Any], bool]
+    after: tuple[str, ...] = ()
+    """If it is something that must happen: what makes it due."""
+    within: str | None = None
+    states: tuple[str, ...] = ()
+    """The states that it names, so that a misspelt one is noticed."""
 
 
 def always(rule: str, text: str, *, on: str | Sequence[str] = ()) -> Callable[[F], F]:
@@ -90,12 +102,41 @@ def always(rule: str, text: str, *, on: str | Sequence[str] = ()) -> Callable[[F
     `on` says when it is asked: an accepted event ("mood"), a refused one ("!mood") or an effect ("say",
     "say:close"). Another chart's has its name in front ("outreach.heartbeat"). By default, each accepted event.
     """
+    return _declare(rule, text, on)
 
+
+def eventually(
+    rule: str, text: str, *, after: str | Sequence[str], within: str | None = None, on: str | Sequence[str] = ()
+) -> Callable[[F], F]:
+    """Declare something that must happen: a method that takes a `Seen`, and returns whether it now has.
+
+    `after` names what makes it due, as `on` does. `within` is a duration, or a setting that is one. Without it, the
+    thing must happen by itself once nothing more is sent.
+    """
+    if not after:
+        raise ValueError("eventually needs the event or effect `after` which it is due")
+    return _declare(rule, text, on, after=_names(after), within=within)
+
+
+def keeps_timer(rule: str, text: str, *, state: str, timer: str) -> Callable[..., bool]:
+    """A property that a timer is set whenever a state is active. Assign it to a name in the class."""
+
+    def is_set(_memory: Any, seen: BaseSeen) -> bool:
+        return state not in seen.states or timer in seen.timers
+
+    return _declare(rule, text, (ANY, f"!{timer}"), states=(state,))(is_set)
+
+
+def _declare(rule: str, text: str, on: str | Sequence[str], **more: Any) -> Callable[[F], F]:
     def decorate(check: F) -> F:
-        check.__property__ = Property(rule, text, (on,) if isinstance(on, str) else tuple(on), check)  # type: ignore[attr-defined]
+        check.__property__ = Property(rule, text, _names(on), check, **more)  # type: ignore[attr-defined]
         return check
 
     return decorate
+
+
+def _names(given: str | Sequence[str]) -> tuple[str, ...]:
+    return (given,) if isinstance(given, str) else tuple(given)
 
 
 @attrs.frozen
@@ -121,7 +162,7 @@ class Search:
     """What happens first. A string such as "+1d" lets time pass."""
     start: str = "2026-03-02T10:00"
     waits: Sequence[str] = ()
-    """Durations that a guard measures, as "4h" or the name of a policy setting. Each is a jump, and an age to tell."""
+    """More jumps of the clock, each as "4h" or the name of a setting."""
     calendar: Literal["week", "day"] | None = attrs.field(default="day", validator=in_(("week", "day", None)))
     """How much of the clock matters: the weekday and the hour, the hour alone, or neither."""
     profile: Sequence[str] = ()
@@ -132,6 +173,15 @@ class Search:
     """Whether to try timers that fire late, too."""
     steps: int = 3000
     """The most events and jumps to try. `--deep` multiplies it."""
+    hours: Sequence[str] = attrs.field(default=(), kw_only=True)
+    """Times of day at which a decision changes, each as "09:00" or the name of a setting."""
+    caps: Mapping[str, int] = attrs.field(factory=dict, kw_only=True)
+    """For a counter that grows for ever and is calculated with: the value from which all count as the same."""
+
+
+_DECLARATIONS = ("machine", "searches", "together")
+_HASHABLE: set[type] = set()
+"""Types that memories have held, and whose values copies can share. A search copies at every move."""
 
 
 class Properties:
@@ -149,18 +199,19 @@ class Properties:
         for kind in reversed(type(self).__mro__):
             for name, value in vars(kind).items():
                 behaviour = callable(value) or hasattr(value, "__get__")
-                if not (name.startswith("_") or name in Properties.__annotations__ or behaviour):
+                if not (name.startswith("_") or name in _DECLARATIONS or behaviour):
                     setattr(self, name, copy.copy(value))
 
-    def learn(self, seen: Seen) -> None:
+    def learn(self, seen: Any) -> None:
         """Runs for each event that its instance accepted, after the properties have judged it."""
 
-    def overhear(self, seen: Seen) -> None:
+    def overhear(self, seen: Any) -> None:
         """Runs for each event that another instance accepted."""
 
     def copy(self) -> Self:
         twin = object.__new__(type(self))
-        twin.__dict__ = {
-            name: copy.deepcopy(value) if type(value).__hash__ is None else value for name, value in vars(self).items()
-        }
+        twin.__dict__ = memory = vars(self).copy()
+        if not _HASHABLE.issuperset(map(type, memory.values())):
+            _HASHABLE.update(kind for kind in map(type, memory.values()) if kind.__hash__ is not None)
+            memory |= {name: copy.deepcopy(value) for name, value in memory.items() if type(value) not in _HASHABLE}
         return twin

@@ -1,0 +1,1 @@
+"""Holding what charts did to their properties. `replay` and `verify` both use it."""

@@ -1,0 +1,207 @@
+"""What a search keeps of each part of a state, so as to tell which states are alike."""
+
+import copy
+import re
+from collections.abc import Callable, Hashable, Iterable
+from datetime import date, datetime, tzinfo
+from enum import Enum
+from functools import cache
+from operator import is_
+from typing import Any
+
+import attrs
+
+from turnchart.machines.core.base_properties import ANY
+from turnchart.machines.core.instance import Instance
+from turnchart.machines.core.times import zone_named
+from turnchart.runtime.engine.engine import Engine
+from turnchart.runtime.engine.session import Session
+from turnchart.runtime.verification.plans import Plan
+from turnchart.runtime.verification.runs import Run
+from turnchart.runtime.verification.samples import PROFILE
+from turnchart.runtime.verification.watched import Clock, Use, Watched, watched
+from turnchart.store.records import Snapshot
+
+_names: Callable[[Any], Iterable[str]] = cache(attrs.fields_dict)
+_AS_THEY_ARE = (type(None), bool, float)
+_DATED = re.compile(r"\d{4}-\d\d-\d\d(T\d\d:\d\d:[\d.]+[+-]\d\d:\d\d)?")
+
+
+class Field(Use):
+    """A place in a chart's data or a property's memory. The items of a list share one."""
+
+    def __init__(self, clock: Clock, name: str, ignored: frozenset[str]) -> None:
+        super().__init__(clock)
+        self.name, self._ignored = name, ignored
+        self._children: dict[Any, Field | None] = {}
+        self.timed = False
+        """Whether it holds times, and not days or counters."""
+
+    def child(self, name: Any) -> "Field | None":
+        if name not in self._children:
+            self._children[name] = None if name in self._ignored else Field(self.clock, str(name), self._ignored)
+        return self._children[name]
+
+
+@attrs.define(eq=False)
+class Sketch:
+    """An instance, a memory or the profile."""
+
+    number: int
+    """Equal for those that differ only in their times, days and counters."""
+    values: list[tuple[Field, Any]]
+    """Those times, days and counters."""
+    states: tuple[str, ...] = ()
+    timers: dict[str, float] = attrs.Factory(dict)
+    source: list[Any] = attrs.Factory(list)
+    """A memory's attributes, which show whether it has changed."""
+
+
+class Sketcher:
+    """Sketches what each move changes, and hands out watched values in the place of plain ones."""
+
+    def __init__(self, plan: Plan, engine: Engine) -> None:
+        self.plan, self.clock = plan, Clock(zone_named(engine.settings.timezone))
+        self.engine = _WatchingEngine(engine.registry, engine.settings, self)
+        unheeded = frozenset({"queued", "held_since", *PROFILE} - {*plan.search.profile})
+        self._ignored = plan.ignore | {ANY: unheeded}
+        self._roots: dict[Hashable, Field] = {}
+        self._numbers: dict[Hashable, int] = {}
+
+    def update(self, run: Run) -> None:
+        """After a move."""
+        sketches = run.sketches
+        sessions: list[Any] = [each.steps[0].world for each in run.outcomes]
+        for instance in (each for session in dict.fromkeys(sessions) for each in session.changed.values()):
+            if instance.machine in self._ignored:
+                history = tuple((name, *states) for name, states in instance.history.items())
+                timers = {name: _seconds(instance.timers[name]) for name in sorted(instance.timers)}
+                fixed = [instance.states, history, *timers]
+                sketch = self._sketch(instance.data, instance.machine, instance.machine, fixed)
+                sketch.states, sketch.timers = instance.states, timers
+                sketches[instance.machine, instance.key] = sketch
+        if sessions:
+            sketches["profile"] = self._sketch(sessions[-1].profile, "profile", ANY, [])
+        for owner, memory in run.judge.memories.items():
+            if owner[0].machine in self._ignored:
+                self._sketch_memory(run, owner, vars(memory), owner[0], owner[0].machine)
+        self._sketch_memory(run, "owed", run.judge.owed, "owed", ANY)
+
+    def watch(self, holder: Any, root: Hashable, machine: str) -> None:
+        if machine in self._ignored:
+            _take(holder, self._root(root, machine), [], [])
+
+    def _sketch_memory(self, run: Run, part: Any, memory: dict[Any, Any], root: Any, machine: str) -> None:
+        last = run.sketches.get(part)
+        if last is None or len(memory) != len(last.source) or not all(map(is_, memory.values(), last.source)):
+            run.sketches[part] = self._sketch(memory, root, machine, [])
+            run.sketches[part].source = [*memory.values()]
+
+    def _sketch(self, holder: Any, root: Hashable, machine: str, fixed: list[Any]) -> Sketch:
+        values: list[tuple[Field, Any]] = []
+        _take(holder, self._root(root, machine), fixed, values)
+        return Sketch(self._numbers.setdefault((root, *fixed), len(self._numbers)), values)
+
+    def _root(self, root: Hashable, machine: str) -> Field:
+        if root not in self._roots:
+            self._roots[root] = field = Field(self.clock, "", self._ignored[machine])
+            if machine == ANY and (messages := field.child("messages")):
+                messages.top = 0
+        return self._roots[root]
+
+
+def _seconds(moment: datetime) -> float:
+    return (moment.plain if isinstance(moment, Watched) else moment).timestamp()
+
+
+def _take(holder: Any, field: Field, fixed: list[Any], values: list[tuple[Field, Any]]) -> None:
+    """Sort a record's or a dict's contents into `fixed` and `values`, and have the latter watched where they lie."""
+    is_dict = isinstance(holder, dict)
+    for name in holder if is_dict else _names(type(holder)):
+        if (inner := field.child(name)) is None:
+            continue
+        value = holder[name] if is_dict else getattr(holder, name)
+        fixed.append(name)
+        if type(value) in _AS_THEY_ARE:
+            fixed.append(value)
+        elif (taken := _taken(value, inner, fixed, values)) is not value:
+            holder.__setitem__(name, taken) if is_dict else object.__setattr__(holder, name, taken)
+
+
+def _taken(value: Any, field: Field, fixed: list[Any], values: list[tuple[Field, Any]]) -> Any:
+    kind = type(value)
+    if isinstance(value, Watched):
+        field.copied_from(value.use, value.offset)
+        field.timed = isinstance(value, datetime)
+        values.append((field, value.plain))
+        fixed.append(field)
+        return value if value.use is field and not value.offset else watched(value.plain, field)
+    if kind is int or isinstance(value, date):
+        field.timed = isinstance(value, datetime)
+        values.append((field, value))
+        fixed.append(field)
+        return watched(value, field)
+    if kind is list or kind is tuple:
+        fixed.append(len(value))
+        return kind([_taken(item, field, fixed, values) for item in value]) if value else value
+    if kind is str and (dated := _read_dated(value)):
+        field.note_other()
+        _taken(dated, field, fixed, values)
+    elif kind is str or kind in _AS_THEY_ARE or isinstance(value, Enum):
+        fixed.append(value)
+    elif isinstance(value, dict) or attrs.has(kind):
+        # A frozen record is shared between paths, and perhaps with an event.
+        value = value if kind.__hash__ is None else copy.copy(value)
+        _take(value, field, fixed, values)
+        fixed.append(...)
+    elif isinstance(value, set | frozenset | tuple):
+        field.note_other()
+        _taken(sorted(value, key=repr) if isinstance(value, set | frozenset) else list(value), field, fixed, values)
+    else:
+        fixed.append(value if isinstance(value, Hashable) else repr(value))
+    return value
+
+
+def _read_dated(text: str) -> date | None:
+    if dated := _DATED.fullmatch(text):
+        try:
+            return datetime.fromisoformat(text) if dated[1] else date.fromisoformat(text)
+        except ValueError:
+            return None
+    return None
+
+
+class _WatchingSession(Session):
+    sketcher: Sketcher
+
+    @property
+    def zone(self) -> tzinfo:
+        self.sketcher.clock.calendar = True
+        return super().zone
+
+    def save(self) -> None:
+        """What storing asks of a value is no decision of the chart's."""
+        clock = self.sketcher.clock
+        learning, clock.learning = clock.learning, False
+        try:
+            super().save()
+        finally:
+            clock.learning = learning
+
+    def adopt(self, snapshot: Snapshot) -> Instance:
+        is_new = self.loaded.get((snapshot.machine, snapshot.key)) is None
+        instance = super().adopt(snapshot)
+        if is_new:
+            self.sketcher.watch(instance.data, instance.machine, instance.machine)
+        return instance
+
+
+@attrs.frozen
+class _WatchingEngine(Engine):
+    sketcher: Sketcher
+
+    def session(self, ledger: Any, subject: str, at: datetime) -> Session:
+        session = _WatchingSession(ledger, subject, self.registry, self.settings, at)
+        session.sketcher = self.sketcher
+        self.sketcher.watch(session.profile, "profile", ANY)
+        return session
