@@ -57,8 +57,7 @@ class Notes:
 
     def init(self) -> upkeep.Repaired:
         """Make what is missing, repair what is malformed, and adopt every note as it stands."""
-        with self._open() as archive:
-            return upkeep.init(archive)
+        return upkeep.init(self._archive())
 
     def create(
         self,
@@ -93,13 +92,12 @@ class Notes:
 
     def validate(self, *, strict: bool = False) -> upkeep.Checked:
         """With `strict`, a warning fails the check too."""
-        with self._open() as archive:
+        with (archive := self._archive()).opened.lock:
             return upkeep.validate(archive, strict=strict)
 
     def rebuild(self) -> upkeep.Repaired:
         """Read every note again, and write index.md, tags.json and the search cache from them."""
-        with self._open() as archive:
-            return upkeep.rebuild(archive)
+        return upkeep.rebuild(self._archive())
 
     def verify(self, note: str, confidence: str | None = None) -> Changed:
         """Record that a note's content was checked today and still holds (M6)."""
@@ -114,8 +112,7 @@ class Notes:
 
     def decay(self, *, rebuild: bool = False, dry_run: bool = False) -> upkeep.Decayed:
         """Cool what has been left alone, and lower the confidence of what is long unverified (M5, M6)."""
-        with self._open() as archive:
-            return upkeep.decay(archive, dry_run=dry_run, listings=rebuild)
+        return upkeep.decay(self._archive(), dry_run=dry_run, listings=rebuild)
 
     def cool_scan(self) -> cooling.Cooling:
         with self._open() as archive:
@@ -205,11 +202,14 @@ class Notes:
 
     @contextmanager
     def _open(self, layout: Layout | None = None, *, speaking: bool = False) -> Iterator[Archive]:
+        with (archive := self._archive(layout, speaking=speaking)).exclusively():
+            yield archive
+
+    def _archive(self, layout: Layout | None = None, *, speaking: bool = False) -> Archive:
         subject = self._subject(speaking=speaking)
         archive = Archive.open(self.runtime, subject, layout or self._layout(subject), self.at)
         archive.semantic, archive.progress = self.semantic, self.progress
-        with archive.exclusively():
-            yield archive
+        return archive
 
     def _subject(self, *, speaking: bool = False) -> str:
         if self.subject is not None:

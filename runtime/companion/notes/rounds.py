@@ -61,6 +61,9 @@ def make_round(runtime: BaseRuntime, subject: str, now: datetime) -> list[Result
     setup = _setup(runtime, subject, zone) if owner == subject or (owner is None and view.row) else _Setup()
     if instance.state != "due" and instance.data.planned_from == setup.digest:
         return []
+    if view.row is None and not (setup.layout and setup.layout.scan()):
+        # An empty archive is no reason to add a subject to the database.
+        return []
     results, next_at = [], None
     if setup.digest:
         next_at = next_wall(view.now, time.min, zone)

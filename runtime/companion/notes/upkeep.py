@@ -1,6 +1,10 @@
-"""Work on the whole archive: set-up and repair, checking, rebuilding and decay."""
+"""Work on the whole archive: set-up and repair, checking, rebuilding and decay.
 
-from collections.abc import Iterator, Sequence
+These jobs are long, so they hold the workspace one note at a time: turns and timers wait for that lock.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import attrs
@@ -15,7 +19,7 @@ from turnchart.runtime.companion.notes.results import Serializable
 from turnchart.store.companion.archive import heartbeat, listings, retrievals, writer
 from turnchart.store.companion.archive.jsonfile import read_object
 from turnchart.store.companion.archive.layout import INDEX, LOG, SCHEDULE, TAGS, TEMPLATE
-from turnchart.store.companion.archive.reader import TEMPLATE_HINTS, StoredNote, read_note
+from turnchart.store.companion.archive.reader import TEMPLATE_HINTS, StoredNote
 from turnchart.store.companion.archive.timing.schedules import read_schedules
 from turnchart.store.companion.workspace.errors import FileError
 
@@ -74,41 +78,40 @@ def create_missing(archive: Archive) -> list[str]:
 
 def init(archive: Archive) -> Repaired:
     """Like `rebuild`, but a listing that is sound is left alone."""
-    written = create_missing(archive)
-    adopt_all(archive, archive.fresh().notes())
-    for name in (INDEX, TAGS):
-        if any(_listing_faults(archive, name)) and rebuild_listing(archive, name):
-            written.append(name)
-    return Repaired(archive.opened.cache.size(), written, archive.all_problems())
+    adopt_all(archive, _notes(archive))
+    with archive.exclusively():
+        written = create_missing(archive)
+        for name in (INDEX, TAGS):
+            if any(_listing_faults(archive, name)) and rebuild_listing(archive, name):
+                written.append(name)
+        return Repaired(archive.opened.cache.size(), written, archive.all_problems())
 
 
 def rebuild(archive: Archive) -> Repaired:
-    written = create_missing(archive)
-    adopt_all(archive, archive.fresh(everything=True).notes())
-    written += [name for name in (INDEX, TAGS) if rebuild_listing(archive, name)]
-    archive.finder(by_meaning=True)
-    with collecting_problems(archive):
-        heartbeat.update(archive.layout.memory, lambda _: {"lastIndexRefresh": archive.stamp()})
-    return Repaired(archive.opened.cache.size(), written, archive.all_problems())
+    adopt_all(archive, _notes(archive, everything=True))
+    with archive.opened.lock:
+        archive.finder(by_meaning=True)
+    with archive.exclusively():
+        written = create_missing(archive) + [name for name in (INDEX, TAGS) if rebuild_listing(archive, name)]
+        with collecting_problems(archive):
+            heartbeat.update(archive.layout.memory, lambda _: {"lastIndexRefresh": archive.stamp()})
+        return Repaired(archive.opened.cache.size(), written, archive.all_problems())
 
 
 def adopt_all(archive: Archive, notes: Sequence[StoredNote]) -> None:
-    for note in _each(archive, "Adopting notes", notes):
+    untracked = []
+    for note in notes:
         with collecting_problems(archive, note.name):
-            tracking.track(archive, note)
+            untracked += [] if tracking.is_tracked(archive, note) else [note]
+    _for_each(archive, "Adopting notes", untracked, partial(tracking.track, archive))
     # Here, so that it does not fall to the next turn.
-    backlog.take_stock(archive)
+    with archive.exclusively():
+        backlog.take_stock(archive)
 
 
 def keep_up(archive: Archive) -> None:
-    """Adopt what is new or edited, and write what has cooled. It never holds the workspace for long."""
-    with archive.opened.lock:
-        notes = archive.fresh().notes()
-    for note in notes:
-        with collecting_problems(archive, note.name):
-            if not tracking.is_tracked(archive, note):
-                with archive.briefly():
-                    tracking.track(archive, read_note(archive.layout.cold.read(note.name)))
+    """Adopt what is new or edited, and write what has cooled."""
+    adopt_all(archive, _notes(archive))
     archive.fire_timers()
     backlog.write_back(archive)
 
@@ -132,34 +135,48 @@ def validate(archive: Archive, *, strict: bool) -> Checked:
 
 
 def decay(archive: Archive, *, dry_run: bool, listings: bool) -> Decayed:
-    notes, changed = archive.fresh().notes(), []
+    notes, changed = _notes(archive), list[Cooled]()
     if not dry_run:
         adopt_all(archive, notes)
         archive.fire_timers()
-    for note in _each(archive, "Cooling notes", notes):
-        with collecting_problems(archive, note.name):
-            data = tracking.as_tracked(archive, note)
-            due = cadence.decayed(data, archive.today, archive.runtime.policy)
-            if dry_run:
-                changes = {
-                    name: (getattr(note.record, name), new) for name, new in due.changes_from(note.record).items()
-                }
-            else:
-                # These are the deadlines that had passed before the note was adopted.
-                if due.confidence != data.confidence:
-                    archive.send(tracking.key_of(note.name), Doubt())
-                if due.state != data.state:
-                    archive.send(tracking.key_of(note.name), Decay())
-                changes = tracking.save(archive, note, listings=False).changes
-            changed += [Cooled(note.slug, note.title, changes)] if changes else []
-    for name in (INDEX, TAGS) if listings and not dry_run else ():
-        rebuild_listing(archive, name)
-    return Decayed(dry_run, changed, archive.all_problems())
+
+    def cool(note: StoredNote) -> None:
+        if not dry_run:
+            tracking.track(archive, note)
+        data = tracking.as_tracked(archive, note)
+        due = cadence.decayed(data, archive.today, archive.runtime.policy)
+        if dry_run:
+            changes = {name: (getattr(note.record, name), new) for name, new in due.changes_from(note.record).items()}
+        else:
+            # These are the deadlines that had passed before the note was adopted.
+            if due.confidence != data.confidence:
+                archive.send(tracking.key_of(note.name), Doubt())
+            if due.state != data.state:
+                archive.send(tracking.key_of(note.name), Decay())
+            changes = tracking.save(archive, note, listings=False).changes
+        if changes:
+            changed.append(Cooled(note.slug, note.title, changes))
+
+    _for_each(archive, "Cooling notes", notes, cool)
+    with archive.exclusively():
+        for name in (INDEX, TAGS) if listings and not dry_run else ():
+            rebuild_listing(archive, name)
+        return Decayed(dry_run, changed, archive.all_problems())
 
 
-def _each(archive: Archive, doing: str, notes: Sequence[StoredNote]) -> Iterator[StoredNote]:
-    for done, note in enumerate(notes, 1):
-        yield note
+def _notes(archive: Archive, *, everything: bool = False) -> list[StoredNote]:
+    with archive.opened.lock:
+        return archive.fresh(everything=everything).notes()
+
+
+def _for_each(archive: Archive, doing: str, notes: Sequence[StoredNote], work: Callable[[StoredNote], None]) -> None:
+    """`work` gets each note as it is by then: a stale copy would pass for an edit by hand."""
+    cache = archive.opened.cache
+    for done, listed in enumerate(notes, 1):
+        with archive.briefly(), collecting_problems(archive, listed.name):
+            cache.check([listed.name])
+            for note, _ in cache.named([listed.name]):
+                work(note)
         if archive.progress and (done % 100 == 0 or done == len(notes)):
             archive.progress(doing, done, len(notes))
 

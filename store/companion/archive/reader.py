@@ -116,7 +116,7 @@ def read_with_body(file: TextFile) -> tuple[StoredNote, str]:
     known = {spot.index for each in outline.sections if each.field for spot in each.spots}
     known |= {each.index for each in outline.sections if each.field} | {outline.title.index}
     rest = (line for index, line in enumerate(file.lines) if line and index not in known)
-    return note, "\n".join(line for line in rest if not _HINT.fullmatch(line))
+    return note, "\n".join(line for line in rest if not _is_hint(line))
 
 
 def split_items(text: str) -> list[str]:
@@ -125,7 +125,11 @@ def split_items(text: str) -> list[str]:
 
 def _lines(outline: NoteSections, field: str) -> list[str]:
     spots = (spot for section in outline.named(field) for spot in section.filled)
-    return [plain(spot.text) for spot in spots if not _HINT.fullmatch(spot.text)]
+    return [plain(spot.text) for spot in spots if not _is_hint(spot.text)]
+
+
+def _is_hint(text: str) -> bool:
+    return _HINT.fullmatch(" ".join(text.split())) is not None
 
 
 def _only(file: TextFile, outline: NoteSections, field: str) -> Spot | None:

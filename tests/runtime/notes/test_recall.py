@@ -145,7 +145,7 @@ def test_with_no_review_date_a_note_is_due_an_interval_after_its_last_day(home, 
 def test_a_templates_hints_are_not_a_notes_words(home):
     home.notes.init()
     home.write("ours.md", home.text("_template.md").replace("Title: the lesson in one line", "Boiler"))
-    home.write("theirs.md", "# Shed\n## Semantic context\n1-2 sentences: describe its use.\n")
+    home.write("theirs.md", "# Shed\n## Semantic context\n1-2\xa0sentences: describe its use.\n")
     assert [home.notes.get(slug).summary for slug in ("ours", "theirs")] == ["Boiler", "Shed"]
     assert not home.notes.search("phrase sentences", full_text=True)
 

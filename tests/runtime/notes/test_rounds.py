@@ -74,6 +74,12 @@ def test_an_edited_schedule_is_followed_within_a_minute(home):
     assert [len(run_schedules(home.at(f"03-02T17:0{minute}").runtime)) for minute in (4, 5, 6)] == [0, 1, 0]
 
 
+def test_an_empty_archive_adds_no_subject(home):
+    for note in home.cold.glob("*.md"):
+        note.unlink()
+    assert run_schedules(home.runtime) == list(home.runtime.store.subjects()) == []
+
+
 def test_a_refused_time_is_not_tried_again_by_a_new_process(home):
     enrolled(home).at("03-02T17:45").runtime.machine("outreach", "mei").send("message")
     for time_now in ("03-02T18:00", "03-02T18:30"):

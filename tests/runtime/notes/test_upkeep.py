@@ -1,5 +1,6 @@
 import json
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 
 import pytest
@@ -234,3 +235,14 @@ def test_forget_reaches_notes_made_before_the_subjects_first_event(home, others,
     assert sorted(forget(home.runtime, "mei")) == erased
     shutil.rmtree(home.root)
     assert (b"zebrafish" in everything_on_disk(home)) == bool(others)
+
+
+def test_feedback_in_the_middle_of_a_long_job_is_kept(home):
+    def feedback_once_the_notes_are_listed(doing, *_):
+        if doing == "Adopting notes":
+            with ThreadPoolExecutor(1) as pool:
+                pool.submit(home.notes.feedback, "visa-renewal", True).result(timeout=30)
+
+    Notes(home.runtime, "mei", progress=feedback_once_the_notes_are_listed).decay()
+    assert home.runtime.machine("note", "mei", "visa-renewal").data.review_count == 3
+    assert "edited" not in home.events()
