@@ -17,9 +17,11 @@ from turnchart.runtime.engine.result import Result
 from turnchart.runtime.machine import Machine
 from turnchart.runtime.runtime import Runtime
 from turnchart.runtime.turns.schema import Schema
+from turnchart.runtime.turns.sending import Ids, Outgoing
 from turnchart.runtime.turns.tools import for_anthropic, for_openai
 from turnchart.runtime.turns.turn import Turn
 
+T = TypeVar("T")
 R = TypeVar("R", bound="AsyncRuntime")
 AsyncSink = Callable[[Delivery], Awaitable[object] | object]
 
@@ -45,11 +47,12 @@ class AsyncMachine:
 
 
 class AsyncTurn:
-    """`prompt` and `tools` are plain attributes, brought up to date by each call."""
+    """`prompt`, `tools` and `outgoing` are plain attributes, brought up to date by the methods that change them."""
 
     def __init__(self, turn: Turn) -> None:
         self.sync, self.id, self.subject, self.duplicate = turn, turn.id, turn.subject, turn.duplicate
         self.prompt, self.tools = turn.prompt, turn.tools
+        self.outgoing: list[Outgoing] = turn.outgoing if turn.duplicate else []
 
     def __getattr__(self, machine: str) -> AsyncMachine | None:
         """The instance in focus, as `Turn` gives it."""
@@ -78,10 +81,21 @@ class AsyncTurn:
         return await asyncio.to_thread(call)
 
     async def finish(self) -> list[Effect]:
-        return await asyncio.to_thread(self.sync.finish)
+        return await self._sending(self.sync.finish)
 
-    async def delivered(self, *, at: datetime | None = None) -> list[Result]:
-        return await asyncio.to_thread(self.sync.delivered, at=at)
+    async def delivered(self, ids: Ids | None = None, *, at: datetime | None = None) -> list[Result]:
+        return await self._sending(lambda: self.sync.delivered(ids, at=at))
+
+    async def failed(self, ids: Ids | None = None, *, at: datetime | None = None) -> list[Result]:
+        return await self._sending(lambda: self.sync.failed(ids, at=at))
+
+    async def _sending(self, step: Callable[[], T]) -> T:
+        def run() -> T:
+            outcome = step()
+            self.outgoing = self.sync.outgoing
+            return outcome
+
+        return await asyncio.to_thread(run)
 
 
 class AsyncOutbox:
@@ -93,8 +107,8 @@ class AsyncOutbox:
     ) -> list[Delivery]:
         return await asyncio.to_thread(self.sync.lease, limit, subject=subject, at=at)
 
-    async def ack(self, delivery: Delivery | str, *, at: datetime | None = None) -> None:
-        await asyncio.to_thread(self.sync.ack, delivery, at=at)
+    async def ack(self, delivery: Delivery | str, *, at: datetime | None = None, confirmed: bool = True) -> None:
+        await asyncio.to_thread(self.sync.ack, delivery, at=at, confirmed=confirmed)
 
     async def fail(
         self, delivery: Delivery, error: object, *, final: bool = False, at: datetime | None = None

@@ -58,7 +58,7 @@ class Entry:
     due: int | None
     """Set for a timer that fired by itself."""
     flags: str
-    """Any of "same_message", "before_timers" and "writing", with spaces between."""
+    """How it was sent, as words with spaces between: "same_message", "written=MICROS" and the like."""
     accepted: bool
     rule: str | None
     reason: str | None

@@ -45,6 +45,7 @@ _FEW = 8
 _FEW_SNAPSHOTS = f"{_SNAPSHOT} LIMIT {_FEW}"
 _ENTRY = f"SELECT {_columns(Entry)} FROM log WHERE subject = ?"
 _QUEUED = f"SELECT {_columns(Queued)} FROM outbox"
+IN_A_LANE = "channel <> 'turn'"
 _ADD_ENTRY = f"INSERT INTO log ({_columns(Entry)}) VALUES ({_marks(attrs.fields(Entry))})"
 _ADD_QUEUED = f"INSERT INTO outbox ({_columns(Queued)}) VALUES ({_marks(attrs.fields(Queued))})"
 _PUT_SUBJECT = """INSERT INTO subjects (subject, seq, last_at, next_due, profile) VALUES (?, ?, ?, ?, ?)
@@ -235,8 +236,21 @@ class Transaction:
         """Rows of the outbox, in each subject's order."""
         given = {name: value for name, value in {"id": id, "subject": subject, "seq": seq}.items() if value is not None}
         tests = [f"{name} = ?" for name in given] + ([f"status IN ({_marks(statuses)})"] if statuses else [])
-        sql = f"{_QUEUED} WHERE {' AND '.join(tests) or 'TRUE'} ORDER BY subject, seq, position LIMIT ?"
+        sql = f"{_QUEUED} WHERE {' AND '.join([*tests, IN_A_LANE])} ORDER BY subject, seq, position LIMIT ?"
         return [_queued(row) for row in self.execute(sql, (*given.values(), *statuses, limit)).fetchall()]
+
+    def mark_sent(self, subject: str, places: Sequence[tuple[int, int]], at: int) -> None:
+        """Note that the effects at these (seq, position) went out in a turn. The rows are in no lane."""
+        sql = f"""INSERT INTO outbox ({_columns(Queued)})
+            SELECT ?, subject, ?, ?, '', '', 'turn', '{{}}', ?, ?, 'done', 0, NULL, NULL FROM subjects WHERE subject = ?
+            ON CONFLICT (id) DO NOTHING"""
+        for seq, position in places:
+            self.execute(sql, (f"turn/{seq}/{position}/{subject}", seq, position, at, at, subject))
+
+    def sent(self, subject: str, since: int) -> set[tuple[int, int]]:
+        """The places that `mark_sent` has noted, from log entry `since` on."""
+        sql = "SELECT seq, position FROM outbox WHERE subject = ? AND status = 'done' AND seq >= ? AND channel = 'turn'"
+        return {(seq, position) for seq, position in self.execute(sql, (subject, since)).fetchall()}
 
 
 _entry_fields = attrgetter(*attrs.fields_dict(Entry))

@@ -8,7 +8,7 @@ import attrs
 
 from turnchart.machines.core.codec import to_json
 from turnchart.store.records import Checkpoint, Entry, Queued, Snapshot, SubjectRow
-from turnchart.store.sql import Transaction
+from turnchart.store.sql import IN_A_LANE, Transaction
 
 _TABLES: dict[str, tuple[Sequence[str], Sequence[str]]] = {
     "settings": (("id", "body"), ("id",)),
@@ -31,7 +31,7 @@ class Upkeep:
         return {table: self._value(f"SELECT count(*) FROM {table}") for table in _TABLES}
 
     def outbox_counts(self) -> dict[str, int]:
-        return dict(self._rows("SELECT status, count(*) FROM outbox GROUP BY status"))
+        return dict(self._rows(f"SELECT status, count(*) FROM outbox WHERE {IN_A_LANE} GROUP BY status"))
 
     def overdue(self, before: int) -> tuple[int, int | None]:
         """How many instances have a timer that was due by then, and the earliest."""

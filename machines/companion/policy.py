@@ -86,6 +86,7 @@ class Policy(MannersPolicy):
     default_after: timedelta = setting(duration, "24h", "N4")
     min_notice: timedelta = setting(duration, "12h", "N4")
     no_stance_limit: int = setting(count, 2, "N4")
+    silence_gap: timedelta = setting(duration, "30m", "N4", before=0)
     negotiation_idle: timedelta = setting(period, "24h", "N5")
     parked_wait: timedelta = setting(duration, "3d", "N5")
     clear_rounds: int = setting(count, 3, "N8")

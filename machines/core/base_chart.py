@@ -12,6 +12,7 @@ from turnchart.machines.core.definition import ChartDefinition, option
 from turnchart.machines.core.effects import Effect, Handoff, Receipt, Remember, Say
 from turnchart.machines.core.events import info_of
 from turnchart.machines.core.profile import Profile
+from turnchart.machines.core.questions import SayDelivered, asked_again, digest
 from turnchart.machines.core.step import Step, Tell, World
 from turnchart.machines.core.wording import one_line
 from turnchart.machines.errors import ChartError
@@ -118,24 +119,45 @@ class BaseChart(ChartDefinition, Generic[D]):
         *,
         verbatim: str | None = None,
         options: bool = False,
-        receipt: type | None = None,
+        receipt: type | Receipt | None = None,
         **details: Any,
     ) -> None:
         """Yield a `say` worded by the entry `intent.variant`, whose placeholders `details` fill."""
         catalogue = self._step.instance.outline.catalogue
         briefs = (catalogue.find(f"{intent}.{n}", self.locale, self.policy) for n in (f"{variant}_brief", "brief"))
+        text = verbatim or self.phrase(f"{intent}.{variant}", **details)
+        if isinstance(receipt, type) or receipt is None:
+            receipt = self._receipt(intent, receipt, [text, details])
         self.emit(
             Say(
                 intent,
-                verbatim or self.phrase(f"{intent}.{variant}", **details),
+                text,
                 brief=next(filter(None, briefs), ""),
                 verbatim=verbatim is not None,
                 options=self.phrases(f"{intent}.options") if options else [],
                 proactive=self.world.proactive,
-                receipt=Receipt(self.machine, self.key, info_of(receipt).name) if receipt else None,
+                receipt=receipt,
                 details=details,
             )
         )
+
+    def _receipt(self, intent: str, own: type | None, terms: object) -> Receipt | None:
+        if intent not in self._step.instance.outline.questions:
+            return Receipt(self.machine, self.key, info_of(own).name) if own else None
+        if own and not issubclass(own, SayDelivered):
+            raise ChartError(
+                f"{self.machine}: an event answers say:{intent}, so it has a receipt already. Leave out receipt=, and "
+                "to act on its arrival, accept SayDelivered."
+            )
+        return self._ask(intent, terms)
+
+    def _ask(self, intent: str, terms: object) -> Receipt:
+        """Note that a question is being said. Its `say` must carry the receipt."""
+        world, instance = self._step.world, self._step.instance
+        question = asked_again(instance.questions.get(intent), digest(terms), world.moment, queued=world.proactive)
+        instance.questions[intent] = question
+        data = {"intent": intent, "edition": question.edition}
+        return Receipt(self.machine, self.key, instance.outline.receipt_event, data)
 
     def hand_off(self, to: str, themes: Sequence[str] = ()) -> None:
         self.emit(Handoff(to, list(themes)))

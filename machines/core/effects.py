@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Literal, TypeVar, dataclass_transform
 
 import attrs
 
-from turnchart.machines.core.codec import from_plain, to_full
+from turnchart.machines.core.codec import from_plain, to_full, to_plain
 from turnchart.machines.errors import InvalidChart, SnapshotError, unknown
 
 Channel = Literal["message", "file", "task", "upkeep", "handoff", "reply"]
@@ -87,6 +87,7 @@ class Receipt:
     machine: str
     key: str
     event: str
+    data: dict[str, Any] = attrs.field(factory=dict, hash=False)
 
 
 @effect("say")
@@ -121,7 +122,7 @@ class Say(Effect):
             "proactive": self.proactive,
         }
         if self.receipt:
-            plain["receipt"] = to_full(self.receipt)
+            plain["receipt"] = to_plain(self.receipt)
         return plain | {name: to_full(value) for name, value in self.details.items() if name not in plain}
 
     @classmethod

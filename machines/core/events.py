@@ -26,7 +26,9 @@ class EventInfo:
     proactive: bool = False
     """Whether it asks the agent to speak first."""
     answers: str | None = None
-    """For a host's event, the type of the task whose answer it brings."""
+    """For a user's event, the intent of the `say` that it answers. For a host's, the type of the task."""
+    stand_in: bool = False
+    """Whether a user's answer may make up for the receipt of a `say` that the host was given."""
     every: str | None = None
     """For a timer, the cron schedule on which it recurs."""
     can_wait: bool = False
@@ -56,9 +58,14 @@ def about(
 
 
 @dataclass_transform(frozen_default=True, field_specifiers=(about, attrs.field))
-def user_event(name: str, *, rule: str | None = None, model: bool = True) -> Callable[[type[T]], type[T]]:
-    """Something the user did, as a model reports it. It counts as a message from them."""
-    return _declare(EventInfo(name, "user", rule, model=model))
+def user_event(
+    name: str, *, rule: str | None = None, model: bool = True, answers: str | None = None, stand_in: bool = False
+) -> Callable[[type[T]], type[T]]:
+    """Something the user did, as a model reports it. It counts as a message from them.
+
+    One that `answers` an intent is taken only in a message written after the latest such `say` reached the user.
+    """
+    return _declare(EventInfo(name, "user", rule, model=model, answers=answers, stand_in=stand_in))
 
 
 @dataclass_transform(frozen_default=True, field_specifiers=(about, attrs.field))

@@ -8,6 +8,7 @@ import attrs
 
 from turnchart.machines.core.codec import from_json, from_plain, problems, to_json, to_plain
 from turnchart.machines.core.outline import Outline
+from turnchart.machines.core.questions import Question
 from turnchart.machines.core.times import from_micros, to_micros
 from turnchart.machines.errors import SnapshotError, unknown
 
@@ -25,6 +26,8 @@ class Instance:
     timers: dict[str, datetime] = attrs.Factory(dict)
     readable: dict[str, Any] = attrs.Factory(dict)
     """Its data as it was last stored, which is known to read back."""
+    questions: dict[str, Question] = attrs.Factory(dict)
+    """By intent: each `say` that an event answers, as it was last said."""
 
     @property
     def machine(self) -> str:
@@ -54,6 +57,8 @@ class Instance:
             snapshot["history"] = self.history
         if self.timers:
             snapshot["timers"] = {name: to_micros(due) for name, due in sorted(self.timers.items())}
+        if self.questions:
+            snapshot["questions"] = {intent: to_plain(each) for intent, each in sorted(self.questions.items())}
         plain = snapshot["data"] = to_plain(self.data)
         body = to_json(snapshot)
         if not body.isascii():
@@ -100,7 +105,10 @@ def restore(outline: Outline, subject: str, key: str, body: str) -> Instance:
         states = _checked(outline, tuple(snapshot["states"]), remembered, tuple(timers))
         data = from_plain(snapshot["data"], outline.data_type)
         dues = {name: from_micros(due) for name, due in timers.items()}
-        return Instance(outline, key, states, data, history, dues, snapshot["data"])
+        instance = Instance(outline, key, states, data, history, dues, snapshot["data"])
+        for intent, question in snapshot.get("questions", {}).items():
+            instance.questions[intent] = from_plain(question, Question)
+        return instance
     except _Misfit as misfit:
         cause = str(misfit)
     except ExceptionGroup as error:

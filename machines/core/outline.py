@@ -21,6 +21,7 @@ from turnchart.machines.core.definition import (
     transitions_of,
 )
 from turnchart.machines.core.events import EventInfo, info_of
+from turnchart.machines.core.questions import REPORTS, SayDelivered
 from turnchart.machines.core.wording import Catalogue
 from turnchart.machines.errors import InvalidChart, InvalidEvent, unknown
 
@@ -90,6 +91,17 @@ class Outline:
     def info(self, event: str) -> EventInfo:
         return info_of(self.events[event])
 
+    @cached_property
+    def questions(self) -> frozenset[str]:
+        """The intents that a user's event answers."""
+        infos = map(info_of, self.events.values())
+        return frozenset(info.answers for info in infos if info.source == "user" and info.answers)
+
+    @cached_property
+    def receipt_event(self) -> str:
+        """What confirms that a question arrived: the chart's own kind of `SayDelivered`, or else that."""
+        return next(name for name, kind in self.events.items() if issubclass(kind, SayDelivered))
+
     def lineage(self, state: str | None) -> Iterator[str]:
         """A state, then each of its ancestors."""
         while state is not None:
@@ -139,9 +151,10 @@ class Outline:
     def stored_states(self, within: tuple[str, ...]) -> list[str]:
         """What a snapshot's `state` can be while any of these is active. It names only the first region's leaf."""
         nodes = self.nodes
-        parallel = any(node.kind == "parallel" for node in nodes.values())
+        later_regions = {region for node in nodes.values() if node.kind == "parallel" for region in node.children[1:]}
+        unnamed = any(not later_regions.isdisjoint(self.lineage(state)) for state in within if state in nodes)
         leaves = (name for name, node in nodes.items() if not node.children)
-        return [name for name in leaves if parallel or any(state in within for state in self.lineage(name))]
+        return [name for name in leaves if unnamed or any(state in within for state in self.lineage(name))]
 
     @cache  # noqa: B019
     def states_with(self, event: str, *, moving: bool = False) -> tuple[str, ...]:
@@ -186,7 +199,23 @@ def _read(chart: type[ChartDefinition]) -> Outline:
         Catalogue(name, chart.wording),
     )
     _check(outline, states)
+    if outline.questions:
+        _add_reports(outline)
     return outline
+
+
+def _add_reports(outline: Outline) -> None:
+    """A chart that asks questions takes their receipts, whether or not it has a transition for them."""
+    actions = [action for edge in outline.edges for action in edge.actions]
+    actions += [action for node in outline.nodes.values() for action in (*node.enter, *node.exit)]
+    said = {label.partition(":")[2] for action in actions for label in action.effects if label.startswith("say")}
+    chart = outline.chart.__name__
+    for intent in sorted(outline.questions - said) if said and "" not in said else ():
+        raise InvalidChart(f"{chart}: no action says what answers= names: {unknown('intent', intent, said)}")
+    for kind in REPORTS:
+        name, own = info_of(kind).name, any(issubclass(each, kind) for each in outline.events.values())
+        if not own and outline.events.setdefault(name, kind) is not kind:
+            raise InvalidChart(f"{chart}: the event name {name!r} is taken by receipts; choose another")
 
 
 def _data_type(chart: type) -> Any:

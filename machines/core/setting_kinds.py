@@ -28,8 +28,11 @@ def setting(read: Callable[[Any], Any], default: Any, rule: str | None = None, *
 
 
 def as_logged(kind: type, logged: Mapping[str, Any]) -> dict[str, Any]:
-    """The settings that a log names, with the `before` of each that had not been invented."""
-    before = {each.name: each.metadata.get("before") for each in attrs.fields(kind)}
+    """The settings that a log names, with the `before` of each that its packs had not yet invented."""
+    before: dict[str, Any] = {}
+    for pack in reversed([each for each in kind.__mro__ if attrs.has(each)]):
+        own = {each.name: each.metadata.get("before") for each in attrs.fields(pack) if each.name not in before}
+        before |= dict.fromkeys(own) if own.keys().isdisjoint(logged) else own
     return {name: value for name, value in before.items() if value is not None} | dict(logged)
 
 

@@ -13,6 +13,7 @@ from turnchart.machines.core.events import info_of
 from turnchart.machines.core.instance import Instance
 from turnchart.machines.core.profile import Profile
 from turnchart.machines.core.queries import Query
+from turnchart.machines.core.questions import Moment
 
 T = TypeVar("T")
 
@@ -23,6 +24,14 @@ class World(Protocol):
     now: datetime
     proactive: bool
     """Whether the event that started this send was not an answer to the user."""
+
+    @property
+    def moment(self) -> Moment:
+        """`now`, with the log entry that is being made."""
+
+    @property
+    def written(self) -> Moment:
+        """When the message that the event reports on was written. For any other event, `moment`."""
 
     @property
     def policy(self) -> BasePolicy: ...

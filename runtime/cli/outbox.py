@@ -16,7 +16,7 @@ _ALL = 2**31 - 1
 
 @click.group()
 def outbox() -> None:
-    """List, retry or drop deliveries."""
+    """List, confirm, retry or drop deliveries."""
 
 
 @outbox.command("list")
@@ -63,6 +63,20 @@ def drop(options: Options, ids: tuple[str, ...], dead: bool, subject: str | None
     with options.open(create=False) as runtime:
         box = Outbox(runtime)
         _show(options, "Dropped", [box.drop(id) for id in _chosen(box, ids, dead, subject)])
+
+
+@outbox.command()
+@click.argument("ids", nargs=-1, required=True)
+@click.option("--at", metavar="TIME", help="ISO time with an offset.  [default: now]")
+@common
+def ack(options: Options, ids: tuple[str, ...], at: str | None) -> None:
+    """Confirm that messages reached the user, as after `tick --text --json` has printed them."""
+    with options.open(create=False) as runtime:
+        box = Outbox(runtime)
+        for id in ids:
+            box.ack(id, at=moment(at))
+        with runtime.store.reading() as transaction:
+            _show(options, "Confirmed", [Delivery.of(row) for id in ids for row in transaction.queued(id=id)])
 
 
 def _chosen(box: Outbox, ids: tuple[str, ...], dead: bool, subject: str | None) -> list[str]:

@@ -23,7 +23,12 @@ from turnchart.runtime.runtime import Runtime
 
 @click.command()
 @click.option("--at", "--now", "at", metavar="TIME", help="ISO time with an offset.  [default: now]")
-@click.option("--text/--no-text", default=None, help="Print only the messages to send, and count them as sent.")
+@click.option("--text/--no-text", default=None, help="Print only the messages to send, each once.")
+@click.option(
+    "--assume-delivered/--no-assume-delivered",
+    default=None,
+    help="Take printing as proof that a message reached the user, as `outbox ack` would.",
+)
 @click.option("--silence", metavar="TOKEN", help="Print this when there is no message. Implies --text.")
 @click.option("--subject", help="Whose messages --text prints. Needed if there are several subjects.")
 @click.option("--verbose", is_flag=True, help="Print warnings, such as an unreadable file, to standard error.")
@@ -32,7 +37,8 @@ def tick(options: Options, at: str | None, verbose: bool, **flags: Any) -> None:
     """Fire the timers that are due. On success, standard error stays empty."""
     if flags["text"] is None and flags["silence"] is not None:
         flags["text"] = True
-    settings = settings_of(options, "tick", {"text": bool, "silence": str, "subject": str}, **flags)
+    kinds = {"text": bool, "silence": str, "subject": str, "assume_delivered": bool}
+    settings = settings_of(options, "tick", kinds, **flags)
     when, as_text = moment(at), settings.get("text", False)
     if flags["subject"] is not None and not as_text:
         raise click.UsageError("--subject chooses whose messages --text prints: add --text")
@@ -46,7 +52,8 @@ def tick(options: Options, at: str | None, verbose: bool, **flags: Any) -> None:
         offers = [json.loads(line) for line in printed.getvalue().split("\n") if line.startswith('{"subject"')]
         if as_text:
             own = [each for each in offers if subject in (None, each["subject"])]
-            _speak(runtime, subject, when, own, None if options.json else settings.get("silence", ""))
+            silence = None if options.json else settings.get("silence", "")
+            _speak(runtime, subject, when, own, silence, confirmed=settings.get("assume_delivered", False))
         elif options.json:
             print_json([result.to_dict() for result in results] + offers)
         else:
@@ -65,7 +72,13 @@ def _listener(runtime: Runtime, subject: str | None) -> str | None:
 
 
 def _speak(
-    runtime: Runtime, subject: str | None, at: datetime | None, offers: list[dict[str, Any]], silence: str | None
+    runtime: Runtime,
+    subject: str | None,
+    at: datetime | None,
+    offers: list[dict[str, Any]],
+    silence: str | None,
+    *,
+    confirmed: bool,
 ) -> None:
     """A message is acknowledged only once it has been printed. With no `silence`, the output is a JSON list."""
     outbox, shown = Outbox(runtime, channels=["message"]), 0
@@ -82,7 +95,7 @@ def _speak(
 
     while leased := outbox.lease(1, subject=subject, at=at):
         show(leased[0].to_dict())
-        outbox.ack(leased[0], at=at)
+        outbox.ack(leased[0], at=at, confirmed=confirmed)
     for offer in offers:
         show(offer)
     if silence is None:

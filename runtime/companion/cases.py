@@ -5,12 +5,15 @@ from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from turnchart.machines.companion.negotiation import BringUp, Negotiation
+from turnchart.machines.companion.negotiation import BringUp, Negotiation, UpdatePlan
+from turnchart.machines.companion.negotiation.opener import OPENER
 from turnchart.machines.core.instance import Instance
+from turnchart.runtime.companion.failed_changes import unconfirmed
 from turnchart.runtime.engine.registry import Registry
+from turnchart.runtime.engine.result import Result
 from turnchart.runtime.engine.subject import Subject
 from turnchart.runtime.manners.turn import in_crisis
-from turnchart.runtime.turns.journal import Journal, moves
+from turnchart.runtime.turns.journal import Journal
 from turnchart.runtime.turns.part import Spoken, TurnPart
 from turnchart.runtime.turns.prompt import quoted
 
@@ -23,7 +26,8 @@ _NO_STANCE = "no_stance"
 _ASIDES = ("defer", "terms")
 """These advance nothing, so the case is still brought up after them."""
 _STANCES = ("agree", "refuse", "hesitate", "counter", "answer")
-_REPEATABLE = (*_ASIDES, "counter")
+_REPEATABLE = (*_ASIDES, "counter", "answer")
+_BOOKKEEPING = ("plan_checked", "unread")
 _EARLIER = ("undecided", "accepted", "reverting", "collected", "declined", "withdrawn")
 _MOST_EARLIER = 5
 _RECENT = timedelta(days=30)
@@ -66,7 +70,8 @@ class CasePart(TurnPart):
     def candidates(self, subject: Subject, event: str) -> list[Instance]:
         """Any case but this turn's is open only to the user's stance."""
         own = [subject.instance(MACHINE, self.focus)] if self.focus else []
-        return own + (earlier(subject, self.focus) if event in _STANCES else [])
+        cases = own + (earlier(subject, self.focus) if event in _STANCES else [])
+        return [each for each in cases if event != "counter" or each.data.kind == "plan-change"]
 
     def hides(self, subject: Subject, machine: str, event: str) -> bool:
         """A check-in that started now would be ended by the negotiation in the same reply (G3)."""
@@ -75,26 +80,19 @@ class CasePart(TurnPart):
         return subject.peer(MACHINE, self.focus).state != _OBSERVING
 
     def obstacle(self, journal: Journal, instance: Instance, event: str) -> str | None:
-        return _obstacle(journal, instance, event, self.message.at)
+        return _obstacle(journal, instance, event) if instance.machine == MACHINE else None
 
     def counts_once(self, machine: str, event: str) -> bool:
-        """A message is one answer, one silence or one round of observation, however often it is reported."""
+        """A message is one stance, one silence or one round of observation, however often it is reported."""
         return machine == MACHINE and event not in _REPEATABLE
 
     def will_add(self, subject: Subject, journal: Journal) -> bool:
         return to_bring_up(subject, journal, self.focus) is not None
 
     def edit_reply(self, journal: Journal, spoken: Spoken) -> Spoken:
-        """After `answer` and then `enough`, the next question is not asked."""
-        own = [
-            (result.seq, effect.label) for result, effects in spoken if result.machine == MACHINE for effect in effects
-        ]
-        wrapped_at = max((seq for seq, label in own if label == "say:wrap_up"), default=0)
         return [
-            (result, [each for each in effects if each.label != "say:ask"])
-            if result.machine == MACHINE and result.seq < wrapped_at
-            else (result, effects)
-            for result, effects in spoken
+            (result, unconfirmed(self.runtime, result.subject, effects) if _has_failed(journal, result) else effects)
+            for result, effects in _one_reply(spoken)
         ]
 
 
@@ -130,7 +128,7 @@ def to_bring_up(subject: Subject, journal: Journal, key: str | None) -> str | No
     if (other and other.key != key) or subject.refusal(MACHINE, BringUp(), key):
         return None
     # Under observation `bring_up` says nothing. It only moves the rotation on, which an `observe` does not.
-    idle = (*_ASIDES, "observe", "revised", "delivered")
+    idle = (*_ASIDES, *_BOOKKEEPING, "observe", "revised", "delivered", "say_failed", "say_handed_over")
     advanced = any(each.event not in idle for each in journal.taken_by(MACHINE, case.key))
     return None if advanced else key
 
@@ -146,22 +144,47 @@ def earlier(subject: Subject, current: str | None) -> list[Instance]:
     return sorted(live, key=_touched, reverse=True)[:_MOST_EARLIER]
 
 
-def _obstacle(journal: Journal, case: Instance, event: str, written: datetime | None) -> str | None:
+def _has_failed(journal: Journal, result: Result) -> bool:
+    """Whether the host has already reported that it could not make the plan change which this result asked for."""
+    if not any(isinstance(each, UpdatePlan) for each in result.effects):
+        return False
+    later = (each.event for each in journal.taken_by(MACHINE, result.key or "") if each.seq > result.seq)
+    return next((event for event in later if event in ("plan_updated", "plan_failed")), None) == "plan_failed"
+
+
+def _one_reply(spoken: Spoken) -> Spoken:
+    """However many questions a message answered, it gets one tip, and then one question or the wrap-up."""
+    seen: set[tuple[str | None, bool]] = set()
+    kept: Spoken = []
+    for result, effects in reversed(spoken):
+        roles = {
+            each.label: (result.key, each.label == "say:tip")
+            for each in effects
+            if result.machine == MACHINE and each.label in ("say:tip", "say:ask", "say:wrap_up")
+        }
+        kept.append((result, [each for each in effects if roles.get(each.label) not in seen]))
+        seen.update(roles.values())
+    return kept[::-1]
+
+
+def _obstacle(journal: Journal, case: Instance, event: str) -> str | None:
     """Why this message cannot mean `event`, though the chart would take it (N3)."""
-    if case.machine != MACHINE or event not in (*_STANCES, _NO_STANCE, "observe"):
+    if event not in (*_STANCES, _NO_STANCE, "observe"):
         return None
     taken = journal.taken_by(MACHINE, case.key)
-    receipts = (effect.get("receipt") or {} for entry in journal.since for effect in entry.effects)
-    if any((each.get("machine"), each.get("key")) == (MACHINE, case.key) for each in receipts):
+    says = (effect for entry in journal.since for effect in entry.effects if effect.get("intent") == "opener")
+    if any(each.get("receipt", {}).get("key") == case.key for each in says):
         return "it was put to the user only after this message, so the message says nothing on it"
-    if journal.overtaken and any(each.event in _STANCES and not journal.is_own(each) for each in taken):
+    overruled = journal.overtaken and any(each.event in _STANCES and not journal.is_own(each) for each in taken)
+    if overruled and event in ("answer", "observe"):
         return "the user has spoken on it since this message, and their latest word wins"
     if event != _NO_STANCE:
         return None
     if journal.handed_off:
         return "a turn with a handoff does not count against the user"
-    late = written is not None and written < (case.data.attended_at or _NEVER)
-    if late or journal.overtaken or any(each.event not in _ASIDES for each in taken):
+    opener = case.questions.get(OPENER)
+    early = opener and opener.arrived and journal.written < opener.arrived
+    if early or any(each.event not in (*_ASIDES, *_BOOKKEEPING, _NO_STANCE) for each in taken):
         return "it has moved on since this message was written, so the message is no silence on it"
     return None
 
@@ -173,6 +196,8 @@ def next_step(case: Instance) -> str:
         steps.append("It was said before, but may not have reached them. If they do take a stance on it, report that.")
     if "undecided" in case.states and data.kind == "plan-change" and not data.changes:
         steps.append("It names no plan field: first call `negotiation_terms` with what its text would change.")
+    elif data.prose and data.obstacle:
+        steps.append(f"The plan cannot take those fields ({quoted(data.obstacle)}): call `negotiation_terms` again.")
     return " ".join(steps)
 
 
@@ -189,13 +214,8 @@ def facts(case: Instance, *, briefly: bool = False) -> dict[str, Any]:
 
 
 def _worked_on(subject: Subject, journal: Journal) -> Instance | None:
-    for entry in reversed(journal.own):
-        if entry.machine == MACHINE and entry.accepted:
-            case = subject.instance(MACHINE, entry.key)
-            undecided = any("undecided" in case.outline.lineage(source) for source, _ in moves(entry, case))
-            if undecided or case.talking or entry.event in (BRING_UP, "observe"):
-                return case
-    return None
+    own = (entry for entry in reversed(journal.own) if entry.machine == MACHINE and entry.accepted)
+    return next((subject.instance(MACHINE, entry.key) for entry in own), None)
 
 
 def _next_in_line(subject: Subject) -> Instance | None:
@@ -203,11 +223,12 @@ def _next_in_line(subject: Subject) -> Instance | None:
         waiting = sorted(subject.peers(MACHINE, [state]), key=_rotation if state == _OBSERVING else _filed)
         if case := next((each for each in waiting if not subject.refusal(MACHINE, BringUp(), each.key)), None):
             return case
-    return None
+    # A model that misnamed the fields of a prose proposal may try again, as long as it keeps no other case waiting.
+    return next((each for each in subject.peers(MACHINE, ["pending"]) if each.data.prose and each.data.obstacle), None)
 
 
 def _filed(case: Instance) -> tuple[Any, ...]:
-    return (case.data.at,)
+    return (case.data.counts_from,)
 
 
 def _rotation(case: Instance) -> tuple[Any, ...]:
@@ -215,4 +236,4 @@ def _rotation(case: Instance) -> tuple[Any, ...]:
 
 
 def _touched(case: Instance) -> datetime:
-    return max(case.data.attended_at or _NEVER, case.data.at or _NEVER)
+    return max(case.data.attended_at or _NEVER, case.data.met_at or case.data.at or _NEVER)

@@ -8,6 +8,7 @@ from typing import Any, get_args
 import attrs
 
 from turnchart.machines.core.effects import Channel, Effect, Say, read_effect
+from turnchart.machines.core.questions import SayHandedOver
 from turnchart.machines.core.times import check_moment, from_micros, read_duration, show_duration, to_micros
 from turnchart.machines.core.wording import one_line
 from turnchart.machines.errors import InvalidSetting, SnapshotError, TurnchartError, unknown
@@ -18,6 +19,7 @@ from turnchart.store.records import Queued, Status
 from turnchart.store.sql import Transaction
 
 FORMAT = 1
+UNCONFIRMED = "handed over, and not confirmed"
 
 
 class NoSuchDelivery(TurnchartError):
@@ -143,24 +145,30 @@ class Outbox:
             leased += [Delivery.of(row) for row in vetted if row.status == "pending"]
         return leased
 
-    def ack(self, delivery: Delivery | str, *, at: datetime | None = None) -> None:
-        """It has gone out. Its chart is told, if it asked to be and every message before it went out too."""
+    def ack(self, delivery: Delivery | str, *, at: datetime | None = None, confirmed: bool = True) -> None:
+        """It has gone out. Its chart is told, if it asked to be and every message before it went out too.
+
+        Unless `confirmed`, it was only handed to something that may yet fail to send it. A later `ack` confirms it.
+        """
         with self.runtime.store.reading() as transaction:
             row = self._row(transaction, delivery)
             entry = transaction.queued(subject=row.subject, seq=row.seq)
         if row.attempts == 0:
             raise NoSuchDelivery(f"delivery {row.id} was never leased, so it cannot have gone out")
+        if row.status == "done" and not (confirmed and row.note == UNCONFIRMED):
+            return
         ahead = [each for each in entry if each.channel == row.channel and each.position < row.position]
         # The receipt goes first: a kill in between repeats the message, where the other order would lose the receipt.
-        if "receipt" in row.effect and row.status != "done" and all(each.status == "done" for each in ahead):
+        if "receipt" in row.effect and all(each.status == "done" for each in ahead):
             say = read_effect(row.effect)
             try:
                 if isinstance(say, Say):
-                    send_receipt(self.runtime, row.subject, row.seq, say, at)
+                    send_receipt(self.runtime, row.subject, row.seq, say, at, None if confirmed else SayHandedOver)
             except SnapshotError as error:
                 log.error("delivery %s went out, but its chart cannot be told: %s", row.id, error)
+        note = None if confirmed or "receipt" not in row.effect else UNCONFIRMED
         with self.runtime.store.writing() as transaction:
-            transaction.update_queued(attrs.evolve(self._row(transaction, row.id), status="done", note=None))
+            transaction.update_queued(attrs.evolve(self._row(transaction, row.id), status="done", note=note))
         if row.status != "done":
             self._count(attrs.evolve(row, status="done"))
 

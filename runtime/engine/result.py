@@ -24,6 +24,12 @@ class Request:
     """It reports on a user's message that has been counted already, as a tool call in a turn does."""
     before_timers: bool = False
     """It is a fact that overdue timers should be judged by, so they wait."""
+    opens_turn: bool = False
+    """It is a turn's message, of which nobody has yet said what it means."""
+    written: datetime | None = None
+    """When the message that it reports on was written. For a user's event, `at` serves otherwise."""
+    message_seq: int = 0
+    """That message's entry in the log. Unless it is positive, it counts back from the event's own."""
 
 
 @attrs.frozen

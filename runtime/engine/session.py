@@ -7,17 +7,19 @@ from typing import Any
 
 import attrs
 
-from turnchart.machines.core import interpreter
+from turnchart.machines.core import answering, interpreter
 from turnchart.machines.core.callbacks import Refusal
 from turnchart.machines.core.codec import to_json, to_plain
 from turnchart.machines.core.effects import Channel, Effect, Handoff, Say
 from turnchart.machines.core.events import Configured, EventInfo, UserWrote, info_of
 from turnchart.machines.core.instance import Instance
+from turnchart.machines.core.questions import Moment, Unread
 from turnchart.machines.core.step import Step, Tell
 from turnchart.machines.core.subject_chart import Configure
 from turnchart.machines.core.times import to_micros
 from turnchart.machines.errors import ChartError, InvalidEvent, SnapshotError
 from turnchart.runtime.engine import recurring
+from turnchart.runtime.engine.flags import flags_of
 from turnchart.runtime.engine.result import Request, Result
 from turnchart.runtime.engine.subject import Subject, pass_over
 from turnchart.store.records import Changes, Entry, Queued, Snapshot, SubjectRow
@@ -69,6 +71,7 @@ class Session(Subject):
             self.profile.messages += 1
             self.profile.wrote_at = self.at
             self._drop_messages(user_wrote=True)
+        self.message = self._message_of(request, info)
         zone = self.profile.timezone
         steps: list[Step] = []
         self.proactive = info.proactive or info.source == "timer"
@@ -79,14 +82,21 @@ class Session(Subject):
         self._tell_all(steps)
         if counts:
             self._tell_listeners(UserWrote(), steps, type(request.event))
+        before_unread = len(steps)
+        if request.opens_turn:
+            self._tell_listeners(Unread(), steps)
+        unread = len(steps) > before_unread
         configured = isinstance(request.event, Configure)
         if configured:
             self._tell_listeners(Configured(), steps)
         if self.registry.recurring and (configured or self.profile.timezone != zone):
             for each in recurring.set_afresh(self, self.at):
                 self.loaded[each.machine, each.key] = self.changed[each.machine, each.key] = each
-        flags = "same_message " * request.same_message + "before_timers" * request.before_timers
-        return self._record(step, steps, id=request.id, due=None, flags=flags.strip())
+        # The log keeps when a message was written only where something may depend on it.
+        matters = self.message and (request.opens_turn or any(each.instance.outline.questions for each in steps))
+        flags = flags_of(request, self.message if matters else None, self, turn=unread)
+        self.message = None
+        return self._record(step, steps, id=request.id, due=None, flags=flags)
 
     def fire(self, instance: Instance, timer: str, *, writing: bool = False) -> Result:
         """Fire a timer that is due. `writing` says that a user's message is arriving at this very moment."""
@@ -121,10 +131,18 @@ class Session(Subject):
         outcomes, self.outcomes = self.outcomes, []
         return outcomes
 
+    def _message_of(self, request: Request, info: EventInfo) -> Moment | None:
+        """None for an event that is about no earlier moment than its own."""
+        written = request.written or (request.at if info.source == "user" else None) or self.at
+        if written >= self.at and not request.message_seq:
+            return None
+        seq = request.message_seq if request.message_seq > 0 else self.next_seq + request.message_seq
+        return Moment(min(written, self.at), seq)
+
     def _step(self, machine: str, key: str, event: Any, steps: list[Step]) -> Step:
         instance = self.stored(machine, key)
         birth = None if instance else interpreter.begin(self.registry[machine], key, self)
-        step = interpreter.run(birth.instance if birth else instance, event, self)  # type: ignore[arg-type]
+        step = answering.run(birth.instance if birth else instance, event, self)  # type: ignore[arg-type]
         if step.refusal is None and step.instance.outline is not self.registry.subject_chart:
             self.loaded[machine, key] = self.changed[machine, key] = step.instance
             if machine in self.registry.recurring:
@@ -203,7 +221,7 @@ class Session(Subject):
         remark = step.refusal or step.report
         entry = Entry(
             self.name,
-            (self.row.seq if self.row else 0) + len(self.outcomes) + 1,
+            self.next_seq,
             self.micros,
             instance.machine,
             instance.key,
@@ -229,6 +247,7 @@ class Session(Subject):
                 self.profile.queued |= channel == "message"
         self._drop_messages(user_wrote=False)
         result = Result.of(entry, [effect for _, effect in effects], at=self.at)
+        self.next_seq += 1
         self.outcomes.append(Outcome(result, entry, steps))
         return result
 

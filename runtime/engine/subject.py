@@ -5,12 +5,13 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime, tzinfo
 from typing import Any, TypeVar
 
-from turnchart.machines.core import interpreter
+from turnchart.machines.core import answering, interpreter
 from turnchart.machines.core.callbacks import Refusal
 from turnchart.machines.core.codec import from_json, from_plain
 from turnchart.machines.core.instance import Instance, restore
 from turnchart.machines.core.outline import Outline
 from turnchart.machines.core.queries import Query
+from turnchart.machines.core.questions import Moment
 from turnchart.machines.core.times import from_micros, to_micros, zone_named
 from turnchart.machines.errors import SnapshotError
 from turnchart.runtime.engine.registry import Registry
@@ -40,6 +41,9 @@ class Subject:
         if row and row.last_at > self.micros:
             self.now, self.micros = from_micros(row.last_at), row.last_at
         self.proactive = False
+        self.next_seq = row.seq + 1 if row else 1
+        self.message: Moment | None = None
+        """The message that events are about, where that is not one written just now."""
         self.loaded: dict[tuple[str, str], Instance | None] = {}
         """None for an instance that is known not to exist."""
         self._few = ledger.few_snapshots(name) if row else []
@@ -48,6 +52,14 @@ class Subject:
     @property
     def zone(self) -> tzinfo:
         return zone_named(self.profile.timezone or self.settings.timezone)
+
+    @property
+    def moment(self) -> Moment:
+        return Moment(self.now, self.next_seq)
+
+    @property
+    def written(self) -> Moment:
+        return self.message or self.moment
 
     def stored(self, machine: str, key: str = "") -> Instance | None:
         """The instance, if it has ever taken an event. Raises `SnapshotError`."""
@@ -125,7 +137,7 @@ class Subject:
         if machine in self.registry.left_out:
             return Refusal(None, f"the chart {machine} has been left out")
         try:
-            return interpreter.probe(self.instance(machine, key), event, self)
+            return answering.probe(self.instance(machine, key), event, self)
         except SnapshotError as error:
             return Refusal(None, str(error))
 

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 import attrs
 
 from turnchart.machines.core.codec import from_plain
-from turnchart.machines.core.instance import instance_name, restore
+from turnchart.machines.core.instance import Instance, instance_name, restore
 from turnchart.machines.core.times import from_micros
 from turnchart.machines.errors import SnapshotError, TurnchartError
 from turnchart.runtime.engine.engine import Engine
+from turnchart.runtime.engine.flags import sent_again
 from turnchart.runtime.engine.registry import Registry
-from turnchart.runtime.engine.result import Request
 from turnchart.runtime.engine.settings import Settings
 from turnchart.store.base import Store
 from turnchart.store.memory import MemoryLedger
@@ -63,8 +63,7 @@ class Rebuilder:
             name = self.registry.event_name(entry.machine, entry.event)
             if entry.due is None:
                 event: object = from_plain(entry.data, self.registry[entry.machine].events[name])
-                address = entry.subject, entry.machine, entry.key
-                result = session.handle(Request(*address, event, same_message="same_message" in flags))
+                result = session.handle(sent_again(entry, event))
             else:
                 result = session.fire(session.instance(entry.machine, entry.key), name, writing="writing" in flags)
             session.save()
@@ -92,5 +91,16 @@ class Rebuilder:
         except ValueError:
             raise SnapshotError(f"the profile of subject {subject!r} is damaged") from None
         for each in state.snapshots:
-            body = restore(self.registry[each.machine], subject, each.key, each.body).dump()
-            yield instance_name(each.machine, each.key), (json.loads(body), each.due)
+            instance = restore(self.registry[each.machine], subject, each.key, each.body)
+            yield instance_name(each.machine, each.key), (_comparable(instance), each.due)
+
+
+def _comparable(instance: Instance) -> object:
+    """Without what a migration can only estimate: its questions, and the fields of its data that have `eq=False`."""
+    snapshot = json.loads(instance.dump())
+    if instance.outline.chart.migrations:
+        snapshot.pop("questions", None)
+        for field in attrs.fields(type(instance.data)):
+            if not field.eq:
+                snapshot["data"].pop(field.name, None)
+    return snapshot

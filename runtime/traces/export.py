@@ -8,6 +8,7 @@ from turnchart.machines.core.effects import labels_of
 from turnchart.machines.core.setting_kinds import as_logged
 from turnchart.machines.core.times import from_micros, zone_named
 from turnchart.machines.errors import TurnchartError
+from turnchart.runtime.engine.flags import read_flags
 from turnchart.runtime.engine.registry import Registry
 from turnchart.runtime.traces.format import FORMAT
 from turnchart.store.base import Store
@@ -71,8 +72,10 @@ def step_of(entry: Entry, timezone: str) -> dict[str, Any]:
         "event" if entry.due is None else "timer": entry.event,
         "data": entry.data,
         "id": entry.id,
-        **dict.fromkeys(entry.flags.split(), True),
+        **read_flags(entry),
     }
+    if "written" in step:
+        step["written"] = step["written"].astimezone(zone_named(timezone)).isoformat()
     expect: dict[str, Any] = {"accepted": entry.accepted, "state": entry.state}
     if entry.rule:
         expect["rule"] = entry.rule

@@ -57,6 +57,12 @@ class TraceStep:
     same_message: bool = False
     before_timers: bool = False
     writing: bool = False
+    turn: bool = False
+    """It is a turn's message, of which nobody has yet said what it means."""
+    written: str | None = None
+    """When the message that it reports on was written, if before `at`."""
+    behind: int = 0
+    """How many log entries back that message is."""
     timezone: str | None = None
     policy: dict[str, Any] | None = None
     """With `timezone`: the runtime's settings from this step on."""

@@ -178,4 +178,8 @@ class _Player:
         zone = zone_named(self.engine.settings.timezone)
         event = self.engine.registry.event(step.machine, step.event, step.data, zone=zone)
         id = None if step.id is None else check_name("id", step.id)
-        return Request(subject, step.machine, key, event, id, None, step.same_message, step.before_timers)
+        if step.behind < 0:
+            raise TurnchartError("behind counts log entries, so it cannot be negative")
+        written = None if step.written is None else read_moment(step.written, zone, "written")
+        how = step.same_message, step.before_timers, step.turn, written, -step.behind
+        return Request(subject, step.machine, key, event, id, None, *how)

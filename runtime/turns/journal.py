@@ -7,6 +7,9 @@ from urllib.parse import quote
 import attrs
 
 from turnchart.machines.core.instance import Instance
+from turnchart.machines.core.questions import Moment
+from turnchart.machines.core.times import from_micros
+from turnchart.runtime.engine.flags import written_at
 from turnchart.runtime.engine.subject import Subject
 from turnchart.store.records import Entry
 from turnchart.store.sql import Transaction
@@ -40,6 +43,12 @@ class Journal:
             entries += page
             after = page[-1].seq
         return cls(prefix, [e for e in entries if e.seq < first], [e for e in entries if e.seq >= first])
+
+    @property
+    def written(self) -> Moment:
+        """When the message was written. One that a prune has taken from the log is older than all that is left."""
+        message = self.since[0] if self.since and self.since[0].id == self.prefix + MESSAGE else None
+        return Moment(written_at(message), message.seq) if message else Moment(from_micros(0), 1)
 
     def is_own(self, entry: Entry) -> bool:
         return (entry.id or "").startswith(self.prefix)

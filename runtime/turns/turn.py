@@ -15,7 +15,6 @@ from turnchart.machines.core.effects import Effect, Handoff, Say
 from turnchart.machines.core.times import check_moment
 from turnchart.machines.errors import InvalidEvent, SnapshotError, unknown
 from turnchart.runtime.base import BaseRuntime
-from turnchart.runtime.delivery.receipts import send_receipt
 from turnchart.runtime.engine.result import Request, Result
 from turnchart.runtime.machine import Machine
 from turnchart.runtime.turns.answers import BadCall
@@ -28,6 +27,7 @@ from turnchart.runtime.turns.reader import Reader
 from turnchart.runtime.turns.reading import Reading
 from turnchart.runtime.turns.reporting import Answer
 from turnchart.runtime.turns.schema import Schema
+from turnchart.runtime.turns.sending import Ids, Outgoing, Reply
 from turnchart.runtime.turns.tools import Tool, for_anthropic, for_openai, in_strict_form, tool_named
 from turnchart.store.records import Entry
 
@@ -186,17 +186,31 @@ class Turn:
             self.brought_up = next((each for each, _ in spoken if (each.machine, each.event) in added), None)
             return [effect for _, effects in spoken for effect in effects]
 
-    def delivered(self, *, at: datetime | None = None) -> list[Result]:
-        """Confirm that every `say` of `finish` has reached the user. Only from then can silence mean anything."""
+    @property
+    def outgoing(self) -> list[Outgoing]:
+        """After `finish`: each `say` that is not yet confirmed as delivered, in order and with an `id`."""
         with self._lock:
-            says = [(r.seq, each) for r, effects in self._spoken() for each in effects if isinstance(each, Say)]
-            sent = (send_receipt(self.runtime, self.subject, seq, say, at or self._at) for seq, say in says)
-            return [result for result in sent if result]
+            return self._reply().outgoing()
+
+    def delivered(self, ids: Ids | None = None, *, at: datetime | None = None) -> list[Result]:
+        """Confirm that these bubbles, or all, have reached the user. Only then can they be answered."""
+        with self._lock:
+            return self._reply().delivered(ids, self._at if at is None else check_moment(at))
+
+    def failed(self, ids: Ids | None = None, *, at: datetime | None = None) -> list[Result]:
+        """Report that these bubbles, or all that are left, could not be sent. They stay in `outgoing`."""
+        with self._lock:
+            return self._reply().failed(ids, self._at if at is None else check_moment(at))
+
+    def _reply(self) -> Reply:
+        return Reply(self.runtime, self.subject, self._spoken())
 
     @contextmanager
     def _offer(self) -> Iterator[Offer]:
         with self.runtime.view(self.subject, self._at) as view:
-            yield Offer(view, Journal.read(view, self._prefix, self._first), self._parts)
+            journal = Journal.read(view, self._prefix, self._first)
+            view.message = journal.written
+            yield Offer(view, journal, self._parts)
 
     def _will_add(self, part: TurnPart) -> bool:
         with self._offer() as offer:
@@ -205,7 +219,8 @@ class Turn:
     def _count_message(self) -> int:
         """Returns where the turn begins in the log. Sending runs the connectors and fires the overdue timers."""
         machine, event = self.runtime.registry.message()
-        result = self.runtime.send(Request(self.subject, machine, "", event, self._prefix + MESSAGE, self._at))
+        request = Request(self.subject, machine, "", event, self._prefix + MESSAGE, self._at, opens_turn=True)
+        result = self.runtime.send(request)
         self.duplicate = result.duplicate
         return self._keep(result).seq
 
@@ -235,8 +250,9 @@ class Turn:
         elif obstacle:
             raise InvalidEvent(f"{tool.name} does not apply: {obstacle}")
         else:
-            id = f"{stem}{len(tries) + 1}"
-            result = self._send(Request(self.subject, tool.machine, key, event, id, self._at, same_message=True))
+            address, written = (self.subject, tool.machine, key), offer.journal.written
+            about: dict[str, Any] = {"same_message": True, "written": written.at, "message_seq": written.seq}
+            result = self._send(Request(*address, event, f"{stem}{len(tries) + 1}", self._at, **about))
         if result.accepted and event not in made:
             made.append(event)
         return result

@@ -11,7 +11,7 @@ from turnchart.machines.core.effects import labels_of
 from turnchart.machines.core.times import from_micros, to_micros, zone_named
 from turnchart.machines.errors import TurnchartError
 from turnchart.runtime.engine.engine import Engine
-from turnchart.runtime.engine.result import Request
+from turnchart.runtime.engine.flags import sent_again
 from turnchart.runtime.traces.simulation import Simulation
 from turnchart.store.records import Entry
 
@@ -101,11 +101,9 @@ class Rerun:
         return None
 
     def _send(self, entry: Entry) -> Divergence | None:
-        engine, flags = self.simulation.engine, entry.flags.split()
+        engine = self.simulation.engine
         event = engine.registry.event(entry.machine, entry.event, entry.data, zone=zone_named(engine.settings.timezone))
-        request = Request(self.subject, entry.machine, entry.key, event)
-        request = attrs.evolve(request, same_message="same_message" in flags, before_timers="before_timers" in flags)
-        outcomes = self.simulation.send(request).outcomes
+        outcomes = self.simulation.send(sent_again(entry, event)).outcomes
         return self._unlogged(entry) if len(outcomes) > 1 else self._compare(entry, outcomes[0].entry)
 
     def _fire(self, entry: Entry) -> Divergence | None:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import attrs
 
+from turnchart.machines.core.times import read_moment
 from turnchart.runtime.traces.clock import VirtualClock
 from turnchart.runtime.traces.format import Header, read_trace
 
@@ -30,7 +31,10 @@ def record(db, trace, subject, machines=()):
             if step.event:
                 event = runtime.registry.event(step.machine, step.event, step.data, zone=clock.now.tzinfo)
                 request = runtime.machine(step.machine, subject, step.key).request(event, id=step.id)
-                runtime.send(attrs.evolve(request, same_message=step.same_message, before_timers=step.before_timers))
+                written = step.written and read_moment(step.written, clock.now.tzinfo, "written")
+                how = {"opens_turn": step.turn, "written": written, "message_seq": -step.behind}
+                flags = {"same_message": step.same_message, "before_timers": step.before_timers}
+                runtime.send(attrs.evolve(request, **flags, **how))
             elif step.down:
                 runtime.tick()
 

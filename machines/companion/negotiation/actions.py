@@ -1,18 +1,24 @@
 """The negotiation's actions in conversation, and at its outcomes."""
 
+import json
 from typing import Any
 
 from turnchart.machines.companion.negotiation import events
-from turnchart.machines.companion.negotiation.data import field_of
+from turnchart.machines.companion.negotiation.asides import needs_wording
+from turnchart.machines.companion.negotiation.data import Silent, field_of
 from turnchart.machines.companion.negotiation.effects import DeleteFile, History, Status
 from turnchart.machines.companion.negotiation.file_actions import MOST_NOTES, FileActions
 from turnchart.machines.companion.negotiation.plan_actions import PlanActions
 from turnchart.machines.companion.negotiation.progress import progress_of
 from turnchart.machines.core.callbacks import action
+from turnchart.machines.core.effects import Say
+from turnchart.machines.core.questions import SayFailed, Unread
 from turnchart.machines.core.times import read_duration
 from turnchart.machines.core.wording import one_line
+from turnchart.machines.manners.signals import Crisis
 
 SEPARATOR = "🏁 ——— 方 案 调 优 ——— 🏁"
+_MOST_UNREAD = 20
 DEFAULT_RESPONSES = {
     "checkin": "未明确回应，按默认同意处理（24h无消息／有消息未表态）",
     "plan-change": "未明确回应，按默认接受生效（24h无消息／有消息未表态）",
@@ -22,19 +28,24 @@ DEFAULT_RESPONSES = {
 class Actions(FileActions, PlanActions):
     def settled(self) -> None:
         """Every step rewrites the progress block, for as long as there is a file (N10)."""
-        if self.data.at is not None and not self.data.file_gone and (progress := progress_of(self, self._local_now())):
+        case = self.data
+        case.ever_offered, case.put = not self.is_in("unseen"), self.is_in("seen")
+        case.offered = self.is_in("offered") or (self.is_in("parked") and self._awaits_receipt())
+        if case.at is None or case.file_gone or isinstance(self._step.event, Unread):
+            return
+        if progress := progress_of(self, self._local_now()):
             self.emit(progress)
 
     # Raising it
 
     @action("say:separator", "say:opener", "tell:interrupted", rule="N1")
     def put_to_user(self) -> None:
-        """The separator, unless it has been delivered before, and the opener."""
+        """The separator, unless it has gone out before, and the opener."""
         case = self.data
+        case.separator_seen |= self._opener is not None and self._opener.status == "handed_over"
         if not case.separator_seen:
             self.say("separator", verbatim=SEPARATOR)
-        self._say_topic("opener", receipt=events.Delivered)
-        case.offered = case.ever_offered = True
+        self._say_topic("opener")
         self.take_floor()
 
     @action("say:opener", rule="N5")
@@ -52,8 +63,18 @@ class Actions(FileActions, PlanActions):
         self.data.attended_at, self.data.attended_turn = self.now, self.profile.messages
 
     @action(rule="N1")
-    def take_model_reading(self, reading: events.Delivered | events.Terms) -> None:
+    def take_receipt(self, delivered: events.Delivered) -> None:
+        """Note when it arrived, with any values that the model put into it."""
+        self._take_reading(delivered)
+        if self._opener and self._opener.awaits_receipt:
+            self._confirm_terms(self.world.moment)
+
+    @action(rule="N7")
+    def take_model_reading(self, terms: events.Terms) -> None:
         """Take the model's changes and watch, where the file names none."""
+        self._take_reading(terms)
+
+    def _take_reading(self, reading: events.Delivered | events.Terms) -> None:
         case = self.data
         if reading.changes and (not case.changes or case.prose):
             case.changes = {field_of(name): value for name, value in reading.changes.items()}
@@ -61,16 +82,23 @@ class Actions(FileActions, PlanActions):
         self._take_watch(reading.watch)
 
     @action(rule="G2")
-    def forget_offer(self) -> None:
+    def forget_offer(self, cause: object) -> None:
         """It must be delivered afresh."""
-        self.data.offered = False
+        assert self._opener
+        self._opener.status = "failed" if isinstance(cause, SayFailed) else "void"
 
     @action("tell:interrupted", rule="N2")
     def hold_floor(self) -> None:
         """Park any other case, and end a check-in or review."""
-        self._heard()
-        self.data.rests_until = None
+        case = self.data
+        case.separator_seen, case.no_stances, case.rests_until = True, 0, None
         self.take_floor()
+
+    @action("handoff:crisis", "tell:crisis", rule="G2")
+    def hand_over_a_crisis(self, hold: object) -> None:
+        """Distress and stop have been handed over by the chart that took them."""
+        if isinstance(hold, Crisis):
+            self.hold_subject()
 
     # Silence
 
@@ -78,7 +106,11 @@ class Actions(FileActions, PlanActions):
     def start_default_clock(self) -> None:
         case, policy = self.data, self.policy
         after = read_duration(case.timeout) if case.timeout else policy.default_after
-        self.start_timer(events.Deadline, max(case.filed_at + after, self.now + policy.min_notice))
+        self.start_timer(events.Deadline, max(case.counts_from + after, self.now + policy.min_notice))
+
+    @action(rule="N4")
+    def stop_default_clock(self) -> None:
+        self.cancel_timer(events.Deadline)
 
     @action(rule="N5", timers=[events.Silence])
     def wait_for_user(self) -> None:
@@ -86,9 +118,20 @@ class Actions(FileActions, PlanActions):
 
     @action("say:follow_up", rule="N4", timers=[events.Silence])
     def follow_up(self) -> None:
-        self.data.no_stances += 1
+        case = self.data
+        case.no_stances, case.silent = case.no_stances + 1, Silent(self.world.written.at, self.world.moment)
         self._say_topic("follow_up")
-        self.wait_for_user()
+        if not self.is_in("raised"):
+            self.start_timer(events.Silence, self.policy.negotiation_idle)
+
+    @action(rule="N4")
+    def mark_unread(self) -> None:
+        """Until it is reported, it may be a no."""
+        self.data.unread = [*self.data.unread, self.world.written.seq][:_MOST_UNREAD]
+
+    @action(rule="N4")
+    def mark_read(self) -> None:
+        self._mark_read()
 
     @action(rule="N4")
     def accept_by_default(self) -> None:
@@ -105,11 +148,11 @@ class Actions(FileActions, PlanActions):
 
     @action(rule="N6")
     def keep_answer(self, answer: events.Answer) -> None:
-        """Count it for the question that was last asked."""
+        """Count it for the question that was last asked, and any other that it covers."""
         case = self.data
         self._heard()
         case.answers = [*case.answers, one_line(answer.text)]
-        case.answered = [*case.answered, *([case.asked] if case.asked else case.open_questions[:1])]
+        case.answered = [*case.answered, *case.answered_by(answer.questions)]
         case.stance, case.asked = None, ""
 
     @action("say:tip", rule="N6")
@@ -121,7 +164,7 @@ class Actions(FileActions, PlanActions):
         self._say_topic("ask")
 
     @action(rule="N6")
-    def make_do(self) -> None:
+    def collect_partial_answers(self) -> None:
         """End with the real answers so far."""
         self.data.by_default = False
 
@@ -136,7 +179,7 @@ class Actions(FileActions, PlanActions):
         self._take_stance("agree", agree.words)
         self._take_watch(agree.watch)
         self.data.by_default = False
-        self.say("acknowledge", "agreed")
+        self.say("acknowledge", "agreed", changes=self._terms())
 
     @action("say:acknowledge", rule="N9")
     def take_no(self, refuse: events.Refuse) -> None:
@@ -146,19 +189,20 @@ class Actions(FileActions, PlanActions):
         self.say("acknowledge", "undone" if case.in_force or case.awaiting else "refused")
 
     @action("say:discuss", rule="N5")
-    def discuss(self, hesitate: events.Hesitate) -> None:
-        """From here on, nothing is accepted by default."""
-        self._take_stance("doubt", hesitate.words)
-        self.data.hesitated = True
-        self.say("discuss", "text" if self.data.kind == "plan-change" else "question")
-
-    @action("say:discuss", rule="N5")
-    def take_counter(self, counter: events.Counter) -> None:
-        """Take their values, and wait for them to agree."""
+    def discuss(self, doubt: events.Hesitate | events.Counter) -> None:
+        """Take any values of their own. From here on, only a yes changes the plan."""
         case = self.data
-        self._take_stance("doubt", counter.words)
-        case.hesitated, case.counter = True, case.counter | counter.changes
-        self.say("discuss", "counter", changes=self._terms())
+        was_put = self._was_put()
+        self._take_stance("doubt", doubt.words)
+        case.hesitated = True
+        if isinstance(doubt, events.Counter):
+            case.counter = case.counter | doubt.changes
+            receipt = self._put_terms(own=True) if was_put else None
+            if self._opener and not was_put:
+                self._opener.void()
+            self.say("discuss", "counter", receipt=receipt, changes=self._terms())
+        else:
+            self.say("discuss", "why" if doubt.asks_why else "text" if case.kind == "plan-change" else "question")
 
     # Observation and outcomes
 
@@ -168,18 +212,16 @@ class Actions(FileActions, PlanActions):
 
     @action(rule="N8")
     def begin_watching(self) -> None:
-        """The file stays."""
+        """Start the observation period. The file is kept until it ends."""
         self.data.watching_since, self.data.clear_rounds, self.data.seen = self._local_now(), 0, []
 
     @action(rule="N8")
-    def count_clear(self, observe: events.Observe) -> None:
-        """Add one clear round."""
-        self._note(observe, self.data.clear_rounds + 1)
-
-    @action(rule="N8")
-    def start_over(self, observe: events.Observe) -> None:
-        """Count from 0 again."""
-        self._note(observe, 0)
+    def count_round(self, observe: events.Observe) -> None:
+        """Add one clear round, or count from 0 again."""
+        case = self.data
+        case.clear_rounds = case.clear_rounds + 1 if observe.clear else 0
+        if note := one_line(observe.note):
+            case.seen = [*case.seen, note][-MOST_NOTES:]
 
     @action("delete_file", rule="N10")
     def finish_applied(self) -> None:
@@ -208,9 +250,17 @@ class Actions(FileActions, PlanActions):
         self._delete_file()
 
     def _heard(self) -> None:
-        case = self.data
-        case.put = case.put or case.offered
-        case.offered, case.separator_seen, case.no_stances = False, True, 0
+        """The user has spoken on it, which may make up for a missing receipt (N1)."""
+        opener = self._opener
+        assert opener
+        if self._can_answer():
+            self._confirm_terms(opener.asked)
+        opener.answered = max(self.world.written, opener.answered or self.world.written)
+        self.data.separator_seen, self.data.no_stances = True, 0
+        self._mark_read()
+
+    def _mark_read(self) -> None:
+        self.data.unread = self._other_unread()
 
     def _take_stance(self, stance: Any, words: str) -> None:
         self._heard()
@@ -221,20 +271,20 @@ class Actions(FileActions, PlanActions):
         if watch is not None:
             self.data.model_watch = watch
 
-    def _note(self, observe: events.Observe, clear_rounds: int) -> None:
-        self.data.clear_rounds = clear_rounds
-        if note := one_line(observe.note):
-            self.data.seen = [*self.data.seen, note][-MOST_NOTES:]
-
-    def _say_topic(self, intent: str, receipt: type | None = None) -> None:
+    def _say_topic(self, intent: str) -> None:
         """Word it from the changes or the next question. The summary is the expert's, and is never quoted (G4)."""
         case = self.data
         self.mark("negotiation")
-        self.take_a_turn()
+        case.attended_at, case.attended_turn = self.now, self.profile.messages
+        receipt = None if intent != "opener" and self._has_arrived() else self._put_terms()
         if case.kind == "checkin" and case.open_questions:
             case.asked = case.open_questions[0]
             question = one_line(case.asked).rstrip("?？。.")
-            self.say(intent, "question", receipt=receipt, question=question)
+            if needs_wording(case.asked):
+                brief = self.phrase("unworded_brief", question=json.dumps(question, ensure_ascii=False))
+                self.emit(Say(intent, "", brief, proactive=self.world.proactive, receipt=receipt))
+            else:
+                self.say(intent, "question", receipt=receipt, question=question)
         elif case.kind == "plan-change" and case.changes:
             self.say(intent, "changes", receipt=receipt, changes=self._terms())
         else:

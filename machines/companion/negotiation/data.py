@@ -1,4 +1,4 @@
-"""What a negotiation keeps. Whether the change is in force is tracked here, apart from the state (N9)."""
+"""What a negotiation keeps. A field with `eq=False` is one that a snapshot of version 1 cannot supply exactly."""
 
 import re
 from datetime import datetime
@@ -7,6 +7,7 @@ from typing import Literal
 import attrs
 
 from turnchart.machines.companion.negotiation.events import Kind
+from turnchart.machines.core.questions import Moment
 
 _ADD = re.compile(r"^(?:新增|add\s)\s*(?=\S)", re.IGNORECASE)
 
@@ -14,6 +15,10 @@ _ADD = re.compile(r"^(?:新增|add\s)\s*(?=\S)", re.IGNORECASE)
 def field_of(name: str) -> str:
     """A field as a model names it, without the word that marks it as new."""
     return _ADD.sub("", name.strip())
+
+
+def _bare(question: str) -> str:
+    return "".join(filter(str.isalnum, question.casefold()))
 
 
 @attrs.frozen
@@ -26,12 +31,22 @@ class Kept:
     at: datetime
 
 
+@attrs.frozen
+class Silent:
+    """The last message that was counted as having no stance (N4)."""
+
+    written: datetime
+    followed_up: Moment
+
+
 @attrs.define
 class Case:
     # The file's side
     kind: Kind = "plan-change"
     at: datetime | None = None
     at_text: str = ""
+    met_at: datetime | None = attrs.field(default=None, eq=False)
+    """When it was opened, if that was before `at`."""
     file: str = ""
     summary: str = ""
     questions: list[str] = attrs.Factory(list)
@@ -45,16 +60,19 @@ class Case:
     withdrawn: bool = False
 
     # How far it has been put to the user
-    offered: bool = False
-    """Said, and not yet known to have arrived."""
+    offered: bool = attrs.field(default=False, eq=False)
+    """This and the next two repeat the `exposure` region, for those who read the data. No guard reads them."""
     ever_offered: bool = False
-    separator_seen: bool = False
     put: bool = False
-    """The user has had the proposal as it now stands."""
+    first_offered: Moment | None = attrs.field(default=None, eq=False)
+    separator_seen: bool = False
     attended_at: datetime | None = None
     attended_turn: int = 0
     rests_until: datetime | None = None
     no_stances: int = 0
+    silent: Silent | None = attrs.field(default=None, eq=False)
+    unread: list[int] = attrs.field(factory=list, eq=False)
+    """The log entries of messages since these terms were put, of which nobody has said what they meant."""
 
     # The user's side
     answers: list[str] = attrs.Factory(list)
@@ -70,6 +88,8 @@ class Case:
     """Their latest word, which decides where the case goes once the plan has caught up."""
 
     # The plan
+    wanted: Literal["apply", "revert"] | None = None
+    """What the talk asks of the plan."""
     in_force: bool = False
     applied: dict[str, str] = attrs.Factory(dict)
     previous: dict[str, str | None] = attrs.Factory(dict)
@@ -79,6 +99,8 @@ class Case:
     """The update_plan that has not been answered. There is never more than one."""
     sent: dict[str, str] = attrs.Factory(dict)
     problem: str | None = None
+    obstacle: str = ""
+    """Why the plan could not take the proposal, when it was last tried."""
 
     # Observation
     watching_since: datetime | None = None
@@ -90,6 +112,16 @@ class Case:
     def filed_at(self) -> datetime:
         assert self.at is not None
         return self.at
+
+    @property
+    def counts_from(self) -> datetime:
+        """When it was filed, unless its file was dated in the future."""
+        return self.met_at or self.filed_at
+
+    @property
+    def proposal(self) -> object:
+        """All that the user must have been shown for their answer to count."""
+        return self.questions if self.kind == "checkin" else sorted(self.terms.items())
 
     @property
     def terms(self) -> dict[str, str]:
@@ -109,6 +141,12 @@ class Case:
     @property
     def open_questions(self) -> list[str]:
         return [question for question in self.questions if question not in self.answered]
+
+    def answered_by(self, named: list[str]) -> list[str]:
+        """The question that was last asked, and any other open one among those named."""
+        asked = [self.asked] if self.asked else self.open_questions[:1]
+        spelled = {_bare(each) for each in named}
+        return [*asked, *(each for each in self.open_questions if _bare(each) in spelled and each not in asked)]
 
     def take_answer(self, previous: dict[str, str | None], now: datetime) -> None:
         """The plan has been written as last asked. The first value known for a field is the one to go back to."""

@@ -6,6 +6,7 @@ from typing import Literal
 import attrs
 
 from turnchart.machines.core.events import about, host_event, not_blank, timer_event, user_event
+from turnchart.machines.core.questions import SayDelivered
 from turnchart.machines.core.times import read_duration
 from turnchart.machines.errors import InvalidEvent
 
@@ -100,7 +101,7 @@ class BringUp:
 
 
 @host_event("delivered", rule="N1")
-class Delivered:
+class Delivered(SayDelivered):
     """The separator and the opener have reached the user."""
 
     changes: dict[str, str] = about(
@@ -126,6 +127,7 @@ class Answer:
 
     text: str = about("What they told you.", validator=not_blank)
     words: str = about(_WORDS, default="")
+    questions: list[str] = about("If it answers more than you asked: each such question, as listed.", factory=list)
 
 
 @host_event("enough", rule="N6", model=True)
@@ -133,7 +135,7 @@ class Enough:
     """You have learned roughly what was needed, so the remaining questions can be skipped."""
 
 
-@user_event("agree", rule="N9")
+@user_event("agree", rule="N9", answers="opener", stand_in=True)
 class Agree:
     """The user clearly accepted the change to their plan."""
 
@@ -150,9 +152,10 @@ class Refuse:
 
 @user_event("hesitate", rule="N5")
 class Hesitate:
-    """The user voiced any doubt, worry or objection, short of saying no."""
+    """The user voiced any doubt, worry or objection, short of saying no, or asked why."""
 
     words: str = about(_WORDS, default="")
+    asks_why: bool = about("True if they want to know the reason.", default=False)
 
 
 @user_event("counter", rule="N5")
@@ -198,6 +201,13 @@ class PlanFailed:
     """The last update_plan could not be carried out, and the plan is untouched."""
 
     reason: str = about("Why not.", default="")
+
+
+@host_event("plan_checked", rule="N7")
+class PlanChecked:
+    """The proposal was tried against the plan as it now stands, with nothing written."""
+
+    obstacle: str = about("Why the plan could not take it; empty if it could.", default="")
 
 
 @host_event("retry", rule="N7")

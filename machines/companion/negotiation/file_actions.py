@@ -2,16 +2,16 @@
 
 from datetime import datetime
 
-from turnchart.machines.companion.base import CompanionChart
 from turnchart.machines.companion.negotiation import events
 from turnchart.machines.companion.negotiation.data import Case
+from turnchart.machines.companion.negotiation.opener import WithOpener
 from turnchart.machines.core.callbacks import action
 from turnchart.machines.core.wording import one_line
 
 MOST_NOTES = 10
 
 
-class FileActions(CompanionChart[Case]):
+class FileActions(WithOpener):
     @action("progress", rule="N11")
     def file_case(self, filed: events.Open) -> None:
         case = self.data
@@ -24,13 +24,16 @@ class FileActions(CompanionChart[Case]):
             filed.watch,
         )
         case.added, case.prose, case.at_text = filed.added, filed.prose, filed.at_text
+        case.met_at = self._local_now() if case.filed_at > self.now else None
 
     @action(rule="N11")
     def resume_case(self, filed: events.Open) -> None:
         """Carry on from its progress block. A plan change under discussion is never accepted by default."""
         case, found = self.data, filed.resume
         assert found is not None
-        case.ever_offered = case.separator_seen = case.put = True
+        case.separator_seen = True
+        self._put_terms()
+        self._confirm_terms(self.world.moment)
         case.answers, case.answered, case.deferred = found.answers, found.answered, found.deferred[-MOST_NOTES:]
         if found.stage == "observing" and case.kind == "plan-change":
             case.in_force, case.applied, case.previous = True, dict(case.changes), found.previous
@@ -57,8 +60,14 @@ class FileActions(CompanionChart[Case]):
     def raise_afresh(self) -> None:
         """The user has not had it as it now stands."""
         case = self.data
-        case.offered = case.put = False
         case.rests_until = case.problem = None
+        case.obstacle = ""
+        if self._opener:
+            self._opener.void()
+
+    @action(rule="N7")
+    def note_obstacle(self, checked: events.PlanChecked) -> None:
+        self.data.obstacle = one_line(checked.obstacle, 1000)
 
     @action(rule="N11")
     def note_withdrawal(self) -> None:

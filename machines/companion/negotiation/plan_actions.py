@@ -9,26 +9,36 @@ from turnchart.machines.core.wording import one_line
 
 
 class PlanActions(CompanionChart[Case]):
+    @action(rule="N7")
+    def want_change(self) -> None:
+        self.data.wanted = "apply"
+
+    @action(rule="N9")
+    def want_revert(self) -> None:
+        self.data.wanted = "revert"
+
+    @action(rule="N7")
+    def want_nothing(self) -> None:
+        self.data.wanted = None
+
     @action("update_plan", rule="N7")
     def ask_to_apply(self) -> None:
-        """Write the proposal's fields, once any earlier update has been answered."""
+        """Write the proposal's fields."""
         case = self.data
-        if case.awaiting is None:
-            case.awaiting, case.sent = "apply", case.terms
-            self.emit(UpdatePlan(dict(case.sent), case.filed_at, added=list(case.added)))
+        case.awaiting, case.sent = "apply", case.terms
+        self.emit(UpdatePlan(dict(case.sent), case.filed_at, added=list(case.added)))
 
     @action("update_plan", rule="N9")
     def ask_to_revert(self) -> None:
-        """Write the previous values back, once any earlier update has been answered."""
+        """Write the previous values back."""
         case = self.data
-        if case.awaiting is None:
-            case.awaiting = "revert"
-            values = {field: self._not_refused(field, value) for field, value in case.previous.items()}
-            self.emit(UpdatePlan(values, case.filed_at, revert=True, expected=dict(case.applied)))
-            if not case.applied:
-                self.report("N9", "the proposal never named its fields: restore the plan by hand")
-            if lost := [field for field in case.applied if field not in case.previous]:
-                self.report("N9", f"plan_updated gave no previous value for {', '.join(lost)}: restore it by hand")
+        case.awaiting = "revert"
+        values = {field: self._not_refused(field, value) for field, value in case.previous.items()}
+        self.emit(UpdatePlan(values, case.filed_at, revert=True, expected=dict(case.applied)))
+        if not case.applied:
+            self.report("N9", "the proposal never named its fields: restore the plan by hand")
+        if lost := [field for field in case.applied if field not in case.previous]:
+            self.report("N9", f"plan_updated gave no previous value for {', '.join(lost)}: restore it by hand")
 
     @action(rule="N7")
     def take_result(self, updated: events.PlanUpdated) -> None:
@@ -45,13 +55,18 @@ class PlanActions(CompanionChart[Case]):
             self.report("N9", f"not restored, and left as the plan now has it: {self._kept()}")
 
     @action(rule="N7")
-    def drop_request(self) -> None:
-        """The user has moved on, so its failure does not matter."""
+    def end_request(self, failed: events.PlanFailed) -> None:
+        """Show the host the reason, unless the user has since asked for something else."""
+        if self.data.wanted is None:
+            self._show(failed)
         self.data.awaiting = None
 
     @action(rule="N7")
     def show_failure(self, failed: events.PlanFailed) -> None:
         """Show the host the reason, and log nothing."""
+        self._show(failed)
+
+    def _show(self, failed: events.PlanFailed) -> None:
         case = self.data
         case.awaiting, case.problem = None, one_line(failed.reason, 1000) or "the plan could not be updated"
         self.report("N7", case.problem)

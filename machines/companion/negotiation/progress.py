@@ -38,7 +38,7 @@ def progress_of(chart: CompanionChart[Case], now: datetime) -> Progress | None:
         obtained=list(case.answers),
         missing=case.open_questions,
         done=done,
-        next=f"PLAN.md 未能更新，需要处理：{case.problem}" if case.problem else upcoming,
+        next=_trouble(case) or upcoming,
         deferred=list(case.deferred),
         updated_at=now,
         watch=case.watched if observing else None,
@@ -47,3 +47,9 @@ def progress_of(chart: CompanionChart[Case], now: datetime) -> Progress | None:
         clear_rounds=case.clear_rounds if observing else None,
         rounds_needed=(case.rounds_needed or chart.policy.clear_rounds) if observing else None,
     )
+
+
+def _trouble(case: Case) -> str:
+    if case.problem:
+        return f"PLAN.md 未能更新，需要处理：{case.problem}"
+    return case.obstacle and f"PLAN.md 无法这样改，暂不提出，需要处理：{case.obstacle}"

@@ -30,12 +30,21 @@ class NegotiationProperties(Properties):
     rounds_needed: int | None = None
     proposal: Fields = ()
     withdrawn: bool = False
+    blocked: bool = False
 
     # The conversation
     told: bool = False
     """Whether the proposal, as it now stands, has been said to the user."""
     heard: bool = False
     """Whether that is known to have arrived."""
+    said: Fields | None = None
+    """The terms in the last message that put them."""
+    said_others: bool = False
+    """Whether different ones were put before."""
+    unread: bool = False
+    distress_at: datetime | None = None
+    stopped: bool = False
+    silent_at: datetime | None = None
     separator_arrived: bool = False
     raised_at: datetime | None = None
     parked_at: datetime | None = None
@@ -62,9 +71,38 @@ class NegotiationProperties(Properties):
         first = seen.says[0].text == "🏁 ——— 方 案 调 优 ——— 🏁" and seen.labels[:2] == ["say:separator", "say:opener"]
         return first and not self.separator_arrived
 
+    @always("N1", "a yes or a default applies exactly the terms that were shown", on=["agree", *SILENCES])
+    def applies_what_was_shown(self, seen: Seen) -> bool:
+        if self.question or not (seen.name == "agree" or self._defaults(seen)):
+            return True
+        stands_in = seen.name == "agree" and self.told and not self.said_others
+        return (self.heard or stands_in) and dict(self.said or ()) == self._terms()
+
+    @always("N4", "never by default after a message that nobody read", on=SILENCES)
+    def silence_is_silence(self, seen: Seen) -> bool:
+        return not (self.unread and self._defaults(seen))
+
+    @always("N4", "messages close together are one silence", on="no_stance")
+    def counts_a_burst_once(self, seen: Seen) -> bool:
+        burst = self.silent_at is not None and seen.at - self.silent_at < seen.policy.silence_gap
+        return not burst or not (seen.labels or "parked" in seen.states)
+
+    @always("N7", "what the plan cannot take is not raised", on="say:opener")
+    def raises_only_what_can_work(self, seen: Seen) -> bool:
+        return not self.blocked
+
     @always("G2", "nothing is brought up in a crisis", on="bring_up")
     def waits_out_a_crisis(self, seen: Seen) -> bool:
         return not seen.crisis
+
+    @always(
+        "G6",
+        "in distress, or after stop, nothing is brought up or accepted by default",
+        on=["say:opener", "say:follow_up", *SILENCES],
+    )
+    def waits_out_a_hold(self, seen: Seen) -> bool:
+        held = self.stopped or (self.distress_at and seen.at - self.distress_at < seen.policy.distress_hold)
+        return not (held and (seen.says or self._defaults(seen)))
 
     @always("N2", "bringing one up parks no other", on="interrupted")
     def waits_its_turn(self, seen: Seen) -> bool:
@@ -160,6 +198,13 @@ class NegotiationProperties(Properties):
         self._follow_plan(seen)
         self._follow_talk(seen)
         self._follow_file(seen)
+        self._follow_terms(seen)
+
+    def overhear(self, seen: Seen) -> None:
+        if seen.name == "distress":
+            self.distress_at = seen.at
+        if seen.name in ("stop", "resume"):
+            self.stopped = seen.name == "stop"
 
     def _terms(self) -> dict[str, str | None]:
         return {field: dict(self.countered).get(field, value) for field, value in self.proposal}
@@ -200,13 +245,19 @@ class NegotiationProperties(Properties):
 
     def _follow_talk(self, seen: Seen) -> None:
         name = seen.name
-        self.told = self.heard if name == "crisis" else self.told or "say:opener" in seen.labels
+        lost = name in ("crisis", "hushed", "say_failed")
+        self.told = self.heard if lost else self.told or any(each.receipt for each in seen.says)
         if name in WORDS or name in ("answer", "delivered"):
-            self.heard, self.separator_arrived, self.parked_at = self.told, True, None
+            self.heard = self.heard or (self.told and not self.said_others) or name == "delivered"
+            self.told, self.separator_arrived, self.parked_at = self.told or self.heard, True, None
+        if "say:follow_up" in seen.labels and name == "no_stance":
+            self.silent_at = seen.at
+        elif name in (*WORDS, "answer") or "in_conversation" not in seen.states:
+            self.silent_at = None
         if name == "delivered" and self.raised_at is None:
             self.raised_at, self.no_stances = seen.at, 0
-        elif name == "no_stance" and "say:follow_up" in seen.labels:
-            self.no_stances += self.raised_at is not None
+        elif name == "no_stance" and "in_conversation" in seen.states:
+            self.no_stances += self.raised_at is not None and "say:follow_up" in seen.labels
         elif name in (*WORDS, *SILENCES, "answer", "crisis", "interrupted", "revised", "terms", "withdraw"):
             self.raised_at, self.no_stances = None, 0
         if name in SILENCES and "parked" in seen.states:
@@ -222,7 +273,7 @@ class NegotiationProperties(Properties):
         name, event = seen.name, seen.event
         if name in ("open", "revised"):
             whole = name == "open" or event.whole
-            self.filed_at = (event.at or seen.at) if name == "open" else self.filed_at
+            self.filed_at = min(event.at or seen.at, seen.at) if name == "open" else self.filed_at
             self.question = self.question if event.kind is None else event.kind == "checkin"
             self.proposal = tuple((event.changes or {}).items()) if whole or event.changes else self.proposal
             self.timeout = event.timeout or (None if whole else self.timeout)
@@ -232,9 +283,24 @@ class NegotiationProperties(Properties):
         if name in ("withdraw", "restored"):
             self.withdrawn = name == "withdraw"
         if name in ("revised", "terms") or (name == "restored" and "observing" not in seen.states):
-            self.told = self.heard = False
+            self.told = self.heard = self.blocked = False
+        if name == "plan_checked":
+            self.blocked = bool(event.obstacle)
         if name == "open" and event.resume:
             self._resume(event.resume, seen)
+
+    def _follow_terms(self, seen: Seen) -> None:
+        name = seen.name
+        puts = any(each.receipt for each in seen.says)
+        self.unread |= name == "unread"
+        if puts or (name == "open" and seen.event.resume) or (name == "delivered" and seen.event.changes):
+            terms = tuple(self._terms().items())
+            if self.said not in (None, terms) and name != "delivered":
+                # A counter-offer is the user's own, so a yes after it can mean nothing else.
+                self.said_others, self.heard, self.unread = name != "counter", False, False
+            self.said = terms
+        elif name == "counter":
+            self.told = self.heard = False
 
     def _resume(self, found: Any, seen: Seen) -> None:
         self.told = self.heard = self.separator_arrived = True

@@ -17,12 +17,15 @@ STRAY_COUNTER = Send("counter", {"changes": {"步数": "0"}})
 ANSWER = Send("answer", {"text": "十一点"}, when=lambda case, _: case.answers < 2)
 CLEAR, RECURRED = (Send("observe", {"clear": clear}) for clear in (True, False))
 UPDATED = Send("plan_updated", lambda case, _: {"previous": case.values_asked_for()})
+REVISED = Send("revised", {"changes": {"碳水": "150g"}})
+BLOCKED = Send("plan_checked", {"obstacle": "no such field"})
+UNREAD = Send("unread", when=lambda case, _: not case.unread)
 RAISE = ("bring_up", "delivered")
 BOOKKEEPING = (
     *("attended_at", "attended_turn", "user_response", "problem", "applied_at", "watching_since", "deferred"),
-    *("answered", "seen"),
+    *("answered", "seen", "first_offered", "followed_up", "offered"),
 )
-TIMES = (*BOOKKEEPING, "at", "filed_at", "raised_at", "rests_until", "parked_at", "timers")
+TIMES = (*BOOKKEEPING, "at", "filed_at", "raised_at", "rests_until", "parked_at", "timers", "silent", "silent_at")
 
 
 def _data(send: Send) -> dict[str, Any]:
@@ -55,6 +58,23 @@ SEARCHES = (
         steps=1500,
     ),
     Search(
+        "receipts, and terms that change",
+        [*RAISE, "say_failed", "agree", "hesitate", COUNTER, REVISED, UPDATED, BLOCKED, "plan_checked"],
+        setup=[PLAN],
+        calendar=None,
+        ignore=TIMES,
+        steps=1500,
+    ),
+    Search(
+        "unread messages, bursts and holds",
+        [*RAISE, UNREAD, "no_stance", REVISED, "outreach.distress"],
+        setup=[PLAN],
+        waits=["silence_gap"],
+        calendar=None,
+        ignore=BOOKKEEPING,
+        steps=1200,
+    ),
+    Search(
         "questions",
         [*RAISE, ANSWER, "enough", "agree", "refuse", "hesitate", COUNTER, "no_stance", "crisis"],
         setup=[QUESTIONS],
@@ -74,7 +94,7 @@ SEARCHES = (
         "the file changes",
         [
             *(*RAISE, "agree", "refuse", "hesitate", UPDATED, "plan_failed", "withdraw", "restored"),
-            *(Send("revised", {"changes": {"碳水": "150g"}}), Send("defer", {"task": "周报"})),
+            *(REVISED, Send("defer", {"task": "周报"})),
         ],
         setup=[PLAN, *RAISE],
         calendar=None,

@@ -102,9 +102,9 @@ class Actions(Timers):
     @action("say:reminder", "tell:negotiation.bring_up", rule="O3", timers=[events.Evening])
     def remind_and_bring_up(self) -> None:
         """A bare reminder, and then the oldest pending negotiation."""
-        pending = self.world.ask_each(queries.PENDING_SINCE)
+        pending = {key: since for key, since in self.world.ask_each(queries.PENDING_SINCE).items() if since}
         self.say_varied("reminder", "text", first=self._never_spoke())
-        self.tell("negotiation", BringUp(), min(pending, key=lambda case: pending[case] or self.now))
+        self.tell("negotiation", BringUp(), min(pending, key=lambda case: pending[case]))
         self.mark("opening")
         self._evening_is_spent()
 

@@ -105,7 +105,7 @@ class Guards(Timers):
 
     @guard("a negotiation is pending", rule="O3")
     def negotiation_pending(self) -> bool:
-        return bool(self.world.ask_each(queries.PENDING_SINCE))
+        return any(self.world.ask_each(queries.PENDING_SINCE).values())
 
     @guard("{unanswered_limit} in a row", rule="O6")
     def too_many_unanswered(self) -> bool:

@@ -10,10 +10,11 @@ from typing import Any
 
 import attrs
 
-from turnchart.machines.companion.negotiation import Open, Resume, Revised
+from turnchart.machines.companion.negotiation import Open, Progress, Resume, Revised
 from turnchart.machines.companion.negotiation.data import Case
 from turnchart.machines.companion.negotiation.progress import OBSERVING, PENDING, WAITING
 from turnchart.machines.core.codec import read_event, to_plain
+from turnchart.machines.core.questions import digest
 from turnchart.machines.core.times import from_wall, show_duration
 from turnchart.machines.errors import InvalidEvent
 from turnchart.store.companion.workspace import markdown, terms
@@ -21,16 +22,16 @@ from turnchart.store.companion.workspace.errors import FileError, FileUnavailabl
 from turnchart.store.companion.workspace.folder import Folder
 from turnchart.store.companion.workspace.history import HISTORY, read_history
 from turnchart.store.companion.workspace.intervention import Intervention, read_intervention
-from turnchart.store.companion.workspace.marker import Marker, read_marker
+from turnchart.store.companion.workspace.marker import Marker, read_marker, read_time
 from turnchart.store.companion.workspace.plan import PLAN, Values
-from turnchart.store.companion.workspace.progress import Block, has_progress, read_progress
+from turnchart.store.companion.workspace.progress import Block, entries_of, has_progress, read_progress, write_progress
 from turnchart.store.companion.workspace.textfile import TextFile
 
 MACHINE = "negotiation"
-WITH_A_FILE = ("undecided", "applying", "observing", "reverting")
 
 _SAVING_SECONDS = 10
 _LONGEST_NAME = 200
+_STAMP = "written_for"
 
 
 @attrs.frozen
@@ -69,8 +70,26 @@ class CaseFile:
             name = f"{name[:_LONGEST_NAME]}~{zlib.crc32(os.fsencode(name)):08x}"
         return f"{name}@{self.at(zone).astimezone(UTC).isoformat().replace('+00:00', 'Z')}"
 
-    def opening(self, folder: Folder, zone: tzinfo) -> Open:
-        resume = self._resume(folder, read_progress(self.file))
+    @property
+    def stamp(self) -> str:
+        """What ties a progress block to this name, this date and these terms."""
+        content = self.content
+        changes = [(each.field, each.old, each.new, each.added) for each in content.changes]
+        return digest([self.file.name, content.marker.at_text, content.questions, changes, content.prose])
+
+    @property
+    def is_stamped(self) -> bool:
+        return self.stamp in self._block_values(_STAMP)
+
+    def with_progress(self, progress: Progress, case: Case) -> TextFile:
+        """Raises `FileError` for a half-written file, whose writer would lose the rest if it were replaced now."""
+        *entries, updated_at = entries_of(progress)
+        stamp = "earlier terms" if self.revision(case) else self.stamp
+        return write_progress(self.file, [*entries, (_STAMP, stamp), updated_at])
+
+    def opening(self, folder: Folder, zone: tzinfo, *, afresh: bool = False) -> Open:
+        block = read_progress(self.file)
+        resume = None if afresh or self._has_foreign_block(zone) else self._resume(folder, block)
         at_text = self.content.marker.at_text
         proposal = self._proposal(resume.previous if resume else {}, {})
         return Open(at=self.at(zone), at_text=at_text, file=self.file.name, resume=resume, **proposal)
@@ -103,6 +122,18 @@ class CaseFile:
         ):
             raise self._cut_short()
         return Revised(whole=True, **now)
+
+    def _has_foreign_block(self, zone: tzinfo) -> bool:
+        """Whether the block was written for other terms, or before the date that the file now bears."""
+        if self._block_values(_STAMP):
+            return not self.is_stamped
+        times = map(read_time, self._block_values("updated_at"))
+        # By day, since a block that was written by hand may give no more than that.
+        return any(_zoned(each, zone).date() < self.at(zone).astimezone(zone).date() for each in times if each)
+
+    def _block_values(self, label: str) -> list[str]:
+        labelled = filter(None, map(markdown.labelled, self.file.lines))
+        return [markdown.plain(text).strip() for name, text in labelled if name.strip() == label]
 
     def _spelt_out(self, previous: Values, shown: dict[str, str]) -> Intervention:
         """Raises `FileError` where the plan does not fit the changes."""
@@ -171,9 +202,11 @@ def _parsed(file: TextFile) -> CaseFile:
 
 
 def _moment(marker: Marker, zone: tzinfo) -> datetime:
-    if marker.at.tzinfo:
-        return marker.at
-    return datetime.fromisoformat(from_wall(marker.at, zone).astimezone(zone).isoformat())
+    return marker.at if marker.at.tzinfo else datetime.fromisoformat(_zoned(marker.at, zone).isoformat())
+
+
+def _zoned(moment: datetime, zone: tzinfo) -> datetime:
+    return (moment if moment.tzinfo else from_wall(moment, zone)).astimezone(zone)
 
 
 def _age(folder: Folder, name: str) -> float:

@@ -16,6 +16,7 @@ from turnchart.machines.core.subject_chart import Configure
 from turnchart.machines.core.times import to_micros
 from turnchart.machines.errors import SnapshotError
 from turnchart.runtime.base import BaseRuntime
+from turnchart.runtime.companion.failed_changes import unconfirmed
 from turnchart.runtime.companion.workspace.case_files import MACHINE, belongs_to
 from turnchart.runtime.companion.workspace.pattern import Pattern
 from turnchart.runtime.companion.workspace.reading import Reading
@@ -183,6 +184,8 @@ class WorkspaceLink(Connector):
             answer = self._folded(Result.of(entry))
             remark = answer if answer.reason else folded
             effects = [*folded.effects, *answer.effects]
+            if entry.event == "plan_failed" and entry.reason:
+                effects = unconfirmed(self.runtime, result.subject, effects)
             folded = attrs.evolve(folded, state=answer.state, effects=effects, rule=remark.rule, reason=remark.reason)
         return folded
 

@@ -4,12 +4,16 @@ from typing import Any
 
 import attrs
 
-from turnchart.machines.companion.negotiation import Restored, Retry, Withdraw
+from turnchart.machines.companion.negotiation import Open, PlanChecked, Restored, Retry, Withdraw
+from turnchart.machines.companion.negotiation.data import Case
+from turnchart.machines.companion.negotiation.guards import OPEN
 from turnchart.machines.core.codec import check_name
 from turnchart.machines.core.instance import Instance
+from turnchart.machines.core.wording import one_line
 from turnchart.machines.errors import InvalidEvent, SnapshotError
-from turnchart.runtime.companion.workspace.case_files import MACHINE, WITH_A_FILE, CaseFile, belongs_to
+from turnchart.runtime.companion.workspace.case_files import MACHINE, CaseFile, belongs_to
 from turnchart.runtime.companion.workspace.memory_reading import memory_requests
+from turnchart.runtime.companion.workspace.preview import preview_case
 from turnchart.runtime.engine.result import Request
 from turnchart.runtime.engine.subject import Subject
 from turnchart.store.companion.workspace import plan
@@ -33,7 +37,7 @@ class Reading:
         return self
 
     def _read_cases(self) -> None:
-        live = [each for each in self.subject.peers(MACHINE, WITH_A_FILE) if each.data.file]
+        live = [each for each in self.subject.peers(MACHINE, OPEN) if each.data.file]
         try:
             # A volume that is not mounted has not withdrawn anything.
             if live and not self.folder.root.is_dir():
@@ -63,7 +67,7 @@ class Reading:
             return
         own = own or self.subject.stored(MACHINE, check_name("key", found.key(zone)))
         if not own:
-            self._send(MACHINE, found.opening(self.folder, zone), found.key(zone))
+            self._open(found)
         elif own.state == "withdrawn":
             found.revision(own.data)
             if not self.subject.refusal(MACHINE, Restored(), own.key):
@@ -73,6 +77,33 @@ class Reading:
             raise FileError(name, cause, 1)
         elif (revised := found.revision(own.data)) and "undecided" in own.states:
             self._send(MACHINE, revised, own.key)
+            proposed = {"changes": revised.changes or {}, "added": revised.added or []}
+            self._try_on_plan(own.key, attrs.evolve(own.data, obstacle="", **proposed))
+        elif own.state in ("pending", "parked"):
+            self._try_on_plan(own.key, own.data)
+
+    def _open(self, found: CaseFile) -> None:
+        zone = self.subject.zone
+        filed, key = found.opening(self.folder, zone), found.key(zone)
+        if filed.resume and not found.is_stamped and self._is_refiled(filed):
+            filed = found.opening(self.folder, zone, afresh=True)
+        self._send(MACHINE, filed, key)
+        if not filed.resume:
+            self._try_on_plan(key, Case(changes=filed.changes, added=filed.added))
+
+    def _is_refiled(self, filed: Open) -> bool:
+        """Whether a block with no stamp was written for a case that is known under another name or date (N11)."""
+        known = (each.data for each in self.subject.peers(MACHINE, ["filed"]) if each.data.file)
+        return any(
+            case.file == filed.file or (case.at == filed.at and not self.folder.path(case.file).exists())
+            for case in known
+        )
+
+    def _try_on_plan(self, key: str, case: Case) -> None:
+        """A proposal that the plan cannot take is not raised (N7)."""
+        error = preview_case(attrs.evolve(case, in_force=False), self.folder).error
+        if (obstacle := one_line(error or "", 1000)) != case.obstacle:
+            self._send(MACHINE, PlanChecked(obstacle), key)
 
     def _could_revert(self, case: Instance) -> bool:
         if case.data.awaiting:

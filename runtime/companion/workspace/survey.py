@@ -140,7 +140,7 @@ def _standing(subject: Subject, instance: Instance) -> Standing:
 
 def _unraised(subject: Subject, case: Case) -> list[str]:
     limit = subject.policy.default_after
-    if case.put or case.separator_seen or subject.now - case.filed_at <= limit:
+    if case.put or case.separator_seen or subject.now - case.counts_from <= limit:
         return []
     return [f"not raised, though it was filed over {show_duration(limit)} ago"]
 
@@ -148,9 +148,11 @@ def _unraised(subject: Subject, case: Case) -> list[str]:
 def _next(subject: Subject, instance: Instance) -> str:
     case: Case = instance.data
     due = _local(subject, instance.due)
+    if case.obstacle and instance.state in ("pending", "parked"):
+        return "is not raised until the plan can take it"
     return {
         "pending": "awaits delivery" if case.offered else "comes up at the next turn or evening reminder",
-        "raised": f"{'parked' if case.hesitated else 'accepted by default'} at {due} if unanswered",
+        "raised": f"{'parked' if case.hesitated or case.unread else 'accepted by default'} at {due} if unanswered",
         "collecting": f"{len(case.open_questions)} left to ask",
         "negotiating": f"parked at {due} if unanswered",
         "parked": f"comes up again from {_local(subject, case.rests_until)}" if case.rests_until else "comes up again",

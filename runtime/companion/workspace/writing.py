@@ -20,7 +20,6 @@ from turnchart.store.companion.workspace.errors import FileChanged, FileError, F
 from turnchart.store.companion.workspace.folder import Folder
 from turnchart.store.companion.workspace.history import HISTORY, Entry, append_entry
 from turnchart.store.companion.workspace.memory import MEMORY, remember
-from turnchart.store.companion.workspace.progress import entries_of, write_progress
 from turnchart.store.companion.workspace.textfile import TextFile
 from turnchart.store.records import Queued
 
@@ -109,11 +108,10 @@ class Writing:
         elif case.file and belongs_to(file := folder.read(case.file), case, zone):
             if isinstance(effect, DeleteFile):
                 folder.delete(file)
-            elif isinstance(effect, Progress):
-                # Raises for a half-written file, whose writer would lose the rest if it were replaced now.
-                if found := CaseFile.read(folder, case.file):
-                    found.revision(case)
-                folder.save(write_progress(file, entries_of(effect)))
+            elif isinstance(effect, Progress) and (found := CaseFile.read(folder, case.file)):
+                if found.file != file:
+                    raise FileChanged(case.file, "it changed while it was being read")
+                folder.save(found.with_progress(effect, case))
         return None
 
     def _update_plan(self, row: Queued, effect: UpdatePlan, case: Case, zone: tzinfo) -> PlanUpdated | PlanFailed:

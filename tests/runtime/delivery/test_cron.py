@@ -30,7 +30,7 @@ def why(wall):
 def test_tick_prints_only_the_words_or_the_silence_token_and_no_warning(tmp_path):
     shutil.copytree(SAMPLE, "ws")
     (tmp_path / "ws/BROKEN-INTERVENTION.md").write_text("no marker")
-    tick = ("tick", "--workspace", "ws", "--silence", "NO_REPLY")
+    tick = ("tick", "--workspace", "ws", "--silence", "NO_REPLY", "--assume-delivered")
     spoken = turnchart_process(*tick, *at("02T21:30"))
     reminder, separator, opener = spoken.out.strip().split("\n\n")
     assert (separator, spoken.err) == (SEPARATOR, "") and "今天" in reminder and "1,600" in opener

@@ -114,6 +114,7 @@ def test_n4_one_message_is_one_silence(chat):
         silence = ("negotiation_no_stance", {"words": words})
         assert chat.say(silence, "negotiation_no_stance", id="m") == ["say:follow_up"]
     assert case.state == "raised"
+    chat.wait(minutes=30)
     assert chat.say("negotiation_no_stance") == ["update_plan"]
 
 

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from datetime import timedelta
 
 import pytest
 from commands import turnchart
@@ -60,9 +61,10 @@ def listed(run, *flags, code=0):
     ],
     ids=["agreement", "default", "refusal", "counter", "observation", "reversal"],
 )
-def test_the_sample_by_the_name_of_its_file(send, mei, events, state, plan):
+def test_the_sample_by_the_name_of_its_file(send, mei, freezer, events, state, plan):
     data = {"counter": {"changes": {"蛋白质": "90 g"}}, "observe": {"clear": True}}
     for event in ["bring_up", "delivered", *events.split()]:
+        freezer.tick(timedelta(minutes=30))
         result = send(event, **data.get(event, {}))
     assert (result["key"], result["state"], (mei / "PLAN.md").read_text("utf-8")) == (CHANGE_KEY, state, plan)
     assert (mei / CHANGE).exists() == (state == "observing")

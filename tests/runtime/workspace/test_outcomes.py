@@ -104,8 +104,10 @@ def test_a_repeated_id_gives_the_same_result_and_writes_nothing(desk):
 
 
 def test_a_missing_field_parks_the_case_and_changes_nothing(desk):
+    desk.raised(desk.change)
     desk.edit("PLAN.md", "蛋白质", "蛋白")
-    result = desk.raised(desk.change).send("agree")
+    result = desk.change.send("agree")
+    assert "没改成" in result.effects[0].text
     assert (result.state, result.rule) == ("parked", "N7")
     assert "PLAN.md: there is no field '蛋白质' (the nearest is '蛋白', on line 17)" in result.reason
     assert (desk.read("PLAN.md"), desk.logged()) == (OLD_PLAN.replace("蛋白质", "蛋白"), [])
@@ -159,10 +161,10 @@ def test_prose_takes_only_fields_that_it_names(desk):
 def test_terms_put_prose_into_the_opener_and_can_be_mended_after_a_failure(desk):
     desk.write(CHANGE, sample(CHANGE).partition("- 每日")[0] + "把晚餐主食减半。\n")
     desk.change.send("terms", {"changes": {"主食": "半碗"}})
-    assert not desk.change.send("terms", {"changes": {"晚餐主食": "半碗"}}).accepted
-    assert "半碗" in desk.change.send("bring_up").effects[1].text
-    assert desk.change.send("agree").state == "parked"
+    assert "no field '主食'" in desk.change.send("bring_up").reason
     assert desk.change.send("terms", {"changes": {"晚餐主食": "半碗"}}).state == "pending"
+    assert not desk.change.send("terms", {"changes": {"晚餐主食": "不吃"}}).accepted
+    assert "半碗" in desk.change.send("bring_up").effects[1].text
     desk.raised(desk.change).send("agree")
     assert desk.read("PLAN.md") == OLD_PLAN.replace("1 碗", "半碗")
 

@@ -227,12 +227,13 @@ def test_no_subject_leads_outside(tmp_path, subject):
 
 @pytest.mark.parametrize("name", ["PLAN.md", HISTORY, "MEMORY.md", ASK])
 def test_no_link_leads_outside(desk, tmp_path, name):
+    desk.raised(desk.change)
     outside, text = tmp_path / "outside.md", desk.read(name) or "# History\n"
     outside.write_text(text, "utf-8")
     (desk.root / name).unlink(missing_ok=True)
     (desk.root / name).symlink_to(outside)
     desk.runtime.machine("checkin", "mei").send("annoyed", {"lasting": True})
-    result = desk.raised(desk.change).send("agree")
+    result = desk.change.send("agree")
     assert outside.read_text("utf-8") == text
     assert f"{name}: it leads outside the workspace" in f"{result.reason} {desk.problems()}"
 
