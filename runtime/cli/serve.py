@@ -24,10 +24,11 @@ _DEFAULTS: dict[str, Any] = {"host": "127.0.0.1", "port": 8765}
 @click.option("--port", type=click.IntRange(0, 65535), help="0 takes a free one.  [default: 8765]")
 @click.option("--host", help="The address to listen on.  [default: 127.0.0.1]")
 @click.option("--watch-stdin", is_flag=True, help="Stop when standard input closes, as it does if the parent dies.")
+@click.option("--no-timers", is_flag=True, help="Fire timers only on POST /v1/tick.")
 @click.option("--testing", is_flag=True, help="Take any `at`, and fire timers only when PUT /v1/clock sets the clock.")
 @click.option("--openapi", is_flag=True, help="Print the OpenAPI document, and exit.")
 @common
-def serve(options: Options, watch_stdin: bool, testing: bool, openapi: bool, **flags: Any) -> None:
+def serve(options: Options, watch_stdin: bool, no_timers: bool, testing: bool, openapi: bool, **flags: Any) -> None:
     """Serve turns, events and the outbox over HTTP, and fire the timers.
 
     Clients send the token that is in the environment variable TURNCHART_TOKEN.
@@ -51,7 +52,8 @@ def serve(options: Options, watch_stdin: bool, testing: bool, openapi: bool, **f
     token, (retries, pace) = _token(), timing(options)
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     with listen(settings["host"], settings["port"]) as listener, options.open(clock=clock, metrics=metrics) as runtime:
-        service, (host, port) = Service(runtime, retries, clock), listener.getsockname()[:2]
+        service = Service(runtime, retries, clock, fires_timers=not (no_timers or testing))
+        host, port = listener.getsockname()[:2]
         url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
         def ready() -> None:

@@ -74,7 +74,7 @@ def run(
     if watch_stdin:
         then_stop(_read_to_the_end).start()
     firing = then_stop(timers.run)
-    if service.test_clock is None:
+    if service.fires_timers:
         firing.start()
     try:
         server.run([listener])

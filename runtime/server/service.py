@@ -38,6 +38,8 @@ class Service:
     retries: Retries = attrs.Factory(Retries)
     test_clock: MovableClock | None = None
     lanes: Lanes = attrs.Factory(Lanes)
+    fires_timers: bool = True
+    """If not, a client says when."""
 
     async def answer(self, subject: str | None, work: Callable[[], Any]) -> Response:
         return await self.lanes.run(subject, lambda: json_response(work()))
