@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from turnchart.store.records import Status
 
@@ -41,6 +41,11 @@ class Result(_Answer):
     duplicate: bool
 
 
+class Reading(_Answer):
+    messages: list[dict[str, str]]
+    answer_schema: dict[str, Any] = Field(alias="schema")
+
+
 class Started(_Answer):
     """A pack may add the key of the instance that the turn attends to, under its chart's name."""
 
@@ -51,6 +56,18 @@ class Started(_Answer):
     prompt: str
     """The section to add to the model's system prompt."""
     tools: list[dict[str, Any]]
+    reading: Reading | None
+    """In place of those two, if `text` was given: one request that asks a model what the user did."""
+
+
+class Outcome(Result):
+    error: str | None = None
+    """What was left unread, and why."""
+
+
+class Reported(_Answer):
+    id: str
+    results: list[Outcome]
 
 
 class Called(Result):
@@ -72,6 +89,11 @@ class Words(_Answer):
     options: list[str] = []
 
 
+class Bubble(Words):
+    model_config = ConfigDict(extra="allow")
+    id: str
+
+
 class Handoff(_Answer):
     to: str
     themes: list[str] = []
@@ -85,6 +107,10 @@ class Finished(_Answer):
     """How many of the last `say` items no call has shown."""
     handoff: Handoff | None = None
     effects: list[Effect]
+    outgoing: list[Bubble]
+    """What is not yet confirmed as delivered, in order. One with no `text` is for the model to word."""
+    brief: str
+    """How a model with no tools should write its reply."""
 
 
 class Confirmed(_Answer):

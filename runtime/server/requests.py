@@ -53,6 +53,11 @@ class ToolCall(Step):
     tools: Shape = "plain"
 
 
+class Report(Step):
+    answer: dict[str, Any] | str
+    """An object, or the model's JSON text."""
+
+
 class Receipt(Step):
     ids: list[Name] | None = None
     """Of items in `outgoing`. By default, all."""

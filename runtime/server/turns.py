@@ -8,7 +8,7 @@ from starlette.exceptions import HTTPException
 
 from turnchart.runtime.hosts import views
 from turnchart.runtime.server import answers
-from turnchart.runtime.server.requests import NewTurn, Step, SubjectName, ToolCall, TurnId
+from turnchart.runtime.server.requests import NewTurn, Receipt, Report, Step, SubjectName, ToolCall, TurnId
 from turnchart.runtime.server.service import Service
 from turnchart.runtime.turns import Turn
 from turnchart.runtime.turns.journal import MESSAGE, prefix_of
@@ -36,7 +36,8 @@ def add_routes(app: FastAPI, service: Service) -> None:
 
         def start() -> dict[str, Any]:
             turn = Turn(service.runtime, subject, id=body.id, at=service.moment(body.at), text=body.text)
-            return views.started(turn) | {"tools": views.tools(turn, body.tools)}
+            reading = None if body.text is None else turn.reading.to_dict()
+            return views.started(turn) | {"tools": views.tools(turn, body.tools), "reading": reading}
 
         return await service.answer(subject, start)
 
@@ -49,12 +50,27 @@ def add_routes(app: FastAPI, service: Service) -> None:
 
         return await step(subject, turn, body, call)
 
+    @app.post(_TURN + "/report", response_model=answers.Reported)
+    async def report_reading(subject: SubjectName, turn: TurnId, body: Report) -> Response:
+        """Apply a model's answer to the `reading`. One that is malformed or unclear gets 200, and changes nothing."""
+        return await step(subject, turn, body, lambda turn: views.confirmed(turn, turn.report(body.answer)))
+
     @app.post(_TURN + "/finish", response_model=answers.Finished)
     async def finish_turn(subject: SubjectName, turn: TurnId, body: Step) -> Response:
         """Bring up what is pending, and get all that the reply must say."""
-        return await step(subject, turn, body, views.finished_in_full)
+
+        def finish(turn: Turn) -> dict[str, Any]:
+            finished = views.finished_in_full(turn)
+            return finished | {"outgoing": [each.to_dict() for each in turn.outgoing], "brief": turn.brief}
+
+        return await step(subject, turn, body, finish)
 
     @app.post(_TURN + "/delivered", response_model=answers.Confirmed)
-    async def confirm_delivered(subject: SubjectName, turn: TurnId, body: Step) -> Response:
-        """Confirm that the reply has reached the user."""
-        return await step(subject, turn, body, lambda turn: views.confirmed(turn, turn.delivered()))
+    async def confirm_delivered(subject: SubjectName, turn: TurnId, body: Receipt) -> Response:
+        """Confirm that these bubbles have reached the user."""
+        return await step(subject, turn, body, lambda turn: views.confirmed(turn, turn.delivered(body.ids)))
+
+    @app.post(_TURN + "/failed", response_model=answers.Confirmed)
+    async def report_failed(subject: SubjectName, turn: TurnId, body: Receipt) -> Response:
+        """Say that these bubbles could not be sent."""
+        return await step(subject, turn, body, lambda turn: views.confirmed(turn, turn.failed(body.ids)))
