@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from turnchart.machines.core.instance import rename_state
     from turnchart.machines.core.pack import Pack
     from turnchart.machines.core.queries import Query
+    from turnchart.machines.core.questions import SayDelivered
     from turnchart.machines.core.states import Compound, Parallel, numbered, stay
     from turnchart.machines.manners.chart import Chart
     from turnchart.machines.manners.properties import Properties, Search, Seen, Send, always, eventually, keeps_timer
@@ -33,6 +34,7 @@ else:
         ".core.instance": ("rename_state",),
         ".core.pack": ("Pack",),
         ".core.queries": ("Query",),
+        ".core.questions": ("SayDelivered",),
         ".core.states": ("Compound", "Parallel", "numbered", "stay"),
         ".manners.chart": ("Chart",),
         ".manners.properties": ("Properties", "Search", "Seen", "Send", "always", "eventually", "keeps_timer"),
@@ -63,6 +65,7 @@ __all__ = [
     "Refusal",
     "Remember",
     "Say",
+    "SayDelivered",
     "Search",
     "Seen",
     "Send",

@@ -11,6 +11,7 @@ import attrs
 from turnchart.machines.core.base_properties import Search, Send
 from turnchart.machines.core.codec import read_event
 from turnchart.machines.core.outline import Outline
+from turnchart.machines.core.questions import Report
 from turnchart.machines.errors import InvalidEvent
 
 PROFILE = ("messages", "wrote_at", "marks")
@@ -40,7 +41,7 @@ def _payloads(kind: type) -> Iterator[dict[str, Any]]:
     fields = attrs.fields(attrs.resolve_types(kind))
     least = {each.name: _values(each.type)[0] for each in fields if each.default is attrs.NOTHING}
     yield least
-    for each in fields:
+    for each in () if issubclass(kind, Report) else fields:
         given = least.get(each.name, each.default)
         yield from (least | {each.name: value} for value in _values(each.type) if value != given)
 

@@ -9,6 +9,7 @@ from itertools import combinations
 import attrs
 
 from turnchart.machines.core.base_properties import LONGEST_WAIT
+from turnchart.machines.core.questions import REPORTS
 from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.judging.checklist import Checklist
 from turnchart.runtime.judging.judge import Breach
@@ -163,6 +164,7 @@ class Explorer:
             outline, sketch = self.checklist.registry[each.machine], run.sketches.get((each.machine, each.key))
             unborn = sketch is None and not outline.starts_quietly
             handled = unborn or each.name in outline.handled(sketch.states if sketch else outline.initial)
+            handled = handled or outline.events[each.name] in REPORTS
             if (handled or each.name in self.checklist.refusable[each.machine]) and run.allows(each):
                 yield Move(now, each)
         if self.plan.outages and (first := run.simulation.next_timer()):

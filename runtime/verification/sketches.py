@@ -76,7 +76,8 @@ class Sketcher:
             if instance.machine in self._ignored:
                 history = tuple((name, *states) for name, states in instance.history.items())
                 timers = {name: _seconds(instance.timers[name]) for name in sorted(instance.timers)}
-                fixed = [instance.states, history, *timers]
+                asked = [(name, q.status, bool(q.arrived), q.after_others) for name, q in instance.questions.items()]
+                fixed = [instance.states, history, *timers, *asked]
                 sketch = self._sketch(instance.data, instance.machine, instance.machine, fixed)
                 sketch.states, sketch.timers = instance.states, timers
                 sketches[instance.machine, instance.key] = sketch

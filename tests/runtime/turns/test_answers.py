@@ -6,8 +6,7 @@ from datetime import UTC, datetime, timedelta
 import attrs
 import pytest
 
-from turnchart.machines import Chart, State, action, host_event, stay, user_event
-from turnchart.machines.core.questions import SayDelivered
+from turnchart.machines import Chart, SayDelivered, State, action, host_event, stay, user_event
 from turnchart.machines.errors import ChartError, InvalidChart, InvalidEvent
 from turnchart.runtime import AsyncRuntime, Runtime, Turn
 from turnchart.runtime.operations import doctor
