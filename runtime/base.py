@@ -4,21 +4,22 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from functools import partial
 from itertools import islice
 from typing import Any, Self, TypeVar
 
 from turnchart.machines.core.base_policy import PacksPolicy
 from turnchart.machines.core.codec import check_name
-from turnchart.machines.core.subject_chart import SubjectChart
+from turnchart.machines.core.subject_chart import MOST_AHEAD, SubjectChart
 from turnchart.machines.core.times import check_moment, to_micros
-from turnchart.machines.errors import InvalidEvent, StoreError, TurnchartError
+from turnchart.machines.errors import ChartError, InvalidEvent, SnapshotError, StoreError, TurnchartError
 from turnchart.runtime.connector import Connector, Send, Tick
 from turnchart.runtime.engine.batch import Batch
 from turnchart.runtime.engine.engine import Done, Engine
 from turnchart.runtime.engine.registry import Registry
 from turnchart.runtime.engine.result import Request, Result
+from turnchart.runtime.engine.rewinding import Ahead, bring_forward, plan_rewind
 from turnchart.runtime.engine.session import Outcome
 from turnchart.runtime.engine.subject import Subject, log
 from turnchart.runtime.machine import Machine
@@ -31,6 +32,7 @@ Clock = Callable[[], datetime]
 T = TypeVar("T")
 
 _BATCH = 200
+_BETWEEN_LOOKS = timedelta(minutes=10)
 
 
 def _system_clock() -> datetime:
@@ -52,6 +54,7 @@ class BaseRuntime:
         self._clock = clock or _system_clock
         self._monitor = Monitor(metrics)
         self._settings_stored = False
+        self._looked_ahead: datetime | None = None
 
     def connect(self, connector: Connector) -> None:
         """From now on it is around every send and tick, and around the connectors before it."""
@@ -134,7 +137,9 @@ class BaseRuntime:
                     assert done.result is not None
                     results.append(done.result)
                     self._announce(waiting.popleft().subject, done)
-                if error:
+                if isinstance(error, Ahead):
+                    self._rewind(error.subject)
+                elif error:
                     raise error
                 if waiting:
                     self.store.give_way()
@@ -155,6 +160,7 @@ class BaseRuntime:
     def sweep(self, now: datetime | None = None) -> Iterator[Result]:
         """`tick`, yielding each result once it is stored, for more subjects than a list should hold."""
         fixed = None if now is None else check_moment(now, "now")
+        yield from self._find_rewinds(explicit=fixed is not None)
         limit, after = to_micros(fixed or self.now()), (-1, "")
         while True:
             with self.store.reading() as transaction:
@@ -206,6 +212,36 @@ class BaseRuntime:
             session = self.engine.session(transaction, subject, at or self.now())
             yield self.engine.catch_up(session, {}) if caught_up else session
 
+    def _find_rewinds(self, *, explicit: bool) -> Iterator[Result]:
+        """No timer of such a subject would ever fall due, so a sweep on the real clock looks for them now and then."""
+        if explicit:
+            self._looked_ahead = None
+        elif self._looked_ahead is None or abs(self.now() - self._looked_ahead) >= _BETWEEN_LOOKS:
+            self._looked_ahead = self.now()
+            with self.store.reading() as transaction:
+                subjects = transaction.subjects_after(to_micros(self._looked_ahead + MOST_AHEAD))
+            for subject in subjects:
+                try:
+                    yield from self._rewind(subject)
+                except (ChartError, SnapshotError) as error:
+                    self._monitor.timer_failed(subject, error)
+
+    def _rewind(self, subject: str) -> list[Result]:
+        def work(transaction: Transaction) -> Done:
+            if (event := plan_rewind(transaction, subject, self.now())) is None:
+                return Done(None, [], {})
+            bring_forward(transaction, subject, event.to)
+            request = Request(subject, SubjectChart.machine, "", event, at=event.to, before_timers=True)
+            return self.engine.send(transaction, request, event.to)
+
+        done = self._commit("rewind", work)
+        if done.result:
+            log.warning(
+                "subject %r was over %d days ahead of the clock, and has been set back", subject, MOST_AHEAD.days
+            )
+        self._announce(subject, done)
+        return [outcome.result for outcome in done.outcomes]
+
     def _tick_each(self, subjects: list[str], at: datetime) -> Iterator[Result]:
         for subject in subjects:
             try:
@@ -231,7 +267,9 @@ class BaseRuntime:
                     transaction.add_settings(self.engine.settings.id, self.engine.settings.to_dict())
                 outcome = work(transaction)
         except TurnchartError as error:
-            if isinstance(error, Conflict) and tries > 1:
+            if isinstance(error, Ahead) and self._rewind(error.subject):
+                return self._commit(kind, work, tries)
+            if isinstance(error, Conflict | Ahead) and tries > 1:
                 return self._commit(kind, work, tries - 1)
             self.measure("errors", kind=kind, error=type(error).__name__)
             raise

@@ -149,6 +149,11 @@ class Transaction:
             ORDER BY next_due, subject LIMIT ?"""
         return [(due, subject) for due, subject in self.execute(sql, (now, *after, limit)).fetchall()]
 
+    def subjects_after(self, moment: int) -> list[str]:
+        """Those with a timer whose last event is later than this. The timer lets the index do the search."""
+        sql = "SELECT subject FROM subjects WHERE next_due > ? AND last_at > ? ORDER BY next_due, subject"
+        return [subject for (subject,) in self.execute(sql, (moment, moment)).fetchall()]
+
     def first_due(self, after: int) -> int | None:
         """When anyone's next timer falls due. It reads every instance, so it is for a test's clock and not a sweep."""
         row = self.execute("SELECT min(due) FROM instances WHERE due > ?", (after,)).fetchone()

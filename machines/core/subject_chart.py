@@ -1,5 +1,7 @@
 """The framework's own chart, which gives the log a place for what concerns the subject and no protocol."""
 
+from datetime import datetime, timedelta
+
 from statemachine import State
 
 from turnchart.machines.core.base_chart import BaseChart
@@ -9,6 +11,9 @@ from turnchart.machines.core.outline import NoData
 from turnchart.machines.core.setting_kinds import language_tag
 from turnchart.machines.core.states import stay
 
+MOST_AHEAD = timedelta(days=7)
+"""A subject that is further ahead of the clock than this was sent a wrong time."""
+
 
 @host_event("configure")
 class Configure:
@@ -16,6 +21,16 @@ class Configure:
 
     timezone: str | None = about("An IANA name.", default=None, validator=known_zone)
     locale: str | None = about("A BCP 47 tag.", default=None, validator=known_locale)
+
+
+@host_event("rewind")
+class Rewind:
+    """Set the subject's clock back. The runtime sends it when it finds a subject far in the future."""
+
+    to: datetime
+    instances: dict[str, list[str]] | None = about(
+        "Each chart's keys that the wrong time reached; else all.", default=None
+    )
 
 
 @user_event("message", model=False)
@@ -27,12 +42,13 @@ class SubjectChart(BaseChart[NoData]):
     """It is listed nowhere, and has no snapshot: all that it keeps is in the profile."""
 
     machine = "turnchart"
-    accepts = (Configure, Message)
+    accepts = (Configure, Rewind, Message)
     message_event = Message
 
     ready = State(initial=True)
 
     configure = stay(ready, on="take_settings")
+    rewind = stay(ready)
     message = stay(ready)
 
     @action()

@@ -9,6 +9,7 @@ from turnchart.machines.companion.negotiation import BringUp, Negotiation, Updat
 from turnchart.machines.companion.negotiation.opener import OPENER
 from turnchart.machines.core.instance import Instance
 from turnchart.runtime.companion.failed_changes import unconfirmed
+from turnchart.runtime.companion.tact import is_a_sore_moment
 from turnchart.runtime.engine.registry import Registry
 from turnchart.runtime.engine.result import Result
 from turnchart.runtime.engine.subject import Subject
@@ -87,6 +88,8 @@ class CasePart(TurnPart):
         return machine == MACHINE and event not in _REPEATABLE
 
     def will_add(self, subject: Subject, journal: Journal) -> bool:
+        if is_a_sore_moment(self.message.text, journal):
+            return False
         return to_bring_up(subject, journal, self.focus) is not None
 
     def edit_reply(self, journal: Journal, spoken: Spoken) -> Spoken:
@@ -219,7 +222,9 @@ def _worked_on(subject: Subject, journal: Journal) -> Instance | None:
 
 
 def _next_in_line(subject: Subject) -> Instance | None:
-    for state in ("in_conversation", "pending", "parked", _OBSERVING):
+    # Raising a case is the agent's own idea even in a reply, so it also waits out the day after a crisis.
+    to_raise = () if subject.profile.hold(subject.now, proactive=True) else ("pending", "parked")
+    for state in ("in_conversation", *to_raise, _OBSERVING):
         waiting = sorted(subject.peers(MACHINE, [state]), key=_rotation if state == _OBSERVING else _filed)
         if case := next((each for each in waiting if not subject.refusal(MACHINE, BringUp(), each.key)), None):
             return case

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from turnchart.machines.companion.emotions import is_painful
 from turnchart.machines.companion.queries import FOLLOW_UPS
 from turnchart.machines.core.effects import Handoff, Say
 from turnchart.runtime.engine.result import Result
@@ -12,6 +13,12 @@ from turnchart.runtime.turns.prompt import quoted
 
 _MOST_LISTED = 10
 _SMALL_TALK = ("checkin", "weekly_review")
+
+
+def is_a_sore_moment(text: str, journal: Journal) -> bool:
+    """Whether the message tells of something painful, even if the model has not reported distress."""
+    told = [each.data for each in journal.own]
+    return is_painful(text) or any(each.get("painful") or is_painful(str(each.get("text", ""))) for each in told)
 
 
 class TactPart(TurnPart):

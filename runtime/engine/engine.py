@@ -10,9 +10,11 @@ import attrs
 from turnchart.machines.core.events import info_of
 from turnchart.machines.core.instance import Instance
 from turnchart.machines.core.outline import Outline
+from turnchart.machines.core.subject_chart import MOST_AHEAD, Rewind
 from turnchart.machines.errors import ChartError, InvalidEvent, InvalidSetting, SnapshotError, TurnchartError
 from turnchart.runtime.engine.registry import Registry
 from turnchart.runtime.engine.result import Request, Result
+from turnchart.runtime.engine.rewinding import Ahead
 from turnchart.runtime.engine.session import Outcome, Session
 from turnchart.runtime.engine.settings import Settings
 from turnchart.store.base import Ledger
@@ -58,6 +60,8 @@ class Engine:
         session = self.session(ledger, request.subject, at)
         if first := session.duplicate(request):
             return Done(first, [], {})
+        if request.at is None and session.now - at > MOST_AHEAD and not isinstance(request.event, Rewind):
+            raise Ahead(request.subject)
         failures: Failures = {}
         if not request.before_timers:
             session = self.catch_up(session, failures, request, check_each_firing=check_each_firing)

@@ -15,12 +15,13 @@ from turnchart.machines.core.events import Configured, EventInfo, UserWrote, inf
 from turnchart.machines.core.instance import Instance
 from turnchart.machines.core.questions import Moment, Unread
 from turnchart.machines.core.step import Step, Tell
-from turnchart.machines.core.subject_chart import Configure
+from turnchart.machines.core.subject_chart import Configure, Rewind
 from turnchart.machines.core.times import to_micros
 from turnchart.machines.errors import ChartError, InvalidEvent, SnapshotError
 from turnchart.runtime.engine import recurring
 from turnchart.runtime.engine.flags import flags_of
 from turnchart.runtime.engine.result import Request, Result
+from turnchart.runtime.engine.rewinding import rewind
 from turnchart.runtime.engine.subject import Subject, pass_over
 from turnchart.store.records import Changes, Entry, Queued, Snapshot, SubjectRow
 
@@ -65,6 +66,9 @@ class Session(Subject):
 
     def handle(self, request: Request) -> Result:
         """Take an event from outside."""
+        if isinstance(request.event, Rewind):
+            self.changed |= {(each.machine, each.key): each for each in rewind(self, request.event)}
+            self.at = self.now
         info = info_of(request.event)
         counts = info.source == "user" and not request.same_message
         if counts:
@@ -86,7 +90,7 @@ class Session(Subject):
         if request.opens_turn:
             self._tell_listeners(Unread(), steps)
         unread = len(steps) > before_unread
-        configured = isinstance(request.event, Configure)
+        configured = isinstance(request.event, (Configure, Rewind))
         if configured:
             self._tell_listeners(Configured(), steps)
         if self.registry.recurring and (configured or self.profile.timezone != zone):

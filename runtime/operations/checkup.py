@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 
 import attrs
 
+from turnchart.machines.core.subject_chart import MOST_AHEAD
 from turnchart.machines.core.times import check_moment, from_micros, to_micros
 from turnchart.machines.errors import StoreError, TurnchartError
 from turnchart.runtime.operations.rebuilding import Rebuilder, current
@@ -126,6 +127,9 @@ def _subject(
             raise
         except TurnchartError as error:
             return [Finding("snapshots", str(error), name)]
+        if session.now - now > MOST_AHEAD:
+            last = f"its last event, on {session.now:%Y-%m-%d}, is over {MOST_AHEAD.days} days ahead of the clock"
+            problems.append(("timers", f"{last}; the worker, or an event with no `at`, will set it back"))
         missing = [each.machine for each in stored.snapshots if each.machine not in runtime.registry]
         unloaded.update(missing)
         for snapshot in (each for each in stored.snapshots if each.machine not in missing):

@@ -6,6 +6,7 @@ import attrs
 
 from turnchart.machines.core.events import info_of
 from turnchart.machines.core.instance import restore
+from turnchart.machines.core.subject_chart import Rewind
 from turnchart.machines.core.times import from_micros, to_micros
 from turnchart.runtime.engine.engine import Done, Engine
 from turnchart.runtime.engine.result import Request
@@ -61,7 +62,9 @@ class Simulation:
         return _sound(self.engine.tick(self.ledger, subject, self.now)).outcomes
 
     def send(self, request: Request) -> Done:
-        return _sound(self.engine.send(self.ledger, request, self.now))
+        done = _sound(self.engine.send(self.ledger, request, self.now))
+        self.now = request.event.to if isinstance(request.event, Rewind) else self.now
+        return done
 
     def fire(self, subject: str, machine: str, key: str, timer: str, *, writing: bool = False) -> Outcome | None:
         """Fire one timer now, as a log recorded it. None if it is not due."""

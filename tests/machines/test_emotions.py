@@ -4,12 +4,12 @@ from scenes import labels, opened
 from turnchart.machines.companion.emotions import family_of, valence_of
 
 SIX_FAMILIES = {
-    "anxious": "焦虑 紧张 担心 不安 慌 anxious worried",
-    "sad": "难过 伤心 低落 沮丧 失落 委屈 😢 sad unhappy",
+    "anxious": "焦虑 紧张 担心 不安 慌 害怕 scared anxious worried",
+    "sad": "难过 伤心 低落 沮丧 失落 委屈 崩溃 難過 😢 sad unhappy",
     "angry": "生气 烦 烦躁 愤怒 恼火 不爽 😤 angry annoyed",
-    "happy": "开心 高兴 还不错 愉快 满足 😊 happy glad",
+    "happy": "开心 高兴 还不错 愉快 满足 快乐 😊 happy glad",
     "tired": "累 疲惫 有点累 倦 心累 tired exhausted",
-    "calm": "平静 一般 还行 中性 无感 😐 calm okay",
+    "calm": "平静 一般 还行 中性 无感 还好 😐 calm okay",
 }
 
 

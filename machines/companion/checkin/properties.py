@@ -57,6 +57,8 @@ class CheckInProperties(Properties):
     answered: tuple[datetime, ...] = ()
     """When the last few check-ins with a mood or a share opened."""
     opened_at: datetime | None = None
+    shared_at: datetime | None = None
+    """When a share ended a check-in that had no mood yet."""
 
     @always("C3", "never a fourth round", on="say")
     def three_rounds(self, seen: Seen) -> bool:
@@ -73,13 +75,16 @@ class CheckInProperties(Properties):
     def starts_when_welcome(self, seen: Seen) -> bool:
         return not self._must_not_start(seen)
 
-    @always("C1", "a start is refused only for one of those reasons, or under G3", on="!start")
+    @always("C1", "a start is refused only for one of those reasons, or under G3, G6 or G7", on="!start")
     def starts_when_it_may(self, seen: Seen) -> bool:
-        return self._must_not_start(seen) or bool(seen.talking)
+        # Outreach's properties know when a hold is right.
+        return self._must_not_start(seen) or bool(seen.talking) or seen.rule in ("G6", "G7")
 
-    @always("C2", "round 2 is one follow-up, and a given valence wins", on="mood")
+    @always("C2", "round 2 is one follow-up, a given valence wins, and after its share it gets no reply", on="mood")
     def follows_the_mood(self, seen: Seen) -> bool:
         kinds = [seen.event.valence] if seen.event.valence else ["positive", "neutral", "negative", "open"]
+        if self.shared_at == seen.at and self.rounds == 0:
+            return not seen.says
         return self.rounds == 1 and seen.labels in ([f"say:follow_{kind}"] for kind in kinds)
 
     @always("C4", "a picker comes only with a proactive opening", on="say")
@@ -114,7 +119,10 @@ class CheckInProperties(Properties):
             self.rounds, self.opened_on, self.opened_at, self.active_at = 1, seen.today, seen.at, seen.at
         if seen.name in ("mood", "share") and self.opened_at:
             self.answered = tuple(sorted({*self.answered, self.opened_at}))[-seen.policy.recurrence_count :]
-        if seen.name == "mood":
+        self.shared_at = seen.at if seen.name == "share" and not self.named else self.shared_at
+        if seen.name == "mood" and self.rounds == 0:
+            self.shared_at = None
+        elif seen.name == "mood":
             self.rounds, self.named, self.active_at = 2, True, seen.at
         elif seen.name in ENDINGS:
             self.rounds, self.named, self.active_at = 0, False, None

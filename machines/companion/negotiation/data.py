@@ -43,7 +43,7 @@ class Silent:
 class Case:
     # The file's side
     kind: Kind = "plan-change"
-    at: datetime | None = None
+    at: datetime | None = attrs.field(default=None, metadata={"given": True})
     at_text: str = ""
     met_at: datetime | None = attrs.field(default=None, eq=False)
     """When it was opened, if that was before `at`."""

@@ -20,7 +20,7 @@ class Lead:
 
     kind: ClueKind
     text: str
-    at: datetime
+    at: datetime = attrs.field(metadata={"given": True})
     """When it was said or, if it is `dated`, when its day is over."""
     piece: int | None = None
     used: bool = False
@@ -33,7 +33,7 @@ class Lead:
 @attrs.define
 class Promise:
     topic: str
-    due: datetime
+    due: datetime = attrs.field(metadata={"given": True})
 
 
 @attrs.define

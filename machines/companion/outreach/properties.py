@@ -12,6 +12,10 @@ NO_ANSWERS = ("no_reply", "busy", "decline", "annoyed")
 CLUE = Send("clue", {"kind": "event", "text": "面试"}, when=lambda known, _: not known.has_clue)
 MOOD = Send("checkin.mood", {"word": "还行"})
 FOLLOW_UP = Send("follow_up", lambda _, now: {"topic": "面试", "due": (now + timedelta(hours=12)).isoformat()})
+LAST_YEAR = Send("follow_up", {"topic": "搬家", "due": "2025-03-04T10:00+08:00"})
+EXAM = Send("clue", {"kind": "event", "text": "考试", "when": "2026-03-05"}, when=lambda known, _: not known.not_before)
+LOSS = Send("clue", {"kind": "event", "text": "那封信", "painful": True}, when=lambda known, _: not known.painful)
+SPEAKERS = ("say", "checkin.say", "weekly_review.say", "negotiation.say", "note.say")
 OVERTIME = Send("weekly_review.material", {"kind": "snippet", "triggers": ["加班"]})
 WHAT_WAS_SAID = ("family", "valence", "recent", "remembered", "answered", "enrolled_at", "active_at", "clues")
 EVERYTHING = ("messages", "wrote_at", "marks")
@@ -69,8 +73,41 @@ class OutreachProperties(Properties):
             downtime=True,
             steps=1000,
         ),
+        Search(
+            "holds",
+            ["distress", "stop", "resume", "crisis", "crisis_cleared", "checkin.start", "evening"],
+            setup=[_enroll("evening")],
+            waits=["distress_hold"],
+            calendar=None,
+            ignore=WHAT_WAS_SAID,
+            steps=900,
+        ),
+        Search(
+            "overlapping holds, and a new zone",
+            ["crisis_cleared", Send("turnchart.configure", {"timezone": "Europe/London"})],
+            setup=[_enroll(), "crisis", "distress", "+1h"],
+            calendar=None,
+            steps=40,
+        ),
+        Search(
+            "distress in a review",
+            ["weekly_review.request", "weekly_review.distress", "crisis", "crisis_cleared", "checkin.start"],
+            calendar=None,
+            ignore=WHAT_WAS_SAID,
+            steps=250,
+        ),
+        Search(
+            "dates and sore points",
+            [EXAM, LOSS, FOLLOW_UP, LAST_YEAR, Send("drop_follow_up", {"topic": "面试"}), "checkin.decline"],
+            setup=[_enroll("heartbeat", "follow_up")],
+            calendar=None,
+            ignore=WHAT_WAS_SAID[:-1],
+            steps=300,
+        ),
     )
-    together = Search("", ["message", "crisis", "crisis_cleared"], setup=["enroll", CLUE], ignore=WHAT_WAS_SAID)
+    together = Search(
+        "", ["message", "crisis", "crisis_cleared", "distress"], setup=["enroll", CLUE], ignore=WHAT_WAS_SAID
+    )
 
     has_clue: bool = False
     heartbeat_at: datetime | None = None
@@ -84,6 +121,37 @@ class OutreachProperties(Properties):
     unanswered: int = 0
     pace: Literal["regular", "stopped", "slow"] = "regular"
     asked_at: datetime | None = None
+    stopped: bool = False
+    distress_at: datetime | None = None
+    cleared_at: datetime | None = None
+    not_before: tuple[tuple[str, date], ...] = ()
+    painful: tuple[str, ...] = ()
+
+    @always("G2", "nothing proactive for a day after a crisis", on=SPEAKERS)
+    def lets_them_recover(self, seen: Seen) -> bool:
+        return not seen.speaks_first or _passed(self.cleared_at, seen.policy.after_crisis, seen)
+
+    @always("G6", "distress is always taken, with no say, and ends every conversation", on=["distress", "!distress"])
+    def listens(self, seen: Seen) -> bool:
+        spoken = [label for label in seen.whole if label.startswith(("say", "handoff"))]
+        return seen.accepted and not seen.talking and spoken == ([] if seen.crisis else ["handoff:listen"])
+
+    @always("G6", "for a day after distress, nothing is opened or brought up", on=SPEAKERS)
+    def spares_distress(self, seen: Seen) -> bool:
+        return not _starts_something(seen) or _passed(self.distress_at, seen.policy.distress_hold, seen)
+
+    @always("G7", "after stop, nothing starts until resume", on=SPEAKERS)
+    def stays_stopped(self, seen: Seen) -> bool:
+        return not (self.stopped and _starts_something(seen))
+
+    @always("O2", "nothing painful is quoted, and nothing is asked about before its day is over", on="checkin.prompt")
+    def minds_its_words(self, seen: Seen) -> bool:
+        unfit = [*self.painful, *(text for text, day in self.not_before if seen.today <= day)]
+        return not any(text in each.text for each in seen.says for text in unfit)
+
+    @always("O4", "a follow-up is not due in the past", on="follow_up")
+    def looks_ahead(self, seen: Seen) -> bool:
+        return bool(seen.at - seen.event.due < timedelta(minutes=1))
 
     @always("O1", "a heartbeat needs a day of silence, and its cooldown", on="heartbeat")
     def cools_down(self, seen: Seen) -> bool:
@@ -121,6 +189,13 @@ class OutreachProperties(Properties):
     def learn(self, seen: Seen) -> None:
         self.has_clue |= seen.name == "clue"
         self.promised |= seen.name == "follow_up"
+        if seen.name == "clue":
+            self.painful += (seen.event.text,) * seen.event.painful
+            self.not_before += ((seen.event.text, seen.event.when),) if seen.event.when else ()
+        if seen.name in ("stop", "resume"):
+            self.stopped = seen.name == "stop"
+        self.distress_at = seen.at if seen.name in ("distress", "hushed") else self.distress_at
+        self.cleared_at = seen.at if seen.name == "crisis_cleared" else self.cleared_at
         if seen.name in OPENINGS:
             self.opened_on = seen.today
         if seen.name == "heartbeat":
@@ -145,6 +220,10 @@ class OutreachProperties(Properties):
             elif seen.name in NO_ANSWERS and self.pace == "regular":
                 self.unanswered += 1
                 self.pace = "stopped" if self.unanswered >= seen.policy.unanswered_limit else "regular"
+
+
+def _starts_something(seen: Seen) -> bool:
+    return seen.speaks_first or seen.name in ("start", "bring_up")
 
 
 def _passed(since: datetime | None, duration: timedelta, seen: Seen) -> bool:

@@ -195,7 +195,7 @@ class ReviewProperties(Properties):
         if (seen.machine, seen.name) in RECALLS or (seen.machine == "negotiation" and "say:opener" in seen.labels):
             self.outranked_on = seen.today
         elif seen.machine == "checkin":
-            going_on = "say:ask_mood" in seen.labels or seen.name == "mood"
+            going_on = "say:ask_mood" in seen.labels or (seen.name == "mood" and bool(seen.says))
             self.checkin_active_at = seen.at if going_on else None
 
     def _count_material(self, seen: Seen) -> None:
