@@ -66,6 +66,11 @@ def label_of(plain: Mapping[str, Any]) -> str:
     return f"{plain['type']}:{qualifier}" if qualifier else str(plain["type"])
 
 
+def queue_of(label: str) -> Channel | None:
+    """The lane of an effect, from its label."""
+    return _TYPES.get(label.partition(":")[0], Effect).queue
+
+
 def labels_of(effects: Iterable[Mapping[str, Any]]) -> list[str]:
     """The labels that a trace lists for effects in `to_dict` form."""
     return [label_of(each) for each in effects if not _TYPES.get(each["type"], Effect).routine]

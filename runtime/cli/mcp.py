@@ -1,5 +1,8 @@
 """`turnchart mcp`."""
 
+import sys
+from contextlib import redirect_stdout
+
 import click
 
 from turnchart.machines.errors import InvalidSetting
@@ -19,5 +22,8 @@ def mcp(options: Options, subject: str | None) -> None:
         raise InvalidSetting(f'the MCP server needs its extra: pip install "turnchart[mcp]" ({error})') from None
     from turnchart.runtime.hosts.toolbox import Toolbox
 
-    with options.open() as runtime:
+    # Loading a chart runs its module, which may print.
+    with redirect_stdout(sys.stderr):
+        runtime = options.open()
+    with runtime:
         serve(Toolbox(runtime, pinned))

@@ -175,7 +175,9 @@ class Outbox:
     def fail(self, delivery: Delivery, error: object, *, final: bool = False, at: datetime | None = None) -> Delivery:
         """It did not go out. It comes back after a back-off, or is a dead letter if that was its last attempt."""
         dead = final or isinstance(error, Undeliverable) or delivery.attempt >= self.retries.attempts
-        again = to_micros(self._now(at) + self.retries.wait(delivery))
+        asked = getattr(error, "retry_after", None)
+        wait = max(self.retries.wait(delivery), asked if isinstance(asked, timedelta) else timedelta(0))
+        again = to_micros(self._now(at) + wait)
         with self.runtime.store.writing() as transaction:
             row = self._row(transaction, delivery)
             failed = attrs.evolve(row, status="dead" if dead else "pending", note=_describe(error), available_at=again)

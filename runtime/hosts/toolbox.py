@@ -1,18 +1,20 @@
 """The MCP server's tools, apart from the protocol."""
 
 import copy
-import threading
-from collections import OrderedDict
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import attrs
 
 from turnchart.machines.core.codec import check_name, read_event
+from turnchart.machines.core.effects import Remember, queue_of
 from turnchart.machines.core.events import about
+from turnchart.machines.core.outline import Outline
 from turnchart.machines.errors import InvalidEvent, unknown
 from turnchart.runtime.delivery.why import explain
 from turnchart.runtime.hosts import views
+from turnchart.runtime.hosts.open_turns import OpenTurns
 from turnchart.runtime.runtime import Runtime
 from turnchart.runtime.turns import BadCall, Turn, tool_result
 from turnchart.runtime.turns.schema import Schema, schema_of
@@ -21,9 +23,11 @@ from turnchart.runtime.turns.tools import tools_of
 _INSTRUCTIONS = (
     "These tools run {}. For every user message: call turn_start and "
     "follow its prompt; report what the user did with the tools that it names; call turn_finish and say what it gives, "
-    "in order; once that has been sent, call turn_delivered. Never mention any of this to the user."
+    "in order; once that has been sent, call turn_delivered. Give each the turn_id that turn_start gave. "
+    "Never mention any of this to the user."
 )
-_MOST_TURNS = 1000
+_WHICH_TURN = "The `turn_id` that turn_start gave for this message."
+_ALSO_ID = "Another name for `turn_id`."
 
 
 @attrs.frozen
@@ -38,6 +42,9 @@ class _Start:
 class _Finish:
     """Call this once you have reported on the message. It gives all that your reply must say, in order."""
 
+    turn_id: str | None = about(_WHICH_TURN, default=None)
+    id: str | None = about(_ALSO_ID, default=None)
+
 
 @attrs.frozen
 class _Delivered:
@@ -46,7 +53,13 @@ class _Delivered:
     If sending ends your turn, call it when the next message comes, ahead of turn_start.
     """
 
-    id: str | None = about("The `id` that turn_finish gave; by default, the last turn's.", default=None)
+    turn_id: str | None = about(_WHICH_TURN, default=None)
+    id: str | None = about(_ALSO_ID, default=None)
+
+
+@attrs.frozen
+class _Failed(_Delivered):
+    """Say that what turn_finish gave could not be sent to the user, so that nothing counts as seen."""
 
 
 @attrs.frozen
@@ -61,6 +74,8 @@ class Entry:
     """Takes the subject and the other arguments."""
     personal: bool = True
     read_only: bool = False
+    destructive: bool = False
+    """Whether it may overwrite or delete something, and not only add."""
 
 
 def typed(name: str, kind: type, run: Callable[[str, Any], dict[str, Any]], **traits: bool) -> Entry:
@@ -75,15 +90,15 @@ class Toolbox:
     def __init__(self, runtime: Runtime, subject: str | None = None) -> None:
         self.runtime = runtime
         self.pinned = None if subject is None else check_name("subject", subject)
-        self._turns: OrderedDict[str, Turn] = OrderedDict()
-        self._finished: dict[str, str] = {}
-        self._lock = threading.Lock()
+        self._turns = OpenTurns(runtime)
         self.instructions = _INSTRUCTIONS.format(views.about(runtime.registry))
+        events = tools_of(runtime.registry).values()
         entries = [
             typed("turn_start", _Start, self._start),
             typed("turn_finish", _Finish, self._finish),
             typed("turn_delivered", _Delivered, self._delivered),
-            *(self.in_turn(tool.describe(runtime.policy)) for tool in tools_of(runtime.registry).values()),
+            typed("turn_failed", _Failed, self._failed),
+            *(self.in_turn(tool.describe(runtime.policy), destructive=_may_destroy(tool.outline)) for tool in events),
             typed("why", _Why, lambda subject, _: explain(runtime, subject).to_dict(), read_only=True),
         ]
         entries += [entry for more in runtime.registry.parts("tools") for entry in more(self)]
@@ -92,66 +107,75 @@ class Toolbox:
     def parameters(self, entry: Entry) -> Schema:
         parameters: Schema = copy.deepcopy(entry.schema["parameters"])
         if entry.personal and self.pinned is None:
-            parameters["properties"][_who(entry)] = {"type": "string", "description": "The user's id."}
-            parameters["required"].append(_who(entry))
+            who = _free_name("subject", entry.schema)
+            parameters["properties"][who] = {"type": "string", "description": "The user's id."}
+            parameters["required"].append(who)
         return parameters
 
     def call(self, name: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
         """Raises `TurnchartError`, with what the model should correct."""
+        return self.prepare(name, arguments)[1]()
+
+    def prepare(self, name: str, arguments: Mapping[str, Any]) -> tuple[str | None, Callable[[], dict[str, Any]]]:
+        """The subject that a call is about, and the call, still to be made."""
         if name not in self.entries:
             raise InvalidEvent(unknown("tool", name, self.entries))
         entry = self.entries[name]
-        fields = {field: value for field, value in arguments.items() if value is not None}
-        subject = fields.pop(_who(entry), self.pinned)
+        fields, who = {k: v for k, v in arguments.items() if v is not None}, _free_name("subject", entry.schema)
+        subject = fields.pop(who, self.pinned)
         if not entry.personal:
-            return entry.run("", fields)
+            return None, partial(entry.run, "", fields)
         if subject is None:
-            raise InvalidEvent(f"{name}: field {_who(entry)!r} is required")
+            raise InvalidEvent(f"{name}: field {who!r} is required")
         if self.pinned not in (None, subject):
-            raise InvalidEvent(f"{name}: this server serves one user only; leave {_who(entry)!r} out")
-        return entry.run(check_name("subject", subject), fields)
+            raise InvalidEvent(f"{name}: this server serves one user only; leave {who!r} out")
+        return check_name("subject", subject), partial(entry.run, subject, fields)
 
-    def in_turn(self, schema: Schema) -> Entry:
-        """A tool that is passed on to the subject's turn."""
+    def in_turn(self, schema: Schema, *, destructive: bool = False) -> Entry:
+        """A tool that is passed on to one of the subject's turns."""
+        which, listed = _free_name("turn_id", schema), copy.deepcopy(schema)
+        listed["parameters"]["properties"][which] = {"type": "string", "description": _WHICH_TURN}
 
         def run(subject: str, fields: dict[str, Any]) -> dict[str, Any]:
-            turn = self._turn(subject)
+            turn = self._turns.find(subject, fields.pop(which, None))
             result = turn.call(schema["name"], fields)
             if isinstance(result, BadCall):
                 raise InvalidEvent(result.error)
             return tool_result(result) | _applying(turn)
 
-        return Entry(schema, run)
+        return Entry(listed, run, destructive=destructive)
 
     def _start(self, subject: str, start: _Start) -> dict[str, Any]:
-        turn = Turn(self.runtime, subject, id=start.id, text=start.text)
-        with self._lock:
-            self._turns[subject] = turn
-            self._turns.move_to_end(subject)
-            if len(self._turns) > _MOST_TURNS:
-                self._finished.pop(self._turns.popitem(last=False)[0], None)
-        return views.started(turn) | _applying(turn)
+        turn = self._turns.start(subject, start.id, start.text)
+        return views.started(turn) | {"turn_id": turn.id} | _applying(turn)
 
-    def _finish(self, subject: str, _: _Finish) -> dict[str, Any]:
-        turn = self._turn(subject)
+    def _finish(self, subject: str, given: _Finish) -> dict[str, Any]:
+        turn = self._turns.find(subject, given.turn_id or given.id)
         shown = views.finished(turn, turn.finish())
-        self._finished[subject] = turn.id
+        self._turns.mark_finished(turn)
         return shown
 
-    def _delivered(self, subject: str, delivered: _Delivered) -> dict[str, Any]:
-        if (id := delivered.id or self._finished.get(subject)) is None:
-            raise InvalidEvent("no turn has been finished: call turn_finish first, or give the `id` that it gave")
-        Turn.resume(self.runtime, subject, id).delivered()
-        return {"id": id, "delivered": True}
+    def _delivered(self, subject: str, given: _Delivered) -> dict[str, Any]:
+        turn = self._turns.find_finished(subject, given.turn_id or given.id)
+        turn.delivered()
+        return {"id": turn.id, "delivered": True}
 
-    def _turn(self, subject: str) -> Turn:
-        if (turn := self._turns.get(subject)) is None:
-            raise InvalidEvent("no turn is open: call turn_start with the user's message first")
-        return turn
+    def _failed(self, subject: str, given: _Failed) -> dict[str, Any]:
+        turn = self._turns.find_finished(subject, given.turn_id or given.id)
+        turn.failed()
+        return {"id": turn.id, "delivered": False}
 
 
-def _who(entry: Entry) -> str:
-    return "for_subject" if "subject" in entry.schema["parameters"]["properties"] else "subject"
+def _free_name(name: str, schema: Schema) -> str:
+    """An event may have a field of that name."""
+    return f"for_{name}" if name in schema["parameters"]["properties"] else name
+
+
+def _may_destroy(outline: Outline) -> bool:
+    """Whether a chart can change a file other than by adding a memory, or give the host a task."""
+    actions = [each for edge in outline.edges for each in edge.actions]
+    actions += [each for node in outline.nodes.values() for each in (*node.enter, *node.exit)]
+    return any(queue_of(label) in ("file", "task") and label != Remember.type for a in actions for label in a.effects)
 
 
 def _applying(turn: Turn) -> dict[str, Any]:

@@ -83,6 +83,14 @@ def test_retry_after_is_read_as_seconds_or_a_date_and_is_capped(runtime):
     assert [asked(each) for each in ("soon", "-5", "")] == [None] * 3
 
 
+@pytest.mark.parametrize(("header", "least", "most"), [("3600", 3600, 3600), ("0", 4, 5)])
+def test_a_delivery_waits_for_retry_after_and_never_less_than_its_back_off(runtime, header, least, most):
+    with receiver(503, retry_after=header) as (url, _):
+        assert runtime.outbox.drain(Webhook(url, "secret")) == []
+    assert runtime.outbox.lease(at=NOON + timedelta(seconds=least - 1)) == []
+    assert runtime.outbox.lease(at=NOON + timedelta(seconds=most))
+
+
 @pytest.mark.parametrize(
     ("typed", "arguments"),
     [
