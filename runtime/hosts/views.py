@@ -46,9 +46,9 @@ def finished(turn: Turn, effects: list[Effect]) -> dict[str, Any]:
     return shown | {"added": min(len(added), len(shown["say"]))}
 
 
-def finished_in_full(turn: Turn) -> dict[str, Any]:
+def finished_in_full(turn: Turn, *, bring_up: bool = True) -> dict[str, Any]:
     """Finish it, for a program."""
-    effects = turn.finish()
+    effects: list[Effect] = turn.finish() if bring_up else [*turn.outgoing]
     return finished(turn, effects) | {"effects": [each.to_dict() for each in effects]}
 
 

@@ -58,6 +58,11 @@ class Report(Step):
     """An object, or the model's JSON text."""
 
 
+class Finish(Step):
+    bring_up: bool = True
+    """False after a message that no model has understood: the user may be in no state for a new topic."""
+
+
 class Receipt(Step):
     ids: list[Name] | None = None
     """Of items in `outgoing`. By default, all."""

@@ -8,7 +8,7 @@ from starlette.exceptions import HTTPException
 
 from turnchart.runtime.hosts import views
 from turnchart.runtime.server import answers
-from turnchart.runtime.server.requests import NewTurn, Receipt, Report, Step, SubjectName, ToolCall, TurnId
+from turnchart.runtime.server.requests import Finish, NewTurn, Receipt, Report, Step, SubjectName, ToolCall, TurnId
 from turnchart.runtime.server.service import Service
 from turnchart.runtime.turns import Turn
 from turnchart.runtime.turns.journal import MESSAGE, prefix_of
@@ -56,11 +56,11 @@ def add_routes(app: FastAPI, service: Service) -> None:
         return await step(subject, turn, body, lambda turn: views.confirmed(turn, turn.report(body.answer)))
 
     @app.post(_TURN + "/finish", response_model=answers.Finished)
-    async def finish_turn(subject: SubjectName, turn: TurnId, body: Step) -> Response:
+    async def finish_turn(subject: SubjectName, turn: TurnId, body: Finish) -> Response:
         """Bring up what is pending, and get all that the reply must say."""
 
         def finish(turn: Turn) -> dict[str, Any]:
-            finished = views.finished_in_full(turn)
+            finished = views.finished_in_full(turn, bring_up=body.bring_up)
             return finished | {"outgoing": [each.to_dict() for each in turn.outgoing], "brief": turn.brief}
 
         return await step(subject, turn, body, finish)
