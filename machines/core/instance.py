@@ -7,6 +7,7 @@ from typing import Any
 import attrs
 
 from turnchart.machines.core.codec import from_json, from_plain, problems, to_json, to_plain
+from turnchart.machines.core.definition import option
 from turnchart.machines.core.outline import Outline
 from turnchart.machines.core.questions import Question
 from turnchart.machines.core.times import from_micros, to_micros
@@ -101,6 +102,9 @@ def restore(outline: Outline, subject: str, key: str, body: str) -> Instance:
             _migrate(outline, snapshot)
         history = snapshot.get("history", {})
         timers = snapshot.get("timers", {})
+        if not timers.keys() <= outline.events.keys():
+            renamed = option(outline.chart, "renamed_events")
+            timers = {renamed.get(name, name): due for name, due in timers.items()}
         remembered = tuple(name for owner, names in history.items() for name in (owner, *names)) if history else ()
         states = _checked(outline, tuple(snapshot["states"]), remembered, tuple(timers))
         data = from_plain(snapshot["data"], outline.data_type)

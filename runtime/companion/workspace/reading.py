@@ -4,7 +4,7 @@ from typing import Any
 
 import attrs
 
-from turnchart.machines.companion.negotiation import Open, PlanChecked, Restored, Retry, Withdraw
+from turnchart.machines.companion.negotiation import Negotiation, Open, PlanChecked, Restored, Retry, Withdraw
 from turnchart.machines.companion.negotiation.data import Case
 from turnchart.machines.companion.negotiation.guards import OPEN
 from turnchart.machines.core.codec import check_name
@@ -32,7 +32,8 @@ class Reading:
     problems: list[FileError] = attrs.Factory(list)
 
     def read(self) -> "Reading":
-        self._read_cases()
+        if self.subject.registry.has(Negotiation):
+            self._read_cases()
         self.requests += memory_requests(self.subject, self.folder, self.problems)
         return self
 
