@@ -11,6 +11,7 @@ from typing import Any, Self, TypeVar
 
 from turnchart.machines.core.base_policy import PacksPolicy
 from turnchart.machines.core.codec import check_name
+from turnchart.machines.core.questions import Unread
 from turnchart.machines.core.subject_chart import MOST_AHEAD, SubjectChart
 from turnchart.machines.core.times import check_moment, to_micros
 from turnchart.machines.errors import ChartError, InvalidEvent, SnapshotError, StoreError, TurnchartError
@@ -91,6 +92,13 @@ class BaseRuntime:
         """Set a subject's zone, locale or both. It is logged like any event, and recurring timers follow it."""
         given = {"timezone": None if timezone is None else str(timezone), "locale": locale}
         return self.machine(SubjectChart.machine, subject).send("configure", given, at=at)
+
+    def unread(self, subject: str, *, at: datetime | None = None) -> list[Result]:
+        """Say that messages may have gone unseen, as while the host was down. Call it before the timers run again."""
+        with self.view(check_name("subject", subject), at) as view:
+            listeners = self.registry.listeners(Unread)
+            told = [each for outline, states in listeners for each in view.peers(outline.name, states)]
+        return [self.machine(each.machine, subject, each.key or None).send(Unread(), at=at) for each in told]
 
     def stored_key(self, subject: str, machine: str, key: str) -> str:
         for connector in self.connectors:

@@ -9,6 +9,7 @@ import attrs
 from turnchart.machines.core.base_policy import PacksPolicy
 from turnchart.machines.core.codec import check_name
 from turnchart.machines.core.instance import Instance
+from turnchart.machines.core.questions import Unread
 from turnchart.machines.core.times import check_moment
 from turnchart.runtime.engine.registry import Registry
 from turnchart.runtime.engine.result import Request, Result
@@ -46,13 +47,16 @@ class Machine:
 
     def request(self, event: Any, data: Any = None, *, id: str | None = None, at: datetime | None = None) -> Request:
         """Check an event without sending it. Raises `InvalidEvent`."""
+        checked = self.runtime.registry.event(self.name, event, data)
         return Request(
             self.subject,
             self.name,
             self.key or "",
-            self.runtime.registry.event(self.name, event, data),
+            checked,
             None if id is None else check_name("id", id),
             None if at is None else check_moment(at),
+            # What went unread came before any deadline that has since fallen due.
+            before_timers=isinstance(checked, Unread),
         )
 
     @property

@@ -18,6 +18,7 @@ OPTIONS: dict[str, Any] = {
     "policy_type": type,
     "pack": str | None,
     "renamed_events": Mapping,
+    "finished": tuple,
 }
 """Class attributes whose names a chart may also use for a state, an event or an action. Read them with `option`."""
 
@@ -67,6 +68,8 @@ class ChartDefinition(StateChart[Any], metaclass=_OwnTransitions):
     """The pack that the guards and actions of this very class rely on."""
     renamed_events: ClassVar[Mapping[str, str]] = {}
     """From a name that old logs, traces and callers use to today's."""
+    finished: ClassVar[tuple[str, ...]] = ()
+    """For a keyed chart, leaves in which instances pile up. A search for other states then never reads those."""
     version: ClassVar[int] = 1
     migrations: ClassVar[Mapping[int, Callable[[dict[str, Any]], None]]] = {}
     """For each old version, a function that edits a stored snapshot into the next."""

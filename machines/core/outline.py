@@ -92,6 +92,10 @@ class Outline:
         return info_of(self.events[event])
 
     @cached_property
+    def finished(self) -> frozenset[str]:
+        return frozenset(self.nodes.keys() & option(self.chart, "finished")) if self.chart.keyed else frozenset()
+
+    @cached_property
     def questions(self) -> frozenset[str]:
         """The intents that a user's event answers."""
         infos = map(info_of, self.events.values())

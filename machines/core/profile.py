@@ -16,3 +16,5 @@ class Profile:
     """Whether the outbox may hold an unprompted message, which a later event could make stale."""
     marks: dict[str, datetime] = attrs.Factory(dict)
     """When each kind of thing last happened, as charts have noted with `mark`."""
+    rosters: dict[str, dict[str, str]] = attrs.field(factory=dict, eq=False)
+    """The engine's index of each keyed chart's instances that are still at work. No chart reads it."""

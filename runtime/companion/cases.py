@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
+from itertools import islice
 from typing import Any
 
 from turnchart.machines.companion.negotiation import BringUp, Negotiation, UpdatePlan
@@ -29,7 +30,6 @@ _ASIDES = ("defer", "terms")
 _STANCES = ("agree", "refuse", "hesitate", "counter", "answer")
 _REPEATABLE = (*_ASIDES, "counter", "answer")
 _BOOKKEEPING = ("plan_checked", "unread")
-_EARLIER = ("undecided", "accepted", "reverting", "collected", "declined", "withdrawn")
 _MOST_EARLIER = 5
 _RECENT = timedelta(days=30)
 _NEVER = datetime.min.replace(tzinfo=UTC)
@@ -140,11 +140,13 @@ def earlier(subject: Subject, current: str | None) -> list[Instance]:
     """The other cases on which the user may still have the last word (N9), the latest first."""
 
     def is_live(case: Instance) -> bool:
-        return bool(case.data.in_force or (not case.data.withdrawn and subject.now - _touched(case) <= _RECENT))
+        data = case.data
+        recent = not data.withdrawn and subject.now - _touched(case) <= _RECENT
+        return bool(case.key != current and data.ever_offered and (data.in_force or recent or not data.file_gone))
 
-    heard_of = [each for each in subject.peers(MACHINE, _EARLIER) if each.key != current and each.data.ever_offered]
-    live = [each for each in heard_of if is_live(each) or not each.data.file_gone]
-    return sorted(live, key=_touched, reverse=True)[:_MOST_EARLIER]
+    live = filter(is_live, subject.latest(MACHINE))
+    likeliest = islice(live, _MOST_EARLIER) if MACHINE in subject.profile.rosters else live
+    return sorted(likeliest, key=_touched, reverse=True)[:_MOST_EARLIER]
 
 
 def _has_failed(journal: Journal, result: Result) -> bool:

@@ -18,7 +18,7 @@ from turnchart.machines.core.step import Step, Tell
 from turnchart.machines.core.subject_chart import Configure, Rewind
 from turnchart.machines.core.times import to_micros
 from turnchart.machines.errors import ChartError, InvalidEvent, SnapshotError
-from turnchart.runtime.engine import recurring
+from turnchart.runtime.engine import recurring, roster
 from turnchart.runtime.engine.flags import flags_of
 from turnchart.runtime.engine.result import Request, Result
 from turnchart.runtime.engine.rewinding import rewind
@@ -121,6 +121,7 @@ class Session(Subject):
         if not self.outcomes and (self.row is None or self.next_due == self.row.next_due):
             return
         snapshots = self.snapshots()
+        self._update_rosters()
         dues = [due for due in (self.next_due, *(each.due for each in snapshots)) if due is not None]
         last = self.outcomes[-1].entry if self.outcomes else None
         assert last or self.row
@@ -134,6 +135,14 @@ class Session(Subject):
         """Each step points back here. Letting go of them spares the garbage collector a cycle for every send."""
         outcomes, self.outcomes = self.outcomes, []
         return outcomes
+
+    def _update_rosters(self) -> None:
+        rosters = self.profile.rosters
+        for (machine, _), instance in self.changed.items():
+            if machine in rosters:
+                roster.enter(rosters[machine], instance)
+            elif self._few is None and instance.outline.finished:
+                rosters[machine] = roster.first_roster(self.latest(machine))
 
     def _message_of(self, request: Request, info: EventInfo) -> Moment | None:
         """None for an event that is about no earlier moment than its own."""

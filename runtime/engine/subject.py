@@ -1,7 +1,7 @@
 """One subject's instances and profile, loaded as they are needed. It is the `World` that charts see."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, tzinfo
 from typing import Any, TypeVar
 
@@ -99,7 +99,12 @@ class Subject:
             leaves = outline.stored_states(tuple(states))
             # A snapshot of an older version may be stored under a state's former name.
             known = list(outline.nodes) if outline.chart.migrations else ()
-            if self._few is None:
+            roster = self.profile.rosters.get(machine) if outline.finished else None
+            if roster is not None and outline.finished.isdisjoint(leaves):
+                for key, state in roster.items():
+                    if state in leaves or state not in outline.nodes:
+                        self.peer(machine, key)
+            elif self._few is None:
                 self._adopt_sound(self.ledger.snapshots(self.name, machine, leaves, known))
             else:
                 self._adopt_sound(each for each in self._few if each.machine == machine and each.is_in(leaves, known))
@@ -109,6 +114,12 @@ class Subject:
             if each and each.outline is outline and not set(each.states).isdisjoint(states)
         ]
         return sorted(found, key=lambda each: each.key) if len(found) > 1 else found
+
+    def latest(self, machine: str) -> Iterator[Instance]:
+        """A keyed chart's instances, the latest first if there are many, without those that finished long ago."""
+        if (roster := self.profile.rosters.get(machine)) is None:
+            return iter(self.peers(machine, list(self.registry[machine].nodes)))
+        return (self.peer(machine, key) for key in reversed(roster))
 
     def ask(self, query: Query[T], key: str = "") -> T:
         method = query.method_of(self.registry[query.machine].chart) if query.machine in self.registry else None

@@ -87,7 +87,7 @@ class Rebuilder:
         """Each part in today's spelling, so that a snapshot which only awaits its migration compares equal."""
         yield "its last event", (state.seq, state.at)
         try:
-            yield "its profile", json.loads(state.profile)
+            yield "its profile", json.loads(state.profile) | {"rosters": None}
         except ValueError:
             raise SnapshotError(f"the profile of subject {subject!r} is damaged") from None
         for each in state.snapshots:

@@ -33,6 +33,7 @@ class Negotiation(Guards, Actions):
     keyed = True
     wording = rules = Path(__file__).parent
     conversation = ("in_conversation",)
+    finished = ("applied", "closed", "collected", "declined", "withdrawn")
     version, migrations = 2, {1: into_regions}
     accepts = (
         *(events.Open, events.BringUp, events.Delivered, events.Answer, events.Enough, events.Agree, events.Refuse),
