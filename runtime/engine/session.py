@@ -62,7 +62,7 @@ class Session(Subject):
         if (first_name, first.data) != (name, to_plain(request.event)):
             other = "other data" if first_name == name else f"the event {first.event}"
             raise InvalidEvent(f"the id {request.id!r} was already used on {request.machine}, with {other}")
-        return Result.of(first, duplicate=True)
+        return self._with_sentence(Result.of(first, duplicate=True))
 
     def handle(self, request: Request) -> Result:
         """Take an event from outside."""
@@ -259,10 +259,18 @@ class Session(Subject):
                 self._queued.append(Queued(stable, *place, channel, entry.effects[position], entry.at, entry.at))
                 self.profile.queued |= channel == "message"
         self._drop_messages(user_wrote=False)
-        result = Result.of(entry, [effect for _, effect in effects], at=self.at)
+        result = self._with_sentence(Result.of(entry, [effect for _, effect in effects], at=self.at))
         self.next_seq += 1
         self.outcomes.append(Outcome(result, entry, steps))
         return result
+
+    def _with_sentence(self, result: Result) -> Result:
+        if result.rule is None:
+            return result
+        locale = self.profile.locale or self.policy.locale
+        return attrs.evolve(
+            result, sentence=self.registry.rules.sentence(result.rule, locale, self.policy, result.machine)
+        )
 
     def _lane(self, effect: Effect, cause: EventInfo) -> Channel | None:
         """What no turn is open to hear must reach the host through the outbox."""
