@@ -30,7 +30,11 @@ class Agent:
         folder.mkdir(exist_ok=True)
         self.folder, self.now = folder, NOW
         self.runtime = Runtime.open(
-            folder / "agent.db", timezone="UTC", workspace=folder / "{subject}", clock=lambda: self.now
+            folder / "agent.db",
+            timezone="UTC",
+            workspace=folder / "{subject}",
+            clock=lambda: self.now,
+            synchronous="NORMAL",
         )
 
     def with_notes(self, count):
