@@ -90,6 +90,14 @@ class OutreachProperties(Properties):
             steps=40,
         ),
         Search(
+            "a follow-up that must wait",
+            ["checkin.start", "checkin.decline", "checkin.annoyed"],
+            setup=[_enroll("follow_up"), FOLLOW_UP, "+22h"],
+            calendar=None,
+            ignore=WHAT_WAS_SAID,
+            steps=60,
+        ),
+        Search(
             "distress in a review",
             ["weekly_review.request", "weekly_review.distress", "crisis", "crisis_cleared", "checkin.start"],
             calendar=None,
