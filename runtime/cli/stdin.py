@@ -1,16 +1,21 @@
-"""A person's text, from a flag or from standard input."""
+"""A person's text, from a flag, a file or standard input."""
 
 import sys
 from collections.abc import Iterator
+from pathlib import Path
 
-from turnchart.machines.core.decoding import NotText, decode, text_stream
+from turnchart.machines.core.decoding import NotText, decode, read_text, text_stream
 from turnchart.machines.errors import InvalidEvent
 
 _MOST_BYTES = 4 * 1024 * 1024
 
 
-def read_words(text: str, label: str) -> str:
-    """`text` itself, or standard input if it is "-"."""
+def read_words(text: str, label: str, file: Path | None = None) -> str:
+    """`text` itself, or standard input if it is "-". A `file` stands in its place."""
+    if file is not None:
+        if text:
+            raise InvalidEvent(f"give {label} or its file, not both")
+        return read_text(file, InvalidEvent).replace("\r\n", "\n").rstrip("\n")
     if text != "-":
         return text
     raw = sys.stdin.buffer.read(_MOST_BYTES + 1)

@@ -1,6 +1,8 @@
-"""`turnchart turn`: a turn in four commands, for hosts in other languages."""
+"""`turnchart turn`: a turn as a command a step, for hosts that can only run commands."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import click
@@ -8,15 +10,23 @@ import click
 from turnchart.runtime.cli.options import Options, common, moment, print_json
 from turnchart.runtime.cli.results import effect_text, print_table, printable, result_lines
 from turnchart.runtime.cli.stdin import read_words
+from turnchart.runtime.engine.result import Result
 from turnchart.runtime.hosts import views
-from turnchart.runtime.turns import BadCall, Turn, tool_result
+from turnchart.runtime.turns import BadCall, Turn
 from turnchart.runtime.turns.schema import Schema
 
+_FILE = click.Path(path_type=Path, dir_okay=False)
 _subject = click.option("--subject", required=True, help="The end user.")
 _at = click.option("--at", metavar="TIME", help="ISO time with an offset.  [default: now]")
 _shape = click.option(
-    "--tools", "shape", type=click.Choice(["plain", "openai", "anthropic"]), default="plain", help="The tools' shape."
+    "--tools",
+    "shape",
+    type=click.Choice(["plain", "openai", "anthropic", "none"]),
+    default="plain",
+    help="The tools' shape.",
 )
+_data_file = click.option("--data-file", type=_FILE, help="A file in place of --data.")
+_bubbles = click.argument("bubbles", nargs=-1, metavar="[BUBBLE]...")
 
 
 def _in_a_turn(command: Callable[..., Any]) -> Callable[..., Any]:
@@ -25,23 +35,37 @@ def _in_a_turn(command: Callable[..., Any]) -> Callable[..., Any]:
 
 @click.group()
 def turn() -> None:
-    """Handle one user message: start, call, finish, delivered."""
+    """Handle one user message: start, call or report, finish, delivered or failed."""
 
 
 @turn.command()
 @_subject
 @click.option("--id", "id_", help="The message's id; repeated, it counts once.  [default: a new one]")
-@click.option("--text", default="", metavar="TEXT|-", help="The message, for recall; - reads standard input.")
+@click.option("--text", default="", metavar="TEXT|-", help="The message; - reads standard input.")
+@click.option("--text-file", type=_FILE, help="A file in place of --text.")
+@click.option("--reading", is_flag=True, help="With --json, add the request that `turn report` takes the answer to.")
 @_at
 @_shape
 @common
-def start(options: Options, subject: str, id_: str | None, text: str, at: str | None, shape: str) -> None:
+def start(
+    options: Options,
+    subject: str,
+    id_: str | None,
+    text: str,
+    text_file: Path | None,
+    reading: bool,
+    at: str | None,
+    shape: str,
+) -> None:
     """Count a message, and print the prompt and the tools."""
-    words, when = read_words(text, "--text"), moment(at)
+    words, when = read_words(text, "--text", text_file), moment(at)
+    if reading and not (options.json and words):
+        raise click.UsageError("--reading needs the message's text, and --json")
     with options.open() as runtime:
         begun = Turn(runtime, subject, id=id_, at=when, text=words)
         if options.json:
-            print_json(views.started(begun) | {"tools": _tools(begun, shape)})
+            asked = {"reading": begun.reading.to_dict()} if reading else {}
+            print_json(views.started(begun) | {"tools": views.tools(begun, shape)} | asked)
             return
         click.echo(printable(f"Turn {begun.id}{' (duplicate)' * begun.duplicate}\n\n{begun.prompt}"), nl=False)
         print_table("Tools", [[_signature(each), each["description"]] for each in begun.tools])
@@ -51,17 +75,17 @@ def start(options: Options, subject: str, id_: str | None, text: str, at: str | 
 @click.argument("tool")
 @_in_a_turn
 @click.option("--data", default="", metavar="JSON|-", help="The arguments; - reads standard input.")
+@_data_file
 @click.option("--nth", type=click.IntRange(1), default=1, help="2 for this tool's second use in the turn, and so on.")
 @_shape
 @common
-def call(options: Options, tool: str, subject: str, id_: str, at: str | None, data: str, nth: int, shape: str) -> int:
+def call(options: Options, tool: str, data: str, data_file: Path | None, nth: int, shape: str, **which: Any) -> int:
     """Send a tool call. A bad one exits 2, with an error for the model."""
-    arguments = read_words(data, "--data")
-    with options.open(create=False) as runtime:
-        resumed = Turn.resume(runtime, subject, id_, at=moment(at))
+    arguments = read_words(data, "--data", data_file)
+    with _resumed(options, **which) as resumed:
         result = resumed.call(tool, arguments, nth=nth)
         if options.json:
-            print_json(result.to_dict() | {"for_model": tool_result(result), "tools": _tools(resumed, shape)})
+            print_json(views.called(resumed, result, shape))
         elif not isinstance(result, BadCall):
             click.echo("\n".join(result_lines(result)))
     if isinstance(result, BadCall):
@@ -72,34 +96,68 @@ def call(options: Options, tool: str, subject: str, id_: str, at: str | None, da
 
 @turn.command()
 @_in_a_turn
+@click.option("--data", default="", metavar="JSON|-", help="The model's answer; - reads standard input.")
+@_data_file
 @common
-def finish(options: Options, subject: str, id_: str, at: str | None) -> None:
+def report(options: Options, data: str, data_file: Path | None, **which: Any) -> None:
+    """Apply a model's answer to the reading. What is malformed or unclear changes nothing, and exits 0."""
+    answer = read_words(data, "--data", data_file)
+    with _resumed(options, **which) as resumed:
+        _show(options, resumed, resumed.report(answer), "Nothing to report.")
+
+
+@turn.command()
+@_in_a_turn
+@click.option("--brief", is_flag=True, help="With --json, add how a model with no tools should write its reply.")
+@click.option(
+    "--bring-up/--no-bring-up", default=True, help="Off if no model has understood the message."
+)
+@common
+def finish(options: Options, brief: bool, bring_up: bool, **which: Any) -> None:
     """Bring up what is pending, and print all of the turn's effects."""
-    with options.open(create=False) as runtime:
-        resumed = Turn.resume(runtime, subject, id_, at=moment(at))
-        effects = resumed.finish()
-    if options.json:
-        print_json(views.finished(resumed, effects) | {"effects": [each.to_dict() for each in effects]})
-    else:
+    with _resumed(options, **which) as resumed:
+        if options.json:
+            print_json(views.finished_in_full(resumed, bring_up=bring_up) | ({"brief": resumed.brief} if brief else {}))
+            return
+        effects = resumed.finish() if bring_up else resumed.outgoing
         lines = [f"{each.label}  {effect_text(each)}".rstrip() for each in effects]
         click.echo(printable("\n".join(lines)) or "Nothing to add to the reply.")
 
 
 @turn.command()
+@_bubbles
 @_in_a_turn
 @common
-def delivered(options: Options, subject: str, id_: str, at: str | None) -> None:
-    """Confirm that all that `finish` gave has reached the user."""
+def delivered(options: Options, bubbles: tuple[str, ...], **which: Any) -> None:
+    """Confirm that these ids of `outgoing`, or all that `finish` gave, have reached the user."""
+    with _resumed(options, **which) as resumed:
+        _show(options, resumed, resumed.delivered(bubbles or None), "Nothing to confirm.")
+
+
+@turn.command()
+@_bubbles
+@_in_a_turn
+@common
+def failed(options: Options, bubbles: tuple[str, ...], **which: Any) -> None:
+    """Say that these ids of `outgoing`, or all that are left, could not be sent."""
+    with _resumed(options, **which) as resumed:
+        _show(options, resumed, resumed.failed(bubbles or None), "No chart was waiting for them.")
+
+
+@contextmanager
+def _resumed(options: Options, subject: str, id_: str, at: str | None) -> Iterator[Turn]:
     with options.open(create=False) as runtime:
-        results = Turn.resume(runtime, subject, id_, at=moment(at)).delivered()
+        yield Turn.resume(runtime, subject, id_, at=moment(at))
+
+
+def _show(options: Options, current: Turn, results: list[Result], otherwise: str) -> None:
     if options.json:
-        print_json({"id": id_, "results": [each.to_dict() for each in results]})
-    else:
-        click.echo("\n".join(line for each in results for line in result_lines(each)) or "Nothing to confirm.")
-
-
-def _tools(current: Turn, shape: str) -> list[Schema]:
-    return current.tools if shape == "plain" else current.openai_tools if shape == "openai" else current.anthropic_tools
+        print_json(views.confirmed(current, results))
+        return
+    shown = (
+        [printable(f"Unread: {each.error}")] if isinstance(each, BadCall) else result_lines(each) for each in results
+    )
+    click.echo("\n".join(line for lines in shown for line in lines) or otherwise)
 
 
 def _signature(tool: Schema) -> str:

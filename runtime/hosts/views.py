@@ -49,7 +49,8 @@ def finished(turn: Turn, effects: list[Effect]) -> dict[str, Any]:
 def finished_in_full(turn: Turn, *, bring_up: bool = True) -> dict[str, Any]:
     """Finish it, for a program."""
     effects: list[Effect] = turn.finish() if bring_up else [*turn.outgoing]
-    return finished(turn, effects) | {"effects": [each.to_dict() for each in effects]}
+    listed = {"effects": [each.to_dict() for each in effects], "outgoing": [each.to_dict() for each in turn.outgoing]}
+    return finished(turn, effects) | listed
 
 
 def confirmed(turn: Turn, results: list[Result]) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from turnchart.machines.errors import InvalidEvent
 from turnchart.runtime.delivery.outbox import Retries
 from turnchart.runtime.hosts.lanes import Lanes
 from turnchart.runtime.runtime import Runtime
+from turnchart.runtime.server.recent_turns import RecentTurns
 
 LEEWAY = timedelta(minutes=5)
 """How far ahead a client's clock may be. A later `at` would fire deadlines early, which cannot be undone."""
@@ -40,6 +41,7 @@ class Service:
     lanes: Lanes = attrs.Factory(Lanes)
     fires_timers: bool = True
     """If not, a client says when."""
+    turns: RecentTurns = attrs.Factory(lambda self: RecentTurns(self.runtime), takes_self=True)
 
     async def answer(self, subject: str | None, work: Callable[[], Any]) -> Response:
         return await self.lanes.run(subject, lambda: json_response(work()))

@@ -58,6 +58,7 @@ def add_routes(app: FastAPI, service: Service) -> None:
         """Erase the subject for good. Its workspace files are left as they are."""
 
         def forget() -> dict[str, Any]:
+            service.turns.forget(subject)
             erased = operations.forget(runtime, subject)
             folders = {str(runtime.workspace.folder(name)) for name in erased} if runtime.workspace else set()
             return {"erased": erased, "unknown": [subject] * (subject not in erased), "workspaces": sorted(folders)}

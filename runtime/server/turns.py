@@ -1,17 +1,15 @@
-"""The routes of a turn. Each rebuilds the turn from the log, so any server can take any step, and take it again."""
+"""The routes of a turn. A turn can be rebuilt from the log, so any server can take any step, and take it again."""
 
 from collections.abc import Callable
 from typing import Any
 
 from fastapi import FastAPI, Response
-from starlette.exceptions import HTTPException
 
 from turnchart.runtime.hosts import views
 from turnchart.runtime.server import answers
 from turnchart.runtime.server.requests import Finish, NewTurn, Receipt, Report, Step, SubjectName, ToolCall, TurnId
 from turnchart.runtime.server.service import Service
 from turnchart.runtime.turns import Turn
-from turnchart.runtime.turns.journal import MESSAGE, prefix_of
 
 _TURNS = "/v1/subjects/{subject}/turns"
 _TURN = _TURNS + "/{turn}"
@@ -20,22 +18,14 @@ _TURN = _TURNS + "/{turn}"
 def add_routes(app: FastAPI, service: Service) -> None:
     async def step(subject: str, id: str, body: Step, take: Callable[[Turn], Any]) -> Response:
         at = service.moment(body.at)
-
-        def resumed() -> Any:
-            with service.runtime.store.reading() as transaction:
-                machine, first = service.runtime.registry.message()[0], prefix_of(id) + MESSAGE
-                if not transaction.entry_with_id(subject, machine, "", first):
-                    raise HTTPException(404, f"subject {subject!r} has no turn with the id {id!r}: start it first")
-            return take(Turn(service.runtime, subject, id=id, at=at))
-
-        return await service.answer(subject, resumed)
+        return await service.answer(subject, lambda: take(service.turns.resume(subject, id, at)))
 
     @app.post(_TURNS, response_model=answers.Started)
     async def start_turn(subject: SubjectName, body: NewTurn) -> Response:
         """Count a user's message, and get what a model needs to read it and to reply."""
 
         def start() -> dict[str, Any]:
-            turn = Turn(service.runtime, subject, id=body.id, at=service.moment(body.at), text=body.text)
+            turn = service.turns.start(subject, body.id, service.moment(body.at), body.text)
             reading = None if body.text is None else turn.reading.to_dict()
             return views.started(turn) | {"tools": views.tools(turn, body.tools), "reading": reading}
 
@@ -60,8 +50,7 @@ def add_routes(app: FastAPI, service: Service) -> None:
         """Bring up what is pending, and get all that the reply must say."""
 
         def finish(turn: Turn) -> dict[str, Any]:
-            finished = views.finished_in_full(turn, bring_up=body.bring_up)
-            return finished | {"outgoing": [each.to_dict() for each in turn.outgoing], "brief": turn.brief}
+            return views.finished_in_full(turn, bring_up=body.bring_up) | {"brief": turn.brief}
 
         return await step(subject, turn, body, finish)
 

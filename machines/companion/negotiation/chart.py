@@ -221,4 +221,9 @@ class Negotiation(Guards, Actions):
 
     def filed_at(self) -> datetime | None:
         """Answers the query `PENDING_SINCE`: None if it could not be brought up unprompted."""
-        return None if self.data.obstacle or self._needs_wording() else self.data.counts_from
+        return None if self.data.obstacle or self._needs_wording() or self._may_be_repeated() else self.data.counts_from
+
+    def _may_be_repeated(self) -> bool:
+        """A host that gives no receipt, or a late one, has probably sent it. The user's next turn takes it up (O3)."""
+        opener = self._opener
+        return self.policy.edition > 1 and opener is not None and opener.status in ("said", "handed_over")

@@ -1,5 +1,7 @@
 """`turnchart wording`."""
 
+from pathlib import Path
+
 import click
 
 from turnchart.runtime.cli.options import Options, common, print_json
@@ -12,10 +14,12 @@ from turnchart.runtime.companion.wording import check_wording
 @click.argument("messages", nargs=-1)
 @click.option("--intent", help="The intent of the say that it words.")
 @click.option("--user-text", default="", help="The user's message that it answers.")
+@click.option("--file", type=click.Path(path_type=Path), help="A file that holds a draft.")
 @common
-def wording(options: Options, messages: tuple[str, ...], intent: str | None, user_text: str) -> int:
-    """Check drafts against the rules on wording. With no MESSAGES, one is read from standard input."""
-    drafts = [read_words(each, "the draft") for each in messages or ["-"]]
+def wording(options: Options, messages: tuple[str, ...], intent: str | None, user_text: str, file: Path | None) -> int:
+    """Check drafts against the rules on wording. With none given, one is read from standard input."""
+    drafts = [read_words(each, "the draft") for each in messages or ([] if file else ["-"])]
+    drafts += [read_words("", "the draft", file)] if file else []
     findings = check_wording(drafts, intent=intent, user_text=user_text)
     if options.json:
         print_json({"ok": not findings, "findings": [each.to_dict() for each in findings]})

@@ -91,3 +91,42 @@ def test_why_tells_of_a_crisis_a_missing_worker_and_a_missing_enrolment():
     send("outreach", "message", "02T11:00", subject="bo")
     assert "not enrolled" in turnchart("why", "bo", *at("02T12:00")).out
     assert "no subject 'nobody'" in turnchart("why", "nobody", code=2).err
+
+
+def propose():
+    case = '{"kind": "plan-change", "at": "2026-03-02T10:00+08:00", "changes": {"Daily steps": "8,000"}}'
+    send("negotiation", "open", "02T10:00", "--key", "steps", "--data", case)
+
+
+def step(name, id, wall, *more):
+    return turnchart("turn", name, *more, "--subject", "mei", "--id", id, "--json", *at(wall)).json
+
+
+def evening(day):
+    return turnchart("tick", "--text", *at(f"{day}T21:30")).out
+
+
+def test_cron_does_not_repeat_a_proposal_that_a_skill_has_yet_to_confirm():
+    propose()
+    step("start", "1", "02T15:00")
+    assert step("finish", "1", "02T15:00")["say"][0]["text"] == SEPARATOR
+    assert not any(each in evening(day) for day in ("02", "03") for each in (SEPARATOR, "8,000"))
+
+
+def test_cron_prints_a_proposal_once_and_the_skill_takes_the_answer():
+    propose()
+    assert SEPARATOR in evening("02")
+    assert "8,000" not in evening("03")
+    step("start", "1", "04T12:00")
+    assert step("call", "1", "04T12:00", "negotiation_agree")["accepted"]
+    assert [each["intent"] for each in step("finish", "1", "04T12:00")["say"]] == ["acknowledge"]
+
+
+def test_cron_raises_a_proposal_whose_send_failed():
+    propose()
+    step("start", "1", "02T15:00")
+    separator, opener = step("finish", "1", "02T15:00")["outgoing"]
+    step("delivered", "1", "02T15:00", separator["id"])
+    step("failed", "1", "02T15:00")
+    assert [each["id"] for each in step("finish", "1", "02T15:00")["outgoing"]] == [opener["id"]]
+    assert "8,000" in evening("02")
