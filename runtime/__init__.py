@@ -16,6 +16,9 @@ if TYPE_CHECKING:
         StoreError,
         TurnchartError,
     )
+    from turnchart.runtime.agent.agent import Agent
+    from turnchart.runtime.agent.aio import AsyncAgent
+    from turnchart.runtime.agent.models import OpenAIModel
     from turnchart.runtime.aio import AsyncRuntime
     from turnchart.runtime.companion.notes import Notes
     from turnchart.runtime.companion.wording import check_wording
@@ -28,11 +31,14 @@ if TYPE_CHECKING:
 else:
     # Names load on first use: every pytest run imports this package for its plugin, and most need nothing else.
     _HOMES = {
+        "Agent": "runtime.agent.agent",
+        "AsyncAgent": "runtime.agent.aio",
         "AsyncRuntime": "runtime.aio",
         "BadCall": "runtime.turns",
         "Delivery": "runtime.delivery",
         "Machine": "runtime.machine",
         "Notes": "runtime.companion.notes",
+        "OpenAIModel": "runtime.agent.models",
         "Outbox": "runtime.delivery",
         "Pace": "runtime.delivery.worker",
         "Policy": "machines.companion.policy",
@@ -54,6 +60,8 @@ else:
 
 
 __all__ = [
+    "Agent",
+    "AsyncAgent",
     "AsyncRuntime",
     "BadCall",
     "ChartError",
@@ -63,6 +71,7 @@ __all__ = [
     "InvalidSetting",
     "Machine",
     "Notes",
+    "OpenAIModel",
     "Outbox",
     "Pace",
     "Policy",

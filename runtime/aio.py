@@ -16,6 +16,7 @@ from turnchart.runtime.delivery.worker import Pace, Worker
 from turnchart.runtime.engine.result import Result
 from turnchart.runtime.machine import Machine
 from turnchart.runtime.runtime import Runtime
+from turnchart.runtime.turns.reporting import Answer
 from turnchart.runtime.turns.schema import Schema
 from turnchart.runtime.turns.sending import Ids, Outgoing
 from turnchart.runtime.turns.tools import for_anthropic, for_openai
@@ -51,7 +52,7 @@ class AsyncTurn:
 
     def __init__(self, turn: Turn) -> None:
         self.sync, self.id, self.subject, self.duplicate = turn, turn.id, turn.subject, turn.duplicate
-        self.prompt, self.tools = turn.prompt, turn.tools
+        self.prompt, self.tools, self.reading = turn.prompt, turn.tools, turn.reading
         self.outgoing: list[Outgoing] = turn.outgoing if turn.duplicate else []
 
     def __getattr__(self, machine: str) -> AsyncMachine | None:
@@ -79,6 +80,17 @@ class AsyncTurn:
             return result
 
         return await asyncio.to_thread(call)
+
+    async def report(self, answer: Answer) -> list[Result]:
+        def report() -> list[Result]:
+            results = self.sync.report(answer)
+            self.prompt, self.tools = self.sync.prompt, self.sync.tools
+            return results
+
+        return await asyncio.to_thread(report)
+
+    async def brief(self) -> str:
+        return await asyncio.to_thread(lambda: self.sync.brief)
 
     async def finish(self) -> list[Effect]:
         return await self._sending(self.sync.finish)

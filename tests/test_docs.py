@@ -8,6 +8,7 @@ import sys
 import click
 import pytest
 from commands import COMMAND, ROOT
+from endpoint import serving
 from frozen import commands
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -19,11 +20,12 @@ def blocks(page, language):
 
 
 @pytest.mark.parametrize("page", ["README.md", "docs/api.md", "docs/charts.md"])
-def test_its_python_examples_run(page, tmp_path):
+def test_its_python_examples_run(page, tmp_path, monkeypatch):
     examples = blocks(page, "python")
     assert examples
-    for example in examples:
-        subprocess.run([sys.executable, "-c", example], cwd=tmp_path, check=True)
+    with serving(monkeypatch):
+        for example in examples:
+            subprocess.run([sys.executable, "-c", example], cwd=tmp_path, check=True)
 
 
 def test_the_shell_examples_of_the_command_line_run(tmp_path):

@@ -11,9 +11,9 @@ from turnchart.machines.core.codec import to_json
 from turnchart.machines.errors import TurnchartError, unknown
 
 SECTIONS = {
-    "Run": ("send", "tick", "turn", "worker", "serve", "mcp", "init"),
+    "Run": ("send", "tick", "turn", "worker", "serve", "mcp", "init", "chat"),
     "Look": ("play", "show", "why", "events", "outbox", "diagram", "studio"),
-    "Check": ("replay", "trace", "verify", "regress"),
+    "Check": ("replay", "trace", "verify", "regress", "eval"),
     "Operate": ("doctor", "backup", "export", "forget", "prune", "copy"),
 }
 """The command `x` is the attribute `x` of the module `turnchart.runtime.cli.x`. Each pack adds a section."""

@@ -41,12 +41,17 @@ class CompanionModel(ModelPart):
         if not offer.subject.registry.has(Negotiation):
             return asked
         revised: list[ClosedQuestion] = []
+        # In the middle of a talk, a small model takes any "no" for a dislike of check-ins or reviews.
+        talking = offer.subject.talking() and not full
+        elsewhere = tuple(f"{each}_" for each in ([MACHINE, "checkin", "weekly_review"] if talking else [MACHINE]))
         for question in asked:
             if question.machine == MACHINE:
                 revised += _about_case(question, offer.subject.peer(MACHINE, question.key), full)
-            else:
-                choices = [each for each in question.choices if not (each.tool or "").startswith(f"{MACHINE}_")]
+            elif question.machine is None:
+                choices = [each for each in question.choices if not (each.tool or "").startswith(elsewhere)]
                 revised.append(attrs.evolve(question, choices=choices + list(_undoing(offer, question))))
+            else:
+                revised.append(question)
         return revised
 
     def faults(self, subject: Subject, draft: str, intent: str | None) -> Iterator[str]:

@@ -15,5 +15,6 @@ PACK = Pack(
     skill="If the user may be in danger, call the tool `crisis` before anything else.",
     turn="turnchart.runtime.manners.turn:HoldsPart",
     model="turnchart.runtime.manners.model:HoldsModel",
+    measures="turnchart.runtime.manners.measures:measures",
     properties="turnchart.machines.manners.properties:Everywhere",
 )

@@ -12,10 +12,9 @@ def write_brief(
     runtime: BaseRuntime,
     subject: str,
     parts: Sequence[ModelPart],
-    *,
-    worded: Sequence[Say] = (),
-    following: Sequence[Say] = (),
-    handoffs: Sequence[str] = (),
+    worded: Sequence[Say],
+    following: Sequence[Say],
+    handoffs: Sequence[str],
 ) -> str:
     """The model puts `worded` into its own words. `following` goes out after that as it is, so it is not shown."""
     for part in parts:
@@ -27,7 +26,7 @@ def write_brief(
     lines += [f"Carry on in this role, with no announcement: {quoted(each)}." for each in handoffs]
     for say in worded:
         lines.append(" ".join(filter(None, [say.brief, _source(say)])))
-    if following:
+    if following and not any(say.receipt for say in worded):
         lines.append("Write one or two sentences, and ask nothing: another message follows yours.")
     if not worded:
         lines.append("Promise nothing, and do not say that anything was changed or done.")

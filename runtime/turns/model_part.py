@@ -1,6 +1,6 @@
 """A pack's say in what a model is asked, and in what it may send. Left as it is, it changes nothing."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from turnchart.runtime.base import BaseRuntime
 from turnchart.runtime.engine.subject import Subject
@@ -20,7 +20,7 @@ class ModelPart:
         return asked
 
     def prepare(self) -> None:
-        """Read, outside any view, what `advice` will need."""
+        """Read, outside any view, what `advice` or a full reading will need."""
 
     def advice(self, subject: Subject) -> Iterator[str]:
         """Lines for the brief of the reply."""
@@ -30,7 +30,7 @@ class ModelPart:
         """What a model must change before its draft can be sent, a sentence each."""
         return iter(())
 
-    def closing(self, subject: Subject, handoffs: list[str]) -> str | None:
+    def closing(self, subject: Subject, handoffs: Sequence[str]) -> str | None:
         """Words that must follow the reply, whatever the model wrote."""
         return None
 

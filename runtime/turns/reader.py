@@ -6,7 +6,7 @@ from typing import Any
 
 import attrs
 
-from turnchart.machines.errors import InvalidEvent
+from turnchart.machines.errors import InvalidEvent, TurnchartError
 from turnchart.runtime.base import BaseRuntime
 from turnchart.runtime.engine.result import Result
 from turnchart.runtime.turns.answers import BadCall
@@ -34,6 +34,7 @@ class Reader:
         self.parts = model_parts(runtime, message)
 
     def reading(self, text: str | None, *, full: bool) -> Reading:
+        self._prepare(full)
         with self._offer() as offer:
             return write_reading(offer, questions_of(offer, self.parts, full=full), text)
 
@@ -43,6 +44,7 @@ class Reader:
             fields, fault = fields_of(answer), None
         except InvalidEvent as error:
             fields, fault = {}, str(error)
+        self._prepare(ASIDE in fields)
         with self._offer() as offer:
             earlier = _reported(offer.journal)
             questions = questions_of(offer, self.parts, full=ASIDE in fields)
@@ -57,6 +59,10 @@ class Reader:
             results.append(self._unread(reason, _BLIND if fault or verdict.blind else "unclear"))
         return results
 
+    def _prepare(self, full: bool) -> None:
+        for part in self.parts if full else ():
+            part.prepare()
+
     def _machine(self, pick: Pick) -> str | None:
         tool = tools_of(self.runtime.registry).get(pick.choice.tool or "")
         return tool.machine if tool else pick.question.machine
@@ -67,7 +73,7 @@ class Reader:
         assert pick.choice.run is not None
         try:
             return pick.choice.run(pick.arguments)
-        except InvalidEvent as error:
+        except TurnchartError as error:
             return self._unread(str(error), pick.choice.name)
 
     def _unread(self, reason: str, name: str) -> BadCall:

@@ -6,7 +6,6 @@ _IMPLIED = {
     "hesitate": {"objection": True},
     "counter": {"objection": True},
 }
-_NEUTRAL = ("fine", "continue", "none")
 
 
 def choices(question):
@@ -25,6 +24,6 @@ def answer(schema, **picks):
         if question.get("type") == "boolean":
             given[name] = picks.get(name, implied.get(name, False))
         else:
-            pick = picks.get(name) or next(each for each in _NEUTRAL if each in choices(question))
+            pick = picks.get(name, "none")
             given[name] = {"did": pick} if "anyOf" in question and isinstance(pick, str) else pick
     return given

@@ -1,0 +1,1 @@
+"""A complete agent: a runtime, a model and a channel. See docs/models.md."""
