@@ -19,7 +19,7 @@ from turnchart.diagrams.model.reading import describe
 from turnchart.diagrams.model.views import OVERVIEW, view_named
 from turnchart.diagrams.model.words import vocabulary
 from turnchart.machines.core.base_chart import BaseChart
-from turnchart.machines.core.languages import speaks
+from turnchart.machines.core.languages import LAST_RESORT, speaks
 from turnchart.machines.errors import unknown
 
 SUFFIXES = {"svg": "svg", "png": "png", "dot": "dot", "mermaid": "mmd", "json": "json"}
@@ -98,7 +98,12 @@ def render_map(charts: Sequence[Description], format: str = "svg", locale: str =
 
 def locales_of(description: Description) -> set[str]:
     """The languages that it can be drawn in."""
-    return {*description.wording, *vocabulary()}
+    return {*description.states[0].label, *vocabulary()}
+
+
+def spoken_for(description: Description, locale: str) -> str:
+    """The locale to draw it in, among charts of which only some have that language."""
+    return locale if speaks(locales_of(description), locale) else LAST_RESORT
 
 
 def _described(chart: Drawable) -> Description:

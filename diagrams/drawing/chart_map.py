@@ -16,7 +16,6 @@ from turnchart.diagrams.model.words import word
 class Link:
     source: str
     target: str
-    """A chart, or `*event` for one that goes to whichever chart it would move."""
     asks: bool
 
 
@@ -27,18 +26,21 @@ class ChartMap:
         self._charts, self._locale = {chart.machine: chart for chart in charts}, locale
         self.title = word("map", locale)
         self.links: dict[Link, list[str]] = {}
-        self._nodes = {name: name for name in self._charts}
+        self.broadcasts: dict[str, list[str]] = {}
+        """For each event that goes to whichever chart it would move, its senders. As arrows they would hide the rest."""
         for chart in charts:
             self._add(chart)
         self.tags: dict[str, dict[str, str]] = {}
         self.text = "\n".join(self._graph(title)) + "\n"
 
     def mermaid(self) -> str:
-        ids = {name: f"c{n}" for n, name in enumerate(self._nodes)}
+        ids = {name: f"c{n}" for n, name in enumerate(self._charts)}
         lines = ["flowchart TB", f"  accTitle: {escape(self.title)}"]
-        lines += [f'  {ids[name]}["{escape(label)}"]' for name, label in self._nodes.items()]
+        lines += [f'  {id}["{escape(name)}"]' for name, id in ids.items()]
+        for n, event in enumerate(self.broadcasts):
+            lines.append(f'  all{n}>"{"<br>".join(map(escape, self._broadcast(event)))}"]')
         for link, names in self.links.items():
-            caption = f'|"{"<br>".join(map(escape, names))}"|' if names else ""
+            caption = f'|"{"<br>".join(map(escape, names))}"|'
             lines.append(f"  {ids[link.source]} {'-.->' if link.asks else '-->'}{caption} {ids[link.target]}")
         return "\n".join(lines) + "\n"
 
@@ -47,16 +49,20 @@ class ChartMap:
             machine, _, event = told.rpartition(".")
             if machine in self._charts and machine != chart.machine:
                 self.links.setdefault(Link(chart.machine, machine, False), []).append(self._label(machine, event))
-            for other in () if machine else self._charts.values():
-                if any(event in each.events and each.targets for each in other.transitions):
-                    self._nodes[f"*{event}"] = self._label(other.machine, event)
-                    self.links |= {
-                        Link(chart.machine, f"*{event}", False): [],
-                        Link(f"*{event}", other.machine, False): [],
-                    }
+            elif not machine and self._moved_by(event):
+                self.broadcasts.setdefault(event, []).append(chart.machine)
         for machine, _, question in (each.partition(".") for each in chart.asks):
             if machine in self._charts:
                 self.links.setdefault(Link(chart.machine, machine, True), []).append(f"{question}?")
+
+    def _moved_by(self, event: str) -> list[str]:
+        charts = self._charts.items()
+        return [name for name, chart in charts if any(event in e.events and e.targets for e in chart.transitions)]
+
+    def _broadcast(self, event: str) -> list[str]:
+        comma, targets = word("comma", self._locale), self._moved_by(event)
+        senders = word("from", self._locale, comma.join(self.broadcasts[event]))
+        return [self._label(targets[0], event), senders, word("whoever", self._locale, comma.join(targets))]
 
     def _label(self, machine: str, event: str) -> str:
         known = self._charts[machine].event.get(event)
@@ -70,22 +76,22 @@ class ChartMap:
             heading = lines_table([(self.title, 20, "ink", "b"), (word("key map", locale), 12, "muted", "")], 100)
             yield f"  graph [labelloc=t, label=<{heading}>];"
         yield f'  node [shape=box, style="rounded,filled", fontname="{FONT}", margin="0.12,0.06"];'
-        for name, label in self._nodes.items():
+        for name, chart in self._charts.items():
             self.tags[f"chart {name}"] = {"class": "tc-state", "data-state": name}
-            lines: list[tuple[str, float, str, str]]
-            if chart := self._charts.get(name):
-                lines = [(label, 17, "ink", "b"), (in_locale(chart.views[0].about, locale), 11, "muted", "")]
-            else:
-                lines = [(f"{SIGNS['chart']} {label}", 13.5, "chart", "b"), (word("whoever", locale), 11, "muted", "")]
-            looks = (
-                f'color="{LIGHT["main" if chart else "chart"]}", fillcolor="{LIGHT["main-fill" if chart else "card"]}"'
+            label = lines_table(
+                [(name, 17, "ink", "b"), (in_locale(chart.views[0].about, locale), 11, "muted", "")], 30
             )
-            yield f'  "{name}" [id="chart {name}", {looks}, label=<{lines_table(lines, 30)}>];'
+            looks = f'color="{LIGHT["main"]}", fillcolor="{LIGHT["main-fill"]}"'
+            yield f'  "{name}" [id="chart {name}", {looks}, label=<{label}>];'
+        for n, event in enumerate(self.broadcasts):
+            name, *ends = self._broadcast(event)
+            texts = [(f"{SIGNS['chart']} {name}", 13, "chart", "b"), *((end, 11, "muted", "") for end in ends)]
+            looks = f'color="{LIGHT["chart"]}", fillcolor="{LIGHT["card"]}"'
+            yield f'  "all {n}" [{looks}, label=<{lines_table(texts, 36)}>];'
+            if n:
+                yield f'  "all {n - 1}" -> "all {n}" [style=invis];'
         for n, (link, names) in enumerate(self.links.items()):
             line = f'color="{LIGHT["line" if link.asks else "chart"]}", style={"dashed" if link.asks else "solid"}'
-            if not names:
-                yield f'  "{link.source}" -> "{link.target}" [{line}];'
-                continue
             lines = [(word("asks" if link.asks else "tells", locale), 10, "muted", "")]
             lines += [(name, 13, "ink" if link.asks else "chart", "b") for name in names]
             card = f'style=filled, color="{LIGHT["rule"]}", fillcolor="{LIGHT["card"]}"'

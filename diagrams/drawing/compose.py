@@ -50,20 +50,17 @@ class _Composer:
         arrows = [Arrow(*ends, merged(rows), self._main_step(*ends)) for ends, rows in self.moves.items()]
         lit = {end for arrow in arrows if any(row.lit for row in arrow.rows) for end in (arrow.source, arrow.target)}
         boxes = [self._box(state, shown, state.name in lit) for state in chart.states if state.name in shown]
-        about = [
-            in_locale(view.about, locale),
-            self.captions.assumed(),
-            word("summary", locale) if view.guards is not None else "",
-        ]
+        caveats = (self.captions.assumed(), word("summary", locale) if view.guards is not None else "")
         return Picture(
             chart.machine,
             f"{chart.machine}: {in_locale(view.title, locale)}",
-            tuple(filter(None, about)),
+            in_locale(view.about, locale),
             locale,
             {box.name: box for box in boxes + notes},
             arrows,
             tuple([name for name in dict.fromkeys(each) if name in shown] for each in (view.main, view.order)),
             bool(self.overlay.path),
+            tuple(filter(None, caveats)),
         )
 
     def _shown(self) -> set[str]:

@@ -82,7 +82,7 @@ class Arrow:
 class Picture:
     name: str
     title: str
-    about: tuple[str, ...]
+    about: str
     locale: str
     boxes: dict[str, Box]
     """Parents first."""
@@ -90,6 +90,8 @@ class Picture:
     orders: tuple[list[str], ...]
     """Lists of states that are to be drawn from top to bottom."""
     traced: bool
+    caveats: tuple[str, ...]
+    """What it assumes or leaves out. A reader who is not told these is misled."""
 
     @property
     def rows(self) -> list[Row]:

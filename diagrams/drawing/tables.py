@@ -84,7 +84,8 @@ class Tables:
     def title(self) -> str:
         picture = self._picture
         cells = _lines(picture.title, 70, 20, "ink", "b", "center")
-        cells += [cell for text in picture.about for cell in _lines(text, 100, 12, "muted", align="center")]
+        notes = (picture.about, *picture.caveats)
+        cells += [cell for text in notes for cell in _lines(text, 100, 12, "muted", align="center")]
         return table(_rows([*cells, '<td height="10"></td>']))
 
     def legend(self) -> str:

@@ -25,6 +25,7 @@ from turnchart.machines.core.base_policy import BasePolicy
 from turnchart.machines.core.definition import ChartDefinition, option
 from turnchart.machines.core.outline import Condition, Edge, Node, Outline, outline_of
 from turnchart.machines.core.rules import Rulebook
+from turnchart.machines.released import FIRST_LANGUAGES
 
 
 def describe(
@@ -37,8 +38,8 @@ def describe(
     outline, policy = outline_of(chart), policy or option(chart, "policy_type")()
     if kind := option(chart, "settings_type"):
         policy = policy.with_defaults({outline.name: kind})
-    catalogue = outline.catalogue
-    labels = Labels(chart, policy, catalogue.languages(policy))
+    catalogue, spoken = outline.catalogue, outline.catalogue.languages(policy)
+    labels = Labels(chart, policy, spoken)
     states = [_state(node, labels) for node in outline.nodes.values()]
     events = [_event(outline, name, labels) for name in outline.events]
     transitions = [_transition(outline, edge, labels) for edge in outline.edges]
@@ -73,6 +74,7 @@ def describe(
         {
             locale: {name: catalogue.find(name, locale, policy) for name in catalogue.entries(locale)}
             for locale in labels.locales
+            if locale in spoken or set(spoken) <= set(FIRST_LANGUAGES)
         },
         settings,
         views,

@@ -49,6 +49,8 @@ def _converter() -> cattrs.Converter:
 def _fault(chart: Description) -> str | None:
     """What drawing relies on: names that are names, parents before children, and arrows between its own states."""
     seen: set[str | None] = {None}
+    if not chart.views or not all(set(view.transitions) <= chart.transition.keys() for view in chart.views):
+        return "it has no view, or a view names a transition that is not listed"
     for state in chart.states:
         if not state.name.isidentifier() or state.name in seen:
             return f"the state {state.name!r} has a bad name, or is listed twice"

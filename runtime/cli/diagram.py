@@ -20,7 +20,7 @@ from turnchart.diagrams import (
 from turnchart.diagrams.errors import DiagramError
 from turnchart.diagrams.model.changes import Change
 from turnchart.diagrams.model.views import view_named
-from turnchart.diagrams.output import SUFFIXES, locales_of, render_map
+from turnchart.diagrams.output import SUFFIXES, locales_of, render_map, spoken_for
 from turnchart.machines.core.base_policy import BasePolicy
 from turnchart.machines.core.languages import speaks
 from turnchart.machines.errors import unknown
@@ -110,10 +110,6 @@ def _described(engine: Engine, name: str, policy: BasePolicy) -> Description:
     return describe(engine.registry[name].chart, policy, beside=[each.chart for each in engine.registry])
 
 
-def _spoken(chart: Description, locale: str) -> str:
-    return locale if speaks(locales_of(chart), locale) else "en"
-
-
 def _map(charts: list[Description], formats: Sequence[str], out: str, locale: str, as_json: bool) -> None:
     if out == "-":
         if len(formats) > 1 or as_json:
@@ -200,7 +196,7 @@ def _print(jobs: list[_Job], formats: Sequence[str], locale: str, as_json: bool)
         raise click.UsageError("with --json, --out - can print only --format json")
     view = next(iter(job.views), None)
     click.echo(
-        render(job.chart, view, format=formats[0], locale=_spoken(job.chart, locale), overlay=job.overlay), nl=False
+        render(job.chart, view, format=formats[0], locale=spoken_for(job.chart, locale), overlay=job.overlay), nl=False
     )
     for change in job.changes or ():
         click.echo(change, err=True)
@@ -215,7 +211,7 @@ def _write(jobs: list[_Job], out: Path, formats: Sequence[str], locale: str) -> 
                 job.chart,
                 out,
                 formats,
-                locale=_spoken(job.chart, locale),
+                locale=spoken_for(job.chart, locale),
                 views=job.views,
                 overlay=job.overlay,
                 tag=job.tag,

@@ -1,19 +1,24 @@
 """`turnchart studio`."""
 
+import glob
+import os
 import secrets
 import socket
 import sys
-from contextlib import ExitStack, suppress
+from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 from click.core import ParameterSource
 
 from turnchart.machines.errors import StoreError, TurnchartError
-from turnchart.runtime.cli.options import Options, common, print_json
+from turnchart.runtime.cli.options import CONFIG, Options, common, print_json, resolve
+from turnchart.runtime.policy_file import read_toml
 
 if TYPE_CHECKING:
+    from turnchart.runtime.studio.reloading import Load, Watched
     from turnchart.runtime.studio.studio import Studio
 
 USUAL_PORT = 8642
@@ -37,39 +42,67 @@ def studio(
     port: int | None,
     no_open: bool,
 ) -> None:
-    """Review, simulate and replay the charts in a browser.
+    """Review, edit, simulate and replay the charts in a browser.
 
     Traces that you name are offered in Replay. With --diff, it shows what has changed since.
     With --db, which it only reads, it also shows usage and histories.
     """
+    if export:
+        _export(_studio(options, (*paths, *more), diff), export, options.json)
+        return
+    context = click.get_current_context()
+    named = context.get_parameter_source("db") is ParameterSource.COMMANDLINE
+    private = bool(options.db or _policy_path(options, context.params))
+    _serve(partial(_load, context.params, named), port, private, options.json, sys.stdout.isatty() and not no_open)
+
+
+def _studio(options: Options, traces: tuple[Path, ...], diff: tuple[Path, ...]) -> "Studio":
     from turnchart.runtime.studio.studio import Studio
     from turnchart.runtime.traces.format import trace_files
 
-    content = Studio(options.engine(), trace_files((*paths, *more)), _descriptions(diff), timezone=options.timezone)
-    if export:
-        _export(content, export, options.json)
-        return
-    with ExitStack() as stack:
-        try:
-            content.store = (
-                stack.enter_context(options.open(create=False, read_only=True)).store if options.db else None
-            )
-        except StoreError as error:
-            # A designer may share a turnchart.toml whose database is not on their machine.
-            if click.get_current_context().get_parameter_source("db") is ParameterSource.COMMANDLINE:
-                raise
-            click.echo(f"Warning: no usage or histories, since {error}", err=True)
-        _serve(content, port, options.json, sys.stdout.isatty() and not no_open)
+    return Studio(options.engine(), trace_files(traces), diff, timezone=options.timezone)
 
 
-def _descriptions(paths: tuple[Path, ...]) -> list[Path]:
-    files = []
-    for path in paths:
-        found = sorted(path.glob("*.json")) if path.is_dir() else [path]
-        if not found:
-            raise TurnchartError(f"{path}: the folder holds no *.json description")
-        files += found
-    return files
+def _load(flags: dict[str, Any], db_is_named: bool) -> tuple["Studio", "Watched"]:
+    """Everything from the files as they are now, and which files those are."""
+    from turnchart.runtime.studio.edits import PolicyFile
+
+    options, traces = resolve(flags, os.environ.get("TURNCHART_CONFIG")), (*flags["paths"], *flags["more"])
+    content = _studio(options, traces, flags["diff"])
+    try:
+        content.store = options.open(create=False, read_only=True).store if options.db else None
+    except StoreError as error:
+        # A designer may share a turnchart.toml whose database is not on their machine.
+        if db_is_named:
+            raise
+        click.echo(f"Warning: no usage or histories, since {error}", err=True)
+    files, watched = [_config_path(), *traces, *flags["diff"]], []
+    if policy := _policy_path(options, flags):
+        content.policy_file = PolicyFile(policy)
+        table = read_toml(policy)
+        words = (table["policy"] if isinstance(table.get("policy"), dict) else table).get("wording")
+        files += [policy, *([policy.parent / words] if isinstance(words, str) else [])]
+    for path in files:
+        inside = [(path, pattern) for pattern in ("**/*.jsonl", "*.json", "*.toml")]
+        watched += inside if path.is_dir() else [(path.parent, glob.escape(path.name))]
+    classes = {cls for outline in options.registry for cls in outline.chart.__mro__}
+    sources = (getattr(sys.modules.get(cls.__module__), "__file__", None) for cls in classes)
+    folders = {Path(file).parent for file in sources if file}
+    folders |= {
+        each for cls in classes for name in ("wording", "rules") if isinstance(each := vars(cls).get(name), Path)
+    }
+    return content, watched + [(folder, pattern) for folder in folders for pattern in ("*.py", "*.toml")]
+
+
+def _config_path() -> Path:
+    return Path(os.environ.get("TURNCHART_CONFIG") or CONFIG)
+
+
+def _policy_path(options: Options, flags: dict[str, Any]) -> Path | None:
+    configured = options.config.get("policy")
+    if flags["policy"] or configured is None:
+        return Path(flags["policy"]) if flags["policy"] else None
+    return options.base / configured if isinstance(configured, str) else _config_path()
 
 
 def _export(content: "Studio", path: Path, as_json: bool) -> None:
@@ -85,8 +118,9 @@ def _export(content: "Studio", path: Path, as_json: bool) -> None:
         click.echo(f"Wrote {path}")
 
 
-def _serve(content: "Studio", port: int | None, as_json: bool, launch: bool) -> None:
+def _serve(load: "Load", port: int | None, private: bool, as_json: bool, launch: bool) -> None:
     try:
+        from turnchart.runtime.studio.reloading import Reloading
         from turnchart.runtime.studio.server import application, listen, server
     except ModuleNotFoundError as error:
         raise TurnchartError(f"serving the studio needs {error.name}: pip install 'turnchart[studio]'") from None
@@ -95,10 +129,10 @@ def _serve(content: "Studio", port: int | None, as_json: bool, launch: bool) -> 
     if port is None:
         with suppress(TurnchartError):
             listener = listen(USUAL_PORT)
-    with listener or listen(port or 0) as listener:
+    with listener or listen(port or 0) as listener, closing(Reloading(load)) as content:
         port, key = listener.getsockname()[1], secrets.token_urlsafe(18)
         running = server(application(content, port, key))
-        url = f"http://127.0.0.1:{port}/" + (f"?key={key}" if content.store else "")
+        url = f"http://127.0.0.1:{port}/" + (f"?key={key}" if private else "")
         if as_json:
             print_json({"url": url})
         else:

@@ -49,4 +49,5 @@ PACK = Pack(
     properties="turnchart.machines.companion.together:Together",
     redaction=f"{_HERE}.redaction:CompanionRedaction",
     tools=f"{_HERE}.tools:tools",
+    rehearsal=f"{_HERE}.rehearsal:PlanRehearsal",
 )

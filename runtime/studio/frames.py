@@ -2,7 +2,7 @@
 
 import re
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from datetime import datetime, tzinfo
 from typing import Any
@@ -10,6 +10,7 @@ from typing import Any
 import attrs
 
 from turnchart.machines.core.codec import to_plain
+from turnchart.machines.core.effects import Effect, Say, label_of
 from turnchart.machines.core.events import info_of
 from turnchart.machines.core.instance import Instance
 from turnchart.machines.errors import TurnchartError
@@ -17,29 +18,55 @@ from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.engine.session import Outcome
 from turnchart.runtime.engine.subject import Subject
 from turnchart.runtime.traces.changes import changes
+from turnchart.runtime.traces.expect import listed
 from turnchart.runtime.traces.format import Header, TraceStep
 from turnchart.runtime.traces.replay import Played, replay
 from turnchart.runtime.traces.simulation import Simulation
+from turnchart.store.base import Store
+from turnchart.store.records import Status
 
 MAX_FRAMES = 2000
 """Of a longer trace, the page gets the latest."""
+UNSENT: tuple[Status, ...] = ("pending", "dropped", "dead")
 
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+(Z|\+00:00)")
 
 Lines = Iterable[tuple[int, Header | TraceStep]]
 
 
+class Fates:
+    """What the log does not say of a subject: what became of each queued effect, and in a simulation their words."""
+
+    def __init__(
+        self, store: Store, subject: str, lost: Collection[int] = (), texts: Mapping[int, str] | None = None
+    ) -> None:
+        """`lost` has the log entries whose replies did not go out."""
+        with store.reading() as transaction:
+            rows = transaction.queued(subject=subject, statuses=UNSENT, limit=10**9)
+        self._unsent = {(row.seq, label_of(row.effect)): {"status": row.status, "note": row.note} for row in rows}
+        self._lost, self.texts = lost, texts or {}
+
+    def of(self, seq: int, effect: Effect) -> dict[str, Any] | None:
+        """None for one that went out, as far as is known."""
+        if effect.channel is None and isinstance(effect, Say) and seq in self._lost:
+            return {"status": "dead", "note": None}
+        return self._unsent.get((seq, effect.label))
+
+
 class Reel:
     """A frame holds only the instances that its step changed. `base` holds those of the frames left out."""
 
-    def __init__(self) -> None:
+    def __init__(self, fates: Fates | None = None) -> None:
+        self._fates = fates
         self.frames: deque[dict[str, Any]] = deque()
         self.base: dict[tuple[str, str, str], dict[str, Any]] = {}
         self.skipped = self.failed = 0
         self._before: Simulation | None = None
 
     def add(self, played: Played) -> None:
-        self.frames.append(_frame(played, self._before))
+        if played.origin and self._before is None:
+            self._begin(played.origin, played.subject)
+        self.frames.append(_frame(played, self._before, self._fates))
         self._before = played.simulation.fork()
         self.failed += bool(played.mismatches)
         if len(self.frames) > MAX_FRAMES:
@@ -47,13 +74,19 @@ class Reel:
             for each in self.frames.popleft()["instances"]:
                 self.base[each["subject"], each["machine"], each["key"]] = each
 
+    def _begin(self, origin: Simulation, subject: str) -> None:
+        """A pruned history starts part-way."""
+        self._before, view = origin, origin.view(subject)
+        for each in origin.ledger.all_snapshots(subject):
+            self.base[subject, each.machine, each.key] = _instance(view.instance(each.machine, each.key), view)
+
     def to_dict(self) -> dict[str, Any]:
         return {"frames": [*self.frames], "base": [*self.base.values()], "skipped": self.skipped, "failed": self.failed}
 
 
-def recording(lines: Lines, engine: Engine, name: str) -> dict[str, Any]:
+def recording(lines: Lines, engine: Engine, name: str, fates: Fates | None = None) -> dict[str, Any]:
     """Replay a trace. One that breaks part-way keeps its frames up to there, with the error; at once, it raises."""
-    header, reel, error = Header(), Reel(), None
+    header, reel, error = Header(), Reel(fates), None
 
     def noting_header() -> Lines:
         nonlocal header
@@ -68,10 +101,11 @@ def recording(lines: Lines, engine: Engine, name: str) -> dict[str, Any]:
         if not reel.frames:
             raise
         error = str(problem)
-    return {"name": name, "title": header.title, "note": header.note, "error": error} | reel.to_dict()
+    about = {"name": name, "title": header.title, "note": header.note, "pruned": header.start is not None}
+    return about | {"error": error} | reel.to_dict()
 
 
-def _frame(played: Played, before: Simulation | None) -> dict[str, Any]:
+def _frame(played: Played, before: Simulation | None, fates: Fates | None) -> dict[str, Any]:
     simulation, step = played.simulation, played.step
     view = simulation.view(played.subject)
     touched = {
@@ -90,7 +124,7 @@ def _frame(played: Played, before: Simulation | None) -> dict[str, Any]:
         "event": step.event or step.timer,
         "note": step.note,
         "duplicate": any(result.duplicate for result in played.results),
-        "happenings": [_happening(each, views[each.entry.subject]) for each in played.outcomes],
+        "happenings": [_happening(each, views[each.entry.subject], fates) for each in played.outcomes],
         "instances": [_instance(instance, owner) for owner, instance in stored if instance],
         "changes": [_local(attrs.asdict(each), view.zone) for each in changes(before, simulation, played.subject)],
         "expect": step.expect,
@@ -98,7 +132,7 @@ def _frame(played: Played, before: Simulation | None) -> dict[str, Any]:
     }
 
 
-def _happening(outcome: Outcome, view: Subject) -> dict[str, Any]:
+def _happening(outcome: Outcome, view: Subject, fates: Fates | None) -> dict[str, Any]:
     entry, event = outcome.entry, outcome.steps[0].event
     return {
         "at": outcome.result.at.astimezone(view.zone).isoformat(),
@@ -109,10 +143,16 @@ def _happening(outcome: Outcome, view: Subject) -> dict[str, Any]:
         "source": entry.source,
         "data": _local(to_plain(event), view.zone),
         "words": _words(event) if info_of(event).source == "user" else [],
+        "text": fates and fates.texts.get(entry.seq),
+        "same_message": "same_message" in entry.flags,
         "accepted": entry.accepted,
         "rule": entry.rule,
         "reason": entry.reason,
-        "effects": _local(entry.effects, view.zone),
+        "effects": [
+            {"fields": _local(plain, view.zone), "fate": fates and fates.of(entry.seq, effect)}
+            for plain, effect in zip(entry.effects, outcome.result.effects, strict=True)
+            if listed([effect])
+        ],
         "path": [{"machine": machine, "key": key, "edges": edges} for machine, key, _, edges in entry.path],
     }
 

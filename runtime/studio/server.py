@@ -1,8 +1,9 @@
 """The HTTP side: one page and a few JSON calls, for a browser on this machine alone."""
 
+import base64
 import secrets
 import socket
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from typing import Any
 
 import uvicorn
@@ -17,47 +18,58 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from turnchart.machines.core.codec import read_json, read_object, to_json
 from turnchart.machines.errors import TurnchartError
-from turnchart.runtime.studio.simulator import Sketch, simulate
-from turnchart.runtime.studio.studio import Studio, Wanted
+from turnchart.runtime.studio.reloading import Reloading
+from turnchart.runtime.studio.simulator import Sketch
+from turnchart.runtime.studio.studio import Wanted
 
-MAX_BODY = 16 * 2**20
+MAX_BODY = 22 * 2**20
+"""A trace of 16 MiB, in base64."""
 _HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff", "X-Frame-Options": "DENY"}
 
-Endpoint = Callable[[Request], Awaitable[Response]]
 
+def application(studio: Reloading, port: int, key: str) -> Starlette:
+    """`key` guards histories and the policy's file, since every account on a machine can reach its loopback."""
 
-def application(studio: Studio, port: int, key: str) -> Starlette:
-    """`key` guards subjects' histories, since every account on a machine can reach its loopback."""
-    html = studio.page()
+    def home(_request: Request) -> Response:
+        try:
+            return HTMLResponse(studio.call("page", studio.refresh()["version"]), headers=_HEADERS)
+        except TurnchartError as error:
+            return _error(str(error), 400)
 
-    async def home(_request: Request) -> Response:
-        return HTMLResponse(html, headers=_HEADERS)
-
-    def call(name: str, answer: Callable[[Request, bytes], Any], *, private: bool = False) -> Route:
+    def call(name: str, answer: Callable[[dict[str, Any]], Any], *, private: bool = False) -> Route:
         async def endpoint(request: Request) -> Response:
             if private and not secrets.compare_digest(request.headers.get("x-key", "").encode(), key.encode()):
-                return _error("to read subjects' histories, open the whole address that the command printed", 403)
+                return _error("to read histories or save, open the whole address that the command printed", 403)
             body = bytearray()
             async for chunk in request.stream():
                 body += chunk
                 if len(body) > MAX_BODY:
                     return _error("that is over 16 MiB; name a long trace on the command line instead", 413)
             try:
-                return _json(await run_in_threadpool(answer, request, bytes(body)))
+                return _json(await run_in_threadpool(answer, _object(bytes(body))))
             except TurnchartError as error:
                 return _error(str(error), 400)
 
         return Route(f"/api/{name}", endpoint, methods=["POST"])
 
+    def edited(name: str, *readers: Callable[[dict[str, Any]], Any], private: bool = False) -> Route:
+        return call(
+            name, lambda body: studio.call(name, _edits(body), *(read(body) for read in readers)), private=private
+        )
+
     routes = [
         Route("/", home),
-        call("simulate", lambda _, body: simulate(read_object(Sketch, _object(body), label="request"), studio.engine)),
-        call("picture", lambda _, body: studio.picture(read_object(Wanted, _object(body), label="request"))),
-        call("trace", lambda _, body: studio.trace(_text(body, "name"))),
-        call("upload", lambda request, body: studio.upload(request.query_params.get("name", "trace"), body)),
-        call("usage", lambda _, body: studio.usage()),
-        call("subjects", lambda _, body: studio.subjects(_text(body, "from")), private=True),
-        call("history", lambda _, body: studio.history(_text(body, "subject")), private=True),
+        call("version", lambda _: studio.refresh()),
+        call("usage", lambda _: studio.call("usage")),
+        call("subjects", lambda body: studio.call("subjects", _text(body, "from")), private=True),
+        edited("content"),
+        edited("changes"),
+        edited("simulate", lambda body: read_object(Sketch, body, label="request")),
+        edited("picture", lambda body: read_object(Wanted, body, label="request")),
+        edited("trace", lambda body: _text(body, "name")),
+        edited("upload", lambda body: _text(body, "name"), _content),
+        edited("history", lambda body: _text(body, "subject"), private=True),
+        edited("save", private=True),
     ]
     return Starlette(routes=routes, middleware=[Middleware(_OwnPageOnly, port=port)])
 
@@ -98,8 +110,22 @@ def _object(body: bytes) -> dict[str, Any]:
     return fields
 
 
-def _text(body: bytes, name: str) -> str:
-    value = _object(body).get(name)
+def _edits(body: dict[str, Any]) -> dict[str, Any]:
+    edits = body.pop("edits", {})
+    if not isinstance(edits, dict):
+        raise TurnchartError("request: expected an object for 'edits'")
+    return edits
+
+
+def _content(body: dict[str, Any]) -> bytes:
+    try:
+        return base64.b64decode(_text(body, "content"), validate=True)
+    except ValueError:
+        raise TurnchartError("request: expected base64 for 'content'") from None
+
+
+def _text(body: dict[str, Any], name: str) -> str:
+    value = body.get(name)
     if not isinstance(value, str):
         raise TurnchartError(f"request: expected text for {name!r}")
     return value

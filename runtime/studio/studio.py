@@ -1,28 +1,30 @@
 """What one run of the studio has to show: charts, the traces that were named, and perhaps a database."""
 
+import json
 import tempfile
 from collections.abc import Sequence
-from functools import cached_property
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import attrs
 
-from turnchart.diagrams import Description, Overlay, describe, read_description
-from turnchart.diagrams.studio.comparison import comparison_of
+from turnchart.diagrams import Overlay, read_description
+from turnchart.diagrams.studio.comparison import Differences
 from turnchart.diagrams.studio.page import page
 from turnchart.diagrams.studio.pictures import picture_of, pictures_of
-from turnchart.diagrams.studio.table import table_of
-from turnchart.machines.companion.policy import Policy
 from turnchart.machines.core.codec import check_name, read_object
-from turnchart.machines.core.outline import Outline
 from turnchart.machines.errors import TurnchartError, unknown
 from turnchart.runtime.engine.engine import Engine
-from turnchart.runtime.studio.frames import recording
+from turnchart.runtime.engine.settings import Settings
+from turnchart.runtime.studio.edition import Edition
+from turnchart.runtime.studio.edits import Edits, PolicyFile, as_toml, edited
+from turnchart.runtime.studio.frames import Fates, recording
+from turnchart.runtime.studio.impact import Impact
+from turnchart.runtime.studio.simulator import Sketch, simulate
 from turnchart.runtime.studio.usage import usage_of
 from turnchart.runtime.traces.export import export_trace
 from turnchart.runtime.traces.format import Header, TraceError, TraceStep, read_trace
-from turnchart.runtime.turns.schema import schema_of
 from turnchart.store.base import Store
 
 SUGGESTED_SUBJECTS = 50
@@ -30,74 +32,96 @@ SUGGESTED_SUBJECTS = 50
 
 @attrs.frozen
 class Wanted:
-    """A picture that the page did not come with."""
+    """A picture that the page did not come with. With no machine, it is the map."""
 
-    machine: str
     view: str
     locale: str
+    machine: str | None = None
     counts: dict[str, int] | None = None
+    diff: bool = False
 
 
 class Studio:
+    """Each answer is under `edits`: those that the page holds, and has not yet saved."""
+
     def __init__(
         self, engine: Engine, traces: Sequence[Path] = (), saved: Sequence[Path] = (), *, timezone: str | None = None
     ) -> None:
-        """`saved` are descriptions to compare with. Without `timezone`, a simulation begins in the browser's."""
+        """`saved` are descriptions to compare with, or folders of all that there were.
+
+        Without `timezone`, a simulation begins in the browser's.
+        """
         self.engine, self.timezone = engine, timezone
         self.store: Store | None = None
+        self.policy_file: PolicyFile | None = None
         self.traces = _named(traces)
-        self._comparisons = dict(map(self._compare, saved))
+        self._saved = saved
+        self._old = {each.machine: each for each in map(read_description, _description_files(saved))}
+        self._editions = lru_cache(8)(self._edition)
+        if not self._under({}).described:
+            raise TurnchartError("there is no chart to show. Name yours with --machines.")
 
-    def page(self) -> str:
-        policy = self.engine.settings.policy
-        settings = policy.to_dict()
-        simulation = {
+    def page(self, version: str) -> str:
+        return page(self.content({}) | {"version": version}, served=True)
+
+    def content(self, edits: Edits) -> dict[str, Any]:
+        """Its `edits` are those that change something, each with the value that the files have."""
+        base, edition, location = self._under({}), self._under(edits), self.store.location if self.store else ""
+        return edition.content(complete=False) | {
+            "edits": {name: base.value(name) for name in edits if base.value(name) != edition.value(name)},
+            "traces": [{"name": name} for name in self.traces],
             "timezone": self.timezone,
-            "policy": settings | {f"custom.{name}": value for name, value in policy.custom.items()},
-            "overrides": policy.overrides(),
-            "numbers": [
-                {"name": field.name, "rule": field.metadata["rule"]}
-                for field in attrs.fields(Policy)
-                if field.metadata["rule"] and not isinstance(settings[field.name], dict)
-            ]
-            + [{"name": f"custom.{name}", "rule": None} for name in policy.custom],
+            "database": location if "://" in location else Path(location).name,
+            "policy_file": self.policy_file and self.policy_file.path.name,
         }
-        database = self.store and (
-            self.store.location if "://" in self.store.location else Path(self.store.location).name
-        )
-        traces = [{"name": name} for name in self.traces]
-        charts = self._charts(complete=False)
-        return page({"charts": charts, "traces": traces, "database": database} | simulation, served=True)
 
     def export(self) -> str:
         """It holds nothing from a database."""
-        traces = [*map(self.trace, self.traces)]
+        traces = [self.trace({}, name) for name in self.traces]
         for error in filter(None, (each["error"] for each in traces)):
             raise TurnchartError(error)
-        return page({"charts": self._charts(complete=True), "traces": traces}, served=False)
+        changes = self.changes({}, complete=True) if self._old else None
+        content = self._under({}).content(complete=True)
+        return page(content | {"traces": traces, "changes": changes, "edits": {}}, served=False)
 
-    def trace(self, name: str) -> dict[str, Any]:
+    def changes(self, edits: Edits, *, complete: bool = False) -> dict[str, Any]:
+        edition, found = self._under(edits), self._differences(edits)
+        impact = Impact(edition.engine, self.traces)
+        charts = [
+            each.chart.to_dict()
+            | {"pictures": pictures_of(each.chart, edition.locales, Overlay(marks=each.marks), complete=complete)}
+            for each in found.charts.values()
+        ]
+        listed = [found.listed(edit) | impact.of(edit) for edit in found.edits]
+        return {"since": [path.absolute().name for path in self._saved], "charts": charts, "edits": listed}
+
+    def save(self, edits: Edits) -> dict[str, Any]:
+        """Into the policy's file. Without one, the page is given a file to keep."""
+        policy = self._under(edits).engine.settings.policy
+        if self.policy_file is None:
+            return {"text": as_toml(policy)}
+        return {"files": [path.name for path in self.policy_file.save(edits)]}
+
+    def simulate(self, edits: Edits, sketch: Sketch) -> dict[str, Any]:
+        return simulate(sketch, self._under(edits).engine)
+
+    def trace(self, edits: Edits, name: str) -> dict[str, Any]:
         """Read anew each time, so that an edit shows."""
         if name not in self.traces:
             raise TurnchartError(unknown("trace", name, self.traces))
-        return recording(read_trace(self.traces[name]), self.engine, name)
+        return self._replayed(edits, self.traces[name], name)
 
-    def upload(self, name: str, content: bytes) -> dict[str, Any]:
+    def upload(self, edits: Edits, name: str, content: bytes) -> dict[str, Any]:
         # Through a file, so that it is decoded just as `turnchart replay` would.
         with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, "trace")
-            path.write_bytes(content)
-            try:
-                found = recording(read_trace(path), self.engine, name)
-            except TraceError as error:
-                raise TurnchartError(str(error).replace(str(path), name)) from None
-        return found | {"error": found["error"] and found["error"].replace(str(path), name)}
+            Path(folder, "trace").write_bytes(content)
+            return self._replayed(edits, Path(folder, "trace"), name)
 
-    def history(self, subject: str) -> dict[str, Any]:
+    def history(self, edits: Edits, subject: str) -> dict[str, Any]:
         """What is stored, run through today's charts: a step that would now go otherwise is marked as failed."""
         lines = enumerate(export_trace(self._database(), check_name("subject", subject)), 1)
         items = ((n, read_object(Header if n == 1 else TraceStep, line, label="history")) for n, line in lines)
-        return recording(items, self.engine, subject)  # type: ignore[arg-type]
+        return recording(items, self._under(edits).engine, subject, Fates(self._database(), subject))  # type: ignore[arg-type]
 
     def subjects(self, start: str) -> list[str]:
         """The first few whose names begin so."""
@@ -106,45 +130,54 @@ class Studio:
             following = transaction.subjects(after=start if start.strip() else "", limit=SUGGESTED_SUBJECTS)
         return exact + [name for name in following if name.startswith(start)]
 
-    def picture(self, wanted: Wanted) -> str:
-        description = self._described[self.engine.registry[wanted.machine].name]
-        return picture_of(description, wanted.view, wanted.locale, Overlay(counts=wanted.counts))
+    def picture(self, edits: Edits, wanted: Wanted) -> str:
+        edition = self._under(edits)
+        if wanted.machine is None:
+            return edition.map(wanted.locale)
+        charts = self._differences(edits).charts if wanted.diff else {}
+        if found := charts.get(wanted.machine):
+            return picture_of(found.chart, wanted.view, wanted.locale, Overlay(marks=found.marks))
+        if wanted.machine not in edition.described:
+            raise TurnchartError(unknown("machine", wanted.machine, edition.described))
+        return picture_of(edition.described[wanted.machine], wanted.view, wanted.locale, Overlay(counts=wanted.counts))
 
     def usage(self) -> dict[str, Any]:
-        usage = usage_of(self._database(), self.engine.registry)
-        used = {name: Overlay(counts=chart.edges) for name, chart in usage.charts.items() if chart.edges}
-        pictures = {name: pictures_of(self._described[name], used[name], complete=False) for name in used}
-        return usage.to_dict() | {"pictures": pictures}
+        return usage_of(self._database(), self.engine.registry).to_dict()
 
-    @cached_property
-    def _described(self) -> dict[str, Description]:
-        return {each.name: describe(each.chart, self.engine.settings.policy) for each in self.engine.registry}
+    def _under(self, edits: Edits) -> Edition:
+        return self._editions(json.dumps(edits, sort_keys=True))
 
-    def _compare(self, path: Path) -> tuple[str, dict[str, Any]]:
-        old = read_description(path)
-        if old.machine not in self._described:
-            raise TurnchartError(f"{path}: {unknown('machine', old.machine, self._described)}")
-        return old.machine, comparison_of(old, self._described[old.machine], path.name)
+    def _edition(self, edits: str) -> Edition:
+        registry, settings = self.engine.registry, self.engine.settings
+        policy = registry.fit(edited(settings.policy, json.loads(edits)))
+        registry.check_wording(policy)
+        return Edition(Engine(registry, Settings(settings.timezone, policy)))
 
-    def _charts(self, *, complete: bool) -> list[dict[str, Any]]:
-        """A user's own come first: they are what that user came to see."""
-        outlines = sorted(self.engine.registry, key=lambda each: each.chart.__module__.startswith("turnchart."))
-        return [self._chart(outline, complete) for outline in outlines]
+    def _differences(self, edits: Edits) -> Differences:
+        whole = any(path.is_dir() for path in self._saved)
+        return Differences(self._old or self._under({}).described, self._under(edits).described, whole=whole)
 
-    def _chart(self, outline: Outline, complete: bool) -> dict[str, Any]:
-        description = self._described[outline.name]
-        sendable = {name: kind for name, kind in outline.events.items() if outline.info(name).sendable}
-        return description.to_dict() | {
-            "pictures": pictures_of(description, complete=complete),
-            "comparison": self._comparisons.get(outline.name),
-            "table": table_of(outline),
-            "forms": {name: schema_of(kind, for_model=False) for name, kind in sendable.items()},
-        }
+    def _replayed(self, edits: Edits, path: Path, name: str) -> dict[str, Any]:
+        try:
+            found = recording(read_trace(path), self._under(edits).engine, name)
+        except TraceError as error:
+            raise TurnchartError(str(error).replace(str(path), name)) from None
+        return found | {"error": found["error"] and found["error"].replace(str(path), name)}
 
     def _database(self) -> Store:
         if self.store is None:
             raise TurnchartError("the studio was started without a database. Name one with --db.")
         return self.store
+
+
+def _description_files(paths: Sequence[Path]) -> list[Path]:
+    files = []
+    for path in paths:
+        found = sorted(path.glob("*.json")) if path.is_dir() else [path]
+        if not found:
+            raise TurnchartError(f"{path}: the folder holds no *.json description")
+        files += found
+    return files
 
 
 def _named(traces: Sequence[Path]) -> dict[str, Path]:

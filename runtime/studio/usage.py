@@ -2,14 +2,19 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import attrs
 
 from turnchart.machines.core.base_policy import BasePolicy
+from turnchart.machines.core.effects import Say
+from turnchart.machines.core.instance import restore
 from turnchart.machines.core.outline import Edge, Outline
 from turnchart.machines.core.times import from_micros
+from turnchart.machines.errors import SnapshotError
 from turnchart.runtime.engine.registry import Registry
+from turnchart.runtime.studio.frames import UNSENT
 from turnchart.store.base import Store
 from turnchart.store.records import Entry
 
@@ -28,6 +33,8 @@ class ChartUsage:
     """For each state of a conversation, the events that ended a visit to it."""
     dropouts: Counter[str] = attrs.Factory(Counter)
     """The visits to each state of a conversation that a timer ended: the user said no more."""
+    unheard: Counter[str] = attrs.Factory(Counter)
+    """Those that a timer ended after a message that never went out. They are in neither count above."""
     refusals: Counter[tuple[str, str, str]] = attrs.Factory(Counter)
     """By rule, event and reason. The rule or the reason may be empty."""
 
@@ -44,13 +51,16 @@ class Usage:
     charts: dict[str, ChartUsage]
     subjects: int = 0
     events: int = 0
+    pruned: int = 0
+    """The subjects whose log lacks its beginning."""
     first_at: int | None = None
     last_at: int | None = None
 
     def to_dict(self) -> dict[str, Any]:
         since, until = (None if at is None else from_micros(at).isoformat() for at in (self.first_at, self.last_at))
         charts = {name: each.to_dict() for name, each in self.charts.items()}
-        return {"subjects": self.subjects, "events": self.events, "since": since, "until": until, "charts": charts}
+        counts = {"subjects": self.subjects, "events": self.events, "pruned": self.pruned}
+        return counts | {"since": since, "until": until, "charts": charts}
 
 
 def usage_of(store: Store, registry: Registry) -> Usage:
@@ -60,6 +70,12 @@ def usage_of(store: Store, registry: Registry) -> Usage:
     reasons = _Reasons(store, registry)
     for subject in store.subjects():
         walks: dict[tuple[str, str], _Walk] = {}
+        with store.reading() as transaction:
+            rows = transaction.queued(subject=subject, statuses=UNSENT, limit=10**9)
+        unsent = {(row.seq, row.machine, row.key) for row in rows if row.effect["type"] == Say.type}
+        origin = store.origin(subject)
+        began = {(each.machine, each.key): each.body for each in origin.snapshots} if origin else {}
+        usage.pruned += origin is not None
         for entry in store.log(subject):
             usage.events += 1
             usage.first_at = entry.at if usage.first_at is None else min(usage.first_at, entry.at)
@@ -72,8 +88,12 @@ def usage_of(store: Store, registry: Registry) -> Usage:
                     chart.events += 1
                     if (machine, key) not in walks:
                         walks[machine, key] = _Walk(registry[machine], chart)
+                        walks[machine, key].resume(subject, key, began.get((machine, key)))
+                    walk = walks[machine, key]
                     for id in taken:
-                        walks[machine, key].take(edges[machine].get(id), event)
+                        walk.take(edges[machine].get(id), registry.event_name(machine, event))
+                    if (entry.seq, machine, key) in unsent:
+                        walk.heard = False
         usage.subjects += 1
         for machine in {machine for machine, _ in walks}:
             usage.charts[machine].subjects += 1
@@ -86,6 +106,14 @@ class _Walk:
     def __init__(self, outline: Outline, usage: ChartUsage) -> None:
         self.outline, self.usage = outline, usage
         self.last_child: dict[str, str] = {}
+        self.heard = True
+        """Whether the user was sent what led to the state that it is in."""
+
+    def resume(self, subject: str, key: str, snapshot: str | None) -> None:
+        """Begin where a pruned log does."""
+        with suppress(SnapshotError):
+            for state in restore(self.outline, subject, key, snapshot).states if snapshot else ():
+                self._enter(state)
 
     def take(self, edge: Edge | None, event: str) -> None:
         outline, usage = self.outline, self.usage
@@ -95,14 +123,22 @@ class _Walk:
         usage.edges[edge.id] += 1
         for leaf in self._leaves(edge.source, resumed=True) if edge.targets and event in edge.events else ():
             if any(state in outline.chart.conversation for state in outline.lineage(leaf)):
+                timed = outline.info(event).source == "timer"
+                if timed and not self.heard:
+                    usage.unheard[leaf] += 1
+                    continue
                 usage.exits[leaf][event] += 1
-                if outline.info(event).source == "timer":
+                if timed:
                     usage.dropouts[leaf] += 1
         for leaf in [leaf for target in edge.targets for leaf in self._leaves(target, resumed=False)]:
             usage.visits[leaf] += 1
-            for state in outline.lineage(leaf):
-                if parent := outline.nodes[state].parent:
-                    self.last_child[parent] = state
+            self.heard = True
+            self._enter(leaf)
+
+    def _enter(self, leaf: str) -> None:
+        for state in self.outline.lineage(leaf):
+            if parent := self.outline.nodes[state].parent:
+                self.last_child[parent] = state
 
     def _leaves(self, state: str, *, resumed: bool) -> Iterator[str]:
         """The leaves below a state: those it was last in, or else those it starts in."""

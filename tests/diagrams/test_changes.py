@@ -110,7 +110,7 @@ def test_another_order_of_a_fields_options_is_a_change(tmp_path):
 @pytest.mark.parametrize(
     ("chart", "settings", "name"),
     [
-        (Outreach, {"quiet_from": "20:30"}, "quiet_from"),
+        (Outreach, {"quiet_from": "21:45"}, "quiet_from"),
         (Outreach, {"locale": "en"}, "locale"),
         (CheckIn, {"pause": "5h"}, "pause"),
         (CheckIn, {"wording": {"en": {"checkin.close.brief": "Be brisk."}}}, "en.close.brief"),

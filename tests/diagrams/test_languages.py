@@ -23,7 +23,7 @@ def test_a_chart_is_drawn_in_its_own_language_and_in_english_where_there_are_no_
     labels = {f"labels_{language}": '[guards]\nhas_rested = "lista"'}
     description = describe(kettle(tmp_path, ('{"en":', f'{{"{language}":'), **labels))
     assert Svg(draw(description, locale=locale)).row(SWITCH) == f"switch_on K1 {row}"
-    assert set(description.wording) == {"en", language}
+    assert set(description.wording) == {language}
 
 
 def test_a_description_has_the_sentences_of_the_rules_that_it_cites(tmp_path):
@@ -56,8 +56,7 @@ def test_the_map_shows_who_tells_whom():
     ids = {line.split('"')[1]: line.split("[")[0].strip() for line in dot.splitlines() if '["' in line}
     (told,) = [line for line in dot.splitlines() if line.startswith(f"  {ids['outreach']} -->") and "prompt" in line]
     assert told.endswith(ids["checkin"])
-    assert (
-        f"{ids['negotiation']} --> {ids['interrupted']}" in dot and f"{ids['interrupted']} --> {ids['checkin']}" in dot
-    )
+    assert any("interrupted<br>from" in line and "negotiation" in line for line in dot.splitlines())
+    assert f"  {ids['outreach']} -.->" in dot, "it asks the others"
     svg = Svg(turnchart("diagram", "checkin", "outreach", "--map", "--locale", "zh", "--out", "-").out)
     assert "主动发起" in svg.text and "note" not in svg.states and "checkin" in words(svg.state("checkin"))

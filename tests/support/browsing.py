@@ -48,7 +48,7 @@ def visiting(browser, url, **options):
     """A page that must raise no error, break no security policy, and ask nothing of any other place."""
     home = re.split("[?#]", url)[0]
     faults = []
-    with browser.new_context(viewport={"width": 1366, "height": 700}, **options) as context:
+    with browser.new_context(**{"viewport": {"width": 1366, "height": 700}} | options) as context:
         page = context.new_page()
         page.set_default_timeout(PATIENCE)
         page.on("pageerror", lambda error: faults.append(error.message))
@@ -64,18 +64,19 @@ def open_view(page, view, chart=None):
     page.wait_for_selector(f"a[aria-current]:text-is('{view}')")
     if chart:
         page.click(f"[data-chart={chart}]")
-    if view == "Simulate":
-        settle(page)
+    settle(page)
 
 
 def pick(page, selector):
     """Click a part of the diagram, wherever the layout has put it."""
+    settle(page)
     page.get_by_role("button", name="Fit the whole diagram").click()
     page.click(selector)
 
 
 def settle(page):
-    page.wait_for_selector(".simulate[aria-busy=false]")
+    """Wait until no request is under way, and any picture is drawn."""
+    page.wait_for_function("() => document.querySelector('.view') && !document.querySelector('[aria-busy=true]')")
 
 
 def press(page, label):

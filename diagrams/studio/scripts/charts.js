@@ -1,10 +1,11 @@
+import { data } from "studio/data.js";
 import { h } from "studio/dom.js";
-
-export const data = JSON.parse(document.getElementById("data").textContent);
+import { go, place } from "studio/place.js";
+import { local, said, t } from "studio/words.js";
 
 const byName = (items) => Object.fromEntries(items.map((item) => [item.name, item]));
 
-function indexed(chart) {
+export function indexed(chart) {
   // As in the pictures, a transition that a timer takes cites that timer's rule too.
   const timed = (edge) =>
     chart.events.filter((each) => each.source === "timer" && each.rule && edge.events.includes(each.name));
@@ -16,22 +17,33 @@ function indexed(chart) {
     ...chart,
     name: chart.machine,
     states: byName(chart.states),
-    events: byName(chart.events.map((event) => ({ ...event, text: event.about, schema: chart.forms[event.name] }))),
+    events: byName(chart.events.map((event) => ({ ...event, schema: chart.forms?.[event.name] }))),
     edges,
     edge: Object.fromEntries(edges.map((edge) => [edge.id, edge])),
   };
 }
 
-export const charts = new Map(data.charts.map((chart) => [chart.machine, indexed(chart)]));
+export const charts = new Map();
 
-/** What all views share. `locale` is the language of the pictures' labels. */
-export const chosen = { view: "review", chart: charts.values().next().value, locale: "en" };
+/** Take in what the server now says. `data.edition` tells a view that what it has fetched is out of date. */
+export function load(content) {
+  Object.assign(data, content, { edition: (data.edition ?? 0) + 1 });
+  charts.clear();
+  for (const chart of data.charts) charts.set(chart.machine, indexed(chart));
+}
 
-export const local = (text) => text[chosen.locale] || text.en || "";
+load({});
 
-export function choose(chart) {
-  chosen.chart = chart;
-  history.replaceState(null, "", `#${chosen.view}/${chart.name}`);
+export const chosenChart = () => charts.get(place.chart) ?? charts.values().next().value;
+
+export const stateName = (chart, name) => local(chart?.states[name]?.label) || name;
+export const eventName = (chart, name) => local(chart?.events[name]?.label) || said(name);
+export const eventText = (chart, name) => said(chart?.events[name]?.about ?? "");
+
+/** Why an event was refused. A guard's words may have their translation among the labels. */
+export function reasonText(chart, reason) {
+  const guard = chart?.edges.flatMap((edge) => edge.guards).find((each) => each.opposite.en === reason);
+  return said(reason) === reason && guard ? local(guard.opposite) : said(reason);
 }
 
 export const leavesOf = (chart, states) => states.filter((name) => !chart.states[name].children.length);
@@ -40,19 +52,17 @@ export const leavesOf = (chart, states) => states.filter((name) => !chart.states
 export const lineage = (chart, name) => (name ? [name, ...lineage(chart, chart.states[name].parent)] : []);
 
 /** `remark` gives a few words to put beside a chart's name. */
-export function chartTabs(onchoose, remark = () => null, among = [...charts.values()]) {
+export function chartTabs(remark = () => null, among = [...charts.values()], current = chosenChart().name) {
   const tab = (chart) => {
-    const onclick = () => {
-      choose(chart);
-      onchoose();
-    };
     const attributes = {
-      onclick,
+      onclick: () =>
+        go({ chart: chart.name, pick: null, picture: null, mode: place.mode === "map" ? null : place.mode }),
+      title: chart.name,
       "data-focus": chart.name,
       "data-chart": chart.name,
-      "aria-current": chart === chosen.chart,
+      "aria-current": chart.name === current,
     };
-    return h("button", attributes, chart.name, remark(chart) && h("small", remark(chart)));
+    return h("button", attributes, said(chart.name), remark(chart) && h("small", remark(chart)));
   };
-  return h("nav.tabs", { "aria-label": "Charts" }, among.map(tab));
+  return h("nav.tabs", { "aria-label": t`Charts` }, among.map(tab));
 }

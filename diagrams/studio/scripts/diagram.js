@@ -1,43 +1,51 @@
 import { call } from "studio/api.js";
-import { chosen, data, local } from "studio/charts.js";
-import { fill, h, svg, toast } from "studio/dom.js";
+import { stateName } from "studio/charts.js";
+import { data } from "studio/data.js";
+import { fill, h, svg } from "studio/dom.js";
 import { sentence } from "studio/format.js";
+import { sentenceOf } from "studio/rules.js";
 import { Viewport } from "studio/viewport.js";
+import { local, locale, t } from "studio/words.js";
 
 const PARTS = ".tc-state, .tc-frame, .tc-row, .tc-line, .tc-card";
-const contents = new WeakMap();
 
 const parse = (text) => document.adoptNode(new DOMParser().parseFromString(text, "image/svg+xml").documentElement);
+const countIn = (picture, names) => names.filter((name) => picture.drawn.includes(name)).length;
 export const edgesOf = (part) => part.dataset.edges?.split(" ") ?? [];
 
-/** The ids of the transitions, and the names of the states, that a picture draws. */
-function drawnIn(picture) {
-  if (!contents.has(picture)) {
-    const parts = [...parse(picture.svg.en).querySelectorAll(PARTS)];
-    contents.set(picture, new Set(parts.flatMap((part) => [part.dataset.state ?? [], edgesOf(part)].flat())));
-  }
-  return contents.get(picture);
+/**
+ * The picture with most of `wanted` (states and transitions): `current` if none has more. Among equals it is one that
+ * spells out every condition, and then the one with most of `context`.
+ */
+export function bestPicture(pictures, wanted, { current, context = [] } = {}) {
+  const lead = (one, other) =>
+    countIn(one, wanted) - countIn(other, wanted) ||
+    other.summary - one.summary ||
+    countIn(one, context) - countIn(other, context);
+  const best = pictures
+    .filter(({ name }) => name !== "all")
+    .reduce((one, other) => (lead(other, one) > 0 ? other : one));
+  const kept = pictures.find(({ name }) => name === current) ?? (wanted.length ? best : pictures[0]);
+  return countIn(kept, wanted) < countIn(best, wanted) ? best : kept;
 }
 
 /** One of a chart's pictures, with a picker for the others. Its parts can be marked and, given `onpick`, picked. */
 export class Diagram {
   #viewport = new Viewport();
   #marks = new Map();
-  #picked = new Map();
   #shown = {};
-  #sought = [];
+  #seek = () => {};
   picker = h("div.picker");
-  legend = h(
-    "p.legend",
-    Object.entries(data.signs).map(([source, sign]) =>
-      h(`span.${source}`, `${sign} ${source === "auto" ? "at once" : source}`),
-    ),
-  );
-  element = h("div.diagram", this.#viewport.element);
+  legend = legend();
+  #caveats = h("p.caveats");
+  element = h("div.diagram", this.#caveats, h("div.canvas", this.#viewport.element));
 
-  /** `onpick` gets {state}, {edges}, or null for the background. `ondraw` gets each new picture. */
-  constructor({ onpick, ondraw } = {}) {
-    Object.assign(this, { onpick, ondraw });
+  /**
+   * `onpick` gets {state}, {edges}, or null for the background. `ondraw` gets each new picture, and `onopen` the name
+   * of one that the viewer has chosen.
+   */
+  constructor({ onpick, ondraw, onopen } = {}) {
+    Object.assign(this, { onpick, ondraw, onopen });
     if (!onpick) return;
     const { surface } = this.#viewport;
     const pick = ({ target }) => {
@@ -52,33 +60,11 @@ export class Diagram {
     );
   }
 
-  get picture() {
-    return this.pictures.find((each) => each.name === this.#picked.get(this.chart)) ?? this.pictures[0];
-  }
-
-  /**
-   * If the picture in sight lacks some of `wanted` (states and transitions), turn to the one that has most of them.
-   * Among equals it is the one with most of `context`.
-   */
-  show(chart, { pictures = chart.pictures, wanted = [], context = [] } = {}) {
-    if (chart !== this.chart) this.#sought = [];
-    Object.assign(this, { chart, pictures });
-    const count = (picture, names) => names.filter((name) => drawnIn(picture).has(name)).length;
-    if (this.picture.name !== "all") {
-      const lead = (one, other) =>
-        count(one, wanted) - count(other, wanted) || count(one, context) - count(other, context);
-      const best = pictures
-        .filter((each) => each.name !== "all")
-        .reduce((one, other) => (lead(other, one) > 0 ? other : one));
-      if (count(best, wanted) > count(this.picture, wanted)) this.#picked.set(chart, best.name);
-    }
+  /** `asking` is what to tell the server besides, if the picture has to be fetched. */
+  show(chart, picture, { pictures = chart.pictures, asking = {} } = {}) {
+    if (chart.name !== this.chart?.name) this.#seek = () => {};
+    Object.assign(this, { chart, picture, pictures, asking });
     this.#draw();
-  }
-
-  open(name) {
-    this.#picked.set(this.chart, name);
-    this.#draw();
-    this.reveal(this.#sought);
   }
 
   /** Give a class to these parts, and take it from all others. */
@@ -91,19 +77,17 @@ export class Diagram {
   /** Bring these states and transitions into sight; the last matters most. */
   reveal(names) {
     // A state's box can be taller than the canvas, and its name is what must be seen.
-    this.#viewport.reveal(
-      this.#partsFor(names).map((part) => (part.dataset.state && part.querySelector("text")) || part),
-    );
+    const titled = (part) => (part.dataset.state && part.querySelector("text")) || part;
+    (this.#seek = () => this.#viewport.reveal(this.#partsFor(names).map(titled)))();
   }
 
   /** Zoom out as far as it takes to see all of these. */
   frame(names) {
-    this.#viewport.frame(this.#partsFor(names));
+    (this.#seek = () => this.#viewport.frame(this.#partsFor(names)))();
   }
 
   #partsFor(names) {
-    this.#sought = names;
-    const parts = [...this.#shown.root.querySelectorAll(".tc-state, .tc-frame, .tc-row")];
+    const parts = [...(this.#shown.root?.querySelectorAll(".tc-state, .tc-frame, .tc-row") ?? [])];
     return names.flatMap((name) =>
       parts.filter((part) => edgesOf(part).includes(name) || part.dataset.state === name).reverse(),
     );
@@ -121,83 +105,87 @@ export class Diagram {
   }
 
   #draw() {
-    const { picture } = this;
+    const { chart, picture } = this;
+    const [text, id] = [picture.svg[locale()], `${chart.name} ${picture.name}`];
+    const stay = id === this.#shown.id;
     this.#drawPicker();
-    if (!picture.svg[chosen.locale]) this.#fetch(picture, chosen.locale);
-    const text = picture.svg[chosen.locale] ?? picture.svg.en ?? this.pictures[0].svg.en;
-    this.element.setAttribute("aria-busy", !picture.svg[chosen.locale]);
+    fill(this.#caveats, local(picture.caveats));
+    this.element.setAttribute("aria-busy", !text);
+    if (!text) {
+      if (!stay) this.#forget();
+      return this.#fetch(picture, locale());
+    }
     if (this.#shown.text === text) return;
     const root = parse(text);
-    this.#shown = { text, root };
-    this.#viewport.set(root, thumbnailOf(root));
-    for (const row of root.querySelectorAll(".tc-row")) underlay(row);
+    this.#shown = { id, text, root };
+    this.#viewport.set(root, thumbnailOf(root), stay);
+    for (const row of root.querySelectorAll(".tc-row")) underlay(row, chart);
     for (const part of root.querySelectorAll(".tc-state, .tc-frame")) addPin(part);
-    if (this.onpick) makePickable(root);
+    if (this.onpick) makePickable(root, chart);
     for (const name of this.#marks.keys()) this.#paint(name);
     this.ondraw?.(root);
+    if (!stay) this.#seek();
+  }
+
+  #forget() {
+    this.#shown = {};
+    this.#viewport.clear();
   }
 
   async #fetch(picture, locale) {
+    picture.asked ??= {};
     try {
-      picture.asked ??= {};
       picture.asked[locale] ??= call("picture", {
-        machine: this.chart.name,
+        machine: this.chart.machine,
         view: picture.name,
         locale,
-        counts: picture.counts,
+        ...this.asking,
       });
       picture.svg[locale] = await picture.asked[locale];
     } catch (error) {
       delete picture.asked[locale];
-      return toast(error.message);
+      if (picture !== this.picture) return;
+      this.#forget();
+      return fill(this.#caveats, error.message);
     }
-    if (!this.element.isConnected) return;
-    this.#draw();
-    this.reveal(this.#sought);
+    if (this.element.isConnected && picture === this.picture) this.#draw();
   }
 
   #drawPicker() {
     const picked = [...(this.#marks.get("picked") ?? [])].filter((name) => name in this.chart.edge);
     const lit = (each) =>
-      picked.length > 1 &&
-      each.name !== "all" &&
-      ` (${picked.filter((id) => drawnIn(each).has(id)).length} of ${picked.length} lit)`;
+      picked.length > 1 && each.name !== "all" && t` (${countIn(each, picked)} of ${picked.length} lit)`;
     const option = (each) =>
       h("option", { value: each.name, selected: each === this.picture }, sentence(local(each.title)), lit(each));
-    const attributes = {
-      "aria-label": "Picture",
-      "data-focus": "picture",
-      onchange: ({ target }) => this.open(target.value),
+    const onchange = ({ target }) => {
+      this.picture = this.pictures[target.selectedIndex];
+      this.#draw();
+      this.onopen?.(target.value);
     };
-    const relabel = () => {
-      chosen.locale = chosen.locale === "en" ? "zh" : "en";
-      this.open(this.picture.name);
-    };
+    const about = local(this.picture.about);
     fill(
       this.picker,
-      this.pictures.length > 1 && h("select", attributes, this.pictures.map(option)),
-      h(
-        "button.labels",
-        {
-          title: "Label the diagram in Chinese",
-          "aria-label": "Chinese labels",
-          "data-focus": "labels",
-          "aria-pressed": chosen.locale === "zh",
-          onclick: relabel,
-        },
-        "中",
-      ),
-      h("span.about", { title: local(this.picture.about) }, local(this.picture.about)),
+      this.pictures.length > 1 &&
+        h("select", { "aria-label": t`Picture`, "data-focus": "picture", onchange }, this.pictures.map(option)),
+      h("span.about", { title: about }, about),
     );
   }
 }
 
-/** A plate behind a row, to click on and to light. */
-function underlay(row) {
+function legend() {
+  const names = { user: t`user`, host: t`host`, timer: t`timer`, chart: t`chart`, auto: t`at once` };
+  const keys = Object.entries(data.signs).map(([source, sign]) => h(`span.${source}`, `${sign} ${names[source]}`));
+  return h("p.legend", keys);
+}
+
+/** A plate behind a row, to click on, to light, and to point at for its rules. */
+function underlay(row, chart) {
   const { x, y, width, height } = row.getBBox();
   const outline = row.closest(".tc-card, .tc-state")?.querySelector("polygon, path")?.getBBox();
   const [left, across] = outline ? [outline.x + 0.5, outline.width - 1] : [x - 3, width + 6];
   row.prepend(svg("rect", { class: "plate", x: left, y: y - 1.5, width: across, height: height + 3, rx: 3 }));
+  const rules = new Set(edgesOf(row).flatMap((id) => chart.edge[id]?.rules ?? []));
+  row.append(svg("title", {}, [...rules].map((rule) => `${rule} ${sentenceOf(rule, chart)}`).join("\n")));
 }
 
 /** Shown on an active state, so that it is not told by its colour alone. */
@@ -209,12 +197,12 @@ function addPin(part) {
         "g",
         { class: "pin", transform: `translate(${x - 8} ${y - 8})` },
         svg("rect", { width: 32, height: 15, rx: 7.5 }),
-        svg("text", { x: 16, y: 11 }, "NOW"),
+        svg("text", { x: 16, y: 11 }, t`NOW`),
       ),
     );
 }
 
-function makePickable(root) {
+function makePickable(root, chart) {
   root.classList.add("pickable");
   for (const path of root.querySelectorAll(".tc-line > path"))
     path.after(svg("path", { class: "reach", d: path.getAttribute("d") }));
@@ -222,7 +210,8 @@ function makePickable(root) {
     const words = [...part.querySelectorAll("text")].map((text) => text.textContent).join(" ");
     part.setAttribute("tabindex", 0);
     part.setAttribute("role", "button");
-    part.setAttribute("aria-label", part.dataset.state ? `State ${part.dataset.state}` : `Transition ${words}`);
+    const { state } = part.dataset;
+    part.setAttribute("aria-label", state ? t`State ${stateName(chart, state)}` : t`Transition ${words}`);
   }
 }
 

@@ -25,15 +25,32 @@ export function svg(name, attributes, ...children) {
   return element;
 }
 
-/** Replace an element's children. The keyboard's focus returns to the child with the same `data-focus`. */
+let filling = false;
+
+/** Replace an element's children. The focus, with anything being typed, returns to the child with the same `data-focus`. */
 export function fill(element, ...children) {
-  const had = element.contains(document.activeElement) && element !== document.activeElement;
-  const mark = had && document.activeElement.dataset.focus;
+  const had = element.contains(document.activeElement) && element !== document.activeElement && document.activeElement;
+  filling = true;
   element.replaceChildren(...present(children));
+  filling = false;
   if (!had) return;
-  const same = [...element.querySelectorAll("[data-focus]")].find((each) => each.dataset.focus === mark);
+  const marked = [...element.querySelectorAll("[data-focus]")];
+  const same = element.contains(had) ? had : marked.find((each) => each.dataset.focus === had.dataset.focus);
   if (!same || same.disabled) element.tabIndex = -1;
   (same && !same.disabled ? same : element).focus({ preventScroll: true });
+  if (same && had.selectionStart != null && had.value !== had.defaultValue) {
+    same.value = had.value;
+    same.setSelectionRange(had.selectionStart, had.selectionEnd);
+  }
+}
+
+/** Whether a `blur` comes of being redrawn, and not of the user. */
+export const redrawing = () => filling;
+
+export function download(name, text) {
+  const href = URL.createObjectURL(new Blob([text], { type: "application/octet-stream" }));
+  h("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60000);
 }
 
 function present(children) {
@@ -44,12 +61,8 @@ export function section(title, ...children) {
   return present(children).length ? h("section", h("h3", title), children) : null;
 }
 
-export function ruleTag(rule) {
-  return rule ? h("span.rule", { title: `Rule ${rule}` }, rule) : null;
-}
-
 export function checkbox(label, checked, onchange) {
-  const input = h("input", { type: "checkbox", checked, onchange: () => onchange(input.checked) });
+  const input = h("input", { type: "checkbox", checked, "data-focus": label, onchange: () => onchange(input.checked) });
   return h("label.check", input, label);
 }
 

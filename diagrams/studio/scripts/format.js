@@ -1,33 +1,42 @@
 // The server gives times in the subject's zone. They are shown as written, never moved into the browser's.
 
-const DAY = new Intl.DateTimeFormat("en-GB", { weekday: "short", day: "numeric", month: "short", timeZone: "UTC" });
+import { locale, said, t } from "studio/words.js";
 
-export const day = (iso) => DAY.format(new Date(`${iso.slice(0, 10)}T00:00Z`)).replace(",", "");
+const formats = new Map();
+
+export function day(iso) {
+  const tag = locale() === "en" ? "en-GB" : locale();
+  const parts = { weekday: "short", day: "numeric", month: "short", year: "numeric", timeZone: "UTC" };
+  if (!formats.has(tag)) formats.set(tag, new Intl.DateTimeFormat(tag, parts));
+  return formats
+    .get(tag)
+    .format(new Date(`${iso.slice(0, 10)}T00:00Z`))
+    .replace(",", "");
+}
+
 export const time = (iso) => iso.slice(11, 16);
 export const moment = (iso) => `${day(iso)} ${time(iso)}`;
-export const number = (count) => count.toLocaleString("en");
-export const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+export const number = (count) => count.toLocaleString(locale());
 export const percent = (part, whole) => `${Math.round((100 * part) / whole)}%`;
-export const address = ({ machine, key }) => (key ? `${machine} · ${key}` : machine);
+export const address = ({ machine, key }) => (key ? `${said(machine)} · ${key}` : said(machine));
 export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+export const listed = (items) => items.join(t`, `);
 
 /** The two largest units of the time between two moments: "1d 4h". */
 export function span(from, to) {
-  const minutes = Math.max(0, Math.round((new Date(to) - new Date(from)) / 60000));
-  const parts = [`${Math.floor(minutes / 1440)}d`, `${Math.floor(minutes / 60) % 24}h`, `${minutes % 60}m`];
-  return (
-    parts
-      .filter((part) => part[0] !== "0")
-      .slice(0, 2)
-      .join(" ") || "0m"
-  );
+  const total = Math.max(0, Math.round((new Date(to) - new Date(from)) / 60000));
+  const [days, hours, minutes] = [Math.floor(total / 1440), Math.floor(total / 60) % 24, total % 60];
+  const parts = [days && t`${days}d`, hours && t`${hours}h`, (minutes || !total) && t`${minutes}m`];
+  return parts.filter(Boolean).slice(0, 2).join(" ");
 }
 
-const given = (record) => Object.fromEntries(Object.entries(record).filter(([, value]) => plain(value) !== "none"));
+export const isEmpty = (value) =>
+  value == null || value === "" || (typeof value === "object" && !Object.keys(value).length);
+export const given = (record) => Object.fromEntries(Object.entries(record).filter(([, value]) => !isEmpty(value)));
 
 /** A JSON value for a reader who is not a programmer. */
 export function plain(value) {
-  if (value == null || value === "" || (typeof value === "object" && !Object.keys(value).length)) return "none";
+  if (isEmpty(value)) return t`none`;
   if (Array.isArray(value))
     return value.map((item) => (item?.constructor === Object ? `(${plain(given(item))})` : plain(item))).join(", ");
   if (typeof value === "object")

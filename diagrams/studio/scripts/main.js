@@ -1,59 +1,109 @@
+import { call } from "studio/api.js";
 import { changesView } from "studio/changes/view.js";
-import { charts, choose, chosen, data } from "studio/charts.js";
-import { fill, h } from "studio/dom.js";
+import { data } from "studio/data.js";
+import { fill, h, typing } from "studio/dom.js";
+import { adopt, editsBar, inTurn, undo } from "studio/editing.js";
 import { icon, iconButton } from "studio/icons.js";
+import { keepTastes, tastes, work } from "studio/kept.js";
+import { addressOf, follow, place } from "studio/place.js";
 import { replayView } from "studio/replay/view.js";
 import { reviewView } from "studio/review/view.js";
 import { simulateView } from "studio/simulate/view.js";
 import { usageView } from "studio/usage/view.js";
+import { languageName, locale, t } from "studio/words.js";
 
-// A view is {element, show(), key?(event)}. It is made when first asked for, and keeps its state from then on.
-const offered = {
-  review: reviewView,
-  changes: data.charts.some((chart) => chart.comparison) && changesView,
-  simulate: data.served && simulateView,
-  replay: (data.served || data.traces.length > 0) && replayView,
-  usage: data.served && usageView,
-};
-const makers = Object.fromEntries(Object.entries(offered).filter(([, make]) => make));
-const views = {};
-const links = h("nav.views", { "aria-label": "Views" });
+const LOOK_EVERY = 1500;
+
+// A view is {element, show(), key?(event)}. It is made when first asked for, and again for another language.
+const offered = () =>
+  [
+    { name: "review", title: t`Review`, make: reviewView },
+    (data.served || data.changes) && { name: "changes", title: t`Changes`, make: changesView },
+    data.served && { name: "simulate", title: t`Simulate`, make: simulateView },
+    (data.served || data.traces.length > 0) && { name: "replay", title: t`Replay`, make: replayView },
+    data.served && { name: "usage", title: t`Usage`, make: usageView },
+  ].filter(Boolean);
+const views = new Map();
+const [top, banner, main] = ["top", "banner", "view"].map((id) => document.getElementById(id));
+const dark = matchMedia("(prefers-color-scheme: dark)");
 let current;
 
 function route() {
-  const [name, chart] = location.hash.slice(1).split("/");
-  chosen.view = Object.hasOwn(makers, name) ? name : "review";
-  choose(charts.get(chart) ?? chosen.chart);
-  const link = (each) =>
-    h(
-      "a",
-      { href: `#${each}`, "data-focus": each, "aria-current": each === chosen.view ? "page" : null },
-      each[0].toUpperCase() + each.slice(1),
-    );
-  fill(links, Object.keys(makers).map(link));
-  current = views[chosen.view] ??= makers[chosen.view]();
-  document.getElementById("view").replaceChildren(current.element);
+  const { name, make } = offered().find((each) => each.name === place.view) ?? offered()[0];
+  const id = `${name} ${locale()}`;
+  if (!views.has(id)) views.set(id, make());
+  current = views.get(id);
+  document.documentElement.lang = locale();
+  drawTop(name);
+  if (!current.element.isConnected) main.replaceChildren(current.element);
   current.show();
 }
 
-function setTheme(theme) {
-  document.documentElement.dataset.theme = theme;
+function drawTop(shown) {
+  const link = ({ name, title }) =>
+    h(
+      "a",
+      {
+        href: `#${name}`,
+        "data-focus": name,
+        "aria-current": name === shown ? "page" : null,
+        // A view notes its place without the links being drawn again.
+        onclick: ({ currentTarget }) => (currentTarget.href = addressOf({ view: name })),
+      },
+      title,
+    );
+  const language = (tag) => {
+    const onclick = () => {
+      keepTastes({ locale: tag });
+      route();
+    };
+    return h("button", { onclick, lang: tag, "data-focus": tag, "aria-pressed": tag === locale() }, languageName(tag));
+  };
+  fill(
+    top,
+    h("h1", icon("logo"), h("span.wordy", h("b", "turnchart "), "studio")),
+    h("nav.views", { "aria-label": t`Views` }, offered().map(link)),
+    h("span.source", data.served ? data.database && t`${data.database} · read-only` : t`Exported copy`),
+    data.served && h("div.tools.edits", editsBar()),
+    data.locales.length > 1 &&
+      h("div.segments", { role: "group", "aria-label": t`Language of the page` }, data.locales.map(language)),
+    iconButton("theme", t`Switch between light and dark`, switchTheme, { "data-focus": "theme" }),
+  );
 }
 
-const dark = matchMedia("(prefers-color-scheme: dark)");
-const followSystem = () => setTheme(dark.matches ? "dark" : "light");
-dark.addEventListener("change", followSystem);
-followSystem();
+function applyTheme() {
+  document.documentElement.dataset.theme = tastes.theme ?? (dark.matches ? "dark" : "light");
+}
 
-fill(
-  document.getElementById("top"),
-  h("h1", icon("logo"), "turnchart ", h("span", "studio")),
-  links,
-  h("span.source", data.served ? data.database && `${data.database} · read-only` : "Exported copy"),
-  iconButton("theme", "Switch between light and dark", () =>
-    setTheme(document.documentElement.dataset.theme === "dark" ? "light" : "dark"),
-  ),
-);
-addEventListener("hashchange", route);
-addEventListener("keydown", (event) => event.defaultPrevented || current.key?.(event));
-route();
+function switchTheme() {
+  keepTastes({ theme: document.documentElement.dataset.theme === "dark" ? "light" : "dark" });
+  applyTheme();
+}
+
+/** The page must never pass for up to date when it is not. */
+async function lookForChanges() {
+  try {
+    const { version, error } = await call("version");
+    if (version !== data.version) await inTurn(() => adopt({}));
+    data.version = version;
+    fill(banner, error && t`The files do not load, so this is the version from before: ${error}`);
+  } catch (problem) {
+    fill(banner, problem.message);
+  }
+  setTimeout(lookForChanges, LOOK_EVERY);
+}
+
+dark.addEventListener("change", applyTheme);
+applyTheme();
+follow(route);
+addEventListener("keydown", (event) => {
+  if (event.defaultPrevented) return;
+  if (data.served && event.key === "z" && (event.ctrlKey || event.metaKey) && !typing(event)) undo();
+  else current?.key?.(event);
+});
+if (data.served && Object.keys(work.edits).length) {
+  // The page came with the files' values. If the edits no longer fit them, the banner will say so.
+  await inTurn(() => adopt({})).catch(() => (data.version = null));
+}
+if (!current) route();
+if (data.served) setTimeout(lookForChanges, data.version ? LOOK_EVERY : 0);

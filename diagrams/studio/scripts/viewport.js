@@ -1,5 +1,6 @@
 import { h } from "studio/dom.js";
 import { iconButton } from "studio/icons.js";
+import { t } from "studio/words.js";
 
 const READABLE = 0.85;
 const MARGIN = 16;
@@ -19,7 +20,7 @@ export class Viewport {
   #zoom = h("span.zoom");
   surface = h(
     "div.surface",
-    { tabindex: 0, role: "group", "aria-label": "Diagram. Arrow keys pan, plus and minus zoom, 0 fits it." },
+    { tabindex: 0, role: "group", "aria-label": t`Diagram. Arrow keys pan, plus and minus zoom, 0 fits it.` },
     this.#layer,
   );
   element = h(
@@ -28,10 +29,10 @@ export class Viewport {
     this.#map,
     h(
       "div.zoomer",
-      iconButton("minus", "Zoom out", () => this.#zoomBy(0.8)),
+      iconButton("minus", t`Zoom out`, () => this.#zoomBy(0.8)),
       this.#zoom,
-      iconButton("plus", "Zoom in", () => this.#zoomBy(1.25)),
-      iconButton("fit", "Fit the whole diagram", () => this.fit()),
+      iconButton("plus", t`Zoom in`, () => this.#zoomBy(1.25)),
+      iconButton("fit", t`Fit the whole diagram`, () => this.fit()),
     ),
   );
 
@@ -46,7 +47,8 @@ export class Viewport {
     new ResizeObserver(() => (this.#placed ? this.#pan(0, 0) : this.#place())).observe(this.surface);
   }
 
-  set(picture, thumbnail) {
+  /** With `stay`, it is another version of the picture in sight, so the viewer keeps her place in it. */
+  set(picture, thumbnail, stay) {
     const { width, height } = picture.viewBox.baseVal;
     this.#size = { width, height };
     picture.setAttribute("width", width);
@@ -56,7 +58,13 @@ export class Viewport {
     thumbnail.setAttribute("height", height * shrink);
     this.#layer.replaceChildren(picture);
     this.#map.replaceChildren(thumbnail, this.#window);
-    this.#place();
+    if (stay && this.#placed) this.#pan(0, 0);
+    else this.#place();
+  }
+
+  clear() {
+    this.#layer.replaceChildren();
+    this.#map.hidden = true;
   }
 
   fit() {

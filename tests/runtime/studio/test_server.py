@@ -9,7 +9,7 @@ from commands import turnchart
 
 from turnchart.runtime import Runtime
 
-SKETCH = {"header": {}, "steps": [{"at": "2026-03-02T10:00"}]}
+SKETCH = {"start": "2026-03-02T10:00"}
 
 
 @pytest.fixture(scope="module")
@@ -67,6 +67,7 @@ def test_histories_and_names_need_the_key_in_the_printed_address(url):
     key = url.query.removeprefix("key=")
     assert key not in ask(url, "/")[1]
     assert ask(url, "/api/history", {"subject": "mei"})[0] == 403
+    assert ask(url, "/api/save", {})[0] == 403
     assert ask(url, "/api/subjects", {"from": ""}, X_Key="guess")[0] == 403
     assert ask(url, "/api/history", {"subject": "mei"}, X_Key=key)[0] == 200
     assert json.loads(ask(url, "/api/subjects", {"from": "mei"}, X_Key=key)[1]) == ["mei", "meiling"]
@@ -75,7 +76,7 @@ def test_histories_and_names_need_the_key_in_the_printed_address(url):
 def test_the_database_is_left_as_it_was(url, database):
     before = database.read_bytes()
     move = {"machine": "outreach", "event": "message"}
-    assert ask(url, "/api/simulate", SKETCH | {"header": {"subject": "mei"}, "move": move})[0] == 200
+    assert ask(url, "/api/simulate", SKETCH | {"move": move})[0] == 200
     assert json.loads(ask(url, "/api/usage", {})[1])["events"] == 3
     assert database.read_bytes() == before
 
@@ -86,14 +87,19 @@ def test_the_database_is_left_as_it_was(url, database):
         ("simulate", b"{", "not valid JSON"),
         ("simulate", b"\xff\xfe\xfd", "not valid JSON"),
         ("simulate", [], "expected a JSON object"),
-        ("simulate", {"header": {}, "steps": []}, "sets the clock"),
-        ("simulate", {"header": {}, "steps": 3}, "steps"),
-        ("simulate", SKETCH | {"header": {"timezone": "Mars"}}, "unknown time zone"),
+        ("simulate", {"start": "soon"}, "start"),
+        ("simulate", SKETCH | {"moves": 3}, "moves"),
+        ("content", {"edits": []}, "expected an object"),
+        ("content", {"edits": {"paws": "1h"}}, "Did you mean 'pause'?"),
+        ("content", {"edits": {"wording.en": "x"}}, "one value of that table"),
+        ("content", {"edits": {"wording.en.checkin.close.text": "{who}"}}, "unknown placeholder"),
+        ("upload", {"name": "a", "content": "?"}, "base64"),
+        ("simulate", SKETCH | {"timezone": "Mars"}, "unknown time zone"),
         ("simulate", SKETCH | {"move": {"machine": "chekin", "event": "start"}}, "Did you mean 'checkin'?"),
         ("picture", {"machine": "checkin", "view": "nope", "locale": "en"}, "unknown view"),
         ("trace", {"name": "agent.db"}, "unknown trace"),
         ("trace", {}, "expected text for 'name'"),
-        ("upload?name=empty.jsonl", b"", "empty.jsonl: it has no steps"),
+        ("upload", {"name": "empty.jsonl", "content": ""}, "empty.jsonl: it has no steps"),
     ],
 )
 def test_a_bad_request_is_told_its_cause(url, call, body, cause):

@@ -7,43 +7,94 @@ from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.engine.registry import Registry
 from turnchart.runtime.engine.settings import Settings
 from turnchart.runtime.studio import frames
-from turnchart.runtime.studio.simulator import Move, Sketch, simulate
+from turnchart.runtime.studio.rehearsal import Move
+from turnchart.runtime.studio.simulator import Sketch, simulate
 from turnchart.runtime.traces.format import parse_trace
+from turnchart.runtime.traces.replay import replay
 
-ENGINE = Engine(Registry(), Settings())
+REGISTRY = Registry()
+ENROLL = Move("outreach", event="enroll")
 OPEN = Move("negotiation", "a", "open", {"kind": "plan-change", "changes": {"bedtime": "23:00"}})
+HELLO = Move(text="Morning!")
 
 
-def play(*moves, start="2026-03-02T10:00", timezone="Asia/Shanghai", **options):
-    answer = {"steps": [{"at": start}]}
-    for move in moves or [None]:
-        answer = simulate(Sketch({"timezone": timezone}, answer["steps"], move, **options), ENGINE)
-    return answer
+def engine(**policy):
+    return Engine(REGISTRY, Settings("UTC", REGISTRY.fit(policy)))
 
 
-def test_a_message_sent_during_a_jump_is_confirmed_when_it_went_out():
-    steps = play(Move("outreach", event="enroll"), OPEN, Move(clock="+2d"))["steps"]
-    assert [step.get("event") or step["at"] for step in steps[3:]] == [
-        "2026-03-02T21:30",
-        "delivered",
-        "2026-03-04T10:00",
+def play(*moves, start="2026-03-02T10:00", timezone="Asia/Shanghai", locale="en", **policy):
+    return simulate(Sketch(start, timezone, locale, list(moves[:-1]), moves[-1] if moves else None), engine(**policy))
+
+
+def happenings(answer):
+    return [each for frame in answer["frames"] for each in frame["happenings"]]
+
+
+def bedtime(answer):
+    return answer["samples"]["Sample plan"]["bedtime"]
+
+
+@pytest.mark.parametrize("evening", ["21:30", "19:00"])
+def test_a_message_sent_during_a_jump_is_confirmed_when_it_goes_out_under_the_numbers_in_force(evening):
+    answer = play(ENROLL, OPEN, Move(clock="+23h"), evening_at=evening)
+    (receipt,) = [each for each in happenings(answer) if each["event"] == "delivered"]
+    assert receipt["accepted"] and receipt["at"] == f"2026-03-02T{evening}:00+08:00"
+
+
+def test_the_sample_plan_changes_and_changes_back():
+    agreed = OPEN, HELLO, Move("negotiation", "a", "agree")
+    assert (bedtime(play(OPEN, HELLO)), bedtime(play(*agreed))) == ("23:30", "23:00")
+    assert bedtime(play(*agreed, Move("negotiation", "a", "refuse"))) == "23:30"
+    assert bedtime(play(Move(performs=False), *agreed)) == "23:30"
+
+
+def test_a_change_to_a_field_that_the_sample_plan_lacks_fails():
+    opened = Move("negotiation", "a", "open", {"kind": "plan-change", "changes": {"nap": "no"}})
+    assert "plan_failed" in [
+        each["event"] for each in happenings(play(opened, HELLO, Move("negotiation", "a", "agree")))
     ]
-    assert "update_plan" in steps[-1]["expect"]["effects"]
 
 
-def test_unconfirmed_it_is_never_accepted_by_default():
-    answer = play(
-        OPEN, Move("negotiation", "a", "bring_up"), Move(clock="+9d"), confirm=False, keys={"negotiation": "a"}
-    )
-    assert answer["steps"][-1] == {"at": "2026-03-11T10:00"}
-    assert answer["offers"]["negotiation"]["delivered"] is None
+def test_what_never_reached_the_user_is_marked_and_never_accepted_by_default():
+    answer = play(Move(delivers=False), OPEN, HELLO, Move(clock="+9d"))
+    says = [effect for each in happenings(answer) for effect in each["effects"] if effect["fields"]["type"] == "say"]
+    assert says and all(say["fate"] for say in says) and bedtime(answer) == "23:30"
 
 
-def test_offers_say_why_an_event_would_be_refused_and_leave_out_what_cannot_be_sent():
-    offers = play(start="2026-03-02T23:00")["offers"]["checkin"]
-    assert offers["start"] == {"rule": "C1", "reason": "it is quiet hours (22:00 to 06:00)"}
-    assert offers["crisis"] is None
-    assert not {"no_reply", "prompt"} & offers.keys()
+def test_the_real_outbox_holds_a_message_and_then_drops_it():
+    def fate(*moves):
+        effects = [effect for each in happenings(play(*moves)) for effect in each["effects"]]
+        return next(each["fate"] for each in effects if each["fields"]["type"] == "say")
+
+    down = ENROLL, Move(delivers=False), Move(clock="2026-03-02T21:40")
+    assert fate(*down)["status"] == "pending" and fate(*down, Move(delivers=True)) is None
+    assert "quiet hours" in fate(*down, Move(clock="+1h"), Move(delivers=True))["note"]
+
+
+@pytest.mark.parametrize("locale", ["en", "zh"])
+def test_every_scenario_runs_with_nothing_refused_and_its_trace_replays(locale):
+    scenarios = play(locale=locale)["scenarios"]
+    assert len(scenarios) > 3
+    for scenario in scenarios:
+        answer = play(*(Move(**move) for move in scenario["moves"]), locale=locale)
+        seen = happenings(answer)
+        assert [each["event"] for each in seen if not each["accepted"] and each["source"] != "timer"] == []
+        assert any(effect["fields"]["type"] == "say" for each in seen for effect in each["effects"])
+        lines = map(json.dumps, [answer["header"] | {"trace": 1}, *answer["steps"]])
+        assert not any(each.mismatches for each in replay(parse_trace(lines, "saved"), engine(), "saved"))
+
+
+def test_offers_are_by_instance_say_why_not_and_leave_out_what_cannot_be_sent():
+    offers = play(OPEN, start="2026-03-02T23:00")["offers"]
+    assert offers["checkin"][""]["start"] == {"rule": "C1", "reason": "it is quiet hours (22:00 to 06:00)"}
+    assert not {"no_reply", "prompt"} & offers["checkin"][""].keys()
+    assert offers["negotiation"][""]["open"] is None and offers["negotiation"]["a"]["open"]
+
+
+def test_a_time_in_a_form_is_read_in_the_zone_of_the_clock():
+    enroll = Move("outreach", event="enroll", data={"timezone": "America/New_York"})
+    answer = play(enroll, Move("negotiation", "a", "open", {"kind": "checkin", "at": "2026-03-01T09:00"}))
+    assert (answer["zone"], happenings(answer)[-1]["data"]["at"]) == ("America/New_York", "2026-03-01T09:00:00-05:00")
 
 
 def test_the_second_pass_through_a_repeated_hour_keeps_its_offset():
@@ -60,10 +111,14 @@ def test_a_bad_move_of_the_clock_is_explained(clock, cause):
         play(Move(clock=clock))
 
 
+def test_an_earlier_move_that_other_numbers_have_overtaken_is_passed_over():
+    assert len(play(Move(clock="next"), Move(clock="2026-03-01T10:00"), Move(clock="+1h"))["steps"]) == 2
+
+
 def test_a_long_trace_keeps_its_latest_frames_and_what_came_before_them(monkeypatch):
     monkeypatch.setattr(frames, "MAX_FRAMES", 2)
     first = {"at": "2026-03-02T10:00", "machine": "checkin", "event": "start", "expect": {"state": "idle"}}
     lines = map(json.dumps, [first, {"at": "+1m"}, {"at": "+1m"}])
-    reel = frames.recording(parse_trace(lines, "long"), ENGINE, "long")
+    reel = frames.recording(parse_trace(lines, "long"), engine(), "long")
     assert ([frame["line"] for frame in reel["frames"]], reel["skipped"], reel["failed"]) == ([2, 3], 1, 1)
     assert [each["states"] for each in reel["base"]] == [("talking", "asking")]

@@ -1,87 +1,67 @@
-import { chartTabs, charts, choose, chosen } from "studio/charts.js";
+import { call } from "studio/api.js";
+import { editCard } from "studio/changes/cards.js";
+import { chartTabs, indexed } from "studio/charts.js";
+import { data } from "studio/data.js";
 import { Diagram } from "studio/diagram.js";
-import { fill, h, section } from "studio/dom.js";
-import { counted, plain } from "studio/format.js";
+import { fill, h } from "studio/dom.js";
+import { icon } from "studio/icons.js";
+import { go, note, place } from "studio/place.js";
+import { t } from "studio/words.js";
 
-const SIGNS = { added: "+", removed: "−", changed: "~" };
-const GROUPS = {
-  policy: "Numbers",
-  wording: "Wording",
-  state: "States",
-  transition: "Transitions",
-  guard: "Guards",
-  event: "Events",
-};
-
-/** Of a list, only the items that came or went; unless it is their order that changed. */
-function difference(old, now) {
-  const line = (label, value) => h("span.was", h("small", label), plain(value));
-  const only = (one, other, label) => one.filter((item) => !other.includes(item)).map((item) => line(label, item));
-  const items =
-    Array.isArray(old) && Array.isArray(now) ? [...only(old, now, "drops"), ...only(now, old, "gains")] : [];
-  return items.length ? items : [line("was", old), line("is", now)];
-}
-
-/** How each chart differs from a description that was saved earlier. */
+/** Each edit since some saved descriptions, or else since the files were read. */
 export function changesView() {
   const diagram = new Diagram();
   const tabs = h("div.tabs-holder");
-  const panel = h("aside.right.inspector.scroll", { "aria-label": "Changes", tabindex: 0 });
+  const panel = h("aside.right.inspector.scroll", { "aria-label": t`Changes`, tabindex: 0 });
   const centre = h("div.centre", h("div.stage", h("div.toolbar", diagram.picker, diagram.legend), diagram.element));
-  const element = h("div.view", h("div.bar", tabs), h("div.columns", centre, panel));
-  const compared = [...charts.values()].filter((chart) => chart.comparison);
-  let opened = false;
+  const layout = [h("div.bar", tabs), h("div.columns", centre, panel)];
+  const element = h("div.view");
+  const notice = (title, ...words) => fill(element, h("div.empty", icon("chart"), h("h2", title), h("p", words)));
+  let found, edition;
 
-  function entry({ kind, what, name, aspect, old, new: now, drawn }) {
-    const title =
-      what === "transition"
-        ? name.replace(
-            /^(.*)>(.*)>([^#(]*).*$/,
-            (_, from, event, to) => `${event || "at once"}: ${to ? `${from} → ${to}` : `stays in ${from}`}`,
-          )
-        : name;
-    const facts = kind !== "changed" && (now ?? old);
-    const onclick = () => {
-      diagram.mark("picked", { edges: drawn });
-      diagram.reveal(drawn);
-    };
-    return h(
-      `${drawn.length ? "button" : "div"}.figure.change.${kind}`,
-      drawn.length ? { onclick } : {},
-      h("span.head", h("b", title), h("span.kind", `${SIGNS[kind]} ${kind}`)),
-      facts &&
-        h(
-          "small",
-          plain(facts.text ?? facts.value ?? facts.guards ?? facts.kind ?? facts.source).replace(/^none$/, ""),
-        ),
-      !facts && [!["text", "value"].includes(aspect) && h("small", aspect), difference(old, now)],
-    );
+  function point(machine, drawn) {
+    go({ chart: machine, pick: null, picture: null });
+    diagram.mark("picked", { edges: drawn });
+    diagram.reveal(drawn);
   }
 
-  function show() {
-    if (!chosen.chart.comparison || !opened)
-      choose(compared.find((chart) => chart.comparison.changes.length) ?? compared[0]);
-    opened = true;
-    const { name, comparison } = chosen.chart;
-    const { changes, pictures, file } = comparison;
+  function draw({ first = false } = {}) {
+    const { charts, edits, since } = found;
+    const heading = since.length ? t`Since ${since.join(", ")}` : t`Unsaved edits`;
+    if (!edits.length) {
+      const advice = t`Edit a number or a text in Review, or compare with an earlier version: ${h("code", "--diff DIR")}`;
+      return notice(t`No changes`, since.length ? heading : advice);
+    }
+    const count = ({ name }) => edits.filter((edit) => edit.charts.some((each) => each.machine === name)).length;
+    const placed = charts.get(place.chart);
+    const chart = placed && (count(placed) || !first) ? placed : [...charts.values()].find(count);
+    if (!element.contains(panel)) fill(element, layout);
+    note({ chart: chart.name });
     fill(
       tabs,
-      chartTabs(show, (chart) => String(chart.comparison.changes.length), compared),
+      chartTabs((each) => String(count(each)), [...charts.values()], chart.name),
     );
-    diagram.show(chosen.chart, { pictures });
+    diagram.show(chart, chart.pictures[0], { asking: { diff: true } });
     diagram.mark("picked", {});
-    const groups = Object.entries(GROUPS).map(([what, title]) =>
-      section(title, changes.filter((each) => each.what === what).map(entry)),
-    );
-    fill(
-      panel,
-      h(
-        "article",
-        h("h2", name),
-        h("p.quiet", `${changes.length ? counted(changes.length, "change") : "No changes"} since ${file}.`),
-        groups,
-      ),
-    );
+    const cards = edits.map((edit) => editCard(edit, charts, point));
+    if (first) fill(panel, h("article", h("h2", heading), h("p.quiet", t`${edits.length} edits`), h("section", cards)));
+  }
+
+  async function show() {
+    if (edition === data.edition) return found && draw();
+    const asked = (edition = data.edition);
+    found = null;
+    notice(t`Comparing…`);
+    try {
+      const answer = data.changes ?? (await call("changes"));
+      if (asked !== edition) return;
+      found = { ...answer, charts: new Map(answer.charts.map((chart) => [chart.machine, indexed(chart)])) };
+      if (element.isConnected) draw({ first: true });
+      else edition = null;
+    } catch (error) {
+      edition = null;
+      notice(t`The versions could not be compared`, error.message);
+    }
   }
 
   return { element, show };

@@ -1,91 +1,123 @@
-import { charts } from "studio/charts.js";
-import { checkbox, fill, h, ruleTag } from "studio/dom.js";
-import { address, day, plain, time } from "studio/format.js";
+import { charts, eventName, eventText, reasonText } from "studio/charts.js";
+import { checkbox, fill, h } from "studio/dom.js";
+import { address, day, given, isEmpty, plain, time } from "studio/format.js";
 import { icon } from "studio/icons.js";
+import { ruleTag, sentenceOf } from "studio/rules.js";
+import { said, t } from "studio/words.js";
 
 const LATEST = 400;
 
-/** The conversation as its user would see it, with what happens out of their sight in small notes between. */
-export function chatPanel(hint, control) {
-  const log = h("div.chat.scroll", { role: "log", "aria-label": "Chat", tabindex: 0 });
-  const backstage = checkbox("Behind the scenes", true, (shown) => {
+/**
+ * The conversation as its user would see it, with what happens out of their sight in small notes between.
+ * With `onoption`, the options of the agent's latest message can be clicked.
+ */
+export function chatPanel({ control, onoption } = {}) {
+  const log = h("div.chat.scroll", { role: "log", "aria-label": t`Chat`, tabindex: 0 });
+  const backstage = checkbox(t`Behind the scenes`, true, (shown) => {
     log.classList.toggle("front-only", !shown);
     log.scrollTop = log.scrollHeight;
   });
-  const element = h("div.chat-panel", h("div.panel-head", h("h2", "Chat"), control, backstage), log);
+  const element = h("div.chat-panel", h("div.panel-head", h("h2", t`Chat`), control, backstage), log);
 
-  function show(frames) {
+  function show(frames, ...invitation) {
     const last = frames.at(-1);
     const all = frames.flatMap((frame) => frame.happenings).filter((each) => each.subject === last.subject);
-    const items = all.length > LATEST ? [h("p.stamp", `${all.length - LATEST} earlier events are not shown`)] : [];
-    let stamped;
+    const items = all.length > LATEST ? [h("p.stamp", t`${all.length - LATEST} earlier events are not shown`)] : [];
+    const latest = all.findLast((each) => each.source === "user" || each.effects.some(wasSaid));
+    let stamped, message;
     for (const happening of all.slice(-LATEST)) {
-      const lines = linesOf(happening);
-      const seen = lines.some((line) => line.matches(".bubble"));
+      const clickable = onoption && happening === latest && ((...option) => onoption(happening, ...option));
+      const lines = [remarkOn(happening), ...happening.effects.map((each) => effectLine(each, clickable))].filter(
+        Boolean,
+      );
+      if (happening.source !== "user") lines.unshift(cause(happening));
+      else if (happening.same_message && message) message.report(happening);
+      else lines.unshift((message = userMessage(happening)).element);
       const stamp = `${day(happening.at)} · ${time(happening.at)}`;
       if (stamp !== stamped?.textContent) items.push((stamped = h("p.stamp.unseen", stamp)));
-      if (seen) stamped.classList.remove("unseen");
+      if (lines.some((line) => line.matches(".bubble:not(.unseen)"))) stamped.classList.remove("unseen");
       if (last.happenings.includes(happening)) lines.forEach((line) => line.classList.add("fresh"));
       items.push(lines);
     }
-    fill(log, items.length ? items : h("div.empty", icon("say"), h("p", hint)));
+    fill(log, items.length ? items : h("div.empty", icon("say"), h("p", t`Nothing has been said yet.`), invitation));
     log.scrollTop = log.scrollHeight;
   }
 
   return { element, show };
 }
 
-function linesOf(happening) {
-  const { source, accepted, reason, rule } = happening;
-  const first = source === "user" ? userBubble(happening) : cause(happening);
-  const remark =
-    reason &&
-    note(accepted ? "warning" : "refused", h("b", accepted ? "Reported " : "Refused "), ruleTag(rule), ` ${reason}`);
-  if (remark) remark.classList.add("remark");
-  return [first, remark, ...happening.effects.map(effectLine)].filter(Boolean);
-}
+const wasSaid = ({ fields, fate }) => fields.type === "say" && !fate;
 
-function userBubble({ machine, event, data, words }) {
-  const rest = Object.fromEntries(Object.entries(data).filter(([name]) => !words.includes(name)));
-  const said = [...new Set(words.map((name) => data[name]))].join("\n");
-  const caption = Object.keys(rest).length ? `${event} · ${plain(rest)}` : event;
-  const body = said ? h("p", said) : h("p.stand-in", charts.get(machine).events[event].text || event);
-  return h(
-    said ? "div.bubble.theirs" : "div.bubble.theirs.reported",
-    h("span.hidden", "User: "),
-    body,
-    h("small.unseen", caption),
-  );
+/** One bubble for one message, however many events a model reports of it. */
+function userMessage(first) {
+  const [element, reports] = [h("div.bubble.theirs"), []];
+  function report(happening) {
+    reports.push(happening);
+    const words = [...new Set(reports.flatMap(({ text, words, data }) => text ?? words.map((name) => data[name])))];
+    const caption = ({ machine, event, data, words }) => {
+      const rest = Object.fromEntries(Object.entries(data).filter(([name]) => !words.includes(name)));
+      return [eventName(charts.get(machine), event), !isEmpty(rest) && plain(rest)].filter(Boolean).join(" · ");
+    };
+    const standIn = eventText(charts.get(happening.machine), happening.event) || t`The user wrote.`;
+    element.classList.toggle("reported", !words.length);
+    fill(
+      element,
+      h("span.hidden", t`User: `),
+      words.length ? h("p", words.join("\n")) : h("p.stand-in", standIn),
+      (reports.length > 1 ? reports.slice(1) : reports).map((each) => h("small.unseen", caption(each))),
+    );
+  }
+  report(first);
+  return { element, report };
 }
 
 function cause(happening) {
-  const by = happening.source === "timer" ? "Timer " : "Host sent ";
-  return note(happening.source, by, h("b", happening.event), ` · ${address(happening)}`);
+  const { source, machine, event, data } = happening;
+  const name = h("b", eventName(charts.get(machine), event));
+  const fields = !isEmpty(given(data)) && h("small", plain(given(data)));
+  return note(source, source === "timer" ? t`Timer ${name}` : t`Host sent ${name}`, ` · ${address(happening)}`, fields);
 }
 
-function effectLine({ type, ...fields }) {
-  if (type === "say") return agentBubble(fields);
-  if (type === "progress") return null;
-  if (type === "handoff") return note("arrow", "Handed over to ", h("b", fields.to));
-  if (type === "remember") return note("effect", h("b", "Remembered"), ` ${fields.text}`);
-  const told = Object.entries(fields).filter(
-    ([name, value]) => value && plain(value) !== "none" && !/(^|_)at$/.test(name),
+function remarkOn({ machine, accepted, reason, rule }) {
+  const chart = charts.get(machine);
+  if (!reason) return null;
+  const words = [h("b", accepted ? t`Reported` : t`Refused`), ` ${reasonText(chart, reason)}`];
+  const remark = note(
+    accepted ? "warning" : "refused",
+    words,
+    rule && h("small", ruleTag(rule, chart), ` ${sentenceOf(rule, chart)}`),
   );
-  return note("effect", h("b", type), told.length > 0 && ` ${plain(Object.fromEntries(told))}`);
+  remark.classList.add("remark");
+  return remark;
 }
 
-function agentBubble({ intent, text, brief, options, proactive }) {
+function fateOf(fate) {
+  if (!fate) return null;
+  const words = { pending: t`Waiting in the outbox`, dropped: t`Dropped, never sent`, dead: t`Not delivered` }[
+    fate.status
+  ];
+  return h("small.fate", words, fate.note && ` · ${said(fate.note)}`);
+}
+
+function effectLine({ fields: { type, ...fields }, fate }, onoption) {
+  if (type === "say") return agentBubble(fields, fate, onoption);
+  if (type === "handoff") return note("arrow", t`Handed over to ${h("b", said(fields.to))}`, fateOf(fate));
+  if (type === "remember") return note("effect", h("b", t`Remembered`), ` ${fields.text}`, fateOf(fate));
+  const told = Object.entries(given(fields)).filter(([name, value]) => value && !/(^|_)at$/.test(name));
+  return note("effect", h("b", said(type)), told.length > 0 && ` ${plain(Object.fromEntries(told))}`, fateOf(fate));
+}
+
+function agentBubble({ intent, text, brief, options, proactive }, fate, onoption) {
+  const option = (words, index) =>
+    h("li", onoption && !fate ? h("button", { onclick: () => onoption(options, index) }, words) : words);
   return h(
-    "div.bubble.ours",
-    { title: brief && `Brief for the model: ${brief}` },
-    h("span.hidden", "Agent: "),
-    text ? h("p", text) : h("p.stand-in", `The model writes this one. ${brief}`),
-    options.length > 0 &&
-      h(
-        "ul.options",
-        options.map((option) => h("li", option)),
-      ),
-    h("small.unseen", proactive ? `${intent} · speaks first` : intent),
+    fate ? "div.bubble.ours.unsent.unseen" : "div.bubble.ours",
+    { title: brief && t`Brief for the model: ${said(brief)}` },
+    h("span.hidden", t`Agent: `),
+    text ? h("p", text) : h("p.stand-in", t`The model writes this one. ${said(brief)}`),
+    options.length > 0 && h("ul.options", options.map(option)),
+    h("small.unseen", proactive ? t`${intent} · speaks first` : intent),
+    fateOf(fate),
   );
 }
 

@@ -1,13 +1,14 @@
-import { chartTabs, charts, choose, chosen, leavesOf } from "studio/charts.js";
-import { Diagram } from "studio/diagram.js";
+import { chartTabs, charts, chosenChart, eventName, leavesOf, stateName } from "studio/charts.js";
+import { Diagram, bestPicture } from "studio/diagram.js";
 import { fill, h } from "studio/dom.js";
-import { counted, moment, span } from "studio/format.js";
+import { moment, span } from "studio/format.js";
 import { icon } from "studio/icons.js";
+import { note, redraw } from "studio/place.js";
 import { changesTable } from "studio/playback/changes.js";
+import { t } from "studio/words.js";
 
 /** The diagram as it stands after some frames of a reel, with the charts' tabs, its timers and the last changes. */
 export class Stage {
-  keys = {};
   tabs = h("div.tabs-holder");
   diagram = new Diagram();
   #status = h("div.status");
@@ -16,9 +17,9 @@ export class Stage {
   drawer = h("details.drawer", this.#summary, this.#changes);
   element = h("div.stage", h("div.toolbar", this.#status, this.diagram.picker), this.diagram.element, this.drawer);
 
-  /** `onchoose` runs when the viewer picks another chart or instance. */
-  constructor(onchoose) {
-    this.onchoose = onchoose;
+  /** `keys` has the chosen instance of each keyed chart. */
+  constructor(keys = {}) {
+    this.keys = keys;
   }
 
   load(base, frames) {
@@ -32,7 +33,7 @@ export class Stage {
   }
 
   turnTo({ machine, key }) {
-    choose(charts.get(machine));
+    if (charts.has(machine)) note({ chart: machine, pick: null, picture: null });
     if (key) this.keys[machine] = key;
   }
 
@@ -50,7 +51,7 @@ export class Stage {
   }
 
   draw() {
-    const chart = chosen.chart;
+    const chart = chosenChart();
     const { states, timers } = this.#instanceOf(chart);
     this.states = states;
     const own = (part) => part.machine === chart.name && part.key === this.keyOf(chart);
@@ -60,7 +61,7 @@ export class Stage {
         .flatMap((each) => each.path.filter(own).flatMap((part) => part.edges));
     fill(
       this.tabs,
-      chartTabs(this.onchoose, (each) => leavesOf(each, this.#instanceOf(each).states)[0]),
+      chartTabs((each) => stateName(each, leavesOf(each, this.#instanceOf(each).states)[0])),
     );
     const [edges, walked, leaves] = [taken(this.frame), this.frames.flatMap(taken), leavesOf(chart, states)];
     const moved = edges.flatMap((id) => chart.edge[id].targets).filter((name) => leaves.includes(name));
@@ -69,7 +70,11 @@ export class Stage {
     const barred = last && !last.accepted && own(last) ? this.candidates(last.event) : [];
     // The bars go first: how much room they leave decides what is in sight.
     this.#drawBars(chart, leaves, timers);
-    this.diagram.show(chart, { wanted: [...edges, leaves[0]], context: [...new Set(walked)] });
+    const current = this.diagram.chart?.name === chart.name ? this.diagram.picture.name : chart.pictures[0].name;
+    this.diagram.show(
+      chart,
+      bestPicture(chart.pictures, [...edges, leaves[0]], { current, context: [...new Set(walked)] }),
+    );
     this.diagram.mark("hinted", {});
     this.diagram.mark("barred", { edges: barred });
     this.diagram.mark("walked", { edges: walked });
@@ -79,25 +84,31 @@ export class Stage {
 
   /** The transitions that an event could take from the present states. */
   candidates(event) {
-    return chosen.chart.edges
-      .filter((edge) => edge.events.includes(event) && this.states.includes(edge.source))
+    return chosenChart()
+      .edges.filter((edge) => edge.events.includes(event) && this.states.includes(edge.source))
       .map((edge) => edge.id);
   }
 
   #drawBars(chart, leaves, timers) {
     const timer = ([name, due]) =>
-      h("span.pill", { title: moment(due) }, icon("timer"), `${name} in ${span(this.frame.at, due)}`);
+      h(
+        "span.pill",
+        { title: moment(due) },
+        icon("timer"),
+        t`${eventName(chart, name)}, in ${span(this.frame.at, due)}`,
+      );
     fill(
       this.#status,
       this.#keyPicker(chart),
-      h("span.now", "Now in ", h("b", leaves.join(" · "))),
+      h("span.now", t`Now in ${h("b", leaves.map((name) => stateName(chart, name)).join(" · "))}`),
       Object.entries(timers).map(timer),
     );
     const count = this.frame.changes.length;
     fill(
       this.#summary,
-      "Data changes ",
-      h("span.quiet", count ? counted(count, "field") : "none"),
+      t`Data changes`,
+      " ",
+      h("span.quiet", count ? t`${count} fields` : t`none`),
       this.diagram.legend,
     );
     fill(this.#changes, changesTable(this.frame));
@@ -107,9 +118,9 @@ export class Stage {
     const keys = [...new Set([...this.keysOf(chart), this.keyOf(chart)])];
     const onchange = (event) => {
       this.keys[chart.name] = event.target.value;
-      this.onchoose();
+      redraw();
     };
     const options = keys.map((key) => h("option", { value: key, selected: key === this.keyOf(chart) }, key));
-    return keys.length > 1 && h("select", { "aria-label": "Instance", "data-focus": "key", onchange }, options);
+    return keys.length > 1 && h("select", { "aria-label": t`Instance`, "data-focus": "key", onchange }, options);
   }
 }

@@ -1,37 +1,38 @@
 import { call } from "studio/api.js";
-import { data } from "studio/charts.js";
+import { data } from "studio/data.js";
 import { fill, h } from "studio/dom.js";
-import { icon } from "studio/icons.js";
+import { icon, iconButton } from "studio/icons.js";
+import { keepWork, work } from "studio/kept.js";
+import { go, place } from "studio/place.js";
+import { t } from "studio/words.js";
 
-/** Where a replay comes from: a trace that was named, a file, or a subject in the database. */
-export function sourcesPanel(load) {
-  const error = h("p.error", { role: "alert" });
-  let latest;
+// In the address, these stand for a subject and an opened file, which only this tab is told about.
+const [HISTORY, FILE] = [":history", ":file"];
 
-  async function open(pending) {
-    latest = pending;
-    try {
-      const reel = await pending;
-      if (latest !== pending) return;
-      error.textContent = "";
-      load(reel);
-    } catch (problem) {
-      error.textContent = problem.message;
-    }
-  }
-
+/** The source that the place names, as {id, read}, if there is one. */
+export function chosenSource() {
+  const { subject, file } = work;
+  if (place.trace === HISTORY && subject) return { id: HISTORY + subject, read: () => call("history", { subject }) };
+  if (place.trace === FILE && file) return { id: FILE + file.name, read: () => call("upload", file) };
+  const name = place.trace?.startsWith(":") ? undefined : (place.trace ?? data.traces[0]?.name);
   // An exported page holds its traces ready-made.
-  const openNamed = (trace) => open(trace.frames ? trace : call("trace", { name: trace.name }));
-  const option = ({ name, failed }, value) => h("option", { value }, failed ? `${name} (fails)` : name);
-  const named = h("select", { onchange: () => openNamed(data.traces[named.value]) }, data.traces.map(option));
-  const elsewhere = named.appendChild(h("option", { hidden: true, disabled: true }, "Choose…"));
+  const held = data.traces.find((each) => each.name === name && each.frames);
+  return name && { id: name, read: async () => held ?? call("trace", { name }) };
+}
 
+/** Where a replay comes from: a trace that was named, a file, or a subject in the database. `expire` forgets the last. */
+export function sourcesPanel(expire) {
+  const open = (trace, step = null) => {
+    expire();
+    go({ trace, step });
+  };
+  const named = h("select", { onchange: () => open(named.value) });
   const file = h("input", { type: "file", hidden: true, accept: ".jsonl,.json,.txt" });
   file.addEventListener("change", async () => {
-    const [chosenFile] = file.files;
-    elsewhere.selected = true;
-    await open(call(`upload?name=${encodeURIComponent(chosenFile.name)}`, chosenFile));
+    const [chosen] = file.files;
+    keepWork({ file: { name: chosen.name, content: await base64(chosen) } });
     file.value = "";
+    open(FILE);
   });
 
   const suggestions = h("datalist", { id: "subjects" });
@@ -44,8 +45,9 @@ export function sourcesPanel(load) {
   };
   const subject = h("input", {
     list: "subjects",
-    placeholder: "A subject's name",
-    "aria-label": "Subject",
+    value: work.subject,
+    placeholder: t`A subject's name`,
+    "aria-label": t`Subject`,
     required: true,
     autocomplete: "off",
     oninput: suggest,
@@ -53,16 +55,35 @@ export function sourcesPanel(load) {
   });
   const onsubmit = (event) => {
     event.preventDefault();
-    elsewhere.selected = true;
-    open(call("history", { subject: subject.value }));
+    keepWork({ subject: subject.value });
+    open(HISTORY);
   };
+  // A browser reads a file again only if it is chosen again.
+  const again = () => (place.trace === FILE ? file.click() : open(place.trace, place.step));
+
+  function draw() {
+    const option = ({ name, failed }) => h("option", { value: name }, failed ? t`${name} (fails)` : name);
+    fill(named, h("option", { hidden: true, value: "" }, t`Choose…`), data.traces.map(option));
+    named.value = data.traces.find(({ name }) => name === chosenSource()?.id)?.name ?? "";
+  }
 
   const element = h(
     "div.sources",
-    data.traces.length > 0 && h("label.field.inline", h("span", "Trace"), named),
-    data.database && h("form", { onsubmit }, subject, suggestions, h("button", "History")),
-    data.served && [h("button", { onclick: () => file.click() }, icon("open"), "Open a trace file…"), file],
-    error,
+    data.traces.length > 0 && h("label.field.inline", h("span", t`Trace`), named),
+    data.database && h("form", { onsubmit }, subject, suggestions, h("button", t`History`)),
+    data.served &&
+      h(
+        "div.line",
+        h("button", { onclick: () => file.click() }, icon("open"), t`Open a trace file…`),
+        iconButton("restart", t`Read it again`, again),
+        file,
+      ),
   );
-  return { element, begin: () => data.traces.length > 0 && openNamed(data.traces[0]) };
+  return { element, draw };
+}
+
+function base64(file) {
+  const reader = new FileReader();
+  reader.readAsDataURL(file);
+  return new Promise((resolve) => (reader.onloadend = () => resolve(reader.result?.split(",")[1] ?? "")));
 }

@@ -1,7 +1,9 @@
-import { charts } from "studio/charts.js";
-import { h, ruleTag } from "studio/dom.js";
-import { address, counted, day, time } from "studio/format.js";
+import { charts, eventName } from "studio/charts.js";
+import { h } from "studio/dom.js";
+import { address, day, given, isEmpty, listed, plain, time } from "studio/format.js";
 import { icon } from "studio/icons.js";
+import { ruleTag } from "studio/rules.js";
+import { said, t } from "studio/words.js";
 
 export function stepList(reel, go) {
   const several = new Set(reel.frames.map((frame) => frame.subject)).size > 1;
@@ -10,7 +12,8 @@ export function stepList(reel, go) {
     step(frame, several, () => go(index)),
   ];
   return [
-    reel.skipped > 0 && h("p.intro.quiet", `The first ${counted(reel.skipped, "step")} ran, but are not listed.`),
+    reel.pruned && h("p.intro.quiet", t`The log's beginning was pruned, so it starts part-way.`),
+    reel.skipped > 0 && h("p.intro.quiet", t`The first ${reel.skipped} steps ran, but are not listed.`),
     reel.frames.map(row),
     reel.error && h("p.intro.error", reel.error),
   ];
@@ -18,29 +21,33 @@ export function stepList(reel, go) {
 
 function step(frame, several, onclick) {
   const own = frame.event && !frame.duplicate ? frame.happenings.at(-1) : null;
-  const timers = frame.happenings.filter((each) => each !== own).map((each) => each.event);
-  const fired = timers.length > 2 ? counted(timers.length, "timer") : timers.join(", ");
+  const timers = frame.happenings
+    .filter((each) => each !== own)
+    .map((each) => eventName(charts.get(each.machine), each.event));
+  const chart = charts.get(frame.machine);
+  const fired = timers.length > 2 ? t`${timers.length} timers` : listed(timers);
   const about = [
     several && frame.subject,
     frame.event && address(frame),
-    frame.duplicate && "a duplicate",
-    fired && (frame.event ? `after ${fired}` : `${fired} fired`),
+    frame.duplicate && t`a duplicate`,
+    fired && (frame.event ? t`after ${fired}` : t`${fired} fired`),
   ];
   const failed = frame.mismatches.length > 0;
   return h(
     failed ? "button.step.failed" : "button.step",
     { onclick },
     h("time", time(frame.at)),
-    icon(charts.get(frame.machine)?.events[frame.event]?.source ?? "timer"),
+    icon(chart?.events[frame.event]?.source ?? own?.source ?? "timer"),
     h(
       "span",
-      h("b", frame.event ?? "Time passes"),
-      own?.accepted === false && [" refused ", ruleTag(own.rule)],
+      h("b", frame.event ? eventName(chart, frame.event) : t`Time passes`),
+      own?.accepted === false && [t` refused `, ruleTag(own.rule, chart)],
       h("small", about.filter(Boolean).join(" · ")),
+      own && !isEmpty(given(own.data)) && h("small.data", plain(given(own.data))),
       frame.note && h("small", frame.note),
     ),
     Object.keys(frame.expect).length + frame.mismatches.length > 0 &&
-      h("span.mark", icon(failed ? "cross" : "check"), h("span.hidden", failed ? "failed" : "as expected")),
+      h("span.mark", icon(failed ? "cross" : "check"), h("span.hidden", failed ? t`failed` : t`as expected`)),
   );
 }
 
@@ -50,7 +57,11 @@ export function failures(frame) {
     h(
       "p",
       icon("cross"),
-      h("span", h("b", `Line ${frame.line}: ${key}`), " should be ", shown(expected), " but is ", shown(actual)),
+      h(
+        "span",
+        h("b", t`Line ${String(frame.line)}: ${said(key)}`),
+        key === "undeclared" ? ` ${actual}` : t` should be ${shown(expected)} but is ${shown(actual)}`,
+      ),
     );
   return frame.mismatches.map(line);
 }

@@ -1,15 +1,17 @@
-import { data } from "studio/charts.js";
+import { data } from "studio/data.js";
 import { fill, h, typing } from "studio/dom.js";
-import { counted, moment } from "studio/format.js";
+import { moment } from "studio/format.js";
 import { icon, iconButton } from "studio/icons.js";
+import { note, place } from "studio/place.js";
 import { chatPanel } from "studio/playback/chat.js";
 import { Stage } from "studio/playback/stage.js";
-import { sourcesPanel } from "studio/replay/sources.js";
+import { chosenSource, sourcesPanel } from "studio/replay/sources.js";
 import { failures, stepList } from "studio/replay/steps.js";
+import { t } from "studio/words.js";
 
 export function replayView() {
-  const stage = new Stage(() => stage.draw());
-  const chat = chatPanel("Nothing has been said yet.");
+  const stage = new Stage();
+  const chat = chatPanel();
   const [verdict, steps, failed, position] = [
     h("div.tools"),
     h("div.steps.scroll"),
@@ -17,31 +19,58 @@ export function replayView() {
     h("span.position"),
   ];
   const heading = h("div.heading");
-  const slider = h("input", { type: "range", min: 0, "aria-label": "Step", oninput: () => go(slider.valueAsNumber) });
+  const slider = h("input", { type: "range", min: 0, "aria-label": t`Step`, oninput: () => go(slider.valueAsNumber) });
   const ticks = h("div.ticks", { "aria-hidden": true });
   const scrubber = h(
     "div.bottom-bar",
-    iconButton("previous", "Previous step", () => go(index - 1)),
-    iconButton("next", "Next step", () => go(index + 1)),
+    iconButton("previous", t`Previous step`, () => go(index - 1)),
+    iconButton("next", t`Next step`, () => go(index + 1)),
     h("div.scrubber", ticks, slider),
     position,
   );
-  const sources = sourcesPanel(load);
+  const sources = sourcesPanel(() => (loaded = null));
   const [bar, right] = [
     h("div.bar", { hidden: true }, stage.tabs, verdict),
     h("aside.right", { hidden: true }, chat.element),
   ];
-  const centre = h("div.centre", invitation());
+  const centre = h("div.centre");
   const element = h(
     "div.view.replay",
     bar,
-    h("div.columns", h("aside.left", { "aria-label": "Steps" }, sources.element, heading, steps), centre, right),
+    h("div.columns", h("aside.left", { "aria-label": t`Steps` }, sources.element, heading, steps), centre, right),
   );
-  let [reel, index] = [null, 0];
-  stage.drawer.open = true;
+  let [reel, loaded, index] = [null, null, 0];
+  stage.drawer.open = innerHeight > 600;
 
-  function load(loaded) {
-    reel = loaded;
+  async function show() {
+    const source = chosenSource();
+    const id = `${data.edition} ${source?.id}`;
+    sources.draw();
+    if (id === loaded) return reel && go(placed() ?? index, { turn: false });
+    loaded = id;
+    // Nothing of the last one stays in sight: its verdict would pass for this one's.
+    clear(source ? h("div.empty", t`Reading…`) : invitation());
+    try {
+      const read = await source?.read?.();
+      if (id === loaded && !element.isConnected) loaded = null;
+      if (id === loaded && read) load(read);
+    } catch (error) {
+      if (id === loaded)
+        clear(h("div.empty", icon("warning"), h("h2", t`It could not be opened`), h("p.error", error.message)));
+    }
+  }
+
+  const placed = () => (reel.frames[place.step] ? Number(place.step) : null);
+
+  function clear(content) {
+    reel = null;
+    bar.hidden = right.hidden = true;
+    for (const each of [verdict, heading, steps]) fill(each);
+    fill(centre, content);
+  }
+
+  function load(read) {
+    reel = read;
     stage.keys = {};
     bar.hidden = right.hidden = false;
     fill(centre, failed, stage.element, scrubber);
@@ -55,7 +84,7 @@ export function replayView() {
       verdict,
       verdictOf(reel, () => go(nextFailure(index))),
     );
-    go(Math.max(0, nextFailure(-1)));
+    go(placed() ?? Math.max(0, nextFailure(-1)));
   }
 
   function nextFailure(after) {
@@ -63,21 +92,22 @@ export function replayView() {
     return later < 0 && after >= 0 ? nextFailure(-1) : later;
   }
 
-  function go(to) {
+  function go(to, { turn = true } = {}) {
     if (!reel.frames[to]) return;
     slider.value = index = to;
+    note({ step: to });
     const frames = reel.frames.slice(0, to + 1);
     const frame = frames.at(-1);
     stage.load(reel.base, frames);
     const actor = frame.machine ? frame : frame.happenings.at(-1);
-    if (actor) stage.turnTo(actor);
+    if (actor && turn) stage.turnTo(actor);
     stage.draw();
     chat.show(frames);
     fill(failed, failures(frame));
     fill(
       position,
-      h("b", `Step ${reel.skipped + to + 1} of ${reel.skipped + reel.frames.length}`),
-      ` ${moment(frame.at)}`,
+      h("b", t`Step ${reel.skipped + to + 1} of ${reel.skipped + reel.frames.length}`),
+      h("span", ` ${moment(frame.at)}`),
     );
     slider.setAttribute("aria-valuetext", position.textContent);
     const inList = steps.contains(document.activeElement);
@@ -95,33 +125,28 @@ export function replayView() {
     go(index + by);
   }
 
-  return { element, key, show: () => (reel ? go(index) : sources.begin()) };
+  return { element, key, show };
 }
 
 function verdictOf({ frames, failed, error }, onclick) {
   if (failed)
-    return h(
-      "button.verdict.bad",
-      { onclick, title: "Go to the next one" },
-      icon("cross"),
-      `${counted(failed, "step")} failed`,
-    );
-  if (error) return h("span.verdict.bad", icon("warning"), "It stops early");
+    return h("button.verdict.bad", { onclick, title: t`Go to the next one` }, icon("cross"), t`${failed} steps failed`);
+  if (error) return h("span.verdict.bad", icon("warning"), t`It stops early`);
   const checked = frames.some((frame) => Object.keys(frame.expect).length);
   return checked
-    ? h("span.verdict.good", icon("check"), "Every expectation holds")
-    : h("span.verdict", "It expects nothing");
+    ? h("span.verdict.good", icon("check"), t`Every expectation holds`)
+    : h("span.verdict", t`It expects nothing`);
 }
 
 function invitation() {
   const sources = data.database
-    ? "Open a trace, or type the name of a subject in the database."
-    : "Open a trace file, such as one saved from Simulate.";
+    ? t`Open a trace, or type the name of a subject in the database.`
+    : t`Open a trace file, such as one saved from Simulate.`;
   return h(
     "div.empty",
     icon("skip"),
-    h("h2", "Step through a conversation"),
+    h("h2", t`Step through a conversation`),
     h("p", sources),
-    h("p", "To list a folder of traces here, run ", h("code", "turnchart studio DIR"), "."),
+    h("p", t`To list a folder of traces here, run ${h("code", "turnchart studio DIR")}.`),
   );
 }

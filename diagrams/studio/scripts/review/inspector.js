@@ -1,24 +1,36 @@
-import { lineage, local } from "studio/charts.js";
-import { h, ruleTag, section } from "studio/dom.js";
-import { counted, sentence } from "studio/format.js";
+import { eventName, eventText, lineage, reasonText, stateName } from "studio/charts.js";
+import { h, section } from "studio/dom.js";
+import { sentence } from "studio/format.js";
 import { icon } from "studio/icons.js";
-import { SOURCES, actionItems, edgeDetails, edgeLink, item, numbers } from "studio/review/parts.js";
-import { citing } from "studio/review/rules.js";
-import { VERDICTS } from "studio/review/table.js";
+import {
+  actionItems,
+  edgeDetails,
+  edgeLink,
+  item,
+  numbers,
+  rulesSection,
+  sender,
+  stateChip,
+} from "studio/review/parts.js";
+import { verdicts } from "studio/review/table.js";
+import { citing, ruleLine, ruleTag, sentenceOf } from "studio/rules.js";
+import { local, said, t } from "studio/words.js";
 
-const KINDS = {
-  compound: "It groups other states, and its transitions apply in each of them.",
-  parallel: "Its regions all run at once.",
-  final: "The chart ends here.",
-  history: "It stands for whichever state of its group was last active.",
-  deep_history: "It stands for whichever states of its group were last active, at every depth.",
-};
+const kindOf = ({ kind }) =>
+  ({
+    compound: t`It groups other states, and its transitions apply in each of them.`,
+    parallel: t`Its regions all run at once.`,
+    final: t`The chart ends here.`,
+    history: t`It stands for whichever state of its group was last active.`,
+    deep_history: t`It stands for whichever states of its group were last active, at every depth.`,
+  })[kind];
 
-export function inspector(chart, selection, select) {
-  if (!selection) return overview(chart, select);
-  const { state, event, rule, edges } = selection;
-  const back = h("button.back", { onclick: () => select(null) }, icon("previous"), chart.name);
-  if (rule) return [back, rulePage(chart, rule, select)];
+const chips = (items) => items.length > 0 && h("p.route", items);
+
+export function inspector(chart, selection, rule, select) {
+  if (!selection) return rule ? rulePage(chart, rule, select) : overview(chart, select);
+  const { state, event, edges } = selection;
+  const back = h("button.back", { onclick: () => select(null) }, icon("previous"), rule ?? said(chart.name));
   if (edges) return [back, edges.map((id) => edgeDetails(chart, chart.edge[id], select))];
   if (state && event) return [back, cellPage(chart, state, event, select)];
   return [back, state ? statePage(chart, chart.states[state], select) : eventPage(chart, chart.events[event], select)];
@@ -26,25 +38,18 @@ export function inspector(chart, selection, select) {
 
 function overview(chart, select) {
   const leaves = Object.values(chart.states).filter((state) => !state.children.length);
-  const event = ({ name, source }) => h("button.state", { onclick: () => select({ event: name }) }, icon(source), name);
+  const event = ({ name, source }) =>
+    h("button.state", { title: name, onclick: () => select({ event: name }) }, icon(source), eventName(chart, name));
+  const size = [t`${leaves.length} states`, t`${chart.edges.length} transitions`];
   return h(
     "article",
-    h("h2", chart.name),
-    h("p.lead", chart.summary),
-    h(
-      "p.quiet",
-      `${counted(leaves.length, "state")} and ${counted(chart.edges.length, "transition")}. Pick one to see its guards, effects and wording.`,
-    ),
+    h("h2", said(chart.name)),
+    h("p.lead", said(chart.summary)),
+    h("p.quiet", t`${size[0]} and ${size[1]}. Pick one to see its guards, effects and wording.`),
     chart.warnings.map((warning) => item("warning", warning)),
-    section(
-      "States",
-      h(
-        "p.route",
-        leaves.map(({ name }) => h("button.state", { onclick: () => select({ state: name }) }, name)),
-      ),
-    ),
-    section("Events", h("p.route", Object.values(chart.events).map(event))),
-    section("Numbers", numbers(Object.entries(chart.policy))),
+    section(t`States`, chips(leaves.map(({ name }) => stateChip(chart, name, select)))),
+    section(t`Events`, chips(Object.values(chart.events).map(event))),
+    section(t`Numbers`, numbers(chart, Object.entries(chart.policy))),
   );
 }
 
@@ -56,71 +61,74 @@ function statePage(chart, state, select) {
     .filter((each) => each?.source === "timer");
   const refused = Object.entries(chart.table[state.name] ?? {}).filter(([, cell]) => cell.verdict === "refused");
   const facts = [
-    KINDS[state.kind],
-    chart.initial.includes(state.name) && "The chart starts here.",
-    state.parent && `Part of ${state.parent}.`,
-    family.some((name) => chart.conversation.includes(name)) && "A conversation is under way, so no other starts.",
-    state.kind === "atomic" && !chart.table[state.name] && "It is passed through at once.",
+    kindOf(state),
+    chart.initial.includes(state.name) && t`The chart starts here.`,
+    state.parent && t`Part of ${stateName(chart, state.parent)}.`,
+    family.some((name) => chart.conversation.includes(name)) && t`A conversation is under way.`,
+    state.kind === "atomic" && !chart.table[state.name] && t`It is passed through at once.`,
   ];
-  const chip = (picked, name) => h("button.state", { onclick: () => select(picked) }, name);
-  const chips = (items) => items.length > 0 && h("p.route", items);
+  const timer = ({ name, rule }) =>
+    item("timer", h("b", eventName(chart, name)), ruleTag(rule, chart), h("small", eventText(chart, name)));
+  const refusal = ([event]) =>
+    h("button.state", { onclick: () => select({ state: state.name, event }) }, eventName(chart, event));
+  const entering = chart.edges.filter((edge) => edge.targets.includes(state.name));
   return h(
     "article",
-    h("h2", state.name),
+    h("h2", { title: state.name }, stateName(chart, state.name)),
     h("p.lead", sentence(local(state.note))),
     h("p.quiet", facts.filter(Boolean).join(" ")),
-    section("Holds", chips(state.children.map((name) => chip({ state: name }, name)))),
-    section("On entering", actionItems(chart, state.enter)),
-    section("On leaving", actionItems(chart, state.exit)),
+    section(t`Holds`, chips(state.children.map((name) => stateChip(chart, name, select)))),
+    section(t`On entering`, actionItems(chart, state.enter)),
+    section(t`On leaving`, actionItems(chart, state.exit)),
+    section(t`Timers`, timers.map(timer)),
     section(
-      "Timers",
-      timers.map((each) => item("timer", h("b", each.name), each.rule, h("small", each.text))),
-    ),
-    section(
-      "From here",
+      t`From here`,
       leaving.map((edge) => edgeLink(chart, edge, select, { from: false })),
     ),
-    section("Refused here", chips(refused.map(([event]) => chip({ state: state.name, event }, event)))),
+    section(t`Refused here`, chips(refused.map(refusal))),
     section(
-      "Ways in",
-      chart.edges.filter((edge) => edge.targets.includes(state.name)).map((edge) => edgeLink(chart, edge, select)),
+      t`Ways in`,
+      entering.map((edge) => edgeLink(chart, edge, select)),
+    ),
+    rulesSection(
+      chart,
+      [...state.enter, ...state.exit, ...timers].map((each) => each.rule),
     ),
   );
 }
 
 function eventPage(chart, event, select) {
-  const field = ([name, { description, enum: values }]) =>
-    h(
-      "p.fact",
-      h("b", name),
-      h("small", [description, values && `One of: ${values.join(", ")}.`].filter(Boolean).join(" ")),
-    );
+  const field = ([name, { about, options }]) =>
+    h("p.fact", h("b", name), h("small", said(about), options.length > 0 && t` One of: ${options.join(", ")}.`));
+  const edges = chart.edges.filter((edge) => edge.events.includes(event.name));
   return h(
     "article",
-    h("h2", event.name, ruleTag(event.rule)),
-    h("p.lead", event.text),
-    h("p.quiet", `${SOURCES[event.source]}.`),
-    section("Fields", Object.entries(event.schema?.properties ?? {}).map(field)),
+    h("h2", { title: event.name }, eventName(chart, event.name)),
+    h("p.lead", eventText(chart, event.name)),
+    h("p.quiet", sender(event.source)),
+    section(t`Fields`, Object.entries(event.details).map(field)),
     section(
-      "Transitions",
-      chart.edges.filter((edge) => edge.events.includes(event.name)).map((edge) => edgeLink(chart, edge, select)),
+      t`Transitions`,
+      edges.map((edge) => edgeLink(chart, edge, select)),
     ),
+    rulesSection(chart, [event.rule]),
   );
 }
 
 function cellPage(chart, state, event, select) {
   const { verdict, edges, rule, reason } = chart.table[state][event];
-  const [glyph, words] = VERDICTS[verdict];
+  const [glyph, words] = verdicts()[verdict];
   const why = {
-    refused: sentence(reason || `${state} has no transition for it`),
-    guarded: "If the guards stop every transition below, it is refused.",
+    refused: reason ? sentence(reasonText(chart, reason)) : t`This state has no transition for it.`,
+    guarded: t`If the guards stop every transition below, it is refused.`,
   }[verdict];
   return [
     h(
       "article",
-      h("h2", `${event} in ${state}`),
-      h("p.lead", chart.events[event].text),
-      item(glyph, h("b", words), rule, why && h("small", why)),
+      h("h2", t`${eventName(chart, event)} in ${stateName(chart, state)}`),
+      h("p.lead", eventText(chart, event)),
+      item(glyph, h("b", words), null, why && h("small", why)),
+      section(t`Rules`, ruleLine(rule, chart)),
     ),
     edges.map((id) => edgeDetails(chart, chart.edge[id], select)),
   ];
@@ -135,26 +143,22 @@ function rulePage(chart, rule, select) {
     cited.edges.flatMap((edge) => edge.guards),
     (guard) => guard.text.en,
   );
-  const actions = once(
-    [
-      ...cited.edges.flatMap((edge) => edge.actions),
-      ...cited.states.flatMap((state) => [...state.enter, ...state.exit]),
-    ],
-    (action) => action.name,
-  );
+  const passing = cited.states.flatMap((state) => [...state.enter, ...state.exit]);
+  const actions = once([...cited.edges.flatMap((edge) => edge.actions), ...passing], (action) => action.name);
   return h(
     "article",
-    h("h2", `Rule ${rule}`),
-    h("p.quiet", `${counted(cited.edges.length, "transition")} of ${chart.name}. Pick one to see it in its picture.`),
-    section("Numbers", numbers(cited.numbers)),
+    h("h2", t`Rule ${rule}`),
+    h("p.lead", sentenceOf(rule, chart)),
+    h("p.quiet", t`${cited.edges.length} transitions of ${said(chart.name)} cite it.`),
+    section(t`Numbers`, numbers(chart, cited.numbers, { explained: false })),
     section(
-      "Guards",
+      t`Guards`,
       guards.map((guard) => item("guard", sentence(local(guard.text)))),
     ),
     section(
-      "Transitions",
+      t`Transitions`,
       cited.edges.map((edge) => edgeLink(chart, edge, select)),
     ),
-    section("What it does", actionItems(chart, actions)),
+    section(t`What it does`, actionItems(chart, actions)),
   );
 }

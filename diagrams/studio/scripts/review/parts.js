@@ -1,101 +1,137 @@
 // The pieces that the inspector's pages are made of. `select` is the Review view's.
 
-import { local } from "studio/charts.js";
-import { h, ruleTag, section } from "studio/dom.js";
-import { plain, sentence } from "studio/format.js";
+import { eventName, eventText, lineage, stateName } from "studio/charts.js";
+import { data } from "studio/data.js";
+import { h, section } from "studio/dom.js";
+import { editor } from "studio/editing.js";
+import { listed, plain, sentence } from "studio/format.js";
 import { icon } from "studio/icons.js";
 import { wordingOf } from "studio/review/wording.js";
+import { ruleLine, ruleTag } from "studio/rules.js";
+import { local, said, t } from "studio/words.js";
 
-export const SOURCES = {
-  user: "From the user",
-  host: "From the host",
-  timer: "A timer",
-  chart: "From another chart or region",
-};
+export const sender = (source) =>
+  ({ user: t`From the user`, host: t`From the host`, timer: t`A timer`, chart: t`From another chart or region` })[
+    source
+  ];
 
-export const eventsOf = (edge) => edge.events.join(", ") || "at once";
-export const sourceOf = (chart, edge) => chart.events[edge.events[0]]?.source ?? "arrow";
+export const eventsOf = (chart, edge) => listed(edge.events.map((name) => eventName(chart, name))) || t`at once`;
+const sourceOf = (chart, edge) => chart.events[edge.events[0]]?.source ?? "arrow";
 
-/** The transitions that are tried before this one. */
+/** The transitions that are tried before this one: those of the states inside its own, then its earlier branches. */
 function rivalsOf(chart, edge) {
+  const depth = (each) => lineage(chart, each.source).length;
+  const alike = (other) =>
+    edge.events.length ? other.events.some((name) => edge.events.includes(name)) : !other.events.length;
+  const earlier = (other, index) =>
+    other.source === edge.source
+      ? index < chart.edges.indexOf(edge)
+      : lineage(chart, other.source).includes(edge.source);
   return chart.edges
-    .slice(0, chart.edges.indexOf(edge))
-    .filter((other) => other.source === edge.source && eventsOf(other) === eventsOf(edge));
+    .filter((other, index) => alike(other) && earlier(other, index))
+    .sort((a, b) => depth(b) - depth(a));
 }
 
-export function item(glyph, words, rule, ...more) {
-  return h("div.item", icon(glyph), h("div", h("p", words), more), ruleTag(rule));
+export function item(glyph, words, tag, ...more) {
+  return h("div.item", icon(glyph), h("div", h("p", words), more), tag);
+}
+
+export function route(chart, edge, from = true) {
+  const source = stateName(chart, edge.source);
+  if (!edge.targets.length) return from ? t`stays in ${source}` : t`stays`;
+  return `${from ? source : ""} → ${listed(edge.targets.map((name) => stateName(chart, name)))}`;
 }
 
 /** A transition in one line, as a link to its own page. */
 export function edgeLink(chart, edge, select, { from = true } = {}) {
-  const where = edge.targets.length
-    ? `${from ? edge.source : ""} → ${edge.targets.join(", ")}`
-    : `stays${from ? ` in ${edge.source}` : ""}`;
-  const guards = edge.guards.map((guard) => local(guard.text)).join("; ");
-  const condition = guards ? `if ${guards}` : rivalsOf(chart, edge).length > 0 && "otherwise";
+  const guards = edge.guards.map((guard) => local(guard.text)).join(t`; `);
+  const later = rivalsOf(chart, edge).some((each) => each.source === edge.source);
+  const condition = guards ? t`if ${guards}` : "";
   return h(
     "button.row",
     { onclick: () => select({ edges: [edge.id] }) },
     icon(sourceOf(chart, edge)),
-    h("span", h("b", eventsOf(edge)), ` ${where}`, condition && h("small", condition)),
+    h(
+      "span",
+      h("b", eventsOf(chart, edge)),
+      ` ${route(chart, edge, from)}`,
+      h("small", condition, later && t` (unless an earlier branch applies)`),
+    ),
   );
 }
 
 export function actionItems(chart, actions) {
   const effectItem = (label, action) => {
     const [type, detail] = label.split(":");
-    if (type === "say") return item("say", ["Says ", h("b", detail)], action.rule, detail && wordingOf(chart, detail));
-    return item(
-      type === "tell" ? "chart" : "effect",
-      sentence(local(chart.effects[label] ?? { en: label })),
-      action.rule,
-    );
+    const [words, tag] = [sentence(local(chart.effects[label]) || label), ruleTag(action.rule, chart)];
+    if (type === "say") return item("say", words, tag, detail && wordingOf(chart, detail));
+    return item(type === "tell" ? "chart" : "effect", words, tag);
   };
   const timerItem = (name) =>
-    item("timer", ["Sets the timer ", h("b", name)], chart.events[name]?.rule, h("small", chart.events[name]?.text));
+    item(
+      "timer",
+      t`Sets the timer ${h("b", eventName(chart, name))}`,
+      ruleTag(chart.events[name]?.rule, chart),
+      h("small", eventText(chart, name)),
+    );
+  const silent = (action) => !action.effects.length && !action.timers.length;
   return actions.map((action) => [
     action.text
-      ? h("p.remark", action.text)
-      : !action.effects.length &&
-        !action.timers.length &&
-        item("effect", sentence(action.name.replaceAll("_", " ")), action.rule),
+      ? h("p.remark", said(action.text))
+      : silent(action) && item("effect", sentence(said(local(action.label))), ruleTag(action.rule, chart)),
     action.effects.map((label) => effectItem(label, action)),
     action.timers.map(timerItem),
   ]);
 }
 
+export const stateChip = (chart, name, select) =>
+  h("button.state", { title: name, onclick: () => select({ state: name }) }, stateName(chart, name));
+
+export const rulesSection = (chart, rules) =>
+  section(
+    t`Rules`,
+    [...new Set(rules)].map((rule) => ruleLine(rule, chart)),
+  );
+
 export function edgeDetails(chart, edge, select) {
-  const state = (name) => h("button.state", { onclick: () => select({ state: name }) }, name);
-  const guard = (each) => item("guard", sentence(local(each.text)), each.rule);
+  const state = (name) => stateChip(chart, name, select);
+  const guard = (each) => item("guard", sentence(local(each.text)), ruleTag(each.rule, chart));
+  const event = ({ name, source, rule }) =>
+    item(source, eventText(chart, name) || eventName(chart, name), ruleTag(rule, chart), h("small", sender(source)));
   const events = edge.events.map((name) => chart.events[name]).filter(Boolean);
   const arriving = edge.targets.map((name) =>
-    section(`Then, on entering ${name}`, actionItems(chart, chart.states[name].enter)),
+    section(t`Then, on entering ${stateName(chart, name)}`, actionItems(chart, chart.states[name].enter)),
   );
+  const entering = edge.targets.flatMap((name) => chart.states[name].enter);
   return h(
     "article",
-    h("h2", eventsOf(edge), edge.rules.map(ruleTag)),
+    h("h2", eventsOf(chart, edge)),
     h(
       "p.route",
       state(edge.source),
-      edge.targets.length ? [icon("arrow"), edge.targets.map(state)] : h("span.quiet", "stays where it is"),
+      edge.targets.length ? [icon("arrow"), edge.targets.map(state)] : h("span.quiet", t`stays where it is`),
     ),
+    section(t`When`, events.map(event)),
+    section(t`Only if`, edge.guards.map(guard)),
     section(
-      "When",
-      events.map((each) => item(each.source, each.text || each.name, each.rule, h("small", SOURCES[each.source]))),
+      t`Unless one of these is taken first`,
+      rivalsOf(chart, edge).map((each) => edgeLink(chart, each, select)),
     ),
-    section("Only if", edge.guards.map(guard)),
-    section(
-      "Unless one of these is taken first",
-      rivalsOf(chart, edge).map((each) => edgeLink(chart, each, select, { from: false })),
-    ),
-    section("What it does", actionItems(chart, edge.actions)),
+    section(t`What it does`, actionItems(chart, edge.actions)),
     arriving,
+    rulesSection(chart, [...edge.rules, ...[...events, ...entering].map((each) => each.rule)]),
   );
 }
 
-export function numbers(entries) {
-  return entries.map(([name, { value, rule }]) =>
-    h("p.number", ruleTag(rule) ?? h("span"), h("span", name), h("b", plain(value))),
+/** Settings, each under its rule's sentence unless the page is about that rule. */
+export function numbers(chart, entries, { explained = true } = {}) {
+  const row = ([name, { value }]) => {
+    const label = name.replace(`settings.${chart.name}.`, "");
+    const editable = data.served && value?.constructor !== Object;
+    return h("div.number", h("span", label), editable ? editor([name], value, { label }) : h("b", plain(value)));
+  };
+  const shown = entries.filter(([name]) => chart.own || !name.startsWith("custom."));
+  return [...Map.groupBy(shown, ([, { rule }]) => rule)].map(([rule, settings]) =>
+    h("div.numbers", explained && ruleLine(rule, chart), settings.map(row)),
   );
 }

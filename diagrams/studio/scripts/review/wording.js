@@ -1,47 +1,60 @@
+import { data } from "studio/data.js";
 import { h } from "studio/dom.js";
+import { editor } from "studio/editing.js";
+import { languageName, said, t } from "studio/words.js";
 
-const LOCALES = { en: "English", zh: "中文" };
 const isBrief = (name) => /[._]brief$/.test(name);
-const namesOf = (chart) => [
-  ...new Set(Object.keys(LOCALES).flatMap((locale) => Object.keys(chart.wording[locale] ?? {}))),
-];
+const localesOf = (chart) => Object.keys(chart.written);
+const namesOf = (chart) => [...new Set(Object.values(chart.written).flat())];
 
-/** An entry in one language. What the chart fills in, such as {clue}, is set apart. */
-function worded(chart, name, locale) {
-  const entry = chart.wording[locale]?.[name] ?? chart.wording.en?.[name] ?? chart.wording.zh?.[name];
+/** An entry's languages, in a list for each text. One that is written once serves them all. */
+function versionsOf(chart, name) {
+  const locales = localesOf(chart);
+  const alike = new Set(locales.map((locale) => JSON.stringify(chart.wording[locale][name]))).size === 1;
+  const once = isBrief(name) || locales.some((locale) => !chart.written[locale].includes(name));
+  return alike && once ? [locales] : locales.map((locale) => [locale]);
+}
+
+/** What the chart fills in, such as {clue}, is set apart. */
+function worded(entry, lang) {
   if (Array.isArray(entry))
     return h(
       "ul.options",
-      { lang: locale },
+      { lang },
       entry.map((option) => h("li", option)),
     );
   const parts = String(entry)
     .split(/(\{\w+\})/)
     .map((part, index) => (index % 2 ? h("var", part) : part));
-  return entry === "" ? h("p.stand-in", "Only the model can word this.") : h("p", { lang: locale }, parts);
+  return entry === "" ? h("p.stand-in", t`Only the model can word this.`) : h("p.worded", { lang }, parts);
 }
 
-function localesOf(chart, name) {
-  const [en, zh] = ["en", "zh"].map((locale) => JSON.stringify(chart.wording[locale]?.[name]));
-  return en && zh && en !== zh ? ["en", "zh"] : [en ? "en" : "zh"];
+function version(chart, name, locales) {
+  const [locale] = locales;
+  const entry = chart.wording[locale][name];
+  const translation = isBrief(name) && said(entry) !== entry && h("p.translation", said(entry));
+  if (!data.served) return [translation, worded(entry, locale)];
+  const names = locales.map((each) => `wording.${each}.${chart.name}.${name}`);
+  return [translation, editor(names, entry, { label: `${name} ${locales.join(" ")}`, lines: true, lang: locale })];
 }
 
-/** Every variant of one thing that the agent says, in both languages, with the model's briefs folded away. */
+/** Every variant of one thing that the agent says, in each language, with the model's briefs folded away. */
 export function wordingOf(chart, intent) {
   const names = namesOf(chart).filter((name) => name.startsWith(`${intent}.`));
   const variant = (name) => {
     const label = name.slice(intent.length + 1);
+    const shown = (entry) => (isBrief(name) ? said(entry) : entry);
     return h(
       "div.variant",
       !["text", "brief"].includes(label) && h("small", label),
-      localesOf(chart, name).map((locale) => worded(chart, name, locale)),
+      versionsOf(chart, name).map(([locale]) => worded(shown(chart.wording[locale][name]), locale)),
     );
   };
   const [texts, briefs] = [names.filter((name) => !isBrief(name)), names.filter(isBrief)];
   return [
     texts.slice(0, 2).map(variant),
-    texts.length > 2 && h("details", h("summary", `${texts.length - 2} more`), texts.slice(2).map(variant)),
-    briefs.length > 0 && h("details", h("summary", "Brief for the model"), briefs.map(variant)),
+    texts.length > 2 && h("details", h("summary", t`${texts.length - 2} more`), texts.slice(2).map(variant)),
+    briefs.length > 0 && h("details", h("summary", t`Brief for the model`), briefs.map(variant)),
   ];
 }
 
@@ -49,15 +62,19 @@ export function wordingTable(chart) {
   // What the agent says comes before the pieces that other texts are made of.
   const spoken = (name) => Number(`say:${name.split(".")[0]}` in chart.effects);
   const names = namesOf(chart).sort((one, other) => spoken(other) - spoken(one));
-  const groups = Map.groupBy(names, (name) => (name.includes(".") ? name.split(".")[0] : "pieces"));
-  if (!groups.size) return h("div.empty", h("p", "This chart says nothing itself."));
+  const groups = Map.groupBy(names, (name) => (name.includes(".") ? name.split(".")[0] : t`pieces`));
+  if (!groups.size) return h("div.empty", h("p", t`This chart says nothing itself.`));
   const row = (name) => {
-    const locales = localesOf(chart, name);
-    const cells = locales.map((locale) => h("td", { colspan: 3 - locales.length }, worded(chart, name, locale)));
+    const cells = versionsOf(chart, name).map((locales) =>
+      h("td", { colspan: locales.length }, version(chart, name, locales)),
+    );
     return h(isBrief(name) ? "tr.brief" : "tr", h("th", { scope: "row" }, name.slice(name.indexOf(".") + 1)), cells);
   };
+  const head = [t`Entry`, ...localesOf(chart).map(languageName)].map((name) => h("th", { scope: "col" }, name));
   const body = ([group, names]) =>
-    h("tbody", h("tr.group", h("th", { colspan: 3, scope: "rowgroup" }, group)), names.map(row));
-  const head = ["Entry", ...Object.values(LOCALES)].map((name) => h("th", { scope: "col" }, name));
-  return h("table.wording", h("thead", h("tr", head)), [...groups].map(body));
+    h("tbody", h("tr.group", h("th", { colspan: head.length, scope: "rowgroup" }, group)), names.map(row));
+  return [
+    data.served && h("p.key.quiet", t`Click a text to change it. Empty it to go back to what the files have.`),
+    h("table.wording", h("thead", h("tr", head)), [...groups].map(body)),
+  ];
 }

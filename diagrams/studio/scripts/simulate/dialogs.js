@@ -1,5 +1,8 @@
-import { chosen, data } from "studio/charts.js";
-import { checkbox, h, ruleTag } from "studio/dom.js";
+import { charts, chosenChart } from "studio/charts.js";
+import { download, fill, h } from "studio/dom.js";
+import { inTurn } from "studio/editing.js";
+import { numbers } from "studio/review/parts.js";
+import { said, t } from "studio/words.js";
 
 /** `submit` may throw; its message is then shown, and the dialog stays. */
 function ask(title, verb, body, submit) {
@@ -7,7 +10,7 @@ function ask(title, verb, body, submit) {
   const onsubmit = async (event) => {
     event.preventDefault();
     try {
-      await submit();
+      await submit(event.submitter);
       dialog.close();
     } catch (problem) {
       error.textContent = problem.message;
@@ -15,8 +18,8 @@ function ask(title, verb, body, submit) {
   };
   const buttons = h(
     "div.buttons",
-    h("button", { type: "button", onclick: () => dialog.close() }, "Cancel"),
-    h("button.primary", verb),
+    h("button", { type: "button", onclick: () => dialog.close() }, t`Close`),
+    verb && h("button.primary", verb),
   );
   const dialog = h(
     "dialog",
@@ -25,85 +28,65 @@ function ask(title, verb, body, submit) {
   );
   document.body.append(dialog);
   dialog.showModal();
+  return dialog;
 }
 
 const field = (label, input) => h("label.field", h("span", label), input);
 
-export function askForTime(now, moveTo) {
+export function askForTime(now, zone, moveTo) {
   const input = h("input", { type: "datetime-local", required: true, value: now.slice(0, 16), min: now.slice(0, 16) });
-  const about = h("p.quiet", "Every timer on the way fires on time.");
-  ask("Set the clock", "Move", [field("The user's local time", input), about], () => moveTo(input.value));
+  const about = h("p.quiet", t`Every timer on the way fires on time.`);
+  ask(t`Set the clock (${zone})`, t`Move`, [field(t`The user's local time`, input), about], () => moveTo(input.value));
+}
+
+export function askForScenario(scenarios, begin) {
+  const buttons = scenarios.map(({ title }, value) => h("button", { value }, said(title)));
+  const about = h("p.quiet", t`It takes the place of this simulation, which Undo brings back.`);
+  ask(t`Scenarios`, null, [about, buttons], ({ value }) => begin(scenarios[value].moves));
 }
 
 export function askToSave(session) {
-  const title = h("input", { required: true, placeholder: "Tired, and leaves it there" });
-  const about = h(
-    "p.quiet",
-    "Each step expects what it did here. Check it at any time with ",
-    h("code", "turnchart replay FILE"),
-    ".",
-  );
-  ask("Save as a trace", "Save", [field("Title", title), about], () => {
-    const name =
-      title.value
-        .toLowerCase()
-        .match(/[\p{L}\p{N}]+/gu)
-        ?.join("-")
-        .slice(0, 80) ?? "trace";
-    const href = URL.createObjectURL(new Blob([session.trace(title.value)], { type: "application/jsonl" }));
-    h("a", { href, download: `${name}.jsonl` }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 60000);
+  const title = h("input", { required: true });
+  const about = t`Each step expects what it did here. Check it at any time with ${h("code", "turnchart replay FILE")}.`;
+  ask(t`Save as a trace`, t`Save`, [field(t`Title`, title), h("p.quiet", about)], () => {
+    const words = title.value.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? ["trace"];
+    download(`${words.join("-").slice(0, 80)}.jsonl`, session.trace(title.value));
   });
 }
 
-export function askForSettings(session, apply) {
-  let { confirm } = session.settings;
-  const start = h("input", { type: "datetime-local", required: true, value: session.settings.start });
-  const timezone = h("input", { required: true, value: session.settings.timezone, list: "zones" });
+export function askForSettings(settings, apply) {
+  const start = h("input", { type: "datetime-local", required: true, value: settings.start });
+  const timezone = h("input", { required: true, value: settings.timezone, list: "zones" });
   const zones = h(
     "datalist",
     { id: "zones" },
     Intl.supportedValuesOf("timeZone").map((value) => h("option", { value })),
   );
-  const own = ({ name }) => Number(name in chosen.chart.policy);
-  const numbers = data.numbers
-    .toSorted((one, other) => own(other) - own(one))
-    .map(({ name, rule }) => {
-      const usual = String(data.policy[name]);
-      const input = h("input", { name, placeholder: usual, value: session.settings.policy[name]?.toString() });
-      return { name, input, row: h("label", ruleTag(rule) ?? h("span"), h("span", name), input) };
-    });
+  const list = h("div.settings.scroll");
+  const draw = () => {
+    const seen = new Set();
+    const unseen = (chart) => Object.entries(chart.policy).filter(([name]) => !seen.has(name) && seen.add(name));
+    fill(
+      list,
+      [chosenChart(), ...charts.values()].map((chart) => numbers(chart, unseen(chart))),
+    );
+  };
   const body = [
-    h("div.pair", field("Start (changing it starts again)", start), field("Time zone", timezone), zones),
-    checkbox(
-      "Confirm deliveries, as a host does once a message has gone out",
-      confirm,
-      (checked) => (confirm = checked),
-    ),
-    h("h3", "Try other numbers"),
-    h("p.quiet", "The conversation so far runs again under them. An empty box keeps its number."),
+    h("div.pair", field(t`Start`, start), field(t`Time zone`, timezone), zones),
+    h("h3", t`Numbers`),
     h(
-      "div.numbers.scroll",
-      numbers.map(({ row }) => row),
+      "p.quiet",
+      t`Each is an edit of the policy, and takes effect as you leave its box. Your moves run again under it.`,
     ),
+    list,
   ];
-  ask("Settings", "Apply", body, () => {
-    const typed = numbers
-      .filter(({ input }) => input.value.trim())
-      .map(({ name, input }) => [name, read(input.value.trim(), data.policy[name])]);
-    const { locale } = session.settings.policy;
-    const policy = { ...(locale ? { locale } : {}), ...Object.fromEntries(typed) };
-    return apply({ start: start.value, timezone: timezone.value.trim(), confirm, policy });
+  const dialog = ask(t`Settings`, t`Apply`, body, async () => {
+    await inTurn(() => {});
+    if (list.querySelector("[aria-invalid]")) throw new Error(t`A number above is not valid.`);
+    if (start.value !== settings.start || timezone.value !== settings.timezone)
+      await apply({ start: start.value, timezone: timezone.value.trim() });
   });
-}
-
-/** Text as the kind of value that the setting has. What does not fit goes as it is, and the server says why. */
-function read(text, usual) {
-  if (Array.isArray(usual))
-    return text
-      .split(/[\s,，]+/)
-      .filter(Boolean)
-      .map((item) => read(item, usual[0]));
-  if (typeof usual === "boolean" && /^(true|false)$/i.test(text)) return /true/i.test(text);
-  return typeof usual === "number" && Number.isFinite(Number(text)) ? Number(text) : text;
+  draw();
+  list.addEventListener("click", ({ target }) => target.closest(".rule-line") && dialog.close());
+  list.addEventListener("edited", draw);
 }

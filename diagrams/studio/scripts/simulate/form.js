@@ -1,43 +1,57 @@
 import { h } from "studio/dom.js";
 import { icon, iconButton } from "studio/icons.js";
+import { said, t } from "studio/words.js";
 
-/** A form for an event's JSON Schema. The server judges the values, and its complaint is shown in place. */
-export function eventForm(name, schema, send, close) {
-  const fields = fieldsOf(schema);
+/**
+ * A form for an event's JSON Schema, filled in from `values`, which `onchange` gets anew as they are typed.
+ * The server judges them, and its complaint is shown in place.
+ */
+export function eventForm({ id, label, schema, zone, values, onchange, submit, close }) {
+  const fields = fieldsOf(schema, { path: id, zone, values });
   const error = h("p.error", { role: "alert" });
   const onsubmit = async (event) => {
     event.preventDefault();
     try {
-      await send(fields.read() ?? {});
+      await submit(fields.read() ?? {});
     } catch (problem) {
       error.textContent = problem.message;
       error.scrollIntoView({ block: "nearest" });
     }
   };
+  const controls = () => [...form.querySelectorAll("[data-focus]")];
+  const property = (control) => (control.type === "checkbox" ? "checked" : "value");
+  const oninput = () =>
+    onchange(Object.fromEntries(controls().map((each) => [each.dataset.focus, each[property(each)]])));
   const onkeydown = (event) => event.key === "Escape" && close();
-  return h(
+  const form = h(
     "form",
-    { "aria-label": name, onsubmit, onkeydown },
+    { "aria-label": label, onsubmit, oninput, onkeydown },
     fields.element,
     error,
-    h("button.primary", `Send ${name}`),
+    h("button.primary", t`Send ${label}`),
   );
+  for (const each of controls()) each[property(each)] = values[each.dataset.focus] ?? "";
+  return form;
 }
 
 // A control is {element, read}. `read` gives undefined for one that was left empty.
+// `at.path` names it within its form, so that what was typed can be put back.
 
-function fieldsOf(schema) {
+function fieldsOf(schema, at) {
   const fields = Object.entries(schema.properties).map(([name, property]) => {
     const required = schema.required?.includes(name) ?? false;
-    const { element, read } = controlFor(property, required, name);
-    const title = h("span", name, required && h("i", " required"));
-    const about = property.description && h("small", property.description);
+    const path = `${at.path}.${name}`;
+    const { element, read } = controlFor(property, required, name, { ...at, path });
+    const title = h("span", name, required && h("i", t` required`));
+    const about = property.description && h("small", said(property.description));
+    const zone = element.type === "datetime-local" && h("small", t`In ${at.zone}, as the clock is.`);
     const single = element.matches("input, select, textarea");
+    if (single) element.dataset.focus = path;
     return {
       name,
       read,
       row: single
-        ? h("label.field", title, element, about)
+        ? h("label.field", title, element, zone, about)
         : h("div.field", { role: "group", "aria-label": name }, title, element, about),
     };
   });
@@ -51,7 +65,7 @@ function fieldsOf(schema) {
   };
 }
 
-function controlFor(property, required, name) {
+function controlFor(property, required, name, at) {
   const kinds = (property.anyOf ?? [property])
     .flatMap((each) => [each.type].flat().map((type) => ({ ...each, type })))
     .filter((each) => each.type !== "null");
@@ -67,14 +81,18 @@ function controlFor(property, required, name) {
       required,
     );
   if (kind.type === "boolean") return choice([true, false], required);
-  if (kind.type === "array" && kind.items?.enum) return several(kind.items.enum);
+  if (kind.type === "array" && kind.items?.enum) return several(kind.items.enum, at);
   if (kind.type === "array" && kind.items?.type === "string") return lines();
-  if (kind.type === "object" && kind.properties) return fieldsOf({ ...kind, required: required ? kind.required : [] });
-  if (kind.type === "object" && /string/.test(JSON.stringify(kind.additionalProperties))) return pairs(name);
+  if (kind.type === "object" && kind.properties)
+    return fieldsOf({ ...kind, required: required ? kind.required : [] }, at);
+  if (kind.type === "object" && /string/.test(JSON.stringify(kind.additionalProperties))) return pairs(name, at);
   if (kind.type === "integer" || kind.type === "number")
     return input({ type: "number", step: "any", required }, Number);
   if (kind.type === "string")
-    return input({ type: { "date-time": "datetime-local", date: "date" }[kind.format] ?? "text", required }, String);
+    return input(
+      { type: { "date-time": "datetime-local", date: "date", time: "time" }[kind.format] ?? "text", required },
+      String,
+    );
   return input({ placeholder: "JSON", required }, (text) => json(text, name));
 }
 
@@ -94,12 +112,12 @@ function mixed(types, required) {
 
 function choice(values, required) {
   const options = values.map((value) => h("option", String(value)));
-  const element = h("select", { required }, h("option", { value: "" }, required ? "Choose…" : "Leave out"), options);
+  const element = h("select", { required }, h("option", { value: "" }, required ? t`Choose…` : t`Leave out`), options);
   return { element, read: () => values[element.selectedIndex - 1] };
 }
 
-function several(values) {
-  const boxes = values.map(() => h("input", { type: "checkbox" }));
+function several(values, { path }) {
+  const boxes = values.map((value) => h("input", { type: "checkbox", "data-focus": `${path}.${value}` }));
   const element = h(
     "div",
     values.map((value, index) => h("label.check", boxes[index], String(value))),
@@ -108,7 +126,7 @@ function several(values) {
 }
 
 function lines() {
-  const element = h("textarea", { rows: 2, placeholder: "One a line" });
+  const element = h("textarea", { rows: 2, placeholder: t`One a line` });
   return {
     element,
     read: () =>
@@ -121,15 +139,18 @@ function lines() {
   };
 }
 
-function pairs(name) {
+function pairs(name, { path, values }) {
   const rows = h("div.pairs");
-  const part = (what) => h("input", { placeholder: what, "aria-label": `${name}: ${what}` });
-  const add = () => rows.appendChild(h("div", part("field"), icon("arrow"), part("value")));
-  add();
+  const pathOf = (side) => `${path}.${rows.children.length}.${side}`;
+  const part = (side, what) =>
+    h("input", { placeholder: what, "aria-label": `${name}: ${what}`, "data-focus": pathOf(side) });
+  const add = () => rows.appendChild(h("div", part("field", t`field`), icon("arrow"), part("value", t`value`)));
+  do add();
+  while (pathOf("field") in values);
   const element = h(
     "div.pairs-holder",
     rows,
-    iconButton("plus", `Add a row to ${name}`, () => add().firstChild.focus()),
+    iconButton("plus", t`Add a row to ${name}`, () => add().firstChild.focus()),
   );
   const typed = () => [...rows.children].map((row) => [row.firstChild.value.trim(), row.lastChild.value]);
   return { element, read: () => filled(typed().filter(([field, value]) => field || value)) };
@@ -139,7 +160,7 @@ function json(text, name) {
   try {
     return JSON.parse(text);
   } catch (error) {
-    throw new Error(`${name} is not valid JSON: ${error.message}`);
+    throw new Error(t`${name} is not valid JSON: ${error.message}`);
   }
 }
 

@@ -1,94 +1,61 @@
 import { call } from "studio/api.js";
-import { data } from "studio/charts.js";
+import { data } from "studio/data.js";
 import { toast } from "studio/dom.js";
+import { withPresent } from "studio/editing.js";
+import { keepWork, work } from "studio/kept.js";
+import { t } from "studio/words.js";
 
-const STORED = "turnchart-simulation-1";
-
-/** The trace being made. Nothing changes until the server has run it, and it outlasts a reload of the page. */
+/** The designer's moves, and what the server makes of them. Nothing changes until the server has run it. */
 export class Session {
-  settings = { start: mondayMorning(), timezone: data.timezone ?? browserZone(), policy: {}, confirm: true };
-  steps = [];
-  past = [];
+  #ran;
 
-  get started() {
-    return this.steps.length > 0;
+  get settings() {
+    return { start: mondayMorning(), timezone: data.timezone ?? browserZone(), ...work.simulation };
   }
 
-  get policy() {
-    return { ...data.policy, ...this.settings.policy };
+  get current() {
+    return this.#ran === JSON.stringify([data.edition, work.simulation]);
   }
 
-  async resume(keys) {
-    const stored = this.reel ? null : JSON.parse(sessionStorage.getItem(STORED));
+  /** Run the moves again, after an edit, an undo or a reload. */
+  async catchUp() {
     try {
-      await this.#run(stored ?? {}, keys);
+      if (!this.current) await this.#run(this.settings, work.past);
     } catch (error) {
-      if (!stored) throw error;
-      await this.#run({ past: [stored.steps] }, keys);
-      toast(`The last simulation no longer runs, so this is a new one: ${error.message}`);
+      if (!work.simulation.moves.length) throw error;
+      await this.change({ moves: [] });
+      toast(t`The last simulation no longer runs, so this is a new one: ${error.message}`);
     }
   }
 
-  refresh(keys) {
-    return this.#run({}, keys);
+  move(move) {
+    return this.#run(this.settings, withPresent(), move);
   }
 
-  move(move, keys) {
-    return this.#run({ past: this.#withPresent() }, keys, move);
-  }
-
-  undo(keys) {
-    return this.#run(this.past.length ? { steps: this.past.at(-1), past: this.past.slice(0, -1) } : {}, keys);
-  }
-
-  restart(keys) {
-    return this.#run({ steps: [], past: this.#withPresent() }, keys);
-  }
-
-  /** The same steps run again under the new settings, unless they move the start. */
-  configure(changed, keys) {
-    const settings = { ...this.settings, ...changed };
-    return this.#run(settings.start === this.settings.start ? { settings } : { settings, steps: [], past: [] }, keys);
+  /** The same moves run again under other settings, unless they are among what is changed. */
+  change(changed) {
+    return this.#run({ ...this.settings, ...changed }, withPresent());
   }
 
   /** The text of a trace file. It holds the policy too, so that it replays with no flags. */
   trace(title) {
     const [opening, first, ...rest] = this.reel.steps;
-    const steps = first.at ? [opening, first, ...rest] : [{ ...opening, ...first }, ...rest];
-    const lines = [{ trace: 1, title, ...header(this.settings) }, ...steps];
-    return lines.map((line) => `${JSON.stringify(line)}\n`).join("");
+    const steps = !first || first.at ? this.reel.steps : [{ ...opening, ...first }, ...rest];
+    return [{ trace: 1, title, ...this.reel.header }, ...steps].map((line) => `${JSON.stringify(line)}\n`).join("");
   }
 
-  #withPresent() {
-    return [...this.past.slice(-99), this.steps];
+  async #run(settings, past, move) {
+    this.reel = await call("simulate", { ...settings, move });
+    keepWork({ past, simulation: move ? { ...settings, moves: [...settings.moves, move] } : settings });
+    this.#ran = JSON.stringify([data.edition, work.simulation]);
   }
-
-  async #run({ settings = this.settings, steps = this.steps, past = this.past }, keys, move) {
-    const sketch = { header: header(settings), steps: [{ at: settings.start }, ...steps], confirm: settings.confirm };
-    this.reel = await call("simulate", { ...sketch, keys, move });
-    Object.assign(this, { settings, past, steps: this.reel.steps.slice(1).map(({ expect, ...step }) => step) });
-    try {
-      sessionStorage.setItem(STORED, JSON.stringify({ settings, steps: this.steps, past: past.slice(-20) }));
-    } catch {
-      // With storage full or off, only surviving a reload is lost.
-    }
-  }
-}
-
-function header({ timezone, policy }) {
-  const all = { ...data.overrides };
-  for (const [name, value] of Object.entries(policy)) {
-    if (name.startsWith("custom.")) all.custom = { ...all.custom, [name.slice("custom.".length)]: value };
-    else all[name] = value;
-  }
-  return Object.keys(all).length ? { timezone, policy: all } : { timezone };
 }
 
 function browserZone() {
   return Intl.DateTimeFormat().resolvedOptions().timeZone ?? "UTC";
 }
 
-/** Outside quiet hours, with a whole week ahead. */
+/** By day, with a whole week ahead. */
 function mondayMorning() {
   const date = new Date();
   date.setUTCDate(date.getUTCDate() - ((date.getUTCDay() + 6) % 7));

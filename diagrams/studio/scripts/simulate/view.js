@@ -1,108 +1,141 @@
-import { charts, chosen } from "studio/charts.js";
-import { fill, h, toast, typing } from "studio/dom.js";
-import { icon } from "studio/icons.js";
+import { charts, chosenChart } from "studio/charts.js";
+import { fill, h, toast } from "studio/dom.js";
+import { inTurn, orToast } from "studio/editing.js";
+import { icon, iconButton } from "studio/icons.js";
+import { keepWork, work } from "studio/kept.js";
+import { redraw } from "studio/place.js";
 import { chatPanel } from "studio/playback/chat.js";
 import { Stage } from "studio/playback/stage.js";
 import { clockBar } from "studio/simulate/clock.js";
-import { offersPanel } from "studio/simulate/offers.js";
-import { askForSettings, askToSave } from "studio/simulate/dialogs.js";
+import { askForScenario, askForSettings, askToSave } from "studio/simulate/dialogs.js";
+import { moveForOption, offersPanel } from "studio/simulate/offers.js";
 import { Session } from "studio/simulate/session.js";
+import { languageName, said, t } from "studio/words.js";
 
 export function simulateView() {
   const session = new Session();
-  const stage = new Stage(() => act(() => session.refresh(keys())));
-  const languages = h("div.segments", { role: "group", "aria-label": "Language of the chat" });
-  const chat = chatPanel("Nothing has been said yet. Send an event from the left, or move the clock.", languages);
-  const offers = h("aside.left", { "aria-label": "Events" });
-  const clock = h("div.bottom-bar");
-  const tools = h("div.tools");
-  const element = h(
-    "div.view.simulate",
-    h("div.bar", stage.tabs, tools),
-    h("div.columns", offers, h("div.centre", stage.element, clock), h("aside.right", chat.element)),
+  const stage = new Stage(work.keys);
+  const languages = h("span.languages");
+  const chat = chatPanel({ control: languages, onoption });
+  const [offers, samples] = [h("div.scroll.offers"), h("div.samples")];
+  const [clock, tools] = [h("div.bottom-bar.clock-bar"), h("div.tools")];
+  const left = h(
+    "aside.left",
+    { "aria-label": t`Events` },
+    h("div.panel-head", h("h2", t`What happens next?`)),
+    offers,
   );
+  const right = h(
+    "aside.right",
+    chat.element,
+    samples,
+    composer((text) => attempt(() => move({ text }))),
+  );
+  const columns = h("div.columns", left, h("div.centre", stage.element, clock), right);
+  const element = h("div.view.simulate", h("div.bar", stage.tabs, tools), columns);
 
-  const keys = () =>
-    stage.instances ? Object.fromEntries([...charts.values()].map((each) => [each.name, stage.keyOf(each)])) : {};
-  let queue = Promise.resolve();
-  let waiting = 0;
-
-  /** Moves run one after another, each on the trace that the one before it left. */
-  function attempt(change) {
-    element.setAttribute("aria-busy", true);
-    waiting += 1;
-    const done = queue.then(change).then(draw);
-    queue = done.catch(() => {}).then(() => element.setAttribute("aria-busy", --waiting > 0));
-    return done;
-  }
-
-  const act = (change) => attempt(change).catch((error) => toast(error.message));
+  const attempt = (change) => inTurn(() => change().then(redraw));
+  const act = (what) => orToast(attempt(() => move(what)));
 
   async function move(what) {
     const before = session.reel.frames.length;
-    await session.move(what, keys());
-    const floor = session.reel.frames
-      .slice(before)
-      .flatMap((frame) => frame.instances)
-      .findLast(holdsFloor);
-    if (floor && (floor.machine !== what.machine || floor.key !== what.key)) {
-      stage.turnTo(floor);
-      if (floor.key) await session.refresh(keys());
-    }
+    await session.move(what);
+    turnToFloor(session.reel.frames.slice(before));
   }
 
-  const undo = () => act(() => session.undo(keys()));
+  function turnToFloor(frames) {
+    const floor = frames.flatMap((frame) => frame.instances).findLast(holdsFloor);
+    if (floor) stage.turnTo(floor);
+  }
+
+  async function begin(moves) {
+    await session.change({ moves });
+    for (const name of Object.keys(stage.keys)) delete stage.keys[name];
+    const named = moves.findLast((each) => each.machine);
+    if (named) stage.turnTo(named);
+    turnToFloor(session.reel.frames);
+  }
+
+  function onoption(happening, options, index) {
+    const found = moveForOption(happening, options, index, session.reel.offers);
+    if (found) act(found);
+    else toast(t`No event fits this option. Send one from the left.`);
+  }
 
   function draw() {
-    const { base, frames } = session.reel;
-    stage.load(base, frames);
+    const [{ reel }, chart] = [session, chosenChart()];
+    stage.load(reel.base, reel.frames);
     stage.draw();
-    chat.show(frames);
-    const chart = chosen.chart;
+    const scenario = ({ title, moves }) =>
+      h("button", { onclick: () => orToast(attempt(() => begin(moves))) }, said(title));
+    chat.show(reel.frames, h("p", t`Send an event from the left, or move the clock.`), reel.scenarios.map(scenario));
     const send = (event, data) => attempt(() => move({ machine: chart.name, key: stage.keyOf(chart), event, data }));
-    fill(offers, offersPanel(stage, session.reel.offers[chart.name], send));
+    fill(offers, offersPanel(stage, reel, send, act));
     fill(
       clock,
-      clockBar(stage, (to) => act(() => move({ clock: to }))),
+      clockBar(stage, reel.zone, (to) => attempt(() => move({ clock: to }))),
     );
+    fill(samples, Object.entries(reel.samples).map(sample));
+    drawLanguages();
     drawTools();
+    keepWork();
+  }
+
+  function drawLanguages() {
+    const spoken = new Set([...charts.values()].flatMap((chart) => Object.keys(chart.written)));
+    const option = (value) =>
+      h("option", { value, selected: session.reel.locale.startsWith(value) }, languageName(value));
+    const onchange = ({ target }) => orToast(attempt(() => session.change({ locale: target.value })));
+    const attributes = { "aria-label": t`Language of the chat`, "data-focus": "language", onchange };
+    fill(languages, spoken.size > 1 && h("select", attributes, [...spoken].map(option)));
   }
 
   function drawTools() {
-    const language = (locale, label) => {
-      const onclick = () => act(() => session.configure({ policy: { ...session.settings.policy, locale } }, keys()));
-      return h("button", { onclick, "data-focus": locale, "aria-pressed": session.policy.locale === locale }, label);
-    };
-    const edits = Object.keys(session.settings.policy).filter((name) => name !== "locale").length;
-    const settings = () => askForSettings(session, (values) => attempt(() => session.configure(values, keys())));
-    const idle = !session.started;
-    fill(languages, language("zh", "中文"), language("en", "EN"));
+    const idle = !work.simulation.moves.length;
+    const tool = (tag, glyph, title, onclick, disabled) =>
+      h(tag, { onclick, disabled, title, "data-focus": glyph }, icon(glyph), h("span.wordy", title));
+    const { scenarios } = session.reel;
+    const choose = () => askForScenario(scenarios, (moves) => attempt(() => begin(moves)));
+    const settings = () => askForSettings(session.settings, (values) => attempt(() => session.change(values)));
     fill(
       tools,
-      h(
-        "button",
-        { onclick: settings, "data-focus": "settings" },
-        icon("sliders"),
-        edits ? `Settings (${edits})` : "Settings",
-      ),
-      h("button", { onclick: undo, disabled: !session.past.length, "data-focus": "undo" }, icon("undo"), "Undo"),
-      h(
-        "button",
-        { onclick: () => act(() => session.restart(keys())), disabled: idle },
-        icon("restart"),
-        "Start again",
-      ),
-      h("button.primary", { onclick: () => askToSave(session), disabled: idle }, icon("save"), "Save trace"),
+      scenarios.length > 0 && tool("button", "skip", t`Scenarios`, choose),
+      tool("button", "sliders", t`Settings`, settings),
+      tool("button", "restart", t`Start again`, () => orToast(attempt(() => begin([]))), idle),
+      tool("button.primary", "save", t`Save trace`, () => askToSave(session), idle),
     );
   }
 
-  function key(event) {
-    if (event.key === "z" && (event.ctrlKey || event.metaKey) && !typing(event)) undo();
+  function show() {
+    if (session.current) return draw();
+    orToast(inTurn(() => session.catchUp().then(() => element.isConnected && redraw())));
   }
 
-  return { element, key, show: () => act(() => session.resume(keys())) };
+  return { element, show };
 }
 
 function holdsFloor({ machine, states }) {
-  return charts.get(machine).conversation.some((state) => states.includes(state));
+  return charts.get(machine)?.conversation.some((state) => states.includes(state));
+}
+
+function sample([title, fields]) {
+  const field = ([name, value]) => h("span", `${name} `, h("b", value));
+  return h("p", h("span.quiet", said(title)), Object.entries(fields).map(field));
+}
+
+/** A message that no event is reported for. The packs add to the reply what they would in a real turn. */
+function composer(write) {
+  const input = h("input", {
+    required: true,
+    value: work.drafts.message,
+    placeholder: t`Write about something else…`,
+    "aria-label": t`The user's message`,
+    oninput: () => keepWork({ drafts: { ...work.drafts, message: input.value } }),
+  });
+  const onsubmit = (event) => {
+    event.preventDefault();
+    const sent = write(input.value).then(() => keepWork({ drafts: { ...work.drafts, message: (input.value = "") } }));
+    orToast(sent);
+  };
+  return h("form.composer", { onsubmit }, input, iconButton("arrow", t`Send the message`, null, { type: "submit" }));
 }

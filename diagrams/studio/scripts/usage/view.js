@@ -1,16 +1,18 @@
 import { call } from "studio/api.js";
-import { chartTabs, chosen, data } from "studio/charts.js";
-import { Diagram, edgesOf } from "studio/diagram.js";
+import { chartTabs, chosenChart } from "studio/charts.js";
+import { data } from "studio/data.js";
+import { Diagram, bestPicture, edgesOf } from "studio/diagram.js";
 import { fill, h } from "studio/dom.js";
-import { counted, day, number } from "studio/format.js";
+import { day, number } from "studio/format.js";
 import { icon, iconButton } from "studio/icons.js";
 import { figures } from "studio/usage/figures.js";
+import { t } from "studio/words.js";
 
 export function usageView() {
   const element = h("div.view.usage");
   const diagram = new Diagram({ ondraw: weigh });
   const [tabs, tools] = [h("div.tabs-holder"), h("div.tools")];
-  const panel = h("aside.right.inspector.scroll", { "aria-label": "Figures", tabindex: 0 });
+  const panel = h("aside.right.inspector.scroll", { "aria-label": t`Figures`, tabindex: 0 });
   const layout = [
     h("div.bar", tabs, tools),
     h(
@@ -20,11 +22,12 @@ export function usageView() {
     ),
   ];
   const notice = (title, ...words) => fill(element, h("div.empty", icon("chart"), h("h2", title), h("p", words)));
-  let usage;
+  const counted = new Map();
+  let usage, edition;
 
   /** A line is as thick as it is travelled, and what nobody took is dashed or faint. */
   function weigh(root) {
-    const { edges } = usage.charts[chosen.chart.name];
+    const { edges } = usage.charts[chosenChart().name];
     const total = (part) => edgesOf(part).reduce((sum, id) => sum + (edges[id] ?? 0), 0);
     const lines = [...root.querySelectorAll(".tc-line[data-edges]")];
     const most = Math.max(1, ...lines.map(total));
@@ -34,48 +37,56 @@ export function usageView() {
 
   function point(parts) {
     const wanted = [...(parts.edges ?? []), ...(parts.states ?? [])];
-    diagram.show(chosen.chart, { pictures: usage.pictures[chosen.chart.name], wanted });
+    const chart = chosenChart();
+    if (!counted.has(chart))
+      counted.set(
+        chart,
+        chart.pictures.map((each) => ({ ...each, svg: {}, asked: {} })),
+      );
+    const [pictures, current] = [counted.get(chart), diagram.chart === chart && diagram.picture.name];
+    const asking = { counts: usage.charts[chart.name].edges };
+    diagram.show(chart, bestPicture(pictures, wanted, { current }), { pictures, asking });
     diagram.mark("picked", parts);
     diagram.reveal(wanted);
   }
 
   function draw() {
-    const chart = chosen.chart;
+    const chart = chosenChart();
     if (!element.contains(panel)) fill(element, layout);
     fill(
       tabs,
-      chartTabs(draw, (each) => number(usage.charts[each.name].events)),
+      chartTabs((each) => number(usage.charts[each.name].events)),
     );
-    const period = usage.since ? `, ${day(usage.since)} to ${day(usage.until)} ${usage.until.slice(0, 4)} (UTC)` : "";
+    const period = usage.since && t`, ${day(usage.since)} to ${day(usage.until)} (UTC)`;
     fill(
       tools,
-      h("span.quiet", counted(usage.subjects, "subject") + period),
-      iconButton("restart", "Count again", count),
+      h("span.quiet.wordy", t`${usage.subjects} subjects`, period),
+      iconButton("restart", t`Count again`, count),
     );
     point({});
-    fill(panel, figures(chart, usage.charts[chart.name], point));
+    const pruned =
+      usage.pruned > 0 && h("p.caveats", t`${usage.pruned} logs were pruned. What they lost is not counted.`);
+    fill(panel, pruned, figures(chart, usage.charts[chart.name], point));
   }
 
   async function count() {
-    notice("Counting…", "The whole log is being read.");
+    [usage, edition] = [null, data.edition];
+    notice(t`Counting…`, t`The whole log is being read.`);
     try {
       usage = await call("usage");
-      for (const [name, pictures] of Object.entries(usage.pictures)) {
-        for (const picture of pictures) picture.counts = usage.charts[name].edges;
-      }
+      counted.clear();
       if (element.isConnected) draw();
     } catch (error) {
-      notice("The database could not be read", error.message);
+      edition = null;
+      notice(t`The database could not be read`, error.message);
     }
   }
 
   function show() {
-    if (data.database) return usage ? draw() : count();
+    if (data.database) return edition === data.edition ? usage && draw() : count();
     notice(
-      "See how the charts are really used",
-      "Run ",
-      h("code", "turnchart studio --db FILE"),
-      " for counts on every transition, where people go silent, and what is refused. The database is only read, and nothing that a user wrote is shown here.",
+      t`See how the charts are really used`,
+      t`Run ${h("code", "turnchart studio --db FILE")} for counts on every transition, where people go silent, and what is refused. The database is only read, and nothing that a user wrote is shown here.`,
     );
   }
 

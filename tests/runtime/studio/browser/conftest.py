@@ -17,13 +17,17 @@ def markup():
 
 @pytest.fixture(scope="session")
 def folder(tmp_path_factory, markup):
-    """A database of four check-ins, and a trace whose third step expects the wrong thing."""
+    """A database of five check-ins, and a trace whose third step expects the wrong thing."""
     folder = tmp_path_factory.mktemp("studio")
     with Runtime.open(folder / "agent.db", timezone="Asia/Shanghai", clock=lambda: MONDAY) as runtime:
         for subject, rounds in {"mei": 3, "an": 2, "bo": 1, "cai": 1}.items():
             for event, data in [("start", None), ("mood", {"word": markup}), ("decline", None)][:rounds]:
                 runtime.machine("checkin", subject).send(event, data)
         runtime.machine("checkin", "mei").send("start")
+        runtime.machine("checkin", "dan").send("start")
+        turn = runtime.turn("dan", text="累")
+        turn.call("checkin_mood", {"word": "累", "valence": "negative"})
+        turn.call("checkin_decline")
         runtime.tick(MONDAY + timedelta(hours=13))
     lines = [
         {"trace": 1, "title": markup, "timezone": "Asia/Shanghai"},

@@ -1,4 +1,5 @@
 import json
+import re
 
 from browsing import open_view, press, send, settle
 from commands import ROOT, turnchart
@@ -16,11 +17,14 @@ def save(page, folder):
 
 
 def lit(page):
+    settle(page)
     return page.locator(".tc-state.lit").evaluate_all("parts => parts.map(part => part.dataset.state).sort()")
 
 
 def raise_a_change(page):
     open_view(page, "Simulate", "negotiation")
+    page.get_by_label("Language of the chat").select_option("en")
+    settle(page)
     send(page, "open", **{"kind": "plan-change", "changes: field": "bedtime", "changes: value": "23:00"})
     send(page, "bring_up")
 
@@ -36,7 +40,7 @@ def test_a_check_in_is_clicked_through_saved_and_replayed(page, tmp_path):
     expect(page.locator(".bubble.ours small")).to_have_text(["ask_mood", "follow_negative", "close"])
     expect(page.locator(".bubble.theirs p").first).to_have_text("有点累")
     send(page, "start")
-    expect(page.locator(".note.remark")).to_contain_text("C1 there has been a check-in today")
+    expect(page.locator(".note.remark")).to_contain_text("there has been a check-in todayC1 A check-in opens")
 
     path, lines = save(page, tmp_path)
 
@@ -45,56 +49,97 @@ def test_a_check_in_is_clicked_through_saved_and_replayed(page, tmp_path):
     assert turnchart("replay", path, "--json").json["passed"] == 1
 
 
-def test_a_default_acceptance_is_reached_by_the_clock_saved_and_replayed(page, tmp_path):
+def test_a_default_acceptance_changes_the_sample_plan_and_a_refusal_changes_it_back(page, tmp_path):
     raise_a_change(page)
     assert lit(page) == ["raised"]
-    expect(page.locator(".bubble.ours p").first).to_have_text("🏁 ——— 方 案 调 优 ——— 🏁")
-    expect(page.locator(".next-timer")).to_contain_text("deadline, in 1d")
-    press(page, "Next timer")
-    assert lit(page) == ["applying"]
-    expect(page.locator(".bubble")).to_have_count(2)
-    send(page, "plan_updated")
-    expect(page.locator(".chat")).to_contain_text("status: applied")
+    expect(page.locator(".samples")).to_contain_text("bedtime 23:30")
+    press(page, "+1d")
+    expect(page.locator(".samples")).to_contain_text("bedtime 23:00")
+    send(page, "refuse")
+    expect(page.locator(".samples")).to_contain_text("bedtime 23:30")
 
-    path, lines = save(page, tmp_path)
+    path, _ = save(page, tmp_path)
 
-    assert lines[-2]["expect"] == {"effects": ["update_plan"]}
     assert turnchart("replay", path, "--json").json["passed"] == 1
     (tmp_path / "slow.toml").write_text('default_after = "48h"')
     turnchart("replay", path, "--policy", tmp_path / "slow.toml", code=1)
 
 
-def test_other_numbers_and_another_language_rerun_the_conversation_and_are_saved_with_it(page, tmp_path):
-    raise_a_change(page)
-    press(page, "+1d")
+def test_other_numbers_rerun_the_moves_redraw_the_diagram_and_can_be_undone(page, tmp_path):
+    open_view(page, "Simulate", "checkin")
+    send(page, "start")
+    press(page, "+1h")
     page.get_by_role("button", name="Settings").click()
-    page.get_by_label("default_after").fill("soon")
+    page.locator("dialog").get_by_label("checkin_reply").fill("soon")
     press(page, "Apply")
-    expect(page.locator("dialog .error")).to_contain_text("default_after")
-    page.get_by_label("default_after").fill("48h")
+    expect(page.locator("dialog .editor .error", has_text="checkin_reply")).to_be_visible()
+    page.locator("dialog").get_by_label("checkin_reply").fill("45m")
     press(page, "Apply")
-    assert lit(page) == ["raised"]
-    page.get_by_role("button", name="EN", exact=True).click()
-    expect(page.locator(".bubble.ours").last).to_contain_text("bedtime to 23:00")
+    expect(page.locator("dialog")).to_have_count(0)
+    assert lit(page) == ["idle"]
+    expect(page.locator(".layer")).to_contain_text("after 45m of silence")
 
     path, lines = save(page, tmp_path)
 
-    assert lines[0]["policy"] == {"default_after": "48h", "locale": "en"}
+    assert lines[0]["policy"] == {"checkin_reply": "45m"}
     turnchart("replay", path)
+    press(page, "Undo")
+    assert lit(page) == ["asking"]
+    expect(page.locator(".layer")).to_contain_text("after 12h of silence")
 
 
 def test_undo_takes_back_a_whole_move_and_a_reload_loses_nothing(page):
     raise_a_change(page)
     page.reload()
-    settle(page)
-    assert lit(page) == ["raised"]
+    expect(page.locator(".offer:not(.refused) [data-event=agree]")).to_be_visible()
     press(page, "Start again")
-    assert lit(page) == ["new"]
+    expect(page.locator(".bubble")).to_have_count(0)
     press(page, "Undo")
     assert lit(page) == ["raised"]
     press(page, "Undo")
     assert lit(page) == ["pending"]
     expect(page.locator(".bubble")).to_have_count(0)
+
+
+def test_the_second_half_of_a_double_click_sends_nothing(page):
+    open_view(page, "Simulate", "checkin")
+    page.hover("[data-event=start]")
+    for count in (1, 2):
+        page.mouse.down(click_count=count)
+        page.mouse.up(click_count=count)
+        settle(page)
+    expect(page.locator(".bubble, .offer form")).to_have_count(1)
+
+
+def test_a_half_filled_form_survives_the_key_the_clock_the_language_the_tab_and_a_reload(page):
+    open_view(page, "Simulate", "negotiation")
+    page.click("[data-event=open]")
+    form = page.locator(".offer form")
+    form.get_by_label("kind").first.select_option("plan-change")
+    form.get_by_role("button", name="Add a row to changes").click()
+    page.keyboard.type("bedtime")
+    page.get_by_label("Key", exact=True).fill("second")
+    page.keyboard.press("Enter")
+    press(page, "+1h")
+    open_view(page, "Review", "checkin")
+    open_view(page, "Simulate", "negotiation")
+    page.get_by_role("button", name="中文").click()
+    page.reload()
+    expect(form.locator("select").first).to_have_value("plan-change")
+    expect(form.locator(".pairs input").nth(2)).to_have_value("bedtime")
+    expect(page.locator("input[data-focus=key]")).to_have_value("second")
+
+
+def test_a_scenario_begins_it_and_an_option_is_answered_by_a_click(page):
+    open_view(page, "Simulate")
+    press(page, "The evening check-in")
+    expect(page.locator(".clock")).to_contain_text(re.compile(r"21:30 .* 20\d\d"))
+    assert lit(page) == ["asking"]
+    option = page.locator(".bubble .options button").first
+    words = option.inner_text()
+    option.click()
+    expect(page.locator(".bubble.theirs p")).to_have_text(words)
+    assert lit(page) == ["following"]
 
 
 def test_a_bad_field_is_explained_in_its_form_and_nothing_is_sent(page):
@@ -105,17 +150,6 @@ def test_a_bad_field_is_explained_in_its_form_and_nothing_is_sent(page):
     press(page, "Send enroll")
     expect(page.locator(".offer .error")).to_contain_text("Did you mean 'Asia/Shanghai'?")
     expect(page.locator(".now")).to_contain_text("unenrolled")
-
-
-def test_the_page_turns_to_the_chart_that_speaks_first(page):
-    open_view(page, "Simulate", "outreach")
-    page.get_by_role("button", name="Fill in the fields of enroll").click()
-    page.locator(".offer form").get_by_label("widgets").select_option("true")
-    press(page, "Send enroll")
-    press(page, "Next timer")
-    expect(page.locator(".clock")).to_contain_text("21:30")
-    assert lit(page) == ["asking"]
-    expect(page.locator(".bubble .options li")).to_have_count(4)
 
 
 def test_a_users_own_chart_runs_as_ours_do(page, tmp_path):
