@@ -27,7 +27,7 @@ class ChartMap:
         self.title = word("map", locale)
         self.links: dict[Link, list[str]] = {}
         self.broadcasts: dict[str, list[str]] = {}
-        """For each event that goes to whichever chart it would move, its senders. As arrows they would hide the rest."""
+        """Each event that goes to any chart that it would move, with its senders. Arrows would hide the rest."""
         for chart in charts:
             self._add(chart)
         self.tags: dict[str, dict[str, str]] = {}

@@ -33,10 +33,12 @@ class Edition:
         registry, talk = self._registry, ChartMap(list(self.described.values()), "en")
         picture = {"name": "map", "title": everywhere("map"), "about": everywhere("key map"), "drawn": []}
         picture |= {"svg": {locale: self.map(locale) for locale in self.locales if complete}}
+        # A chart brings the rules that it cites. A pack may refuse or skip an event under any of its own.
+        ids = registry.rules.ids() if registry.packs else []
         return {
             "charts": [self._chart(registry[name], complete) for name in self.described],
             "map": picture if talk.links or talk.broadcasts else None,
-            "rules": {rule: registry.rules.sentences(rule, self._policy) for rule in registry.rules.ids()},
+            "rules": {rule: registry.rules.sentences(rule, self._policy) for rule in ids},
             "locales": self.locales,
             "words": translations(registry, self.locales),
         }

@@ -5,7 +5,9 @@ Each is named as in a policy file: `pause`, `custom.seats`, `settings.MACHINE.fi
 
 import os
 import tempfile
+import tomllib
 from collections.abc import Mapping, MutableMapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -56,7 +58,9 @@ class PolicyFile:
         def opened(path: Path) -> Any:
             if path not in documents:
                 try:
-                    documents[path] = tomlkit.parse(read_text(path, InvalidSetting) if path.exists() else "")
+                    # tomlkit would run a new key on from a last line that has no ending.
+                    text = read_text(path, InvalidSetting) if path.exists() else ""
+                    documents[path] = tomlkit.parse(text if text[-1:] in ("", "\n") else f"{text}\n")
                 except ValueError as error:
                     raise InvalidSetting(f"{path}: not valid TOML: {error}") from None
             return documents[path]
@@ -74,8 +78,9 @@ class PolicyFile:
                 table = document
             _put(table, keys, value)
             touched[path] = documents[path]
-        for path, changed in touched.items():
-            _replace(path, tomlkit.dumps(changed))
+        texts = {path: _checked(path, tomlkit.dumps(changed), changed.unwrap()) for path, changed in touched.items()}
+        for path, text in texts.items():
+            _replace(path, text)
         return list(touched)
 
 
@@ -86,17 +91,28 @@ def as_toml(policy: BasePolicy) -> str:
     return tomlkit.dumps(policy.overrides())
 
 
-def _put(table: MutableMapping[str, Any], keys: list[str], value: Any) -> None:
+def _put(table: MutableMapping[Any, Any], keys: list[str], value: Any) -> None:
     """A name may already be there as nested tables, or as one quoted key with dots in it."""
+    import tomlkit.items
+
     for length in range(1, len(keys)):
         if isinstance(inner := table.get(".".join(keys[:length])), MutableMapping) and ".".join(keys) not in table:
             return _put(inner, keys[length:], value)
-    if ".".join(keys) not in table:
-        for key in reversed(keys[1:]):
-            value = {key: value}
-        keys = keys[:1]
-    table[".".join(keys)] = value
+    if ".".join(keys) in table:
+        table[".".join(keys)] = value
+    elif isinstance(table, tomlkit.items.InlineTable) and len(keys) > 1:
+        _put(table.setdefault(keys[0], tomlkit.inline_table()), keys[1:], value)
+    else:
+        table[tomlkit.key(keys)] = value
     return None
+
+
+def _checked(path: Path, text: str, expected: dict[str, Any]) -> str:
+    """A runtime that starts on a spoilt policy would not run at all."""
+    with suppress(tomllib.TOMLDecodeError):
+        if tomllib.loads(text) == expected:
+            return text
+    raise InvalidSetting(f"{path}: these edits cannot be fitted into its layout, so it is left as it was")
 
 
 def _replace(path: Path, text: str) -> None:

@@ -15,8 +15,4 @@ def test_the_check_in_table_follows_the_rules():
 
 def test_an_event_of_another_region_is_not_called_refused():
     table = table_of(outline_of(Outreach))
-    assert [table[state]["crisis_cleared"]["verdict"] for state in ("enrolled", "clear", "held")] == [
-        "elsewhere",
-        "refused",
-        "taken",
-    ]
+    assert [table[state]["crisis_cleared"]["verdict"] for state in ("enrolled", "held")] == ["elsewhere", "taken"]

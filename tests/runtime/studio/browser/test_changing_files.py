@@ -79,7 +79,7 @@ def test_edits_show_at_once_are_listed_and_are_saved_in_the_policy(page, tmp_pat
     page.get_by_role("button", name="Wording").click()
     page.get_by_label("hola.text").fill("Buenas, {nombre}.")
     page.keyboard.press("Tab")
-    expect(page.locator(".editor .error")).to_contain_text("unknown placeholder")
+    expect(page.locator(".wording .error")).to_contain_text("unknown placeholder")
     page.get_by_label("hola.text").fill("Buenas.")
     open_view(page, "Changes")
     expect(page.locator(".change .head b")).to_have_text(["settings.pedido.minutos", "Wording es.hola.text"])

@@ -1,0 +1,33 @@
+"""The built-in charts' sentences, held against their Chinese."""
+
+import tomllib
+
+import pytest
+
+from turnchart.diagrams import describe
+from turnchart.diagrams.model.beside import translations_beside
+from turnchart.machines.companion.builtin import CHARTS
+from turnchart.machines.core.outline import outline_of
+
+
+def declared(chart):
+    """What the page shows from a chart's code, with its placeholders."""
+    outline = outline_of(chart)
+    actions = [action for edge in outline.edges for action in edge.actions]
+    actions += [action for node in outline.nodes.values() for action in (*node.enter, *node.exit)]
+    guards = [each.guard for edge in outline.edges for each in edge.conditions]
+    texts = [outline.name, outline.summary, *(" ".join((kind.__doc__ or "").split()) for kind in outline.events.values())]
+    texts += [field["about"] for event in describe(chart).events for field in event.details.values()]
+    texts += [action.text for action in actions] + [each.reason for each in chart.refusals.values()]
+    texts += [guard.otherwise for guard in guards if not guard.otherwise.endswith(f" that {guard.text}")]
+    texts += [entry for name, entry in outline.catalogue.own("en").items() if name.endswith("brief")]
+    return list(dict.fromkeys(filter(None, texts)))
+
+
+@pytest.mark.parametrize("chart", CHARTS)
+def test_nine_in_ten_sentences_have_a_translation_that_still_matches(chart):
+    """One that is reworded is shown in English, which is no reason to hold the change up."""
+    files = (path for _, locale, path in translations_beside(chart, "sentences") if locale == "zh")
+    known = {text for path in files for text in tomllib.loads(path.read_text("utf-8"))["sentences"]}
+    missing = [text for text in declared(chart) if text not in known]
+    assert len(missing) <= len(declared(chart)) / 10, missing
