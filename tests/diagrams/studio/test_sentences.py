@@ -16,7 +16,11 @@ def declared(chart):
     actions = [action for edge in outline.edges for action in edge.actions]
     actions += [action for node in outline.nodes.values() for action in (*node.enter, *node.exit)]
     guards = [each.guard for edge in outline.edges for each in edge.conditions]
-    texts = [outline.name, outline.summary, *(" ".join((kind.__doc__ or "").split()) for kind in outline.events.values())]
+    texts = [
+        outline.name,
+        outline.summary,
+        *(" ".join((kind.__doc__ or "").split()) for kind in outline.events.values()),
+    ]
     texts += [field["about"] for event in describe(chart).events for field in event.details.values()]
     texts += [action.text for action in actions] + [each.reason for each in chart.refusals.values()]
     texts += [guard.otherwise for guard in guards if not guard.otherwise.endswith(f" that {guard.text}")]
