@@ -10,7 +10,7 @@ from turnchart.runtime import operations
 from turnchart.runtime.delivery.why import explain
 from turnchart.runtime.operations.overview import overview
 from turnchart.runtime.server import answers
-from turnchart.runtime.server.requests import Configuration, MachineName, NewEvent, SubjectName
+from turnchart.runtime.server.requests import Configuration, MachineName, NewEvent, Step, SubjectName
 from turnchart.runtime.server.service import Service
 from turnchart.runtime.turns.journal import PREFIX
 
@@ -37,6 +37,12 @@ def add_routes(app: FastAPI, service: Service) -> None:
         """Set the subject's zone, locale or both."""
         settings: dict[str, Any] = {"timezone": body.timezone, "locale": body.locale, "at": service.moment(body.at)}
         return await service.answer(subject, lambda: runtime.configure(subject, **settings).to_dict())
+
+    @app.post(_SUBJECT + "/unread", response_model=list[answers.Result])
+    async def report_unread(subject: SubjectName, body: Step) -> Response:
+        """Say that the user's messages may have gone unseen, so that no chart takes that time for silence."""
+        at = service.moment(body.at)
+        return await service.answer(subject, lambda: [each.to_dict() for each in runtime.unread(subject, at=at)])
 
     @app.get(_SUBJECT, response_model=answers.Subject)
     async def show_subject(subject: SubjectName, limit: Annotated[int, Query(ge=1, le=1000)] = 15) -> Response:

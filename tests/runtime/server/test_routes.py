@@ -38,6 +38,18 @@ def test_a_change_is_agreed_only_once_its_bubbles_have_arrived(server, folder):
     assert "8,000" in (folder / "agents/ann/PLAN.md").read_text()
 
 
+def test_silence_accepts_nothing_once_the_host_says_that_messages_went_unseen(server, folder):
+    for subject in ("heard", "missed"):
+        file_a_change(folder / "agents" / subject)
+        server.start(subject, "1")
+        server.step(subject, "1", "finish")
+        server.step(subject, "1", "delivered")
+    server.post("subjects", "missed", "unread")
+    server.clock("2026-03-04T12:00+08:00")
+    assert "8,000" in (folder / "agents/heard/PLAN.md").read_text()
+    assert "7,000" in (folder / "agents/missed/PLAN.md").read_text()
+
+
 def test_an_event_counts_once_and_its_json_is_the_command_lines(server, folder):
     first, again = (server.send("bo", "checkin", "annoyed", id="e", data={"lasting": True}) for _ in range(2))
     assert first["accepted"] and again | {"duplicate": False, "sentence": None} == first | {"sentence": None}
