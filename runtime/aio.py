@@ -174,6 +174,9 @@ class AsyncRuntime:
     async def configure(self, subject: str, **settings: Any) -> Result:
         return await asyncio.to_thread(self.sync.configure, subject, **settings)
 
+    async def unread(self, subject: str, *, at: datetime | None = None) -> list[Result]:
+        return await asyncio.to_thread(self.sync.unread, subject, at=at)
+
     async def turn(
         self, subject: str, *, id: str | None = None, at: datetime | None = None, text: str | None = None
     ) -> AsyncTurn:
