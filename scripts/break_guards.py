@@ -1,11 +1,10 @@
-"""Break each guard in turn, in a scratch copy, and report whether the traces or `verify` notice.
+"""Break the built-in charts in one place at a time, in a scratch copy, and see whether the traces or `verify` notice.
 
-Each guard of each built-in chart is made always true, and then always false. It exits 1 if a break goes unnoticed.
-Run it from a checkout: python scripts/break_guards.py [CHART[.GUARD]]...
+Each guard is made always true and always false, each reset and each timer is dropped, and each bound and count is
+moved by one. It exits 1 if a break goes unnoticed. From a checkout: python scripts/break_guards.py [CHART[.METHOD]]...
 """
 
 import argparse
-import ast
 import compileall
 import os
 import shutil
@@ -16,7 +15,9 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
+from random import Random
+
+from breaks import KINDS, Break, breaks_of
 
 import turnchart.machines
 from turnchart.runtime.engine.engine import Engine
@@ -26,49 +27,30 @@ from turnchart.runtime.traces.format import trace_files
 from turnchart.runtime.traces.replay import replay_file
 
 TRACES = Path(__file__).resolve().parents[1] / "tests" / "traces"
+EFFORTS = {"a tenth of verify": 0.1, "verify": 1}
+"""A shorter search is the beginning of a longer one, and finds most breaks."""
 MACHINES = Path(turnchart.machines.__file__).parent
 
 
-class Break(NamedTuple):
-    chart: str
-    guard: str
-    always: bool
-
-
-CHANGES_NOTHING: dict[Break, str] = {}
-
-
-def breaks(registry: Registry) -> Iterator[Break]:
-    for outline in registry:
-        for guard in dict.fromkeys(each.guard.name for edge in outline.edges for each in edge.conditions):
-            yield from (Break(outline.name, guard, always) for always in (True, False))
-
-
-def likeliest_traces(engine: Engine) -> dict[Break, list[Path]]:
-    """For each break, the traces in which that guard gives the other answer."""
-    found: dict[Break, list[Path]] = defaultdict(list)
+def likeliest_traces(engine: Engine) -> dict[tuple[str, str, str], list[Path]]:
+    """For each break of a guard, the traces in which that guard gives the other answer."""
+    found: dict[tuple[str, str, str], list[Path]] = defaultdict(list)
     for path in trace_files([TRACES]):
         steps = (step for played in replay_file(path, engine) for outcome in played.outcomes for step in outcome.steps)
-        for each in {Break(step.instance.machine, name, not passed) for step in steps for name, passed in step.guards}:
-            found[each].append(path)
+        for machine, name, passed in {(step.instance.machine, *each) for step in steps for each in step.guards}:
+            found[machine, name, f"always {str(not passed).lower()}"].append(path)
     return found
 
 
 @contextmanager
-def broken(each: Break, registry: Registry, scratch: Path) -> Iterator[None]:
-    """A guard that charts share is broken for one of them at a time."""
-    code = getattr(registry[each.chart].chart, each.guard).__method__.__code__
-    path = scratch / "turnchart" / "machines" / Path(code.co_filename).relative_to(MACHINES)
-    source = path.read_text("utf-8")
-    functions = (node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.FunctionDef))
-    first = next(node for node in functions if node.name == each.guard).body[0]
-    lines = source.split("\n")
-    lines.insert(first.lineno - 1, f"{' ' * first.col_offset}if self.machine == {each.chart!r}: return {each.always}")
-    path.write_text("\n".join(lines), "utf-8")
+def broken(each: Break, scratch: Path) -> Iterator[None]:
+    path = scratch / "turnchart" / "machines" / each.path.relative_to(MACHINES)
+    source = path.read_bytes()
+    path.write_text(each.source, "utf-8")
     try:
         yield
     finally:
-        path.write_text(source, "utf-8")
+        path.write_bytes(source)
 
 
 def fails(scratch: Path, *arguments: object) -> str:
@@ -83,28 +65,32 @@ def fails(scratch: Path, *arguments: object) -> str:
     return done.stdout + done.stderr if done.returncode else ""
 
 
-def who_notices(each: Break, likeliest: list[Path], scratch: Path, checks: list[str]) -> str | None:
-    if "traces" in checks and (
-        (likeliest and fails(scratch, "replay", *likeliest[:8])) or fails(scratch, "replay", TRACES)
-    ):
-        return "traces"
-    return "verify" if "verify" in checks and fails(scratch, "verify", each.chart, "--first") else None
+def notices(check: str, chart: str, likeliest: list[Path], scratch: Path) -> str:
+    if check == "traces":
+        return (likeliest and fails(scratch, "replay", *likeliest[:8])) or fails(scratch, "replay", TRACES)
+    return fails(scratch, "verify", chart, "--first", "--jobs", 1, "--effort", EFFORTS[check])
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="CHART[.GUARD]")
+    parser.add_argument("names", nargs="*", metavar="CHART[.METHOD]")
     parser.add_argument("--only", choices=["traces", "verify"], help="see what one of the two notices by itself")
+    parser.add_argument("--kind", choices=KINDS, action="append", help="only breaks of this kind; repeatable")
+    parser.add_argument("--sample", type=int, metavar="N", help="only this many, chosen at random")
+    parser.add_argument("--seed", type=int, default=0, help="the seed of the sample")
     options = parser.parse_args()
-    checks = [options.only] if options.only else ["traces", "verify"]
+    checks = ["traces"] * (options.only != "verify") + [*EFFORTS] * (options.only != "traces")
     registry = Registry()
-    chosen = [
+    every = [
         each
-        for each in breaks(registry)
-        if not options.names or {each.chart, f"{each.chart}.{each.guard}"} & set(options.names)
+        for outline in registry
+        for each in breaks_of(outline)
+        if each.kind in (options.kind or KINDS)
+        and (not options.names or {each.chart, f"{each.chart}.{each.method}"} & set(options.names))
     ]
-    if not chosen:
-        parser.error(f"no guard is named {' or '.join(options.names)}")
+    if not every:
+        parser.error(f"there is no such break in {' or '.join(options.names)}")
+    chosen = Random(options.seed).sample(every, min(options.sample, len(every))) if options.sample else every
     likeliest = likeliest_traces(Engine(registry, Settings())) if "traces" in checks else {}
     tally: Counter[str] = Counter()
     with tempfile.TemporaryDirectory() as folder:
@@ -112,22 +98,28 @@ def main() -> int:
         # turnchart is a namespace package, so this one folder takes the place of the installed one.
         shutil.copytree(MACHINES, scratch / "turnchart" / "machines", ignore=shutil.ignore_patterns("__pycache__"))
         compileall.compile_dir(scratch, quiet=1)
-        if "traces" in checks and (report := fails(scratch, "replay", TRACES)):
-            sys.exit(f"The traces fail with no guard broken:\n{report}")
-        verified: set[str] = set()
-        for each in chosen:
-            with broken(each, registry, scratch):
-                noticed = who_notices(each, likeliest.get(each, []), scratch, checks)
-            if noticed == "verify" and each.chart not in verified:
-                if report := fails(scratch, "verify", each.chart, "--first"):
-                    sys.exit(f"verify {each.chart} fails with no guard broken:\n{report}")
-                verified.add(each.chart)
-            verdict = f"noticed by {noticed}" if noticed else "harmless" if each in CHANGES_NOTHING else "UNNOTICED"
-            tally[verdict] += 1
-            why = f": {CHANGES_NOTHING[each]}" if verdict == "harmless" else ""
-            print(f"{each.chart}.{each.guard} always {str(each.always).lower()}: {verdict}{why}", flush=True)
-    print(f"{len(chosen)} breaks: {', '.join(f'{count} {verdict}' for verdict, count in tally.most_common())}")
-    return int("UNNOTICED" in tally)
+        left = chosen
+        for check in checks:
+            trusted, survivors = set(), []
+            for each in left:
+                with broken(each, scratch):
+                    noticed = notices(
+                        check, each.chart, likeliest.get((each.chart, each.method, each.what), []), scratch
+                    )
+                print(f"{each}: {'noticed' if noticed else 'not noticed'} by {check}", flush=True)
+                if not noticed:
+                    survivors.append(each)
+                    continue
+                tally[f"noticed by {check}"] += 1
+                if (scope := check == "traces" or each.chart) not in trusted:
+                    if report := notices(check, each.chart, [], scratch):
+                        sys.exit(f"{check} fails with nothing broken:\n{report}")
+                    trusted.add(scope)
+            left = survivors
+    tally["UNNOTICED"] = len(left)
+    counts = ", ".join(f"{count} {verdict}" for verdict, count in tally.most_common())
+    print(f"{len(chosen)} of {len(every)} breaks: {counts}")
+    return int(bool(left))
 
 
 if __name__ == "__main__":

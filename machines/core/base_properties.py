@@ -64,6 +64,8 @@ class BaseSeen:
     """The instance's due times, as the whole send left them."""
     skipped: bool = attrs.field(default=False, kw_only=True)
     """Whether it is a timer that a pack refused, and not the chart itself."""
+    earlier: bool = attrs.field(default=False, kw_only=True)
+    """Whether it reports on a message that came before it."""
     outline: Outline | None = attrs.field(default=None, kw_only=True)
 
     @property
@@ -168,7 +170,10 @@ class Search:
     profile: Sequence[str] = ()
     """Which of the profile's "messages", "wrote_at" and "marks" matter."""
     ignore: Sequence[str] = ()
-    """Fields, at any depth of the data, that no decision here depends on; "timers" for due times; "*" for all."""
+    """Fields, at any depth of the data, that no decision here depends on; "*" for all.
+
+    "timers" stands for due times, and "lapsed" for the difference between long ago and never.
+    """
     downtime: bool = False
     """Whether to try timers that fire late, too."""
     steps: int = 3000
@@ -176,7 +181,7 @@ class Search:
     hours: Sequence[str] = attrs.field(default=(), kw_only=True)
     """Times of day at which a decision changes, each as "09:00" or the name of a setting."""
     caps: Mapping[str, int] = attrs.field(factory=dict, kw_only=True)
-    """For a counter that grows for ever and is calculated with: the value from which all count as the same."""
+    """By field: the value from which a counter's are all the same, or how many of a list's last items matter."""
 
 
 _DECLARATIONS = ("machine", "searches", "together")

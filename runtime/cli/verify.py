@@ -24,7 +24,7 @@ from turnchart.runtime.verification.explain import Happening, Violation
 from turnchart.runtime.verification.search import Extent
 from turnchart.runtime.verification.verify import Bounds, Report
 
-DEEP_EFFORT = 8
+DEEP_EFFORT = 20
 DEEP_WALKS = 300
 _WIDTH = 120
 _LONGEST_STORY = 30

@@ -13,10 +13,12 @@ from turnchart.machines.core.instance import instance_name
 from turnchart.machines.core.step import Step
 from turnchart.machines.core.times import from_micros, show_duration, zone_named
 from turnchart.machines.errors import InvalidChart
+from turnchart.runtime.engine.flags import read_flags
 from turnchart.runtime.engine.session import Outcome
 from turnchart.runtime.engine.settings import Settings
 from turnchart.runtime.judging.checklist import Checklist, Kind, read_value
 
+_EARLIER = frozenset({"same_message", "written", "behind"})
 Owner = tuple[Kind, str]
 """A class of properties, and the key of the instance that this copy of it follows."""
 
@@ -107,6 +109,7 @@ class Judge:
                     *(settings.policy, zone),
                     timers=instance.timers,
                     skipped=bool(due and refusal and info.source == "timer") and _refused_by_a_pack(step),
+                    earlier=bool(entry.flags) and not _EARLIER.isdisjoint(read_flags(entry)),
                     outline=instance.outline,
                 )
                 yield seen, step

@@ -14,10 +14,11 @@ from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.engine.result import Request, Result
 from turnchart.runtime.engine.session import Outcome
 from turnchart.runtime.engine.settings import Settings
+from turnchart.runtime.judging.checklist import Checklist
+from turnchart.runtime.judging.judge import Judge
 from turnchart.runtime.traces.expect import differences
 from turnchart.runtime.traces.format import Header, TraceError, TraceStep, read_trace
 from turnchart.runtime.traces.simulation import Simulation
-from turnchart.runtime.verification.judge import Judge, Rulebook
 from turnchart.store.records import Checkpoint
 
 PROPERTY = "property"
@@ -149,7 +150,7 @@ class _Player:
     def _broken(self, line: int, outcomes: list[Outcome], simulation: Simulation) -> Iterator[Mismatch]:
         for subject in simulation.ledger.rows:
             if subject not in self.judges:
-                self.judges[subject] = Judge(Rulebook(self.engine.registry))
+                self.judges[subject] = Judge(Checklist(self.engine.registry))
             own = [each for each in outcomes if each.entry.subject == subject]
             for breach in self.judges[subject].watch(own, simulation.now, self.engine.settings):
                 yield Mismatch(self.name, line, PROPERTY, str(breach), breach.seen)

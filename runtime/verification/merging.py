@@ -38,6 +38,7 @@ class _Bounds:
     ages: list[float]
     days: list[int]
     days_by_weekday: list[list[int]]
+    """Those, and the bounds that move with the week, as "since Monday" does."""
     top: float
 
 
@@ -95,10 +96,13 @@ class Merger:
         near = [each for each in changes if each[0] - changes[0][0] <= self._reach * DAY] if self.states_alone else []
         for at, what in near or [*changes[:1], *distant]:
             # A field's bounds are the code's own, so the minute before one is like any other.
-            if at - MINUTE > now and not near and isinstance(what, time | tuple):
+            if at - MINUTE > now and not near and (isinstance(what, time) or self._is_heeded_timer(what)):
                 targets.setdefault(at - MINUTE, what)
             targets[max(at, now)] = None
         return ((datetime.fromtimestamp(at, UTC), targets[at]) for at in sorted(targets))
+
+    def _is_heeded_timer(self, what: Hashable) -> bool:
+        return isinstance(what, tuple) and "timers" not in self.plan.ignore[what[0][0]]
 
     def _calendar_now(self) -> str | None:
         return self.plan.search.calendar if self.clock.calendar or not self.plan.doubts_calendar else None
@@ -129,11 +133,12 @@ class Merger:
                 days_old = -int((at - midnight) // DAY) if self._calendar else None
             else:
                 days_old = today - value.toordinal()
-            if days_old is not None and bounds.days:
-                day = bisect_right(bounds.days_by_weekday[today % 7], days_old)
+            if days_old is not None:
+                day = sum(days_old < each for each in bounds.days_by_weekday[today % 7])
                 if (place := bisect_right(bounds.days, days_old)) < len(bounds.days):
                     days_left[field] = min(bounds.days[place] - days_old, days_left.get(field, self._reach))
-            features.append((field, age, day))
+            if day or age not in (None, len(bounds.ages)) or not field.lapses:
+                features.append((field, age, day))
         changes: list[Change] = [(at, field) for field, at in soonest.items()]
         if self._calendar != "week":
             dawns = ((date.fromordinal(today + left), field) for field, left in days_left.items())
@@ -144,18 +149,22 @@ class Merger:
         """A field that is used in some other way, too, is also told apart by what the search declares."""
         ages, asked = set(field.ages), set(field.days)
         if field.other or (field.days and not self._calendar):
-            ages |= {0, *self._waits}
+            # Such a time is being scheduled with max(), for which the bound itself may fall on either side.
+            ages = {each for each in ages if each - MINUTE not in ages} | {0, *self._waits}
+        moving = {each for each in asked if _moves_with_the_week(each, asked)}
+        days = {each for each, _ in asked - moving}
         if field.other:
-            days_back = [1] if field.timed else range(self._horizon + 1)
-            asked |= {(each, weekday) for each in days_back for weekday in range(7)}
-        days = sorted({each for each, _ in asked})
-        by_weekday = [days] * 7
-        if self._calendar == "week":
-            # What matters is how the next asking will come out, which may be some days ahead.
-            ahead = [{each - (weekday - today) % 7 for each, weekday in asked if each > 1} for today in range(7)]
-            by_weekday = [sorted({each for each in days if each <= 1} | {n for n in own if n > 0}) for own in ahead]
-        cap = self.plan.caps.get(field.name, float("inf"))
-        return _Bounds(sorted(ages), days, by_weekday, cap if field.other else min(cap, field.top))
+            days |= {1} if field.timed else {*range(self._horizon + 1)}
+        # What matters is how the next asking will come out, which may be some days ahead.
+        ahead = [{each - (weekday - today) % 7 for each, weekday in moving} for today in range(7)]
+        by_weekday = [sorted(days | {each for each in own if each > 0}) for own in ahead]
+        return _Bounds(sorted(ages), sorted(days), by_weekday, field.cap if field.other else min(field.cap, field.top))
+
+
+def _moves_with_the_week(bound: tuple[int, int], asked: set[tuple[int, int]]) -> bool:
+    days, weekday = bound
+    beside = {(days + step, (weekday + step) % 7) for step in (-1, 1)}
+    return days > 1 and not asked.isdisjoint(beside) and sum(each == days for each, _ in asked) <= 2
 
 
 def _when(change: Change) -> float:

@@ -18,8 +18,10 @@ from turnchart.runtime.verification.samples import PROFILE, sample_search
 TOGETHER = "together"
 EVERYTHING = "*"
 """In `ignore`: only the charts' states tell one state of the search from another."""
+LAPSED = "lapsed"
+"""In `ignore`: a time or a day that has passed all its bounds counts as one that was never set."""
 _KEY = "a"
-_EVERY_MIX = Search("every mix of states", [], start="2026-03-07T10:00", calendar=None, ignore=[EVERYTHING], steps=3000)
+_EVERY_MIX = Search("every mix of states", [], start="2026-03-07T10:00", calendar=None, ignore=[EVERYTHING], steps=6000)
 _QUARTERS = [time(hour) for hour in (0, 6, 12, 18)]
 
 _Part = tuple[Outline, type[Properties] | None, Search]

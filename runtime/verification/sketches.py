@@ -2,6 +2,7 @@
 
 import copy
 import re
+import sys
 from collections.abc import Callable, Hashable, Iterable
 from datetime import date, datetime, tzinfo
 from enum import Enum
@@ -16,7 +17,7 @@ from turnchart.machines.core.instance import Instance
 from turnchart.machines.core.times import zone_named
 from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.engine.session import Session
-from turnchart.runtime.verification.plans import Plan
+from turnchart.runtime.verification.plans import LAPSED, Plan
 from turnchart.runtime.verification.runs import Run
 from turnchart.runtime.verification.samples import PROFILE
 from turnchart.runtime.verification.watched import Clock, Use, Watched, watched
@@ -30,16 +31,18 @@ _DATED = re.compile(r"\d{4}-\d\d-\d\d(T\d\d:\d\d:[\d.]+[+-]\d\d:\d\d)?")
 class Field(Use):
     """A place in a chart's data or a property's memory. The items of a list share one."""
 
-    def __init__(self, clock: Clock, name: str, ignored: frozenset[str]) -> None:
+    def __init__(self, clock: Clock, name: str, ignored: frozenset[str], caps: dict[str, int]) -> None:
         super().__init__(clock)
-        self.name, self._ignored = name, ignored
+        self.name, self.cap, self._ignored, self._caps = name, caps.get(name, sys.maxsize), ignored, caps
         self._children: dict[Any, Field | None] = {}
+        self.lapses = LAPSED in ignored
         self.timed = False
         """Whether it holds times, and not days or counters."""
 
     def child(self, name: Any) -> "Field | None":
         if name not in self._children:
-            self._children[name] = None if name in self._ignored else Field(self.clock, str(name), self._ignored)
+            heeded = name not in self._ignored
+            self._children[name] = Field(self.clock, str(name), self._ignored, self._caps) if heeded else None
         return self._children[name]
 
 
@@ -64,6 +67,7 @@ class Sketcher:
         self.plan, self.clock = plan, Clock(zone_named(engine.settings.timezone))
         self.engine = _WatchingEngine(engine.registry, engine.settings, self)
         unheeded = frozenset({"queued", "held_since", *PROFILE} - {*plan.search.profile})
+        unheeded |= {LAPSED} & {*plan.search.ignore}
         self._ignored = plan.ignore | {ANY: unheeded}
         self._roots: dict[Hashable, Field] = {}
         self._numbers: dict[Hashable, int] = {}
@@ -105,7 +109,7 @@ class Sketcher:
 
     def _root(self, root: Hashable, machine: str) -> Field:
         if root not in self._roots:
-            self._roots[root] = field = Field(self.clock, "", self._ignored[machine])
+            self._roots[root] = field = Field(self.clock, "", self._ignored[machine], self.plan.caps)
             if machine == ANY and (messages := field.child("messages")):
                 messages.top = 0
         return self._roots[root]
@@ -122,10 +126,11 @@ def _take(holder: Any, field: Field, fixed: list[Any], values: list[tuple[Field,
         if (inner := field.child(name)) is None:
             continue
         value = holder[name] if is_dict else getattr(holder, name)
-        fixed.append(name)
+        into = [] if inner.lapses and (value is None or isinstance(value, date)) else fixed
+        into.append(name)
         if type(value) in _AS_THEY_ARE:
-            fixed.append(value)
-        elif (taken := _taken(value, inner, fixed, values)) is not value:
+            into.append(value)
+        elif (taken := _taken(value, inner, into, values)) is not value:
             holder.__setitem__(name, taken) if is_dict else object.__setattr__(holder, name, taken)
 
 
@@ -143,8 +148,9 @@ def _taken(value: Any, field: Field, fixed: list[Any], values: list[tuple[Field,
         fixed.append(field)
         return watched(value, field)
     if kind is list or kind is tuple:
-        fixed.append(len(value))
-        return kind([_taken(item, field, fixed, values) for item in value]) if value else value
+        first = max(0, len(value) - field.cap)
+        fixed.append(len(value) - first)
+        return value[:first] + kind([_taken(item, field, fixed, values) for item in value[first:]]) if value else value
     if kind is str and (dated := _read_dated(value)):
         field.note_other()
         _taken(dated, field, fixed, values)

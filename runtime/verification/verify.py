@@ -1,5 +1,6 @@
 """Each chart alone, then all of them together, then for a deep check random walks."""
 
+import gc
 import multiprocessing
 import signal
 import threading
@@ -101,7 +102,7 @@ class _Work:
             if breaches and bounds.first:
                 raise Enough
 
-        with suppress(Enough):
+        with suppress(Enough), _few_collections():
             if number < len(self.plans):
                 explorer = Explorer(self.plans[number], self.engine, checklist, visit)
                 found.extent = explorer.explore(int(explorer.plan.search.steps * bounds.effort), bounds.depth)
@@ -186,6 +187,17 @@ def _note_gaps(report: Report, outline: Outline, total: _Findings, bounds: Bound
         (report.unstarted, unstarted),
     ):
         gaps |= {outline.name: missing} if missing else {}
+
+
+@contextmanager
+def _few_collections() -> Iterator[None]:
+    """A search keeps most of what it makes, so the garbage collector would spend its time finding nothing."""
+    usual = gc.get_threshold()
+    gc.set_threshold(50_000, *usual[1:])
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 _inherited: list[_Work] = []

@@ -2,7 +2,9 @@
 
 from datetime import date, datetime
 
-from turnchart.machines.core.properties import Properties, Search, Seen, Send, always
+from turnchart.machines.companion.emotions import valence_of
+from turnchart.machines.companion.seen import Seen
+from turnchart.machines.core.base_properties import Properties, Search, Send, always, eventually, keeps_timer
 
 ROUND_3 = {
     "decline": "say:close",
@@ -35,6 +37,7 @@ class CheckInProperties(Properties):
             "nights and pauses",
             ["start", TIRED, "decline", "annoyed", FOR_GOOD, "unmute"],
             ignore=(*WHAT_WAS_SAID, "active_at"),
+            steps=4000,
         ),
         Search(
             "what recurs",
@@ -42,7 +45,8 @@ class CheckInProperties(Properties):
             setup=["start", TIRED, "decline", "+1d"],
             waits=["1d"],
             calendar=None,
-            steps=400,
+            caps={"recent": 3},
+            steps=4000,
         ),
     )
     together = Search("", ["start", TIRED, FOR_GOOD], waits=["checkin_idle"], ignore=WHAT_WAS_SAID)
@@ -82,10 +86,24 @@ class CheckInProperties(Properties):
 
     @always("C2", "round 2 is one follow-up, a given valence wins, and after its share it gets no reply", on="mood")
     def follows_the_mood(self, seen: Seen) -> bool:
-        kinds = [seen.event.valence] if seen.event.valence else ["positive", "neutral", "negative", "open"]
-        if self.shared_at == seen.at and self.rounds == 0:
+        kind = seen.event.valence or valence_of(seen.policy.family_of(seen.event.word)) or "open"
+        if self._came_with_the_share(seen):
             return not seen.says
-        return self.rounds == 1 and seen.labels in ([f"say:follow_{kind}"] for kind in kinds)
+        return self.rounds == 1 and seen.labels == [f"say:follow_{kind}"]
+
+    @always("C9", "a mood that comes with its share is kept", on="!mood")
+    def takes_a_late_mood(self, seen: Seen) -> bool:
+        return not self._came_with_the_share(seen) or "muted" in seen.states or seen.policy.edition == 1
+
+    @always("C9", "a new check-in has nothing of the last one's mood", on="say:ask_mood")
+    def starts_afresh(self, seen: Seen) -> bool:
+        return not seen.alone or (seen.data.word, seen.data.family, seen.data.valence) == (None, None, None)
+
+    can_time_out = keeps_timer("C5", "a check-in under way can time out", state="talking", timer="no_reply")
+
+    @eventually("C5", "a round is followed by another, or by the end", after="say:ask_mood", within="checkin_reply")
+    def moves_on(self, seen: Seen) -> bool:
+        return "say:ask_mood" not in seen.labels
 
     @always("C4", "a picker comes only with a proactive opening", on="say")
     def picker_once(self, seen: Seen) -> bool:
@@ -105,6 +123,14 @@ class CheckInProperties(Properties):
     def outreach_respects_it(self, seen: Seen) -> bool:
         return not self._unwelcome(seen)
 
+    @always("C7", "unmuting is taken just when check-ins are muted or paused", on=["unmute", "!unmute"])
+    def unmutes(self, seen: Seen) -> bool:
+        return self.rounds > 0 or seen.accepted == self._unwelcome(seen)
+
+    @always("C7", "a follow-up is held back as unwelcome only when it is", on="outreach.!follow_up_due")
+    def outreach_is_not_shy(self, seen: Seen) -> bool:
+        return seen.rule != "C7" or self._unwelcome(seen)
+
     @always("C8", "only a preference, something important or something recurring is remembered", on="remember")
     def remembers_little(self, seen: Seen) -> bool:
         if seen.name == "annoyed" or (seen.name == "share" and seen.event.important):
@@ -116,10 +142,11 @@ class CheckInProperties(Properties):
 
     def learn(self, seen: Seen) -> None:
         if "say:ask_mood" in seen.labels:
+            self.shared_at = None
             self.rounds, self.opened_on, self.opened_at, self.active_at = 1, seen.today, seen.at, seen.at
         if seen.name in ("mood", "share") and self.opened_at:
             self.answered = tuple(sorted({*self.answered, self.opened_at}))[-seen.policy.recurrence_count :]
-        self.shared_at = seen.at if seen.name == "share" and not self.named else self.shared_at
+        self.shared_at = seen.wrote_at if seen.name == "share" and not self.named else self.shared_at
         if seen.name == "mood" and self.rounds == 0:
             self.shared_at = None
         elif seen.name == "mood":
@@ -131,6 +158,9 @@ class CheckInProperties(Properties):
             self.paused_until = None if self.muted else seen.at + seen.policy.pause
         elif seen.name == "unmute":
             self.muted, self.paused_until = False, None
+
+    def _came_with_the_share(self, seen: Seen) -> bool:
+        return self.rounds == 0 and self.shared_at is not None and self.shared_at == seen.wrote_at
 
     def _unwelcome(self, seen: Seen) -> bool:
         return self.muted or (self.paused_until is not None and seen.at < self.paused_until)

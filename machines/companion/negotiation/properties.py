@@ -1,70 +1,22 @@
-"""What a negotiation must never do.
+"""What a negotiation must never do, and what it must."""
 
-The properties keep a plan of their own, which follows each `update_plan` that the host confirms.
-"""
-
-from datetime import datetime
-from typing import Any, Literal
-
-from turnchart.machines.companion.negotiation.data import field_of
-from turnchart.machines.companion.negotiation.searches import BEFORE, SEARCHES, TOGETHER
-from turnchart.machines.core.properties import Properties, Seen, always
+from turnchart.machines.companion.negotiation.memory import SILENCES, WORDS, Memory, update_in
+from turnchart.machines.companion.negotiation.searches import SEARCHES, TOGETHER
+from turnchart.machines.companion.seen import Seen, passed
+from turnchart.machines.core.base_properties import always, keeps_timer
 from turnchart.machines.core.times import read_duration
 
-Fields = tuple[tuple[str, str | None], ...]
-Word = Literal["agree", "refuse", "doubt", "default"]
-WORDS: dict[str, Word] = {"agree": "agree", "refuse": "refuse", "hesitate": "doubt", "counter": "doubt"}
-SILENCES = ("deadline", "no_stance", "silence")
 OUTCOMES = ("history:collected", "history:closed", "history:declined")
+OVER = {"collected", "declined", "applied", "closed", "withdrawn"}
+PARKING = (*SILENCES, "crisis", "hushed", "interrupted", "plan_failed")
 
 
-class NegotiationProperties(Properties):
+class NegotiationProperties(Memory):
     machine = "negotiation"
     searches = SEARCHES
     together = TOGETHER
 
-    # The file
-    question: bool = False
-    filed_at: datetime | None = None
-    timeout: str | None = None
-    rounds_needed: int | None = None
-    proposal: Fields = ()
-    withdrawn: bool = False
-    blocked: bool = False
-
-    # The conversation
-    told: bool = False
-    """Whether the proposal, as it now stands, has been said to the user."""
-    heard: bool = False
-    """Whether that is known to have arrived."""
-    said: Fields | None = None
-    """The terms in the last message that put them."""
-    said_others: bool = False
-    """Whether different ones were put before."""
-    unread: bool = False
-    distress_at: datetime | None = None
-    stopped: bool = False
-    silent_at: datetime | None = None
-    separator_arrived: bool = False
-    raised_at: datetime | None = None
-    parked_at: datetime | None = None
-    no_stances: int = 0
-    answers: int = 0
-    countered: Fields = ()
-    doubted: bool = False
-    word: Word | None = None
-    """The user's latest word."""
-
-    # The plan
-    plan: Fields = ()
-    """The fields that are not as before."""
-    before: Fields = ()
-    asked: Fields | None = None
-    """The update_plan that awaits its answer, or the revert that failed and may be settled by hand."""
-    undoing: bool = False
-    by_default: bool = False
-    """Whether the last change to be accepted was accepted by default."""
-    clear_rounds: int = 0
+    # What it must never do
 
     @always("N1", "the separator is exact, comes with the opener, and is never repeated", on="say:separator")
     def separates_once(self, seen: Seen) -> bool:
@@ -101,7 +53,7 @@ class NegotiationProperties(Properties):
         on=["say:opener", "say:follow_up", *SILENCES],
     )
     def waits_out_a_hold(self, seen: Seen) -> bool:
-        held = self.stopped or (self.distress_at and seen.at - self.distress_at < seen.policy.distress_hold)
+        held = self.stopped or not passed(self.distress_at, seen.policy.distress_hold, seen)
         return not (held and (seen.says or self._defaults(seen)))
 
     @always("N2", "bringing one up parks no other", on="interrupted")
@@ -111,7 +63,7 @@ class NegotiationProperties(Properties):
     @always("N3", "no plan change unless it was raised, and then agreed or left unanswered", on="update_plan")
     def needs_consent(self, seen: Seen) -> bool:
         word = self._word_after(seen)
-        if _update(seen).revert:
+        if update_in(seen).revert:
             return word in ("refuse", "doubt")
         return self.told and word in ("agree", "default")
 
@@ -147,7 +99,7 @@ class NegotiationProperties(Properties):
 
     @always("N7", "an update names the proposal's fields and no others, with any counter-offer", on="update_plan")
     def changes_what_was_agreed(self, seen: Seen) -> bool:
-        return _update(seen).revert or bool(self.proposal and _update(seen).changes == self._terms())
+        return update_in(seen).revert or bool(self.proposal and update_in(seen).changes == self._terms())
 
     @always("N5", "a counter-offer keeps to the proposal's own fields", on="counter")
     def counters_in_kind(self, seen: Seen) -> bool:
@@ -170,11 +122,12 @@ class NegotiationProperties(Properties):
 
     @always("N9", "a refusal of anything that the user has heard is taken", on="!refuse")
     def hears_no(self, seen: Seen) -> bool:
-        return not (self.told or self.plan)
+        return seen.earlier or not (self.told or self.plan)
 
     @always("N9", "a yes or a doubt about a standing proposal is taken", on=["!agree", "!hesitate"])
     def hears_the_latest_word(self, seen: Seen) -> bool:
-        return not (self.heard and self.proposal) or self.question or self.withdrawn
+        standing = self.heard and self.proposal and not (self.question or self.withdrawn or self.counter_lost)
+        return seen.earlier or not standing
 
     @always("N9", "it is logged as declined only on the user's word, with the plan as before", on="history:declined")
     def declines_truly(self, seen: Seen) -> bool:
@@ -189,129 +142,105 @@ class NegotiationProperties(Properties):
     def withdraws_quietly(self, seen: Seen) -> bool:
         return not seen.labels
 
-    def values_asked_for(self) -> dict[str, str | None]:
-        """What a truthful host gives as `previous`."""
-        return {field: dict(self.plan).get(field, BEFORE) for field, _ in self.asked or ()}
+    @always("N1", "only what was put to the user gets a receipt or a stance", on=["delivered", "answer", *WORDS])
+    def was_said_first(self, seen: Seen) -> bool:
+        return self.ever_told
 
-    def learn(self, seen: Seen) -> None:
-        self.word = self._word_after(seen)
-        self._follow_plan(seen)
-        self._follow_talk(seen)
-        self._follow_file(seen)
-        self._follow_terms(seen)
+    @always("N1", "terms count as seen only once they have arrived", on="say:opener")
+    def waits_for_the_receipt(self, seen: Seen) -> bool:
+        return not seen.alone or self.heard or bool(self.countered) or "seen" not in seen.states
 
-    def overhear(self, seen: Seen) -> None:
-        if seen.name == "distress":
-            self.distress_at = seen.at
-        if seen.name in ("stop", "resume"):
-            self.stopped = seen.name == "stop"
+    @always("N6", "only questions are collected, and that is the end of them", on=["history:collected", *WORDS])
+    def collects_once(self, seen: Seen) -> bool:
+        if "history:collected" in seen.labels:
+            return self.question
+        return "collected" not in self.states or "in_conversation" not in seen.states
 
-    def _terms(self) -> dict[str, str | None]:
-        return {field: dict(self.countered).get(field, value) for field, value in self.proposal}
+    @always("N9", "a doubt undoes only a change that was accepted by default", on=["hesitate", "counter"])
+    def keeps_what_was_agreed(self, seen: Seen) -> bool:
+        return self.word != "agree" or self.undoing or "reverting" not in seen.states
 
-    def _defaults(self, seen: Seen) -> bool:
-        accepted = "update_plan" in seen.labels or ("history:collected" in seen.labels and not self.answers)
-        return seen.name in SILENCES and accepted
+    @always("N10", "a case that is over takes no task and no withdrawal", on=["defer", "withdraw"])
+    def stays_over(self, seen: Seen) -> bool:
+        return OVER.isdisjoint(self.states)
 
-    def _word_after(self, seen: Seen) -> Word | None:
-        return "default" if self._defaults(seen) else WORDS.get(seen.name, self.word)
+    @always("N11", "a withdrawn proposal is not agreed to or discussed", on=["agree", "hesitate", "counter"])
+    def stays_withdrawn(self, seen: Seen) -> bool:
+        return not self.withdrawn or not {"applying", "negotiating"} & {*seen.states}
 
-    def _plan_after(self, seen: Seen) -> Fields:
-        if seen.name != "plan_updated" or self.asked is None:
-            return self.plan
-        plan = dict(self.plan) | dict(self.asked)
-        if not self.undoing:
-            return tuple(plan.items())
-        # A field whose old value was never given, or that someone else has changed, is the host's to put right.
-        before = {field: value for field, value in self.before if field not in seen.event.kept}
-        return tuple((field, value) for field, value in plan.items() if before.get(field, value) != value)
+    # What it must do
 
-    def _at_rest(self, seen: Seen) -> bool:
-        answered = seen.name == "plan_updated" or (seen.name == "plan_failed" and not self.undoing)
-        return "update_plan" not in seen.labels and (self.asked is None or answered)
+    can_default = keeps_timer("N4", "a case that is raised has a deadline", state="raised", timer="deadline")
+    can_end_answers = keeps_timer("N6", "collecting answers can time out", state="collecting", timer="silence")
+    can_end_doubts = keeps_timer("N5", "negotiating can time out", state="negotiating", timer="silence")
 
-    def _follow_plan(self, seen: Seen) -> None:
-        self.plan = self._plan_after(seen)
-        if seen.name == "plan_updated":
-            self.before = tuple((seen.event.previous | dict(self.before)).items()) if self.plan else ()
-        if self._at_rest(seen):
-            self.asked, self.undoing = None, False
-        elif "update_plan" in seen.labels:
-            self.asked, self.undoing = tuple(_update(seen).changes.items()), _update(seen).revert
-        if self.word in ("agree", "default"):
-            self.by_default = self.word == "default"
-        if seen.name == "observe" or "history:applied" in seen.labels:
-            self.clear_rounds = self.clear_rounds + 1 if seen.name == "observe" and seen.event.clear else 0
+    @always("N2", "a case is brought up unless something holds it back", on="!bring_up")
+    def comes_up(self, seen: Seen) -> bool:
+        others = any(machine == self.machine and key != seen.key for machine, key in seen.talking)
+        if seen.told or others or self.blocked or self._is_held(seen):
+            return True
+        rested = self.parked_at is not None and passed(self.parked_at, seen.policy.parked_wait, seen)
+        return not (rested if "parked" in seen.states else {"pending", "in_conversation", "observing"} & {*seen.states})
 
-    def _follow_talk(self, seen: Seen) -> None:
-        name = seen.name
-        lost = name in ("crisis", "hushed", "say_failed")
-        self.told = self.heard if lost else self.told or any(each.receipt for each in seen.says)
-        if name in WORDS or name in ("answer", "delivered"):
-            self.heard = self.heard or (self.told and not self.said_others) or name == "delivered"
-            self.told, self.separator_arrived, self.parked_at = self.told or self.heard, True, None
-        if "say:follow_up" in seen.labels and name == "no_stance":
-            self.silent_at = seen.at
-        elif name in (*WORDS, "answer") or "in_conversation" not in seen.states:
-            self.silent_at = None
-        if name == "delivered" and self.raised_at is None:
-            self.raised_at, self.no_stances = seen.at, 0
-        elif name == "no_stance" and "in_conversation" in seen.states:
-            self.no_stances += self.raised_at is not None and "say:follow_up" in seen.labels
-        elif name in (*WORDS, *SILENCES, "answer", "crisis", "interrupted", "revised", "terms", "withdraw"):
-            self.raised_at, self.no_stances = None, 0
-        if name in SILENCES and "parked" in seen.states:
-            self.parked_at = seen.at
-        elif name in ("revised", "terms", "restored") or "say:opener" in seen.labels:
-            self.parked_at = None
-        self.answers += name == "answer"
-        self.doubted |= self.word in ("doubt", "refuse")
-        if name == "counter":
-            self.countered = tuple((dict(self.countered) | seen.event.changes).items())
+    @always("N5", "a case is parked only by silence, a failure, a hold or another conversation")
+    def parks_for_a_reason(self, seen: Seen) -> bool:
+        parks = seen.alone and "parked" in seen.states and "parked" not in self.states
+        return not parks or seen.name in PARKING or bool(seen.talking) or self._is_held(seen)
 
-    def _follow_file(self, seen: Seen) -> None:
-        name, event = seen.name, seen.event
-        if name in ("open", "revised"):
-            whole = name == "open" or event.whole
-            self.filed_at = min(event.at or seen.at, seen.at) if name == "open" else self.filed_at
-            self.question = self.question if event.kind is None else event.kind == "checkin"
-            self.proposal = tuple((event.changes or {}).items()) if whole or event.changes else self.proposal
-            self.timeout = event.timeout or (None if whole else self.timeout)
-            self.rounds_needed = event.clear_rounds or (None if whole else self.rounds_needed)
-        if name in ("delivered", "terms") and event.changes and (not self.proposal or seen.data.prose):
-            self.proposal = tuple((field_of(field), value) for field, value in event.changes.items())
-        if name in ("withdraw", "restored"):
-            self.withdrawn = name == "withdraw"
-        if name in ("revised", "terms") or (name == "restored" and "observing" not in seen.states):
-            self.told = self.heard = self.blocked = False
-        if name == "plan_checked":
-            self.blocked = bool(event.obstacle)
-        if name == "open" and event.resume:
-            self._resume(event.resume, seen)
+    @always("N5", "a parked case carries on where it was", on="bring_up")
+    def carries_on(self, seen: Seen) -> bool:
+        if not seen.alone or "parked" not in self.states:
+            return True
+        spoke = self.word is not None and self.word != "default"
+        if "negotiating" in seen.states or "collecting" in seen.states:
+            return spoke if "negotiating" in seen.states else self.answers > 0
+        return not self.answers and self.word != "doubt"
 
-    def _follow_terms(self, seen: Seen) -> None:
-        name = seen.name
-        puts = any(each.receipt for each in seen.says)
-        self.unread |= name == "unread"
-        if puts or (name == "open" and seen.event.resume) or (name == "delivered" and seen.event.changes):
-            terms = tuple(self._terms().items())
-            if self.said not in (None, terms) and name != "delivered":
-                # A counter-offer is the user's own, so a yes after it can mean nothing else.
-                self.said_others, self.heard, self.unread = name != "counter", False, False
-            self.said = terms
-        elif name == "counter":
-            self.told = self.heard = False
+    @always("N11", "a case that is met part-way carries on from its stage", on="open")
+    def resumes(self, seen: Seen) -> bool:
+        found, question = seen.event.resume, seen.event.kind == "checkin"
+        if found is None or not seen.alone or "parked" in seen.states:
+            return not seen.alone or ("pending" in seen.states) == (found is None)
+        if found.stage == "raised" or (found.stage == "observing" and not question):
+            return found.stage in seen.states
+        return ("collecting" if question and found.answers else "negotiating") in seen.states
 
-    def _resume(self, found: Any, seen: Seen) -> None:
-        self.told = self.heard = self.separator_arrived = True
-        self.answers = len(found.answers)
-        if found.stage == "raised":
-            self.raised_at = seen.at if "raised" in seen.states else None
-        elif found.stage == "observing" and not self.question:
-            self.plan, self.before, self.clear_rounds = self.proposal, tuple(found.previous.items()), found.clear_rounds
-        elif not self.answers:
-            self.word, self.doubted = "doubt", True
+    @always("N4", "a silence is followed up, until the set number of them ends the wait", on="no_stance")
+    def follows_up(self, seen: Seen) -> bool:
+        if "raised" not in self.states or not passed(self.silent_at, seen.policy.silence_gap, seen):
+            return True
+        last = self.no_stances + 1 >= seen.policy.no_stance_limit
+        return self.raised_at == seen.at or ("say:follow_up" in seen.labels) != last
 
+    @always("N5", "a follow-up in a talk starts the wait afresh", on="say:follow_up")
+    def waits_afresh(self, seen: Seen) -> bool:
+        talking = seen.name == "no_stance" and seen.alone and "raised" not in seen.states
+        return not talking or seen.timers.get("silence") == seen.at + seen.policy.negotiation_idle
 
-def _update(seen: Seen) -> Any:
-    return next(each for each in seen.effects if each.type == "update_plan")
+    @always("N4", "nothing but silence, on a proposal that was shown, accepts it", on="deadline")
+    def accepts_silence(self, seen: Seen) -> bool:
+        return self._defaults(seen) or self.doubted or bool(self.unread) or not (self.heard and self.proposal)
+
+    @always("N4", "a message that nobody has read is noted while silence could accept", on="!unread")
+    def notes_a_message(self, seen: Seen) -> bool:
+        return "raised" not in seen.states or self.doubted or not self.heard
+
+    @always("N6", "the wrap-up comes just when no question is left", on="say:tip")
+    def asks_them_all(self, seen: Seen) -> bool:
+        return not seen.alone or ("say:ask" in seen.labels) == bool(seen.data.open_questions)
+
+    @always("N8", "a change is watched just if there is something to watch", on="history:applied")
+    def watches(self, seen: Seen) -> bool:
+        return not seen.alone or self.word == "doubt" or ("observing" in seen.states) == bool(seen.data.watched)
+
+    @always("N9", "a refusal ends the case once the plan is as before", on=["refuse", "plan_updated"])
+    def ends_at_no(self, seen: Seen) -> bool:
+        settled = self._word_after(seen) == "refuse" and self._at_rest(seen) and not self._plan_after(seen)
+        return not (settled and seen.alone) or not OVER.isdisjoint(seen.states)
+
+    @always("N11", "a file that comes back is taken, once no update is on its way", on=["restored", "!restored"])
+    def takes_the_file_back(self, seen: Seen) -> bool:
+        if not seen.accepted:
+            return "withdrawn" not in seen.states or self.asked is not None
+        watched = bool(self.plan) and self.word in ("agree", "default") and seen.data.watching_since is not None
+        return not seen.alone or (bool(self.plan) if "observing" in seen.states else not watched)

@@ -5,7 +5,7 @@ from typing import Any
 
 import attrs
 
-from turnchart.machines.core.properties import Search, Send
+from turnchart.machines.core.base_properties import Search, Send
 
 BEFORE = "as before"
 PLAN = Send("open", {"kind": "plan-change", "summary": "少吃碳水", "changes": {"碳水": "180g"}})
@@ -23,7 +23,7 @@ UNREAD = Send("unread", when=lambda case, _: not case.unread)
 RAISE = ("bring_up", "delivered")
 BOOKKEEPING = (
     *("attended_at", "attended_turn", "user_response", "problem", "applied_at", "watching_since", "deferred"),
-    *("answered", "seen", "first_offered", "followed_up", "offered"),
+    *("answered", "seen", "first_offered", "followed_up", "offered", "seq", "lapsed"),
 )
 TIMES = (*BOOKKEEPING, "at", "filed_at", "raised_at", "rests_until", "parked_at", "timers", "silent", "silent_at")
 
@@ -47,7 +47,7 @@ SEARCHES = (
         setup=[PLAN],
         calendar=None,
         ignore=TIMES,
-        steps=3000,
+        steps=5000,
     ),
     Search(
         "default acceptance",
@@ -55,7 +55,7 @@ SEARCHES = (
         calendar=None,
         ignore=BOOKKEEPING,
         downtime=True,
-        steps=1500,
+        steps=3000,
     ),
     Search(
         "receipts, and terms that change",
@@ -63,7 +63,7 @@ SEARCHES = (
         setup=[PLAN],
         calendar=None,
         ignore=TIMES,
-        steps=1500,
+        steps=12000,
     ),
     Search(
         "unread messages, bursts and holds",
@@ -72,7 +72,8 @@ SEARCHES = (
         waits=["silence_gap"],
         calendar=None,
         ignore=BOOKKEEPING,
-        steps=1200,
+        caps={"unread": 1},
+        steps=6000,
     ),
     Search(
         "questions",
@@ -80,7 +81,7 @@ SEARCHES = (
         setup=[QUESTIONS],
         calendar=None,
         ignore=TIMES,
-        steps=1600,
+        steps=5000,
     ),
     Search(
         "observation",
@@ -88,7 +89,7 @@ SEARCHES = (
         setup=[PLAN, *RAISE, "agree"],
         calendar=None,
         ignore=TIMES,
-        steps=2400,
+        steps=5000,
     ),
     Search(
         "the file changes",
@@ -99,7 +100,7 @@ SEARCHES = (
         setup=[PLAN, *RAISE],
         calendar=None,
         ignore=TIMES,
-        steps=1500,
+        steps=6000,
     ),
     Search(
         "prose, and cases met part-way",
@@ -113,7 +114,7 @@ SEARCHES = (
         ],
         calendar=None,
         ignore=TIMES,
-        steps=800,
+        steps=7000,
     ),
     Search(
         "two cases",
@@ -121,7 +122,7 @@ SEARCHES = (
         setup=[*_for("a", PLAN), *_for("b", QUESTIONS)],
         calendar=None,
         ignore=TIMES,
-        steps=1500,
+        steps=5000,
     ),
 )
 TOGETHER = Search("", [*RAISE, "hesitate", UPDATED], setup=[PLAN], ignore=BOOKKEEPING)

@@ -2,9 +2,12 @@
 
 from datetime import date, datetime, timedelta
 
-from turnchart.machines.core.properties import Properties, Search, Seen, Send, always
+from turnchart.machines.companion.seen import Seen, passed
+from turnchart.machines.core.base_properties import Properties, Search, Send, always
 
 WARMTH = ("dormant", "cold", "warm", "hot")
+ASKING = ("feedback", "seen", "decay")
+"""What ends the wait of an adopted note's overdue deadlines."""
 OFFERS = ("offer", "offered")
 
 HELPFUL, UNHELPFUL = (Send("feedback", {"helpful": helpful}) for helpful in (True, False))
@@ -14,7 +17,7 @@ IMPORTANT = Send("create", {"title": "签证", "importance": "high", "confidence
 NEARLY_LEARNT = {"title": "签证", "interval_days": 60, "review_count": 4, "review_success": 4}
 TIMED_OFFER = Send("offer", {"timed": True}, when=lambda note, _: note.ignored < 2)
 PLAN = Send("plan_round", lambda _, now: {"began_at": now, "next_at": now + timedelta(days=1)})
-DATES = ("last_seen", "last_reviewed", "next_review", "state_since", "first_met", "on_file")
+DATES = ("last_seen", "last_reviewed", "next_review", "state_since", "first_met", "on_file", "due")
 COUNTERS = ("interval_days", "interval", "review_count", "review_success", "review_fail", "reviews", "helpful")
 
 
@@ -29,7 +32,8 @@ class NoteProperties(Properties):
             ],
             calendar=None,
             ignore=(*DATES, "last_verified", "timers", "confidence"),
-            steps=600,
+            caps={"interval_days": 3, "interval": 3} | dict.fromkeys(COUNTERS[2:], 4) | {"review_fail": 2},
+            steps=5000,
         ),
         Search(
             "decay and verification",
@@ -55,7 +59,7 @@ class NoteProperties(Properties):
             waits=["48h"],
             profile=["wrote_at"],
             ignore=(*DATES, "last_verified"),
-            steps=600,
+            steps=1500,
         ),
         Search(
             "the archive's rounds",
@@ -65,9 +69,9 @@ class NoteProperties(Properties):
                 Send("tally", {"schedule": "evening", "note": "visa.md"}),
             ],
             calendar=None,
-            ignore=("offers", "last_round"),
+            ignore=("offers", "last_round", "due"),
             downtime=True,
-            steps=200,
+            steps=500,
         ),
     )
     together = Search("", [TIMED_OFFER], setup=[CREATE], ignore=(*DATES, "last_verified"))
@@ -80,6 +84,10 @@ class NoteProperties(Properties):
     offered_at: datetime | None = None
     ignored: int = 0
     round_asked: bool = False
+    adopted: bool = False
+    due: tuple[tuple[str, datetime], ...] = ()
+    overheard_a_hold: bool = False
+    """Outreach's properties know how long one lasts."""
 
     @always("M6", "last_verified moves only on verify, or by hand")
     def verified_means_verified(self, seen: Seen) -> bool:
@@ -109,6 +117,35 @@ class NoteProperties(Properties):
         steps = (1,) if self.state in ("hot", "warm") else (0,) if seen.data.importance == "high" else (0, 1)
         return self._steps_down(seen) in steps and seen.data.interval_days <= max(self.interval, 1)
 
+    @always("M1", "a state that is given is taken as given", on=["create", "adopt", "edited"])
+    def starts_as_told(self, seen: Seen) -> bool:
+        unsaid = self.state if seen.name == "edited" else "warm"
+        return not seen.alone or _state(seen) == (seen.event.state or unsaid)
+
+    @always("M3", "a cold note goes dormant at the set number of failures, unless it is important", on="feedback")
+    def gives_up_on_time(self, seen: Seen) -> bool:
+        if not seen.alone or seen.event.helpful or self.state != "cold":
+            return True
+        gives_up = seen.data.review_fail >= seen.policy.failures_to_cool and seen.data.importance != "high"
+        return (_state(seen) == "dormant") == bool(gives_up)
+
+    @always("M4", "each review counts once, and one that earns it graduates the note", on="feedback")
+    def graduates_on_time(self, seen: Seen) -> bool:
+        data, policy = seen.data, seen.policy
+        earned = seen.event.helpful and self._has_earned_it(seen) and data.interval_days >= policy.graduate_interval
+        return not seen.alone or (data.review_count == self.reviews + 1 and (not earned or self._graduates(seen)))
+
+    @always("M5", "a note that can cool has a day for it, unless it is as it was adopted")
+    def can_cool(self, seen: Seen) -> bool:
+        if "kept" not in seen.states or (self.adopted and seen.name not in ASKING) or seen.name == "adopt":
+            return True
+        return ("decay" in seen.timers) == (_state(seen) != "dormant")
+
+    @always("M5", "it cools, and is doubted, on its day and not before", on=["decay", "doubt"])
+    def waits_for_its_day(self, seen: Seen) -> bool:
+        due = dict(self.due).get(seen.name)
+        return seen.told or self.adopted or not seen.alone or (due is not None and seen.at >= due)
+
     @always("M5", "decay cools it one step at a time", on="decay")
     def decays_gently(self, seen: Seen) -> bool:
         return not seen.alone or self._steps_down(seen) == 1
@@ -116,8 +153,12 @@ class NoteProperties(Properties):
     @always("M10", "an offer keeps G1 to G3, and waits twice as long after each that was ignored", on=OFFERS)
     def does_not_nag(self, seen: Seen) -> bool:
         wait = timedelta(hours=seen.event.cooldown_hours * 2 ** min(self.ignored, 8))
-        rested = self.offered_at is None or seen.at - self.offered_at >= wait
-        return rested and not (seen.night or seen.crisis or seen.talking)
+        return passed(self.offered_at, wait, seen) and not (seen.night or seen.crisis or seen.talking)
+
+    @always("M10", "an offer is refused only for one of those reasons, or under G5", on=["!offer", "!offered"])
+    def offers_when_it_may(self, seen: Seen) -> bool:
+        may = "kept" in seen.states and self.does_not_nag(seen) and self.does_not_interrupt(seen)
+        return not may or self.ignored > 8 or self.overheard_a_hold
 
     @always("G5", "a timed offer waits while the user is writing", on=OFFERS)
     def does_not_interrupt(self, seen: Seen) -> bool:
@@ -127,7 +168,17 @@ class NoteProperties(Properties):
     def asks_once(self, seen: Seen) -> bool:
         return not self.round_asked
 
+    @always("M10", "an archive's next round is when it was planned for", on="plan_round")
+    def keeps_its_round(self, seen: Seen) -> bool:
+        planned = seen.event.next_at
+        return not seen.alone or seen.timers.get("round_due") == (planned and max(planned, seen.at))
+
+    def overhear(self, seen: Seen) -> None:
+        self.overheard_a_hold |= seen.name in ("distress", "stop", "crisis_cleared")
+
     def learn(self, seen: Seen) -> None:
+        self.due = tuple(seen.timers.items())
+        self.adopted = seen.name == "adopt" or (self.adopted and seen.name not in ASKING)
         self.round_asked = seen.name == "round_due" or (self.round_asked and seen.name != "plan_round")
         data = seen.data
         self.state, self.interval, self.last_verified = _state(seen), data.interval_days, data.last_verified
@@ -142,9 +193,12 @@ class NoteProperties(Properties):
 
     def _graduates(self, seen: Seen) -> bool:
         """M4, as far as the counters show it."""
+        graduated = "dormant", seen.policy.graduated_interval
+        return self._has_earned_it(seen) and (_state(seen), seen.data.interval_days) == graduated
+
+    def _has_earned_it(self, seen: Seen) -> bool:
         policy, reviews = seen.policy, self.reviews + 1
-        earned = reviews >= policy.graduate_reviews and (self.helpful + 1) / reviews >= policy.graduate_share
-        return earned and (_state(seen), seen.data.interval_days) == ("dormant", policy.graduated_interval)
+        return reviews >= policy.graduate_reviews and (self.helpful + 1) / reviews >= policy.graduate_share
 
 
 def _state(seen: Seen) -> str:

@@ -1,121 +1,26 @@
-"""When the agent must not speak first, and the events that `turnchart verify` tries it with."""
+"""When the agent must not speak first, and when it must."""
 
 from datetime import date, datetime, timedelta
 from typing import Literal
 
-from turnchart.machines.core.properties import Properties, Search, Seen, Send, always
+from turnchart.machines.companion.outreach.data import MOST_FOLLOW_UPS
+from turnchart.machines.companion.outreach.searches import SEARCHES, TOGETHER
+from turnchart.machines.companion.seen import Seen, passed
+from turnchart.machines.core.base_properties import Properties, always, keeps_timer
 
 OPENINGS = ("heartbeat", "evening", "sunday", "follow_up_due")
 ANSWERS = ("mood", "share", "open_up", "want_diary", "agitated")
 NO_ANSWERS = ("no_reply", "busy", "decline", "annoyed")
-
-CLUE = Send("clue", {"kind": "event", "text": "面试"}, when=lambda known, _: not known.has_clue)
-MOOD = Send("checkin.mood", {"word": "还行"})
-FOLLOW_UP = Send("follow_up", lambda _, now: {"topic": "面试", "due": (now + timedelta(hours=12)).isoformat()})
-LAST_YEAR = Send("follow_up", {"topic": "搬家", "due": "2025-03-04T10:00+08:00"})
-EXAM = Send("clue", {"kind": "event", "text": "考试", "when": "2026-03-05"}, when=lambda known, _: not known.not_before)
-LOSS = Send("clue", {"kind": "event", "text": "那封信", "painful": True}, when=lambda known, _: not known.painful)
 SPEAKERS = ("say", "checkin.say", "weekly_review.say", "negotiation.say", "note.say")
-OVERTIME = Send("weekly_review.material", {"kind": "snippet", "triggers": ["加班"]})
-WHAT_WAS_SAID = ("family", "valence", "recent", "remembered", "answered", "enrolled_at", "active_at", "clues")
-EVERYTHING = ("messages", "wrote_at", "marks")
-
-
-def _enroll(*features: str) -> Send:
-    return Send("enroll", {"features": list(features), "widgets": True})
+RECURRING = ("heartbeat", "evening", "sunday")
+RETRIED = {"heartbeat_missed": "heartbeat", "follow_up_missed": "follow_up_due", "review_missed": "sunday"}
+PACES = {"regular": "regular", "stopped": "resting", "slow": "slow"}
 
 
 class OutreachProperties(Properties):
     machine = "outreach"
-    searches = (
-        Search(
-            "enrolment and crises",
-            ["enroll", "message", CLUE, "crisis", "crisis_cleared", "heartbeat", "evening", "sunday", MOOD],
-            ignore=WHAT_WAS_SAID,
-            steps=250,
-        ),
-        Search(
-            "heartbeats",
-            ["message", CLUE, MOOD, "heartbeat"],
-            setup=[_enroll("heartbeat"), "message", "message"],
-            waits=["heartbeat_silence"],
-            profile=EVERYTHING,
-            ignore=WHAT_WAS_SAID,
-            downtime=True,
-            steps=1000,
-        ),
-        Search(
-            "unanswered evenings",
-            ["message", MOOD, "checkin.start", "checkin.busy", "checkin.annoyed", "evening"],
-            setup=[_enroll("evening"), "+2d"],
-            calendar="week",
-            profile=["wrote_at"],
-            ignore=WHAT_WAS_SAID,
-            steps=800,
-        ),
-        Search(
-            "one a week",
-            ["message", MOOD, "checkin.start", "evening"],
-            setup=[_enroll("evening"), "+3d", "message", "+6d"],
-            waits=["slow_pace"],
-            calendar=None,
-            ignore=WHAT_WAS_SAID,
-            steps=300,
-        ),
-        Search(
-            "one opening a day",
-            [FOLLOW_UP, "message", "checkin.start", "checkin.annoyed", "heartbeat", "sunday"],
-            setup=["enroll", CLUE, OVERTIME, OVERTIME, OVERTIME],
-            start="2026-03-07T08:00",
-            calendar="week",
-            profile=EVERYTHING,
-            ignore=WHAT_WAS_SAID,
-            downtime=True,
-            steps=1000,
-        ),
-        Search(
-            "holds",
-            ["distress", "stop", "resume", "crisis", "crisis_cleared", "checkin.start", "evening"],
-            setup=[_enroll("evening")],
-            waits=["distress_hold"],
-            calendar=None,
-            ignore=WHAT_WAS_SAID,
-            steps=900,
-        ),
-        Search(
-            "overlapping holds, and a new zone",
-            ["crisis_cleared", Send("turnchart.configure", {"timezone": "Europe/London"})],
-            setup=[_enroll(), "crisis", "distress", "+1h"],
-            calendar=None,
-            steps=40,
-        ),
-        Search(
-            "a follow-up that must wait",
-            ["checkin.start", "checkin.decline", "checkin.annoyed"],
-            setup=[_enroll("follow_up"), FOLLOW_UP, "+22h"],
-            calendar=None,
-            ignore=WHAT_WAS_SAID,
-            steps=60,
-        ),
-        Search(
-            "distress in a review",
-            ["weekly_review.request", "weekly_review.distress", "crisis", "crisis_cleared", "checkin.start"],
-            calendar=None,
-            ignore=WHAT_WAS_SAID,
-            steps=250,
-        ),
-        Search(
-            "dates and sore points",
-            [EXAM, LOSS, FOLLOW_UP, LAST_YEAR, Send("drop_follow_up", {"topic": "面试"}), "checkin.decline"],
-            setup=[_enroll("heartbeat", "follow_up")],
-            calendar=None,
-            ignore=WHAT_WAS_SAID[:-1],
-            steps=300,
-        ),
-    )
-    together = Search(
-        "", ["message", "crisis", "crisis_cleared", "distress"], setup=["enroll", CLUE], ignore=WHAT_WAS_SAID
-    )
+    searches = SEARCHES
+    together = TOGETHER
 
     has_clue: bool = False
     heartbeat_at: datetime | None = None
@@ -137,7 +42,7 @@ class OutreachProperties(Properties):
 
     @always("G2", "nothing proactive for a day after a crisis", on=SPEAKERS)
     def lets_them_recover(self, seen: Seen) -> bool:
-        return not seen.speaks_first or _passed(self.cleared_at, seen.policy.after_crisis, seen)
+        return not seen.speaks_first or passed(self.cleared_at, seen.policy.after_crisis, seen)
 
     @always("G6", "distress is always taken, with no say, and ends every conversation", on=["distress", "!distress"])
     def listens(self, seen: Seen) -> bool:
@@ -146,7 +51,7 @@ class OutreachProperties(Properties):
 
     @always("G6", "for a day after distress, nothing is opened or brought up", on=SPEAKERS)
     def spares_distress(self, seen: Seen) -> bool:
-        return not _starts_something(seen) or _passed(self.distress_at, seen.policy.distress_hold, seen)
+        return not _starts_something(seen) or passed(self.distress_at, seen.policy.distress_hold, seen)
 
     @always("G7", "after stop, nothing starts until resume", on=SPEAKERS)
     def stays_stopped(self, seen: Seen) -> bool:
@@ -163,8 +68,8 @@ class OutreachProperties(Properties):
 
     @always("O1", "a heartbeat needs a day of silence, and its cooldown", on="heartbeat")
     def cools_down(self, seen: Seen) -> bool:
-        silent = _passed(seen.wrote_at, seen.policy.heartbeat_silence, seen)
-        return silent and _passed(self.heartbeat_at, seen.policy.heartbeat_cooldown, seen)
+        silent = passed(seen.wrote_at, seen.policy.heartbeat_silence, seen)
+        return silent and passed(self.heartbeat_at, seen.policy.heartbeat_cooldown, seen)
 
     @always("O2", "no heartbeat to a stranger with nothing to ask about", on="heartbeat")
     def knows_something(self, seen: Seen) -> bool:
@@ -192,7 +97,81 @@ class OutreachProperties(Properties):
 
     @always("O6", "unanswered check-ins stop, and come back at one a week", on=["heartbeat", "evening"])
     def does_not_chase(self, seen: Seen) -> bool:
-        return self.pace == "regular" or (self.pace == "slow" and _passed(self.asked_at, seen.policy.slow_pace, seen))
+        return self.pace == "regular" or (self.pace == "slow" and passed(self.asked_at, seen.policy.slow_pace, seen))
+
+    @always("O6", "check-ins stop at the set number unanswered in a row, and no sooner", on=["answered", "unanswered"])
+    def counts_in_a_row(self, seen: Seen) -> bool:
+        return not seen.alone or PACES[self.pace] in seen.states
+
+    @always(
+        "O1", "each opening that is enrolled has its timer, and no other", on=["*", *(f"!{each}" for each in OPENINGS)]
+    )
+    def keeps_its_timers(self, seen: Seen) -> bool:
+        features = seen.data.features if "enrolled" in seen.states else ()
+        waiting = "follow_up" in features and bool(seen.data.follow_ups)
+        recurring = all((each in seen.timers) == (each in features) for each in RECURRING)
+        return recurring and ("follow_up_due" in seen.timers) == waiting
+
+    @always("O1", "only an opening that is enrolled is made", on=RECURRING)
+    def keeps_to_its_features(self, seen: Seen) -> bool:
+        return seen.name in seen.data.features
+
+    @always("O3", "nobody is enrolled for an evening in quiet hours", on="enroll")
+    def can_keep_its_evening(self, seen: Seen) -> bool:
+        return seen.event.evening_at is None or not seen.policy.is_quiet_at(seen.event.evening_at)
+
+    @always("O4", "a follow-up or review due later today keeps the day's opening", on=["heartbeat", "evening"])
+    def leaves_room(self, seen: Seen) -> bool:
+        later = ["follow_up_due", *["sunday"] * (seen.name == "heartbeat")]
+        return not any(
+            due.astimezone(seen.zone).date() == seen.today for due in filter(None, map(seen.timers.get, later))
+        )
+
+    @always("O1", "a heartbeat is refused only for one of these reasons, or another chart's", on="!heartbeat")
+    def beats_when_it_may(self, seen: Seen) -> bool:
+        data = seen.data
+        if seen.rule not in ("O1", "O2", "O4", "O6") or "enrolled" not in seen.states or data.follow_ups:
+            return True
+        free = self.once_a_day(seen) and seen.today.weekday() != seen.policy.review_weekday
+        known = seen.messages >= seen.policy.min_messages
+        return not (free and known and self.cools_down(seen) and self.pace == "regular" and "regular" in seen.states)
+
+    @always("O5", "outreach holds a review back only for the day's one opening", on="!sunday")
+    def leaves_the_review_to_decide(self, seen: Seen) -> bool:
+        return seen.rule != "O5" or "enrolled" not in seen.states
+
+    @always("O4", "a follow-up that is not in the past is taken", on="!follow_up")
+    def takes_a_promise(self, seen: Seen) -> bool:
+        possible = "enrolled" in seen.states and "follow_up" in seen.data.features and seen.event.due >= seen.at
+        return not possible or len(seen.data.follow_ups) >= MOST_FOLLOW_UPS
+
+    @always("O4", "a follow-up that is waiting can be dropped", on="!drop_follow_up")
+    def drops_a_promise(self, seen: Seen) -> bool:
+        return all(each.topic != seen.event.topic for each in seen.data.follow_ups)
+
+    @always("O4", "a promise is kept, unless the day has had its opening or the user is talking", on="!follow_up_due")
+    def keeps_a_promise(self, seen: Seen) -> bool:
+        return {"O4": not self.once_a_day(seen), "G3": bool(seen.talking)}.get(seen.rule or "", True)
+
+    @always("O5", "a missed opening is tried again soon just if the user was only busy", on=list(RETRIED))
+    def tries_again(self, seen: Seen) -> bool:
+        policy, due = seen.policy, seen.timers.get(RETRIED[seen.name])
+        if due is None or seen.at != seen.event.due or policy.is_quiet(seen.at + policy.retry_every, seen.zone):
+            return True
+        if seen.name == "heartbeat_missed" and seen.today.weekday() == policy.review_weekday:
+            return True
+        soon = due - seen.at <= policy.retry_every
+        if seen.event.rule == "G3":
+            return soon
+        was_writing = seen.event.rule == "G5" and seen.name != "heartbeat_missed"
+        return not soon or was_writing or due.astimezone(seen.zone).time() == policy.morning_at
+
+    distress_ends = keeps_timer("G6", "a hold for distress has an end", state="distressed", timer="hold_over")
+    recovery_ends = keeps_timer("G2", "the rest after a crisis has an end", state="recovering", timer="hold_over")
+
+    @always("G2", "the rest after a crisis lasts its time, and no longer", on="hold_over")
+    def rests_in_full(self, seen: Seen) -> bool:
+        return not seen.alone or ("at_ease" in seen.states) == passed(self.cleared_at, seen.policy.after_crisis, seen)
 
     def learn(self, seen: Seen) -> None:
         self.has_clue |= seen.name == "clue"
@@ -232,7 +211,3 @@ class OutreachProperties(Properties):
 
 def _starts_something(seen: Seen) -> bool:
     return seen.speaks_first or seen.name in ("start", "bring_up")
-
-
-def _passed(since: datetime | None, duration: timedelta, seen: Seen) -> bool:
-    return since is None or seen.at - since >= duration

@@ -2,7 +2,8 @@
 
 from datetime import date, datetime
 
-from turnchart.machines.core.properties import Properties, Search, Seen, Send, always
+from turnchart.machines.companion.seen import Seen, passed
+from turnchart.machines.core.base_properties import Properties, Search, Send, always, keeps_timer
 
 RECALLS = (("note", "offer"), ("note", "offered"))
 ENDINGS = ("choose", "no_reply", "distress", "dislike", "interrupted", "crisis")
@@ -19,7 +20,10 @@ CHECK_IN = ("checkin.start", Send("checkin.mood", {"word": "还行"}), "checkin.
 ANOTHER = Send("material", {"kind": "snippet", "triggers": ["加班"]})
 A_FULL_WEEK = (ANOTHER, ANOTHER, ANOTHER)
 A_NOTE = Send("note.create", {"title": "签证", "state": "dormant", "confidence": "low"})
-BOOKKEEPING = ("number", "pieces_seen", "first_day", "at", "active_at")
+BOOKKEEPING = ("number", "pieces_seen", "first_day", "at", "day", "lapsed", "active_at")
+FINDINGS = ("finding", "previous_finding", "week", "findings", "finding_week")
+"""They decide only what is remembered, which the first search is about."""
+LATEST = {"material": 3, "ignored_offers": 1, "ignored": 1}
 SUNDAY_EVENING = "2026-03-08T20:00"
 
 
@@ -36,16 +40,17 @@ class ReviewProperties(Properties):
             start=SUNDAY_EVENING,
             calendar=None,
             ignore=BOOKKEEPING,
-            steps=1000,
+            steps=3000,
         ),
         Search(
             "when it is due",
             ["due", OVERTIME, NOTHING_MUCH, TALK, Send("memory_read", {"failed": True})],
             start="2026-03-08T19:00",
-            waits=["1h"],
+            hours=["review_at"],
             calendar="week",
-            ignore=BOOKKEEPING,
-            steps=1000,
+            ignore=(*BOOKKEEPING, *FINDINGS),
+            caps=LATEST,
+            steps=3000,
         ),
         Search(
             "around Sunday evening",
@@ -53,9 +58,11 @@ class ReviewProperties(Properties):
             setup=A_FULL_WEEK,
             start="2026-03-07T19:00",
             waits=["25h"],
+            hours=["review_at"],
             calendar="week",
-            ignore=BOOKKEEPING,
-            steps=300,
+            ignore=(*BOOKKEEPING, *FINDINGS),
+            caps=LATEST,
+            steps=4000,
         ),
         Search(
             "refusals",
@@ -63,8 +70,9 @@ class ReviewProperties(Properties):
             setup=[*(*A_FULL_WEEK, "due", JUST_LOOK, "+7d") * 2, *A_FULL_WEEK, A_NOTE],
             start=SUNDAY_EVENING,
             calendar=None,
-            ignore=BOOKKEEPING,
-            steps=600,
+            ignore=(*BOOKKEEPING, *FINDINGS),
+            caps=LATEST,
+            steps=4000,
         ),
         Search(
             "every other week",
@@ -73,8 +81,9 @@ class ReviewProperties(Properties):
             start=SUNDAY_EVENING,
             waits=["7d"],
             calendar=None,
-            ignore=BOOKKEEPING,
-            steps=400,
+            ignore=(*BOOKKEEPING, *FINDINGS),
+            caps=LATEST,
+            steps=4000,
         ),
         Search(
             "a first week",
@@ -83,16 +92,18 @@ class ReviewProperties(Properties):
             start="2026-03-05T20:00",
             waits=["checkin_idle"],
             calendar=None,
-            ignore=BOOKKEEPING[:-1],
-            steps=200,
+            ignore=(*BOOKKEEPING[:-1], *FINDINGS),
+            steps=6000,
         ),
     )
     together = Search("", ["request", TALK], setup=A_FULL_WEEK, ignore=BOOKKEEPING[:-1])
 
     step: int = 0
     """2 or 3 while a review waits for the user."""
-    pieces: tuple[tuple[date, datetime | None], ...] = ()
-    """The latest week's material: its first day and, for a check-in, when that opened."""
+    pieces: tuple[tuple[date, datetime | None, bool], ...] = ()
+    """The latest week's material: its first day, when it opened if it is a check-in, and whether it is overtime."""
+    opened_on: date | None = None
+    brief_at: datetime | None = None
     due_week: date | None = None
     growth_week: date | None = None
     worth_a_line: bool = False
@@ -111,9 +122,45 @@ class ReviewProperties(Properties):
 
     @always("W1", "due speaks only on its day's evening, once a week, with enough material", on="due")
     def only_when_due(self, seen: Seen) -> bool:
-        week, policy = _week(seen), seen.policy
-        its_evening = seen.today.weekday() == policy.review_weekday and seen.local.time() >= policy.review_at
-        return its_evening and self.due_week != week and self.count(seen.today) >= policy.min_material
+        return self._is_due(seen)
+
+    @always("W1", "a review that is due, welcome and has a finding is not refused", on="!due")
+    def comes_when_due(self, seen: Seen) -> bool:
+        held = seen.night or seen.crisis or seen.rule in ("G2", "G6", "G7") or bool(seen.talking)
+        welcome = self.keeps_its_cadence(seen) and self.yields(seen) and self.opened_on != seen.today
+        findings = sum(first == _week(seen) and overtime for first, _, overtime in self.pieces)
+        return held or not (self._is_due(seen) and welcome and findings >= seen.policy.trigger_count)
+
+    @always("W1", "a request is refused only in a crisis or another conversation", on="!request")
+    def comes_when_asked(self, seen: Seen) -> bool:
+        idle = self.checkin_active_at is not None and passed(self.checkin_active_at, seen.policy.checkin_idle, seen)
+        return seen.crisis or (bool(seen.talking) and not (idle and seen.talking == [("checkin", "")]))
+
+    @always("W9", "it is brief just when history failed, or a newcomer has only check-ins", on="due")
+    def is_brief_for_a_reason(self, seen: Seen) -> bool:
+        data, week = seen.data, [opened for first, opened, _ in self.pieces if first == _week(seen)]
+        newcomer = not data.memory_has_history and (data.first_day is None or data.first_day >= _week(seen))
+        if seen.event.history_failed or data.memory_failed:
+            return "say:plain_question" in seen.labels
+        light = newcomer and len(week) >= seen.policy.light_checkins and None not in week
+        return ("say:light_summary" if light else "say:overview") in seen.labels
+
+    @always("W10", "distress is the review's only during one, or just after a brief form", on=["distress", "!distress"])
+    def owns_distress(self, seen: Seen) -> bool:
+        after_brief = not passed(self.brief_at, seen.policy.review_reply, seen)
+        return seen.accepted == (self.step > 0 or after_brief)
+
+    can_time_out = keeps_timer("W4", "a review under way can time out", state="talking", timer="no_reply")
+    can_recover = keeps_timer("W8", "a slower cadence has a day of recovery", state="biweekly", timer="recovered")
+
+    @always("W4", "each step that asks something waits its full time", on=["say:reflect", "say:offer"])
+    def waits_in_full(self, seen: Seen) -> bool:
+        return not seen.alone or seen.timers.get("no_reply") == seen.at + seen.policy.review_reply
+
+    @always("W7", "the cadence slows at the set number of refusals, and no sooner", on=["choose", "no_reply"])
+    def slows_on_time(self, seen: Seen) -> bool:
+        slow = _is_refusal(seen) and (self.biweekly or self._slows(seen))
+        return self.off or not seen.alone or slow == ("biweekly" in seen.states)
 
     @always("W1", "no finding, no message", on="due")
     def has_a_finding(self, seen: Seen) -> bool:
@@ -175,7 +222,7 @@ class ReviewProperties(Properties):
 
     def count(self, day: date) -> int:
         """The pieces of material in that day's week."""
-        return sum(0 <= (day - first).days < 7 for first, _ in self.pieces)
+        return sum(0 <= (day - first).days < 7 for first, *_ in self.pieces)
 
     def learn(self, seen: Seen) -> None:
         week = _week(seen)
@@ -183,6 +230,10 @@ class ReviewProperties(Properties):
             self._count_material(seen)
         if seen.name == "due":
             self.due_week = week
+        if seen.name in ("due", "request", "distress"):
+            brief = seen.name == "due" and "say:overview" not in seen.labels
+            self.brief_at = seen.at if brief else None
+            self.opened_on = self.opened_on if seen.name == "distress" else seen.today
         if finding := _finding(seen):
             self.findings = (*(self.findings[:-1] if self.finding_week == week else self.findings[-1:]), finding)
             self.step, self.finding_week = 2, week
@@ -198,9 +249,15 @@ class ReviewProperties(Properties):
             going_on = "say:ask_mood" in seen.labels or (seen.name == "mood" and bool(seen.says))
             self.checkin_active_at = seen.at if going_on else None
 
+    def _is_due(self, seen: Seen) -> bool:
+        policy = seen.policy
+        its_evening = seen.today.weekday() == policy.review_weekday and seen.local.time() >= policy.review_at
+        return its_evening and self.due_week != _week(seen) and self.count(seen.today) >= policy.min_material
+
     def _count_material(self, seen: Seen) -> None:
         opened = seen.event.opened_at if seen.name == "checked_in" else None
-        piece = seen.policy.week_of((opened or seen.at).astimezone(seen.zone).date()), opened
+        overtime = seen.name == "material" and seen.event.triggers == ["加班"]
+        piece = seen.policy.week_of((opened or seen.at).astimezone(seen.zone).date()), opened, overtime
         if opened is None or piece not in self.pieces:
             self.pieces = (*(each for each in self.pieces if each[0] >= piece[0]), piece)
         self.worth_a_line |= seen.name == "material" and bool(seen.event.growth or seen.event.important)
