@@ -1,0 +1,150 @@
+// What runs while the gateway does: it takes in messages, keeps the clock, and sends what the agent says first.
+//
+// The service fires no timer of its own accord. It is told to from here, and only when it has heard of every message.
+
+import { hash, randomUUID } from "node:crypto";
+import path from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { Backlog } from "./backlog.js";
+import { Chats } from "./chats.js";
+import { Model } from "./model.js";
+import { Reader } from "./reading.js";
+import { Replies } from "./replies.js";
+import { pathOf, Service } from "./service.js";
+
+const INTERVAL_MS = 2_000;
+const MOST_IN_FLIGHT = 32;
+// The key is all that tells every channel's direct chats from its groups, as in agent:main:telegram:direct:42.
+const DIRECT = /^agent:[^:]+:(?:(?!group:|channel:)[^:]+:){0,2}direct:/;
+
+export class Host {
+  #settings;
+  #log;
+  #service;
+  #backlog;
+  #chats;
+  #model;
+  #reader;
+  #ticking = false;
+  #inFlight = new Set();
+  #stopping = new AbortController();
+
+  constructor(api, folder) {
+    const named = (level) => (text) => api.logger[level](`turnchart: ${text}`);
+    const log = { warn: named("warn"), error: named("error") };
+    const timeout = api.pluginConfig.timeoutSeconds * 1000;
+    this.#settings = api.pluginConfig;
+    this.#log = log;
+    this.#service = new Service(this.#settings, timeout, log);
+    this.#backlog = new Backlog(path.join(folder, "backlog"), this.#service, log);
+    this.#chats = new Chats(path.join(folder, "chats"), () => api.runtime.config.current());
+    this.#model = new Model(api.runtime.llm, timeout);
+    this.#reader = new Reader(this.#backlog, this.#model, log);
+    this.replies = new Replies(this.#backlog, this.#reader, this.#chats, timeout, log);
+    this.#service.start();
+    this.#work();
+  }
+
+  get isStopped() {
+    return this.#stopping.signal.aborted;
+  }
+
+  async stop() {
+    this.#stopping.abort();
+    this.replies.stop();
+    await this.#service.stop();
+  }
+
+  /** All is on disk before this returns: OpenClaw does not wait for the hook. */
+  receive(event, { channelId: channel, accountId, conversationId: to }) {
+    const { sessionKey, senderId, threadId } = event;
+    if (!senderId || !DIRECT.test(sessionKey)) return this.#passOver(sessionKey);
+    const subject = this.#settings.subjects?.[`${channel}:${senderId}`] ?? `${channel}-${senderId}`;
+    // A message's id is unique only within its chat, and some chats' names are too long for a turn's id.
+    const id = hash("sha256", JSON.stringify([channel, accountId, to, event.messageId ?? randomUUID()])).slice(0, 32);
+    const at = new Date(Math.min(event.timestamp || Infinity, Date.now())).toISOString();
+    // A turn fires the timers that were due before it, and a deadline may have passed while they stood still.
+    if (!this.#ticking) this.#backlog.add({ subject, path: pathOf("subjects", subject, "unread"), body: { at } });
+    if (!this.#chats.addressOf(subject)) this.#welcome(subject, at);
+
+    const isCommand = /^\/\w+(\s|@|$)/.test(event.content);
+    const media = event.media ?? event.originalMedia ?? [];
+    const isSpoken = media.some((each) => /^(audio|video)/.test(each.kind ?? each.contentType));
+    const text = isCommand || isSpoken ? "" : event.content.trim();
+    const call = { subject, path: pathOf("subjects", subject, "turns"), body: { id, at, tools: "none" }, text };
+    const read = this.#reader.read(this.#backlog.add(call), call).catch((error) => {
+      this.#log.warn(`a message has to wait, and the agent replies alone: ${error.message}`);
+    });
+    const address = { channel, accountId, to, threadId, sessionKey };
+    if (!isCommand) this.replies.expect(subject, id, address, read);
+    this.#chats.setAddress(subject, address);
+  }
+
+  #passOver(sessionKey) {
+    if (/^agent:[^:]+:main$/.test(sessionKey)) {
+      this.#log.warn('a message in the main session is left alone: set session.dmScope to "per-channel-peer"');
+    }
+  }
+
+  #welcome(subject, at) {
+    for (const [index, { machine, ...event }] of (this.#settings.firstEvents ?? []).entries()) {
+      const body = { ...event, id: `openclaw/first/${index}`, at };
+      this.#backlog.add({ subject, path: pathOf("subjects", subject, "machines", machine, "events"), body });
+    }
+  }
+
+  async #work() {
+    const { signal } = this.#stopping;
+    const caughtUp = performance.now() + this.#settings.catchUpSeconds * 1000;
+    let complaint;
+    while (!(await sleep(INTERVAL_MS, false, { signal }).catch(() => true))) {
+      try {
+        await allOf(this.#backlog.waiting.map((subject) => this.#backlog.flush(subject)));
+        await allOf(this.#reader.catchUp());
+        const isBehind = performance.now() < caughtUp || this.#backlog.waiting.length || this.#reader.isBehind;
+        if (!isBehind) await this.#tick();
+        complaint = undefined;
+      } catch (error) {
+        this.#ticking = false;
+        if (error.message !== complaint) this.#log.warn(`timers and the outbox are on hold: ${error.message}`);
+        complaint = error.message;
+      }
+    }
+  }
+
+  async #tick() {
+    // It names the time, or a service that hung would act on it when it woke, ahead of the messages since.
+    await this.#service.post(pathOf("tick"), { at: new Date().toISOString() });
+    this.#ticking = true;
+    const limit = MOST_IN_FLIGHT - this.#inFlight.size;
+    const leased = limit ? await this.#service.post(pathOf("outbox", "lease"), { channels: ["message"], limit }) : [];
+    for (const delivery of leased.filter(({ id }) => !this.#inFlight.has(id))) {
+      this.#inFlight.add(delivery.id);
+      this.#deliver(delivery)
+        .catch((error) => this.#log.error(error.message))
+        .finally(() => this.#inFlight.delete(delivery.id));
+    }
+  }
+
+  async #deliver({ id, subject, text, effect, attempt }) {
+    const report = (outcome, fields) => {
+      const body = { ...fields, at: new Date().toISOString() };
+      this.#backlog.add({ subject, path: pathOf("outbox", id, outcome), body });
+    };
+    try {
+      text ||= await this.#model.word(effect.brief);
+      await this.#chats.send(subject, text);
+    } catch (error) {
+      this.#log.warn(`delivery ${id} failed: ${error.message}`);
+      return report("fail", { attempt, error: error.message });
+    }
+    report("ack");
+    this.#chats.remember(subject, text);
+  }
+}
+
+/** Like Promise.all, but one subject's failure does not leave the others' work running unwatched. */
+async function allOf(jobs) {
+  const failed = (await Promise.allSettled(jobs)).find((each) => each.status === "rejected");
+  if (failed) throw failed.reason;
+}

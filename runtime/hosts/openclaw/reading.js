@@ -1,0 +1,82 @@
+// Having the model read each message, and reporting its answer. A message that it cannot read stays unread.
+
+import { Lines } from "./lines.js";
+import { pathOf, Refused } from "./service.js";
+
+export class Reader {
+  #backlog;
+  #model;
+  #log;
+  #lines = new Lines();
+  #inHand = new Set();
+
+  constructor(backlog, model, log) {
+    this.#backlog = backlog;
+    this.#model = model;
+    this.#log = log;
+  }
+
+  /** Whether a message is left from a time when the service, or the gateway, was away. */
+  get isBehind() {
+    return this.#missed().length > 0;
+  }
+
+  /** Resolves to whether a new message was understood. If the service is away it throws, and `catchUp` reads it. */
+  read(name, call) {
+    this.#inHand.add(name);
+    const job = async () => {
+      await this.#readMissed(call.subject);
+      await this.#backlog.flush(call.subject);
+      return Boolean(call.text) && this.#read(name, call);
+    };
+    return this.#lines.run(call.subject, () => job().finally(() => this.#inHand.delete(name)));
+  }
+
+  catchUp() {
+    const subjects = new Set(this.#missed().map(([, call]) => call.subject));
+    return [...subjects].map((subject) => this.#lines.run(subject, () => this.#readMissed(subject)));
+  }
+
+  /** Resolves once the subject's messages so far have been read, or given up on. */
+  settled(subject) {
+    return this.#lines.run(subject, () => {});
+  }
+
+  #missed() {
+    return this.#backlog.unread.filter(([name]) => !this.#inHand.has(name));
+  }
+
+  /** What the user meant still counts. The agent has replied long since, so what the charts answer is not sent. */
+  async #readMissed(subject) {
+    for (const [name, call] of this.#missed().filter(([, each]) => each.subject === subject)) {
+      await this.#read(name, call);
+      this.#backlog.add({ subject, path: pathOf("subjects", subject, "turns", call.body.id, "failed"), body: {} });
+    }
+  }
+
+  async #read(name, { subject, path, body, text }) {
+    let understood = false;
+    try {
+      const { reading } = await this.#backlog.post(subject, path, { ...body, text });
+      const answer = await this.#ask(reading);
+      const report = pathOf("subjects", subject, "turns", body.id, "report");
+      const { results } = answer ? await this.#backlog.post(subject, report, { answer }) : {};
+      const unread = results?.find((each) => each.error && each.event === "unread");
+      if (unread) this.#log.warn("a message stays unread, since the model's answer was malformed or unsure");
+      understood = Boolean(results) && !unread;
+    } catch (error) {
+      if (!(error instanceof Refused)) throw error;
+      this.#log.warn(`a message stays unread: ${error.message}`);
+    }
+    this.#backlog.remove(name);
+    return understood;
+  }
+
+  async #ask(reading) {
+    try {
+      return await this.#model.read(reading);
+    } catch (error) {
+      this.#log.warn(`a message stays unread, since the model failed: ${error.message}`);
+    }
+  }
+}
