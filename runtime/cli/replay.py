@@ -14,10 +14,11 @@ from turnchart.runtime.cli.options import Options, common, print_json
 from turnchart.runtime.cli.results import printable
 from turnchart.runtime.cli.stepping import Stepper
 from turnchart.runtime.engine.engine import Engine
+from turnchart.runtime.system.scenarios import is_scenario, play_file
 from turnchart.runtime.traces.coverage import Coverage
 from turnchart.runtime.traces.format import TraceError, trace_files
 from turnchart.runtime.traces.junit import Verdict, write_junit
-from turnchart.runtime.traces.replay import replay_file
+from turnchart.runtime.traces.replay import Mismatch, replay_file
 from turnchart.runtime.traces.update import update_trace
 
 
@@ -95,22 +96,25 @@ class _Batch:
         self.verdicts.append(verdict := Verdict(path))
         began = time.perf_counter()
         try:
-            if self.update and (count := update_trace(path, self.engine)):
-                self.updated[str(path)] = count
-            for played in replay_file(path, self.engine, properties=self.properties):
-                if self.stepper.is_past_the_end(played):
-                    break
-                self.stepper.follow(played)
-                self.named.add(played.step.machine)
-                if played.mismatches:
-                    verdict.mismatches = played.mismatches
-                    break
-                self.coverage.add(played.outcomes)
-                if str(played.line) == self.stepper.until:
-                    break
+            verdict.mismatches = play_file(self.engine, path) if is_scenario(path) else self._replay(path)
         except TraceError as error:
             verdict.error = str(error)
         verdict.seconds = time.perf_counter() - began
+
+    def _replay(self, path: Path) -> list[Mismatch]:
+        if self.update and (count := update_trace(path, self.engine)):
+            self.updated[str(path)] = count
+        for played in replay_file(path, self.engine, properties=self.properties):
+            if self.stepper.is_past_the_end(played):
+                break
+            self.stepper.follow(played)
+            self.named.add(played.step.machine)
+            if played.mismatches:
+                return played.mismatches
+            self.coverage.add(played.outcomes)
+            if str(played.line) == self.stepper.until:
+                break
+        return []
 
     def to_dict(self, measured: Sequence[Outline]) -> dict[str, Any]:
         tallies = {each.name: {kind: t.to_dict() for kind, t in self.coverage.of(each).items()} for each in measured}

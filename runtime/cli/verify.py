@@ -17,6 +17,7 @@ from turnchart.machines.core.base_properties import ANY
 from turnchart.machines.core.outline import Outline
 from turnchart.runtime.cli.options import Options, common, print_json
 from turnchart.runtime.cli.results import print_table, printable
+from turnchart.runtime.cli.verify_system import verify_system
 from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.traces.format import write_trace
 from turnchart.runtime.verification import verify as verification
@@ -26,6 +27,7 @@ from turnchart.runtime.verification.verify import Bounds, Report
 
 DEEP_EFFORT = 20
 DEEP_WALKS = 300
+SYSTEM_RUNS = 40
 _WIDTH = 120
 _LONGEST_STORY = 30
 
@@ -33,9 +35,10 @@ _LONGEST_STORY = 30
 @click.command()
 @click.argument("charts", metavar="[CHART]...", nargs=-1)
 @click.option("--deep", is_flag=True, help=f"Search {DEEP_EFFORT} times as far, then take {DEEP_WALKS} random walks.")
+@click.option("--system", is_flag=True, help="Drive real turns, the outbox and files through made-up faults instead.")
 @click.option("--effort", type=click.FloatRange(0, 1e6, min_open=True), help="Multiply each search's work by this.")
 @click.option("--depth", type=click.IntRange(1), help="Cut each search after this many moves.")
-@click.option("--walks", type=click.IntRange(0), help="How many random walks to take.")
+@click.option("--walks", type=click.IntRange(0), help="How many random walks to take, or runs of --system.")
 @click.option("--seed", type=int, default=0, show_default=True, help="The seed of the walks.")
 @click.option("--first", is_flag=True, help="Stop at the first violation.")
 @click.option("--jobs", type=click.IntRange(1), help="How many processes to use.  [default: one a core]")
@@ -52,6 +55,7 @@ def verify(
     options: Options,
     charts: tuple[str, ...],
     deep: bool,
+    system: bool,
     effort: float | None,
     depth: int | None,
     walks: int | None,
@@ -63,8 +67,14 @@ def verify(
     """Check the charts' hard rules on every path of a bounded search."""
     engine = options.engine()
     outlines = chosen_charts(charts, engine)
-    walks = DEEP_WALKS * deep if walks is None else walks
+    walks = (DEEP_WALKS if deep else SYSTEM_RUNS * system) if walks is None else walks
     bounds = Bounds(effort or (DEEP_EFFORT if deep else 1), depth, walks, seed, first, jobs or os.cpu_count() or 1)
+    if system:
+        if charts or effort or depth or not walks:
+            raise click.UsageError(
+                "--system makes one run or more of all the charts: give no CHART, --effort or --depth"
+            )
+        return verify_system(options, bounds, out, lambda file: replay_command(file, options))
     report = verification.verify(engine, outlines, bounds, _progress(deep or bool(walks) or sys.stderr.isatty()))
     files = _write(report.violations, out)
     unreachable = bool(report.unreached) and not bounds.cut_short

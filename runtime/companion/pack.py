@@ -47,6 +47,7 @@ PACK = Pack(
     connector=connect,
     upkeep=f"{_HERE}.upkeep:Caretaker",
     properties="turnchart.machines.companion.together:Together",
+    cast=f"{_HERE}.cast:CompanionCast",
     redaction=f"{_HERE}.redaction:CompanionRedaction",
     tools=f"{_HERE}.tools:tools",
     rehearsal=f"{_HERE}.rehearsal:PlanRehearsal",

@@ -50,6 +50,14 @@ class Reply:
             for result, effects in spoken
             for position, say in _numbered(result, [each for each in effects if isinstance(each, Say)])
         ]
+        said = (
+            _Bubble(result.seq, position, say)
+            for result, _ in spoken
+            for position, say in enumerate(result.effects)
+            if isinstance(say, Say)
+        )
+        self._known = {each.id: each for each in (*said, *self._bubbles)}
+        """Also those that a pack has taken out, since one may have been on its way by then."""
 
     def outgoing(self) -> list[Outgoing]:
         sent = self._sent()
@@ -65,7 +73,7 @@ class Reply:
         sent = named if ids is None else [*named, *self._sent()]
         due = [
             bubble
-            for bubble in self._bubbles
+            for bubble in self._known.values()
             if bubble.say.receipt
             and bubble in sent
             and any(each.seq == bubble.seq and each.position <= bubble.position for each in named)
@@ -93,7 +101,7 @@ class Reply:
         ]
 
     def _named(self, ids: Ids) -> list[_Bubble]:
-        known = {each.id: each for each in self._bubbles}
+        known = self._known
         if not isinstance(ids, Iterable):
             raise InvalidEvent(f"ids: expected a list of the ids in turn.outgoing, got {type(ids).__name__}")
         wanted = [ids] if isinstance(ids, str) else list(ids)

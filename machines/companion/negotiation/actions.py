@@ -8,10 +8,12 @@ from turnchart.machines.companion.negotiation.asides import needs_wording
 from turnchart.machines.companion.negotiation.data import Silent, field_of
 from turnchart.machines.companion.negotiation.effects import DeleteFile, History, Status
 from turnchart.machines.companion.negotiation.file_actions import MOST_NOTES, FileActions
+from turnchart.machines.companion.negotiation.opener import OPENER
 from turnchart.machines.companion.negotiation.plan_actions import PlanActions
 from turnchart.machines.companion.negotiation.progress import progress_of
 from turnchart.machines.core.callbacks import action
 from turnchart.machines.core.effects import Say
+from turnchart.machines.core.instance import Instance
 from turnchart.machines.core.questions import SayFailed, Unread
 from turnchart.machines.core.times import read_duration
 from turnchart.machines.core.wording import one_line
@@ -181,12 +183,22 @@ class Actions(FileActions, PlanActions):
         self.data.by_default = False
         self.say("acknowledge", "agreed", changes=self._terms())
 
-    @action("say:acknowledge", rule="N9")
+    @action("say:acknowledge", "tell:refuse", rule="N9")
     def take_no(self, refuse: events.Refuse) -> None:
+        """It is a no to the same proposal under another date or name, too."""
         case = self.data
         self._take_stance("refuse", refuse.words)
         case.hesitated = True
-        self.say("acknowledge", "undone" if case.in_force or case.awaiting else "refused")
+        twins = self._twins()
+        if any(
+            each.data.stance == "refuse" and each.questions[OPENER].answered == self.world.written for each in twins
+        ):
+            return
+        standing = [each for each in twins if each.data.in_force or "undecided" in each.states]
+        for each in standing:
+            self.tell(self.machine, refuse, each.key)
+        touched = case.in_force or case.awaiting or any(each.data.in_force for each in standing)
+        self.say("acknowledge", "undone" if touched else "refused")
 
     @action("say:discuss", rule="N5")
     def discuss(self, doubt: events.Hesitate | events.Counter) -> None:
@@ -258,6 +270,13 @@ class Actions(FileActions, PlanActions):
         opener.answered = max(self.world.written, opener.answered or self.world.written)
         self.data.separator_seen, self.data.no_stances = True, 0
         self._mark_read()
+
+    def _twins(self) -> list[Instance]:
+        """Re-dating or renaming a file withdraws its case, and opens another with the same terms (N11)."""
+        case = self.data
+        others = (each for each in self.world.peers(self.machine, ["filed"]) if each.key != self.key)
+        same = (each for each in others if case.terms and each.data.terms == case.terms and each.data.ever_offered)
+        return [each for each in same if case.withdrawn or each.data.withdrawn]
 
     def _mark_read(self) -> None:
         self.data.unread = self._other_unread()

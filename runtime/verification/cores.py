@@ -1,0 +1,32 @@
+"""Numbered pieces of work, shared among the machine's cores."""
+
+import multiprocessing
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+_inherited: list[Callable[[int], Any]] = []
+
+
+@contextmanager
+def shared(do: Callable[[int], T], pieces: int, jobs: int) -> Iterator[Iterator[T]]:
+    """The results in order. Only a forked process has the same charts, and forking beside threads is not safe."""
+    jobs = min(jobs, pieces)
+    if jobs < 2 or multiprocessing.get_all_start_methods() == ["spawn"] or threading.active_count() > 1:
+        yield map(do, range(pieces))
+        return
+    with multiprocessing.get_context("fork").Pool(jobs, _inherit, [do]) as pool:
+        yield pool.imap(_do_inherited, range(pieces))
+
+
+def _inherit(do: Callable[[int], Any]) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    _inherited.append(do)
+
+
+def _do_inherited(number: int) -> Any:
+    return _inherited[0](number)

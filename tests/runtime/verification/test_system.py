@@ -1,0 +1,79 @@
+"""`verify --system`: that it passes what is sound, fails what is not, and leaves a scenario that `replay` runs."""
+
+import json
+import shutil
+
+import pytest
+from commands import turnchart
+from variant_charts import ROOT
+
+from turnchart.machines.core.questions import Question
+from turnchart.runtime.turns.sending import Reply
+
+SCENARIOS = ROOT / "tests" / "scenarios"
+SYSTEM = ("verify", "--system", "--jobs", "1")
+
+
+@pytest.fixture(autouse=True)
+def in_a_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def test_a_seed_gives_the_same_runs_on_one_core_or_two():
+    one, two = (turnchart("verify", "--system", "--walks", 2, "--jobs", jobs, "--json").json for jobs in (1, 2))
+    assert one == two
+    assert (one["passed"], one["runs"]) == (True, 2)
+    assert one["moves"] > 60
+
+
+def test_a_failure_shrinks_to_a_scenario_that_fails_until_the_fault_is_gone(monkeypatch):
+    with monkeypatch.context() as broken:
+        broken.setattr(Reply, "_sent", lambda self: [])
+        (violation,) = turnchart(*SYSTEM, "--first", "--json", code=1).json["violations"]
+        assert violation["promise"] == "nothing arrives twice"
+        assert len(violation["moves"]) <= 5
+        assert "breaks the property “nothing arrives twice”" in turnchart("replay", violation["file"], code=1).out
+    assert "1 of 1 traces passed" in turnchart("replay", violation["file"]).out
+
+
+def test_an_own_chart_is_held_to_its_answers(tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(ROOT / "examples" / "support", tmp_path / "desk"))
+    assert "No violation" in turnchart(*SYSTEM, "--walks", 3).out
+    monkeypatch.setattr(Question, "obstacle", lambda *_, **__: None)
+    report = turnchart(*SYSTEM, "--first", code=1).out
+    assert "VIOLATED: an answer is " in report
+    assert "turnchart replay violations/system-an-answer-is-" in report
+
+
+def test_the_judge_reads_the_plan_itself(tmp_path, monkeypatch):
+    moves = [{"system": 1}, {"move": "expert", "does": "file", "value": 12000}]
+    moves += [{"move": "write", "message": 1}, {"move": "reply", "message": 1, "fate": "lost"}]
+    moves += [{"move": "write", "message": 2}, {"move": "report", "message": 2, "tool": "negotiation_agree"}]
+    (tmp_path / "lost.jsonl").write_text("\n".join(map(json.dumps, moves)))
+    turnchart("replay", "lost.jsonl")
+    monkeypatch.setattr(Reply, "failed", Reply.delivered)
+    assert "lost.jsonl:6: breaks the property “no value is written" in turnchart("replay", "lost.jsonl", code=1).out
+
+
+def test_the_scenarios_that_once_failed_pass():
+    count = len(list(SCENARIOS.glob("*.jsonl")))
+    assert count
+    assert f"{count} of {count} traces passed" in turnchart("replay", SCENARIOS).out
+
+
+@pytest.mark.parametrize(
+    ("lines", "cause"),
+    [
+        ('{"system": 2}', ":1: this is scenario format 2"),
+        ('{"system": 1}\n{"move": "wiat", "time": "1h"}', ":2: unknown move 'wiat'"),
+        ('{"system": 1}\n{"move": "wait"}', ":2: the move's fields do not fit"),
+        ('{"system": 1}\n\n{"move": ', ":3: "),
+    ],
+)
+def test_a_bad_scenario_names_its_line(tmp_path, lines, cause):
+    (tmp_path / "bad.jsonl").write_text(lines)
+    assert f"bad.jsonl{cause}" in turnchart("replay", "bad.jsonl", code=2).err
+
+
+def test_it_takes_no_chart():
+    assert "give no CHART" in turnchart(*SYSTEM, "checkin", code=2).err
