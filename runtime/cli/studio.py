@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 import click
 from click.core import ParameterSource
 
+from turnchart.machines.core.definition import ChartDefinition
 from turnchart.machines.errors import StoreError, TurnchartError
 from turnchart.runtime.cli.options import CONFIG, Options, common, print_json, resolve
 from turnchart.runtime.policy_file import read_toml
@@ -85,7 +86,7 @@ def _load(flags: dict[str, Any], db_is_named: bool) -> tuple["Studio", "Watched"
     for path in files:
         inside = [(path, pattern) for pattern in ("**/*.jsonl", "*.json", "*.toml")]
         watched += inside if path.is_dir() else [(path.parent, glob.escape(path.name))]
-    classes = {cls for outline in options.registry for cls in outline.chart.__mro__}
+    classes = {cls for outline in options.registry for cls in outline.chart.__mro__ if issubclass(cls, ChartDefinition)}
     sources = (getattr(sys.modules.get(cls.__module__), "__file__", None) for cls in classes)
     folders = {Path(file).parent for file in sources if file}
     folders |= {

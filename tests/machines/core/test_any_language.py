@@ -108,10 +108,10 @@ def test_a_designer_adds_a_whole_language_to_a_built_in_chart(tmp_path):
 
 
 def test_a_refusal_has_its_rules_sentence_in_the_subjects_language_with_the_number_in_force():
-    with opened(policy={"quiet_from": "09:00", "quiet_until": "11:00"}) as runtime:
+    with opened(policy={"quiet_from": "09:30", "quiet_until": "11:00"}) as runtime:
         runtime.configure("sam", locale="en-GB")
         rules, policy = runtime.registry.rules, runtime.policy
-        assert "from 09:00 up to 11:00" in rules.sentence("G1", "fr", policy)
+        assert "from 09:30 up to 11:00" in rules.sentence("G1", "fr", policy)
         for subject, locale in (("sam", "en"), ("mei", "zh")):
             for _ in range(2):
                 result = runtime.machine("checkin", subject).send("start", id="once")
