@@ -97,6 +97,8 @@ class Captions:
         if in_sight and not texts and (just_above or len(failed) > 1 or width_of(exception) > _SHORT):
             return [word("otherwise", locale)], [word("otherwise", locale)]
         clauses = [word("also" if n else "if", locale, text) for n, text in enumerate(texts)]
+        if in_sight and width_of(exception) > 2 * _SHORT:
+            exception = word("earlier", locale)
         alone = clauses + ([word("unless", locale, exception)] if failed else [])
         return [word("else if", locale, texts[0]), *clauses[1:]] if in_sight and texts else alone, alone
 

@@ -7,7 +7,7 @@ import { chatPanel } from "studio/playback/chat.js";
 import { Stage } from "studio/playback/stage.js";
 import { chosenSource, sourcesPanel } from "studio/replay/sources.js";
 import { failures, stepList } from "studio/replay/steps.js";
-import { t } from "studio/words.js";
+import { said, t } from "studio/words.js";
 
 export function replayView() {
   const stage = new Stage();
@@ -74,7 +74,7 @@ export function replayView() {
     stage.keys = {};
     bar.hidden = right.hidden = false;
     fill(centre, failed, stage.element, scrubber);
-    fill(heading, h("h2", reel.title || reel.name), reel.note && h("p.quiet", reel.note));
+    fill(heading, h("h2", said(reel.title) || reel.name), reel.note && h("p.quiet", reel.note));
     fill(steps, stepList(reel, go));
     slider.max = reel.frames.length - 1;
     const tick = (frame, at) =>

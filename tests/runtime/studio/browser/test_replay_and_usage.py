@@ -121,7 +121,7 @@ def test_an_export_works_from_disk_with_review_changes_and_replay(browser, folde
     with visiting(browser, exported.as_uri(), offline=True) as page:
         expect(page.locator(".views a")).to_have_text(["Review", "Changes", "Replay"])
         open_view(page, "Review", "checkin")
-        pick(page, "[data-state=idle]")
+        pick(page, "[data-state=idle] text >> nth=0")
         expect(page.locator(".inspector")).to_contain_text("The chart starts here.")
         page.get_by_role("button", name="中文").click()
         expect(page.locator(".layer svg")).to_have_attribute("lang", "zh")
