@@ -20,6 +20,8 @@ _INTO_COMPANION = {
     "runtime": ("workspace", "notes", "wording", "demo", "cli.demo", "cli.interventions", "cli.notes", "cli.wording"),
 }
 MOVED = {
+    "store.archive.cache": "store.companion.archive.relevance.cache",
+    "runtime.traces.clock": "runtime.virtual_clock",
     **{f"{top}.{name}": f"{top}.companion.{name}" for top, names in _INTO_COMPANION.items() for name in names},
     "machines.core.chart": "machines.manners.chart",
     "machines.core.policy": "machines.companion.policy",

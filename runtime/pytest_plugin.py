@@ -13,7 +13,7 @@ import pytest
 if TYPE_CHECKING:
     from turnchart.runtime.cli.options import Options
     from turnchart.runtime.runtime import Runtime
-    from turnchart.runtime.traces.clock import VirtualClock
+    from turnchart.runtime.virtual_clock import VirtualClock
 
 _HEADER_KEYS = {"title", "timezone", "rules", "subject", "policy", "timers", "start", "properties", "note"}
 _OPTIONS: "pytest.StashKey[Options]" = pytest.StashKey()
@@ -85,7 +85,7 @@ class TraceItem(pytest.Item):
 @pytest.fixture
 def turnchart_clock() -> "VirtualClock":
     """The clock of `turnchart_runtime`. It stands at 10:00 on Monday 2 March 2026 until you move it."""
-    from turnchart.runtime.traces.clock import VirtualClock
+    from turnchart.runtime.virtual_clock import VirtualClock
 
     return VirtualClock()
 

@@ -19,9 +19,9 @@ from labelled import NOW, TODAY, queries, table, write_notes
 
 from turnchart.runtime import Runtime
 from turnchart.runtime.companion.notes import Notes
-from turnchart.store.companion.archive.cache import Cache
 from turnchart.store.companion.archive.layout import Layout, is_note
 from turnchart.store.companion.archive.reader import read_with_body
+from turnchart.store.companion.archive.relevance.cache import Cache
 from turnchart.store.companion.archive.relevance.finder import Finder
 from turnchart.store.companion.archive.relevance.scoring import NoteTerms, SearchText
 

@@ -50,7 +50,7 @@ class Answering:
 
     def _send_for(self, says: Sequence[Outgoing], text: str) -> None:
         ids = [say.id for say in says]
-        # A later message, such as a crisis, may have overtaken them while the model was writing.
+        # A later message may have overtaken them while the model was writing.
         if not set(ids) <= {say.id for say in self.turn.outgoing}:
             return
         try:

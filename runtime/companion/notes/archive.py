@@ -19,9 +19,9 @@ from turnchart.runtime.companion.notes.caches import OpenCache, open_cache
 from turnchart.runtime.engine.result import Request, Result
 from turnchart.runtime.engine.subject import log
 from turnchart.store.companion.archive import retrievals
-from turnchart.store.companion.archive.cache import Cache, CacheDamaged, Progress
 from turnchart.store.companion.archive.layout import Layout
 from turnchart.store.companion.archive.relevance import semantic
+from turnchart.store.companion.archive.relevance.cache import Cache, CacheDamaged, Progress
 from turnchart.store.companion.archive.relevance.finder import Finder
 from turnchart.store.companion.archive.relevance.semantic import Meanings
 from turnchart.store.companion.workspace.errors import FileError

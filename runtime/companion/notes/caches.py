@@ -11,8 +11,8 @@ from weakref import WeakKeyDictionary
 import attrs
 
 from turnchart.runtime.base import BaseRuntime
-from turnchart.store.companion.archive.cache import Cache
 from turnchart.store.companion.archive.layout import Layout
+from turnchart.store.companion.archive.relevance.cache import Cache
 from turnchart.store.companion.archive.relevance.semantic import Meanings
 
 _KEPT_OPEN = 32

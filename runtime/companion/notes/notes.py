@@ -24,9 +24,9 @@ from turnchart.runtime.companion.notes.archive import (
 from turnchart.runtime.companion.notes.lookup import NoSuchNote, find_note
 from turnchart.runtime.companion.notes.offering import Runner, ScheduleRun, load_schedules
 from turnchart.runtime.companion.notes.results import Changed, Found
-from turnchart.store.companion.archive.cache import Progress
 from turnchart.store.companion.archive.layout import Layout
 from turnchart.store.companion.archive.reader import StoredNote, split_items
+from turnchart.store.companion.archive.relevance.cache import Progress
 from turnchart.store.companion.archive.timing.bridge import (
     BridgeConfig,
     bridged_layout,

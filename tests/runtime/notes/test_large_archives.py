@@ -10,8 +10,8 @@ from turnchart.runtime.companion.notes import recall_for_turn
 from turnchart.runtime.operations.rebuilding import Rebuilder, current
 from turnchart.runtime.traces.export import export_trace
 from turnchart.runtime.traces.replay import replay_file
-from turnchart.store.companion.archive import cache
 from turnchart.store.companion.archive.layout import Layout
+from turnchart.store.companion.archive.relevance import cache
 
 CROWD = 24
 FILLER = "# Filler {n}\n## Memory state\n- warm\n## Confidence\n- low\n## Last seen\n- 2026-03-01\n"

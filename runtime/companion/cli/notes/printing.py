@@ -11,7 +11,7 @@ import click
 
 from turnchart.machines.companion.note.cadence import review_day
 from turnchart.runtime.companion.notes.results import Changed
-from turnchart.store.companion.archive.cache import Progress
+from turnchart.store.companion.archive.relevance.cache import Progress
 from turnchart.store.companion.archive.relevance.finder import Match
 
 _LONG_JOB = 500

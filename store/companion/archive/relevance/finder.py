@@ -8,8 +8,8 @@ import attrs
 
 from turnchart.machines.companion.note.priority import Priority, priority_of
 from turnchart.machines.companion.policy import Policy
-from turnchart.store.companion.archive.cache import Cache
 from turnchart.store.companion.archive.reader import StoredNote
+from turnchart.store.companion.archive.relevance.cache import Cache
 from turnchart.store.companion.archive.relevance.scoring import ENOUGH, Evidence, SearchText
 from turnchart.store.companion.archive.relevance.semantic import Meanings
 from turnchart.store.companion.archive.relevance.terms import has_han, normal

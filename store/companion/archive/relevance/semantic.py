@@ -8,8 +8,8 @@ from importlib.util import find_spec
 from typing import Any
 
 from turnchart.machines.errors import InvalidSetting
-from turnchart.store.companion.archive.cache import Cache, Progress
 from turnchart.store.companion.archive.reader import StoredNote
+from turnchart.store.companion.archive.relevance.cache import Cache, Progress
 
 MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _BATCH = 256
