@@ -23,7 +23,7 @@ GUARDS, QUESTIONS, CONDUCT = f"{NEGOTIATION}/guards.py", "machines/core/question
 
 # Each rule, and the functions that keep it, with a statement to put first in each.
 RULES = {
-    "a yes needs these terms to have been shown": [(GUARDS, "answers_these_terms", "return True")],
+    "a yes needs these terms to have been shown": [(QUESTIONS, "obstacle", "return None")],
     "a yes must be written after the question": [
         (QUESTIONS, "obstacle", "written = Moment(written.at.replace(year=9000), 0)")
     ],
