@@ -6,8 +6,8 @@ from typing import Any
 
 import attrs
 
+from turnchart.machines.core.base_policy import UNDETERMINED
 from turnchart.machines.core.instance import instance_name
-from turnchart.machines.core.rules import Rulebook
 from turnchart.machines.core.times import zone_named
 from turnchart.machines.errors import ChartError
 from turnchart.runtime.engine.engine import Engine
@@ -17,9 +17,6 @@ from turnchart.runtime.judging.judge import Breach
 from turnchart.runtime.traces.expect import listed
 from turnchart.runtime.verification.runs import Move, Run
 from turnchart.runtime.verification.walks import shrink
-
-_LANGUAGE = "en"
-"""That of the command line's own words."""
 
 
 @attrs.frozen
@@ -59,8 +56,8 @@ def explain(breach: Breach, moves: list[Move], engine: Engine, checklist: Checkl
             f"“{breach}” broke once ({breach.seen}), and not when the same moves were made again. "
             "Does a chart or a property read the real clock, a random number or a global?"
         )
-    rules = Rulebook(outline.chart for outline in engine.registry)
-    sentence = rules.sentence(breach.rule, _LANGUAGE, engine.settings.policy, breach.chart)
+    # The report's other words are not in the subject's language either.
+    sentence = engine.registry.rules.sentence(breach.rule, UNDETERMINED, engine.settings.policy, breach.chart)
     header = {"title": breach.text[:1].upper() + breach.text[1:], "rules": [breach.rule] * bool(breach.rule)}
     trace = begin(moves[0]).trace(moves, header | {"properties": True}, expecting=False)
     return Violation(again[0], sentence, story, list(trace))

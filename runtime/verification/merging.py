@@ -14,7 +14,8 @@ from turnchart.machines.core.times import next_wall, on_day
 from turnchart.runtime.verification.plans import EVERYTHING, Plan
 from turnchart.runtime.verification.runs import Run
 from turnchart.runtime.verification.sketches import Field, Sketch
-from turnchart.runtime.verification.watched import DAY, MINUTE, Clock
+from turnchart.runtime.verification.uses import Clock
+from turnchart.runtime.verification.watched import DAY, MINUTE
 
 _REACH_DAYS = 8
 Change = tuple[float, Hashable]

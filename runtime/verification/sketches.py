@@ -20,7 +20,8 @@ from turnchart.runtime.engine.session import Session
 from turnchart.runtime.verification.plans import LAPSED, Plan
 from turnchart.runtime.verification.runs import Run
 from turnchart.runtime.verification.samples import PROFILE
-from turnchart.runtime.verification.watched import Clock, Use, Watched, watched
+from turnchart.runtime.verification.uses import Clock, Use
+from turnchart.runtime.verification.watched import Measured, Watched, watched
 from turnchart.store.records import Snapshot
 
 _names: Callable[[Any], Iterable[str]] = cache(attrs.fields_dict)
@@ -135,6 +136,9 @@ def _take(holder: Any, field: Field, fixed: list[Any], values: list[tuple[Field,
 
 
 def _taken(value: Any, field: Field, fixed: list[Any], values: list[tuple[Field, Any]]) -> Any:
+    if isinstance(value, Measured):
+        value.use.note_other()
+        value = value.plain
     kind = type(value)
     if isinstance(value, Watched):
         field.copied_from(value.use, value.offset)

@@ -1,97 +1,14 @@
-"""Times, days and counters that note what they are compared with.
-
-A search hands these to the charts and the properties in place of plain values. So it learns each field's own bounds,
-which a timed-automata checker reads from the model, and here only running the code can tell.
-"""
+"""Times, days and counters that note what they are compared with. A search hands them out in place of plain ones."""
 
 import operator
 from collections.abc import Callable
 from datetime import UTC, date, datetime, timedelta, tzinfo
 from typing import Any
 
+from turnchart.runtime.verification.uses import Use
+
 MINUTE, DAY = 60, 86400
-LEAST_TOP = 3
-"""A counter that only indexes a list is never seen to be used, so its first values are always told apart."""
-_MOST_BOUNDS = 8
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-
-
-class Clock:
-    """What ages are measured from, and whether a field has learnt anything."""
-
-    def __init__(self, zone: tzinfo) -> None:
-        self.zone, self.learning, self.learnt = zone, True, False
-        self.calendar = False
-        """Whether anything has asked for the time zone, as reading the hour or the day takes."""
-        self.set(_EPOCH)
-
-    def set(self, now: datetime) -> None:
-        self.seconds, self.day = now.timestamp(), now.astimezone(self.zone).toordinal()
-
-
-class Use:
-    """What the code has been seen to ask of one field."""
-
-    def __init__(self, clock: Clock) -> None:
-        self.clock = clock
-        self.ages: set[float] = set()
-        """In seconds: the ages at which an answer changes."""
-        self.days: set[tuple[int, int]] = set()
-        """The same in calendar days, each with the weekday on which it was asked."""
-        self.top = LEAST_TOP
-        """Of a counter: the value from which every answer is the same."""
-        self.other = False
-        """Whether it is also used in a way that bounds cannot describe."""
-        self._sources: set[tuple[Use, float]] = set()
-
-    def copied_from(self, source: "Use", offset: float) -> None:
-        """What is asked of this field is asked of the one that it was copied from."""
-        if (source, offset) not in self._sources and (source is not self or offset):
-            if len(self._sources) > _MOST_BOUNDS:
-                source.note_other()
-            else:
-                self._sources.add((source, offset))
-                self._pass_back()
-
-    def note_age(self, age: float) -> None:
-        self._note(self.ages, age, _MOST_BOUNDS)
-
-    def note_days(self, days: int, weekday: int) -> None:
-        self._note(self.days, (days, weekday if days > 1 else 0), 7 * _MOST_BOUNDS)
-
-    def note_top(self, top: float) -> None:
-        if top > self.top and self.clock.learning:
-            self.top = int(top)
-            self._changed()
-
-    def note_other(self) -> None:
-        if not self.other and self.clock.learning:
-            self.other = True
-            self._changed()
-
-    def _note(self, bounds: set[Any], bound: Any, most: int) -> None:
-        if self.clock.learning and bound not in bounds:
-            if len(bounds) < most:
-                bounds.add(bound)
-                self._changed()
-            else:
-                self.note_other()
-
-    def _changed(self) -> None:
-        self.clock.learnt = True
-        self._pass_back()
-
-    def _pass_back(self) -> None:
-        for source, offset in list(self._sources):
-            # A counter that goes down comes back from above its bound, and a time that is moved on has no last one.
-            if self.other or offset < 0 or (offset and (self.days or (self.ages and source is self))):
-                source.note_other()
-                continue
-            source.note_top(self.top - offset)
-            for age in list(self.ages):
-                source.note_age(age + offset)
-            for days in list(self.days):
-                source.note_days(*days)
 
 
 class Watched:
@@ -263,7 +180,7 @@ class Day(_Dated, date):
         self.use.note_days(int(age + self.offset), self.use.clock.day % 7)
 
 
-class _Measured(Watched):
+class Measured(Watched):
     """The time between a stored one and another, as a duration or as a number of some unit."""
 
     since: _Dated
@@ -285,7 +202,7 @@ class _Measured(Watched):
 
 
 @_noting(*_ARITHMETIC, *_operators("add", "sub"), "seconds", "__bool__")
-class Span(_Measured, timedelta):
+class Span(Measured, timedelta):
     @property
     def days(self) -> Any:
         return self.like(Days, self.plain.days, Day.unit)
@@ -295,12 +212,12 @@ class Span(_Measured, timedelta):
 
 
 @_noting(*_ARITHMETIC, *_operators("add", "sub"), "__bool__")
-class Days(_Measured, int):
+class Days(Measured, int):
     pass
 
 
 @_noting(*_ARITHMETIC, *_operators("add", "sub"), "__bool__", "__int__", "__round__")
-class Seconds(_Measured, float):
+class Seconds(Measured, float):
     pass
 
 

@@ -9,7 +9,8 @@ import pytest
 from commands import turnchart
 from variant_charts import ROOT, variant
 
-from turnchart.runtime.verification.watched import Clock, Use, watched
+from turnchart.runtime.verification.uses import Clock, Use
+from turnchart.runtime.verification.watched import watched
 
 DESK = ROOT / "tests" / "data" / "charts" / "desk.py"
 NOW = datetime(2026, 3, 4, 10, tzinfo=UTC)
@@ -125,6 +126,15 @@ def test_a_search_that_cannot_end_says_so_until_its_counter_is_capped(tmp_path):
     guard = "self.data.calls * 2 >= 0 and self.elapsed(self.data.called_at, timedelta(hours=3))"
     assert not verify(tmp_path, guard, "steps=600")["complete"]
     assert verify(tmp_path, guard, "steps=600, caps={'calls': 2}")["complete"]
+
+
+def test_a_chart_may_store_the_time_between_two_others(tmp_path):
+    stores = ("self.data.called_at = self.now", "self.data.gap = self.now - (self.data.called_at or self.now)")
+    changes = (
+        ("calls: int = 0", "calls: int = 0\n    gap: timedelta | None = None"),
+        (stores[0], "; ".join(stores[::-1])),
+    )
+    turnchart("verify", *variant(tmp_path, DESK, *REST, *changes), "--packs", "none", "--effort", "0.02")
 
 
 def test_the_report_does_not_depend_on_how_many_processes_share_the_work(tmp_path):
