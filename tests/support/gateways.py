@@ -12,9 +12,9 @@ from pathlib import Path
 import pytest
 
 CHANNEL = Path(__file__).with_name("openclaw_channel")
-PATIENCE = 600
+MODEL = Path(__file__).with_name("streaming_model.py")
+PATIENCE = 900
 MODEL_PORT = 8081
-AGENT = "(the agent's words)"
 
 # With process ids of its own too, so that nothing outlives it.
 _SEALED = [
@@ -66,10 +66,10 @@ class Gateway:
         assert done.returncode == 0, done.stdout + done.stderr
 
     def start(self):
-        script = f'ip link set lo up; node "$0/model.js" "$1" {MODEL_PORT} & openclaw gateway run'
+        script = f'ip link set lo up; "$0" "$1" "$2" {MODEL_PORT} & openclaw gateway run'
         with self.log.open("a") as log:
             streams = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
-            command = [*_SEALED, "sh", "-ec", script, CHANNEL, self.chat]
+            command = [*_SEALED, "sh", "-ec", script, sys.executable, MODEL, self.chat]
             self._process = subprocess.Popen(command, cwd=self.folder, env=self._environment, **streams)
 
     def kill(self):

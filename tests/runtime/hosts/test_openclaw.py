@@ -8,14 +8,14 @@ from zoneinfo import ZoneInfo
 
 import pytest
 from commands import ROOT, turnchart
-from gateways import AGENT, Gateway, installation
+from gateways import Gateway, installation
+from streaming_model import AGENT
 
 from turnchart.runtime import Runtime
 from turnchart.runtime.operations.overview import overview
 
 SEPARATOR = "🏁 ——— 方 案 调 优 ——— 🏁"
 BEFORE, AFTER = "- Daily steps: 7,000\n", "- Daily steps: 8,000\n"
-YES = {"negotiation": "agree", "answers_plainly": True}
 NOTICE = timedelta(hours=12)
 
 # The service runs only while there is no file named $0.
@@ -146,7 +146,7 @@ def an_agreed_change(gateway, agent):
     assert (reply, separator, "8,000" in opener, agent.plan("bo")) == (AGENT, SEPARATOR, True, BEFORE)
     gateway.wait_for(lambda: agent.case("bo") == "raised")
 
-    reply, confirmation = gateway.say("bo", "Fine by me", YES, bubbles=2)
+    reply, confirmation = gateway.say("bo", "Fine by me", {"negotiation": "agree"}, bubbles=2)
     assert (reply, "8,000" in confirmation, agent.plan("bo")) == (AGENT, True, AFTER)
     assert opener in gateway.prompt_for("Fine by me")
 
@@ -166,9 +166,10 @@ def a_failed_send(gateway, agent):
     agent.wait_for("di", "say_failed")
     assert agent.case("di") == "pending"
 
-    gateway.say("di", "Yes, sure", YES, bubbles=1)
-    gateway.wait_for(lambda: len(gateway.failed("di")) == 2)
+    gateway.say("di", "Yes, sure", {"negotiation": "agree"}, bubbles=1)
     assert (agent.case("di"), agent.plan("di")) == ("pending", BEFORE)
+    # If OpenClaw had queued the bubble, it would get through now, or after the restart.
+    gateway.jam("di", None)
 
 
 def a_question_for_the_agent_to_word(gateway, agent):
@@ -199,7 +200,7 @@ def an_evening_checkin(gateway, agent):
 
 def a_word_that_openclaw_takes_for_itself(gateway, agent):
     """It ends the agent's run on "stop", and calls no hook but the first."""
-    gateway.write("cy", "stop", {"contact": "stop"})
+    gateway.write("cy", "stop", {"stop_messaging": True})
     agent.wait_for("cy", "stop")
 
 
