@@ -24,7 +24,7 @@ export class Chats {
     if (JSON.stringify(address) !== JSON.stringify(this.addressOf(subject))) this.#change(subject, { address });
   }
 
-  /** What was sent lately. OpenClaw keeps it out of the history that the agent's model sees. */
+  /** What was sent lately. OpenClaw's `mirror` would not show it to the model, and breaks a run that is under way. */
   said(subject) {
     const said = this.#chats.get(nameOf(subject))?.said ?? [];
     return said.filter((each) => Date.now() - Date.parse(each.at) < REMEMBERED_MS);
@@ -33,12 +33,14 @@ export class Chats {
   /** Send one bubble, and throw unless the channel took it. */
   async send(subject, text, address = this.addressOf(subject)) {
     if (!address) throw new Error("the subject has never written, so no chat is known");
-    const { sessionKey, ...target } = address;
+    const { channel, accountId, to, threadId } = address;
     const result = await sendDurableMessageBatch({
-      ...target,
+      channel,
+      accountId,
+      to,
+      threadId,
       cfg: this.#config(),
       payloads: [{ text: withoutDirectives(text) }],
-      mirror: { sessionKey, text },
       // OpenClaw's queue would send a failed bubble at some later hour, when it may be stale, and tell nobody.
       skipQueue: true,
     });
