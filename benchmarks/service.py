@@ -2,8 +2,8 @@
 
 uv run --extra server benchmarks/service.py
 
-A turn is begun (prompt and tools), reported on, finished and confirmed. Rounds of the two kinds alternate. The server's
-time is its whole process's, as Linux counts it; the client's is left out.
+A turn is begun (prompt and tools), given a tool call, finished and confirmed: four requests. Rounds of the two kinds
+alternate. The server's time is its whole process's, as Linux counts it, and the client's is left out.
 """
 
 import re
@@ -13,31 +13,30 @@ import tempfile
 import time
 from pathlib import Path
 
-from measuring import CONVERSATION, MORNING, ZONE, open_runtime, print_machine
+from measuring import MORNING, ZONE, open_runtime, print_machine
 
 sys.path.append(str(Path(__file__).parents[1] / "tests/support"))
 from serving import Server
 
-ROUNDS, SUBJECTS = 7, 60
-TURNS = [(f"checkin_{event}", data) for event, data, _ in CONVERSATION]
-TURNS[1][1]["valence"] = "negative"
+ROUNDS, SUBJECTS = 5, 30
+TURNS = [("start", {}), ("mood", {"word": "有点累", "valence": "negative"}), ("share", {"text": "项目明天要交"})]
 
 
 def in_process(runtime, subject):
-    for tool, data in TURNS:
-        turn = runtime.turn(subject, id=tool, text="有点累")
+    for event, data in TURNS:
+        turn = runtime.turn(subject, id=event, text="有点累")
         assert turn.prompt and turn.tools
-        assert turn.call(tool, data).accepted and turn.tools
-        assert turn.finish()
+        assert turn.call(f"checkin_{event}", data).accepted and turn.tools
+        assert turn.finish() and turn.outgoing
         turn.delivered()
 
 
 def over_http(server, subject):
-    for tool, data in TURNS:
-        assert server.start(subject, tool, text="有点累")["tools"]
-        assert server.step(subject, tool, "calls", tool=tool, arguments=data)["accepted"]
-        assert server.step(subject, tool, "finish")["effects"]
-        server.step(subject, tool, "delivered")
+    for event, data in TURNS:
+        assert server.start(subject, event, text="有点累", reading="none")["tools"]
+        assert server.step(subject, event, "calls", tool=f"checkin_{event}", arguments=data)["accepted"]
+        assert server.step(subject, event, "finish")["outgoing"]
+        server.step(subject, event, "delivered")
 
 
 def milliseconds(cpu, converse, host, round):

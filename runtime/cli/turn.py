@@ -109,9 +109,7 @@ def report(options: Options, data: str, data_file: Path | None, **which: Any) ->
 @turn.command()
 @_in_a_turn
 @click.option("--brief", is_flag=True, help="With --json, add how a model with no tools should write its reply.")
-@click.option(
-    "--bring-up/--no-bring-up", default=True, help="Off if no model has understood the message."
-)
+@click.option("--no-bring-up", "bring_up", flag_value=False, default=True, help="If no model understood the message.")
 @common
 def finish(options: Options, brief: bool, bring_up: bool, **which: Any) -> None:
     """Bring up what is pending, and print all of the turn's effects."""

@@ -8,15 +8,14 @@ from turnchart.runtime.connector import Connector
 
 _HERE = "turnchart.runtime.companion"
 _SKILL = """\
-Before you send anything that you worded yourself, check it, and reword what it finds. Never mention files or experts.
+Before you send anything that you worded yourself, write it to the file, check it, and reword what it finds. Never
+mention files or experts.
 
 ```sh
-turnchart wording --json <<'END_OF_USER_TEXT'
-your draft
-END_OF_USER_TEXT
+turnchart wording --file turnchart-input.txt --json
 ```
 
-Once, to let the agent speak first:
+Once, to let the agent speak first, unless USER.md says that they do not want that (turnchart does not read it):
 
 ```sh
 turnchart send outreach enroll --subject ${subject}

@@ -42,6 +42,8 @@ class NewTurn(Step):
     """What the user wrote. It is not stored."""
     tools: Shape = "plain"
     """The shape of `tools` in the answer."""
+    reading: Literal["short", "full", "none"] = "short"
+    """`full` also asks for optional fields and the model's judgement. A model with tools needs none."""
 
 
 class ToolCall(Step):

@@ -26,7 +26,9 @@ def add_routes(app: FastAPI, service: Service) -> None:
 
         def start() -> dict[str, Any]:
             turn = service.turns.start(subject, body.id, service.moment(body.at), body.text)
-            reading = None if body.text is None else turn.reading.to_dict()
+            reading = None
+            if body.text is not None and body.reading != "none":
+                reading = (turn.full_reading if body.reading == "full" else turn.reading).to_dict()
             return views.started(turn) | {"tools": views.tools(turn, body.tools), "reading": reading}
 
         return await service.answer(subject, start)

@@ -83,4 +83,6 @@ def file_a_change(workspace):
     workspace.mkdir(parents=True)
     (workspace / "PLAN.md").write_text("- Daily steps: 7,000\n")
     marker = "<!-- intervention kind=plan-change at=2026-03-03T09:00+08:00 -->\n"
-    (workspace / "STEPS-INTERVENTION.md").write_text(marker + "## Summary\nEasy now.\n## Changes\n- Daily steps: 7,000 -> 8,000\n")
+    (workspace / "STEPS-INTERVENTION.md").write_text(
+        marker + "## Summary\nEasy now.\n## Changes\n- Daily steps: 7,000 -> 8,000\n"
+    )

@@ -4,6 +4,7 @@ import asyncio
 import json
 import shutil
 
+import answering
 import pytest
 from chatting import HEADING, SEPARATOR
 from commands import COMMAND, turnchart
@@ -137,3 +138,21 @@ def test_an_unpinned_server_keeps_subjects_turns_apart():
 
     with Runtime.open(":memory:") as runtime:
         asyncio.run(main(runtime))
+
+
+def test_a_reading_through_the_command_line(folder):
+    shutil.copytree(SAMPLE, folder / "mei", ignore=shutil.ignore_patterns(ASK))
+
+    def step(name, id, *more):
+        return turnchart("turn", name, *more, "--subject", "mei", "--id", id, "--json").json
+
+    step("start", 1, "--text", "嗯")
+    assert "not valid JSON" in step("report", 1, "--data", "Sure!")["results"][0]["error"]
+    assert step("finish", 1, "--no-bring-up")["outgoing"] == []
+    step("start", 2)
+    assert "another message follows" in step("finish", 2, "--brief")["brief"]
+    step("delivered", 2)
+    schema = step("start", 3, "--text", "好的", "--reading")["reading"]["schema"]
+    step("report", 3, "--data", json.dumps(answering.answer(schema, negotiation="agree")))
+    assert (folder / "mei/PLAN.md").read_text() == NEW_PLAN
+    assert "missing.txt" in turnchart("turn", "start", "--subject", "mei", "--text-file", "missing.txt", code=2).err

@@ -1,14 +1,19 @@
 """The manual's and the skill's own commands, run as written in an empty folder."""
 
+import asyncio
 import json
 import os
 import re
+import shlex
+import socket
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from chatting import SEPARATOR
 from commands import ROOT, turnchart
+from mcp import Client, StdioServerParameters
 
 ENVIRONMENT = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
 
@@ -30,15 +35,60 @@ def run(language, code):
     return done.stdout
 
 
-def test_the_integration_guide(tmp_path):
-    printed = []
-    for language, code in blocks((ROOT / "docs/integration.md").read_text("utf-8")):
-        if language in ("sh", "python"):
-            printed.append(run(language, code))
-        elif language == "text":
-            assert printed[-1] == code
+def section(title):
+    guide = (ROOT / "docs/integration.md").read_text("utf-8")
+    return blocks(guide.partition(f"\n## {title}\n")[2].partition("\n\n## ")[0])
+
+
+def through_mcp(settings):
+    server = json.loads(settings.replace("/path/to", Path.cwd().as_posix()))["mcpServers"]["turnchart"]
+    server |= {"env": ENVIRONMENT | server["env"], "cwd": Path.cwd().parent}
+
+    async def main():
+        said = []
+        async with Client(StdioServerParameters(**server)) as client:
+            for tools in ([], ["negotiation_agree"]):
+                turn = {"turn_id": (await client.call_tool("turn_start")).structured_content["turn_id"]}
+                said += [await client.call_tool(tool, turn) for tool in (*tools, "turn_finish", "turn_delivered")]
+        return str(said)
+
+    return asyncio.run(main())
+
+
+@pytest.mark.parametrize("route", ["The HTTP service", "A turn in Python", "MCP", "A skill"])
+def test_each_route_of_the_integration_guide_leads_to_an_agreed_change(route, tmp_path):
+    (setting_up,) = section("From an empty folder")
+    assert "Next message" in run(*setting_up)
+    ((language, code),) = section(route)
+    if language == "json":
+        printed = through_mcp(code)
+    else:
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            code = code.replace("8765", str(free.getsockname()[1]))
+        # So that a failure leaves no server behind.
+        printed = run(language, "trap 'kill $! 2>/dev/null || :' EXIT\n" * ("serve" in code) + code)
+    assert SEPARATOR in printed and "8,000" in printed
     assert (tmp_path / "agents/mei/PLAN.md").read_text() == "- Daily steps: 8,000\n"
-    assert printed[2].rstrip().endswith("?")
+
+
+def test_the_guides_opt_outs_keep_the_agent_quiet():
+    guide = (ROOT / "docs/integration.md").read_text("utf-8")
+    mood, review, never, zone = re.findall(r"(?m)^\| [^|`]+ \| `((?:checkin|weekly_review|outreach) .+)` \|$", guide)
+    monday = ("--at", "2026-03-02T10:00Z", "--timezone", "Asia/Shanghai")
+
+    def next_message(subject, *wishes):
+        for wish in (*wishes, "outreach enroll"):
+            assert turnchart("send", *shlex.split(wish), "--subject", subject, "--json", *monday).json["accepted"]
+        return turnchart("why", subject, "--json", *monday).json["next_at"]
+
+    assert next_message("a", zone) == "2026-03-02T21:30:00+00:00"
+    assert next_message("b", mood, review) is None
+    assert next_message("c", never) is None
+
+
+def test_the_guides_example_of_play_saves_a_trace_that_replays():
+    (example,) = section("Trying a chart by hand")
+    assert "follow_negative" in run(*example)
 
 
 def test_the_delivery_page():
@@ -49,12 +99,14 @@ def test_the_delivery_page():
 def test_the_skills_commands_pass_a_users_text_as_text(tmp_path):
     turnchart("init", "--skill", "--subject", "mei lin")
     skill = (tmp_path / "skills/turnchart/SKILL.md").read_text("utf-8")
-    assert re.match(r"---\nname: turnchart\ndescription: [^\n:]+\n---\n", skill)
+    assert re.match(r"---\nname: turnchart\ndescription: [^\n:]{1,159}\n---\n", skill)
     start, call, finish, delivered, tick, wording, enroll = (code for _, code in blocks(skill))
     words = "it's $HOME and `pwd`"
-    turn = json.loads(run("sh", start.replace("the user's message", words)))["id"]
-    call = call.replace("TOOL", "outreach_clue").replace('"field": "value"', f'"kind": "event", "text": "{words}"')
-    for code in (call, finish, wording, delivered, enroll):
+    assert not any(re.search("[<>|]", code) for _, code in blocks(skill)), "a host's allowlist would ask about each"
+    (tmp_path / "turnchart-input.txt").write_text(words)
+    turn = json.loads(run("sh", start))["id"]
+    (tmp_path / "turnchart-input.txt").write_text(json.dumps({"kind": "event", "text": words}), "utf-16")
+    for code in (call.replace("TOOL", "outreach_clue"), finish, wording, delivered, enroll):
         run("sh", code.replace("TURN_ID", turn))
     assert run("sh", tick) == "NO_REPLY\n"
     assert words in turnchart("trace", "export", "mei lin").out
