@@ -85,10 +85,10 @@ class Gateway:
         message = {"id": id, "sender": sender, "text": text, "timestamp": time.time() * 1000, **more}
         self._save(self.chat / "inbox" / id, message)
 
-    def say(self, sender, text, reading=None, *, bubbles):
+    def say(self, sender, text, reading=None, *, bubbles, **more):
         """Write, and return that many new bubbles."""
         before = len(self.sent(sender))
-        self.write(sender, text, reading)
+        self.write(sender, text, reading, **more)
         self.wait_for(lambda: len(self.sent(sender)) >= before + bubbles)
         return self.sent(sender)[before:]
 

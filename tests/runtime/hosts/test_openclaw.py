@@ -132,7 +132,8 @@ def first_contact(gateway, agent):
     gateway.write("amy", "Evening, all", group="club")
     gateway.wait_for(lambda: gateway.sent("club"))
 
-    assert gateway.say("amy", "Hello there", bubbles=1) == [AGENT]
+    # Written an hour ago, since the evening leaves alone someone who has just written.
+    assert gateway.say("amy", "Hello there", bubbles=1, timestamp=(time.time() - 3600) * 1000) == [AGENT]
     assert "Write in English" in gateway.prompt_for("Hello there")
     assert sorted(agent.events("testchat-amy")) == ["enroll", "message"]
     gateway.jam("amy", "")
