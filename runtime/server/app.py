@@ -52,10 +52,18 @@ def application(service: Service, token: str, metrics: Prometheus) -> FastAPI:
     for module in (turns, subjects, outbox):
         module.add_routes(app, service)
     _add_own_routes(app, service, metrics)
-    document = app.openapi()
+    _complete(app.openapi())
+    return app
+
+
+def _complete(document: dict[str, Any]) -> None:
+    """Add what the gate does, which FastAPI cannot see: it asks for the token, and takes no body as an empty one."""
     document["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
     document["security"] = [{"token": []}]
-    return app
+    for operation in (each for path in document["paths"].values() for each in path.values()):
+        if body := operation.get("requestBody"):
+            name = body["content"]["application/json"]["schema"]["$ref"].rpartition("/")[2]
+            body["required"] = "required" in document["components"]["schemas"][name]
 
 
 def _add_own_routes(app: FastAPI, service: Service, metrics: Prometheus) -> None:
@@ -101,9 +109,12 @@ async def _as_json(request: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
         return json_response({"error": "; ".join(map(_fault, error.errors()[:5]))}, 400)
     if isinstance(error, HTTPException):
-        no_route = error.status_code in (404, 405) and error.detail in ("Not Found", "Method Not Allowed")
+        no_route = error.detail in ("Not Found", "Method Not Allowed")
         message = f"no route takes {request.method} at this path: see /openapi.json" if no_route else error.detail
-        return json_response({"error": message}, error.status_code, dict(error.headers or {}))
+        # Starlette's own header names the methods of the first route alone.
+        routes = (each for each in request.app.routes if each.path_regex.match(request.scope["path"]))
+        allowed = {"Allow": ", ".join(sorted(method for each in routes for method in each.methods))}
+        return json_response({"error": message}, error.status_code, allowed if error.status_code == 405 else None)
     if not isinstance(error, TurnchartError | OSError):
         return json_response({"error": f"an unexpected {type(error).__name__}; the service's log has more"}, 500)
     status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 500)

@@ -19,7 +19,7 @@ def test_every_answer_fits_the_document_and_none_is_a_server_error(tmp_path):
         server.start("mei", "1", text="hello")
         command = [sys.executable, "-m", "schemathesis.cli", "run", f"{server.url}/openapi.json", "--seed", "1"]
         command += ["--header", f"Authorization: Bearer {TOKEN}", "--checks", "all", "--exclude-checks", NOT_CHECKED]
-        command += ["--phases", "fuzzing", "--max-examples", "12", "--generation-database", "none"]
+        command += ["--max-examples", "8", "--generation-database", "none"]
         command += ["--suppress-health-check", "all", "--request-timeout", "120", "--no-shrink", "--no-color"]
 
         def fuzz(*more):
@@ -30,6 +30,6 @@ def test_every_answer_fits_the_document_and_none_is_a_server_error(tmp_path):
         names = {"subject": "mei", "turn": "1", "machine": "checkin", "delivery": delivery}
         settings = tmp_path / "schemathesis.toml"
         settings.write_text("[parameters]\n" + "".join(f'"path.{name}" = "{each}"\n' for name, each in names.items()))
-        fuzz("--exclude-method", "DELETE", "--exclude-path", "/v1/clock")
+        fuzz("--phases", "coverage,fuzzing", "--exclude-method", "DELETE", "--exclude-path", "/v1/clock")
         settings.unlink()
-        fuzz()
+        fuzz("--phases", "fuzzing")
