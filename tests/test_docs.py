@@ -7,7 +7,7 @@ import sys
 
 import click
 import pytest
-from commands import COMMAND, ROOT
+from commands import COMMAND, ROOT, turnchart
 from endpoint import serving
 from frozen import commands
 
@@ -19,7 +19,7 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text("utf-8"), re.DOTALL | re.MULTILINE)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/api.md", "docs/charts.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/api.md", "docs/charts.md", "docs/packs.md"])
 def test_its_python_examples_run(page, tmp_path, monkeypatch):
     examples = blocks(page, "python")
     assert examples
@@ -34,6 +34,20 @@ def test_the_shell_examples_of_the_command_line_run(tmp_path):
     done = subprocess.run(["bash", "-c", prelude + script], cwd=tmp_path, capture_output=True)
     assert done.returncode == 0, done.stderr.decode()
     assert b"say:follow_negative" in done.stdout
+
+
+@pytest.mark.parametrize("reader", ["Engineer", "Designer", "QA"])
+def test_a_tutorial_prints_what_it_shows(reader, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    sections = (ROOT / "docs/tutorials.md").read_text("utf-8").split("\n## ")
+    (tutorial,) = [section for section in sections if section.startswith(f"{reader}:")]
+    for name, text in re.findall(r"(?s) as `(\S+)`:\n\n```\w+\n(.*?)```", tutorial):
+        (tmp_path / name).write_text(text, "utf-8")
+    steps = re.findall(r"(?m)^\$ turnchart (.*)\n((?:[^$`].*\n)*)", tutorial)
+    assert steps
+    for command, shown in steps:
+        printed = turnchart(*shlex.split(command, comments=True), code=int(command.endswith("# exits 1"))).out
+        assert [line for line in shown.splitlines() if line not in printed] == [], printed
 
 
 def test_the_policy_example_is_a_policy(tmp_path):
@@ -56,5 +70,9 @@ def test_every_command_and_flag_is_in_the_manual():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_its_links_lead_somewhere(page):
-    links = re.findall(r"\]\((?!https?:)([^)#]+)[^)]*\)", page.read_text("utf-8"))
-    assert [link for link in links if not (page.parent / link).exists()] == []
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8"))
+            assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
