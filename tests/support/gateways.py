@@ -66,7 +66,9 @@ class Gateway:
         assert done.returncode == 0, done.stdout + done.stderr
 
     def start(self):
-        script = f'ip link set lo up; "$0" "$1" "$2" {MODEL_PORT} & openclaw gateway run'
+        # On a busy machine OpenClaw can miss a five-second limit of its own, and give up starting.
+        tries = "for try in 1 2 3 4; do openclaw gateway run || true; done"
+        script = f'ip link set lo up; "$0" "$1" "$2" {MODEL_PORT} & {tries}'
         with self.log.open("a") as log:
             streams = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
             command = [*_SEALED, "sh", "-ec", script, sys.executable, MODEL, self.chat]

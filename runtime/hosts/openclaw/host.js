@@ -101,8 +101,9 @@ export class Host {
       try {
         await allOf(this.#backlog.waiting.map((subject) => this.#backlog.flush(subject)));
         await allOf(this.#reader.catchUp());
-        const isBehind = performance.now() < caughtUp || this.#backlog.waiting.length || this.#reader.isBehind;
-        if (!isBehind) await this.#tick();
+        // Timers that have stood still also wait for the messages that are being read: many may be overdue.
+        const isBehind = this.#ticking ? this.#reader.isBehind : this.#backlog.unread.length;
+        if (performance.now() >= caughtUp && !this.#backlog.waiting.length && !isBehind) await this.#tick();
         complaint = undefined;
       } catch (error) {
         this.#ticking = false;

@@ -60,7 +60,8 @@ export class Reader {
       const { reading } = await this.#backlog.post(subject, path, { ...body, text });
       const answer = await this.#ask(reading);
       const report = pathOf("subjects", subject, "turns", body.id, "report");
-      const { results } = answer ? await this.#backlog.post(subject, report, { answer }) : {};
+      // As of the same moment, or a timer could change the questions before they are answered.
+      const { results } = answer ? await this.#backlog.post(subject, report, { answer, at: body.at }) : {};
       const unread = results?.find((each) => each.error && each.event === "unread");
       if (unread) this.#log.warn("a message stays unread, since the model's answer was malformed or unsure");
       understood = Boolean(results) && !unread;

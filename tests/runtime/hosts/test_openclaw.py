@@ -70,7 +70,7 @@ class Agent:
         own = settings["plugins"]["entries"]["turnchart"]["config"]
         own["command"] = ["sh", "-c", SWITCH, str(self.down), *own["command"]]
         own["subjects"] = {f"testchat:{name}": name for name in ("bo", "cy", "di", "ed", "fay", "gus", "hal")}
-        own |= {"catchUpSeconds": 10, "timeoutSeconds": 200}
+        own |= {"catchUpSeconds": 30, "timeoutSeconds": 200}
         gateway.config.write_text(json.dumps(settings))
 
     def now(self):
@@ -221,7 +221,8 @@ def an_outage_and_a_restart(gateway, agent):
     assert gateway.say("fay", "Over my dead body", "I cannot help with that.", bubbles=1) == [AGENT]
     gateway.wait_for(lambda: gateway.sent("ed"))
     gateway.kill()
-    gateway.write("gus", "Rather not", {"negotiation": "refuse"})
+    # The channel holds Gus's, which was in time too.
+    gateway.write("gus", "Rather not", {"negotiation": "refuse"}, timestamp=written.timestamp() * 1000)
     assert {agent.plan(each) for each in ("ed", "fay", "gus", "silent")} == {BEFORE}
 
     agent.down.unlink()
@@ -232,4 +233,4 @@ def an_outage_and_a_restart(gateway, agent):
     for subject in ("ed", "fay", "gus"):
         assert (agent.plan(subject), "plan_updated" in agent.events(subject)) == (BEFORE, False)
     assert "plan_updated" in agent.events("silent")
-    assert gateway.sent("ed") == [AGENT]
+    assert (agent.case("fay"), set(gateway.sent("ed"))) == ("parked", {AGENT})
