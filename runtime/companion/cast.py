@@ -44,12 +44,18 @@ class CompanionCast(Cast):
     def opening(self, random: Random) -> Iterator[Move]:
         if self.engine.registry.has(Outreach) and random.random() < 0.7:
             yield {"move": "host", "machine": Outreach.machine, "event": "enroll"}
-        if self._active:
+
+    def stirring(self, random: Random, runtime: BaseRuntime) -> Iterator[Move]:
+        with runtime.view(SUBJECT) as view:
+            cases = view.peers(Negotiation.machine, ["pending", "raised", "negotiating"]) if self._active else None
+        if cases == [] and random.random() < 0.5:
             yield {"move": "expert", "does": "file", "value": _new_value(random)}
+        elif cases and random.random() < 0.1:
+            yield {"move": "expert", "does": "edit", "value": _new_value(random)}
 
     def meanings(self, random: Random, runtime: BaseRuntime) -> list[Meaning]:
         counter = (COUNTER, {"changes": {FIELD: str(_new_value(random))}})
-        stances = [*[(AGREE, {})] * 5, *[(REFUSE, {})] * 3, (HESITATE, {}), counter, *[(NO_STANCE, {})] * 5]
+        stances = [*[(AGREE, {})] * 6, *[(REFUSE, {})] * 4, *[(HESITATE, {})] * 2, counter, *[(NO_STANCE, {})] * 8]
         others: list[Meaning] = [("checkin_mood", {"word": "tired", "valence": "negative"})]
         return [*stances, *others, ("negotiation_observe", {"clear": True})] if self._active else others
 

@@ -26,6 +26,10 @@ class Cast:
     def opening(self, random: Random) -> Iterator[Move]:
         return iter(())
 
+    def stirring(self, random: Random, runtime: BaseRuntime) -> Iterator[Move]:
+        """Before each episode: moves that keep something at stake."""
+        return iter(())
+
     def meanings(self, random: Random, runtime: BaseRuntime) -> list[Meaning]:
         """What the user's next message might be. A likelier one is listed more often."""
         return []

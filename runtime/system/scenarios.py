@@ -132,11 +132,13 @@ def _made_up(stage: Stage, random: Random) -> Iterator[Move]:
         return random.random() < faulty
 
     def fate() -> Move:
-        return {"fate": random.choice(FATES[1:])} if fault() else {}
+        return {"fate": random.choice((*FATES[1:], "lost"))} if fault() else {}
 
     for cast in stage.casts:
         yield from cast.opening(random)
     for _ in range(EPISODES):
+        for cast in stage.casts:
+            yield from cast.stirring(random, stage.runtime)
         dice = random.random()
         if random.random() < talkative:
             meanings = [each for cast in stage.casts for each in cast.meanings(random, stage.runtime)]
@@ -148,9 +150,9 @@ def _made_up(stage: Stage, random: Random) -> Iterator[Move]:
             yield from steps[:cut]
             put_off += steps[cut:] if random.random() < 0.8 else []
             put_off += [{"move": "reply", "message": steps[0]["message"]}] if fault() else []
-        elif dice < 0.4:
+        elif dice < 0.55:
             yield {"move": "wait", "time": random.choice(_WAITS)} | ({"down": True} if fault() else fate())
-        elif dice < 0.86 and (others := [each for cast in stage.casts for each in cast.moves(random)]):
+        elif dice < 0.88 and (others := [each for cast in stage.casts for each in cast.moves(random)]):
             yield random.choice(others)
         elif random.random() < 0.1:
             yield {"move": "wrong_clock", "ahead": "365d"}
@@ -168,7 +170,7 @@ def _made_up(stage: Stage, random: Random) -> Iterator[Move]:
 def _turn(number: int, meanings: list[tuple[str, dict[str, Any]]], random: Random, faulty: float) -> list[Move]:
     """The model reports nothing, or one thing, or twice, or something else as well, before or after `finish`."""
     write, *_, reply = whole_turn(number)
-    calls = random.choices((1, 0, 2), (1, faulty + 0.15, faulty))[0]
+    calls = random.choices((1, 0, 2), (1, faulty, faulty / 2))[0]
     reports = [whole_turn(number, *each)[1] for each in meanings[:calls]]
     if reports and random.random() < faulty:
         reports = random.choice(
@@ -178,4 +180,4 @@ def _turn(number: int, meanings: list[tuple[str, dict[str, Any]]], random: Rando
                 [reports[0] | {"careless": True}],
             ]
         )
-    return [write | ({"late": True} if random.random() < faulty / 2 else {}), *reports, reply]
+    return [write | ({"late": True} if random.random() < faulty * 0.7 else {}), *reports, reply]

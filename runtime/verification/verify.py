@@ -1,9 +1,6 @@
 """Each chart alone, then all of them together, then for a deep check random walks."""
 
 import gc
-import multiprocessing
-import signal
-import threading
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -18,6 +15,7 @@ from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.judging.checklist import Checklist, actions_of
 from turnchart.runtime.judging.judge import Breach
 from turnchart.runtime.traces.coverage import Coverage
+from turnchart.runtime.verification.cores import shared
 from turnchart.runtime.verification.explain import Violation, explain
 from turnchart.runtime.verification.plans import Plan, plans_for, plans_together
 from turnchart.runtime.verification.runs import Move, Run
@@ -125,7 +123,7 @@ def verify(
     plans = [*(plan for outline in outlines for plan in plans_for(outline, engine)), *plans_together(engine)]
     report, checklist, work, total = Report(), Checklist(engine.registry), _Work(engine, plans, bounds), _Findings()
     shortest: dict[Breach, tuple[list[_SentMove], int]] = {}
-    with _shared(work) as results:
+    with shared(work.do, work.size, bounds.jobs) as results:
         for number in range(work.size):
             if number < len(plans):
                 progress(f"search {number + 1} of {len(plans)}: {plans[number].chart}, {plans[number].search.name}")
@@ -198,27 +196,3 @@ def _few_collections() -> Iterator[None]:
         yield
     finally:
         gc.set_threshold(*usual)
-
-
-_inherited: list[_Work] = []
-
-
-@contextmanager
-def _shared(work: _Work) -> Iterator[Iterator[_Findings]]:
-    """The findings in order. Only a forked process has the same charts, and forking beside threads is not safe."""
-    jobs = min(work.bounds.jobs, work.size)
-    if jobs < 2 or multiprocessing.get_all_start_methods() == ["spawn"] or threading.active_count() > 1:
-        yield map(work.do, range(work.size))
-        return
-    with multiprocessing.get_context("fork").Pool(jobs, _inherit, [work]) as pool:
-        yield pool.imap(_do_inherited, range(work.size))
-
-
-def _inherit(work: _Work) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    _inherited.append(work)
-
-
-def _do_inherited(number: int) -> _Findings:
-    return _inherited[0].do(number)
