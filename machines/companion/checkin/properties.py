@@ -121,7 +121,7 @@ class CheckInProperties(Properties):
 
     @always("C7", "muting and pauses bind the reminder and follow-ups too", on="outreach.say")
     def outreach_respects_it(self, seen: Seen) -> bool:
-        return not self._unwelcome(seen)
+        return not (seen.speaks_first and self._unwelcome(seen))
 
     @always("C7", "unmuting is taken just when check-ins are muted or paused", on=["unmute", "!unmute"])
     def unmutes(self, seen: Seen) -> bool:

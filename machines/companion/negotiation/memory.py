@@ -40,6 +40,8 @@ class Memory(Properties):
     """The terms in the last message that put them."""
     said_others: bool = False
     """Whether different ones were put before."""
+    queued: bool = False
+    """Whether they last went to the outbox, and not into a reply."""
     counter_lost: bool = False
     """Whether the message that repeated the user's counter-offer failed."""
     unread: int = 0
@@ -84,6 +86,10 @@ class Memory(Properties):
             self.distress_at = seen.at
         if seen.name in ("stop", "resume"):
             self.stopped = seen.name == "stop"
+
+    def _answer_stands_in(self) -> bool:
+        """Whether the user's answer makes up for a missing receipt."""
+        return self.told and not (self.queued or self.said_others)
 
     def _is_held(self, seen: Seen) -> bool:
         return seen.crisis or self.stopped or not passed(self.distress_at, seen.policy.distress_hold, seen)
@@ -131,7 +137,7 @@ class Memory(Properties):
         self.told = self.heard if lost else self.told or any(each.receipt for each in seen.says)
         if name in WORDS or name in ("answer", "delivered"):
             confirmed = name == "delivered" and "untold" not in seen.states
-            self.heard = self.heard or (self.told and not self.said_others) or confirmed
+            self.heard = self.heard or self._answer_stands_in() or confirmed
             self.told, self.separator_arrived, self.parked_at = self.told or self.heard, True, None
         if "say:follow_up" in seen.labels and name == "no_stance":
             self.silent_at = seen.at
@@ -176,6 +182,7 @@ class Memory(Properties):
         name = seen.name
         puts = any(each.receipt for each in seen.says)
         self.counter_lost = bool(self.countered) and (name == "say_failed" or self.counter_lost) and not puts
+        self.queued = seen.speaks_first if puts else self.queued and name != "say_handed_over"
         self.unread = max(0, self.unread + (name == "unread") - (name == "no_stance" and seen.earlier))
         if puts or (name == "open" and seen.event.resume) or (name == "delivered" and seen.event.changes):
             terms = tuple(self._terms().items())

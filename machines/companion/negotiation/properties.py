@@ -27,7 +27,7 @@ class NegotiationProperties(Memory):
     def applies_what_was_shown(self, seen: Seen) -> bool:
         if self.question or not (seen.name == "agree" or self._defaults(seen)):
             return True
-        stands_in = seen.name == "agree" and self.told and not self.said_others
+        stands_in = seen.name == "agree" and self._answer_stands_in()
         return (self.heard or stands_in) and dict(self.said or ()) == self._terms()
 
     @always("N4", "never by default after a message that nobody read", on=SILENCES)
@@ -93,7 +93,7 @@ class NegotiationProperties(Memory):
     @always("N6", "each answer gets a tip, then one question or the wrap-up", on="answer")
     def one_question_at_a_time(self, seen: Seen) -> bool:
         said = [each.intent for each in seen.says]
-        if seen.crisis or not self.told:
+        if self._is_held(seen) or not (self.heard or self._answer_stands_in()):
             return self.question and not said
         return self.question and said in (["tip", "ask"], ["tip", "wrap_up"])
 

@@ -160,6 +160,8 @@ class OutreachProperties(Properties):
             return True
         if seen.name == "heartbeat_missed" and seen.today.weekday() == policy.review_weekday:
             return True
+        if seen.name == "review_missed" and (seen.local + policy.retry_every).date() != seen.today:
+            return True
         soon = due - seen.at <= policy.retry_every
         if seen.event.rule == "G3":
             return soon
