@@ -25,6 +25,7 @@ _AGREES = yes_or_no(
     'such as "Lovely day!", "I passed my exam!", "I made a good curry", "Maybe", or "What about less?"',
     check=True,
 )
+_REGRETS = yes_or_no("dislikes_plan", "true only if the user objects to a change made to their plan", check=True)
 _NEEDS = {
     "agree": {_OBJECTS.name: [NO], _AGREES.name: [YES]},
     "no_stance": {_OBJECTS.name: [NO], _AGREES.name: [NO]},
@@ -40,7 +41,7 @@ class CompanionModel(ModelPart):
     def questions(self, offer: Offer, asked: list[ClosedQuestion], full: bool) -> list[ClosedQuestion]:
         if not offer.subject.registry.has(Negotiation):
             return asked
-        revised: list[ClosedQuestion] = []
+        revised: list[ClosedQuestion] = [_REGRETS]
         # In the middle of a talk, a small model takes any "no" for a dislike of check-ins or reviews.
         talking = offer.subject.talking() and not full
         elsewhere = tuple(f"{each}_" for each in ([MACHINE, "checkin", "weekly_review"] if talking else [MACHINE]))
@@ -53,6 +54,12 @@ class CompanionModel(ModelPart):
             else:
                 revised.append(question)
         return revised
+
+    def advice(self, subject: Subject) -> Iterator[str]:
+        for case in subject.peers(MACHINE, ["negotiating"]) if subject.registry.has(Negotiation) else ():
+            yield "The user has doubts about a suggestion of yours. Do not argue for it: the choice is theirs."
+            if case.data.summary:
+                yield f"If they ask why, give this reason as your own, without quoting it: {quoted(case.data.summary)}"
 
     def faults(self, subject: Subject, draft: str, intent: str | None) -> Iterator[str]:
         if not in_crisis(subject):
@@ -83,6 +90,8 @@ def _for_case(choice: Choice, case: Instance) -> Choice:
         pair = closed_object({"key": {"type": "string", "enum": list(case.data.terms)}, "value": {"type": "string"}})
         changes = {"type": "array", "items": pair}
         return attrs.evolve(choice, fields={**choice.fields, "changes": changes}) if case.data.terms else choice
+    if case.data.in_force and choice.name in ("refuse", "hesitate"):
+        return attrs.evolve(choice, needs={_REGRETS.name: [YES]})
     if choice.name in _NEEDS:
         return attrs.evolve(choice, needs=_NEEDS[choice.name], commits=True)
     return choice
@@ -96,4 +105,5 @@ def _undoing(offer: Offer, question: ClosedQuestion) -> Iterator[Choice]:
     in_force = [each for each in earlier(offer.subject, steering.focus if steering else None) if each.data.in_force]
     for number, case in enumerate(in_force, 1):
         meaning = f"The user objects to an earlier change of their plan, or wants it undone: {quoted(case.data.terms)}"
-        yield Choice(f"undo_change_{number}", meaning, f"{MACHINE}_refuse", given={"key": case.key})
+        needs = {_REGRETS.name: [YES]}
+        yield Choice(f"undo_change_{number}", meaning, f"{MACHINE}_refuse", given={"key": case.key}, needs=needs)

@@ -2,8 +2,9 @@
 
 _IMPLIED = {
     "agree": {"agrees_to_suggestion": True},
-    "refuse": {"objection": True},
-    "hesitate": {"objection": True},
+    "refuse": {"objection": True, "dislikes_plan": True},
+    "hesitate": {"objection": True, "dislikes_plan": True},
+    "undo_change_1": {"dislikes_plan": True},
     "counter": {"objection": True},
 }
 

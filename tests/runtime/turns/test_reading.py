@@ -144,6 +144,7 @@ def test_a_choice_carries_its_fields(chat):
 def test_an_earlier_change_can_be_undone(chat, case):
     report(chat, negotiation="agree")
     case.send("plan_updated", {"previous": {"steps a": "7000"}})
+    assert taken(report(chat, request="undo_change_1", dislikes_plan=False)[1]) == []
     _, results = report(chat, request="undo_change_1")
     assert [(each.key, each.event) for each in results] == [("a", "refuse")]
 
