@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from commands import turnchart
+from commands import ROOT, turnchart
 
 SETUP = [
     {"trace": 1, "policy": {"locale": "en"}},
@@ -96,6 +96,13 @@ def test_a_bad_step_is_named_with_its_line(model, step, error):
     save([*SETUP, step, {"user": "bye", "means": []}])
     said = turnchart("eval", "talk.jsonl", "--model", "m", code=2).err
     assert "talk.jsonl:4: " in said and error in said
+
+
+def test_a_real_models_recorded_answers_still_fit_the_prompts():
+    """If they do not, docs/models.md has the command that records them again."""
+    folder = ROOT / "tests/data/readings"
+    report = turnchart("eval", str(folder), "--answers", str(folder / "answers.jsonl"), "--json").json
+    assert report["right"] == report["answered"] > 0
 
 
 def test_chat_holds_a_check_in(model):
