@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import Any, get_args
 
@@ -24,6 +25,10 @@ UNCONFIRMED = "handed over, and not confirmed"
 
 class NoSuchDelivery(TurnchartError):
     """The outbox has no such row, or none in a state that allows what was asked."""
+
+
+class _Erased(NoSuchDelivery):
+    """The row of a delivery that somebody holds has been deleted."""
 
 
 class Undeliverable(TurnchartError):
@@ -135,7 +140,7 @@ class Outbox:
                 break
             # Apart from the lease: reading a subject after locking its outbox rows could deadlock with a send.
             with self.runtime.store.reading() as transaction:
-                vetted = [self._vetted(transaction, row, now) for row in rows]
+                vetted = [self._vetted(transaction, row, self._now(at)) for row in rows]
             if unfit := [row for row in vetted if row.status != "pending"]:
                 with self.runtime.store.writing() as transaction:
                     for row in unfit:
@@ -145,11 +150,30 @@ class Outbox:
             leased += [Delivery.of(row) for row in vetted if row.status == "pending"]
         return leased
 
+    def recheck(self, delivery: Delivery, *, at: datetime | None = None) -> bool:
+        """Whether a leased delivery may still go out. Ask just before sending. A message gone stale is dropped."""
+        with self.runtime.store.reading() as transaction:
+            rows = transaction.queued(id=delivery.id)
+            if not rows or (rows[0].status, rows[0].attempts) != ("pending", delivery.attempt):
+                return False
+            if not (why := self._stale(transaction, rows[0], now := self._now(at))):
+                return to_micros(now) < rows[0].available_at
+        dropped = attrs.evolve(rows[0], status="dropped", note=why, attempts=delivery.attempt - 1)
+        with self.runtime.store.writing() as transaction:
+            transaction.update_queued(dropped, if_attempts=delivery.attempt)
+        self._count(dropped)
+        return False
+
     def ack(self, delivery: Delivery | str, *, at: datetime | None = None, confirmed: bool = True) -> None:
         """It has gone out. Its chart is told, if it asked to be and every message before it went out too.
 
         Unless `confirmed`, it was only handed to something that may yet fail to send it. A later `ack` confirms it.
         """
+        # Whoever holds a delivery cannot know that its subject has just been forgotten. A bare id may be mistyped.
+        with suppress(_Erased):
+            self._ack(delivery, at, confirmed)
+
+    def _ack(self, delivery: Delivery | str, at: datetime | None, confirmed: bool) -> None:
         with self.runtime.store.reading() as transaction:
             row = self._row(transaction, delivery)
             entry = transaction.queued(subject=row.subject, seq=row.seq)
@@ -168,7 +192,7 @@ class Outbox:
                 log.error("delivery %s went out, but its chart cannot be told: %s", row.id, error)
         note = None if confirmed or "receipt" not in row.effect else UNCONFIRMED
         with self.runtime.store.writing() as transaction:
-            transaction.update_queued(attrs.evolve(self._row(transaction, row.id), status="done", note=note))
+            transaction.update_queued(attrs.evolve(self._row(transaction, delivery), status="done", note=note))
         if row.status != "done":
             self._count(attrs.evolve(row, status="done"))
 
@@ -179,7 +203,10 @@ class Outbox:
         wait = max(self.retries.wait(delivery), asked if isinstance(asked, timedelta) else timedelta(0))
         again = to_micros(self._now(at) + wait)
         with self.runtime.store.writing() as transaction:
-            row = self._row(transaction, delivery)
+            try:
+                row = self._row(transaction, delivery)
+            except _Erased:
+                return attrs.evolve(delivery, status="dropped", note="it was erased")
             failed = attrs.evolve(row, status="dead" if dead else "pending", note=_describe(error), available_at=again)
             if not transaction.update_queued(failed, if_attempts=delivery.attempt):
                 return Delivery.of(row)
@@ -242,7 +269,8 @@ class Outbox:
     def _row(self, transaction: Transaction, delivery: Delivery | str) -> Queued:
         id = delivery if isinstance(delivery, str) else delivery.id
         if not (found := transaction.queued(id=id)):
-            raise NoSuchDelivery(f"the outbox has no delivery with the id {id!r:.60}")
+            kind = NoSuchDelivery if isinstance(delivery, str) else _Erased
+            raise kind(f"the outbox has no delivery with the id {id!r:.60}")
         return found[0]
 
     def _unsettled(self, transaction: Transaction, delivery: Delivery | str) -> Queued:

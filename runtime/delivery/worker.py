@@ -28,6 +28,10 @@ _BETWEEN_TIMERS = 0.2
 """Seconds after which a long sweep of timers has what it queued looked for."""
 
 
+class _Withdrawn(Exception):
+    """Between its lease and its sending, a delivery went stale or was settled by somebody else."""
+
+
 @attrs.frozen(kw_only=True)
 class Pace:
     interval: timedelta = duration_field("1s")
@@ -164,6 +168,8 @@ class Worker:
 
     def _deliver(self, delivery: Delivery) -> None:
         try:
+            if not self.outbox.recheck(delivery):
+                raise _Withdrawn
             if inspect.isawaitable(sending := self.sink(delivery)):
                 asyncio.run(_awaited(sending))
         except BaseException as error:
@@ -194,10 +200,10 @@ class Worker:
                 self._start(self._ack_aside, delivery)
             else:
                 self._ack(delivery)
-        elif expected:
+        elif expected and not isinstance(error, _Withdrawn):
             failed = self.outbox.fail(delivery, error)
             self._count("failed")
-            fate = "it is a dead letter" if failed.status == "dead" else "it will be tried again"
+            fate = {"dead": "it is a dead letter", "pending": "it will be tried again"}.get(failed.status, "it is over")
             log.warning("delivery %s failed on attempt %d, and %s: %s", failed.id, delivery.attempt, fate, failed.note)
             if isinstance(error, SinkGone):
                 self._fatal = error
