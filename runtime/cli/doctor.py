@@ -30,4 +30,6 @@ def doctor(options: Options, replay: bool, grace: str, at: str | None) -> int:
             click.echo(printable(f"        {f'{each.subject}: ' if each.subject else ''}{each.problem}"))
         if count > len(shown):
             click.echo(f"        and {count - len(shown):,} more")
+    for warning in health.warnings:
+        click.echo(f"{click.style('warn', fg='yellow')}  {warning}")
     return int(not health.ok)

@@ -1,6 +1,7 @@
 """What is wrong with a database, or with the way that it is being run. Nothing is written."""
 
 import os
+import sqlite3
 from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime, timedelta
@@ -33,6 +34,8 @@ class Health:
     findings: list[Finding] = attrs.Factory(list)
     """The first twenty of each check."""
     counts: dict[str, int] = attrs.Factory(dict)
+    warnings: list[str] = attrs.Factory(list)
+    """Risks that fail no check."""
 
     @property
     def ok(self) -> bool:
@@ -44,6 +47,11 @@ def doctor(runtime: Runtime, *, now: datetime | None = None, grace: timedelta = 
     now = runtime.now() if now is None else check_moment(now, "now")
     of_packs = (each.check for each in runtime.registry.parts("upkeep") if each.check)
     health = Health(dict.fromkeys([*CHECKS, *of_packs, *["replay"] * replay], 0))
+    if os.path.isfile(runtime.store.location) and _has_wal_reset_bug(sqlite3.sqlite_version_info):
+        health.warnings.append(
+            f"this Python has SQLite {sqlite3.sqlite_version}, whose WAL-reset bug can, rarely, corrupt a file that "
+            "two processes write at once. Use 3.51.3 or later, 3.50.7 or 3.44.6: https://sqlite.org/wal.html#walresetbug"
+        )
 
     def note(finding: Finding) -> None:
         health.checks[finding.check] += 1
@@ -62,6 +70,10 @@ def doctor(runtime: Runtime, *, now: datetime | None = None, grace: timedelta = 
     # No other check can be trusted on a damaged file.
     health.checks = {check: count for check, count in health.checks.items() if count}
     return health
+
+
+def _has_wal_reset_bug(version: tuple[int, int, int]) -> bool:
+    return version < {(3, 44): (3, 44, 6), (3, 50): (3, 50, 7)}.get(version[:2], (3, 51, 3))
 
 
 def _examine(runtime: Runtime, health: Health, now: datetime, late: int, replay: bool) -> Iterator[Finding]:

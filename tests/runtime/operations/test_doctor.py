@@ -89,3 +89,14 @@ def test_cases_are_judged_as_of_the_moment_given():
         assert case.send("delivered").state == "raised"
         assert doctor(runtime).checks["cases"] == 0
         assert doctor(runtime, now=MONDAY + timedelta(days=2)).checks["cases"] == 1
+
+
+@pytest.mark.parametrize(
+    ("versions", "warned"),
+    [("3.37.0 3.44.5 3.45.1 3.50.6 3.51.2", True), ("3.44.6 3.50.7 3.51.3 3.53.0", False)],
+)
+def test_a_sqlite_with_the_wal_reset_bug_is_warned_of_and_fails_nothing(tmp_path, monkeypatch, versions, warned):
+    opened(tmp_path / "agent.db").close()
+    for version in versions.split():
+        monkeypatch.setattr("sqlite3.sqlite_version_info", tuple(map(int, version.split("."))))
+        assert ("WAL-reset" in turnchart("doctor", "--db", tmp_path / "agent.db").out) == warned
