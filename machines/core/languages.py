@@ -37,7 +37,7 @@ def closest_first(languages: Collection[str], *locales: str) -> list[str]:
 def language_files(folder: Path, prefix: str = "") -> dict[str, Path]:
     """The files named PREFIX + LOCALE + .toml, by locale."""
     found = {}
-    for path in sorted(folder.glob(f"{prefix}*.toml")):
+    for path in sorted(folder.glob(f"{prefix}*.[tT][oO][mM][lL]")):
         try:
             found[language_tag(path.stem.removeprefix(prefix))] = path
         except ValueError:
