@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
 
-from turnchart.machines.errors import StoreError
+from turnchart.machines.errors import InvalidEvent, StoreError
 from turnchart.store.ledger import Ledger as Ledger
 from turnchart.store.records import Checkpoint, Entry
 from turnchart.store.sql import Transaction
@@ -19,6 +19,12 @@ NESTED = "this thread is already in a transaction: send and read nothing inside 
 
 class Conflict(StoreError):
     """The database undid a transaction to break a deadlock. Running it again is safe."""
+
+
+def refuse_half_characters(error: BaseException | None) -> None:
+    """Both drivers raise a bare UnicodeEncodeError for a lone surrogate, as in text that was cut inside an emoji."""
+    if isinstance(error, UnicodeEncodeError) and "\ud800" <= (half := error.object[error.start]) <= "\udfff":
+        raise InvalidEvent(f"a name or text is not valid Unicode: it holds {half!a}, half of a character") from error
 
 
 class Store(ABC):

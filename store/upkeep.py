@@ -19,7 +19,7 @@ _TABLES: dict[str, tuple[Sequence[str], Sequence[str]]] = {
     "checkpoints": (("subject", "seq", "body"), ("subject", "seq")),
 }
 """Each table's columns, and its primary key."""
-_PERSONAL = [table for table, (columns, _) in _TABLES.items() if "subject" in columns]
+PERSONAL = [table for table, (columns, _) in _TABLES.items() if "subject" in columns]
 _PAGE = 2000
 
 
@@ -60,7 +60,7 @@ class Upkeep:
         """Delete all that is a subject's, and count the rows of each table."""
         self.transaction.lock([subject])
         execute = self.transaction.execute
-        return {table: execute(f"DELETE FROM {table} WHERE subject = ?", (subject,)).rowcount for table in _PERSONAL}
+        return {table: execute(f"DELETE FROM {table} WHERE subject = ?", (subject,)).rowcount for table in PERSONAL}
 
     def prunable(self, subject: str, before: int) -> int:
         """The last entry that may go, or 0: it is old enough, and no effect up to it is waiting or dead."""

@@ -25,6 +25,7 @@ from turnchart.runtime.engine.registry import Registry
 from turnchart.runtime.engine.settings import Settings
 from turnchart.runtime.policy_file import load_policy, policy_from_table, read_toml
 from turnchart.runtime.runtime import Runtime
+from turnchart.store import refuse_connection_string
 
 DEFAULT_DB = "turnchart.db"
 CONFIG = "turnchart.toml"
@@ -80,6 +81,7 @@ class Options:
     def open(self, *, create: bool = True, read_only: bool = False, **hooks: Any) -> Runtime:
         db = self.db or DEFAULT_DB
         if not create and db != ":memory:" and "://" not in db and not Path(db).exists():
+            refuse_connection_string(db)
             raise StoreError(f"database {db}: no such file. Name yours with --db.")
         return Runtime.open(
             db,

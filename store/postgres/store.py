@@ -12,10 +12,11 @@ from psycopg.pq import TransactionStatus
 from psycopg_pool import ConnectionPool, PoolTimeout
 
 from turnchart.machines.errors import InvalidSetting, StoreError
-from turnchart.store.base import FORMAT, NESTED, PATIENCE, Conflict, Store
+from turnchart.store.base import FORMAT, NESTED, PATIENCE, Conflict, Store, refuse_half_characters
 from turnchart.store.postgres.schema import MIGRATIONS, SCHEMA
 from turnchart.store.postgres.transaction import Reading, Writing
 from turnchart.store.sql import Transaction
+from turnchart.store.upkeep import PERSONAL
 
 Connection = psycopg.Connection[Any]
 
@@ -79,8 +80,27 @@ class PostgresStore(Store):
             return [f"the index {name} is invalid" for (name,) in transaction.execute(sql).fetchall()]
 
     def compact(self) -> None:
+        skipped: list[str] = []
+
+        def hear(notice: psycopg.errors.Diagnostic) -> None:
+            # The server only warns of a table that this role may not vacuum, and reports success.
+            said = notice.message_primary or ""
+            if notice.severity_nonlocalized == "WARNING" and any(table in said for table in PERSONAL):
+                skipped.append(said)
+
         with self._errors(), self._pool.connection() as connection:
-            connection.execute("VACUUM (ANALYZE) subjects, instances, log, outbox, checkpoints")
+            connection.add_notice_handler(hear)
+            try:
+                for table in PERSONAL:
+                    _renew_statistics(connection, table)
+                    connection.execute(f"VACUUM {table}".encode())
+            finally:
+                connection.remove_notice_handler(hear)
+        if skipped:
+            raise StoreError(
+                f"database {self.location}: the rows are deleted, but their text may remain in its files and in "
+                f"pg_stats ({skipped[0]}). Run this again as the role that owns the tables."
+            )
 
     @contextmanager
     def _transaction(self, begin: bytes, kind: type[Reading]) -> Iterator[Transaction]:
@@ -124,6 +144,9 @@ class PostgresStore(Store):
     def _errors(self) -> Iterator[None]:
         try:
             yield
+        except UnicodeEncodeError as error:
+            refuse_half_characters(error)
+            raise
         except PoolTimeout as error:
             cause = f"no connection in {RECONNECT:.0f} seconds: the server is down, or the whole pool is in use"
             raise StoreError(f"database {self.location}: {cause}") from error
@@ -179,6 +202,17 @@ class PostgresStore(Store):
         version: int = connection.execute("SELECT coalesce(max(version), 0) FROM format").fetchall()[0][0]
         self._refuse_newer(version)
         return version
+
+
+def _renew_statistics(connection: Connection, table: str) -> None:
+    """They quote rows, and ANALYZE keeps them if the table is empty. So it gets a blank row that nobody else sees."""
+    sql = "SELECT atttypid = 'text'::regtype FROM pg_attribute WHERE attrelid = %s::regclass AND attnum > 0"
+    columns = connection.execute(f"{sql} AND NOT attisdropped ORDER BY attnum".encode(), (table,)).fetchall()
+    blanks = ", ".join("''" if is_text else "0" for (is_text,) in columns)
+    with connection.transaction():
+        connection.execute(f"INSERT INTO {table} VALUES ({blanks})".encode())
+        connection.execute(f"ANALYZE {table}".encode())
+        connection.execute(f"DELETE FROM {table} WHERE subject = ''".encode())
 
 
 def _pool_size() -> int:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from turnchart.machines.errors import StoreError
-from turnchart.store.base import FORMAT, NESTED, PATIENCE, Store
+from turnchart.store.base import FORMAT, NESTED, PATIENCE, Store, refuse_half_characters
 from turnchart.store.sql import Transaction
 
 APPLICATION_ID = int.from_bytes(b"turn")
@@ -217,6 +217,8 @@ class _Scope:
             store._lock.release()
         if isinstance(error, sqlite3.Error):
             raise store._explained(error) from error
+        if error:
+            refuse_half_characters(error)
 
 
 def _code(error: sqlite3.Error) -> int:

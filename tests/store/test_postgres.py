@@ -3,8 +3,10 @@
 import psycopg
 import pytest
 from databases import postgres_fixture  # noqa: F401
+from operating import EVENING, check_in, enroll, opened
 
 from turnchart.runtime import Runtime, StoreError, TurnchartError
+from turnchart.runtime.operations import doctor, forget
 from turnchart.store import open_store
 from turnchart.store.records import Changes, Queued, SubjectRow
 
@@ -80,3 +82,42 @@ def test_a_bad_url_is_explained_without_its_password(postgres, scheme, password,
     with pytest.raises(TurnchartError, match=cause) as raised:
         open_store(f"{scheme}://postgres:{password}@127.0.0.1:{postgres.port}/{tail}")
     assert "hunter2" not in str(raised.value)
+
+
+def quoted_in_statistics(connection):
+    rows = connection.execute("SELECT * FROM pg_stats WHERE schemaname = 'turnchart'").fetchall()
+    return [word for word in ("xiaomei", "quetzal") if word in str(rows)]
+
+
+def with_a_secret(url):
+    with opened(url) as runtime:
+        for day in (-2, -1):
+            check_in(runtime, "xiaomei", day, text="quetzal")
+        enroll(runtime, "xiaomei")
+        runtime.tick(EVENING)
+
+
+def test_forgetting_the_last_subject_leaves_nothing_in_the_statistics(postgres):
+    with_a_secret(url := postgres.new_database())
+    with psycopg.connect(url, autocommit=True) as connection, opened(url) as runtime:
+        connection.execute("ANALYZE")
+        assert quoted_in_statistics(connection) == ["xiaomei", "quetzal"]
+        forget(runtime, "xiaomei")
+        assert quoted_in_statistics(connection) == []
+        assert not any(doctor(runtime).counts.values())
+
+
+def test_forget_says_so_if_its_role_may_not_vacuum(postgres):
+    with_a_secret(url := postgres.new_database())
+    with psycopg.connect(url, autocommit=True) as connection:
+        connection.execute(
+            """CREATE ROLE clerk LOGIN; GRANT USAGE ON SCHEMA turnchart TO clerk;
+            GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA turnchart TO clerk; ANALYZE"""
+        )
+        with opened(url.replace("postgres@", "clerk@")) as runtime:
+            with pytest.raises(StoreError, match=r"rows are deleted.*owns the tables"):
+                forget(runtime, "xiaomei")
+            assert list(runtime.store.subjects()) == []
+        with opened(url) as runtime:
+            forget(runtime, "xiaomei")
+        assert quoted_in_statistics(connection) == []
