@@ -39,8 +39,10 @@ def runtime(tmp_path, monkeypatch):
 def promise(runtime, *subjects):
     for subject in subjects:
         outreach = runtime.machine("outreach", subject)
-        outreach.send("enroll", {"features": ["follow_up"]})
-        outreach.send("follow_up", {"topic": f"plans of {subject}", "due": datetime.now(UTC) - timedelta(minutes=1)})
+        due = datetime.now(UTC) - timedelta(minutes=1)
+        before = due - timedelta(minutes=1)
+        outreach.send("enroll", {"features": ["follow_up"]}, at=before)
+        assert outreach.send("follow_up", {"topic": f"plans of {subject}", "due": due}, at=before).accepted
 
 
 def eventually(holds):
