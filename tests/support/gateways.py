@@ -67,7 +67,7 @@ class Gateway:
 
     def start(self):
         # On a busy machine OpenClaw can miss a five-second limit of its own, and give up starting.
-        tries = "for try in 1 2 3 4; do openclaw gateway run || true; done"
+        tries = "for try in $(seq 8); do openclaw gateway run || true; done"
         script = f'ip link set lo up; "$0" "$1" "$2" {MODEL_PORT} & {tries}'
         with self.log.open("a") as log:
             streams = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
