@@ -29,6 +29,8 @@ class Seen(BaseSeen):
     # Declared again to keep their place among the arguments.
     messages: int = 0
     wrote_at: datetime | None = None
+    hushed: bool = attrs.field(default=False, kw_only=True)
+    """Whether distress or `stop` holds the subject (G6, G7)."""
 
     @property
     def night(self) -> bool:
@@ -41,6 +43,8 @@ class Everywhere(General):
     seen_type = Seen
 
     crisis: bool = False
+    stopped: bool = False
+    distress_at: datetime | None = None
 
     @classmethod
     def hours(cls, policy: MannersPolicy) -> list[time]:
@@ -90,12 +94,17 @@ class Everywhere(General):
 
     def fill_in(self, seen: Seen) -> None:
         super().fill_in(seen)
-        seen.crisis = self.crisis
+        seen.crisis, since = self.crisis, self.distress_at
+        seen.hushed = self.stopped or (since is not None and seen.at - since < seen.policy.distress_hold)
 
     def learn(self, seen: Seen) -> None:
         super().learn(seen)
         if seen.name in ("crisis", "crisis_cleared"):
             self.crisis = seen.name == "crisis"
+        elif seen.name in ("stop", "resume"):
+            self.stopped = seen.name == "stop"
+        elif seen.name == "distress":
+            self.distress_at = seen.at
 
 
 __all__ = [

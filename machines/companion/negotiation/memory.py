@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 from turnchart.machines.companion.negotiation.data import field_of
 from turnchart.machines.companion.negotiation.searches import BEFORE
-from turnchart.machines.companion.seen import Seen, passed
+from turnchart.machines.companion.seen import Seen
 from turnchart.machines.core.base_properties import Properties
 
 Fields = tuple[tuple[str, str | None], ...]
@@ -45,8 +45,6 @@ class Memory(Properties):
     counter_lost: bool = False
     """Whether the message that repeated the user's counter-offer failed."""
     unread: int = 0
-    distress_at: datetime | None = None
-    stopped: bool = False
     silent_at: datetime | None = None
     separator_arrived: bool = False
     raised_at: datetime | None = None
@@ -81,18 +79,12 @@ class Memory(Properties):
         self._follow_terms(seen)
         self.states, self.ever_told = seen.states, self.ever_told or self.told
 
-    def overhear(self, seen: Seen) -> None:
-        if seen.name == "distress":
-            self.distress_at = seen.at
-        if seen.name in ("stop", "resume"):
-            self.stopped = seen.name == "stop"
-
     def _answer_stands_in(self) -> bool:
         """Whether the user's answer makes up for a missing receipt."""
         return self.told and not (self.queued or self.said_others)
 
     def _is_held(self, seen: Seen) -> bool:
-        return seen.crisis or self.stopped or not passed(self.distress_at, seen.policy.distress_hold, seen)
+        return seen.crisis or seen.hushed
 
     def _terms(self) -> dict[str, str | None]:
         return {field: dict(self.countered).get(field, value) for field, value in self.proposal}

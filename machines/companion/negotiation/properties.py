@@ -53,8 +53,7 @@ class NegotiationProperties(Memory):
         on=["say:opener", "say:follow_up", *SILENCES],
     )
     def waits_out_a_hold(self, seen: Seen) -> bool:
-        held = self.stopped or not passed(self.distress_at, seen.policy.distress_hold, seen)
-        return not (held and (seen.says or self._defaults(seen)))
+        return not (seen.hushed and (seen.says or self._defaults(seen)))
 
     @always("N2", "bringing one up parks no other", on="interrupted")
     def waits_its_turn(self, seen: Seen) -> bool:

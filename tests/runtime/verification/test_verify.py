@@ -106,7 +106,7 @@ def test_a_state_that_nothing_reaches_fails_the_check(tmp_path, monkeypatch):
 
 def test_a_walk_finds_what_lies_beyond_the_search_and_is_shrunk(tmp_path):
     chart = variant(tmp_path, WATER, append=NAGGING % 2)
-    arguments = ("verify", *chart, "--depth", "1", "--json")
+    arguments = ("verify", *chart, "--packs", "manners", "--depth", "1", "--json")
     turnchart(*arguments)
     ran = turnchart(*arguments, "--walks", "30", "--first", code=1)
     (found,) = ran.json["violations"]
