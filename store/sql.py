@@ -4,11 +4,11 @@ import json
 from collections.abc import Collection, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from operator import attrgetter
-from typing import Any, Protocol
+from typing import Any, Protocol, get_args
 
 import attrs
 
-from turnchart.machines.core.codec import to_json
+from turnchart.machines.core.codec import from_json, to_json
 from turnchart.machines.core.effects import Channel
 from turnchart.machines.errors import SnapshotError
 from turnchart.store.ledger import Ledger
@@ -196,7 +196,8 @@ class Transaction:
         # An effect's JSON opens with its type, and looking at that needs none of either database's JSON functions.
         is_claimed = " OR ".join(f"substr({{0}}.effect, 1, {len(each)}) = ?" for each in openings) or "FALSE"
         wanted = f"{{0}}.channel IN ({_marks(channels)}) AND {'' if for_claimant else 'NOT'} ({is_claimed})"
-        # `+ 0` keeps the planner on one subject's rows, and off the index of everyone's.
+        # `+ 0` keeps the planner on one subject's rows, and off the index of everyone's. Each order is that of its
+        # index, so the search ends as soon as it has enough.
         sql = f"""{_QUEUED} AS head
             WHERE status = 'pending' AND {wanted.format("head")}
             AND {"available_at <= ?" if subject is None else "available_at + 0 <= ? AND subject = ?"}
@@ -206,7 +207,7 @@ class Transaction:
                 AND (ahead.seq, ahead.position) < (head.seq, head.position) AND {wanted.format("ahead")}
                 AND (ahead.channel = 'task') = (head.channel = 'task')
                 AND (ahead.status = 'pending' OR (ahead.channel = head.channel AND head.channel IN ('file', 'task'))))
-            ORDER BY available_at{"" if subject is None else " + 0"} LIMIT ? {self.skip_locked}"""
+            ORDER BY {"available_at" if subject is None else "seq, position"} LIMIT ? {self.skip_locked}"""
         lanes = (*channels, *openings)
         parameters = (*lanes, now, *([] if subject is None else [subject]), *lanes, limit)
         heads = [_queued(row) for row in self.execute(sql, parameters).fetchall()]
@@ -239,6 +240,9 @@ class Transaction:
         limit: int = 1000,
     ) -> list[Queued]:
         """Rows of the outbox, in each subject's order."""
+        if seq is not None:
+            # The index has the status ahead of seq, so without one it would read all that the subject was ever sent.
+            statuses = statuses or get_args(Status)
         given = {name: value for name, value in {"id": id, "subject": subject, "seq": seq}.items() if value is not None}
         tests = [f"{name} = ?" for name in given] + ([f"status IN ({_marks(statuses)})"] if statuses else [])
         sql = f"{_QUEUED} WHERE {' AND '.join([*tests, IN_A_LANE])} ORDER BY subject, seq, position LIMIT ?"
@@ -283,7 +287,7 @@ def _entry(row: Sequence[Any]) -> Entry:
     values = list(row)
     try:
         for column in (_DATA, _EFFECTS, _PATH):
-            values[column] = json.loads(values[column])
+            values[column] = from_json(values[column])
     except ValueError:
         raise SnapshotError(f"entry {row[1]} in the log of subject {row[0]!r} is damaged") from None
     values[_ACCEPTED] = bool(values[_ACCEPTED])
@@ -293,7 +297,7 @@ def _entry(row: Sequence[Any]) -> Entry:
 def _queued(row: Sequence[Any]) -> Queued:
     values = list(row)
     try:
-        values[_EFFECT] = json.loads(values[_EFFECT])
+        values[_EFFECT] = from_json(values[_EFFECT])
     except ValueError:
         # It must still be leased, so that it fails alone and ends as a dead letter.
         values[_EFFECT] = {"type": "damaged"}

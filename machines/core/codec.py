@@ -58,7 +58,7 @@ def to_json(value: Any) -> str:
 
 def from_json(text: str) -> Any:
     """Read what `to_json` wrote."""
-    if text.startswith("{"):
+    if text.startswith(("{", "[")):
         value, end = _decode(text)
         if end == len(text):
             return value
@@ -156,7 +156,11 @@ def _make_input() -> cattrs.Converter:
 def _is_optional(kind: Any) -> bool:
     kinds = get_args(kind)
     is_pair = get_origin(kind) in (Union, UnionType) and len(kinds) == 2
-    return is_pair and type(None) in kinds and any(each in (date, datetime) for each in kinds)
+    return (
+        is_pair
+        and type(None) in kinds
+        and any(each in (date, datetime) or get_origin(each) is Literal for each in kinds)
+    )
 
 
 def _optional(converter: cattrs.Converter, /, kind: Any) -> Callable[[Any, Any], Any]:

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 from functools import cache, lru_cache
-from typing import Any
+from typing import Any, get_origin
 
 import attrs
 
@@ -75,10 +75,19 @@ def _fields_stand_alone(kind: Any) -> bool:
     return not hasattr(kind, "__attrs_post_init__") and not any(field.validator for field in attrs.fields(kind))
 
 
+@cache
+def _lists(kind: Any) -> frozenset[str]:
+    """The fields whose items can each be read back without the others."""
+    return frozenset(each.name for each in attrs.fields(kind) if get_origin(each.type) is list and not each.converter)
+
+
 def _check_reads_back(plain: dict[str, Any], readable: dict[str, Any], kind: type) -> None:
     """Data that is stored and cannot be read back would lose the instance. Only what has changed is tried."""
     if _fields_stand_alone(kind):
         plain = {name: value for name, value in plain.items() if name not in readable or readable[name] != value}
+        for name in _lists(kind) & plain.keys() & readable.keys():
+            if type(old := readable[name]) is list and type(new := plain[name]) is list and new[: len(old)] == old:
+                plain[name] = new[len(old) :]
     if not _SURVIVE_JSON.issuperset(map(type, plain.values())):
         plain = from_json(to_json(plain))
     try:

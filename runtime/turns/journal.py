@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator
+from functools import cached_property
 from urllib.parse import quote
 
 import attrs
@@ -16,7 +17,8 @@ from turnchart.store.sql import Transaction
 
 PREFIX = "turn/"
 MESSAGE = "message"
-_LOOK_BACK = 60
+_LOOKS_BACK = (4, 16, 40)
+"""How many earlier entries each read takes. The first nearly always holds what was last said."""
 _PAGE = 500
 
 
@@ -29,8 +31,8 @@ def prefix_of(turn_id: str) -> str:
 @attrs.frozen
 class Journal:
     prefix: str
-    before: list[Entry]
-    """The end of the log as it was when the message came."""
+    first: int
+    """The message's place in the log."""
     since: list[Entry]
     """The message, and all that anyone has logged after it."""
 
@@ -38,11 +40,21 @@ class Journal:
     def read(cls, subject: Subject, prefix: str, first: int) -> "Journal":
         ledger, entries = subject.ledger, []
         assert isinstance(ledger, Transaction)
-        after = max(first - 1 - _LOOK_BACK, 0)
-        while page := ledger.entries(subject.name, after=after, limit=_PAGE):
+        after = first - 1
+        while after + 1 < subject.next_seq and (page := ledger.entries(subject.name, after=after, limit=_PAGE)):
             entries += page
             after = page[-1].seq
-        return cls(prefix, [e for e in entries if e.seq < first], [e for e in entries if e.seq >= first])
+        return cls(prefix, first, entries)
+
+    def earlier(self, subject: Subject) -> Iterator[Entry]:
+        """The end of the log as it was when the message came, the latest first. Use it up inside the view."""
+        ledger, end = subject.ledger, self.first
+        assert isinstance(ledger, Transaction)
+        for count in _LOOKS_BACK:
+            if end > 1:
+                page = ledger.entries(subject.name, after=end - count - 1, limit=count)
+                yield from (each for each in reversed(page) if each.seq < end)
+                end -= count
 
     @property
     def written(self) -> Moment:
@@ -53,11 +65,11 @@ class Journal:
     def is_own(self, entry: Entry) -> bool:
         return (entry.id or "").startswith(self.prefix)
 
-    @property
+    @cached_property
     def own(self) -> list[Entry]:
         return list(filter(self.is_own, self.since))
 
-    @property
+    @cached_property
     def overtaken(self) -> bool:
         """Whether the turn of a newer message has begun."""
         ids = (entry.id or "" for entry in self.since if not self.is_own(entry))

@@ -1,8 +1,11 @@
 """Which tools apply to this message, and to which instances."""
 
+from functools import cache
+
 import attrs
 
 from turnchart.machines.core.instance import Instance
+from turnchart.machines.core.outline import Outline
 from turnchart.machines.errors import InvalidEvent, unknown
 from turnchart.runtime.engine.subject import Subject
 from turnchart.runtime.turns.journal import Journal
@@ -28,12 +31,11 @@ class Offer:
     def tools(self) -> list[Schema]:
         offered = []
         for tool in tools_of(self.subject.registry).values():
-            if any(part.hides(self.subject, tool.machine, tool.info.name) for part in self.parts):
-                continue
-            if self.takes_new_keys(tool):
-                offered.append(tool.describe(self.subject.policy))
-            elif keys := self.keys(tool):
-                offered.append(tool.describe(self.subject.policy, keys, self._default(tool, keys)))
+            keys = [] if (any_key := self.takes_new_keys(tool)) else self.keys(tool)
+            if (any_key or keys) and not any(
+                part.hides(self.subject, tool.machine, tool.info.name) for part in self.parts
+            ):
+                offered.append(tool.describe(self.subject.policy, keys, None if any_key else self._default(tool, keys)))
         return offered
 
     def keys(self, tool: Tool) -> list[str]:
@@ -93,12 +95,17 @@ class Offer:
         return not self._answers_a_later_question(tool, instance)
 
     def _answers_a_later_question(self, tool: Tool, instance: Instance) -> bool:
-        return tool.info.source == "user" and _only_in_conversation(tool) and self.journal.opened(instance)
+        return (
+            tool.info.source == "user"
+            and _only_in_conversation(tool.outline, tool.info.name)
+            and self.journal.opened(instance)
+        )
 
 
-def _only_in_conversation(tool: Tool) -> bool:
+@cache
+def _only_in_conversation(outline: Outline, event: str) -> bool:
     """A guarded transition that stays put outside it only tidies up after the conversation."""
-    outline, conversation = tool.outline, set(tool.outline.chart.conversation)
-    edges = (each for each in outline.edges if tool.info.name in each.events and (each.targets or not each.conditions))
+    conversation = set(outline.chart.conversation)
+    edges = (each for each in outline.edges if event in each.events and (each.targets or not each.conditions))
     inside = [bool(conversation & set(outline.lineage(each.source))) for each in edges]
     return bool(inside) and all(inside)

@@ -68,7 +68,7 @@ def _under_way(offer: Offer) -> Iterator[str]:
         nodes = instance.outline.nodes
         leaves = ", ".join(state for state in instance.states if not nodes[state].children)
         line = f"- Under way: {name} ({leaves}). {' '.join(instance.outline.summary.split(chr(10) * 2)[0].split())}"
-        spoke = (each for each in reversed(offer.journal.before) if _texts(each) and any(moves(each, instance)))
+        spoke = (each for each in offer.journal.earlier(offer.subject) if _texts(each) and any(moves(each, instance)))
         if (last := next(spoke, None)) and not _is_proactive(last):
             line += f" You last said: {quoted(_texts(last))}."
         tools = tools_of(offer.subject.registry).values()
@@ -98,7 +98,7 @@ def _spoken_first(offer: Offer) -> Iterator[str]:
     subject, ledger = offer.subject, offer.subject.ledger
     assert isinstance(ledger, Transaction)
     answered = False
-    for entry in reversed(offer.journal.before):
+    for entry in offer.journal.earlier(subject):
         if _is_proactive(entry):
             rows = [row for row in ledger.queued(subject=subject.name, seq=entry.seq) if row.channel == "message"]
             waiting = any(any(moves(entry, each)) for each in subject.talking())

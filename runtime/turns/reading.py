@@ -144,7 +144,7 @@ def _last_said(offer: Offer, questions: Sequence[ClosedQuestion]) -> list[str]:
     """What each conversation under way said last, in the order in which it was said."""
     spoken = [
         (entry, words)
-        for entry in offer.journal.before
+        for entry in reversed([*offer.journal.earlier(offer.subject)])
         if (words := [e["text"] for e in entry.effects if e["type"] == "say" and e["text"] and not e["verbatim"]])
     ]
     latest: dict[int, str] = {}

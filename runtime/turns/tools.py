@@ -1,11 +1,10 @@
 """Every event that a model may send, as a tool. Which of them apply now is decided in offer.py."""
 
-import copy
 import hashlib
-import inspect
 import re
 from collections.abc import Mapping, Sequence
 from datetime import tzinfo
+from functools import cached_property
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -33,15 +32,15 @@ class Tool:
     steered: bool = False
     """Whether a pack picks the instance that a call is about when it names none."""
 
-    @property
+    @cached_property
     def machine(self) -> str:
         return self.outline.name
 
-    @property
+    @cached_property
     def info(self) -> EventInfo:
         return info_of(self.kind)
 
-    @property
+    @cached_property
     def key_field(self) -> str | None:
         """The argument that picks an instance, for a chart that has many."""
         if not self.outline.chart.keyed:
@@ -50,14 +49,14 @@ class Tool:
 
     def describe(self, policy: BasePolicy, keys: Sequence[str] = (), default: str | None = None) -> Schema:
         """With `keys`, the call must be about one of them; `default` is the one that it need not name."""
-        parameters = copy.deepcopy(self.parameters)
+        parameters = _copied(self.parameters)
         if self.key_field and list(keys) != [default]:
             usual = " Leave it out for the one in hand." if default is not None or self.steered else ""
             about = {"type": "string", "description": f"Which {self.machine} it concerns.{usual}"}
             parameters["properties"][self.key_field] = about | ({"enum": list(keys)} if keys else {})
             if default is None and (keys or not self.steered):
                 parameters["required"].append(self.key_field)
-        description = " ".join(policy.fill(inspect.cleandoc(self.kind.__doc__ or self.info.name), self.machine).split())
+        description = " ".join(policy.fill(self.kind.__doc__ or self.info.name, self.machine).split())
         return {"name": self.name, "description": description, "parameters": parameters}
 
     def read(self, arguments: Mapping[str, Any], zone: tzinfo) -> tuple[Any, Any]:
@@ -75,6 +74,13 @@ class Tool:
                     f"{self.name}: field {name!r} is required" + (f": one of {choices}" if choices else "")
                 )
         return key, event
+
+
+def _copied(schema: Any) -> Any:
+    """A host may edit the schemas that it is given. `deepcopy` is slower, as it looks for cycles."""
+    if type(schema) is dict:
+        return {name: each if type(each) is str else _copied(each) for name, each in schema.items()}
+    return list(map(_copied, schema)) if type(schema) is list else schema
 
 
 _known: WeakKeyDictionary[Registry, dict[str, Tool]] = WeakKeyDictionary()
