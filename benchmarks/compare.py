@@ -25,7 +25,7 @@ class Batches:
         self.runtime, self.enrolled = open_runtime(folder / "batched.db"), open_runtime(folder / "enrolled.db")
         self.subjects, enroll = subjects, {"features": ["evening"]}
         self.enrolled.send_many(self.enrolled.machine("outreach", each).request("enroll", enroll) for each in subjects)
-        self.seconds, self.events = defaultdict(float), defaultdict(int)
+        self.seconds, self.cpu, self.events = defaultdict(float), defaultdict(float), defaultdict(int)
 
     def send(self, subjects, event, data, state):
         requests = (
@@ -42,7 +42,9 @@ class Batches:
             assert [result.accepted for result in results] == [True] * len(self.subjects)
 
     def _count(self, name, function):
+        began = time.process_time()
         seconds, results = timed(function)
+        self.cpu[name] += time.process_time() - began
         self.seconds[name] += seconds
         self.events[name] += len(results)
         return results
@@ -81,7 +83,8 @@ def run(folder, names, count):
             f"| {events / sum(times[name]):,.0f} | {size / events:,.0f} |"
         )
     for name, seconds in batches.seconds.items():
-        print(f"| {name} | | | | | {batches.events[name] / seconds:,.0f} | |")
+        events = batches.events[name]
+        print(f"| {name} | | | | {batches.cpu[name] / events * 1e3:.2f} | {events / seconds:,.0f} | |")
 
 
 if __name__ == "__main__":
