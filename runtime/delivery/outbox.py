@@ -132,10 +132,9 @@ class Outbox:
         now, leased = self._now(at), list[Delivery]()
         span = to_micros(now), to_micros(now + self.retries.lease)
         while len(leased) < limit:
+            wanted = min(limit - len(leased), 200)
             with self.runtime.store.writing() as transaction:
-                rows = transaction.lease(
-                    *span, self._lanes, limit=min(limit - len(leased), 200), subject=subject, claimed=self._claimed
-                )
+                rows = transaction.lease(*span, self._lanes, limit=wanted, subject=subject, claimed=self._claimed)
             if not rows:
                 break
             # Apart from the lease: reading a subject after locking its outbox rows could deadlock with a send.
@@ -148,6 +147,8 @@ class Outbox:
                 for row in unfit:
                     self._count(row)
             leased += [Delivery.of(row) for row in vetted if row.status == "pending"]
+            if len(rows) < wanted and not unfit:
+                break
         return leased
 
     def recheck(self, delivery: Delivery, *, at: datetime | None = None) -> bool:

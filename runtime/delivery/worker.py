@@ -24,8 +24,8 @@ from turnchart.runtime.engine.subject import log
 
 T = TypeVar("T")
 
-_BETWEEN_TIMERS = 0.2
-"""Seconds after which a long sweep of timers has what it queued looked for."""
+_BETWEEN_LOOKS = 0.2
+"""Seconds after which a long sweep of timers, or a long backlog, makes way for a look at the whole outbox."""
 
 
 class _Withdrawn(Exception):
@@ -70,6 +70,9 @@ class Worker:
         self._fatal: BaseException | None = None
         self._flying: dict[tuple[str, int], tuple[Delivery, float]] = {}
         self._acking: set[str] = set()
+        self._freed: list[str] = []
+        """The subjects of what has gone out since the last lease."""
+        self._next_look = 0.0
         self._jobs: set[threading.Thread] = set()
         self._counting = threading.Lock()
         self._stopped = threading.Event()
@@ -146,7 +149,7 @@ class Worker:
             self._count("fired")
             if self._stopping:
                 return
-            if not (waiting := time.monotonic() - announced < _BETWEEN_TIMERS):
+            if not (waiting := time.monotonic() - announced < _BETWEEN_LOOKS):
                 self._landed.put(None)
                 announced = time.monotonic()
         if waiting:
@@ -159,12 +162,23 @@ class Worker:
     def _launch(self) -> bool:
         room = 0 if self._stopping else self.pace.concurrency - len(self._flying)
         acking = set(self._acking)
-        leased = self.outbox.lease(room)
+        leased = self._lease(room)
         # One whose lease ran out while its receipt was waiting has gone out already.
         for delivery in (each for each in leased if each.id not in acking):
             self._flying[delivery.id, delivery.attempt] = delivery, time.monotonic() + self.pace.timeout.total_seconds()
             threading.Thread(target=self._deliver, args=(delivery,), name="turnchart-delivery", daemon=True).start()
         return bool(leased)
+
+    def _lease(self, room: int) -> list[Delivery]:
+        """A look at the whole outbox reads every backlog, so while nobody else waits, a subject's next is asked for."""
+        freed, self._freed = self._freed[:room], []
+        if time.monotonic() < self._next_look and (
+            leased := [each for subject in freed for each in self.outbox.lease(1, subject=subject)]
+        ):
+            return leased
+        leased = self.outbox.lease(room)
+        self._next_look = time.monotonic() + _BETWEEN_LOOKS if len(leased) < room else 0
+        return leased
 
     def _deliver(self, delivery: Delivery) -> None:
         try:
@@ -186,6 +200,8 @@ class Worker:
             while True:
                 if landed:
                     self._settle(*landed)
+                else:
+                    self._next_look = 0
                 landed = self._landed.get_nowait()
         for delivery, deadline in list(self._flying.values()):
             if deadline <= time.monotonic() and self._landed.empty():
@@ -200,6 +216,7 @@ class Worker:
                 self._start(self._ack_aside, delivery)
             else:
                 self._ack(delivery)
+                self._freed.append(delivery.subject)
         elif expected and not isinstance(error, _Withdrawn):
             failed = self.outbox.fail(delivery, error)
             self._count("failed")
