@@ -80,8 +80,10 @@ def noticed(edits: list[tuple[str, str, str]], runs: int) -> str | None:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", nargs="*", help="undo only the rules whose names hold one of these")
-    parser.add_argument("--runs", type=int, default=300)
+    parser.add_argument("--runs", type=int, default=100)
     options, missed = parser.parse_args(), 0
+    if how := noticed([], options.runs):
+        raise SystemExit(f"It fails with nothing undone, {how}")
     chosen = [rule for rule in RULES if not options.words or any(word in rule for word in options.words)]
     for rule in chosen:
         how = noticed(RULES[rule], options.runs)

@@ -115,7 +115,7 @@ class CompanionCast(Cast):
             elif message and tool == AGREE and self._could_agree(message, value):
                 self._check_yes(message, value)
             else:
-                self._check_default(value, since, tool)
+                self._check_default(value, since, move)
             self._values.append(value)
         if move["move"] == "reply" and message and message.number == _LAST_MESSAGE:
             self._check_comes_up()
@@ -138,12 +138,19 @@ class CompanionCast(Cast):
                 happened = f"message {later.number} refused {value}, and the earlier {message.number} applied it"
                 raise Broken("the latest word wins", happened)
 
-    def _check_default(self, value: str | None, since: datetime, tool: str | None) -> None:
+    def _check_default(self, value: str | None, since: datetime, move: Move) -> None:
         arrivals = [each.arrived for each in self._showing(value) if each.arrived]
         if not arrivals:
             raise Broken("no value is written that was not shown", f"the plan says {value}, which never arrived")
+        policy, first = self.engine.settings.policy, min(arrivals)
+        silences = sum(each.written > first for each in self.record.reported(NO_STANCE))
+        # Nobody can tell that a clock is wrong until it is put right.
+        waited = self.now() - first >= policy.min_notice or move["move"] == "wrong_clock"
+        if not waited and silences < policy.no_stance_limit:
+            happened = f"the plan says {value} after {silences} silences, and no yes written since it arrived"
+            raise Broken("a change needs a yes, or else time or silence", happened)
         # The expert may file the same value as a new case, which is then put afresh.
-        put = min(arrivals) if self._filed < min(arrivals) else max(arrivals)
+        put = first if self._filed < first else max(arrivals)
         for message in self.record.messages.values():
             if message.written > put and message.begun and message.begun <= since:
                 objected = {REFUSE, HESITATE, COUNTER} & message.reports.keys()

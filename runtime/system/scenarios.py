@@ -126,13 +126,14 @@ def _made_up(stage: Stage, random: Random) -> Iterator[Move]:
     """Each run has its own rate of faults, pace and favourite tools: an even mix seldom gets far into any one talk."""
     faulty, talkative = random.choice((0.1, 0.25, 0.5)), random.choice((0.4, 0.6, 0.85))
     liking: dict[str, float] = defaultdict(lambda: random.choice((0.05, 1, 1, 4)))
+    careless = random.random() < 0.4
     numbers, put_off = count(1), list[Move]()
 
     def fault() -> bool:
         return random.random() < faulty
 
     def fate() -> Move:
-        return {"fate": random.choice((*FATES[1:], "lost"))} if fault() else {}
+        return {"fate": random.choice((*FATES[1:], "lost", "lost"))} if fault() else {}
 
     for cast in stage.casts:
         yield from cast.opening(random)
@@ -145,6 +146,13 @@ def _made_up(stage: Stage, random: Random) -> Iterator[Move]:
             likely = random.choices(meanings, [liking[tool] for tool, _ in meanings], k=2) if meanings else []
             steps = _turn(next(numbers), likely, random, faulty)
             steps[-1] |= fate()
+            if careless:
+                steps = [step | {"careless": True} if step["move"] == "report" else step for step in steps]
+            if steps[0].get("late") and random.random() < 0.5:
+                # It crosses with the reply to another message.
+                steps[1:1] = whole_turn(next(numbers))
+                yield from steps
+                continue
             # The rest of a turn may wait for other things to happen, or never come.
             cut = random.randint(1, len(steps) - 1) if fault() or steps[0].get("late") else len(steps)
             yield from steps[:cut]
@@ -173,11 +181,5 @@ def _turn(number: int, meanings: list[tuple[str, dict[str, Any]]], random: Rando
     calls = random.choices((1, 0, 2), (1, faulty, faulty / 2))[0]
     reports = [whole_turn(number, *each)[1] for each in meanings[:calls]]
     if reports and random.random() < faulty:
-        reports = random.choice(
-            [
-                [*reports, reports[0]],
-                [{"move": "finish", "message": number}, *reports],
-                [reports[0] | {"careless": True}],
-            ]
-        )
+        reports = random.choice([[*reports, reports[0]], [{"move": "finish", "message": number}, *reports]])
     return [write | ({"late": True} if random.random() < faulty * 0.7 else {}), *reports, reply]

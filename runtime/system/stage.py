@@ -66,8 +66,11 @@ class Stage:
                 cast.check_answer(written, tool)
 
     def _do_finish(self, message: int) -> None:
+        """The host now holds the reply, and may never send it."""
         if turn := self._turn(message):
             turn.finish()
+            for say in turn.outgoing:
+                self._bubble(say.id, _asker(say), say, from_turn=True)
 
     def _do_reply(self, message: int, fate: str = "arrives") -> None:
         if turn := self._turn(message):
@@ -161,11 +164,14 @@ class Stage:
         return self._turns.get(number)
 
     def _carry_reply(self, turn: Turn, id: str, say: Say, fate: str) -> None:
-        bubble = self._hand(id, say.receipt.machine if say.receipt else "", say, from_turn=True)
+        bubble = self._hand(id, _asker(say), say, from_turn=True)
         self._carry(bubble, fate, lambda: turn.delivered([id], at=self.now), lambda: turn.failed([id], at=self.now))
 
+    def _bubble(self, id: str, machine: str, say: Say, *, from_turn: bool) -> Bubble:
+        return self.record.bubbles.setdefault(id, Bubble(id, machine, say, self.now, self.now, from_turn))
+
     def _hand(self, id: str, machine: str, say: Say, *, from_turn: bool) -> Bubble:
-        bubble = self.record.bubbles.setdefault(id, Bubble(id, machine, say, self.now, self.now, from_turn))
+        bubble = self._bubble(id, machine, say, from_turn=from_turn)
         bubble.handed, bubble.failed = self.now, False
         for cast in self.casts:
             cast.check_bubble(bubble)
@@ -189,3 +195,7 @@ class Stage:
     def _check(self, move: Move) -> None:
         for cast in self.casts:
             cast.check(move)
+
+
+def _asker(say: Say) -> str:
+    return say.receipt.machine if say.receipt else ""
