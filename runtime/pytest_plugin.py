@@ -4,6 +4,7 @@ pytest loads it in every project whose environment has turnchart, so it imports 
 """
 
 import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
     from turnchart.runtime.virtual_clock import VirtualClock
 
 _HEADER_KEYS = {"title", "timezone", "rules", "subject", "policy", "timers", "start", "properties", "note"}
+_TYPED = re.compile(r'^\s*\{(?:[^{}\n]*,)?\s*"user"\s*:', re.MULTILINE)
+"""A step of a conversation, which is for `turnchart eval`."""
 _OPTIONS: "pytest.StashKey[Options]" = pytest.StashKey()
 
 
@@ -49,7 +52,7 @@ def _opens_like_a_trace(path: Path) -> bool:
         first = json.JSONDecoder().raw_decode(head.lstrip("\ufeff").lstrip())[0]
     except (OSError, ValueError, RecursionError):
         return False
-    if not isinstance(first, dict):
+    if not isinstance(first, dict) or _TYPED.search(head):
         return False
     if "trace" not in first:
         return first.keys() >= {"at", "machine"} and isinstance(first.get("expect"), dict)

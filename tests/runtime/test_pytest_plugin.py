@@ -24,6 +24,7 @@ FILES = {
     "data/spans.jsonl": '{"trace": 1, "span": 4, "name": "GET /"}\n',
     "data/ids.jsonl": '{"trace": "4bf92f", "title": "GET /"}\n',
     "data/factory.jsonl": '{"at": "2026-03-02T10:00", "machine": "press-4", "event": "start"}\n',
+    "data/conversation.jsonl": HEADER + '{"at": "+1h", "user": "Fine by me", "means": ["negotiation_agree"]}\n',
     "data/list.jsonl": "[1, 2]\n",
     "data/empty.jsonl": "",
     "test_fixtures.py": """

@@ -183,7 +183,7 @@ class Actions(FileActions, PlanActions):
         self.data.by_default = False
         self.say("acknowledge", "agreed", changes=self._terms())
 
-    @action("say:acknowledge", "tell:refuse", rule="N9")
+    @action("say:acknowledge", "tell:negotiation.refuse", rule="N9")
     def take_no(self, refuse: events.Refuse) -> None:
         """It is a no to the same proposal under another date or name, too."""
         case = self.data

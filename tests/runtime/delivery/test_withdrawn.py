@@ -28,8 +28,8 @@ def chat(db):
 )
 def test_g1_the_worker_looks_again_just_before_it_sends(chat, meanwhile, sent, note):
     class Slow(Outbox):
-        def lease(self, limit):
-            if leased := super().lease(limit):
+        def lease(self, limit, **whose):
+            if leased := super().lease(limit, **whose):
                 meanwhile(chat)
             return leased
 
