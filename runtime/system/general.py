@@ -7,12 +7,14 @@ from random import Random
 from turnchart.machines.core.base_properties import Send
 from turnchart.machines.core.questions import Report
 from turnchart.runtime.base import BaseRuntime
-from turnchart.runtime.system.cast import SUBJECT, Cast, Meaning
+from turnchart.runtime.system.cast import SUBJECT, Cast, Meaning, whole_turn
 from turnchart.runtime.system.record import Broken, Bubble, Message, Move
 from turnchart.runtime.turns.tools import tools_of
 from turnchart.runtime.verification.plans import plans_for
 
 _KEY = "a"
+_OWN_NUMBERS = 2000
+"""Its messages are numbered from here, clear of a run's others."""
 
 
 class General(Cast):
@@ -26,6 +28,15 @@ class General(Cast):
                 1 if tool.info.name not in tool.outline.handled(states) else 60 if tool.info.answers else 15
             )
         return meanings
+
+    def stirring(self, random: Random, runtime: BaseRuntime) -> Iterator[Move]:
+        """An eager model, which answers in the same turn whatever its first call may have made a chart ask."""
+        tools, meanings = tools_of(self.engine.registry), self.meanings(random, runtime)
+        answers = [each for each in meanings if tools[each[0]].info.answers]
+        if answers and random.random() < 0.4:
+            number = max([_OWN_NUMBERS, *self.record.messages]) + 1
+            *asking, reply = whole_turn(number, *random.choice(meanings))
+            yield from (*asking, whole_turn(number, *random.choice(answers))[1], reply)
 
     def moves(self, random: Random) -> list[Move]:
         return [
