@@ -76,6 +76,9 @@ class Offer:
         if (part := self.steering(tool.machine)) and part.focus is not None:
             # Never another: a yes meant for the one in hand must not revive one that the user declined.
             return part.focus if part.focus in keys else None
+        if part and tool.info.answers and any(each.key not in keys for each in self.subject.latest(tool.machine)):
+            # The yes may be meant for that other one, which a hold or an edit keeps from taking it.
+            return None
         return keys[0] if len(keys) == 1 else None
 
     def _instances(self, tool: Tool) -> list[Instance]:
