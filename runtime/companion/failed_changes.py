@@ -10,7 +10,7 @@ from turnchart.runtime.base import BaseRuntime
 def unconfirmed(runtime: BaseRuntime, subject: str, effects: list[Effect]) -> list[Effect]:
     """The effects of a result whose `update_plan` has failed. Its acknowledgement says that instead."""
     with runtime.view(subject) as view:
-        locale = view.profile.locale or view.policy.locale
+        locale = view.locale
     undoing = any(isinstance(each, UpdatePlan) and each.revert for each in effects)
     catalogue = runtime.registry[Negotiation.machine].catalogue
     text, brief = (

@@ -66,7 +66,7 @@ class CompanionModel(ModelPart):
             yield from (each.advice for each in check_wording(draft, intent=intent, user_text=self.message.text))
 
     def fallback(self, subject: Subject) -> str | None:
-        return _SORRY[closest_first(_SORRY, subject.profile.locale or subject.policy.locale)[0]]
+        return _SORRY[closest_first(_SORRY, subject.locale)[0]]
 
 
 def _about_case(question: ClosedQuestion, case: Instance, full: bool) -> list[ClosedQuestion]:

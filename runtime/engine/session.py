@@ -267,9 +267,8 @@ class Session(Subject):
     def _with_sentence(self, result: Result) -> Result:
         if result.rule is None:
             return result
-        locale = self.profile.locale or self.policy.locale
         return attrs.evolve(
-            result, sentence=self.registry.rules.sentence(result.rule, locale, self.policy, result.machine)
+            result, sentence=self.registry.rules.sentence(result.rule, self.locale, self.policy, result.machine)
         )
 
     def _lane(self, effect: Effect, cause: EventInfo) -> Channel | None:

@@ -54,6 +54,10 @@ class Subject:
         return zone_named(self.profile.timezone or self.settings.timezone)
 
     @property
+    def locale(self) -> str:
+        return str(self.profile.locale or self.policy.locale)
+
+    @property
     def moment(self) -> Moment:
         return Moment(self.now, self.next_seq)
 

@@ -53,4 +53,4 @@ class HoldsModel(ModelPart):
 
 
 def _help(subject: Subject) -> str:
-    return _HELP[closest_first(_HELP, subject.profile.locale or subject.policy.locale)[0]]
+    return _HELP[closest_first(_HELP, subject.locale)[0]]

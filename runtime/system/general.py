@@ -60,10 +60,12 @@ class General(Cast):
             return
         said = (each for each in self.record.bubbles.values() if each.machine == answering.machine)
         asked = [each for each in said if each.say.intent == info.answers]
-        if not any(each.arrived and each.arrived < message.written for each in asked):
+        seen = max(
+            (each for each in asked if each.arrived and each.arrived < message.written), key=_order, default=None
+        )
+        if seen is None:
             happened = f"{tool} was taken from message {message.number}, written before any say:{info.answers} arrived"
             raise Broken("an answer is written after its question reached the user", happened)
-        seen = max((each for each in asked if each.arrived and each.arrived < message.written), key=_order)
         if any(_order(each) > _order(seen) and each.say.details != seen.say.details for each in asked):
             happened = f"{tool} was taken from message {message.number}, whose writer had seen only “{seen.say.text}”"
             raise Broken("an answer is about the latest question", happened)

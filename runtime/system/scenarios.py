@@ -4,7 +4,6 @@ import tempfile
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from datetime import datetime
 from itertools import count
 from pathlib import Path
 from random import Random
@@ -39,8 +38,8 @@ class Failure:
 
 
 @contextmanager
-def staged(engine: Engine, start: str = _START) -> Iterator[Stage]:
-    moment: datetime = read_moment(start, zone_named(engine.settings.timezone), "start")
+def staged(engine: Engine) -> Iterator[Stage]:
+    moment = read_moment(_START, zone_named(engine.settings.timezone), "start")
     with tempfile.TemporaryDirectory(prefix="turnchart-") as folder:
         stage = Stage(engine, moment, Path(folder))
         # Its warnings would be about the faults that are being made up.

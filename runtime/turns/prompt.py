@@ -56,7 +56,7 @@ def _situation(offer: Offer) -> Iterator[str]:
 
 
 def language_of(subject: Subject) -> str | None:
-    locale = subject.profile.locale or subject.policy.locale
+    locale = subject.locale
     names = (pack.languages.get(locale) for pack in subject.registry.packs)
     name = next(filter(None, names), f"{locale} (a BCP 47 tag)")
     return None if locale == UNDETERMINED else name

@@ -227,7 +227,7 @@ class Runner:
         outline = archive.runtime.registry["note"]
         with archive.runtime.view(archive.subject, archive.now, caught_up=True) as view:
             stand_in = Instance(outline, "", ("kept", record.state), NoteData(**record.values()))
-            locale = view.profile.locale or view.policy.locale
+            locale = view.locale
             variant, fields = question_parts(record.title, event.summary)
             text = event.text or outline.catalogue.text(f"recall.{variant}", locale, view.policy, fields)
             return interpreter.probe(stand_in, event, view), text
