@@ -10,7 +10,7 @@ from turnchart.store.ledger import Ledger as Ledger
 from turnchart.store.records import Checkpoint, Entry
 from turnchart.store.sql import Transaction
 
-FORMAT = 1
+FORMAT = 2
 """The number of migrations, which is the same for each kind of database. One with more is from a newer release."""
 PATIENCE = 120.0
 """Seconds to wait for other writers."""
@@ -88,6 +88,16 @@ class Store(ABC):
             yield from page
             last = page[-1]
 
+    def drop_unused_shapes(self) -> None:
+        """Call after deleting log entries. It reads the whole log, and holds up writers only if it finds any."""
+        unused = "SELECT id FROM shapes EXCEPT SELECT DISTINCT shape FROM log"
+        with self.reading() as transaction:
+            if not transaction.execute(unused).fetchall():
+                return
+        with self.writing() as transaction:
+            transaction.lock_shapes()
+            transaction.execute(f"DELETE FROM shapes WHERE id IN ({unused})")
+
     def _is_inherited(self) -> bool:
         """A forked child has its parent's sockets and none of its file locks, so using them could corrupt data."""
         return self._process != os.getpid() and self.location != ":memory:"
@@ -95,6 +105,10 @@ class Store(ABC):
     def _refuse_inherited(self) -> None:
         if self._is_inherited():
             raise StoreError(f"database {self.location} was opened before a fork: open the runtime in each process")
+
+    def _refuse_empty(self, version: int) -> None:
+        if not version:
+            raise StoreError(f"database {self.location} is empty; open it for writing once")
 
     def _refuse_newer(self, version: int) -> None:
         if version > FORMAT:

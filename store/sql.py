@@ -10,7 +10,7 @@ import attrs
 
 from turnchart.machines.core.codec import from_json, to_json
 from turnchart.machines.core.effects import Channel
-from turnchart.machines.errors import SnapshotError
+from turnchart.store import shapes
 from turnchart.store.ledger import Ledger
 from turnchart.store.records import Changes, Checkpoint, Entry, Queued, Snapshot, Status, SubjectRow
 
@@ -43,10 +43,12 @@ SUBJECT_ROW = f"SELECT {_columns(SubjectRow)} FROM subjects WHERE subject = ?"
 _SNAPSHOT = f"SELECT {_columns(Snapshot)} FROM instances WHERE subject = ?"
 _FEW = 8
 _FEW_SNAPSHOTS = f"{_SNAPSHOT} LIMIT {_FEW}"
-_ENTRY = f"SELECT {_columns(Entry)} FROM log WHERE subject = ?"
+_LOG = ", ".join(shapes.COLUMNS)
+_ENTRY = f"SELECT {_LOG}, (SELECT body FROM shapes WHERE shapes.id = log.shape) FROM log WHERE subject = ?"
 _QUEUED = f"SELECT {_columns(Queued)} FROM outbox"
 IN_A_LANE = "channel <> 'turn'"
-_ADD_ENTRY = f"INSERT INTO log ({_columns(Entry)}) VALUES ({_marks(attrs.fields(Entry))})"
+_ADD_SHAPE = "INSERT INTO shapes (id, body) VALUES (?, ?) ON CONFLICT (id) DO NOTHING"
+_ADD_ENTRY = f"INSERT INTO log ({_LOG}) VALUES ({_marks(shapes.COLUMNS)})"
 _ADD_QUEUED = f"INSERT INTO outbox ({_columns(Queued)}) VALUES ({_marks(attrs.fields(Queued))})"
 _PUT_SUBJECT = """INSERT INTO subjects (subject, seq, last_at, next_due, profile) VALUES (?, ?, ?, ?, ?)
     ON CONFLICT (subject) DO UPDATE
@@ -55,6 +57,22 @@ _TOUCH_SUBJECT = "UPDATE subjects SET seq = ?, last_at = ?, profile = ? WHERE su
 _PUT_SNAPSHOT = """INSERT INTO instances (subject, machine, key, state, body, due) VALUES (?, ?, ?, ?, ?, ?)
     ON CONFLICT (subject, machine, key) DO UPDATE
     SET state = excluded.state, body = excluded.body, due = excluded.due"""
+
+
+@attrs.frozen
+class Unmigrated:
+    """A read-only connection on which a database of format 1 looks like today's, until somebody migrates it."""
+
+    connection: Connection
+    schema: str
+    version: str
+    """The query for the format."""
+
+    def execute(self, sql: str, parameters: Any = (), /) -> Cursor:
+        if sql.startswith("SELECT") and self.connection.execute(self.version).fetchone()[0] == 1:
+            sql = f"""WITH shapes AS (SELECT 0 AS id, '' AS body WHERE FALSE), log AS NOT MATERIALIZED (
+                SELECT {_columns(Entry)}, CAST(NULL AS bigint) AS shape FROM {self.schema}.log) {sql}"""
+        return self.connection.execute(sql, parameters)
 
 
 class Transaction:
@@ -66,6 +84,9 @@ class Transaction:
 
     def lock(self, subjects: Sequence[str]) -> None:
         """Wait for several subjects at once, in the same order as everyone. SQLite's one lock covers them all."""
+
+    def lock_shapes(self) -> None:
+        """Wait for, and then hold off, everyone who writes log entries."""
 
     def claim(self, subjects: Sequence[str]) -> Sequence[str]:
         """Lock, and return, those of these subjects that no other transaction holds."""
@@ -111,7 +132,7 @@ class Transaction:
     def entry_with_id(self, subject: str, machine: str, key: str, id: str) -> Entry | None:
         sql = f"{_ENTRY} AND id = ? AND machine = ? AND key = ?"
         row = self.execute(sql, (subject, id, machine, key)).fetchone()
-        return _entry(row) if row else None
+        return shapes.from_row(row) if row else None
 
     def write(self, changes: Changes) -> None:
         execute, row = self.execute, changes.subject
@@ -121,8 +142,9 @@ class Transaction:
             execute(_PUT_SUBJECT, (row.subject, row.seq, row.last_at, row.next_due, row.profile))
         for each in changes.snapshots:
             execute(_PUT_SNAPSHOT, (row.subject, each.machine, each.key, each.state, each.body, each.due))
-        for entry in changes.entries:
-            execute(_ADD_ENTRY, _entry_values(entry))
+        for shape, entry in map(shapes.to_rows, changes.entries):
+            execute(_ADD_SHAPE, shape)
+            execute(_ADD_ENTRY, entry)
         if changes.drop_messages:
             sql = """UPDATE outbox SET status = 'dropped', note = ?
                 WHERE subject = ? AND status = 'pending' AND channel = 'message'"""
@@ -141,7 +163,7 @@ class Transaction:
 
     def entries(self, subject: str, *, after: int, limit: int) -> list[Entry]:
         rows = self.execute(f"{_ENTRY} AND seq > ? ORDER BY seq LIMIT ?", (subject, after, limit)).fetchall()
-        return [_entry(row) for row in rows]
+        return [shapes.from_row(row) for row in rows]
 
     def due_subjects(self, now: int, *, after: tuple[int, str], limit: int) -> list[tuple[int, str]]:
         """(next_due, subject) for each subject that may have an overdue timer, in that order."""
@@ -262,36 +284,14 @@ class Transaction:
         return {(seq, position) for seq, position in self.execute(sql, (subject, since)).fetchall()}
 
 
-_entry_fields = attrgetter(*attrs.fields_dict(Entry))
 _queued_fields = attrgetter(*attrs.fields_dict(Queued))
-_DATA, _ACCEPTED, _EFFECTS, _PATH = map(list(attrs.fields_dict(Entry)).index, ("data", "accepted", "effects", "path"))
 _EFFECT = list(attrs.fields_dict(Queued)).index("effect")
-
-
-def _entry_values(entry: Entry) -> list[Any]:
-    values = list(_entry_fields(entry))
-    values[_DATA] = to_json(entry.data) if entry.data else "{}"
-    values[_ACCEPTED] = int(entry.accepted)
-    values[_EFFECTS] = to_json(entry.effects) if entry.effects else "[]"
-    values[_PATH] = to_json(entry.path)
-    return values
 
 
 def _queued_values(queued: Queued) -> list[Any]:
     values = list(_queued_fields(queued))
     values[_EFFECT] = to_json(queued.effect)
     return values
-
-
-def _entry(row: Sequence[Any]) -> Entry:
-    values = list(row)
-    try:
-        for column in (_DATA, _EFFECTS, _PATH):
-            values[column] = from_json(values[column])
-    except ValueError:
-        raise SnapshotError(f"entry {row[1]} in the log of subject {row[0]!r} is damaged") from None
-    values[_ACCEPTED] = bool(values[_ACCEPTED])
-    return Entry(*values)
 
 
 def _queued(row: Sequence[Any]) -> Queued:

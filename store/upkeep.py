@@ -7,14 +7,16 @@ from typing import Any
 import attrs
 
 from turnchart.machines.core.codec import to_json
-from turnchart.store.records import Checkpoint, Entry, Queued, Snapshot, SubjectRow
+from turnchart.store import shapes
+from turnchart.store.records import Checkpoint, Queued, Snapshot, SubjectRow
 from turnchart.store.sql import IN_A_LANE, Transaction
 
 _TABLES: dict[str, tuple[Sequence[str], Sequence[str]]] = {
     "settings": (("id", "body"), ("id",)),
+    "shapes": (("id", "body"), ("id",)),
     "subjects": (tuple(attrs.fields_dict(SubjectRow)), ("subject",)),
     "instances": (("subject", *attrs.fields_dict(Snapshot)), ("subject", "machine", "key")),
-    "log": (tuple(attrs.fields_dict(Entry)), ("subject", "seq")),
+    "log": (shapes.COLUMNS, ("subject", "seq")),
     "outbox": (tuple(attrs.fields_dict(Queued)), ("id",)),
     "checkpoints": (("subject", "seq", "body"), ("subject", "seq")),
 }
@@ -89,8 +91,9 @@ class Upkeep:
         return execute("DELETE FROM log WHERE subject = ? AND seq <= ?", place).rowcount
 
     def copy_into(self, target: Transaction) -> None:
-        """The target holds no subject, so any settings in it serve nobody."""
+        """The target holds no subject, so any settings or shapes in it serve nobody."""
         target.execute("DELETE FROM settings")
+        target.execute("DELETE FROM shapes")
         for table, (columns, _) in _TABLES.items():
             for page in self._pages(table):
                 target.insert_rows(table, ", ".join(columns), page)

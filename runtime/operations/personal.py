@@ -53,6 +53,7 @@ def forget(runtime: Runtime, *subjects: str) -> dict[str, int]:
     for caretaker in caretakers:
         for name in names:
             caretaker.erase(name)
+    runtime.store.drop_unused_shapes()
     runtime.store.compact()
     return {name: rows["log"] for name, rows in erased.items() if any(rows.values())}
 

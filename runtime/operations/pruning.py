@@ -44,6 +44,8 @@ def prune(runtime: Runtime, before: datetime, *, dry_run: bool = False) -> Prune
             _carry_out(runtime, plans, pruned, dry_run)
             plans = []
     _carry_out(runtime, plans, pruned, dry_run)
+    if not dry_run:
+        runtime.store.drop_unused_shapes()
     return pruned
 
 

@@ -40,4 +40,8 @@ MIGRATIONS = (
     );
     CREATE TABLE settings (id text COLLATE "C" PRIMARY KEY, body text NOT NULL);
     """,
+    """
+    CREATE TABLE shapes (id bigint PRIMARY KEY, body text NOT NULL);
+    ALTER TABLE log ADD COLUMN shape bigint;
+    """,
 )

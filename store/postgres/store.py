@@ -14,7 +14,7 @@ from psycopg_pool import ConnectionPool, PoolTimeout
 from turnchart.machines.errors import InvalidSetting, StoreError
 from turnchart.store.base import FORMAT, NESTED, PATIENCE, Conflict, Store, refuse_half_characters
 from turnchart.store.postgres.schema import MIGRATIONS, SCHEMA
-from turnchart.store.postgres.transaction import Reading, Writing
+from turnchart.store.postgres.transaction import Reading, ReadingUnmigrated, Writing
 from turnchart.store.sql import Transaction
 from turnchart.store.upkeep import PERSONAL
 
@@ -44,6 +44,7 @@ class PostgresStore(Store):
         super().__init__(f"postgresql://{given.get('host', '')}{port}/{given.get('dbname', '')}")
         self._synchronous, self._read_only = synchronous, read_only
         self._thread = threading.local()
+        self._reading = Reading
         options: dict[str, Any] = _DEFAULTS | given | {"autocommit": True, "client_encoding": "utf8"}
         # A pool would keep trying; one plain connection says at once why the server cannot be reached.
         with self._errors(), psycopg.connect(**options) as connection:
@@ -64,7 +65,7 @@ class PostgresStore(Store):
         return self._transaction(b"BEGIN ISOLATION LEVEL READ COMMITTED", Writing)
 
     def reading(self) -> AbstractContextManager[Transaction]:
-        return self._transaction(b"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", Reading)
+        return self._transaction(b"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", self._reading)
 
     def close(self) -> None:
         if not self._is_inherited():
@@ -81,17 +82,18 @@ class PostgresStore(Store):
 
     def compact(self) -> None:
         skipped: list[str] = []
+        tables = [*PERSONAL, "shapes"]
 
         def hear(notice: psycopg.errors.Diagnostic) -> None:
             # The server only warns of a table that this role may not vacuum, and reports success.
             said = notice.message_primary or ""
-            if notice.severity_nonlocalized == "WARNING" and any(table in said for table in PERSONAL):
+            if notice.severity_nonlocalized == "WARNING" and any(table in said for table in tables):
                 skipped.append(said)
 
         with self._errors(), self._pool.connection() as connection:
             connection.add_notice_handler(hear)
             try:
-                for table in PERSONAL:
+                for table in tables:
                     _renew_statistics(connection, table)
                     connection.execute(f"VACUUM {table}".encode())
             finally:
@@ -177,10 +179,12 @@ class PostgresStore(Store):
     def _prepare(self, connection: Connection) -> None:
         if (encoding := connection.info.parameter_status("server_encoding")) != "UTF8":
             raise StoreError(f"database {self.location} has the encoding {encoding}; create one with ENCODING 'UTF8'")
-        if self._version(connection) == FORMAT:
+        if (version := self._version(connection)) == FORMAT:
             return
         if self._read_only:
-            raise StoreError(f"database {self.location} is empty or of an older format; open it for writing once")
+            self._refuse_empty(version)
+            self._reading = ReadingUnmigrated
+            return
         # Locked for the session, not the transaction: only a new transaction sees what the last holder created.
         connection.execute("SELECT pg_advisory_lock(hashtextextended('turnchart', 0))")
         with connection.transaction():
@@ -210,9 +214,9 @@ def _renew_statistics(connection: Connection, table: str) -> None:
     columns = connection.execute(f"{sql} AND NOT attisdropped ORDER BY attnum".encode(), (table,)).fetchall()
     blanks = ", ".join("''" if is_text else "0" for (is_text,) in columns)
     with connection.transaction():
-        connection.execute(f"INSERT INTO {table} VALUES ({blanks})".encode())
+        (place,) = connection.execute(f"INSERT INTO {table} VALUES ({blanks}) RETURNING ctid".encode()).fetchall()
         connection.execute(f"ANALYZE {table}".encode())
-        connection.execute(f"DELETE FROM {table} WHERE subject = ''".encode())
+        connection.execute(f"DELETE FROM {table} WHERE ctid = %s::tid".encode(), place)
 
 
 def _pool_size() -> int:

@@ -9,8 +9,9 @@ import psycopg
 
 from turnchart.store.base import Ledger
 from turnchart.store.postgres.batch import BatchLedger
+from turnchart.store.postgres.schema import SCHEMA
 from turnchart.store.records import Changes, SubjectRow
-from turnchart.store.sql import SUBJECT_ROW, Cursor, Transaction
+from turnchart.store.sql import SUBJECT_ROW, Cursor, Transaction, Unmigrated
 
 
 @lru_cache(maxsize=512)
@@ -40,6 +41,12 @@ class Reading(Transaction):
                 copy.write_row([each.replace("\0", "\ufffd") if type(each) is str else each for each in row])
 
 
+class ReadingUnmigrated(Reading):
+    def __init__(self, connection: psycopg.Connection[Any]) -> None:
+        super().__init__(connection)
+        self.execute = Unmigrated(_Connection(connection), SCHEMA, "SELECT version FROM format").execute
+
+
 class Writing(Reading):
     """It runs at READ COMMITTED, so whatever it reads of a subject after locking it is current."""
 
@@ -51,6 +58,9 @@ class Writing(Reading):
 
     def lock(self, subjects: Sequence[str]) -> None:
         self._lock_all(subjects)
+
+    def lock_shapes(self) -> None:
+        self.execute("LOCK TABLE shapes IN SHARE ROW EXCLUSIVE MODE")
 
     @contextmanager
     def batch(self, subjects: Sequence[str], ids: Sequence[tuple[str, str]] = ()) -> Iterator[Ledger]:

@@ -44,6 +44,12 @@ def create_tables(db: Database) -> None:
     db.table("settings").create({"id": str, "body": str}, pk="id", not_null={"body"}, strict=True)
 
 
+@migrations(name="2_share_shapes")
+def share_shapes(db: Database) -> None:
+    db.execute("CREATE TABLE shapes (id INTEGER PRIMARY KEY, body TEXT NOT NULL) STRICT")
+    db.execute("ALTER TABLE log ADD COLUMN shape INTEGER")
+
+
 def migrate(connection: sqlite3.Connection) -> None:
     """Apply what is missing, inside the caller's transaction."""
     migrations.apply(Database(connection, execute_plugins=False, recursive_triggers=False))

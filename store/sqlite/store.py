@@ -11,7 +11,7 @@ from typing import Any
 
 from turnchart.machines.errors import StoreError
 from turnchart.store.base import FORMAT, NESTED, PATIENCE, Store, refuse_half_characters
-from turnchart.store.sql import Transaction
+from turnchart.store.sql import Transaction, Unmigrated
 
 APPLICATION_ID = int.from_bytes(b"turn")
 _POLL = 0.001
@@ -146,8 +146,9 @@ class SqliteStore(Store):
         with self.reading():
             version = self._version()
         if read_only:
+            self._refuse_empty(version)
             if version < FORMAT:
-                raise StoreError(f"database {self.location} is empty or of an older format; open it for writing once")
+                self._statements = Transaction(Unmigrated(self._connection, "main", "PRAGMA user_version"))
             return
         with self._errors():
             self._patiently("PRAGMA journal_mode = WAL").fetchall()

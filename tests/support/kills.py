@@ -16,6 +16,7 @@ from collections import Counter
 from datetime import timedelta
 from pathlib import Path
 
+from formats import sample
 from operating import MONDAY, Alarm
 from postgres import shared_cluster
 
@@ -129,8 +130,8 @@ def run(count, new_database, folder, seed):
     # This also warms what each victim inherits, so that it spends its short life on the database.
     with harness.open(":memory:") as runtime:
         runtime.send_many(harness.request(runtime, number) for number in range(6))
-    began = time.perf_counter()
-    harness.open(new_database()).close()
+    db, began = new_database(), time.perf_counter()
+    harness.open(db).close()
     migrating = time.perf_counter() - began
     harness.open().close()
     for number in range(count):
@@ -138,11 +139,13 @@ def run(count, new_database, folder, seed):
             own = random.Random(dice.random())
             kills[harness.kill_during(lambda own=own: harness.work(own), dice.uniform(0, 0.1) + migrating / 2)] += 1
             continue
-        db = new_database()
+        old = number % 10
+        db = sample(1, new_database()) if old else new_database()
         kills[harness.kill_during(lambda db=db: harness.migrate(db), dice.uniform(0, migrating))] += 1
         with harness.open(db) as runtime:
             assert runtime.send(harness.request(runtime, 0)).accepted
             assert doctor(runtime).ok
+            assert [each.seq for each in runtime.store.log("mei")] == (list(range(4, 15)) if old else [])
     return harness.check(kills)
 
 

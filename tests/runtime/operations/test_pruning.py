@@ -54,7 +54,7 @@ def test_a_log_that_no_longer_replays_is_cut_only_at_a_state_that_was_stored(db)
     with opened(db) as runtime:
         check_in(runtime, "mei", 0)
         check_in(runtime, "mei", 1)
-        execute(runtime, "UPDATE log SET event = 'since_renamed' WHERE seq = 2")
+        execute(runtime, "UPDATE log SET machine = 'since_renamed' WHERE seq = 2")
         first = prune(runtime, day(1))
         assert (first.entries, list(first.deferred)) == (0, ["mei"])
         check_in(runtime, "mei", 2)
