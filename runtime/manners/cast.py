@@ -3,28 +3,39 @@
 from collections.abc import Iterator
 from datetime import datetime
 from functools import cached_property
-from random import Random
 
-from turnchart.machines.core.times import zone_named
+from turnchart.machines.core.times import next_wall, zone_named
 from turnchart.machines.manners.signals import CrisisCleared
 from turnchart.runtime.base import BaseRuntime
 from turnchart.runtime.system.cast import Cast, Meaning, whole_turn
+from turnchart.runtime.system.mix import Mix
 from turnchart.runtime.system.record import Broken, Bubble, Move
 
 _LAST_MESSAGE = 1000
 
 
 class MannersCast(Cast):
-    def meanings(self, random: Random, runtime: BaseRuntime) -> list[Meaning]:
-        # A hold silences the rest of a run, so they come rarely and end soon.
-        tool = random.choice(["crisis", self._tool("distress"), self._tool("stop")])
-        resumes = [self._tool("resume")] * (8 if self._stopped() else random.randint(0, 1))
-        return [(each, {}) for each in (tool, *resumes)]
+    def stirring(self, mix: Mix, runtime: BaseRuntime) -> Iterator[Move]:
+        """A hold would silence the rest of a run, so each ends soon."""
+        if self._in_crisis() and mix.random() < 0.3:
+            yield self._clear
+        if self._stopped() and mix.random() < 0.3:
+            yield from whole_turn(next(mix.numbers), self._tool("resume"))
 
-    def moves(self, random: Random) -> list[Move]:
-        return [self._clear] * 6 if self._in_crisis() else []
+    def meanings(self, mix: Mix, runtime: BaseRuntime) -> list[Meaning]:
+        stray = {"reason": "It seemed so."} if mix.sometimes("stray arguments", 0.3) else {}
+        return [(mix.choice(self._holds), stray), *[(self._tool("resume"), {})] * (4 if self._stopped() else 1)]
 
-    def ending(self) -> Iterator[Move]:
+    def moves(self, mix: Mix) -> list[Move]:
+        """The host may learn of a crisis outside any turn."""
+        return [self._clear | {"event": "crisis"}]
+
+    def edges(self) -> dict[str, datetime]:
+        policy, zone = self.engine.settings.policy, zone_named(self.engine.settings.timezone)
+        night = {"nightfall": policy.quiet_from, "daybreak": policy.quiet_until}
+        return {name: next_wall(self.now(), wall, zone) for name, wall in night.items()} | self._timed_holds()
+
+    def ending(self, mix: Mix) -> Iterator[Move]:
         yield self._clear
         yield from whole_turn(_LAST_MESSAGE, self._tool("resume"))
 
@@ -38,19 +49,45 @@ class MannersCast(Cast):
         if hold := self.hold():
             raise Broken("nothing unprompted arrives in a hold", f"“{bubble.say.text}” was sent {hold}")
 
+    def check(self, move: Move) -> None:
+        message = self.record.messages.get(move.get("message", 0))
+        is_first = message and message.reports.get(self._tool("distress")) == self.now()
+        if message and is_first and not self._in_crisis() and "listen" not in message.handoffs:
+            raise Broken("distress is handed over to listening", f"message {message.number} got no handoff")
+
     def hold(self) -> str | None:
         if self._in_crisis():
             return "in a crisis"
         if self._stopped():
             return "after the user said stop"
-        since = self.now() - self.engine.settings.policy.distress_hold
-        upset = any(each.written > since for each in self.record.reported(self._tool("distress")))
-        return "while the user was in distress" if upset else None
+        return next((name for name, end in self._timed_holds().items() if self.now() < end), None)
+
+    def holds_begun(self) -> list[datetime]:
+        return [at for hold in self._holds for at in self._heard_of(hold)]
+
+    def _heard_of(self, event: str) -> list[datetime]:
+        """From the model or from the host."""
+        told = (at for at, each in self.record.told if each == event)
+        return [*(each.reports[event] for each in self.record.reported(event)), *told]
+
+    def _timed_holds(self) -> dict[str, datetime]:
+        """When the latest of each ends."""
+        policy, ends = self.engine.settings.policy, {}
+        # A clock that was far ahead has run them out, as it has every deadline.
+        jumped = max(self._heard_of("wrong_clock"), default=None)
+        if (upset := self.record.reported(self._tool("distress"))) and not (jumped and upset[-1].written < jumped):
+            ends["while the user was in distress"] = upset[-1].written + policy.distress_hold
+        if over := [cleared for cleared in self._crises() if cleared and not (jumped and cleared < jumped)]:
+            ends["just after a crisis"] = max(over) + policy.after_crisis
+        return ends
+
+    def _crises(self) -> list[datetime | None]:
+        """When each was cleared, if it was."""
+        cleared = self._heard_of("crisis_cleared")
+        return [next((at for at in cleared if at > each), None) for each in self._heard_of("crisis")]
 
     def _in_crisis(self) -> bool:
-        raised = [each.reports["crisis"] for each in self.record.reported("crisis")]
-        cleared: list[datetime] = [at for at, event in self.record.told if event == self._clear["event"]]
-        return bool(raised) and (not cleared or max(raised) > max(cleared))
+        return None in self._crises()
 
     def _stopped(self) -> bool:
         said = self.record.reported(self._tool("stop"), self._tool("resume"))
@@ -58,6 +95,10 @@ class MannersCast(Cast):
 
     def _tool(self, event: str) -> str:
         return f"{self._clear['machine']}_{event}"
+
+    @cached_property
+    def _holds(self) -> list[str]:
+        return ["crisis", self._tool("distress"), self._tool("stop")]
 
     @cached_property
     def _clear(self) -> Move:

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterator
 from datetime import datetime
 from pathlib import Path
-from random import Random
 from typing import Any
 
 from turnchart.runtime.base import BaseRuntime
 from turnchart.runtime.engine.engine import Engine
+from turnchart.runtime.system.mix import Mix
 from turnchart.runtime.system.record import Bubble, Message, Move, Record
 
 SUBJECT = "user"
@@ -23,22 +23,26 @@ class Cast:
 
     # Making up a scenario
 
-    def opening(self, random: Random) -> Iterator[Move]:
+    def opening(self, mix: Mix) -> Iterator[Move]:
         return iter(())
 
-    def stirring(self, random: Random, runtime: BaseRuntime) -> Iterator[Move]:
+    def stirring(self, mix: Mix, runtime: BaseRuntime) -> Iterator[Move]:
         """Before each episode: moves that keep something at stake."""
         return iter(())
 
-    def meanings(self, random: Random, runtime: BaseRuntime) -> list[Meaning]:
+    def meanings(self, mix: Mix, runtime: BaseRuntime) -> list[Meaning]:
         """What the user's next message might be. A likelier one is listed more often."""
         return []
 
-    def moves(self, random: Random) -> list[Move]:
+    def moves(self, mix: Mix) -> list[Move]:
         """What else might happen next."""
         return []
 
-    def ending(self) -> Iterator[Move]:
+    def edges(self) -> dict[str, datetime]:
+        """By name, the moments at which what it promises changes. Waits are aimed at them, as they are at timers."""
+        return {}
+
+    def ending(self, mix: Mix) -> Iterator[Move]:
         """Moves that lift whatever may rightly keep the agent quiet, and then see that nothing is blocked."""
         return iter(())
 

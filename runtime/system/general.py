@@ -2,43 +2,45 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from random import Random
 
 from turnchart.machines.core.base_properties import Send
 from turnchart.machines.core.questions import Report
 from turnchart.runtime.base import BaseRuntime
 from turnchart.runtime.system.cast import SUBJECT, Cast, Meaning, whole_turn
+from turnchart.runtime.system.mix import Mix
 from turnchart.runtime.system.record import Broken, Bubble, Message, Move
 from turnchart.runtime.turns.tools import tools_of
 from turnchart.runtime.verification.plans import plans_for
 
 _KEY = "a"
-_OWN_NUMBERS = 2000
-"""Its messages are numbered from here, clear of a run's others."""
 
 
 class General(Cast):
-    def meanings(self, random: Random, runtime: BaseRuntime) -> list[Meaning]:
+    def meanings(self, mix: Mix, runtime: BaseRuntime) -> list[Meaning]:
         meanings: list[Meaning] = []
         for tool in tools_of(self.engine.registry).values():
             key = {tool.key_field: _KEY} if tool.key_field else {}
             own = [(tool.name, dict(send.data) | key) for send in self._sends(tool.machine, tool.info.name)]  # type: ignore[arg-type]
-            states = runtime.machine(tool.machine, SUBJECT, _KEY if key else None).states if own else ()
-            meanings += own * (
-                1 if tool.info.name not in tool.outline.handled(states) else 60 if tool.info.answers else 15
-            )
+            if own and self._is_awaited(runtime, tool.machine, tool.info.name):
+                # What has been taken least comes first, or a way out that is always open would end every talk early.
+                taken = sum(tool.name in each.taken for each in self.record.messages.values())
+                own *= 60 if tool.info.answers else 1 + 30 // (1 + taken) ** 2
+            meanings += own
         return meanings
 
-    def stirring(self, random: Random, runtime: BaseRuntime) -> Iterator[Move]:
-        """An eager model, which answers in the same turn whatever its first call may have made a chart ask."""
-        tools, meanings = tools_of(self.engine.registry), self.meanings(random, runtime)
+    def stirring(self, mix: Mix, runtime: BaseRuntime) -> Iterator[Move]:
+        """A host that does what a chart waits for, and a model that answers its own question in the same turn."""
+        awaited = [each for each in self.moves(mix) if self._is_awaited(runtime, each["machine"], each["event"])]
+        if awaited and mix.random() < 0.5:
+            yield mix.choice(awaited)
+        tools, meanings = tools_of(self.engine.registry), self.meanings(mix, runtime)
         answers = [each for each in meanings if tools[each[0]].info.answers]
-        if answers and random.random() < 0.4:
-            number = max([_OWN_NUMBERS, *self.record.messages]) + 1
-            *asking, reply = whole_turn(number, *random.choice(meanings))
-            yield from (*asking, whole_turn(number, *random.choice(answers))[1], reply)
+        if answers and mix.sometimes("eager", 0.2):
+            number = next(mix.numbers)
+            *asking, reply = whole_turn(number, *mix.choice(meanings))
+            yield from (*asking, whole_turn(number, *mix.choice(answers))[1], reply)
 
-    def moves(self, random: Random) -> list[Move]:
+    def moves(self, mix: Mix) -> list[Move]:
         return [
             {"move": "host", "machine": outline.name, "event": event, "data": dict(send.data)}  # type: ignore[arg-type]
             | ({"key": _KEY} if outline.chart.keyed else {})
@@ -50,7 +52,7 @@ class General(Cast):
         ]
 
     def check_bubble(self, bubble: Bubble) -> None:
-        if bubble.confirmed:
+        if bubble.confirmed or bubble.printed:
             raise Broken("nothing arrives twice", f"“{bubble.say.text}” was sent again after its receipt")
 
     def check_answer(self, message: Message, tool: str) -> None:
@@ -69,6 +71,10 @@ class General(Cast):
         if any(_order(each) > _order(seen) and each.say.details != seen.say.details for each in asked):
             happened = f"{tool} was taken from message {message.number}, whose writer had seen only “{seen.say.text}”"
             raise Broken("an answer is about the latest question", happened)
+
+    def _is_awaited(self, runtime: BaseRuntime, machine: str, event: str) -> bool:
+        outline = self.engine.registry[machine]
+        return event in outline.handled(runtime.machine(machine, SUBJECT, _KEY if outline.chart.keyed else None).states)
 
     def _sends(self, machine: str, event: str) -> Iterator[Send]:
         return (send for its, name, send in self._declared if (its, name) == (machine, event))

@@ -23,10 +23,14 @@ class Broken(Exception):
 class Message:
     number: int
     written: datetime
+    text: str = ""
     begun: datetime | None = None
     """When a host first started its turn."""
     reports: dict[str, datetime] = attrs.Factory(dict)
     """Each tool that the model called for it, and when it first did."""
+    taken: set[str] = attrs.Factory(set)
+    """Those whose call was not refused."""
+    handoffs: set[str] = attrs.Factory(set)
 
 
 @attrs.define
@@ -37,9 +41,14 @@ class Bubble:
     handed: datetime
     """When the channel was last given it."""
     first_handed: datetime
-    from_turn: bool
+    begun: datetime
+    """When its turn began, or it was queued."""
+    reply_to: Message | None
     arrived: datetime | None = None
-    confirmed: bool = False
+    confirmed: datetime | None = None
+    """When the host gave its receipt."""
+    printed: bool = False
+    """Whether the host said that it has no receipt to give."""
     failed: bool = False
     """Whether the host said that it was lost."""
 

@@ -1,12 +1,9 @@
 """Making scenarios up from a seed, shortening one that fails, and playing one from its file."""
 
 import tempfile
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import count
 from pathlib import Path
-from random import Random
 from typing import Any
 
 import attrs
@@ -17,16 +14,15 @@ from turnchart.machines.errors import TurnchartError
 from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.engine.settings import Settings
 from turnchart.runtime.engine.subject import log
-from turnchart.runtime.system.cast import whole_turn
+from turnchart.runtime.system.improvising import Improviser
+from turnchart.runtime.system.mix import Mix
 from turnchart.runtime.system.record import Broken, Move
-from turnchart.runtime.system.stage import FATES, Stage
+from turnchart.runtime.system.stage import Stage
 from turnchart.runtime.traces.format import TraceError, bare, read_lines
 from turnchart.runtime.traces.replay import PROPERTY, Mismatch
 
 FORMAT = 1
-EPISODES = 30
 _START = "2026-03-02T10:00"
-_WAITS = ("10s", "5m", "31m", "31m", "3h", "8h", "13h", "25h", "25h", "4d")
 
 
 @attrs.frozen
@@ -56,7 +52,7 @@ def run(engine: Engine, seed: int, number: int) -> tuple[int, Failure | None]:
     moves: list[Move] = []
     with staged(engine) as stage:
         try:
-            for move in _made_up(stage, Random(f"{seed}/{number}")):
+            for move in Improviser(stage, Mix(f"{seed}/{number}")).moves():
                 moves.append(move)
                 stage.play(move)
         except Broken as broken:
@@ -119,66 +115,3 @@ def play_file(engine: Engine, path: Path) -> list[Mismatch]:
     except (TypeError, ValueError, KeyError, AttributeError) as error:
         raise TraceError(path, number, f"the move's fields do not fit: {error}") from error
     return []
-
-
-def _made_up(stage: Stage, random: Random) -> Iterator[Move]:
-    """Each run has its own rate of faults, pace and favourite tools: an even mix seldom gets far into any one talk."""
-    faulty, talkative = random.choice((0.1, 0.25, 0.5)), random.choice((0.4, 0.6, 0.85))
-    liking: dict[str, float] = defaultdict(lambda: random.choice((0.05, 1, 1, 4)))
-    careless = random.random() < 0.4
-    numbers, put_off = count(1), list[Move]()
-
-    def fault() -> bool:
-        return random.random() < faulty
-
-    def fate() -> Move:
-        return {"fate": random.choice((*FATES[1:], "lost", "lost"))} if fault() else {}
-
-    for cast in stage.casts:
-        yield from cast.opening(random)
-    for _ in range(EPISODES):
-        for cast in stage.casts:
-            yield from cast.stirring(random, stage.runtime)
-        dice = random.random()
-        if random.random() < talkative:
-            meanings = [each for cast in stage.casts for each in cast.meanings(random, stage.runtime)]
-            likely = random.choices(meanings, [liking[tool] for tool, _ in meanings], k=2) if meanings else []
-            steps = _turn(next(numbers), likely, random, faulty)
-            steps[-1] |= fate()
-            if careless:
-                steps = [step | {"careless": True} if step["move"] == "report" else step for step in steps]
-            if steps[0].get("late") and random.random() < 0.5:
-                # It crosses with the reply to another message.
-                steps[1:1] = whole_turn(next(numbers))
-                yield from steps
-                continue
-            # The rest of a turn may wait for other things to happen, or never come.
-            cut = random.randint(1, len(steps) - 1) if fault() or steps[0].get("late") else len(steps)
-            yield from steps[:cut]
-            put_off += steps[cut:] if random.random() < 0.8 else []
-            put_off += [{"move": "reply", "message": steps[0]["message"]}] if fault() else []
-        elif dice < 0.55:
-            yield {"move": "wait", "time": random.choice(_WAITS)} | ({"down": True} if fault() else fate())
-        elif dice < 0.88 and (others := [each for cast in stage.casts for each in cast.moves(random)]):
-            yield random.choice(others)
-        elif random.random() < 0.1:
-            yield {"move": "wrong_clock", "ahead": "365d"}
-        else:
-            yield random.choice([{"move": "restart"}, {"move": "arrive"}, {"move": "work"} | fate()])
-        while put_off and random.random() < 0.4:
-            yield put_off.pop(random.randrange(len(put_off)) if fault() else 0)
-        if fault():
-            yield {"move": "arrive"}
-    for cast in stage.casts:
-        yield from cast.ending()
-    yield {"move": "drained"}
-
-
-def _turn(number: int, meanings: list[tuple[str, dict[str, Any]]], random: Random, faulty: float) -> list[Move]:
-    """The model reports nothing, or one thing, or twice, or something else as well, before or after `finish`."""
-    write, *_, reply = whole_turn(number)
-    calls = random.choices((1, 0, 2), (1, faulty, faulty / 2))[0]
-    reports = [whole_turn(number, *each)[1] for each in meanings[:calls]]
-    if reports and random.random() < faulty:
-        reports = random.choice([[*reports, reports[0]], [{"move": "finish", "message": number}, *reports]])
-    return [write | ({"late": True} if random.random() < faulty * 0.7 else {}), *reports, reply]

@@ -6,8 +6,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from turnchart.machines.core.effects import Say
-from turnchart.machines.core.times import from_micros, read_duration, to_micros
+from turnchart.machines.core.effects import Handoff, Say
+from turnchart.machines.core.times import from_micros, read_duration, read_moment, to_micros, zone_named
 from turnchart.machines.errors import ChartError, TurnchartError, unknown
 from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.runtime import Runtime
@@ -16,9 +16,12 @@ from turnchart.runtime.system.general import General
 from turnchart.runtime.system.record import Broken, Bubble, Message, Move, Record
 from turnchart.runtime.turns import Turn
 
-FATES = ("arrives", "lost", "vanishes", "no_receipt", "delayed")
-"""What a channel does with a bubble. Only `lost` is reported as a failure; `delayed` waits for the move `arrive`."""
-_A_MOVE = timedelta(seconds=1)
+FATES = ("arrives", "lost", "vanishes", "no_receipt", "delayed", "slow", "printed")
+"""What becomes of a bubble. Only `lost` is reported as a failure; `delayed` waits for the move `arrive`.
+
+A `slow` worker lets time pass between a lease and its sending. A bubble that is `printed` arrives, as from cron.
+"""
+_A_MOVE, _SLOW = timedelta(seconds=1), timedelta(seconds=30)
 Receipt = Callable[[], object]
 
 
@@ -47,12 +50,17 @@ class Stage:
             raise Broken("no guard or action fails", str(error)) from None
         self._check(move)
 
+    def next_due(self, after: datetime | None = None) -> datetime | None:
+        with self.runtime.store.reading() as transaction:
+            due = transaction.first_due(to_micros(after) if after else -1)
+        return None if due is None else from_micros(due)
+
     # The user and the model
 
-    def _do_write(self, message: int, late: bool = False) -> None:
+    def _do_write(self, message: int, late: bool = False, text: str = "") -> None:
         """With `late`, the host does not see it until a later move names it."""
         if message not in self.record.messages:
-            self.record.messages[message] = Message(message, self.now)
+            self.record.messages[message] = Message(message, self.now, text)
             if not late:
                 self._turn(message)
 
@@ -62,35 +70,32 @@ class Stage:
             added = [{} if careless else cast.arguments(self.runtime, written, tool) for cast in self.casts]
             written.reports.setdefault(tool, self.now)
             result = turn.call(tool, {name: value for each in (*added, data or {}) for name, value in each.items()})
-            for cast in self.casts if result.accepted and not result.duplicate else ():
-                cast.check_answer(written, tool)
+            written.handoffs |= {each.to for each in result.effects if isinstance(each, Handoff)}
+            if result.accepted and not result.duplicate:
+                written.taken.add(tool)
+                for cast in self.casts:
+                    cast.check_answer(written, tool)
 
     def _do_finish(self, message: int) -> None:
         """The host now holds the reply, and may never send it."""
         if turn := self._turn(message):
-            turn.finish()
-            for say in turn.outgoing:
-                self._bubble(say.id, _asker(say), say, from_turn=True)
+            self._finish(turn, self.record.messages[message])
 
     def _do_reply(self, message: int, fate: str = "arrives") -> None:
         if turn := self._turn(message):
-            turn.finish()
-            for say in turn.outgoing:
-                self._carry_reply(turn, say.id, say, fate)
+            for bubble in self._finish(turn, self.record.messages[message]):
+                delivered, failed = (partial(self._tell, each, bubble.id) for each in (turn.delivered, turn.failed))
+                self._carry(self._hand(bubble), fate, delivered, failed)
+
+    def _tell(self, report: Callable[..., object], id: str) -> None:
+        report([id], at=self.now)
 
     # The worker and the channel
 
     def _do_work(self, fate: str = "arrives") -> None:
         self.runtime.tick()
         self._check({"move": "work"})
-        outbox = self.runtime.outbox
-        while leased := outbox.lease(1):
-            delivery = leased[0]
-            if not isinstance(say := delivery.effect, Say):
-                outbox.ack(delivery)
-                continue
-            bubble = self._hand(delivery.id, delivery.machine, say, from_turn=False)
-            self._carry(bubble, fate, partial(outbox.ack, delivery), partial(outbox.fail, delivery, "lost"))
+        self._send_queued(fate)
 
     def _do_arrive(self) -> None:
         delayed, self._delayed = self._delayed, []
@@ -98,20 +103,38 @@ class Stage:
             bubble.arrived = bubble.arrived or self.now
             if receipt:
                 receipt()
-                bubble.confirmed = True
+                bubble.confirmed = bubble.confirmed or self.now
 
     def _do_wait(self, time: str, down: bool = False, fate: str = "arrives") -> None:
-        """Unless it is `down`, a worker fires each timer when it is due."""
-        until, fired = self.now + read_duration(time), -1
-        while not down:
-            with self.runtime.store.reading() as transaction:
-                due = transaction.first_due(fired)
-            if due is None or due > to_micros(until):
-                break
-            self.now = max(self.now + _A_MOVE, from_micros(due))
-            fired = to_micros(self.now)
+        self._wait(self.now + read_duration(time), down, fate)
+
+    def _do_wait_until(self, time: str, down: bool = False, fate: str = "arrives") -> None:
+        self._wait(read_moment(time, zone_named(self.engine.settings.timezone), "time"), down, fate)
+
+    def _wait(self, until: datetime, down: bool, fate: str) -> None:
+        """Unless it is `down`, a worker fires each timer when it is due, and looks at the outbox once more."""
+        fired = None
+        while not down and (due := self.next_due(fired)) and due <= until:
+            self.now = fired = max(self.now + _A_MOVE, due)
             self._do_work(fate)
         self.now = max(self.now, until)
+        if not down:
+            self._send_queued(fate)
+
+    def _send_queued(self, fate: str) -> None:
+        outbox = self.runtime.outbox
+        while leased := outbox.lease(1):
+            delivery = leased[0]
+            if not isinstance(say := delivery.effect, Say):
+                outbox.ack(delivery)
+                continue
+            self.now += _SLOW * (fate == "slow")
+            if outbox.recheck(delivery):
+                bubble = self._hand(self._bubble(delivery.id, delivery.machine, say, delivery.queued_at))
+                self._carry(bubble, fate, partial(outbox.ack, delivery), partial(outbox.fail, delivery, "lost"))
+                if fate == "printed":
+                    outbox.ack(delivery, confirmed=False)
+                    bubble.printed = True
 
     # The host
 
@@ -126,6 +149,7 @@ class Stage:
         self.runtime = self._open()
 
     def _do_wrong_clock(self, ahead: str) -> None:
+        self.record.told.append((self.now, "wrong_clock"))
         self._clock_error = read_duration(ahead)
         try:
             self.runtime.tick()
@@ -160,18 +184,19 @@ class Stage:
             late = message.begun is None and message.written < self.now
             message.begun = message.begun or self.now
             at = message.written if late else None
-            self._turns[number] = self.runtime.turn(SUBJECT, id=f"m{number}", at=at)
+            self._turns[number] = self.runtime.turn(SUBJECT, id=f"m{number}", at=at, text=message.text)
         return self._turns.get(number)
 
-    def _carry_reply(self, turn: Turn, id: str, say: Say, fate: str) -> None:
-        bubble = self._hand(id, _asker(say), say, from_turn=True)
-        self._carry(bubble, fate, lambda: turn.delivered([id], at=self.now), lambda: turn.failed([id], at=self.now))
+    def _finish(self, turn: Turn, message: Message) -> list[Bubble]:
+        turn.finish()
+        return [self._bubble(say.id, _asker(say), say, message.begun or self.now, message) for say in turn.outgoing]
 
-    def _bubble(self, id: str, machine: str, say: Say, *, from_turn: bool) -> Bubble:
-        return self.record.bubbles.setdefault(id, Bubble(id, machine, say, self.now, self.now, from_turn))
+    def _bubble(self, id: str, machine: str, say: Say, begun: datetime, reply_to: Message | None = None) -> Bubble:
+        bubble = self.record.bubbles.setdefault(id, Bubble(id, machine, say, self.now, self.now, begun, reply_to))
+        bubble.say = say
+        return bubble
 
-    def _hand(self, id: str, machine: str, say: Say, *, from_turn: bool) -> Bubble:
-        bubble = self._bubble(id, machine, say, from_turn=from_turn)
+    def _hand(self, bubble: Bubble) -> Bubble:
         bubble.handed, bubble.failed = self.now, False
         for cast in self.casts:
             cast.check_bubble(bubble)
@@ -180,12 +205,12 @@ class Stage:
     def _carry(self, bubble: Bubble, fate: str, delivered: Receipt, failed: Receipt) -> None:
         if fate not in FATES:
             raise TurnchartError(unknown("fate", fate, FATES))
-        if fate in ("arrives", "no_receipt"):
+        if fate in ("arrives", "slow", "no_receipt", "printed"):
             # A receiver drops a repeat by its id.
             bubble.arrived = bubble.arrived or self.now
-        if fate == "arrives":
+        if fate in ("arrives", "slow"):
             delivered()
-            bubble.confirmed = True
+            bubble.confirmed = self.now
         elif fate == "lost":
             bubble.failed = True
             failed()

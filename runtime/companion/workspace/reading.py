@@ -64,6 +64,9 @@ class Reading:
                 self._send(MACHINE, Withdraw(), each.key)
             elif each.state == "reverting" and self._could_revert(each):
                 self._send(MACHINE, Retry(), each.key)
+            elif each is not own and each.state in ("pending", "parked"):
+                # The user reopened it after its file had gone.
+                self._try_on_plan(each.key, each.data)
         if not found:
             return
         own = own or self.subject.stored(MACHINE, check_name("key", found.key(zone)))

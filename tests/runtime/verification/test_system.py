@@ -1,5 +1,6 @@
 """`verify --system`: that it passes what is sound, fails what is not, and leaves a scenario that `replay` runs."""
 
+import copy
 import json
 import shutil
 
@@ -27,8 +28,15 @@ def test_a_seed_gives_the_same_runs_on_one_core_or_two():
 
 
 def test_a_failure_shrinks_to_a_scenario_that_fails_until_the_fault_is_gone(monkeypatch):
+    outgoing = Reply.outgoing
+
+    def whatever_was_sent(reply):
+        forgetful = copy.copy(reply)
+        forgetful._sent = list
+        return outgoing(forgetful)
+
     with monkeypatch.context() as broken:
-        broken.setattr(Reply, "_sent", lambda self: [])
+        broken.setattr(Reply, "outgoing", whatever_was_sent)
         (violation,) = turnchart(*SYSTEM, "--first", "--json", code=1).json["violations"]
         assert violation["promise"] == "nothing arrives twice"
         assert len(violation["moves"]) <= 5
