@@ -32,6 +32,17 @@ def timed(function, *arguments, **options):
     return time.perf_counter() - began, result
 
 
+def cpu_ms(work, *arguments):
+    began = time.process_time()
+    work(*arguments)
+    return (time.process_time() - began) * 1000
+
+
+def report(what, pairs):
+    base, measured = (statistics.median(each) for each in zip(*pairs, strict=True))
+    print(f"{what}: {measured:.2f} ms against {base:.2f} ms, {measured / base:.2f} times")
+
+
 def median_and_p99(seconds):
     """In milliseconds."""
     return statistics.median(seconds) * 1e3, sorted(seconds)[len(seconds) * 99 // 100] * 1e3

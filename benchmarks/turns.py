@@ -1,21 +1,23 @@
 """What a whole turn and a delivery cost, in CPU time. The sides of each ratio take turns.
 
-uv run benchmarks/turns.py [turn] [delivery]
+uv run benchmarks/turns.py [turn] [age] [delivery]
 """
 
-import statistics
 import sys
 import tempfile
-import time
 from datetime import timedelta
+from itertools import product
 from pathlib import Path
 
-from measuring import CONVERSATION, MORNING, ZONE, print_machine
+from measuring import CONVERSATION, MORNING, ZONE, cpu_ms, print_machine, report
 
-from turnchart.machines import Chart, Effect, State, action, effect, host_event
 from turnchart.runtime import Outbox, Runtime, Worker
 
+sys.path.append(str(Path(__file__).parents[1] / "tests/support"))
+from jobs import Jobs
+
 DELIVERIES = 60
+CASE = {"kind": "plan-change", "summary": "晚餐主食减半", "changes": {"晚餐主食": "100g"}}
 SUBJECTS = 3
 DAYS = 18
 """Enough for each subject's log to be longer than what a turn looks back on."""
@@ -26,7 +28,7 @@ class Agent:
 
     def __init__(self, folder, workspace):
         folder.mkdir()
-        self.now = MORNING
+        self.folder, self.now = folder, MORNING
         pattern = folder / "{subject}" if workspace else None
         self.runtime = Runtime.open(folder / "agent.db", timezone=ZONE, workspace=pattern, clock=lambda: self.now)
         for number in range(SUBJECTS if workspace else 0):
@@ -45,49 +47,56 @@ class Agent:
         turn.delivered()
 
 
-def cpu_ms(work, *arguments):
-    began = time.process_time()
-    work(*arguments)
-    return (time.process_time() - began) * 1000
-
-
-def report(what, pairs):
-    base, measured = (statistics.median(each) for each in zip(*pairs, strict=True))
-    print(f"{what}: {measured:.2f} ms against {base:.2f} ms, {measured / base:.2f} times")
+def day_by_day(*ways):
+    """Each way is an agent and its method. Returns their times for each step of the last third of the days."""
+    rows = []
+    for day in range(DAYS):
+        for agent, _ in ways:
+            agent.now = MORNING + timedelta(days=day)
+        for step in CONVERSATION:
+            times = ([cpu_ms(way, agent, f"s{number}", *step) for number in range(SUBJECTS)] for agent, way in ways)
+            rows += zip(*times, strict=True)
+    return rows[len(rows) * 2 // 3 :]
 
 
 def turn(folder):
     for workspace in (False, True):
         sending, turning = (Agent(folder / f"{name}{workspace}", workspace) for name in ("sends", "turns"))
-        pairs = []
-        for day in range(DAYS):
-            sending.now = turning.now = MORNING + timedelta(days=day)
-            for step in CONVERSATION:
-                sends = [cpu_ms(sending.send, f"s{number}", *step) for number in range(SUBJECTS)]
-                turns = [cpu_ms(turning.turn, f"s{number}", *step) for number in range(SUBJECTS)]
-                pairs += zip(sends, turns, strict=True)
-        report(f"a turn {'with' if workspace else 'without'} a workspace, against a send", pairs[len(pairs) * 2 // 3 :])
+        pairs = day_by_day((sending, Agent.send), (turning, Agent.turn))
+        report(f"a turn {'with' if workspace else 'without'} a workspace, against a send", pairs)
 
 
-@host_event("order")
-class Order:
-    """One more piece of work."""
+def finish_cases(agent, count):
+    """One an hour, up to the day before. The last 20 were put to the user and declined, and the others withdrawn."""
+    declined = (("open", CASE), ("bring_up", {}), ("delivered", {}), ("refuse", {}))
+    for subject, number in product(range(SUBJECTS), range(count)):
+        case = agent.runtime.machine("negotiation", f"s{subject}", f"case-{number}")
+        at = MORNING - timedelta(days=1, hours=count - number)
+        steps = declined if number >= count - 20 else (("open", CASE), ("withdraw", {}))
+        requests = [case.request(*step, at=at + timedelta(seconds=n)) for n, step in enumerate(steps)]
+        assert agent.runtime.send_many(requests)[-1].state == ("declined" if steps is declined else "withdrawn")
+    return agent
 
 
-@effect("job", queue="task")
-class Job(Effect):
-    pass
+def fill_memory(agent, size):
+    """Dated events, three a day up to the day before, from which outreach takes its clues."""
+    lines = (
+        f"- {MORNING - timedelta(days=1 + n // 3):%Y-%m-%d}：第 {n} 件事，和朋友去了公园\n" for n in range(size // 54)
+    )
+    text = "# Memory\n\n## 重要时间节点\n\n" + "".join(lines)
+    for number in range(SUBJECTS):
+        (agent.folder / f"s{number}" / "MEMORY.md").write_text(text, encoding="utf-8")
+    return agent
 
 
-class Jobs(Chart):
-    machine = "jobs"
-    accepts = (Order,)
-    idle = State(initial=True)
-    order = idle.to.itself(on="queue_one")
-
-    @action("job")
-    def queue_one(self):
-        self.emit(Job())
+def age(folder):
+    aged = {
+        "1,000 finished cases": (False, lambda agent: finish_cases(agent, 1000)),
+        "an unchanged MEMORY.md of 400 KB": (True, lambda agent: fill_memory(agent, 400_000)),
+    }
+    for what, (workspace, grow) in aged.items():
+        new, old = (Agent(folder / f"{name}{workspace}", workspace) for name in ("new", "old"))
+        report(f"a turn with {what}, against one without", day_by_day((new, Agent.turn), (grow(old), Agent.turn)))
 
 
 def by_hand(outbox, subject=None):
@@ -123,6 +132,6 @@ def delivery(folder):
 
 if __name__ == "__main__":
     print_machine()
-    for name in sys.argv[1:] or ("turn", "delivery"):
+    for name in sys.argv[1:] or ("turn", "age", "delivery"):
         with tempfile.TemporaryDirectory() as scratch:
-            {"turn": turn, "delivery": delivery}[name](Path(scratch))
+            {"turn": turn, "age": age, "delivery": delivery}[name](Path(scratch))

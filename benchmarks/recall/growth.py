@@ -11,7 +11,6 @@ import shutil
 import statistics
 import sys
 import tempfile
-import time
 from datetime import timedelta
 from pathlib import Path
 
@@ -20,6 +19,9 @@ from speed import made_up
 
 from turnchart.runtime import Notes, Runtime
 from turnchart.runtime.delivery.worker import due_work
+
+sys.path.append(str(Path(__file__).parents[1]))
+from measuring import cpu_ms, report
 
 os.environ["TURNCHART_SEMANTIC"] = "0"
 MESSAGES = [query for query, _ in queries("test")]
@@ -54,17 +56,6 @@ class Agent:
         for _ in range(60):
             self.now += timedelta(seconds=1)
             assert not list(due_work(self.runtime))
-
-
-def cpu_ms(work, *arguments):
-    began = time.process_time()
-    work(*arguments)
-    return (time.process_time() - began) * 1000
-
-
-def report(what, pairs):
-    base, grown = (statistics.median(each) for each in zip(*pairs, strict=True))
-    print(f"{what}: {grown:.1f} ms against {base:.1f} ms, {grown / base:.2f} times")
 
 
 def turn(folder):

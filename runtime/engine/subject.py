@@ -46,7 +46,7 @@ class Subject:
         """The message that events are about, where that is not one written just now."""
         self.loaded: dict[tuple[str, str], Instance | None] = {}
         """None for an instance that is known not to exist."""
-        self._few = ledger.few_snapshots(name) if row else []
+        self._few = (None if self.profile.rosters else ledger.few_snapshots(name)) if row else []
         """Every snapshot of a subject that has only a few, as most do, so that one query serves a whole send."""
 
     @property

@@ -73,12 +73,11 @@ class Offer:
         return next(filter(None, (part.obstacle(self.journal, instance, tool.info.name) for part in self.parts)), None)
 
     def _default(self, tool: Tool, keys: list[str]) -> str | None:
-        if (part := self.steering(tool.machine)) and part.focus is not None:
-            # Never another: a yes meant for the one in hand must not revive one that the user declined.
+        part = self.steering(tool.machine)
+        others = self.subject.latest(tool.machine) if part and part.focus is None and tool.info.answers else ()
+        if part and (part.focus is not None or any(each.key not in keys for each in others)):
+            # A yes meant for the one in hand, or for one that is kept from taking it, must not revive a declined one.
             return part.focus if part.focus in keys else None
-        if part and tool.info.answers and any(each.key not in keys for each in self.subject.latest(tool.machine)):
-            # The yes may be meant for that other one, which a hold or an edit keeps from taking it.
-            return None
         return keys[0] if len(keys) == 1 else None
 
     def _instances(self, tool: Tool) -> list[Instance]:

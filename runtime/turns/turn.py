@@ -12,6 +12,7 @@ import attrs
 
 from turnchart.machines.core.codec import check_name, ignores_data, read_json, to_plain
 from turnchart.machines.core.effects import Effect, Handoff, Say
+from turnchart.machines.core.instance import Instance
 from turnchart.machines.core.times import check_moment
 from turnchart.machines.errors import InvalidEvent, SnapshotError, unknown
 from turnchart.runtime.base import BaseRuntime
@@ -29,7 +30,7 @@ from turnchart.runtime.turns.reporting import Answer
 from turnchart.runtime.turns.schema import Schema
 from turnchart.runtime.turns.sending import Ids, Outgoing, Reply
 from turnchart.runtime.turns.tools import Tool, for_anthropic, for_openai, in_strict_form, tool_named
-from turnchart.store.records import Entry
+from turnchart.store.records import Entry, SubjectRow
 
 
 class Turn:
@@ -61,6 +62,8 @@ class Turn:
         self._lock = threading.RLock()
         self._results: dict[int, Result] = {}
         self._calls: defaultdict[tuple[str, str], list[Any]] = defaultdict(list)
+        self._seen: dict[SubjectRow | None, tuple[dict[tuple[str, str], Instance | None], Journal]] = {}
+        """What the last view read. It holds for as long as the subject's row is the same."""
         self._first = self._count_message()
         if steering := [part for part in self._parts if part.steers]:
             with self._offer() as offer:
@@ -208,9 +211,14 @@ class Turn:
     @contextmanager
     def _offer(self) -> Iterator[Offer]:
         with self.runtime.view(self.subject, self._at) as view:
-            journal = Journal.read(view, self._prefix, self._first)
+            # Taken out while it is in use, so that no other thread shares it, and one that met an error is not kept.
+            if seen := self._seen.pop(view.row, None):
+                view.loaded, journal = seen
+            else:
+                journal = Journal.read(view, self._prefix, self._first)
             view.message = journal.written
             yield Offer(view, journal, self._parts)
+            self._seen = {view.row: (view.loaded, journal)}
 
     def _will_add(self, part: TurnPart) -> bool:
         with self._offer() as offer:

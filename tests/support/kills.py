@@ -130,10 +130,10 @@ def run(count, new_database, folder, seed):
     # This also warms what each victim inherits, so that it spends its short life on the database.
     with harness.open(":memory:") as runtime:
         runtime.send_many(harness.request(runtime, number) for number in range(6))
+    harness.open().close()
     db, began = new_database(), time.perf_counter()
     harness.open(db).close()
     migrating = time.perf_counter() - began
-    harness.open().close()
     for number in range(count):
         if number % 5:
             own = random.Random(dice.random())

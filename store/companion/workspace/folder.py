@@ -32,13 +32,15 @@ class Folder:
     def path(self, name: str) -> Path:
         """Where `name` really is."""
         try:
-            root = Path(os.path.realpath(self.root))
-            path = Path(os.path.realpath(root / name))
+            path = os.path.realpath(os.path.join(self.root, name))
+            # Whatever a real path starts with is real too, so a root with no link in it need not be resolved.
+            inside = (path + os.sep).startswith(f"{self.root}{os.sep}")
+            inside = inside or Path(path).is_relative_to(os.path.realpath(self.root))
         except (OSError, ValueError):
             raise FileError(ascii(name), "it is not a possible file name") from None
-        if not path.is_relative_to(root):
+        if not inside:
             raise FileError(name, "it leads outside the workspace")
-        return path
+        return Path(path)
 
     @contextmanager
     def locked(self) -> Iterator[None]:

@@ -1,26 +1,6 @@
-from turnchart.machines import Chart, Effect, State, action, effect, host_event
+from jobs import Jobs
+
 from turnchart.runtime import Outbox, Pace, Runtime, Worker
-
-
-@host_event("order")
-class Order:
-    pass
-
-
-@effect("backlog_job", queue="task")
-class Job(Effect):
-    pass
-
-
-class Jobs(Chart):
-    machine = "jobs"
-    accepts = (Order,)
-    idle = State(initial=True)
-    order = idle.to.itself(on="queue_one")
-
-    @action("backlog_job")
-    def queue_one(self):
-        self.emit(Job())
 
 
 def test_a_worker_sends_each_backlog_whole_and_in_order(tmp_path):
