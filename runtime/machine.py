@@ -32,7 +32,7 @@ class Host(Protocol):
     def view(self, subject: str) -> AbstractContextManager[Subject]: ...
 
 
-@attrs.frozen
+@attrs.frozen(slots=False)
 class Machine:
     """It holds no state of its own, so it is cheap to make and never out of date."""
 

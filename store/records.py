@@ -68,7 +68,7 @@ class Entry:
     """[machine, key, event, [transition ids]] for the event, then for each that it told."""
 
 
-@attrs.frozen
+@attrs.frozen(slots=False)
 class Queued:
     """A row of the outbox."""
 

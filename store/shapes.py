@@ -6,6 +6,7 @@ and never changes, so an entry reads back the same whatever becomes of its chart
 
 from collections.abc import Sequence
 from hashlib import blake2b
+from operator import itemgetter
 from typing import Any
 
 import attrs
@@ -17,22 +18,24 @@ from turnchart.store.records import Entry
 COLUMNS = (*attrs.fields_dict(Entry), "shape")
 _MANNER = frozenset(("type", "intent", "brief", "verbatim", "options", "proactive"))
 _STOCK = _MANNER | {"text"}
+_key_of = itemgetter(1)
 
 
 def to_rows(entry: Entry) -> tuple[tuple[int, str], tuple[Any, ...]]:
     """Its row of `shapes`, and its row of `log`, which is blank wherever the shape says it all."""
-    effects, own = zip(*map(_split, entry.effects), strict=True) if entry.effects else ((), ())
-    path = [(machine, "", event, taken) for machine, _, event, taken in entry.path]
-    keys = [step[1] for step in entry.path]
+    effects, path, own, keys = entry.effects, entry.path, "", ""
+    if not all(map(_is_stock, effects)):
+        effects, rest = map(list, zip(*map(_split, effects), strict=True))
+        own = to_json(rest)
+    if any(map(_key_of, path)):
+        keys = to_json(list(map(_key_of, path)))
+        path = [[machine, "", event, taken] for machine, _, event, taken in path]
     body = to_json((entry.event, entry.source, entry.settings, entry.state, effects, path))
     shape = int.from_bytes(blake2b(body.encode(), digest_size=8).digest(), signed=True)
+    data = to_json(entry.data) if entry.data else "{}"
     return (shape, body), (
-        *(entry.subject, entry.seq, entry.at, entry.machine, entry.key, "", ""),
-        to_json(entry.data) if entry.data else "{}",
-        *(entry.id, "", entry.due, entry.flags, int(entry.accepted), entry.rule, entry.reason, ""),
-        to_json(own) if any(own) else "",
-        to_json(keys) if any(keys) else "",
-        shape,
+        *(entry.subject, entry.seq, entry.at, entry.machine, entry.key, "", "", data, entry.id, "", entry.due),
+        *(entry.flags, int(entry.accepted), entry.rule, entry.reason, "", own, keys, shape),
     )
 
 
@@ -56,6 +59,10 @@ def from_row(row: Sequence[Any]) -> Entry:
         )
     except (ValueError, TypeError):
         raise SnapshotError(f"entry {seq} in the log of subject {subject!r} is damaged") from None
+
+
+def _is_stock(effect: dict[str, Any]) -> bool:
+    return effect["type"] == "say" and effect.keys() == _STOCK and not effect["verbatim"]
 
 
 def _split(effect: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:

@@ -38,6 +38,8 @@ class CompanionChart(Chart[D]):
         return special if worded and in_step else usual
 
     def _is_reworded(self, name: str) -> bool:
+        if not self.policy.wording:
+            return False
         catalogue = self._step.instance.outline.catalogue
         built_in = (catalogue.own(each).get(name) for each in catalogue.languages())
-        return bool(self.policy.wording) and catalogue.find(name, self.locale, self.policy) not in built_in
+        return catalogue.find(name, self.locale, self.policy) not in built_in

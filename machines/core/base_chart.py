@@ -124,7 +124,8 @@ class BaseChart(ChartDefinition, Generic[D]):
     ) -> None:
         """Yield a `say` worded by the entry `intent.variant`, whose placeholders `details` fill."""
         catalogue = self._step.instance.outline.catalogue
-        briefs = (catalogue.find(f"{intent}.{n}", self.locale, self.policy) for n in (f"{variant}_brief", "brief"))
+        locale, policy = self.locale, self.policy
+        brief = catalogue.find(f"{intent}.{variant}_brief", locale, policy)
         text = verbatim or self.phrase(f"{intent}.{variant}", **details)
         if isinstance(receipt, type) or receipt is None:
             receipt = self._receipt(intent, receipt, [text, details])
@@ -132,7 +133,7 @@ class BaseChart(ChartDefinition, Generic[D]):
             Say(
                 intent,
                 text,
-                brief=next(filter(None, briefs), ""),
+                brief=brief or catalogue.find(f"{intent}.brief", locale, policy) or "",
                 verbatim=verbatim is not None,
                 options=self.phrases(f"{intent}.options") if options else [],
                 proactive=self.world.proactive,

@@ -7,9 +7,9 @@ import json
 import math
 from collections.abc import Callable, Iterator, Mapping
 from contextvars import ContextVar
-from datetime import date, datetime, time, timedelta, tzinfo
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from enum import Enum
-from functools import cache
+from functools import cache, lru_cache
 from types import UnionType
 from typing import Any, Literal, TypeVar, Union, get_args, get_origin
 
@@ -170,13 +170,24 @@ def _optional(converter: cattrs.Converter, /, kind: Any) -> Callable[[Any, Any],
     return lambda value, _: None if value is None else hook(value, inner)
 
 
+_iso_in_utc = lru_cache(maxsize=1024)(datetime.isoformat)
+
+
+def _iso(value: date | None) -> str | None:
+    """Writing a time is slow, and a snapshot repeats its times. Equal times are written alike only within one zone."""
+    if getattr(value, "tzinfo", None) is UTC:
+        return _iso_in_utc(value)
+    return None if value is None else value.isoformat()
+
+
 def _make_stored() -> cattrs.Converter:
     converter = cattrs.Converter(forbid_extra_keys=True, omit_if_default=True)
     converter.register_structure_hook_func(_is_scalar_union, lambda value, _: value)
     converter.register_structure_hook_func(_is_a(date), lambda value, _: date.fromisoformat(value))
     converter.register_structure_hook_func(_is_a(datetime), lambda value, _: datetime.fromisoformat(value))
     converter.register_structure_hook_factory(_is_optional, lambda kind: _optional(converter, kind))
-    converter.register_unstructure_hook_func(_is_a(date), lambda value: value.isoformat())
+    converter.register_unstructure_hook_func(_is_a(date), _iso)
+    converter.register_unstructure_hook_func(lambda kind: kind in (datetime | None, date | None), _iso)
     converter.register_structure_hook_func(_is_a(timedelta), lambda value, _: duration(value))
     converter.register_structure_hook_func(_is_a(time), lambda value, _: time_of_day(value))
     converter.register_unstructure_hook_func(lambda kind: kind in (time, timedelta), as_typed)

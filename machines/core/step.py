@@ -55,7 +55,7 @@ class World(Protocol):
     def refusal(self, machine: str, event: Any, key: str = "") -> Refusal | None: ...
 
 
-@attrs.frozen
+@attrs.frozen(slots=False)
 class Tell:
     machine: str | None
     """None tells every other instance that the event would move."""

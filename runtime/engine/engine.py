@@ -27,7 +27,7 @@ _CROWD = 20
 """With more instances than this overdue, timers that can wait are left to a tick."""
 
 
-@attrs.frozen
+@attrs.frozen(slots=False)
 class Done:
     """What one send or one subject's tick did."""
 

@@ -10,7 +10,7 @@ from turnchart.machines.core.times import from_micros
 from turnchart.store.records import Entry
 
 
-@attrs.frozen
+@attrs.frozen(slots=False)
 class Request:
     """A checked event for one instance."""
 
@@ -32,7 +32,7 @@ class Request:
     """That message's entry in the log. Unless it is positive, it counts back from the event's own."""
 
 
-@attrs.frozen
+@attrs.frozen(slots=False)
 class Result:
     accepted: bool
     state: str

@@ -28,7 +28,7 @@ from turnchart.store.records import Changes, Entry, Queued, Snapshot, SubjectRow
 MAX_TELLS = 100
 
 
-@attrs.frozen
+@attrs.frozen(slots=False)
 class Outcome:
     """A result, with its log entry and every chart's part in it."""
 
@@ -122,12 +122,15 @@ class Session(Subject):
             return
         snapshots = self.snapshots()
         self._update_rosters()
-        dues = [due for due in (self.next_due, *(each.due for each in snapshots)) if due is not None]
+        due = self.next_due
+        for each in snapshots:
+            if each.due is not None and (due is None or each.due < due):
+                due = each.due
         last = self.outcomes[-1].entry if self.outcomes else None
         assert last or self.row
         seq, last_at = (last.seq, last.at) if last else (self.row.seq, self.row.last_at)  # type: ignore[union-attr]
         profile = to_json(to_plain(self.profile) | self.foreign)
-        row = SubjectRow(self.name, seq, last_at, min(dues, default=None), profile)
+        row = SubjectRow(self.name, seq, last_at, due, profile)
         entries, same = [each.entry for each in self.outcomes], bool(self.row and self.row.next_due == row.next_due)
         self.ledger.write(Changes(row, snapshots, entries, self._queued, self._stale, same))
 
@@ -281,8 +284,9 @@ class Session(Subject):
         return "reply" if answer and isinstance(effect, Say) else None
 
     def _drop_messages(self, *, user_wrote: bool) -> None:
-        conducts = self.registry.conducts if self.profile.queued else ()
-        if why := next(filter(None, (each.drops(self, user_wrote) for each in conducts)), None):
+        if not self.profile.queued:
+            return
+        if why := next(filter(None, (each.drops(self, user_wrote) for each in self.registry.conducts)), None):
             self.profile.queued, self._stale = False, why
             self._queued = [
                 attrs.evolve(each, status="dropped", note=why) if each.channel == "message" else each
