@@ -43,5 +43,14 @@ MIGRATIONS = (
     """
     CREATE TABLE shapes (id bigint PRIMARY KEY, body text NOT NULL);
     ALTER TABLE log ADD COLUMN shape bigint;
+    -- Whoever could use the log can use the table that now holds part of it, whichever role has migrated.
+    DO $$ DECLARE given record; BEGIN
+        EXECUTE format(
+            'ALTER TABLE shapes OWNER TO %s', (SELECT relowner::regrole FROM pg_class WHERE oid = 'log'::regclass));
+        FOR given IN SELECT (aclexplode(relacl)).* FROM pg_class WHERE oid = 'log'::regclass LOOP
+            EXECUTE format('GRANT %s ON shapes TO %s', given.privilege_type,
+                CASE given.grantee WHEN 0 THEN 'PUBLIC' ELSE given.grantee::regrole::text END);
+        END LOOP;
+    END $$;
     """,
 )

@@ -185,6 +185,17 @@ class PostgresStore(Store):
             self._refuse_empty(version)
             self._reading = ReadingUnmigrated
             return
+        try:
+            self._migrate(connection)
+        except psycopg.errors.InsufficientPrivilege as error:
+            if not version:
+                raise
+            raise StoreError(
+                f"database {self.location} has format {version}, and this role may not migrate it "
+                f"({error.diag.message_primary}). It was left untouched: open it once as the role that owns its tables."
+            ) from error
+
+    def _migrate(self, connection: Connection) -> None:
         # Locked for the session, not the transaction: only a new transaction sees what the last holder created.
         connection.execute("SELECT pg_advisory_lock(hashtextextended('turnchart', 0))")
         with connection.transaction():

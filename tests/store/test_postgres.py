@@ -3,6 +3,7 @@
 import psycopg
 import pytest
 from databases import postgres_fixture  # noqa: F401
+from formats import sample
 from operating import EVENING, check_in, enroll, opened
 
 from turnchart.runtime import Runtime, StoreError, TurnchartError
@@ -121,3 +122,25 @@ def test_forget_says_so_if_its_role_may_not_vacuum(postgres):
         with opened(url) as runtime:
             forget(runtime, "xiaomei")
         assert quoted_in_statistics(connection) == []
+
+
+def test_every_role_keeps_its_rights_through_a_migration(postgres):
+    url = postgres.new_database()
+    keeper, host, auditor = (url.replace("postgres@", f"{role}@") for role in ("keeper", "host", "auditor"))
+    with psycopg.connect(url, autocommit=True) as connection:
+        connection.execute("CREATE ROLE keeper LOGIN; CREATE ROLE host LOGIN; CREATE ROLE auditor LOGIN")
+        connection.execute(f"ALTER DATABASE {connection.info.dbname} OWNER TO keeper")
+        sample(1, keeper)
+        connection.execute(
+            """GRANT USAGE ON SCHEMA turnchart TO PUBLIC; GRANT SELECT ON ALL TABLES IN SCHEMA turnchart TO PUBLIC;
+            GRANT INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA turnchart TO host"""
+        )
+    with pytest.raises(StoreError, match=r"format 1, and this role may not migrate it.*role that owns"):
+        opened(host)
+    opened(url).close()
+    with opened(host) as runtime:
+        check_in(runtime, "bo")
+    with opened(auditor, read_only=True) as runtime:
+        assert [each.event for each in runtime.store.log("bo")] == ["start", "mood", "share"]
+    with opened(keeper) as runtime:
+        assert forget(runtime, "bo") == {"bo": 3}
