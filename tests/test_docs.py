@@ -1,4 +1,4 @@
-"""The manual stays true: its examples run, its links lead somewhere, and it names every command and flag."""
+"""The manual stays true: its examples run, its links lead somewhere, and the commands and flags that it names exist."""
 
 import re
 import shlex
@@ -19,7 +19,7 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text("utf-8"), re.DOTALL | re.MULTILINE)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/api.md", "docs/charts.md", "docs/packs.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/api.md", "docs/charts.md", "docs/packs.md", "docs/notes.md"])
 def test_its_python_examples_run(page, tmp_path, monkeypatch):
     examples = blocks(page, "python")
     assert examples
@@ -28,12 +28,20 @@ def test_its_python_examples_run(page, tmp_path, monkeypatch):
             subprocess.run([sys.executable, "-c", example], cwd=tmp_path, check=True)
 
 
-def test_the_shell_examples_of_the_command_line_run(tmp_path):
-    (script,) = blocks("docs/cli.md", "sh")
+@pytest.mark.parametrize(
+    ("page", "shown"),
+    [
+        ("docs/cli.md", "say:follow_negative"),
+        ("docs/notes.md", "Appointments are scarce"),
+        ("docs/traces.md", "follow_negative"),
+    ],
+)
+def test_its_shell_examples_run(page, shown, tmp_path):
+    (script,) = blocks(page, "sh")
     prelude = f'set -eo pipefail; turnchart() {{ {shlex.join(COMMAND)} "$@"; }}\n'
-    done = subprocess.run(["bash", "-c", prelude + script], cwd=tmp_path, capture_output=True)
-    assert done.returncode == 0, done.stderr.decode()
-    assert b"say:follow_negative" in done.stdout
+    done = subprocess.run(["bash", "-c", prelude + script], cwd=tmp_path, capture_output=True, encoding="utf-8")
+    assert done.returncode == 0, done.stderr
+    assert shown in done.stdout
 
 
 @pytest.mark.parametrize("reader", ["Engineer", "Designer", "QA"])
@@ -53,26 +61,62 @@ def test_a_tutorial_prints_what_it_shows(reader, tmp_path, monkeypatch):
 def test_the_policy_example_is_a_policy(tmp_path):
     from turnchart.runtime import Runtime
 
-    (tmp_path / "policy.toml").write_text(blocks("docs/api.md", "toml")[0], "utf-8")
+    (tmp_path / "policy.toml").write_text(blocks("docs/settings.md", "toml")[0], "utf-8")
     with Runtime.open(":memory:", timezone="UTC", policy=tmp_path / "policy.toml") as runtime:
         assert runtime.policy.heartbeat_cooldown.days == 3
 
 
-def test_every_command_and_flag_is_in_the_manual():
-    missing = []
+def test_every_command_is_in_the_manual():
+    named = set(re.findall(r"[\w-]+", " ".join(re.findall(r"(?s)```.*?```|`.*?`", MANUAL))))
+    assert [words for words, _ in commands() if not named.issuperset(words)] == []
+
+
+def test_help_explains_every_command_and_flag():
+    """The manual leaves them to it."""
+    bare = [words for words, command in commands() if not command.help]
     for words, command in commands():
-        if not re.search(rf"[` |]{re.escape(words[-1])}\b", MANUAL):
-            missing.append(" ".join(words))
-        flags = (each.opts for each in command.params if isinstance(each, click.Option) and not each.hidden)
-        missing += [f"{' '.join(words)} {names[0]}" for names in flags if not any(name in MANUAL for name in names)]
-    assert missing == []
+        options = (each for each in command.params if isinstance(each, click.Option) and not each.hidden)
+        bare += [(*words, each.name) for each in options if not each.help]
+    assert bare == []
+
+
+def test_a_command_line_in_the_manual_has_only_that_commands_flags():
+    flags = {
+        words: {"--help", *(name for each in command.params for name in (*each.opts, *each.secondary_opts))}
+        for words, command in commands()
+    }
+    lines = [line.split() for line in re.findall(r"(?m)(?:^|`|\$ |&& |\| )turnchart ([a-z][^`#|&\n]*)", MANUAL)]
+    unknown = [
+        (line, flag)
+        for line in lines
+        for words in flags
+        if tuple(line[: len(words)]) == words
+        for flag in re.findall(r"--[\w-]+", " ".join(line))
+        if flag not in flags[words]
+    ]
+    assert len(lines) > 50 and unknown == []
+
+
+def assert_leads_somewhere(target, anchor):
+    assert target.exists()
+    if anchor:
+        headings = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8"))
+        assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_its_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
-        target = page.parent / path if path else page
-        assert target.exists()
-        if anchor:
-            headings = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8"))
-            assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+        assert_leads_somewhere(page.parent / path if path else page, anchor)
+
+
+def test_the_pages_that_the_source_names_exist():
+    files = [file for folder in ("machines", "store", "diagrams", "runtime") for file in (ROOT / folder).rglob("*.py")]
+    named = {each for file in files for each in re.findall(r"(docs/[\w-]+\.md)#?([\w-]*)", file.read_text("utf-8"))}
+    assert named
+    for path, anchor in named:
+        assert_leads_somewhere(ROOT / path, anchor)
+
+
+def test_the_readme_leads_to_every_page():
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in PAGES[0].read_text("utf-8")] == []

@@ -44,7 +44,12 @@ def export(options: Options, subject: str, redacted: bool, keep: tuple[str, ...]
 @trace.command()
 @click.argument("charts", metavar="[CHART]...", nargs=-1)
 @click.option(
-    "--out", type=click.Path(file_okay=False, path_type=Path), default="generated", show_default=True, metavar="DIR"
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="generated",
+    show_default=True,
+    metavar="DIR",
+    help="Where the traces are written.",
 )
 @common
 def generate(options: Options, charts: tuple[str, ...], out: Path) -> int:

@@ -38,7 +38,7 @@ def test_every_rule_has_a_trace_and_every_trace_a_title():
 
 def test_the_manual_states_every_rule_and_names_its_settings():
     manual = (ROOT / "docs/rules.md").read_text("utf-8")
-    assert re.findall(r"^\| \*\*([A-Z]\d+)\*\* \|", manual, re.MULTILINE) == RULES
+    assert re.findall(r"^\*\*([A-Z]\d+)\*\* ", manual, re.MULTILINE) == RULES
     assert [field.name for field in SETTINGS if f"`{field.name}`" not in manual] == []
 
 
@@ -50,7 +50,7 @@ def sentences(locale):
 @pytest.mark.parametrize("rule", RULES)
 def test_the_manual_opens_a_rule_with_its_sentence_and_each_number_with_its_setting(rule):
     opening = Policy().fill(re.sub(r"{(\w+)}", r"{\1} (`\1`)", sentences("en")[rule]))
-    assert f"\n| **{rule}** | {opening} " in (ROOT / "docs/rules.md").read_text("utf-8")
+    assert f"**{rule}** {opening} " in " ".join((ROOT / "docs/rules.md").read_text("utf-8").split())
 
 
 def test_every_rule_has_a_sentence_in_both_languages_with_the_same_settings():

@@ -14,7 +14,7 @@ _SPEAKERS = {"user": ("Mei", "cyan"), "agent": ("agent", "green"), "model": ("ag
 
 
 @click.command()
-@click.option("--locale", type=click.Choice(LOCALES), default="en", show_default=True)
+@click.option("--locale", type=click.Choice(LOCALES), default="en", show_default=True, help="The language spoken.")
 @click.option("--out", type=click.Path(file_okay=False, path_type=Path), help=f"A new folder.  [default: {_FOLDER}]")
 @common
 def demo(options: Options, locale: str, out: Path | None) -> None:

@@ -86,11 +86,6 @@ def test_the_guides_opt_outs_keep_the_agent_quiet():
     assert next_message("c", never) is None
 
 
-def test_the_guides_example_of_play_saves_a_trace_that_replays():
-    (example,) = section("Trying a chart by hand")
-    assert "follow_negative" in run(*example)
-
-
 def test_the_delivery_page():
     (code,) = [code for kind, code in blocks((ROOT / "docs/delivery.md").read_text("utf-8")) if kind == "python"]
     assert run("python", code) == ""

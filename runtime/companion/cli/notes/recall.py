@@ -26,7 +26,7 @@ def _print_found(found: Found, nothing: str, *, parts: bool = True) -> None:
 @click.command(context_settings={"ignore_unknown_options": True})
 @click.argument("query", nargs=-1, required=True)
 @click.option("--full-text", is_flag=True, help="Look in the notes' other sections too.")
-@click.option("--limit", type=click.IntRange(1), default=20, show_default=True)
+@click.option("--limit", type=click.IntRange(1), default=20, show_default=True, help="The most to show.")
 @archive_options
 def search(opener: Opener, query: tuple[str, ...], full_text: bool, limit: int) -> None:
     """Find the notes that have any of QUERY's words."""
@@ -64,7 +64,9 @@ def resurface(opener: Opener, context: str | None, limit: int | None) -> None:
 
 @review.command()
 @click.argument("note", nargs=-1, required=True)
-@click.option("--useful", required=True, type=click.Choice(("yes", "no"), case_sensitive=False))
+@click.option(
+    "--useful", required=True, type=click.Choice(("yes", "no"), case_sensitive=False), help="Whether it helped."
+)
 @click.option("--query", default="", help="What it was recalled for, to go in the log.")
 @click.option("--id", help="Feedback with the same id counts once.")
 @archive_options

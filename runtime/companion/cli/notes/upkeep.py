@@ -49,10 +49,24 @@ def _print_repaired(repaired: Repaired) -> None:
 @click.option("--trigger", "triggers", multiple=True, help="A phrase that should bring it back. Repeatable.")
 @click.option("--use-when", multiple=True, help="A situation that calls for it. Repeatable.")
 @click.option("--tags", multiple=True, help="Tags, with commas between them.")
-@click.option("--type", type=click.Choice(TYPES, case_sensitive=False), default="experience", show_default=True)
-@click.option("--importance", type=_LEVEL, default="medium", show_default=True)
-@click.option("--confidence", type=_LEVEL, default="medium", show_default=True)
-@click.option("--state", type=click.Choice(STATES, case_sensitive=False), default="warm", show_default=True)
+@click.option(
+    "--type",
+    type=click.Choice(TYPES, case_sensitive=False),
+    default="experience",
+    show_default=True,
+    help="What it records.",
+)
+@click.option(
+    "--importance", type=_LEVEL, default="medium", show_default=True, help="High ranks higher and cools more slowly."
+)
+@click.option("--confidence", type=_LEVEL, default="medium", show_default=True, help="How reliable it is.")
+@click.option(
+    "--state",
+    type=click.Choice(STATES, case_sensitive=False),
+    default="warm",
+    show_default=True,
+    help="The state that it starts in.",
+)
 @click.option("--scope", type=click.Choice(SCOPES), default="lasting", help="Only what is lasting is archived.")
 @archive_options
 def create(opener: Opener, content: str, content_file: str | None, **fields: Any) -> None:
