@@ -77,13 +77,11 @@ def verify(
         return verify_system(options, bounds, out, lambda file: replay_command(file, options))
     report = verification.verify(engine, outlines, bounds, _progress(deep or bool(walks) or sys.stderr.isatty()))
     files = _write(report.violations, out)
-    unreachable = bool(report.unreached) and not bounds.cut_short
-    failed = bool(report.violations or report.unstarted) or unreachable
     if options.json:
-        print_json({"passed": not failed} | _to_dict(report, files))
+        print_json({"passed": not report.failed} | _to_dict(report, files))
     else:
-        _print(report, [replay_command(file, options, "--step") for file in files], seed, unreachable)
-    return int(failed)
+        _print(report, [replay_command(file, options, "--step") for file in files], seed)
+    return int(report.failed)
 
 
 def chosen_charts(names: Sequence[str], engine: Engine) -> list[Outline]:
@@ -132,8 +130,8 @@ def _to_dict(report: Report, files: list[Path]) -> dict[str, Any]:
     }
 
 
-def _print(report: Report, commands: list[str], seed: int, unreachable: bool) -> None:
-    searches = report.searches
+def _print(report: Report, commands: list[str], seed: int) -> None:
+    searches, unreachable = report.searches, report.unreachable
     rows = [[each.chart, each.name, f"{each.states:,}", f"{each.steps:,}", _extent(each)] for each in searches]
     print_table("Searches", [["chart", "search", "states", "steps", "extent"], *rows])
     lines = [""]

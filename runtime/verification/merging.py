@@ -7,6 +7,8 @@ from bisect import bisect_right
 from collections.abc import Hashable, Iterator
 from datetime import UTC, date, datetime, time, timedelta
 from functools import lru_cache
+from itertools import combinations
+from typing import Any
 
 import attrs
 
@@ -14,12 +16,14 @@ from turnchart.machines.core.times import next_wall, on_day
 from turnchart.runtime.verification.plans import EVERYTHING, Plan
 from turnchart.runtime.verification.runs import Run
 from turnchart.runtime.verification.sketches import Field, Sketch
-from turnchart.runtime.verification.uses import Clock
+from turnchart.runtime.verification.uses import Clock, Use
 from turnchart.runtime.verification.watched import DAY, MINUTE
 
 _REACH_DAYS = 8
 Change = tuple[float, Hashable]
 """When something is about to change by itself, and what."""
+_Time = tuple[Field, float, int]
+"""A stored time or day that is compared with another: in seconds, and in days from today."""
 
 
 @attrs.frozen
@@ -41,6 +45,7 @@ class _Bounds:
     days_by_weekday: list[list[int]]
     """Those, and the bounds that move with the week, as "since Monday" does."""
     top: float
+    gaps: dict[tuple[Use, bool], list[float]]
 
 
 class Merger:
@@ -54,7 +59,8 @@ class Merger:
         self._horizon = max(1, 2 * longest, 7 * (self._calendar == "week"))
         self.states_alone = EVERYTHING in plan.search.ignore
         self._bounds: dict[Field, _Bounds] = {}
-        self._ranges = lru_cache(maxsize=512)(self._ranges_of)
+        self._ranges = lru_cache(maxsize=4096)(self._ranges_of)
+        self._likeness = lru_cache(maxsize=4096)(self._likeness_of)
         self._today = lru_cache(maxsize=512)(self._clock_at)
 
     def has_learnt(self) -> bool:
@@ -64,22 +70,27 @@ class Merger:
         return (self.clock.learnt or self._calendar != self._calendar_now()) and not self.states_alone
 
     def likeness(self, run: Run) -> Likeness:
-        now = run.simulation.now.timestamp()
-        parts = sorted(run.sketches.items(), key=lambda each: each[1].number)
+        return self._likeness(run.simulation.now.timestamp(), *run.sketches.items())
+
+    def _likeness_of(self, now: float, *sketches: tuple[Any, Sketch]) -> Likeness:
+        parts = sorted(sketches, key=lambda each: each[1].number)
         if self.states_alone:
             instances = [(part, each) for part, each in parts if each.states]
             timers: list[Change] = [(due, name) for _, each in instances for name, due in each.timers.items()]
             return Likeness(tuple(sorted((part, each.states) for part, each in instances)), None, sorted(timers))
         feature, hours, _, midnight = self._today(now)
-        features, changes, timers, waiting = [feature], [*hours], [], []
+        features, changes, timers, waiting, compared = [feature], [*hours], [], [], []
         for part, sketch in parts:
-            ranges, own, days_left = self._ranges(sketch, now)
+            ranges, own, days_left, times = self._ranges(sketch, now)
+            compared += times
             features += (part, sketch.number), *ranges
             changes += own
             waiting += days_left
             if sketch.timers:
                 changes += (named := [(due, (part, name)) for name, due in sketch.timers.items()])
                 timers += named if "timers" not in self.plan.ignore[part[0]] else ()
+        if len(compared) > 1:
+            features.append(tuple(self._gaps(compared)))
         changes.sort(key=_when)
         timers.sort(key=_when)
         features.append(tuple((name, bool(self._calendar) and due < midnight + DAY) for due, name in timers))
@@ -102,6 +113,13 @@ class Merger:
             targets[max(at, now)] = None
         return ((datetime.fromtimestamp(at, UTC), targets[at]) for at in sorted(targets))
 
+    def _gaps(self, times: list[_Time]) -> Iterator[int]:
+        """Between which bounds each gap lies, of those between two stored times that the code has asked about."""
+        for (field, at, day), (other, other_at, other_day) in combinations(times, 2):
+            for in_days, gap in ((False, other_at - at), (True, other_day - day)):
+                if bounds := self._bounds[field].gaps.get((other, in_days)):
+                    yield bisect_right(bounds, gap)
+
     def _is_heeded_timer(self, what: Hashable) -> bool:
         return isinstance(what, tuple) and "timers" not in self.plan.ignore[what[0][0]]
 
@@ -116,17 +134,20 @@ class Merger:
         feature = bisect_right(self._hours, moment.time()), self._calendar == "week" and moment.weekday()
         return feature, hours, moment.toordinal(), on_day(moment.date(), time.min, zone).timestamp()
 
-    def _ranges_of(self, sketch: Sketch, now: float) -> tuple[list[Hashable], list[Change], list[Hashable]]:
+    def _ranges_of(
+        self, sketch: Sketch, now: float
+    ) -> tuple[list[Hashable], list[Change], list[Hashable], list[_Time]]:
         _, _, today, midnight = self._today(now)
         features: list[Hashable] = []
         soonest: dict[Hashable, float] = {}
         days_left: dict[Field, int] = {}
+        times: list[_Time] = []
         for field, value in sketch.values:
             bounds = self._bounds.get(field) or self._bounds.setdefault(field, self._bounds_now(field))
             if not isinstance(value, date):
                 features.append((field, min(value, bounds.top)))
                 continue
-            age = day = None
+            age, day, at = None, None, 0.0
             if isinstance(value, datetime):
                 at = value.timestamp()
                 if (age := bisect_right(bounds.ages, now - at)) < len(bounds.ages):
@@ -140,11 +161,12 @@ class Merger:
                     days_left[field] = min(bounds.days[place] - days_old, days_left.get(field, self._reach))
             if day or age not in (None, len(bounds.ages)) or not field.lapses:
                 features.append((field, age, day))
+                times += [(field, at, -(days_old or 0))] if bounds.gaps else []
         changes: list[Change] = [(at, field) for field, at in soonest.items()]
         if self._calendar != "week":
             dawns = ((date.fromordinal(today + left), field) for field, left in days_left.items())
             changes += [(on_day(day, time.min, self.clock.zone).timestamp(), field) for day, field in dawns]
-        return features, changes, [*days_left.items()]
+        return features, changes, [*days_left.items()], times
 
     def _bounds_now(self, field: Field) -> _Bounds:
         """A field that is used in some other way, too, is also told apart by what the search declares."""
@@ -159,7 +181,9 @@ class Merger:
         # What matters is how the next asking will come out, which may be some days ahead.
         ahead = [{each - (weekday - today) % 7 for each, weekday in moving} for today in range(7)]
         by_weekday = [sorted(days | {each for each in own if each > 0}) for own in ahead]
-        return _Bounds(sorted(ages), sorted(days), by_weekday, field.cap if field.other else min(field.cap, field.top))
+        top = field.cap if field.other else min(field.cap, field.top)
+        gaps = {other: sorted(each) for other, each in field.gaps.items()}
+        return _Bounds(sorted(ages), sorted(days), by_weekday, top, gaps)
 
 
 def _moves_with_the_week(bound: tuple[int, int], asked: set[tuple[int, int]]) -> bool:

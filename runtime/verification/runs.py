@@ -55,13 +55,15 @@ class Run:
     """Of the last move."""
     sketches: dict[Any, Any] = attrs.Factory(dict)
     """What a search's `Sketcher` keeps of it."""
+    remembered: dict[Any, list[Any]] = attrs.Factory(dict)
+    """Each memory's attributes as they were last sketched, which show whether it has changed."""
 
     @classmethod
     def begin(cls, engine: Engine, checklist: Checklist, at: datetime) -> "Run":
         return cls(Simulation(engine, at), Judge(checklist))
 
     def fork(self) -> "Run":
-        return Run(self.simulation.fork(), self.judge.fork(), [], dict(self.sketches))
+        return Run(self.simulation.fork(), self.judge.fork(), [], dict(self.sketches), dict(self.remembered))
 
     def allows(self, planned: PlannedEvent) -> bool:
         return planned.send.when is None or bool(self._ask(planned.send.when, planned, self.simulation.now))

@@ -3,10 +3,9 @@
 import copy
 import re
 import sys
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Hashable
 from datetime import date, datetime, tzinfo
 from enum import Enum
-from functools import cache
 from operator import is_
 from typing import Any
 
@@ -24,8 +23,8 @@ from turnchart.runtime.verification.uses import Clock, Use
 from turnchart.runtime.verification.watched import Measured, Watched, watched
 from turnchart.store.records import Snapshot
 
-_names: Callable[[Any], Iterable[str]] = cache(attrs.fields_dict)
-_AS_THEY_ARE = (type(None), bool, float)
+_AS_THEY_ARE = frozenset({type(None), bool, float})
+_CONTAINERS = frozenset({list, tuple, dict})
 _DATED = re.compile(r"\d{4}-\d\d-\d\d(T\d\d:\d\d:[\d.]+[+-]\d\d:\d\d)?")
 
 
@@ -36,6 +35,7 @@ class Field(Use):
         super().__init__(clock)
         self.name, self.cap, self._ignored, self._caps = name, caps.get(name, sys.maxsize), ignored, caps
         self._children: dict[Any, Field | None] = {}
+        self._members: dict[type, list[tuple[str, Field]]] = {}
         self.lapses = LAPSED in ignored
         self.timed = False
         """Whether it holds times, and not days or counters."""
@@ -45,6 +45,15 @@ class Field(Use):
             heeded = name not in self._ignored
             self._children[name] = Field(self.clock, str(name), self._ignored, self._caps) if heeded else None
         return self._children[name]
+
+    def members(self, holder: Any) -> "list[tuple[Any, Field]]":
+        """The places in a record or a dict that are not ignored."""
+        if (known := self._members.get(kind := type(holder))) is not None:
+            return known
+        is_dict = isinstance(holder, dict)
+        names = holder if is_dict else attrs.fields_dict(kind)
+        members = [(name, inner) for name in names if (inner := self.child(name))]
+        return members if is_dict else self._members.setdefault(kind, members)
 
 
 @attrs.define(eq=False)
@@ -57,8 +66,6 @@ class Sketch:
     """Those times, days and counters."""
     states: tuple[str, ...] = ()
     timers: dict[str, float] = attrs.Factory(dict)
-    source: list[Any] = attrs.Factory(list)
-    """A memory's attributes, which show whether it has changed."""
 
 
 class Sketcher:
@@ -72,6 +79,7 @@ class Sketcher:
         self._ignored = plan.ignore | {ANY: unheeded}
         self._roots: dict[Hashable, Field] = {}
         self._numbers: dict[Hashable, int] = {}
+        self._sketches: dict[Hashable, Sketch] = {}
 
     def update(self, run: Run) -> None:
         """After a move."""
@@ -83,7 +91,7 @@ class Sketcher:
                 timers = {name: _seconds(instance.timers[name]) for name in sorted(instance.timers)}
                 asked = [(name, q.status, bool(q.arrived), q.after_others) for name, q in instance.questions.items()]
                 fixed = [instance.states, history, *timers, *asked]
-                sketch = self._sketch(instance.data, instance.machine, instance.machine, fixed)
+                sketch = self._sketch(instance.data, instance.machine, instance.machine, fixed, *timers.values())
                 sketch.states, sketch.timers = instance.states, timers
                 sketches[instance.machine, instance.key] = sketch
         if sessions:
@@ -98,15 +106,17 @@ class Sketcher:
             _take(holder, self._root(root, machine), [], [])
 
     def _sketch_memory(self, run: Run, part: Any, memory: dict[Any, Any], root: Any, machine: str) -> None:
-        last = run.sketches.get(part)
-        if last is None or len(memory) != len(last.source) or not all(map(is_, memory.values(), last.source)):
+        last = run.remembered.get(part)
+        if last is None or len(memory) != len(last) or not all(map(is_, memory.values(), last)):
             run.sketches[part] = self._sketch(memory, root, machine, [])
-            run.sketches[part].source = [*memory.values()]
+            run.remembered[part] = [*memory.values()]
 
-    def _sketch(self, holder: Any, root: Hashable, machine: str, fixed: list[Any]) -> Sketch:
+    def _sketch(self, holder: Any, root: Hashable, machine: str, fixed: list[Any], *dues: float) -> Sketch:
+        """Equal sketches are one object, so that what is worked out from one can be kept."""
         values: list[tuple[Field, Any]] = []
         _take(holder, self._root(root, machine), fixed, values)
-        return Sketch(self._numbers.setdefault((root, *fixed), len(self._numbers)), values)
+        number = self._numbers.setdefault((root, *fixed), len(self._numbers))
+        return self._sketches.setdefault((number, *dues, *values), Sketch(number, values))
 
     def _root(self, root: Hashable, machine: str) -> Field:
         if root not in self._roots:
@@ -123,29 +133,34 @@ def _seconds(moment: datetime) -> float:
 def _take(holder: Any, field: Field, fixed: list[Any], values: list[tuple[Field, Any]]) -> None:
     """Sort a record's or a dict's contents into `fixed` and `values`, and have the latter watched where they lie."""
     is_dict = isinstance(holder, dict)
-    for name in holder if is_dict else _names(type(holder)):
-        if (inner := field.child(name)) is None:
-            continue
+    for name, inner in field.members(holder):
         value = holder[name] if is_dict else getattr(holder, name)
-        into = [] if inner.lapses and (value is None or isinstance(value, date)) else fixed
+        kind = type(value)
+        if kind in _AS_THEY_ARE or (kind is str and value[4:5] != "-"):
+            if value is not None or not inner.lapses:
+                fixed += name, value
+            continue
+        if kind in _CONTAINERS and not value:
+            fixed += name, ()
+            continue
+        into = [] if inner.lapses and isinstance(value, date) else fixed
         into.append(name)
-        if type(value) in _AS_THEY_ARE:
-            into.append(value)
-        elif (taken := _taken(value, inner, into, values)) is not value:
+        if (taken := _taken(value, inner, into, values)) is not value:
             holder.__setitem__(name, taken) if is_dict else object.__setattr__(holder, name, taken)
 
 
 def _taken(value: Any, field: Field, fixed: list[Any], values: list[tuple[Field, Any]]) -> Any:
-    if isinstance(value, Measured):
-        value.use.note_other()
+    if isinstance(value, Watched):
+        if isinstance(value, Measured):
+            value.use.note_other()
+        elif value.use is field and not value.offset:
+            values.append((field, value.plain))
+            fixed.append(field)
+            return value
+        else:
+            field.copied_from(value.use, value.offset)
         value = value.plain
     kind = type(value)
-    if isinstance(value, Watched):
-        field.copied_from(value.use, value.offset)
-        field.timed = isinstance(value, datetime)
-        values.append((field, value.plain))
-        fixed.append(field)
-        return value if value.use is field and not value.offset else watched(value.plain, field)
     if kind is int or isinstance(value, date):
         field.timed = isinstance(value, datetime)
         values.append((field, value))

@@ -9,6 +9,8 @@ from typing import Any
 _LEAST_TOP = 3
 """A counter that only indexes a list is never seen to be used, so its first values are always told apart."""
 _MOST_BOUNDS = 8
+INSTANT = 0.5
+"""In seconds: less than lies between any two times of a search, and exact as a float."""
 
 
 class Clock:
@@ -33,6 +35,8 @@ class Use:
         """In seconds: the ages at which an answer changes."""
         self.days: set[tuple[int, int]] = set()
         """The same in calendar days, each with the weekday on which it was asked."""
+        self.gaps: dict[tuple[Use, bool], set[float]] = {}
+        """By another field, and whether in calendar days: how far after this one it lies when an answer changes."""
         self.top = _LEAST_TOP
         """Of a counter: the value from which every answer is the same."""
         self.other = False
@@ -53,6 +57,11 @@ class Use:
 
     def note_days(self, days: int, weekday: int) -> None:
         self._note(self.days, (days, weekday if days > 1 else 0), 7 * _MOST_BOUNDS)
+
+    def note_gap(self, other: "Use", in_days: bool, gap: float) -> None:
+        if self.clock.learning:
+            self._note(self.gaps.setdefault((other, in_days), set()), gap, _MOST_BOUNDS)
+            other._note(other.gaps.setdefault((self, in_days), set()), (1 if in_days else INSTANT) - gap, _MOST_BOUNDS)
 
     def note_top(self, top: float) -> None:
         if top > self.top and self.clock.learning:
@@ -87,3 +96,6 @@ class Use:
                 source.note_age(age + offset)
             for days in list(self.days):
                 source.note_days(*days)
+            for (other, in_days), gaps in list(self.gaps.items()):
+                for gap in list(gaps):
+                    source.note_gap(other, in_days, gap + offset)

@@ -17,7 +17,7 @@ from turnchart.runtime.judging.judge import Breach
 from turnchart.runtime.traces.coverage import Coverage
 from turnchart.runtime.verification.cores import shared
 from turnchart.runtime.verification.explain import Violation, explain
-from turnchart.runtime.verification.plans import Plan, plans_for, plans_together
+from turnchart.runtime.verification.plans import plans_for, plans_together
 from turnchart.runtime.verification.runs import Move, Run
 from turnchart.runtime.verification.search import Enough, Explorer, Extent, Path
 from turnchart.runtime.verification.walks import engine_for_walk, walk
@@ -56,14 +56,23 @@ class Report:
     """For each chart, the transitions on a timer that was never set while their state was active."""
     stopped: bool = False
     """Whether it ended early, at a violation."""
+    cut_short: bool = False
+
+    @property
+    def unreachable(self) -> bool:
+        return bool(self.unreached) and not self.cut_short
+
+    @property
+    def failed(self) -> bool:
+        return bool(self.violations or self.unstarted) or self.unreachable
 
 
 _SentMove = tuple[datetime, int | None, bool]
-"""A move on its way between processes, with its event as a place in `_Work.events`."""
+"""A move on its way between processes, with its event as a place in `Work.events`."""
 
 
 @attrs.define
-class _Findings:
+class Findings:
     """Of one search or one walk."""
 
     extent: Extent | None = None
@@ -75,19 +84,21 @@ class _Findings:
     """Each chart's configurations, with the timers that were set in them."""
 
 
-class _Work:
+class Work:
     """The searches and then the walks, numbered so that any process can do any of them."""
 
-    def __init__(self, engine: Engine, plans: list[Plan], bounds: Bounds) -> None:
-        self.engine, self.plans, self.bounds, self.size = engine, plans, bounds, len(plans) + bounds.walks
+    def __init__(self, engine: Engine, outlines: Sequence[Outline], bounds: Bounds) -> None:
+        plans = [*(plan for outline in outlines for plan in plans_for(outline, engine)), *plans_together(engine)]
+        self.engine, self.outlines, self.plans, self.bounds = engine, outlines, plans, bounds
+        self.size = len(plans) + bounds.walks
         setups = (move.event for plan in plans for move in plan.setup if move.event)
         self.events = [*setups, *(each for plan in plans for each in plan.events)]
 
     def engine_of(self, number: int) -> Engine:
         return self.engine if number < len(self.plans) else engine_for_walk(self.engine, number - len(self.plans))
 
-    def do(self, number: int) -> _Findings:
-        found, checklist, bounds = _Findings(), Checklist(self.engine.registry), self.bounds
+    def do(self, number: int) -> Findings:
+        found, checklist, bounds = Findings(), Checklist(self.engine.registry), self.bounds
 
         def visit(path: Path, run: Run, breaches: list[Breach]) -> None:
             found.coverage.add(run.outcomes)
@@ -120,27 +131,32 @@ class _Work:
 def verify(
     engine: Engine, outlines: Sequence[Outline], bounds: Bounds, progress: Callable[[str], None] = lambda _: None
 ) -> Report:
-    plans = [*(plan for outline in outlines for plan in plans_for(outline, engine)), *plans_together(engine)]
-    report, checklist, work, total = Report(), Checklist(engine.registry), _Work(engine, plans, bounds), _Findings()
-    shortest: dict[Breach, tuple[list[_SentMove], int]] = {}
+    work = Work(engine, outlines, bounds)
     with shared(work.do, work.size, bounds.jobs) as results:
-        for number in range(work.size):
-            if number < len(plans):
-                progress(f"search {number + 1} of {len(plans)}: {plans[number].chart}, {plans[number].search.name}")
-            elif report.walks % 20 == 0:
-                progress(f"walk {report.walks + 1} of {bounds.walks}, {len(shortest)} violations so far")
-            found = next(results)
-            for breach, moves in found.breaches.items():
-                if breach not in shortest or len(moves) < len(shortest[breach][0]):
-                    shortest[breach] = moves, number
-            checklist.asked += found.asked
-            if shortest and bounds.first:
-                report.stopped = True
-                break
-            total.coverage.include(found.coverage)
-            total.timers |= found.timers
-            report.searches += [found.extent] if found.extent else []
-            report.walks, report.walk_steps = report.walks + (not found.extent), report.walk_steps + found.steps
+        return report_on(work, results, progress)
+
+
+def report_on(work: Work, results: Iterator[Findings], progress: Callable[[str], None] = lambda _: None) -> Report:
+    plans, outlines, bounds = work.plans, work.outlines, work.bounds
+    report, checklist, total = Report(cut_short=bounds.cut_short), Checklist(work.engine.registry), Findings()
+    shortest: dict[Breach, tuple[list[_SentMove], int]] = {}
+    for number in range(work.size):
+        if number < len(plans):
+            progress(f"search {number + 1} of {len(plans)}: {plans[number].chart}, {plans[number].search.name}")
+        elif report.walks % 20 == 0:
+            progress(f"walk {report.walks + 1} of {bounds.walks}, {len(shortest)} violations so far")
+        found = next(results)
+        for breach, moves in found.breaches.items():
+            if breach not in shortest or len(moves) < len(shortest[breach][0]):
+                shortest[breach] = moves, number
+        checklist.asked += found.asked
+        if shortest and bounds.first:
+            report.stopped = True
+            break
+        total.coverage.include(found.coverage)
+        total.timers |= found.timers
+        report.searches += [found.extent] if found.extent else []
+        report.walks, report.walk_steps = report.walks + (not found.extent), report.walk_steps + found.steps
     checklist.check_names()
     for outline in () if report.stopped else outlines:
         _note_gaps(report, outline, total, bounds)
@@ -156,7 +172,7 @@ def verify(
     return report
 
 
-def _note_gaps(report: Report, outline: Outline, total: _Findings, bounds: Bounds) -> None:
+def _note_gaps(report: Report, outline: Outline, total: Findings, bounds: Bounds) -> None:
     tallies = total.coverage.of(outline)
     untaken = tallies["transitions"].missing
     rested = [(states, timers) for machine, states, timers in total.timers if machine == outline.name]

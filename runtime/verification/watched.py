@@ -5,7 +5,7 @@ from collections.abc import Callable
 from datetime import UTC, date, datetime, timedelta, tzinfo
 from typing import Any
 
-from turnchart.runtime.verification.uses import Use
+from turnchart.runtime.verification.uses import INSTANT, Use
 
 MINUTE, DAY = 60, 86400
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -62,7 +62,9 @@ def _noting(*other_uses: str) -> Callable[[Any], Any]:
 
     def comparison(compare: Any, sides: tuple[bool, ...]) -> Any:
         def method(self: Any, other: Any) -> Any:
-            # That two times are equal holds for an instant, and divides no range.
+            for side in sides if isinstance(self, _Dated) else ():
+                self.note_gap(other, 0, strictly=not side)
+            # That a time is now holds for an instant, and divides no range.
             if other is not None and not (len(sides) == 2 and type(self) is Moment):
                 for side in sides:
                     self.compared(other, equal_is_less=side)
@@ -129,8 +131,15 @@ class _Dated(Watched):
         return _span(other, self)
 
     def gap_to(self, other: Any) -> float:
-        """How far `other` lies before now. Another stored time is taken for now: their order is not kept."""
+        """How far `other` lies before now. Another stored time is taken for now, as it was when it was stored."""
         raise NotImplementedError
+
+    def note_gap(self, other: Any, gap: float, *, strictly: bool) -> None:
+        """If `other` is stored too, note that an answer changes once it is this much later, or `strictly` more."""
+        if type(other) is type(self):
+            in_days = type(self) is Day
+            step = strictly * (1 if in_days else INSTANT)
+            self.use.note_gap(other.use, in_days, gap + step + self.offset - other.offset)
 
     def note(self, age: float) -> None:
         raise NotImplementedError
@@ -184,6 +193,7 @@ class Measured(Watched):
     """The time between a stored one and another, as a duration or as a number of some unit."""
 
     since: _Dated
+    until: Any
     gap: float
     sign: int
     size: timedelta | None
@@ -193,7 +203,9 @@ class Measured(Watched):
             since, whole_days = self.since, self.size == Day.unit
             length = plain(other) if self.size is None else plain(other) * self.size
             step = (Day.unit if whole_days or isinstance(since, Day) else timedelta(minutes=1)) / since.unit
-            since.note(self.gap + self.sign * length / since.unit + step * (equal_is_less == (self.sign > 0)))
+            bound, strictly = self.sign * length / since.unit, equal_is_less == (self.sign > 0)
+            since.note(self.gap + bound + step * strictly)
+            since.note_gap(self.until, bound + step * strictly * whole_days, strictly=strictly and not whole_days)
 
     def like(self, kind: Any, value: Any, size: timedelta) -> Any:
         made = kind(value)
@@ -226,7 +238,7 @@ def _span(first: Any, second: Any, *, backwards: bool = False) -> Span:
     value, (since, other) = plain(first) - plain(second), (first, second) if backwards else (second, first)
     made = Span(value.days, value.seconds, value.microseconds)
     made.plain, made.use, made.offset, made.size = value, since.use, 0, None
-    made.since, made.gap, made.sign = since, since.gap_to(other), -1 if backwards else 1
+    made.since, made.until, made.gap, made.sign = since, other, since.gap_to(other), -1 if backwards else 1
     if made.gap and type(since) is Moment:
         since.use.note_other()
         made.gap = 0
