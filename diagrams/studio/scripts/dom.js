@@ -38,11 +38,19 @@ export function fill(element, ...children) {
   const same = element.contains(had) ? had : marked.find((each) => each.dataset.focus === had.dataset.focus);
   if (!same || same.disabled) element.tabIndex = -1;
   (same && !same.disabled ? same : element).focus({ preventScroll: true });
-  if (same && had.selectionStart != null && had.value !== had.defaultValue) {
-    same.value = had.value;
-    same.setSelectionRange(had.selectionStart, had.selectionEnd);
-  }
+  if (!same || had.selectionStart == null) return;
+  if (had.value !== had.defaultValue) same.value = had.value;
+  if (same.value === had.value) same.setSelectionRange(had.selectionStart, had.selectionEnd);
 }
+
+const LONGEST_PRESS = 2000;
+let press = Promise.resolve();
+let release;
+addEventListener("pointerdown", () => (press = new Promise((end) => setTimeout((release = end), LONGEST_PRESS))), true);
+for (const name of ["pointerup", "pointercancel"]) addEventListener(name, () => release && setTimeout(release), true);
+
+/** Resolves once no click is under way. One is lost if its button is redrawn between press and release. */
+export const released = () => press;
 
 /** Whether a `blur` comes of being redrawn, and not of the user. */
 export const redrawing = () => filling;

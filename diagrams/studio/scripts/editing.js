@@ -3,7 +3,7 @@
 import { call } from "studio/api.js";
 import { load } from "studio/charts.js";
 import { data } from "studio/data.js";
-import { download, h, redrawing, toast } from "studio/dom.js";
+import { download, h, redrawing, released, toast } from "studio/dom.js";
 import { plain } from "studio/format.js";
 import { icon } from "studio/icons.js";
 import { keepWork, work } from "studio/kept.js";
@@ -27,39 +27,50 @@ export const orToast = (pending) => pending.catch((error) => toast(error.message
 export const withPresent = () => [...work.past.slice(-49), { edits: work.edits, simulation: work.simulation }];
 
 /** Nothing changes until the server has accepted the edits. Those that the files now hold are let go. */
-export async function adopt({ edits = work.edits, ...rest }) {
+async function accept({ edits = work.edits, ...rest }) {
   const content = await call("content", { edits });
   load(content);
   keepWork({ ...rest, edits: Object.fromEntries(Object.entries(edits).filter(([name]) => name in content.edits)) });
-  redraw();
 }
 
-const edit = (changed) => inTurn(() => adopt({ edits: { ...work.edits, ...changed }, past: withPresent() }));
+export const adopt = (change) => accept(change).then(released).then(redraw);
 
 export const undo = () =>
   orToast(inTurn(() => work.past.length && adopt({ ...work.past.at(-1), past: work.past.slice(0, -1) })));
 
+/** By name, what was typed and is on its way to the server, or was refused. It outlasts a redraw. */
+const drafts = new Map();
+
+async function submit(name, draft, changed) {
+  try {
+    await accept({ edits: { ...work.edits, ...changed }, past: withPresent() });
+    if (drafts.get(name) === draft) drafts.delete(name);
+  } catch (problem) {
+    draft.error = problem.message;
+  }
+  await released();
+  redraw();
+  dispatchEvent(new Event("edited"));
+}
+
 /** A value to edit in place, which sets each of `names`. Emptied, it goes back to what the files have. */
 export function editor(names, value, { label, lines = false, lang } = {}) {
   const was = data.edits[names[0]];
-  const text = Array.isArray(value) ? value.join(lines ? "\n" : ", ") : String(value ?? "");
-  const error = h("small.error", { role: "alert" });
-  const attributes = { "aria-label": label, "data-focus": names[0], lang, spellcheck: lines };
+  const { text: typedText, error } = drafts.get(names[0]) ?? {};
+  const text = typedText ?? (Array.isArray(value) ? value.join(lines ? "\n" : ", ") : String(value ?? ""));
+  const invalid = error ? true : null;
+  const attributes = { "aria-label": label, "aria-invalid": invalid, "data-focus": names[0], lang, spellcheck: lines };
   const rows = text.split("\n").length + Math.floor(text.length / 70);
   const input = lines ? h("textarea", { ...attributes, rows }, text) : h("input", { ...attributes, value: text });
-  let sent = text;
+  let sent = input.value;
 
-  async function commit() {
+  function commit() {
     if (redrawing() || input.value === sent) return;
     sent = input.defaultValue = input.value;
-    const given = (name) => (sent.trim() ? typed(sent, value, lines) : (data.edits[name] ?? value));
-    try {
-      await edit(Object.fromEntries(names.map((name) => [name, given(name)])));
-      input.dispatchEvent(new Event("edited", { bubbles: true }));
-    } catch (problem) {
-      error.textContent = problem.message;
-      input.setAttribute("aria-invalid", true);
-    }
+    const draft = { text: sent };
+    drafts.set(names[0], draft);
+    const given = (name) => (draft.text.trim() ? typed(draft.text, value, lines) : (data.edits[name] ?? value));
+    inTurn(() => submit(names[0], draft, Object.fromEntries(names.map((name) => [name, given(name)]))));
   }
 
   input.addEventListener("blur", commit);
@@ -69,7 +80,7 @@ export function editor(names, value, { label, lines = false, lang } = {}) {
     commit();
   });
   const before = names[0] in data.edits && h("small.before", t`was ${plain(was)}`);
-  return h(before ? "span.editor.edited" : "span.editor", input, before, error);
+  return h(before ? "span.editor.edited" : "span.editor", input, before, h("small.error", { role: "alert" }, error));
 }
 
 /** Text as the kind of value that it replaces. What does not fit goes as it is, and the server says why. */

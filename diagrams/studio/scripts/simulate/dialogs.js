@@ -88,5 +88,6 @@ export function askForSettings(settings, apply) {
   });
   draw();
   list.addEventListener("click", ({ target }) => target.closest(".rule-line") && dialog.close());
-  list.addEventListener("edited", draw);
+  addEventListener("edited", draw);
+  dialog.addEventListener("close", () => removeEventListener("edited", draw));
 }

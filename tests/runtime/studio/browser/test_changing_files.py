@@ -26,7 +26,7 @@ class Ajustes:
 
 class Pedido(tc.Chart):
     machine, accepts, settings_type = "pedido", (Pedir, Cancelar, Tarde), Ajustes
-    wording = {"es": {"hola.text": "Hola.\\n¿Qué desea?"}}
+    wording = {"es": {"hola.text": "Hola.\\n¿Qué desea?", "hola.brief": "Saluda."}}
     rules = {"es": {"R2": "Se cancela en {minutos} minutos."}}
     libre = tc.State(initial=True)
 
@@ -76,13 +76,10 @@ def test_nothing_of_ours_appears_and_an_inner_branch_is_named(page):
 def test_edits_show_at_once_are_listed_and_are_saved_in_the_policy(page, tmp_path):
     page.get_by_label("minutos").fill("5")
     page.keyboard.press("Enter")
-    expect(page.locator(".unsaved")).to_contain_text("1 unsaved edit")
-    settle(page)
-    press(page, "Wording")
+    page.get_by_role("button", name="Wording").click()
     page.get_by_label("hola.text").fill("Buenas, {nombre}.")
     page.keyboard.press("Tab")
-    expect(page.locator(".wording .error")).to_contain_text("unknown placeholder")
-    settle(page)
+    expect(page.locator(".wording .error").first).to_contain_text("unknown placeholder")
     page.get_by_label("hola.text").fill("Buenas.")
     open_view(page, "Changes")
     expect(page.locator(".change .head b")).to_have_text(["settings.pedido.minutos", "Wording es.hola.text"])
@@ -97,6 +94,50 @@ def test_edits_show_at_once_are_listed_and_are_saved_in_the_policy(page, tmp_pat
     saved = (tmp_path / "policy.toml").read_text("utf-8")
     assert "# Nuestros ajustes" in saved and "minutos = 5" in saved and "Buenas." in saved
     expect(page.locator(".bubble.ours p")).to_have_text("Buenas.")
+
+
+@pytest.fixture
+def answer(page):
+    """The studio's answers to edits wait, and each call of this lets the next one through."""
+    held = []
+    page.route("**/api/content", lambda route: held.append(route))
+
+    def let_through():
+        while not held:
+            page.wait_for_timeout(10)
+        page.evaluate("document.querySelector('#top h1').classList.add('stale')")
+        with page.expect_response("**/api/content"):
+            held.pop(0).continue_()
+
+    press(page, "Wording")
+    return let_through
+
+
+@pytest.mark.parametrize(("typed", "error"), [("Buenas.", ""), ("Buenas, {nombre}.", "unknown placeholder")])
+def test_what_is_typed_while_another_edit_is_on_its_way_stays(page, answer, typed, error):
+    text = page.get_by_label("hola.text")
+    page.get_by_label("hola.brief").fill("Saluda bien.")
+    text.fill(typed)
+    page.keyboard.press("Control+Enter")
+    answer()
+    expect(page.locator(".stale")).to_have_count(0)
+    assert text.input_value() == typed
+    page.keyboard.type(" Pase.")
+    answer()
+    settle(page)
+    assert text.input_value() == f"{typed} Pase."
+    shown = page.locator(".editor", has=text).locator(".error").text_content()
+    assert error in shown if error else not shown
+
+
+def test_a_click_that_ends_an_edit_is_not_lost_to_the_redraw(page, answer):
+    page.get_by_label("hola.text").fill("Buenas.")
+    page.get_by_role("link", name="Changes").hover()
+    page.mouse.down()
+    answer()
+    page.wait_for_function("() => JSON.stringify(sessionStorage).includes('Buenas.')")
+    page.mouse.up()
+    assert "#changes" in page.url
 
 
 def test_changed_files_are_picked_up_and_a_broken_one_is_named(browser, url, tmp_path):
