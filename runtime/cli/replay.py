@@ -1,7 +1,8 @@
 """`turnchart replay`."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +15,12 @@ from turnchart.runtime.cli.options import Options, common, print_json
 from turnchart.runtime.cli.results import printable
 from turnchart.runtime.cli.stepping import Stepper
 from turnchart.runtime.engine.engine import Engine
-from turnchart.runtime.system.scenarios import is_scenario, play_file
+from turnchart.runtime.system.scenarios import is_scenario, play_lines
 from turnchart.runtime.traces.coverage import Coverage
-from turnchart.runtime.traces.format import TraceError, trace_files
+from turnchart.runtime.traces.format import TraceError, bare, parse_trace, read_lines, trace_files
 from turnchart.runtime.traces.junit import Verdict, write_junit
-from turnchart.runtime.traces.replay import Mismatch, replay_file
+from turnchart.runtime.traces.replay import Mismatch
+from turnchart.runtime.traces.replay import replay as replay_steps
 from turnchart.runtime.traces.update import update_trace
 
 
@@ -49,6 +51,8 @@ def replay(
     engine, files = options.engine(), trace_files(paths)
     if (until or step) and (len(files) > 1 or update):
         raise click.UsageError("--until and --step follow one trace, and do not go with --update")
+    if update and (pipes := [each for each in files if each.exists() and not each.is_file()]):
+        raise click.UsageError(f"--update rewrites files, and {pipes[0]} is not one")
     chosen = [engine.registry[name] for name in charts]
     batch = _Batch(engine, Stepper(until, step, options.json), properties, update)
     for path in files:
@@ -96,15 +100,25 @@ class _Batch:
         self.verdicts.append(verdict := Verdict(path))
         began = time.perf_counter()
         try:
-            verdict.mismatches = play_file(self.engine, path) if is_scenario(path) else self._replay(path)
+            verdict.mismatches = self._play(path)
         except TraceError as error:
             verdict.error = str(error)
         verdict.seconds = time.perf_counter() - began
 
-    def _replay(self, path: Path) -> list[Mismatch]:
+    def _play(self, path: Path) -> list[Mismatch]:
+        """Unless it is to be rewritten, the file is opened once: it may be a pipe."""
+        rest = iter(list(read_lines(path))) if self.update else read_lines(path)
+        number, first = next(((number, line) for number, line in enumerate(rest) if bare(line)), (0, ""))
+        lines = chain([""] * number, [first], rest)
+        if is_scenario(first):
+            return play_lines(self.engine, lines, path)
         if self.update and (count := update_trace(path, self.engine)):
             self.updated[str(path)] = count
-        for played in replay_file(path, self.engine, properties=self.properties):
+            lines = chain(read_lines(path))
+        return self._replay(lines, path)
+
+    def _replay(self, lines: Iterable[str], path: Path) -> list[Mismatch]:
+        for played in replay_steps(parse_trace(lines, path), self.engine, str(path), properties=self.properties):
             if self.stepper.is_past_the_end(played):
                 break
             self.stepper.follow(played)

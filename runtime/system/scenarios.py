@@ -1,7 +1,7 @@
 """Making scenarios up from a seed, shortening one that fails, and playing one from its file."""
 
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -18,7 +18,7 @@ from turnchart.runtime.system.improvising import Improviser
 from turnchart.runtime.system.mix import Mix
 from turnchart.runtime.system.record import Broken, Move
 from turnchart.runtime.system.stage import Stage
-from turnchart.runtime.traces.format import TraceError, bare, read_lines
+from turnchart.runtime.traces.format import TraceError, bare
 from turnchart.runtime.traces.replay import PROPERTY, Mismatch
 
 FORMAT = 1
@@ -92,13 +92,13 @@ def lines_of(engine: Engine, failure: Failure) -> list[dict[str, Any]]:
     return [header | {"policy": settings.policy.overrides()}, *failure.moves]
 
 
-def is_scenario(path: Path) -> bool:
-    return bare(next(filter(bare, read_lines(path)), "")).replace(" ", "").startswith('{"system":')
+def is_scenario(first_line: str) -> bool:
+    return bare(first_line).replace(" ", "").startswith('{"system":')
 
 
-def play_file(engine: Engine, path: Path) -> list[Mismatch]:
+def play_lines(engine: Engine, text: Iterable[str], path: Path) -> list[Mismatch]:
     """The line at which a promise broke, if one did. Raises `TraceError`."""
-    lines = [(number, bare(line)) for number, line in enumerate(read_lines(path), 1) if bare(line)]
+    lines = [(number, bare(line)) for number, line in enumerate(text, 1) if bare(line)]
     number = lines[0][0]
     try:
         header = read_json(lines[0][1], label="the header")

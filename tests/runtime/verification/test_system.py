@@ -2,10 +2,12 @@
 
 import copy
 import json
+import os
 import shutil
+import subprocess
 
 import pytest
-from commands import turnchart
+from commands import COMMAND, turnchart
 from variant_charts import ROOT
 
 from turnchart.machines.core.questions import Question
@@ -85,3 +87,17 @@ def test_a_bad_scenario_names_its_line(tmp_path, lines, cause):
 
 def test_it_takes_no_chart():
     assert "give no CHART" in turnchart(*SYSTEM, "checkin", code=2).err
+
+
+@pytest.mark.skipif(os.name == "nt", reason="it needs /dev/stdin")
+@pytest.mark.parametrize(
+    ("lines", "flags", "code", "said"),
+    [
+        ('\n{"at": "2026-03-02T10:00", "machine": "checkin", "expect": {"state": "muted"}}', [], 1, "stdin:2: state"),
+        ('{"system": 1}\n{"move": "wait", "time": "1h"}', [], 0, "1 of 1 traces passed"),
+        ('{"at": "2026-03-02T10:00"}', ["--update"], 2, "/dev/stdin is not one"),
+    ],
+)
+def test_replay_tells_a_trace_from_a_scenario_in_a_pipe(lines, flags, code, said):
+    done = subprocess.run([*COMMAND, "replay", "/dev/stdin", *flags], input=lines, capture_output=True, text=True)
+    assert (done.returncode, said in done.stdout + done.stderr) == (code, True)
