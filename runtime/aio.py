@@ -119,6 +119,9 @@ class AsyncOutbox:
     ) -> list[Delivery]:
         return await asyncio.to_thread(self.sync.lease, limit, subject=subject, at=at)
 
+    async def recheck(self, delivery: Delivery, *, at: datetime | None = None) -> bool:
+        return await asyncio.to_thread(self.sync.recheck, delivery, at=at)
+
     async def ack(self, delivery: Delivery | str, *, at: datetime | None = None, confirmed: bool = True) -> None:
         await asyncio.to_thread(self.sync.ack, delivery, at=at, confirmed=confirmed)
 

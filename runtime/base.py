@@ -2,7 +2,7 @@
 
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from functools import partial
@@ -165,8 +165,11 @@ class BaseRuntime:
         """Fire every due timer. One that fails is logged, stays due, and holds up no other."""
         return list(self.sweep(now))
 
-    def sweep(self, now: datetime | None = None) -> Iterator[Result]:
-        """`tick`, yielding each result once it is stored, for more subjects than a list should hold."""
+    def sweep(self, now: datetime | None = None, *, skip: Collection[str] = ()) -> Iterator[Result]:
+        """`tick`, yielding each result once it is stored, for more subjects than a list should hold.
+
+        The timers of the subjects in `skip` stay due.
+        """
         fixed = None if now is None else check_moment(now, "now")
         yield from self._find_rewinds(explicit=fixed is not None)
         limit, after = to_micros(fixed or self.now()), (-1, "")
@@ -178,8 +181,8 @@ class BaseRuntime:
             if after[0] >= 0:
                 self.store.give_way()
             # A long sweep judges each proactive timer at the real time.
-            at, subjects = fixed or self.now(), [subject for _, subject in page]
-            if self.connectors:
+            at, subjects = fixed or self.now(), [subject for _, subject in page if subject not in skip]
+            if self.connectors or len(subjects) < len(page):
                 after = page[-1]
                 yield from self._tick_each(subjects, at)
                 continue
@@ -189,7 +192,7 @@ class BaseRuntime:
                 self._announce(subject, done)
             yield from (outcome.result for done in dones.values() for outcome in done.outcomes)
         for connector in self.connectors:
-            yield from connector.recover(fixed or self.now())
+            yield from connector.recover(fixed or self.now(), skip)
 
     def tick_subject(self, subject: str, now: datetime) -> list[Result]:
         """`tick`, for one subject."""

@@ -6,7 +6,7 @@ import queue
 import threading
 import time
 from collections import Counter
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Collection, Iterator
 from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import partial
@@ -42,15 +42,15 @@ class Pace:
     """How many subjects are delivered to at once."""
 
 
-def due_work(runtime: BaseRuntime, now: datetime | None = None) -> Iterator[Result]:
-    """Fire the due timers, and give each connector its turn."""
-    yield from runtime.sweep(now)
-    yield from _upkeep(runtime, now)
+def due_work(runtime: BaseRuntime, now: datetime | None = None, skip: Collection[str] = ()) -> Iterator[Result]:
+    """Fire the due timers, and give each connector its turn. The subjects in `skip` are left alone."""
+    yield from runtime.sweep(now, skip=skip)
+    yield from _upkeep(runtime, now, skip)
 
 
-def _upkeep(runtime: BaseRuntime, now: datetime | None = None) -> Iterator[Result]:
+def _upkeep(runtime: BaseRuntime, now: datetime | None = None, skip: Collection[str] = ()) -> Iterator[Result]:
     for connector in runtime.connectors:
-        yield from connector.work(now)
+        yield from connector.work(now, skip)
 
 
 class Worker:

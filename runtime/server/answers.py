@@ -193,6 +193,11 @@ class Forgotten(_Answer):
     """Folders that were left as they are."""
 
 
+class Recheck(_Answer):
+    send: bool
+    """If not, leave it: it needs neither `ack` nor `fail`."""
+
+
 class Delivery(_Answer):
     version: int
     id: str

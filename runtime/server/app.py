@@ -16,7 +16,7 @@ from turnchart.runtime.hosts import views
 from turnchart.runtime.server import answers, outbox, subjects, turns
 from turnchart.runtime.server.gate import Gate
 from turnchart.runtime.server.metrics import Prometheus
-from turnchart.runtime.server.requests import ClockSetting, Step
+from turnchart.runtime.server.requests import ClockSetting, Tick
 from turnchart.runtime.server.service import Service, json_response
 
 _STATUSES: dict[type[Exception], int] = {
@@ -87,14 +87,15 @@ def _add_own_routes(app: FastAPI, service: Service, metrics: Prometheus) -> None
         return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
     @app.post("/v1/tick", response_model=list[answers.Result])
-    async def fire_timers(body: Step) -> Response:
+    async def fire_timers(body: Tick) -> Response:
         """Only with `--no-timers` or `--testing`, else 403: fire the timers that are due."""
         if service.fires_timers:
             raise HTTPException(403, "this service fires its timers itself: start it with --no-timers")
         at = service.moment(body.at)
         # A client's clock may be a little ahead, and no deadline may come early.
         now = None if at is None else min(at, runtime.now())
-        return await service.answer(None, lambda: [result.to_dict() for result in due_work(runtime, now)])
+        results = due_work(runtime, now, frozenset(body.skip))
+        return await service.answer(None, lambda: [result.to_dict() for result in results])
 
     @app.put("/v1/clock", response_model=list[answers.Result])
     async def set_clock(body: ClockSetting) -> Response:

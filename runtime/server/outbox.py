@@ -9,7 +9,7 @@ from fastapi import FastAPI, Response
 from turnchart.machines.core.codec import check_name
 from turnchart.runtime.delivery.outbox import Delivery, NoSuchDelivery, Outbox
 from turnchart.runtime.server import answers
-from turnchart.runtime.server.requests import DeliveryId, Failure, Lease, Step
+from turnchart.runtime.server.requests import Attempt, DeliveryId, Failure, Lease, Step
 from turnchart.runtime.server.service import Service
 
 
@@ -37,6 +37,13 @@ def add_routes(app: FastAPI, service: Service) -> None:
         lanes = Outbox(service.runtime, service.retries, channels=body.channels)
         subject, at = body.subject and check_name("subject", body.subject), service.moment(body.at)
         return await service.answer(None, lambda: [*map(_shown, lanes.lease(body.limit, subject=subject, at=at))])
+
+    @app.post("/v1/outbox/{delivery}/recheck", response_model=answers.Recheck)
+    async def recheck_delivery(delivery: DeliveryId, body: Attempt) -> Response:
+        """Whether it may still go out. Ask just before sending: night may have fallen, or the user written."""
+        at, found = service.moment(body.at), await service.lanes.run(None, lambda: find(delivery))
+        leased = attrs.evolve(found, attempt=body.attempt)
+        return await service.answer(found.subject, lambda: {"send": outbox.recheck(leased, at=at)})
 
     @app.post("/v1/outbox/{delivery}/ack", response_model=answers.Delivery)
     async def acknowledge_delivery(delivery: DeliveryId, body: Step) -> Response:

@@ -93,12 +93,20 @@ class Lease(Step):
     """By default, all."""
 
 
-class Failure(Step):
+class Attempt(Step):
     attempt: Annotated[int, Field(ge=1, le=2**31 - 1)]
-    """The delivery's, as leased. A report on an earlier attempt changes nothing."""
+    """The delivery's, as leased. A call about an earlier attempt changes nothing."""
+
+
+class Failure(Attempt):
     error: str
     final: bool = False
     """Trying again cannot help, so it is a dead letter at once."""
+
+
+class Tick(Step):
+    skip: list[Name] = []
+    """Subjects whose timers are to wait, since the service has yet to hear of all their messages."""
 
 
 class ClockSetting(_Body):

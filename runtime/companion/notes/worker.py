@@ -1,6 +1,6 @@
 """The worker's part: the rounds that wait in the outbox, and a patrol for files that no timer knows of yet."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from datetime import datetime, timedelta
 from weakref import WeakKeyDictionary
 
@@ -44,7 +44,7 @@ def run_schedules(runtime: BaseRuntime, now: datetime | None = None) -> list[Res
     return list(make_rounds(runtime, now))
 
 
-def make_rounds(runtime: BaseRuntime, now: datetime | None = None) -> Iterator[Result]:
+def make_rounds(runtime: BaseRuntime, now: datetime | None = None, skip: Collection[str] = ()) -> Iterator[Result]:
     """`run_schedules`, for a caller that fires the timers itself."""
     began = now or runtime.now()
     while True:
@@ -53,12 +53,13 @@ def make_rounds(runtime: BaseRuntime, now: datetime | None = None) -> Iterator[R
             rows = transaction.lease(*lease, ["upkeep"], limit=1)
         if not rows:
             break
-        if (results := _tried(runtime, rows[0].subject, now)) is not None:
+        if rows[0].subject not in skip and (results := _tried(runtime, rows[0].subject, now)) is not None:
             with runtime.store.writing() as transaction:
                 transaction.update_queued(attrs.evolve(rows[0], status="done"))
             yield from results
     for subject in _patrol(runtime, began):
-        yield from _tried(runtime, subject, now) or ()
+        if subject not in skip:
+            yield from _tried(runtime, subject, now) or ()
 
 
 def _tried(runtime: BaseRuntime, subject: str, now: datetime | None) -> list[Result] | None:

@@ -1,7 +1,7 @@
 """The order of things with a workspace: finish what a crash left, read the files, send, write the files."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import AbstractContextManager, nullcontext, suppress
 from datetime import datetime
 from pathlib import Path
@@ -96,23 +96,23 @@ class WorkspaceLink(Connector):
             self.settle(subject, now)
             return [self._folded(result) for result in (*left_over, *fired)]
 
-    def recover(self, now: datetime) -> Iterator[Result]:
+    def recover(self, now: datetime, skip: Collection[str]) -> Iterator[Result]:
         """Try again every subject's file effects that a kill or a fault left undone."""
         with self.runtime.store.writing() as transaction:
             # The folder's lock keeps others out, so this lease only finds the subjects, longest waiting first.
             heads = transaction.lease(
                 _NEVER, to_micros(now), ["file"], limit=10_000, claimed=self.claims, for_claimant=True
             )
-        for head in heads:
+        for head in (each for each in heads if each.subject not in skip):
             try:
                 yield from self.settle(head.subject, now)
             except SnapshotError as error:
                 log.error("%s", error)
 
-    def work(self, now: datetime | None) -> Iterator[Result]:
+    def work(self, now: datetime | None, skip: Collection[str]) -> Iterator[Result]:
         from turnchart.runtime.companion.notes.worker import make_rounds
 
-        return make_rounds(self.runtime, now) if self.runtime.registry.has(Note) else iter(())
+        return make_rounds(self.runtime, now, skip) if self.runtime.registry.has(Note) else iter(())
 
     def sync(self, subject: str, at: datetime | None = None) -> list[Result]:
         """Tell the charts what has changed in the files. No timer fires, as timers are judged by these facts."""

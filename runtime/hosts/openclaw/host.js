@@ -1,6 +1,7 @@
 // What runs while the gateway does: it takes in messages, keeps the clock, and sends what the agent says first.
 //
-// The service fires no timer of its own accord. It is told to from here, and only when it has heard of every message.
+// The service fires no timer of its own accord. It is told to from here, for the subjects whose every message
+// it has heard of.
 
 import { hash, randomUUID } from "node:crypto";
 import path from "node:path";
@@ -26,6 +27,9 @@ export class Host {
   #model;
   #reader;
   #ticking = false;
+  #heldBack = new Set();
+  #catchingUp = new Set();
+  #complaints = new Map();
   #inFlight = new Set();
   #stopping = new AbortController();
 
@@ -64,7 +68,9 @@ export class Host {
     const id = hash("sha256", JSON.stringify([channel, accountId, to, event.messageId ?? randomUUID()])).slice(0, 32);
     const at = new Date(Math.min(event.timestamp || Infinity, Date.now())).toISOString();
     // A turn fires the timers that were due before it, and a deadline may have passed while they stood still.
-    if (!this.#ticking) this.#backlog.add({ subject, path: pathOf("subjects", subject, "unread"), body: { at } });
+    if (this.#standsStill(subject)) {
+      this.#backlog.add({ subject, path: pathOf("subjects", subject, "unread"), body: { at } });
+    }
     if (!this.#chats.addressOf(subject)) this.#welcome(subject, at);
 
     const isCommand = /^\/\w+(\s|@|$)/.test(event.content);
@@ -93,29 +99,56 @@ export class Host {
     }
   }
 
+  /** Whether the subject's timers are being kept from firing. */
+  #standsStill(subject) {
+    return !this.#ticking || this.#heldBack.has(subject);
+  }
+
+  get #behind() {
+    return new Set([...this.#backlog.waiting, ...this.#reader.behind]);
+  }
+
   async #work() {
     const { signal } = this.#stopping;
     const caughtUp = performance.now() + this.#settings.catchUpSeconds * 1000;
-    let complaint;
-    while (!(await sleep(INTERVAL_MS, false, { signal }).catch(() => true))) {
+    const pause = () => sleep(INTERVAL_MS, false, { signal }).catch(() => true);
+    while (!(await pause())) {
+      const subjects = [...this.#behind].filter((subject) => !this.#catchingUp.has(subject));
+      await Promise.race([Promise.all(subjects.map((subject) => this.#catchUp(subject))), pause()]);
       try {
-        await allOf(this.#backlog.waiting.map((subject) => this.#backlog.flush(subject)));
-        await allOf(this.#reader.catchUp());
-        // Timers that have stood still also wait for the messages that are being read: many may be overdue.
-        const isBehind = this.#ticking ? this.#reader.isBehind : this.#backlog.unread.length;
-        if (performance.now() >= caughtUp && !this.#backlog.waiting.length && !isBehind) await this.#tick();
-        complaint = undefined;
+        if (performance.now() >= caughtUp && !this.isStopped) await this.#tick();
+        this.#complaints.delete(this);
       } catch (error) {
         this.#ticking = false;
-        if (error.message !== complaint) this.#log.warn(`timers and the outbox are on hold: ${error.message}`);
-        complaint = error.message;
+        this.#complain(this, `timers and the outbox are on hold: ${error.message}`);
       }
     }
   }
 
+  async #catchUp(subject) {
+    this.#catchingUp.add(subject);
+    try {
+      await this.#reader.catchUp(subject);
+      this.#complaints.delete(subject);
+    } catch (error) {
+      this.#heldBack.add(subject);
+      this.#complain(subject, `the timers of ${JSON.stringify(subject)} are on hold: ${error.message}`);
+    }
+    this.#catchingUp.delete(subject);
+  }
+
+  #complain(about, text) {
+    if (this.#complaints.get(about) !== text) this.#log.warn(text);
+    this.#complaints.set(about, text);
+  }
+
   async #tick() {
+    // Timers that have stood still also wait for the messages that are being read: many may be overdue.
+    const reading = this.#backlog.unread.map(([, call]) => call.subject).filter((each) => this.#standsStill(each));
+    const skip = [...new Set([...this.#behind, ...reading])];
     // It names the time, or a service that hung would act on it when it woke, ahead of the messages since.
-    await this.#service.post(pathOf("tick"), { at: new Date().toISOString() });
+    await this.#service.post(pathOf("tick"), { at: new Date().toISOString(), skip });
+    this.#heldBack = new Set(skip.filter((each) => this.#standsStill(each) || this.#catchingUp.has(each)));
     this.#ticking = true;
     const limit = MOST_IN_FLIGHT - this.#inFlight.size;
     const leased = limit ? await this.#service.post(pathOf("outbox", "lease"), { channels: ["message"], limit }) : [];
@@ -134,6 +167,9 @@ export class Host {
     };
     try {
       text ||= await this.#model.word(effect.brief);
+      // Night may have fallen meanwhile, or the user written.
+      const { send } = await this.#backlog.post(subject, pathOf("outbox", id, "recheck"), { attempt });
+      if (!send) return;
       await this.#chats.send(subject, text);
     } catch (error) {
       this.#log.warn(`delivery ${id} failed: ${error.message}`);
@@ -142,10 +178,4 @@ export class Host {
     report("ack");
     this.#chats.remember(subject, text);
   }
-}
-
-/** Like Promise.all, but one subject's failure does not leave the others' work running unwatched. */
-async function allOf(jobs) {
-  const failed = (await Promise.allSettled(jobs)).find((each) => each.status === "rejected");
-  if (failed) throw failed.reason;
 }

@@ -16,9 +16,9 @@ export class Reader {
     this.#log = log;
   }
 
-  /** Whether a message is left from a time when the service, or the gateway, was away. */
-  get isBehind() {
-    return this.#missed().length > 0;
+  /** The subjects who have a message left from a time when the service, or the gateway, was away. */
+  get behind() {
+    return this.#missed().map(([, call]) => call.subject);
   }
 
   /** Resolves to whether a new message was understood. If the service is away it throws, and `catchUp` reads it. */
@@ -32,9 +32,10 @@ export class Reader {
     return this.#lines.run(call.subject, () => job().finally(() => this.#inHand.delete(name)));
   }
 
-  catchUp() {
-    const subjects = new Set(this.#missed().map(([, call]) => call.subject));
-    return [...subjects].map((subject) => this.#lines.run(subject, () => this.#readMissed(subject)));
+  /** Make the subject's calls, and read what was missed. It does not wait for a new message that is being read. */
+  async catchUp(subject) {
+    await this.#backlog.flush(subject);
+    if (this.behind.includes(subject)) await this.#lines.run(subject, () => this.#readMissed(subject));
   }
 
   /** Resolves once the subject's messages so far have been read, or given up on. */

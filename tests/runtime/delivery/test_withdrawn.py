@@ -1,10 +1,13 @@
 """What happens between a delivery's lease and its settling."""
 
+import asyncio
+
 import pytest
 from chatting import Chat
 from databases import db_fixture  # noqa: F401
 
 from turnchart.runtime import Outbox, Retries, Worker
+from turnchart.runtime.aio import AsyncOutbox
 from turnchart.runtime.delivery import NoSuchDelivery
 from turnchart.runtime.operations import forget
 
@@ -50,6 +53,14 @@ def test_a_lease_that_has_run_out_may_not_be_sent(chat):
     assert not outbox.recheck(first)
     (second,) = outbox.lease(subject="mei")
     assert (outbox.recheck(first), outbox.recheck(second)) == (False, True)
+
+
+def test_g1_an_asyncio_host_can_look_again(chat):
+    outbox = AsyncOutbox(Outbox(chat.runtime, Retries(lease="1d")))
+    (leased,) = asyncio.run(outbox.lease(subject="mei"))
+    assert asyncio.run(outbox.recheck(leased))
+    chat.until("02T23:30")
+    assert not asyncio.run(outbox.recheck(leased))
 
 
 @pytest.mark.parametrize("fails", [False, True])

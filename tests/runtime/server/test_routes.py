@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+from functools import partial
 
 import pytest
 from chatting import SEPARATOR
@@ -81,6 +82,16 @@ def test_the_outbox_is_leased_failed_and_acknowledged_and_each_can_be_repeated(s
     assert [server.post("outbox", leased["id"], "ack")["status"] for _ in range(2)] == ["done", "done"]
     assert server.post("outbox", leased["id"], "fail", attempt=2, error="too late")["status"] == "done"
     assert "no delivery" in server.post("outbox", "typo", "ack", status=404)
+
+
+def test_g1_a_leased_message_can_be_rechecked_and_is_dropped_at_night(server):
+    server.send("owl", "outreach", "enroll")
+    server.clock("2026-03-03T21:30+08:00")
+    (leased,) = server.post("outbox", "lease", subject="owl")
+    recheck = partial(server.post, "outbox", leased["id"], "recheck")
+    assert [recheck(attempt=1, at="2026-03-03T21:30:30+08:00"), recheck(attempt=2)] == [{"send": True}, {"send": False}]
+    assert recheck(attempt=1, at="2026-03-03T23:00:01+08:00") == {"send": False}
+    assert "quiet hours" in server.post("outbox", leased["id"], "fail", attempt=1, error="unsent")["note"]
 
 
 @pytest.mark.parametrize("who", ["over HTTP", "elsewhere"])
