@@ -101,6 +101,16 @@ class Outline:
         infos = map(info_of, self.events.values())
         return frozenset(info.answers for info in infos if info.source == "user" and info.answers)
 
+    @property
+    def actions(self) -> list[Action]:
+        """Those of its transitions, and then of its states."""
+        own = (action for node in self.nodes.values() for action in (*node.enter, *node.exit))
+        return [*(action for edge in self.edges for action in edge.actions), *own]
+
+    @property
+    def sendable(self) -> dict[str, type]:
+        return {name: kind for name, kind in self.events.items() if info_of(kind).sendable}
+
     @cached_property
     def receipt_event(self) -> str:
         """What confirms that a question arrived: the chart's own kind of `SayDelivered`, or else that."""
@@ -210,9 +220,7 @@ def _read(chart: type[ChartDefinition]) -> Outline:
 
 def _add_reports(outline: Outline) -> None:
     """A chart that asks questions takes their receipts, whether or not it has a transition for them."""
-    actions = [action for edge in outline.edges for action in edge.actions]
-    actions += [action for node in outline.nodes.values() for action in (*node.enter, *node.exit)]
-    said = {label.partition(":")[2] for action in actions for label in action.effects if label.startswith("say")}
+    said = {label.partition(":")[2] for each in outline.actions for label in each.effects if label.startswith("say")}
     chart = outline.chart.__name__
     for intent in sorted(outline.questions - said) if said and "" not in said else ():
         raise InvalidChart(f"{chart}: no action says what answers= names: {unknown('intent', intent, said)}")

@@ -39,10 +39,6 @@ class Question:
     def awaits_receipt(self) -> bool:
         return self.status not in ("arrived", "void")
 
-    @property
-    def may_be_seen(self) -> bool:
-        return self.arrived is not None or self.status in ("said", "handed_over")
-
     def obstacle(self, written: Moment, *, stand_in: bool = False) -> str | None:
         """Why a message cannot be an answer to it. With `stand_in`, an answer may make up for a missing receipt."""
         if written < (self.arrived or self.asked):

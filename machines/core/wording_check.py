@@ -39,9 +39,8 @@ def _checked(outline: Outline) -> Catalogue:
         if missing := _missing(catalogue, locale, BasePolicy()):
             raise InvalidChart(f"{chart}: the wording in {locale!r} needs every entry of the others, {missing}")
     worded = {name.partition(".")[0] for locale in languages for name in catalogue.own(locale)}
-    actions = [action for edge in outline.edges for action in edge.actions]
-    actions += [action for node in outline.nodes.values() for action in (*node.enter, *node.exit)]
-    said = {label.removeprefix("say:") for each in actions for label in each.effects if label.startswith("say:")}
+    labels = (label for action in outline.actions for label in action.effects)
+    said = {label.removeprefix("say:") for label in labels if label.startswith("say:")}
     for intent in sorted(said - worded):
         fault = f"{chart}: say:{intent} has no wording. Add {intent}.text, or {intent}.brief if code gives the text."
         if not set(languages) <= set(FIRST_LANGUAGES):

@@ -17,12 +17,7 @@ def events(options: Options, machine: str | None) -> None:
     """List the events that a chart takes, with their fields."""
     registry = options.engine().registry
     outlines = [registry[machine]] if machine else list(registry)
-    listed = [
-        _event(outline, name, options.policy)
-        for outline in outlines
-        for name in outline.events
-        if outline.info(name).sendable
-    ]
+    listed = [_event(outline, name, options.policy) for outline in outlines for name in outline.sendable]
     if options.json:
         print_json(listed)
         return

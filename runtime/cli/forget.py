@@ -7,6 +7,7 @@ import click
 from turnchart.runtime import operations
 from turnchart.runtime.cli.options import Options, common, print_json
 from turnchart.runtime.cli.results import printable
+from turnchart.runtime.operations.personal import account_of
 
 
 @click.command()
@@ -19,14 +20,13 @@ def forget(options: Options, subjects: tuple[str, ...], yes: bool) -> None:
         if not yes and sys.stdin.isatty():
             click.confirm(printable(f"Erase {', '.join(subjects)} for good?"), abort=True, err=True)
         erased = operations.forget(runtime, *subjects)
-        folders = {str(runtime.workspace.folder(name)) for name in erased} if runtime.workspace else set()
-    unknown = [name for name in dict.fromkeys(subjects) if name not in erased]
+        account = account_of(runtime, subjects, erased)
     if options.json:
-        print_json({"erased": erased, "unknown": unknown, "workspaces": sorted(folders)})
+        print_json(account)
         return
     for name, events in erased.items():
         click.echo(printable(f"Erased {name}: events {events:,}"))
-    for name in unknown:
+    for name in account["unknown"]:
         click.echo(printable(f"Nothing is stored of {name}"))
-    for folder in sorted(folders):
+    for folder in account["workspaces"]:
         click.echo(printable(f"The files in {folder} were left as they are, and would be read again"))

@@ -82,13 +82,12 @@ class Playground:
     def events(self) -> Iterator[tuple[str, bool, str]]:
         """Each event that can be sent, with its fields; whether it applies; and its meaning, or else why not."""
         view = self.view
-        for name, kind in self.outline.events.items():
-            if self.outline.info(name).sendable:
-                schema, refusal = schema_of(kind, for_model=False), view.refusal(self.outline.name, kind, self.key)
-                fields = (field + "?" * (field not in schema["required"]) for field in schema["properties"])
-                meaning = " ".join(view.policy.fill(kind.__doc__ or "").split())
-                why_not = refusal and " ".join(filter(None, (refusal.rule, refusal.reason)))
-                yield " ".join([name, *fields]), refusal is None, why_not or meaning
+        for name, kind in self.outline.sendable.items():
+            schema, refusal = schema_of(kind, for_model=False), view.refusal(self.outline.name, kind, self.key)
+            fields = (field + "?" * (field not in schema["required"]) for field in schema["properties"])
+            meaning = " ".join(view.policy.fill(kind.__doc__ or "").split())
+            why_not = refusal and " ".join(filter(None, (refusal.rule, refusal.reason)))
+            yield " ".join([name, *fields]), refusal is None, why_not or meaning
 
     def trace(self) -> Iterator[dict[str, Any]]:
         settings = self.simulation.engine.settings

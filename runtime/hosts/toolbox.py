@@ -173,9 +173,8 @@ def _free_name(name: str, schema: Schema) -> str:
 
 def _may_destroy(outline: Outline) -> bool:
     """Whether a chart can change a file other than by adding a memory, or give the host a task."""
-    actions = [each for edge in outline.edges for each in edge.actions]
-    actions += [each for node in outline.nodes.values() for each in (*node.enter, *node.exit)]
-    return any(queue_of(label) in ("file", "task") and label != Remember.type for a in actions for label in a.effects)
+    labels = (label for action in outline.actions for label in action.effects)
+    return any(queue_of(label) in ("file", "task") and label != Remember.type for label in labels)
 
 
 def _applying(turn: Turn) -> dict[str, Any]:

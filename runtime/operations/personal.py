@@ -1,7 +1,7 @@
 """All that is kept about one person: handing it over, and erasing it."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import attrs
@@ -56,6 +56,13 @@ def forget(runtime: Runtime, *subjects: str) -> dict[str, int]:
     runtime.store.drop_unused_shapes()
     runtime.store.compact()
     return {name: rows["log"] for name, rows in erased.items() if any(rows.values())}
+
+
+def account_of(runtime: Runtime, asked: Iterable[str], erased: dict[str, int]) -> dict[str, Any]:
+    """What `forget` did, and the folders that it left."""
+    folders = {str(runtime.workspace.folder(name)) for name in erased} if runtime.workspace else set()
+    unknown = [name for name in dict.fromkeys(asked) if name not in erased]
+    return {"erased": erased, "unknown": unknown, "workspaces": sorted(folders)}
 
 
 def _instances(state: Checkpoint) -> Iterator[dict[str, Any]]:

@@ -9,6 +9,7 @@ from turnchart.machines.errors import InvalidEvent, unknown
 from turnchart.runtime import operations
 from turnchart.runtime.delivery.why import explain
 from turnchart.runtime.operations.overview import overview
+from turnchart.runtime.operations.personal import account_of
 from turnchart.runtime.server import answers
 from turnchart.runtime.server.requests import Configuration, MachineName, NewEvent, Step, SubjectName
 from turnchart.runtime.server.service import Service
@@ -65,8 +66,6 @@ def add_routes(app: FastAPI, service: Service) -> None:
 
         def forget() -> dict[str, Any]:
             service.turns.forget(subject)
-            erased = operations.forget(runtime, subject)
-            folders = {str(runtime.workspace.folder(name)) for name in erased} if runtime.workspace else set()
-            return {"erased": erased, "unknown": [subject] * (subject not in erased), "workspaces": sorted(folders)}
+            return account_of(runtime, [subject], operations.forget(runtime, subject))
 
         return await service.answer(subject, forget)

@@ -60,7 +60,6 @@ class Edition:
 
     def _chart(self, outline: Outline, complete: bool) -> dict[str, Any]:
         description, catalogue = self.described[outline.name], outline.catalogue
-        sendable = {name: kind for name, kind in outline.events.items() if outline.info(name).sendable}
         written = {
             locale: [*{**catalogue.own(locale), **catalogue.overrides(locale, self._policy)}]
             for locale in catalogue.languages(self._policy)
@@ -70,5 +69,5 @@ class Edition:
             "written": written,
             "pictures": pictures_of(description, self.locales, complete=complete),
             "table": table_of(outline),
-            "forms": {name: schema_of(kind, for_model=False) for name, kind in sendable.items()},
+            "forms": {name: schema_of(kind, for_model=False) for name, kind in outline.sendable.items()},
         }

@@ -85,7 +85,7 @@ def _offers(view: Subject, machine: str) -> dict[str, dict[str, dict[str, Any] |
     """For each instance, and under "" for a new one: why each event that can be sent would be refused now, or None."""
     outline = view.registry[machine]
     keys = {"", *(each.key for each in view.peers(machine, list(outline.nodes)))}
-    sendable = {name: kind for name, kind in outline.events.items() if outline.info(name).sendable}
+    sendable = outline.sendable
     return {key: {name: _refusal(view, machine, kind, key) for name, kind in sendable.items()} for key in keys}
 
 
