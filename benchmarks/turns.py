@@ -18,7 +18,7 @@ from jobs import Jobs
 
 DELIVERIES = 60
 CASE = {"kind": "plan-change", "summary": "晚餐主食减半", "changes": {"晚餐主食": "100g"}}
-SUBJECTS = 3
+SUBJECTS = 5
 DAYS = 18
 """Enough for each subject's log to be longer than what a turn looks back on."""
 
@@ -90,13 +90,13 @@ def fill_memory(agent, size):
 
 
 def age(folder):
-    aged = {
-        "1,000 finished cases": (False, lambda agent: finish_cases(agent, 1000)),
-        "an unchanged MEMORY.md of 400 KB": (True, lambda agent: fill_memory(agent, 400_000)),
-    }
-    for what, (workspace, grow) in aged.items():
-        new, old = (Agent(folder / f"{name}{workspace}", workspace) for name in ("new", "old"))
-        report(f"a turn with {what}, against one without", day_by_day((new, Agent.turn), (grow(old), Agent.turn)))
+    new, few, many = (finish_cases(Agent(folder / str(count), False), count) for count in (0, 20, 1000))
+    rows = day_by_day((new, Agent.turn), (few, Agent.turn), (many, Agent.turn))
+    report("a turn with 1,000 finished cases, against none", [row[::2] for row in rows])
+    report("a turn with 1,000 finished cases, against 20", [row[1:] for row in rows])
+    empty, full = Agent(folder / "empty", True), fill_memory(Agent(folder / "full", True), 400_000)
+    rows = day_by_day((empty, Agent.turn), (full, Agent.turn))
+    report("a turn with an unchanged MEMORY.md of 400 KB, against none", rows)
 
 
 def by_hand(outbox, subject=None):

@@ -134,7 +134,7 @@ class BaseRuntime:
         waiting, results = deque(requests), list[Result]()
         if odd := next((type(each) for each in waiting if not isinstance(each, Request)), None):
             raise InvalidEvent(f"send_many takes what machine.request(...) returns, not {odd.__name__}")
-        total, batch = len(waiting), Batch(self.engine, self.store.batch_seconds)
+        total, batch = len(waiting), self._batch()
         try:
             while waiting:
                 if self.connectors:
@@ -186,7 +186,7 @@ class BaseRuntime:
                 after = page[-1]
                 yield from self._tick_each(subjects, at)
                 continue
-            dones, left = self._commit("tick", partial(Batch(self.engine, self.store.batch_seconds).tick, subjects, at))
+            dones, left = self._commit("tick", partial(self._batch().tick, subjects, at))
             after = page[-1] if left is None else page[subjects.index(left) - 1]
             for subject, done in dones.items():
                 self._announce(subject, done)
@@ -252,6 +252,9 @@ class BaseRuntime:
             )
         self._announce(subject, done)
         return [outcome.result for outcome in done.outcomes]
+
+    def _batch(self) -> Batch:
+        return Batch(self.engine, self.store.batch_seconds, bool(self.observers))
 
     def _tick_each(self, subjects: list[str], at: datetime) -> Iterator[Result]:
         for subject in subjects:

@@ -67,8 +67,13 @@ _PAINFUL = re.compile(
 
 def family_of(words: str, extra: Mapping[str, Sequence[str]], edition: int = 2) -> str | None:
     """The family of the longest emotion word that counts. `extra` adds words, and families."""
-    pattern, families = _vocabulary(tuple((family, tuple(more)) for family, more in extra.items()), edition)
-    text = words[:500].casefold()
+    return _family_in(words[:500].casefold(), tuple((family, tuple(more)) for family, more in extra.items()), edition)
+
+
+@lru_cache(maxsize=1)
+def _family_in(text: str, extra: tuple[tuple[str, tuple[str, ...]], ...], edition: int) -> str | None:
+    """Several guards in a row ask about the same words."""
+    pattern, families = _vocabulary(extra, edition)
     best: tuple[int, str | None] = (0, None)
     for match in pattern.finditer(text):
         family = families[match[0]]

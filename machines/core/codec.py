@@ -180,8 +180,9 @@ def _iso(value: date | None) -> str | None:
     return None if value is None else value.isoformat()
 
 
-def _make_stored() -> cattrs.Converter:
-    converter = cattrs.Converter(forbid_extra_keys=True, omit_if_default=True)
+@cache
+def _make_stored(*, explains: bool) -> cattrs.Converter:
+    converter = cattrs.Converter(forbid_extra_keys=True, omit_if_default=True, detailed_validation=explains)
     converter.register_structure_hook_func(_is_scalar_union, lambda value, _: value)
     converter.register_structure_hook_func(_is_a(date), lambda value, _: date.fromisoformat(value))
     converter.register_structure_hook_func(_is_a(datetime), lambda value, _: datetime.fromisoformat(value))
@@ -195,7 +196,7 @@ def _make_stored() -> cattrs.Converter:
 
 
 _input = _make_input()
-_stored = _make_stored()
+_stored = _make_stored(explains=False)
 _unstructure_hook: Callable[[Any], Callable[[Any], Any]] = cache(_stored.get_unstructure_hook)
 _structure_hook: Callable[[Any], Callable[[Any, Any], Any]] = cache(_stored.get_structure_hook)
 
@@ -222,7 +223,12 @@ def to_full(value: Any) -> Any:
 
 def from_plain(plain: Any, kind: type[T]) -> T:
     """Rebuild what `to_plain` made. `problems` explains what it raises."""
-    return _structure_hook(kind)(plain, kind)  # type: ignore[no-any-return]
+    try:
+        return _structure_hook(kind)(plain, kind)  # type: ignore[no-any-return]
+    except Exception:
+        pass
+    # Keeping track of which field is at fault is slow, so it is left to a second try.
+    return _make_stored(explains=True).structure(plain, kind)
 
 
 def problems(error: BaseException, path: str = "") -> Iterator[str]:

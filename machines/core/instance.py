@@ -64,34 +64,40 @@ class Instance:
         body = to_json(snapshot)
         if not body.isascii():
             body.encode()
-        if plain != self.readable:
-            _check_reads_back(plain, self.readable, type(self.data))
+        if plain != self.readable and not _changes_read_back(plain, self.readable, type(self.data)):
+            _check_reads_back(plain, type(self.data))
         return body
 
 
 @cache
-def _fields_stand_alone(kind: Any) -> bool:
-    """Whether each field can be read back without the others, which a validator might compare it with."""
-    return not hasattr(kind, "__attrs_post_init__") and not any(field.validator for field in attrs.fields(kind))
+def _lone_fields(kind: Any) -> dict[str, tuple[Any, bool]] | None:
+    """Each field's type, and whether it is a list. None if the class has code that may refuse what its types allow."""
+    fields = attrs.fields(kind)
+    if hasattr(kind, "__attrs_post_init__") or any(each.validator or each.converter for each in fields):
+        return None
+    return {each.name: (each.type or Any, get_origin(each.type) is list) for each in fields}
 
 
-@cache
-def _lists(kind: Any) -> frozenset[str]:
-    """The fields whose items can each be read back without the others."""
-    return frozenset(each.name for each in attrs.fields(kind) if get_origin(each.type) is list and not each.converter)
-
-
-def _check_reads_back(plain: dict[str, Any], readable: dict[str, Any], kind: type) -> None:
-    """Data that is stored and cannot be read back would lose the instance. Only what has changed is tried."""
-    if _fields_stand_alone(kind):
-        plain = {name: value for name, value in plain.items() if name not in readable or readable[name] != value}
-        for name in _lists(kind) & plain.keys() & readable.keys():
-            if type(old := readable[name]) is list and type(new := plain[name]) is list and new[: len(old)] == old:
-                plain[name] = new[len(old) :]
-    if not _SURVIVE_JSON.issuperset(map(type, plain.values())):
-        plain = from_json(to_json(plain))
+def _changes_read_back(plain: dict[str, Any], readable: dict[str, Any], kind: type) -> bool:
+    """The quick check, of the fields that have changed and the items that a list has gained. False if in doubt."""
+    if (fields := _lone_fields(kind)) is None:
+        return False
     try:
-        from_plain(plain, kind)
+        for name, new in plain.items():
+            if (old := readable.get(name, attrs.NOTHING)) != new:
+                own_type, is_list = fields[name]
+                if is_list and type(old) is list and new[: len(old)] == old:
+                    new = new[len(old) :]
+                from_plain(new if type(new) in _SURVIVE_JSON else from_json(to_json(new)), own_type)
+    except Exception:
+        return False
+    return True
+
+
+def _check_reads_back(plain: dict[str, Any], kind: type) -> None:
+    """Data that is stored and cannot be read back would lose the instance."""
+    try:
+        from_plain(from_json(to_json(plain)), kind)
     except ExceptionGroup as error:
         raise ValueError("; ".join(problems(error))) from None
     except Exception as error:

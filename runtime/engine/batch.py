@@ -18,6 +18,8 @@ class Batch:
 
     engine: Engine
     seconds: float
+    observed: bool
+    """Whether anyone will look at the outcomes' steps, which hold on to all that was loaded for them."""
 
     def send(
         self, requests: list[Request], clock: Callable[[], datetime], transaction: Transaction
@@ -29,7 +31,7 @@ class Batch:
             deadline = perf_counter() + self.seconds
             for request in requests:
                 try:
-                    dones.append(self.engine.send(ledger, request, request.at or clock()))
+                    dones.append(self._kept(self.engine.send(ledger, request, request.at or clock())))
                 except StoreError:
                     raise
                 except TurnchartError as error:
@@ -48,9 +50,14 @@ class Batch:
                 if dones and perf_counter() > deadline:
                     return dones, subject
                 try:
-                    dones[subject] = self.engine.tick(ledger, subject, at)
+                    dones[subject] = self._kept(self.engine.tick(ledger, subject, at))
                 except StoreError:
                     raise
                 except TurnchartError as error:
                     dones[subject] = Done(None, [], {("", ""): error})
         return dones, None
+
+    def _kept(self, done: Done) -> Done:
+        for outcome in () if self.observed else done.outcomes:
+            outcome.steps.clear()
+        return done

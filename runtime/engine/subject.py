@@ -1,7 +1,7 @@
 """One subject's instances and profile, loaded as they are needed. It is the `World` that charts see."""
 
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime, tzinfo
 from typing import Any, TypeVar
 
@@ -46,8 +46,12 @@ class Subject:
         """The message that events are about, where that is not one written just now."""
         self.loaded: dict[tuple[str, str], Instance | None] = {}
         """None for an instance that is known not to exist."""
-        self._few = (None if self.profile.rosters else ledger.few_snapshots(name)) if row else []
-        """Every snapshot of a subject that has only a few, as most do, so that one query serves a whole send."""
+        self._few: dict[str, dict[str, Snapshot]] | None = None
+        """By machine and key, every snapshot of a subject that has only a few, so that one query serves a send."""
+        if (few := (None if self.profile.rosters else ledger.few_snapshots(name)) if row else ()) is not None:
+            self._few = {}
+            for each in few:
+                self._few.setdefault(each.machine, {})[each.key] = each
 
     @property
     def zone(self) -> tzinfo:
@@ -71,7 +75,7 @@ class Subject:
             if self._few is None:
                 snapshot = self.ledger.snapshot(self.name, machine, key)
             else:
-                snapshot = next((each for each in self._few if each.machine == machine and each.key == key), None)
+                snapshot = self._few[machine].get(key) if machine in self._few else None
             self.loaded[machine, key] = self.adopt(snapshot) if snapshot else None
         return self.loaded[machine, key]
 
@@ -99,24 +103,12 @@ class Subject:
         if machine in self.registry.left_out:
             return []
         outline = self.registry[machine]
-        if outline.chart.keyed or (machine, "") not in self.loaded:
-            leaves = outline.stored_states(tuple(states))
-            # A snapshot of an older version may be stored under a state's former name.
-            known = list(outline.nodes) if outline.chart.migrations else ()
-            roster = self.profile.rosters.get(machine) if outline.finished else None
-            if roster is not None and outline.finished.isdisjoint(leaves):
-                for key, state in roster.items():
-                    if state in leaves or state not in outline.nodes:
-                        self.peer(machine, key)
-            elif self._few is None:
-                self._adopt_sound(self.ledger.snapshots(self.name, machine, leaves, known))
-            else:
-                self._adopt_sound(each for each in self._few if each.machine == machine and each.is_in(leaves, known))
-        found = [
-            each
-            for each in self.loaded.values()
-            if each and each.outline is outline and not set(each.states).isdisjoint(states)
-        ]
+        if (outline.chart.keyed or (machine, "") not in self.loaded) and (self._few is None or machine in self._few):
+            self._load(outline, outline.stored_states(tuple(states)))
+        found = []
+        for each in self.loaded.values():
+            if each and each.outline is outline and not set(each.states).isdisjoint(states):
+                found.append(each)
         return sorted(found, key=lambda each: each.key) if len(found) > 1 else found
 
     def latest(self, machine: str) -> Iterator[Instance]:
@@ -140,8 +132,14 @@ class Subject:
         """The stored snapshots that have a timer due by now, and when the first of the others falls due."""
         if self._few is None:
             return self.ledger.due_snapshots(self.name, now), self.ledger.next_due(self.name, now)
-        later = [each.due for each in self._few if each.due is not None and each.due > now]
-        return [each for each in self._few if each.due is not None and each.due <= now], min(later, default=None)
+        overdue, later = [], None
+        for snapshots in self._few.values():
+            for each in snapshots.values():
+                if each.due is not None and each.due <= now:
+                    overdue.append(each)
+                elif each.due is not None and (later is None or each.due < later):
+                    later = each.due
+        return overdue, later
 
     def talking(self) -> list[Instance]:
         """Every instance that holds the floor."""
@@ -156,7 +154,20 @@ class Subject:
         except SnapshotError as error:
             return Refusal(None, str(error))
 
-    def _adopt_sound(self, snapshots: Iterable[Snapshot]) -> None:
+    def _load(self, outline: Outline, leaves: Sequence[str]) -> None:
+        """Those of a chart's instances that may be in these states, and can be restored."""
+        machine, snapshots = outline.name, []
+        # A snapshot of an older version may be stored under a state's former name.
+        known = list(outline.nodes) if outline.chart.migrations else ()
+        roster = self.profile.rosters.get(machine) if outline.finished else None
+        if roster is not None and outline.finished.isdisjoint(leaves):
+            for key, state in roster.items():
+                if state in leaves or state not in outline.nodes:
+                    self.peer(machine, key)
+        elif self._few is None:
+            snapshots = self.ledger.snapshots(self.name, machine, leaves, known)
+        else:
+            snapshots = [each for each in self._few[machine].values() if each.is_in(leaves, known)]
         for snapshot in snapshots:
             try:
                 self.adopt(snapshot)

@@ -1,6 +1,7 @@
 """Every event that a model may send, as a tool. Which of them apply now is decided in offer.py."""
 
 import hashlib
+import pickle
 import re
 from collections.abc import Mapping, Sequence
 from datetime import tzinfo
@@ -47,9 +48,14 @@ class Tool:
             return None
         return "instance_key" if "key" in attrs.fields_dict(self.kind) else "key"
 
+    @cached_property
+    def _pickled(self) -> bytes:
+        """A host may edit the schemas that it is given, and unpickling is the quickest deep copy."""
+        return pickle.dumps(self.parameters)
+
     def describe(self, policy: BasePolicy, keys: Sequence[str] = (), default: str | None = None) -> Schema:
         """With `keys`, the call must be about one of them; `default` is the one that it need not name."""
-        parameters = _copied(self.parameters)
+        parameters = pickle.loads(self._pickled)
         if self.key_field and list(keys) != [default]:
             usual = " Leave it out for the one in hand." if default is not None or self.steered else ""
             about = {"type": "string", "description": f"Which {self.machine} it concerns.{usual}"}
@@ -74,13 +80,6 @@ class Tool:
                     f"{self.name}: field {name!r} is required" + (f": one of {choices}" if choices else "")
                 )
         return key, event
-
-
-def _copied(schema: Any) -> Any:
-    """A host may edit the schemas that it is given. `deepcopy` is slower, as it looks for cycles."""
-    if type(schema) is dict:
-        return {name: each if type(each) is str else _copied(each) for name, each in schema.items()}
-    return list(map(_copied, schema)) if type(schema) is list else schema
 
 
 _known: WeakKeyDictionary[Registry, dict[str, Tool]] = WeakKeyDictionary()

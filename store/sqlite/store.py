@@ -151,9 +151,6 @@ class SqliteStore(Store):
                 self._statements = Transaction(Unmigrated(self._connection, "main", "PRAGMA user_version"))
             return
         with self._errors():
-            if not version:
-                # A commit writes five pages or more, for a few hundred bytes in each.
-                self._patiently("PRAGMA page_size = 2048")
             self._patiently("PRAGMA journal_mode = WAL").fetchall()
             self._patiently(f"PRAGMA synchronous = {synchronous}")
             # On macOS, a plain fsync leaves the data in the drive's cache.

@@ -97,3 +97,14 @@ def test_a_zone_that_this_host_does_not_know_harms_no_other_subject():
         execute(runtime, "UPDATE subjects SET profile = ? WHERE subject = 'b'", '{"timezone": "Mars/Olympus"}')
         assert [each.subject for each in runtime.tick(EVENING)] == ["a", "c"]
         assert "Mars/Olympus" in doctor(runtime, now=EVENING).findings[0].problem
+
+
+def test_an_observer_sees_each_charts_part_in_a_batch():
+    seen = []
+    with opened(":memory:") as runtime:
+        enroll(runtime, "mei")
+        runtime.observers.append(seen.extend)
+        runtime.tick(EVENING)
+        runtime.send_many([runtime.machine("checkin", "mei").request("decline", at=EVENING)])
+    evening, decline = ([step.instance.machine for step in each.steps] for each in seen)
+    assert (evening, decline[0]) == (["outreach", "checkin"], "checkin")
