@@ -2,6 +2,7 @@
 
 import hashlib
 from datetime import datetime
+from functools import total_ordering
 from typing import Literal
 
 import attrs
@@ -12,12 +13,17 @@ from turnchart.machines.core.events import about, host_event
 Status = Literal["queued", "said", "handed_over", "arrived", "failed", "void"]
 
 
-@attrs.frozen(order=True)
+@total_ordering
+@attrs.frozen
 class Moment:
     """A time, and the log entry that settles a tie between equal times."""
 
     at: datetime
     seq: int
+
+    def __lt__(self, other: "Moment") -> bool:
+        # attrs' own ordering takes several times as long, and each probe of an answer compares moments.
+        return (self.at, self.seq) < (other.at, other.seq)
 
 
 @attrs.define

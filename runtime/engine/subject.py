@@ -37,9 +37,7 @@ class Subject:
             self.profile: Any = from_plain(stored, registry.profile_type)
         except (ValueError, TypeError, AttributeError, ExceptionGroup):
             raise SnapshotError(f"cannot restore the profile of subject {name!r}: it is damaged") from None
-        self.now, self.micros = at, to_micros(at)
-        if row and row.last_at > self.micros:
-            self.now, self.micros = from_micros(row.last_at), row.last_at
+        self._set_clock(at)
         self.proactive = False
         self.next_seq = row.seq + 1 if row else 1
         self.message: Moment | None = None
@@ -52,6 +50,14 @@ class Subject:
             self._few = {}
             for each in few:
                 self._few.setdefault(each.machine, {})[each.key] = each
+
+    def resume(self, ledger: Ledger, at: datetime) -> bool:
+        """Go on reading in a later transaction, with all that is loaded. False if the subject has changed since."""
+        if ledger.subject_row(self.name) != self.row:
+            return False
+        self.ledger = ledger
+        self._set_clock(at)
+        return True
 
     @property
     def zone(self) -> tzinfo:
@@ -153,6 +159,12 @@ class Subject:
             return answering.probe(self.instance(machine, key), event, self)
         except SnapshotError as error:
             return Refusal(None, str(error))
+
+    def _set_clock(self, at: datetime) -> None:
+        """A subject's time never runs backwards."""
+        self.now, self.micros = at, to_micros(at)
+        if self.row and self.row.last_at > self.micros:
+            self.now, self.micros = from_micros(self.row.last_at), self.row.last_at
 
     def _load(self, outline: Outline, leaves: Sequence[str]) -> None:
         """Those of a chart's instances that may be in these states, and can be restored."""

@@ -26,7 +26,10 @@ class Offer:
     parts: list[TurnPart]
 
     def steering(self, machine: str) -> TurnPart | None:
-        return next((part for part in self.parts if part.steers == machine), None)
+        for part in self.parts:
+            if part.steers == machine:
+                return part
+        return None
 
     def tools(self) -> list[Schema]:
         offered = []
@@ -70,7 +73,10 @@ class Offer:
         """Why this message cannot mean the tool's event, whatever the chart would say."""
         if self.journal.overtaken and self._answers_a_later_question(tool, instance):
             return "that conversation began after this message, and the user has written since"
-        return next(filter(None, (part.obstacle(self.journal, instance, tool.info.name) for part in self.parts)), None)
+        for part in self.parts:
+            if why := part.obstacle(self.journal, instance, tool.info.name):
+                return why
+        return None
 
     def _default(self, tool: Tool, keys: list[str]) -> str | None:
         part = self.steering(tool.machine)
@@ -92,6 +98,10 @@ class Offer:
         return bool(starts) and self.subject.refusal(tool.machine, tool.kind, _UNUSED_KEY) is None
 
     def _applies(self, tool: Tool, instance: Instance) -> bool:
+        outline, states = tool.outline, instance.states
+        # Most tools are out of place, and wording that refusal would be most of their cost.
+        if tool.info.source == "user" and not (tool.info.name in outline.handled(states) or outline.eventless(states)):
+            return False
         if self.subject.refusal(tool.machine, tool.kind, instance.key) or self.obstacle(tool, instance):
             return False
         return not self._answers_a_later_question(tool, instance)

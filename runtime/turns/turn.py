@@ -12,7 +12,6 @@ import attrs
 
 from turnchart.machines.core.codec import check_name, ignores_data, read_json, to_plain
 from turnchart.machines.core.effects import Effect, Handoff, Say
-from turnchart.machines.core.instance import Instance
 from turnchart.machines.core.times import check_moment
 from turnchart.machines.errors import InvalidEvent, SnapshotError, unknown
 from turnchart.runtime.base import BaseRuntime
@@ -30,7 +29,7 @@ from turnchart.runtime.turns.reporting import Answer
 from turnchart.runtime.turns.schema import Schema
 from turnchart.runtime.turns.sending import Ids, Outgoing, Reply
 from turnchart.runtime.turns.tools import Tool, for_anthropic, for_openai, in_strict_form, tool_named
-from turnchart.store.records import Entry, SubjectRow
+from turnchart.store.records import Entry
 
 
 class Turn:
@@ -62,8 +61,7 @@ class Turn:
         self._lock = threading.RLock()
         self._results: dict[int, Result] = {}
         self._calls: defaultdict[tuple[str, str], list[Any]] = defaultdict(list)
-        self._seen: dict[SubjectRow | None, tuple[dict[tuple[str, str], Instance | None], Journal]] = {}
-        """What the last view read. It holds for as long as the subject's row is the same."""
+        self._kept: dict[str, Offer] = {}
         self._first = self._count_message()
         if steering := [part for part in self._parts if part.steers]:
             with self._offer() as offer:
@@ -210,15 +208,16 @@ class Turn:
 
     @contextmanager
     def _offer(self) -> Iterator[Offer]:
-        with self.runtime.view(self.subject, self._at) as view:
+        with self.runtime.store.reading() as transaction:
+            at = self._at or self.runtime.now()
             # Taken out while it is in use, so that no other thread shares it, and one that met an error is not kept.
-            if seen := self._seen.pop(view.row, None):
-                view.loaded, journal = seen
-            else:
-                journal = Journal.read(view, self._prefix, self._first)
-            view.message = journal.written
-            yield Offer(view, journal, self._parts)
-            self._seen = {view.row: (view.loaded, journal)}
+            offer = self._kept.pop("offer", None)
+            if not (offer and offer.subject.resume(transaction, at)):
+                view = self.runtime.engine.session(transaction, self.subject, at)
+                offer = Offer(view, Journal.read(view, self._prefix, self._first), self._parts)
+                view.message = offer.journal.written
+            yield offer
+            self._kept["offer"] = offer
 
     def _will_add(self, part: TurnPart) -> bool:
         with self._offer() as offer:

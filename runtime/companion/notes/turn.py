@@ -20,7 +20,7 @@ from turnchart.runtime.engine.result import Result
 from turnchart.runtime.engine.subject import log
 from turnchart.runtime.turns.prompt import quoted
 from turnchart.store.companion.archive import retrievals
-from turnchart.store.companion.archive.layout import LOG
+from turnchart.store.companion.archive.layout import COLD, LOG, Layout
 from turnchart.store.companion.archive.reader import StoredNote
 from turnchart.store.companion.archive.relevance.finder import Finder, Match
 from turnchart.store.companion.workspace.errors import FileError
@@ -75,9 +75,9 @@ def recall_for_turn(
 ) -> Recall:
     """Trouble with the archive is logged, and never costs the user their reply."""
     try:
-        layout = workspace_layout(runtime, subject)
-        if layout is None or not os.path.isdir(layout.cold.root):
+        if not (runtime.workspace and os.path.exists(os.path.join(folder := runtime.workspace.folder(subject), COLD))):
             return Recall()
+        layout = Layout.of_workspace(folder)
         with runtime.view(subject, at) as view:
             if view.profile.hold(view.now, proactive=False):
                 return Recall()

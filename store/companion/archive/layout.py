@@ -11,6 +11,7 @@ from turnchart.store.companion.workspace.folder import Folder
 
 INDEX = "index.md"
 TAGS = "tags.json"
+COLD = "memory/cold"
 LOG = "retrieval-log.md"
 TEMPLATE = "_template.md"
 SCHEDULE = "schedule.json"
@@ -34,7 +35,7 @@ class Layout:
     """What tags.json puts before a note's name."""
 
     @classmethod
-    def of_workspace(cls, workspace: str | os.PathLike[str], cold: str = "memory/cold") -> "Layout":
+    def of_workspace(cls, workspace: str | os.PathLike[str], cold: str = COLD) -> "Layout":
         top = Folder(workspace)
         return cls._made(top.path("."), top.path(cold))
 
