@@ -5,13 +5,15 @@ import platform
 import sqlite3
 import statistics
 import time
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from turnchart.runtime import Runtime
 
 ZONE = "Asia/Shanghai"
 MORNING = datetime(2026, 3, 2, 2, tzinfo=UTC)
 """A Monday, 10:00 in that zone."""
+EVENING = MORNING + timedelta(hours=11, minutes=30)
+"""When the evening check-in opens."""
 CONVERSATION = (
     ("start", {}, "asking"),
     ("mood", {"word": "有点累"}, "following"),
@@ -24,6 +26,14 @@ def open_runtime(db, start=MORNING, **options):
     """On a clock that runs from `start`, since a check-in is refused at night."""
     offset = start - datetime.now(UTC)
     return Runtime.open(db, timezone=ZONE, clock=lambda: datetime.now(UTC) + offset, **options)
+
+
+def daily(runtime, subject, days):
+    """The requests of one check-in on each of these days."""
+    machine = runtime.machine("checkin", subject)
+    for day in days:
+        for event, data, _ in CONVERSATION:
+            yield machine.request(event, data, id=f"{event}-{day}", at=MORNING + timedelta(days=day))
 
 
 def timed(function, *arguments, **options):

@@ -13,25 +13,16 @@ import tempfile
 import time
 from collections import defaultdict
 from contextlib import closing
-from datetime import timedelta
 from pathlib import Path
 
-from measuring import CONVERSATION, MORNING, median_and_p99, open_runtime, print_machine, timed
+from measuring import CONVERSATION, EVENING, daily, median_and_p99, open_runtime, print_machine, timed
 
-EVENING = MORNING + timedelta(hours=11, minutes=30)
 SMALL = 1000
 
 
 def name(number):
     """Scattered, as real ids are."""
     return f"user-{number * 2654435761 % 2**32}"
-
-
-def daily(runtime, subject, days):
-    machine = runtime.machine("checkin", subject)
-    for day in days:
-        for event, data, _ in CONVERSATION:
-            yield machine.request(event, data, id=f"{event}-{day}", at=MORNING + timedelta(days=day))
 
 
 def populate(path, subjects):

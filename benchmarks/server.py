@@ -6,10 +6,9 @@ uv run --extra postgres benchmarks/server.py
 import multiprocessing
 import sys
 import time
-from datetime import timedelta
 from pathlib import Path
 
-from measuring import CONVERSATION, MORNING, median_and_p99, open_runtime, print_machine, timed
+from measuring import CONVERSATION, EVENING, median_and_p99, open_runtime, print_machine, timed
 
 from turnchart.runtime.delivery import Outbox
 
@@ -17,7 +16,6 @@ sys.path.append(str(Path(__file__).parents[1] / "tests/support"))
 from postgres import shared_cluster
 
 SUBJECTS = 1000
-EVENING = MORNING + timedelta(hours=11, minutes=30)
 
 
 def requests(runtime, subjects):

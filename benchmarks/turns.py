@@ -9,7 +9,7 @@ from datetime import timedelta
 from itertools import product
 from pathlib import Path
 
-from measuring import CONVERSATION, MORNING, ZONE, cpu_ms, print_machine, report
+from measuring import CONVERSATION, MORNING, ZONE, cpu_ms, daily, open_runtime, print_machine, report
 
 from turnchart.runtime import Outbox, Runtime, Worker
 
@@ -89,14 +89,23 @@ def fill_memory(agent, size):
     return agent
 
 
+def live_a_year(agent):
+    """With no workspace, so that the sends share their commits."""
+    with open_runtime(agent.folder / "agent.db") as runtime:
+        for number in range(SUBJECTS):
+            assert all(each.accepted for each in runtime.send_many(daily(runtime, f"s{number}", range(-365, 0))))
+    return agent
+
+
 def age(folder):
     new, few, many = (finish_cases(Agent(folder / str(count), False), count) for count in (0, 20, 1000))
     rows = day_by_day((new, Agent.turn), (few, Agent.turn), (many, Agent.turn))
     report("a turn with 1,000 finished cases, against none", [row[::2] for row in rows])
     report("a turn with 1,000 finished cases, against 20", [row[1:] for row in rows])
-    empty, full = Agent(folder / "empty", True), fill_memory(Agent(folder / "full", True), 400_000)
-    rows = day_by_day((empty, Agent.turn), (full, Agent.turn))
-    report("a turn with an unchanged MEMORY.md of 400 KB, against none", rows)
+    plain, full, old = (Agent(folder / name, True) for name in ("plain", "full", "old"))
+    rows = day_by_day((plain, Agent.turn), (fill_memory(full, 400_000), Agent.turn), (live_a_year(old), Agent.turn))
+    report("a turn with an unchanged MEMORY.md of 400 KB, against one line", [row[:2] for row in rows])
+    report("a turn with a workspace after a year of daily check-ins, against two weeks", [row[::2] for row in rows])
 
 
 def by_hand(outbox, subject=None):
