@@ -29,6 +29,9 @@ CRASH = "no guard or action fails"
 Edit = tuple[str, str, str]
 """A file, a function in it (or "" for all of it), and code in place of its body. `...` is the body as it was."""
 
+NO_SHRINKING: Edit = ("runtime/system/scenarios.py", "shrink", "return failure")
+"""It would double the time, and change no verdict."""
+
 ANSWERS: dict[str, list[Edit]] = {
     "a yes needs these terms to have been shown": [(QUESTIONS, "obstacle", "return None")],
     "a yes must be written after the question": [
@@ -40,6 +43,9 @@ ANSWERS: dict[str, list[Edit]] = {
 }
 RULES = ANSWERS | {
     "no yes stands in for a receipt after other terms": [(QUESTIONS, "obstacle", "self.after_others = False; ...")],
+    "no yes stands in for an opener that is still queued": [
+        (QUESTIONS, "obstacle", "if self.status == 'queued': return None\n...")
+    ],
     "an edit must be put again": [(FILE_ACTIONS, "raise_afresh", "return")],
     "the latest word wins": [(QUESTIONS, "is_overruled", "return False")],
     "no default after an objection": [(GUARDS, "may_default", "self.data.hesitated = False; ...")],
@@ -103,7 +109,7 @@ def noticed(edits: list[Edit], project: Path | None, runs: int, seed: int) -> st
         package = Path(scratch, "turnchart")
         for each in PACKAGES:
             shutil.copytree(each, package / each.name)
-        for file, function, code in edits:
+        for file, function, code in [*edits, NO_SHRINKING]:
             undo(package / file, function, code)
         command = [sys.executable, "-m", "turnchart.runtime", "verify", "--system", "--first", "--json"]
         done = subprocess.run(
@@ -119,7 +125,7 @@ def noticed(edits: list[Edit], project: Path | None, runs: int, seed: int) -> st
     for each in report["violations"]:
         if each["promise"] == CRASH:
             raise SystemExit(f"A crash is not the undoing of a rule: {each['happened']}")
-        return f"in run {report['runs']}, {len(each['moves'])} moves: {each['promise']}"
+        return f"in run {report['runs']}: {each['promise']}"
     return None
 
 

@@ -37,6 +37,7 @@ class CompanionCast(Cast):
         self._active = self.engine.registry.has(Negotiation)
         self._plan, self._case = self.folder / "PLAN.md", self.folder / "A-INTERVENTION.md"
         self._removed: str | None = None
+        self._noticed: str | None = FIRST_VALUE
         self._set_plan(FIRST_VALUE)
 
     def opening(self, mix: Mix) -> Iterator[Move]:
@@ -47,8 +48,12 @@ class CompanionCast(Cast):
         """Most of what can go wrong does so while a proposal is open."""
         if not self._active:
             return
+        plan = _value_in(self._plan.read_text("utf-8"))
+        was, self._noticed = self._noticed, plan
+        if plan != was and mix.sometimes("second thoughts", 0.25):
+            yield from whole_turn(next(mix.numbers), *mix.choice(_stances(mix)))
         is_open = self._has_case(runtime, "pending", "raised", "negotiating")
-        if not _value_in(self._plan.read_text("utf-8")) and mix.random() < 0.4:
+        if not plan and mix.random() < 0.4:
             yield {"move": "person", "value": _new_value(mix)}
         if not is_open and mix.random() < 0.5:
             yield _filing(mix, _new_value(mix))
@@ -61,15 +66,7 @@ class CompanionCast(Cast):
             yield {"move": "person"}
 
     def meanings(self, mix: Mix, runtime: BaseRuntime) -> list[Meaning]:
-        counter = (COUNTER, {"changes": {FIELD: str(_new_value(mix))}})
-        silences = 8 if self._has_case(runtime, "raised") else 1
-        stances = [
-            *[(AGREE, {})] * 6,
-            *[(REFUSE, {})] * 4,
-            *[(HESITATE, {})] * 3,
-            counter,
-            *[(NO_STANCE, {})] * silences,
-        ]
+        stances = _stances(mix) + [(NO_STANCE, {})] * (8 if self._has_case(runtime, "raised") else 1)
         others: list[Meaning] = [("checkin_mood", {"word": "tired", "valence": "negative"})]
         return [*stances, *others, ("negotiation_observe", {"clear": True})] if self._active else others
 
@@ -137,6 +134,11 @@ class CompanionCast(Cast):
         if text:
             self._case.write_text(text, "utf-8")
             self._judge.note_file((self._case.name, text.partition("\n")[0]), _value_in(text))
+
+
+def _stances(mix: Mix) -> list[Meaning]:
+    counter = (COUNTER, {"changes": {FIELD: str(_new_value(mix))}})
+    return [*[(AGREE, {})] * 6, *[(REFUSE, {})] * 4, *[(HESITATE, {})] * 3, counter]
 
 
 def _filing(mix: Mix, value: int) -> Move:

@@ -96,8 +96,8 @@ class ConsentJudge:
         if message and tool == COUNTER:
             self._own |= dict.fromkeys(_VALUE.findall(str(move.get("data"))), message.written)
         if value != self._plan[-1].value:
-            if tool in OBJECTIONS and any(each.value == value for each in self._plan):
-                self._check_revert(value)
+            if message and tool in OBJECTIONS and any(each.value == value for each in self._plan):
+                self._check_revert(message, value)
             elif message and tool == AGREE and self._could_agree(message, value):
                 self._check_yes(message, value)
             else:
@@ -121,9 +121,10 @@ class ConsentJudge:
         crossed = seen not in (None, value) and all(e.arrived and e.arrived > latest for e in self._showing(seen))
         if crossed or (seen := self._seen_instead(message, value)):
             raise Broken("a yes applies the terms that were shown last", f"the user had seen {seen}, and got {value}")
-        for later in self._record.reported(REFUSE):
-            if later.written > message.written and self.last_seen(later.written, confirmed=True) == value:
-                happened = f"message {later.number} refused {value}, and the earlier {message.number} applied it"
+        for later in self._record.reported(*OBJECTIONS):
+            stands = REFUSE in later.reports or later.taken.intersection(OBJECTIONS)
+            if stands and later.written > message.written and self.last_seen(later.written, confirmed=True) == value:
+                happened = f"message {later.number} objected to {value}, and the earlier {message.number} applied it"
                 raise Broken("the latest word wins", happened)
         self._agreed[message.number] = value
         self.note_plan(value, "yes")
@@ -180,9 +181,13 @@ class ConsentJudge:
 
     # A change of mind
 
-    def _check_revert(self, value: str | None) -> None:
+    def _check_revert(self, message: Message, value: str | None) -> None:
         if (last := self._plan[-1]).by == "person":
             raise Broken("a later edit of the plan is not undone", f"a person wrote {last.value}, and it says {value}")
+        for number, agreed in self._agreed.items():
+            if agreed == last.value and self._record.messages[number].written > message.written:
+                happened = f"message {number} agreed to {agreed}, and the earlier {message.number} undid it"
+                raise Broken("the latest word wins", happened)
         self.note_plan(value, "revert")
 
     def _check_objection(self, message: Message, tool: str, value: str | None) -> None:

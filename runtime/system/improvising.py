@@ -11,6 +11,8 @@ from turnchart.runtime.system.stage import FATES, Stage
 
 EPISODES = 30
 _WAITS = ("10s", "5m", "29m", "31m", "31m", "3h", "8h", "13h", "25h", "25h", "4d")
+_LULLS = ("25h", "4d")
+_FATES_OF_REPLIES = ("lost", "vanishes", "no_receipt", "delayed")
 _SECONDS_FROM_EDGE = (-15, -15, -2, 0, 1)
 """A slow worker straddles an edge from 15 seconds before it, and a turn from 2."""
 _APPROACH = timedelta(minutes=2)
@@ -76,7 +78,9 @@ class Improviser:
         if reports and mix.sometimes("disorder", self._faulty * 0.7):
             reports = mix.choice([[*reports, reports[0]], [{"move": "finish", "message": number}, *reports]])
         write, reply = whole_turn(number)
-        return [write, *reports, reply | self._fate()]
+        # Few bubbles ask anything, and theirs are the fates that matter most.
+        aimed = {"question": mix.pick(_FATES_OF_REPLIES)} if mix.sometimes("question", 0.15) else {}
+        return [write, *reports, reply | (aimed or self._fate())]
 
     def _wait(self) -> Iterator[Move]:
         yield {"move": "wait", "time": self._mix.choice(_WAITS)} | self._weather()
@@ -98,6 +102,9 @@ class Improviser:
     def _stir(self) -> Iterator[Move]:
         if moves := [each for cast in self._stage.casts for each in cast.moves(self._mix)]:
             yield self._mix.pick(moves, lambda move: move.get("does") or move.get("event") or move["move"])
+            if self._mix.sometimes("lull", 0.3):
+                # What it has left undone shows only once the timers have run out.
+                yield {"move": "wait", "time": self._mix.choice(_LULLS)}
 
     def _host(self) -> Iterator[Move]:
         moves: list[Move] = [{"move": "restart"}, {"move": "arrive"}, {"move": "work"} | self._fate()]

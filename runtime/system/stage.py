@@ -81,11 +81,14 @@ class Stage:
         if turn := self._turn(message):
             self._finish(turn, self.record.messages[message])
 
-    def _do_reply(self, message: int, fate: str = "arrives") -> None:
+    def _do_reply(self, message: int, fate: str = "arrives", question: str | None = None) -> None:
+        """A bubble that asks something may have a fate of its own."""
         if turn := self._turn(message):
             for bubble in self._finish(turn, self.record.messages[message]):
                 delivered, failed = (partial(self._tell, each, bubble.id) for each in (turn.delivered, turn.failed))
-                self._carry(self._hand(bubble), fate, delivered, failed)
+                self._carry(
+                    self._hand(bubble), question if question and bubble.say.receipt else fate, delivered, failed
+                )
 
     def _tell(self, report: Callable[..., object], id: str) -> None:
         report([id], at=self.now)
