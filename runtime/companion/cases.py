@@ -50,6 +50,7 @@ class CasePart(TurnPart):
     steers, adds = MACHINE, BRING_UP
     instructions = "Ask one question at most. Never mention files, records or experts."
     _file: str | None = None
+    _displaced = False
 
     @classmethod
     def applies(cls, registry: Registry) -> bool:
@@ -57,6 +58,7 @@ class CasePart(TurnPart):
 
     def choose_focus(self, subject: Subject, journal: Journal) -> str | None:
         case = in_hand(subject, journal)
+        self._displaced = case is not None and _is_displaced(subject, case)
         return case.key if case else None
 
     def prepare(self) -> None:
@@ -81,6 +83,8 @@ class CasePart(TurnPart):
         return subject.peer(MACHINE, self.focus).state != _OBSERVING
 
     def obstacle(self, journal: Journal, instance: Instance, event: str) -> str | None:
+        if self._displaced and (instance.machine, instance.key, event) == (MACHINE, self.focus, "agree"):
+            return "the user was last told of another proposal, since withdrawn, so this one must be put again"
         return _obstacle(journal, instance, event) if instance.machine == MACHINE else None
 
     def counts_once(self, machine: str, event: str) -> bool:
@@ -216,6 +220,15 @@ def facts(case: Instance, *, briefly: bool = False) -> dict[str, Any]:
         known |= {"answers": data.answers, "questions_left": data.open_questions, "deferred": data.deferred}
         known |= {"watch": data.watched, "clear_rounds": data.clear_rounds} if case.state == _OBSERVING else {}
     return {name: value for name, value in known.items() if value}
+
+
+def _is_displaced(subject: Subject, case: Instance) -> bool:
+    """The prompt does not show a withdrawn case, so a model would take a yes to that for a yes to this one (N1)."""
+    if "undecided" not in case.states or (opener := case.questions.get(OPENER)) is None:
+        return False
+    spoken_of = max(case.data.attended_at or _NEVER, (opener.answered or opener.asked).at)
+    others = (each.data for each in subject.latest(MACHINE) if each.data.withdrawn)
+    return any(each.terms != case.data.terms and (each.attended_at or _NEVER) > spoken_of for each in others)
 
 
 def _worked_on(subject: Subject, journal: Journal) -> Instance | None:

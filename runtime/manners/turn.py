@@ -1,19 +1,24 @@
 """What the holds do to a turn (G2, G6, G7)."""
 
-from collections.abc import Iterator
-from typing import cast
+from collections.abc import Iterator, Mapping
+from typing import Any, cast
 
 from turnchart.machines.core.effects import Effect, Handoff, Say
+from turnchart.machines.core.times import to_micros
+from turnchart.machines.errors import InvalidEvent
 from turnchart.machines.manners.conduct import CRISIS
 from turnchart.machines.manners.profile import MannersProfile
-from turnchart.machines.manners.signals import Crisis
+from turnchart.machines.manners.signals import Crisis, Resume, Stop
+from turnchart.runtime.engine.flags import read_flags, written_at
 from turnchart.runtime.engine.result import Result
 from turnchart.runtime.engine.subject import Subject
-from turnchart.runtime.turns.journal import Journal
+from turnchart.runtime.turns.journal import MESSAGE, Journal
 from turnchart.runtime.turns.part import Spoken, TurnPart
+from turnchart.runtime.turns.tools import tool_named
 from turnchart.store.records import Entry
 
 _LISTEN = Handoff("listen").to_dict()
+_PAGE = 100
 
 
 def in_crisis(subject: Subject) -> bool:
@@ -28,6 +33,29 @@ class HoldsPart(TurnPart):
             yield "A crisis holds every protocol. Stay with the user, and start or bring up nothing."
         elif hold := cast(MannersProfile, subject.profile).hold(subject.now, proactive=False):
             yield f"Follow the user's lead, and suggest nothing: {hold.reason}."
+
+    def call(self, name: object, fields: Mapping[str, Any]) -> None:
+        """The latest word is the latest written, so a `resume` that is read late lifts no later `stop`."""
+        if (tool := tool_named(self.runtime.registry, name)) and tool.kind is Resume and self._stopped_since():
+            raise InvalidEvent(f"{tool.name} does not apply: the user said stop in a later message")
+
+    def _stopped_since(self) -> bool:
+        subject, (machine, _) = self.message.subject, self.runtime.registry.message()
+        takers = {outline.name for outline, _ in self.runtime.registry.listeners(Stop)}
+        with self.runtime.store.reading() as transaction:
+            message = transaction.entry_with_id(subject, machine, "", self.message.prefix + MESSAGE)
+            row = transaction.subject_row(subject)
+            if message is None or row is None:
+                return False
+            written = written_at(message), message.seq
+            for end in range(row.seq, 0, -_PAGE):
+                page = transaction.entries(subject, after=end - _PAGE, limit=_PAGE)
+                stops = (each for each in page if each.accepted and each.event == "stop" and each.machine in takers)
+                if any((written_at(each), each.seq - read_flags(each).get("behind", 0)) > written for each in stops):
+                    return True
+                if not page or page[0].at < to_micros(written[0]):
+                    break
+        return False
 
     def edit_reply(self, journal: Journal, spoken: Spoken) -> Spoken:
         """What a crisis or distress has overtaken is no longer said, nor a question in a talk that `stop` ended."""

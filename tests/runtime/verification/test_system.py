@@ -11,6 +11,9 @@ from commands import COMMAND, turnchart
 from variant_charts import ROOT
 
 from turnchart.machines.core.questions import Question
+from turnchart.runtime import Runtime
+from turnchart.runtime.system.cast import whole_turn
+from turnchart.runtime.system.scenarios import staged
 from turnchart.runtime.turns.sending import Reply
 
 SCENARIOS = ROOT / "tests" / "scenarios"
@@ -69,6 +72,15 @@ def test_the_scenarios_that_once_failed_pass():
     count = len(list(SCENARIOS.glob("*.jsonl")))
     assert count
     assert f"{count} of {count} traces passed" in turnchart("replay", SCENARIOS).out
+
+
+def test_a_yes_that_a_withdrawal_held_back_counts_once_the_terms_are_put_again():
+    lines = (SCENARIOS / "a-yes-to-a-withdrawn-proposal-applies-no-other.jsonl").read_text().splitlines()
+    _, *moves = map(json.loads, lines)
+    with Runtime.open(":memory:") as runtime, staged(runtime.engine) as stage:
+        for move in [*moves, {"move": "reply", "message": 7}, *whole_turn(8, "negotiation_agree")]:
+            stage.play(move)
+        assert "Daily steps: 11000" in (stage.folder / "workspace" / "PLAN.md").read_text()
 
 
 @pytest.mark.parametrize(
