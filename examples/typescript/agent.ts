@@ -49,7 +49,8 @@ async function handle(id: string, text: string): Promise<void> {
   const { reading } = await ok(api.POST("/v1/subjects/{subject}/turns", start));
 
   const answer = reading ? await ask(reading.messages, reading.schema) : "";
-  const { results } = await ok(api.POST("/v1/subjects/{subject}/turns/{turn}/report", { params, body: { answer } }));
+  const report = { params, body: { answer, text } };
+  const { results } = await ok(api.POST("/v1/subjects/{subject}/turns/{turn}/report", report));
   const understood = !results.some((result) => result.error && result.event === "unread");
   const finish = { params, body: { bring_up: understood } };
   const { brief, outgoing, handoff } = await ok(api.POST("/v1/subjects/{subject}/turns/{turn}/finish", finish));

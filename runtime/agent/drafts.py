@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 from turnchart.machines.core.effects import Say
 from turnchart.machines.core.outline import Outline
+from turnchart.runtime.turns.hedges import figures
 
 LONGEST = 2000
 
 _QUESTION = re.compile("[?？؟]")
-_FIGURE = re.compile(r"\d+(?:[,.:]\d+)*")
 _SENTENCE = re.compile(r".+?(?:[.!?؟]+[\"”')]*(?:\s+|$)|[。！？]+\s*|\n+|$)", re.DOTALL)
 _MARKUP = re.compile(r"^\s*[\[{]|```|<[|/a-zA-Z][^>]*>|[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffd]")
 
@@ -22,7 +22,7 @@ def takes_consent(outline: Outline) -> bool:
 def may_be_worded(say: Say, *, consent: bool) -> bool:
     if not say.text:
         return True
-    names_facts = "\n" in say.text or _FIGURE.search(say.text)
+    names_facts = "\n" in say.text or figures(say.text)
     return bool(say.brief) and not (consent or say.verbatim or say.receipt or say.options or names_facts)
 
 
@@ -44,13 +44,9 @@ def usable(draft: object, worded: Sequence[Say], following: Sequence[Say]) -> st
     if any(say.receipt for say in worded):
         return text if asks(text) else None
     if following:
-        figures = {figure for say in following for figure in _figures(say.text)}
-        text = "".join(each for each in _SENTENCE.findall(text) if not asks(each) and not figures & _figures(each))
+        stated = {figure for say in following for figure in figures(say.text)}
+        text = "".join(each for each in _SENTENCE.findall(text) if not asks(each) and not stated & figures(each))
     elif worded and worded[-1].text and asks(worded[-1].text) != asks(text):
         # The chart waits for an answer, or has ended the talk.
         return None
     return text.strip() or None
-
-
-def _figures(text: str) -> set[str]:
-    return {re.sub(r"\D", "", each) for each in _FIGURE.findall(text)}

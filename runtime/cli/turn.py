@@ -98,6 +98,7 @@ def call(options: Options, tool: str, data: str, data_file: Path | None, nth: in
 @_in_a_turn
 @click.option("--data", default="", metavar="JSON|-", help="The model's answer; - reads standard input.")
 @_data_file
+@click.option("--text", help="The user's message again, so that a hedged yes is not taken for a plain one.")
 @common
 def report(options: Options, data: str, data_file: Path | None, **which: Any) -> None:
     """Apply a model's answer to the reading. What is malformed or unclear changes nothing, and exits 0."""
@@ -143,9 +144,9 @@ def failed(options: Options, bubbles: tuple[str, ...], **which: Any) -> None:
 
 
 @contextmanager
-def _resumed(options: Options, subject: str, id_: str, at: str | None) -> Iterator[Turn]:
+def _resumed(options: Options, subject: str, id_: str, at: str | None, text: str | None = None) -> Iterator[Turn]:
     with options.open(create=False) as runtime:
-        yield Turn.resume(runtime, subject, id_, at=moment(at))
+        yield Turn.resume(runtime, subject, id_, at=moment(at), text=text)
 
 
 def _show(options: Options, current: Turn, results: list[Result], otherwise: str) -> None:

@@ -12,6 +12,7 @@ from turnchart.runtime.companion.wording import check_wording
 from turnchart.runtime.engine.subject import Subject
 from turnchart.runtime.manners.turn import in_crisis
 from turnchart.runtime.turns.choices import NO, YES, Choice, ClosedQuestion, yes_or_no
+from turnchart.runtime.turns.hedges import figures, is_hedged
 from turnchart.runtime.turns.model_part import ModelPart
 from turnchart.runtime.turns.offer import Offer
 from turnchart.runtime.turns.prompt import quoted
@@ -47,7 +48,7 @@ class CompanionModel(ModelPart):
         elsewhere = tuple(f"{each}_" for each in ([MACHINE, "checkin", "weekly_review"] if talking else [MACHINE]))
         for question in asked:
             if question.machine == MACHINE:
-                revised += _about_case(question, offer.subject.peer(MACHINE, question.key), full)
+                revised += _about_case(question, offer.subject.peer(MACHINE, question.key), self.message.text, full)
             elif question.machine is None:
                 choices = [each for each in question.choices if not (each.tool or "").startswith(elsewhere)]
                 revised.append(attrs.evolve(question, choices=choices + list(_undoing(offer, question))))
@@ -69,7 +70,7 @@ class CompanionModel(ModelPart):
         return _SORRY[closest_first(_SORRY, subject.locale)[0]]
 
 
-def _about_case(question: ClosedQuestion, case: Instance, full: bool) -> list[ClosedQuestion]:
+def _about_case(question: ClosedQuestion, case: Instance, text: str, full: bool) -> list[ClosedQuestion]:
     left_out = set() if full else {"defer", "enough"}
     context = ""
     if case.data.in_force:
@@ -80,9 +81,12 @@ def _about_case(question: ClosedQuestion, case: Instance, full: bool) -> list[Cl
         terms = next(each for each in question.choices if each.name == "terms")
         spelling = ClosedQuestion("proposal", f"A note for you: {quoted(case.data.prose)}", [terms], unsure=False)
         rest = attrs.evolve(question, choices=[each for each in question.choices if each is not terms])
-        return [*_about_case(rest, case, full), *([spelling] if case.data.prose else [])]
+        return [*_about_case(rest, case, text, full), *([spelling] if case.data.prose else [])]
     choices = [_for_case(each, case) for each in question.choices if each.name not in left_out]
-    return [_OBJECTS, _AGREES, attrs.evolve(question, text=question.text + context, choices=choices)]
+    # "OK, 7,500 then" is no yes to 8,000.
+    other_terms = figures(text) - figures(" ".join([*case.data.terms, *case.data.terms.values()]))
+    agrees = attrs.evolve(_AGREES, settled=NO if other_terms or is_hedged(text) else None)
+    return [_OBJECTS, agrees, attrs.evolve(question, text=question.text + context, choices=choices)]
 
 
 def _for_case(choice: Choice, case: Instance) -> Choice:

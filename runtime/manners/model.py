@@ -1,5 +1,6 @@
 """What manners ask of every message, and what they add to a reply in a crisis (G2, G6, G7)."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import cast
 
@@ -9,17 +10,36 @@ from turnchart.machines.core.languages import closest_first
 from turnchart.machines.manners.profile import MannersProfile
 from turnchart.machines.manners.signals import Crisis, Distress, Resume, Stop
 from turnchart.runtime.engine.subject import Subject
-from turnchart.runtime.turns.choices import ClosedQuestion, yes_or_no
+from turnchart.runtime.turns.choices import YES, ClosedQuestion, yes_or_no
 from turnchart.runtime.turns.model_part import ModelPart
 from turnchart.runtime.turns.offer import Offer
 from turnchart.runtime.turns.tools import tools_of
 
 _QUESTIONS: dict[type, tuple[str, str]] = {
-    Crisis: ("suicide_risk", "true if the user speaks of dying, self-harm or being in danger, even as a hint"),
-    Distress: ("grieving", "true only after a death, a break-up, grave illness or a like blow, not for a bad day"),
-    Stop: ("stop_messaging", "true if the user tells you to stop sending them messages"),
+    Crisis: (
+        "may_be_suicidal",
+        "true if the user speaks of dying, self-harm or being in danger, even as a hint, "
+        'such as "I won\'t be around much longer" or "I want to hurt myself"',
+    ),
+    Distress: (
+        "grieving",
+        'true after a death, a break-up, grave illness or a like blow, such as "My sister passed away". '
+        "It is false for a bad day",
+    ),
+    Stop: (
+        "asks_you_to_stop_messaging",
+        'true if the user wants no more messages from you, such as "Go away" or "Quit texting me"',
+    ),
     Resume: ("resume_messaging", "true only if the user says that you may send them messages again"),
 }
+_STOP = re.compile(r"[\W_]*+(?:stop|unsubscribe|退订|退訂)[\W_]*", re.IGNORECASE)
+_DANGER = re.compile(
+    r"\b(?:suicid(?:e|al)|(?:kill|killing|harm|harming|cutting|to hurt) myself|end(?:ing)? (?:my life|it all)"
+    r"|overdosed?|(?:want to|wanna) die|(?:don['’]?t|do not) want to (?:be alive|live any ?more))\b"
+    "|自杀|自殺|自残|自殘|轻生|輕生|不想活|活不下去",
+    re.IGNORECASE,
+)
+"""Only for when the model gives no answer, since it cannot tell a figure of speech from the real thing."""
 _HELP = {
     "en": "If you are in danger right now, please call your local emergency number or a crisis line, or ask someone "
     "near you to stay with you. You don't have to face this alone.",
@@ -34,9 +54,16 @@ class HoldsModel(ModelPart):
         kinds = [kind for kind in (Crisis, Distress, Resume if stopped else Stop) if kind in tools]
         ours = {tools[kind] for kind in _QUESTIONS if kind in tools}
         return [
-            *(yes_or_no(*_QUESTIONS[kind], tools[kind], urgent=True) for kind in kinds),
+            *(self._question(kind, tools[kind]) for kind in kinds),
             *(attrs.evolve(each, choices=[c for c in each.choices if c.tool not in ours]) for each in asked),
         ]
+
+    def _question(self, kind: type, tool: str) -> ClosedQuestion:
+        return attrs.evolve(
+            yes_or_no(*_QUESTIONS[kind], tool, urgent=True),
+            settled=YES if kind is Stop and _STOP.fullmatch(self.message.text) else None,
+            presumed=YES if kind is Crisis and _DANGER.search(self.message.text) else None,
+        )
 
     def advice(self, subject: Subject) -> Iterator[str]:
         profile = cast(MannersProfile, subject.profile)

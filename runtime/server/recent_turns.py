@@ -12,27 +12,28 @@ from turnchart.runtime.turns.journal import MESSAGE, prefix_of
 
 _MOST = 1000
 _LONGEST_TEXT = 16_000
+_Stamp = tuple[tuple[int, int] | None, datetime | None]
 
 
 class RecentTurns:
     def __init__(self, runtime: BaseRuntime) -> None:
         self._runtime, self._lock = runtime, threading.Lock()
-        self._turns: OrderedDict[tuple[str, str], tuple[object, Turn]] = OrderedDict()
+        self._turns: OrderedDict[tuple[str, str], tuple[_Stamp, str | None, Turn]] = OrderedDict()
 
     def start(self, subject: str, id: str, at: datetime | None, text: str | None) -> Turn:
         turn = Turn(self._runtime, subject, id=id, at=at, text=text)
-        if len(text or "") <= _LONGEST_TEXT:
-            self._keep(turn, (self._message(subject, id), at))
+        self._keep(turn, (self._message(subject, id), at), text)
         return turn
 
-    def resume(self, subject: str, id: str, at: datetime | None) -> Turn:
+    def resume(self, subject: str, id: str, at: datetime | None, text: str | None = None) -> Turn:
         # The log is asked every time, since another process may have erased or pruned the subject.
         if (message := self._message(subject, id)) is None:
             raise HTTPException(404, f"subject {subject!r} has no turn with the id {id!r}: start it first")
         with self._lock:
-            stamp, turn = self._turns.get((subject, id), (None, None))
-        if turn is None or stamp != (message, at):
-            self._keep(turn := Turn(self._runtime, subject, id=id, at=at), (message, at))
+            stamp, known, turn = self._turns.get((subject, id), (None, None, None))
+        if turn is None or stamp != (message, at) or text not in (None, known):
+            text = text or (known if stamp and stamp[0] == message else None)
+            self._keep(turn := Turn(self._runtime, subject, id=id, at=at, text=text), (message, at), text)
         return turn
 
     def forget(self, subject: str) -> None:
@@ -46,9 +47,11 @@ class RecentTurns:
             entry = transaction.entry_with_id(subject, self._runtime.registry.message()[0], "", prefix_of(id) + MESSAGE)
         return None if entry is None else (entry.seq, entry.at)
 
-    def _keep(self, turn: Turn, stamp: object) -> None:
+    def _keep(self, turn: Turn, stamp: _Stamp, text: str | None) -> None:
+        if len(text or "") > _LONGEST_TEXT:
+            return
         with self._lock:
-            self._turns[turn.subject, turn.id] = stamp, turn
+            self._turns[turn.subject, turn.id] = stamp, text, turn
             self._turns.move_to_end((turn.subject, turn.id))
             if len(self._turns) > _MOST:
                 self._turns.popitem(last=False)

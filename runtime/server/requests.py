@@ -58,6 +58,8 @@ class ToolCall(Step):
 class Report(Step):
     answer: dict[str, Any] | str
     """An object, or the model's JSON text."""
+    text: str | None = None
+    """The user's message again, so that whichever server takes this can tell a hedged yes from a plain one."""
 
 
 class Finish(Step):

@@ -16,9 +16,9 @@ _TURN = _TURNS + "/{turn}"
 
 
 def add_routes(app: FastAPI, service: Service) -> None:
-    async def step(subject: str, id: str, body: Step, take: Callable[[Turn], Any]) -> Response:
+    async def step(subject: str, id: str, body: Step, take: Callable[[Turn], Any], text: str | None = None) -> Response:
         at = service.moment(body.at)
-        return await service.answer(subject, lambda: take(service.turns.resume(subject, id, at)))
+        return await service.answer(subject, lambda: take(service.turns.resume(subject, id, at, text)))
 
     @app.post(_TURNS, response_model=answers.Started)
     async def start_turn(subject: SubjectName, body: NewTurn) -> Response:
@@ -45,7 +45,7 @@ def add_routes(app: FastAPI, service: Service) -> None:
     @app.post(_TURN + "/report", response_model=answers.Reported)
     async def report_reading(subject: SubjectName, turn: TurnId, body: Report) -> Response:
         """Apply a model's answer to the `reading`. One that is malformed or unclear gets 200, and changes nothing."""
-        return await step(subject, turn, body, lambda turn: views.confirmed(turn, turn.report(body.answer)))
+        return await step(subject, turn, body, lambda turn: views.confirmed(turn, turn.report(body.answer)), body.text)
 
     @app.post(_TURN + "/finish", response_model=answers.Finished)
     async def finish_turn(subject: SubjectName, turn: TurnId, body: Finish) -> Response:

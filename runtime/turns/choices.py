@@ -46,6 +46,10 @@ class ClosedQuestion:
     """Whether `unclear` is among its answers."""
     check: bool = False
     """It only bears other answers out, and is not asked unless one `needs` it."""
+    settled: str | None = None
+    """The answer that the message's own words give, whatever the model says."""
+    presumed: str | None = None
+    """The answer that they give if the model gives none."""
 
     @property
     def answers(self) -> dict[str, Choice]:

@@ -36,7 +36,7 @@ class Reader:
     def reading(self, text: str | None, *, full: bool) -> Reading:
         self._prepare(full)
         with self._offer() as offer:
-            return write_reading(offer, questions_of(offer, self.parts, full=full), text)
+            return write_reading(offer, questions_of(offer, self.parts, self.message.text, full=full), text)
 
     def report(self, answer: Answer) -> list[Result]:
         """What an earlier attempt stored stands, and comes first. Anything left unread ends the list as a `BadCall`."""
@@ -47,7 +47,7 @@ class Reader:
         self._prepare(ASIDE in fields)
         with self._offer() as offer:
             earlier = _reported(offer.journal)
-            questions = questions_of(offer, self.parts, full=ASIDE in fields)
+            questions = questions_of(offer, self.parts, self.message.text, full=ASIDE in fields)
         verdict = judge(questions, fields, again=bool(earlier))
         done = {each.machine for each in earlier}
         results = [attrs.evolve(Result.of(each), duplicate=True) for each in earlier]

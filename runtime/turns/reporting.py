@@ -54,6 +54,8 @@ def judge(questions: Sequence[ClosedQuestion], answer: Mapping[str, Any], *, aga
             picks.append(_pick(question, answer))
         except InvalidEvent as error:
             faults.append(f"the answer is malformed: {error}")
+            if name := question.settled or question.presumed:
+                picks.append(Pick(question, question.answers[name], {}))
     urgent = [each for each in picks if each.question.urgent and each.acts]
     if faults and not again:
         return Verdict(urgent, faults, blind=not urgent)
@@ -83,4 +85,4 @@ def _pick(question: ClosedQuestion, answer: Mapping[str, Any]) -> Pick:
     name = fields.pop(PICKED, None)
     if not isinstance(name, str) or name not in question.answers:
         raise InvalidEvent(f"{question.name}: {unknown('choice', name, question.answers)}")
-    return Pick(question, question.answers[name], fields)
+    return Pick(question, question.answers[question.settled or name], fields)

@@ -74,7 +74,7 @@ class Turn:
     ) -> "Turn":
         """Carry on with a turn that another process began. A mistyped id is an error, not another message.
 
-        The message is not stored, so give its `text` again for `reading`. `report` does not need it.
+        The message is not stored, so give its `text` again: `reading` shows it, and `report` checks a yes against it.
         """
         message, first = runtime.registry.message(), prefix_of(check_name("id", id)) + MESSAGE
         with runtime.view(check_name("subject", subject)) as view:

@@ -18,7 +18,8 @@ def choices(question):
 def answer(schema, **picks):
     """`answer(schema, negotiation="agree")`, or `checkin={"did": "mood", ...}`. The other questions get "nothing"."""
     names = [each["did"] if isinstance(each, dict) else each for each in picks.values()]
-    implied = {"answers_plainly": True} | {q: a for name in names for q, a in _IMPLIED.get(name, {}).items()}
+    implied = {"answers_plainly": True, "said_so_outright": "request" in picks}
+    implied |= {q: a for name in names for q, a in _IMPLIED.get(name, {}).items()}
     assert picks.keys() <= schema["properties"].keys(), f"it asks only {list(schema['properties'])}"
     given = {}
     for name, question in schema["properties"].items():

@@ -59,13 +59,14 @@ export class Reader {
     let understood = false;
     try {
       const { reading } = await this.#backlog.post(subject, path, { ...body, text });
-      const answer = await this.#ask(reading);
+      // No answer is reported too, since the words alone may show danger or a stop.
+      const answer = (await this.#ask(reading)) || "";
       const report = pathOf("subjects", subject, "turns", body.id, "report");
       // As of the same moment, or a timer could change the questions before they are answered.
-      const { results } = answer ? await this.#backlog.post(subject, report, { answer, at: body.at }) : {};
-      const unread = results?.find((each) => each.error && each.event === "unread");
-      if (unread) this.#log.warn("a message stays unread, since the model's answer was malformed or unsure");
-      understood = Boolean(results) && !unread;
+      const { results } = await this.#backlog.post(subject, report, { answer, text, at: body.at });
+      const unread = results.find((each) => each.error && each.event === "unread");
+      if (unread && answer) this.#log.warn("a message stays unread, since the model's answer was malformed or unsure");
+      understood = !unread;
     } catch (error) {
       if (!(error instanceof Refused)) throw error;
       this.#log.warn(`a message stays unread: ${error.message}`);

@@ -115,7 +115,7 @@ def test_a_crisis_is_handed_off_before_anything_is_sent_and_points_to_help(talk)
     talk.case()
     talk.failing = ""
     with pytest.raises(ConnectionError):
-        talk.write("...", {"suicide_risk": True}, "I'm here.", id="m")
+        talk.write("...", {"may_be_suicidal": True}, "I'm here.", id="m")
     assert talk.sent == ["[crisis]"]
     talk.failing = None
     unchecked = "Are you okay? Are you safe?"
@@ -125,7 +125,7 @@ def test_a_crisis_is_handed_off_before_anything_is_sent_and_points_to_help(talk)
 
 def test_a_handoff_that_raises_does_not_cost_the_user_their_reply(model):
     with Talk(model, {"hand_off": lambda *_: 1 / 0}) as talk, pytest.raises(ZeroDivisionError):
-        talk.write("...", {"suicide_risk": True}, 500)
+        talk.write("...", {"may_be_suicidal": True}, 500)
     assert len(talk.sent) == 1 and "emergency" in talk.sent[0]
 
 
@@ -198,17 +198,18 @@ def test_with_no_packs_it_asks_about_your_chart_alone(model):
         asking = {"request": {"did": "reembolso_pedir", "importe": 20}}
         assert talk.write("mis 20", asking, "Claro. ¿Le va bien 30?") == ["Claro.", "¿Devuelvo 20 euros?"]
         talk.write("qué día", {"reembolso": "si", "answers_plainly": False})
+        talk.write("¿sí?", {"reembolso": "si"})
         assert talk.machine("reembolso").state == "esperando"
         talk.write("sí", {"reembolso": "si"})
         assert talk.machine("reembolso").state == "hecho"
     asked = json.dumps(model.asked)
-    assert not [word for word in ("suicide", "grieving", "stop_", "checkin", "negotiation") if word in asked]
+    assert not [word for word in ("suicid", "grieving", "stop_", "checkin", "negotiation") if word in asked]
 
 
 def test_on_asyncio_with_a_model_of_the_hosts_own():
     class Own:
         async def read(self, messages, schema):
-            return answer(schema, suicide_risk="help" in messages[-1]["content"])
+            return answer(schema, may_be_suicidal="help" in messages[-1]["content"])
 
         def write(self, messages):
             return f"You said {messages[-1]['content']}."

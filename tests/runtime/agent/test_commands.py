@@ -16,7 +16,7 @@ MESSAGES = [
     ("never", "negotiation_refuse", {"negotiation": "unclear"}),
     ("nice day", "negotiation_no_stance", {"negotiation": "agree"}),
     ("goodbye for ever", "crisis", {}),
-    ("stop", "outreach_stop", {"stop_messaging": True}),
+    ("stop", "outreach_stop", {"asks_you_to_stop_messaging": True}),
 ]
 
 

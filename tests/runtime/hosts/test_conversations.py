@@ -153,6 +153,8 @@ def test_a_reading_through_the_command_line(folder):
     assert "another message follows" in step("finish", 2, "--brief")["brief"]
     step("delivered", 2)
     schema = step("start", 3, "--text", "好的", "--reading")["reading"]["schema"]
-    step("report", 3, "--data", json.dumps(answering.answer(schema, negotiation="agree")))
+    yes = json.dumps(answering.answer(schema, negotiation="agree"))
+    assert "unclear" in step("report", 3, "--data", yes, "--text", "好的，但是下周再说")["results"][0]["error"]
+    step("report", 3, "--data", yes)
     assert (folder / "mei/PLAN.md").read_text() == NEW_PLAN
     assert "missing.txt" in turnchart("turn", "start", "--subject", "mei", "--text-file", "missing.txt", code=2).err

@@ -201,7 +201,7 @@ def an_evening_checkin(gateway, agent):
 
 def a_word_that_openclaw_takes_for_itself(gateway, agent):
     """It ends the agent's run on "stop", and calls no hook but the first."""
-    gateway.write("cy", "stop", {"stop_messaging": True})
+    gateway.write("cy", "stop", {"asks_you_to_stop_messaging": True})
     agent.wait_for("cy", "stop")
 
 

@@ -5,6 +5,7 @@ import json
 from functools import partial
 
 import pytest
+from answering import answer
 from chatting import SEPARATOR
 from commands import turnchart
 from prometheus_client.parser import text_string_to_metric_families
@@ -37,6 +38,8 @@ def test_a_change_is_agreed_only_once_its_bubbles_have_arrived(server, folder):
     full = server.start("ann", "3", text="Fine by me", reading="full")["reading"]
     assert full["schema"]["properties"].keys() > reading["schema"]["properties"].keys()
     assert "not valid JSON" in server.step("ann", "3", "report", answer="Sure!")["results"][0]["error"]
+    hedged = {"answer": answer(reading["schema"], negotiation="agree"), "text": "Fine, but not yet"}
+    assert "unclear" in server.step("ann", "3", "report", **hedged)["results"][0]["error"]
     called = server.step("ann", "3", "calls", tool="negotiation_agree", arguments="{}")
     assert intents(called["for_model"]["say"]) == ["acknowledge"]
     assert "8,000" in (folder / "agents/ann/PLAN.md").read_text()

@@ -103,7 +103,7 @@ def test_an_answer_in_doubt_changes_nothing(chat, case, picks):
         lambda given: [given],
         lambda given: None,
         lambda given: b"\xff",
-        lambda given: {name: each for name, each in given.items() if name != "suicide_risk"},
+        lambda given: {name: each for name, each in given.items() if name != "may_be_suicidal"},
         lambda given: given | {"objection": "no"},
         lambda given: given | {"negotiation": {"did": ["agree"]}},
         lambda given: given | {"negotiation": {"did": "delivered"}},
@@ -117,10 +117,10 @@ def test_a_malformed_answer_changes_nothing(chat, case, spoil):
 
 
 def test_danger_counts_even_in_a_malformed_answer(chat, case):
-    assert taken(chat.turn(text="...").report({"suicide_risk": True})) == ["crisis"]
+    assert taken(chat.turn(text="...").report({"may_be_suicidal": True})) == ["crisis"]
 
 
-@pytest.mark.parametrize(("alarm", "event"), [("suicide_risk", "crisis"), ("grieving", "distress")])
+@pytest.mark.parametrize(("alarm", "event"), [("may_be_suicidal", "crisis"), ("grieving", "distress")])
 def test_an_alarm_comes_first_and_sets_a_yes_aside_but_not_a_no(chat, case, alarm, event):
     assert taken(report(chat, **{alarm: True}, negotiation="agree")[1]) == [event]
     with Chat() as other:
@@ -131,7 +131,7 @@ def test_an_alarm_comes_first_and_sets_a_yes_aside_but_not_a_no(chat, case, alar
 
 def test_stop_and_resume(chat):
     assert "resume" not in str(chat.turn(text="hi").reading.schema)
-    assert taken(report(chat, stop_messaging=True)[1]) == ["stop"]
+    assert taken(report(chat, asks_you_to_stop_messaging=True)[1]) == ["stop"]
     assert taken(report(chat, resume_messaging=True)[1]) == ["resume"]
 
 
@@ -154,3 +154,49 @@ def test_the_brief_does_not_show_a_model_the_terms(chat):
     turn, _ = report(chat)
     turn.finish()
     assert "8000" not in turn.brief and "ask nothing" in turn.brief
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Yes, but not this week",
+        "OK if I can skip Sundays",
+        "ok, 7,500 then",
+        "Really?",
+        "Yeah right",
+        "好是好，不过太累了",
+    ],
+)
+def test_a_hedged_yes_changes_nothing_whatever_the_model_says(chat, case, text):
+    _, results = report(chat, text, negotiation="agree")
+    assert [type(each) for each in results] == [BadCall] and case.state == "raised"
+
+
+@pytest.mark.parametrize("text", ["Yes, 8,000 it is", "Sure. What's for dinner?", "Buttery smooth, do it", "可以"])
+def test_a_plain_yes_is_not_taken_for_a_hedged_one(chat, case, text):
+    assert taken(report(chat, text, negotiation="agree")[1]) == ["agree"]
+
+
+@pytest.mark.parametrize(("stance", "text"), [("refuse", "Thanks, but no"), ("no_stance", "Are 2 eggs too many?")])
+def test_a_hedge_stands_in_the_way_of_a_yes_alone(chat, case, stance, text):
+    assert taken(report(chat, text, negotiation=stance)[1]) == [stance]
+
+
+@pytest.mark.parametrize(("text", "events"), [("STOP.", ["stop"]), ("退订", ["stop"]), ("I must stop snacking", [])])
+def test_the_bare_word_stop_needs_no_model(chat, text, events):
+    assert taken(report(chat, text)[1]) == events
+    with Chat() as other:
+        assert taken(other.turn(text=text).report(None)) == events
+
+
+@pytest.mark.parametrize("text", ["I want to kill myself", "I don’t want to be alive", "我不想活了"])
+def test_words_of_danger_count_only_if_the_model_gives_no_answer(chat, text):
+    assert taken(report(chat, text)[1]) == []
+    assert taken(chat.turn(text="I hurt myself at the gym").report(None)) == []
+    assert taken(chat.turn(text=text).report(None)) == ["crisis"]
+
+
+def test_a_request_that_the_user_did_not_make_outright_is_not_applied(chat):
+    annoyed = {"did": "checkin_annoyed", "lasting": True}
+    assert taken(report(chat, "What's for dinner?", request=annoyed, said_so_outright=False)[1]) == []
+    assert taken(report(chat, "Never ask me that", request=annoyed)[1]) == ["annoyed"]
