@@ -15,7 +15,7 @@ from turnchart.runtime.agent.models import Messages, Model, ModelFailed, OpenAIM
 from turnchart.runtime.agent.reply import Answering
 from turnchart.runtime.agent.writer import Writer, cause_of
 from turnchart.runtime.delivery.outbox import Delivery, Outbox, Retries, Undeliverable
-from turnchart.runtime.delivery.worker import Pace, Worker
+from turnchart.runtime.delivery.worker import Pace, Withdrawn, Worker
 from turnchart.runtime.engine.result import Result
 from turnchart.runtime.engine.subject import log
 from turnchart.runtime.runtime import Runtime
@@ -85,8 +85,10 @@ class Agent:
         effect = delivery.effect
         if isinstance(effect, Say):
             text = self._word(delivery, effect)
-            if self._still_due(delivery):
-                self._send(delivery.subject, text)
+            # The user may have written, or night may have fallen, while the model was at work.
+            if not self.runtime.outbox.recheck(delivery):
+                raise Withdrawn("it went stale while it was being worded")
+            self._send(delivery.subject, text)
         elif isinstance(effect, Handoff):
             self.hand_off(delivery.subject, effect)
         elif self.perform:
@@ -143,11 +145,6 @@ class Agent:
         if not (draft or say.text):
             raise ModelFailed("the message has no fixed text, and the model gave none")
         return with_options(draft or say.text, say)
-
-    def _still_due(self, delivery: Delivery) -> bool:
-        """The user may have written while the model was at work."""
-        rows = self.runtime.outbox.rows(subject=delivery.subject, statuses=["pending"])
-        return any((row.id, row.attempt) == (delivery.id, delivery.attempt) for row in rows)
 
     def _writer(self, subject: str, parts: Sequence[ModelPart], text: str | None, history: Messages) -> Writer:
         return Writer(self.runtime, subject, parts, self.model, self.persona, history, text)

@@ -28,7 +28,7 @@ _BETWEEN_LOOKS = 0.2
 """Seconds after which a long sweep of timers, or a long backlog, makes way for a look at the whole outbox."""
 
 
-class _Withdrawn(Exception):
+class Withdrawn(Exception):
     """Between its lease and its sending, a delivery went stale or was settled by somebody else."""
 
 
@@ -183,7 +183,7 @@ class Worker:
     def _deliver(self, delivery: Delivery) -> None:
         try:
             if not self.outbox.recheck(delivery):
-                raise _Withdrawn
+                raise Withdrawn
             if inspect.isawaitable(sending := self.sink(delivery)):
                 asyncio.run(_awaited(sending))
         except BaseException as error:
@@ -217,7 +217,7 @@ class Worker:
             else:
                 self._ack(delivery)
                 self._freed.append(delivery.subject)
-        elif expected and not isinstance(error, _Withdrawn):
+        elif expected and not isinstance(error, Withdrawn):
             failed = self.outbox.fail(delivery, error)
             self._count("failed")
             fate = {"dead": "it is a dead letter", "pending": "it will be tried again"}.get(failed.status, "it is over")

@@ -152,11 +152,14 @@ def test_it_words_what_it_says_first(talk, model, draft, kept):
     assert talk.sent == [draft if kept else fixed.text]
 
 
-def test_what_it_was_about_to_say_first_is_dropped_if_the_user_writes_meanwhile(talk, model):
+@pytest.mark.parametrize("meanwhile", [lambda talk: talk.turn(), lambda talk: talk.wait(hours=4)])
+def test_what_it_was_about_to_say_first_is_dropped_if_the_user_writes_or_night_falls(talk, model, meanwhile):
     talk.evening()
-    model.drafts = [lambda: talk.turn() and "How did today go?"]
+    (queued,) = talk.runtime.outbox.rows()
+    model.drafts = [lambda: [meanwhile(talk), "How did today go?"][1]]
     talk.agent.worker().run_once()
     assert talk.sent == [] and len(model.asked) == 1
+    assert queued.id in [each.id for each in talk.runtime.outbox.rows(statuses=["dropped"])]
 
 
 def test_it_archives_and_finds_notes(model, tmp_path):
