@@ -58,7 +58,7 @@ class CasePart(TurnPart):
 
     def choose_focus(self, subject: Subject, journal: Journal) -> str | None:
         case = in_hand(subject, journal)
-        self._displaced = case is not None and _is_displaced(subject, case)
+        self._displaced = case is not None and _is_displaced(subject, case, journal.written.at)
         return case.key if case else None
 
     def prepare(self) -> None:
@@ -84,7 +84,7 @@ class CasePart(TurnPart):
 
     def obstacle(self, journal: Journal, instance: Instance, event: str) -> str | None:
         if self._displaced and (instance.machine, instance.key, event) == (MACHINE, self.focus, "agree"):
-            return "the user was last told of another proposal, since withdrawn, so this one must be put again"
+            return "the user was last told of another proposal, so this one must be put again"
         return _obstacle(journal, instance, event) if instance.machine == MACHINE else None
 
     def counts_once(self, machine: str, event: str) -> bool:
@@ -222,13 +222,20 @@ def facts(case: Instance, *, briefly: bool = False) -> dict[str, Any]:
     return {name: value for name, value in known.items() if value}
 
 
-def _is_displaced(subject: Subject, case: Instance) -> bool:
-    """The prompt does not show a withdrawn case, so a model would take a yes to that for a yes to this one (N1)."""
-    if "undecided" not in case.states or (opener := case.questions.get(OPENER)) is None:
+def _is_displaced(subject: Subject, case: Instance, written: datetime) -> bool:
+    """Whether other terms were said after this case's. A model would take a yes to those for one to the case (N1)."""
+    if "undecided" not in case.states or OPENER not in case.questions:
         return False
-    spoken_of = max(case.data.attended_at or _NEVER, (opener.answered or opener.asked).at)
-    others = (each.data for each in subject.latest(MACHINE) if each.data.withdrawn)
-    return any(each.terms != case.data.terms and (each.attended_at or _NEVER) > spoken_of for each in others)
+    said, terms = _last_said(case, written), case.data.terms
+    return any(
+        each.data.terms not in ({}, terms) and _last_said(each, written) > said for each in subject.latest(MACHINE)
+    )
+
+
+def _last_said(case: Instance, before: datetime) -> datetime:
+    """Under observation a case is attended to in silence."""
+    opener, attended = case.questions.get(OPENER), None if case.data.watching_since else case.data.attended_at
+    return max((at for at in (opener and opener.asked.at, attended) if at and at <= before), default=_NEVER)
 
 
 def _worked_on(subject: Subject, journal: Journal) -> Instance | None:
