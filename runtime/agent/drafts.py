@@ -34,8 +34,8 @@ def asks(text: str) -> bool:
     return bool(_QUESTION.search(text))
 
 
-def usable(draft: object, worded: Sequence[Say], following: Sequence[Say]) -> str | None:
-    """The draft, less whatever would compete with the messages that follow it. None if it will not do."""
+def usable(draft: object, worded: Sequence[Say], following: Sequence[Say], *, may_ask: bool) -> str | None:
+    """The draft, less whatever would compete with a chart's own messages. None if it will not do."""
     if not isinstance(draft, str) or len(draft) > LONGEST or _MARKUP.search(draft):
         return None
     text = draft.strip()
@@ -43,7 +43,7 @@ def usable(draft: object, worded: Sequence[Say], following: Sequence[Say]) -> st
         text = text[1:-1]
     if any(say.receipt for say in worded):
         return text if asks(text) else None
-    if following:
+    if not may_ask:
         stated = {figure for say in following for figure in figures(say.text)}
         text = "".join(each for each in _SENTENCE.findall(text) if not asks(each) and not stated & figures(each))
     elif worded and worded[-1].text and asks(worded[-1].text) != asks(text):

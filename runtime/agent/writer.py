@@ -10,7 +10,7 @@ from turnchart.runtime.agent.drafts import usable
 from turnchart.runtime.agent.models import Messages, Model
 from turnchart.runtime.base import BaseRuntime
 from turnchart.runtime.engine.subject import log
-from turnchart.runtime.turns.brief import write_brief
+from turnchart.runtime.turns.brief import awaits_consent, write_brief
 from turnchart.runtime.turns.model_part import ModelPart
 from turnchart.runtime.turns.reading import clipped
 
@@ -31,9 +31,11 @@ class Writer:
     def draft(self, worded: Sequence[Say], following: Sequence[Say] = (), handoffs: Sequence[str] = ()) -> str | None:
         """A draft that a pack finds fault with gets one more try."""
         brief = write_brief(self.runtime, self.subject, self.parts, worded, following, handoffs)
+        with self.runtime.view(self.subject) as view:
+            may_ask = not following and bool(worded or handoffs or not awaits_consent(view, self.parts))
         for _ in range(2):
             try:
-                draft = usable(self.model.write(self._messages(brief)), worded, following)
+                draft = usable(self.model.write(self._messages(brief)), worded, following, may_ask=may_ask)
             except Exception as error:
                 log.warning("the model wrote nothing: %s", cause_of(error))
                 return None

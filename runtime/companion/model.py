@@ -83,10 +83,18 @@ def _about_case(question: ClosedQuestion, case: Instance, text: str, full: bool)
         rest = attrs.evolve(question, choices=[each for each in question.choices if each is not terms])
         return [*_about_case(rest, case, text, full), *([spelling] if case.data.prose else [])]
     choices = [_for_case(each, case) for each in question.choices if each.name not in left_out]
-    # "OK, 7,500 then" is no yes to 8,000.
-    other_terms = figures(text) - figures(" ".join([*case.data.terms, *case.data.terms.values()]))
-    agrees = attrs.evolve(_AGREES, settled=NO if other_terms or is_hedged(text) else None)
+    agrees = attrs.evolve(_AGREES, settled=None if _may_be_a_yes(text, case) else NO)
     return [_OBJECTS, agrees, attrs.evolve(question, text=question.text + context, choices=choices)]
+
+
+def _may_be_a_yes(text: str, case: Instance) -> bool:
+    terms = " ".join([*case.data.terms, *case.data.terms.values()]).casefold()
+    # "OK, 7,500 then" is no yes to 8,000.
+    if is_hedged(text) or figures(text) - figures(terms):
+        return False
+    # The talk has moved on from a parked case, so a yes that does not name it answers something else.
+    named = figures(text) or any(word in text.casefold() for word in terms.split() if len(word) > 1)
+    return bool(named or not text or case.state != "parked")
 
 
 def _for_case(choice: Choice, case: Instance) -> Choice:

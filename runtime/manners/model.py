@@ -72,6 +72,9 @@ class HoldsModel(ModelPart):
         elif profile.distress_until and subject.now < profile.distress_until:
             yield "The user is having a very hard time. Listen, and suggest nothing."
 
+    def must_ask(self, subject: Subject) -> bool:
+        return cast(MannersProfile, subject.profile).crisis
+
     def closing(self, subject: Subject, handoffs: Sequence[str]) -> str | None:
         return _help(subject) if "crisis" in handoffs else None
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from turnchart.machines.core.effects import Say
 from turnchart.runtime.base import BaseRuntime
+from turnchart.runtime.engine.subject import Subject
 from turnchart.runtime.turns.model_part import ModelPart
 from turnchart.runtime.turns.prompt import language_of, quoted
 
@@ -23,14 +24,28 @@ def write_brief(
         language = language_of(view)
         lines = [f"Write in {language}."] if language else []
         lines += [line for part in parts for line in part.advice(view)]
+        waiting = not (worded or handoffs) and awaits_consent(view, parts)
     lines += [f"Carry on in this role, with no announcement: {quoted(each)}." for each in handoffs]
     for say in worded:
         lines.append(" ".join(filter(None, [say.brief, _source(say)])))
     if following and not any(say.receipt for say in worded):
         lines.append("Write one or two sentences, and ask nothing: another message follows yours.")
+    elif waiting:
+        lines.append("Ask nothing: an earlier question is still open.")
     if not worded:
         lines.append("Promise nothing, and do not say that anything was changed or done.")
     return "\n".join(lines)
+
+
+def awaits_consent(subject: Subject, parts: Sequence[ModelPart]) -> bool:
+    """While it does, a yes to any other question would pass for a yes to a chart's terms."""
+    return not any(part.must_ask(subject) for part in parts) and any(
+        instance.talking or not outline.chart.conversation
+        for outline in subject.registry
+        for event in outline.events
+        if outline.info(event).source == "user" and outline.info(event).answers
+        for instance in subject.peers(outline.name, outline.states_with(event))
+    )
 
 
 def _source(say: Say) -> str:

@@ -30,6 +30,10 @@ class ModelPart:
         """What a model must change before its draft can be sent, a sentence each."""
         return iter(())
 
+    def must_ask(self, subject: Subject) -> bool:
+        """Whether a reply may ask its own questions even while a chart waits for a yes."""
+        return False
+
     def closing(self, subject: Subject, handoffs: Sequence[str]) -> str | None:
         """Words that must follow the reply, whatever the model wrote."""
         return None

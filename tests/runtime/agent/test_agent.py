@@ -80,6 +80,16 @@ def test_after_a_doubt_the_chart_has_the_last_word(talk):
     assert sent[0] == "I see." and "your call" in sent[1] and len(sent) == 2
 
 
+def test_a_model_asks_nothing_of_its_own_while_a_yes_would_change_the_plan(talk):
+    talk.case()
+    talk.write("lunch")
+    talk.write("it was soup", {"negotiation": "no_stance"})
+    draft = "Lentils are good. Want a recipe?"
+    assert talk.write("lentil soup", {"negotiation": "no_stance"}, draft) == ["Lentils are good."]
+    talk.write("no", {"negotiation": "refuse"})
+    assert talk.write("lentil soup", {}, draft) == [draft]
+
+
 @pytest.mark.parametrize("reading", [500, "Sure!", "{}", b"<html>", b'{"choices": []}', {"negotiation": "unclear"}])
 def test_nothing_is_accepted_by_default_after_a_message_that_was_not_read(talk, reading):
     talk.case()
@@ -193,6 +203,14 @@ class Refund(tc.Chart):
     @tc.action("say:confirmar")
     def preguntar(self, ask: Ask):
         self.say("confirmar", importe=ask.importe)
+
+
+def test_only_a_crisis_lets_a_model_ask_while_your_chart_waits_for_a_yes(model):
+    with Talk(model, packs=["manners"], machines=[Refund], policy={"locale": "es"}) as talk:
+        talk.write("mis 20", {"request": {"did": "reembolso_pedir", "importe": 20}})
+        assert talk.write("qué día", {}, "Vaya. ¿Estás bien?") == ["Vaya."]
+        talk.write("socorro", {"may_be_suicidal": True})
+        assert talk.write("no sé", {}, "Vaya. ¿Estás bien?") == ["Vaya. ¿Estás bien?"]
 
 
 def test_with_no_packs_it_asks_about_your_chart_alone(model):

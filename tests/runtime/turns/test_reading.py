@@ -200,3 +200,13 @@ def test_a_request_that_the_user_did_not_make_outright_is_not_applied(chat):
     annoyed = {"did": "checkin_annoyed", "lasting": True}
     assert taken(report(chat, "What's for dinner?", request=annoyed, said_so_outright=False)[1]) == []
     assert taken(report(chat, "Never ask me that", request=annoyed)[1]) == ["annoyed"]
+
+
+@pytest.mark.parametrize(("text", "events"), [("Yes please", []), ("OK, let's do those steps after all", ["agree"])])
+def test_a_yes_to_a_parked_case_must_name_it(chat, case, text, events):
+    report(chat, "hmm", negotiation={"did": "hesitate", "asks_why": False})
+    chat.wait(hours=25)
+    chat.runtime.tick()
+    chat.wait(days=4)
+    assert case.state == "parked"
+    assert taken(report(chat, text, negotiation="agree")[1]) == events
