@@ -45,12 +45,12 @@ def sends_and_ticks(small, large, subjects):
     """Interleaved, so that each case meets the same noise."""
     seconds, dice = defaultdict(list), random.Random(0)
     with open_runtime(small) as few, open_runtime(large) as many:
-        few.send_many(daily(few, "veteran", range(-3334, 0)))
+        few.send_many(daily(few, "veteran", range(-3634, -300)))
         for day, (one, other) in enumerate(zip(range(300), dice.sample(range(subjects), 300), strict=True)):
             cases = (
                 (f"send, {SMALL:,} subjects", few, daily(few, name(one), [0])),
                 (f"send, {subjects:,} subjects and {subjects * 10:,} events", many, daily(many, name(other), [0])),
-                ("send, a subject with 10,000 events", few, daily(few, "veteran", [day])),
+                ("send, a subject with 10,000 events", few, daily(few, "veteran", [day - 300])),
             )
             for label, runtime, requests in cases:
                 for _, _, state in CONVERSATION:
