@@ -36,16 +36,14 @@ def daily(runtime, subject, days):
             yield machine.request(event, data, id=f"{event}-{day}", at=MORNING + timedelta(days=day))
 
 
-def timed(function, *arguments, **options):
-    began = time.perf_counter()
+def timed(function, *arguments, clock=time.perf_counter, **options):
+    began = clock()
     result = function(*arguments, **options)
-    return time.perf_counter() - began, result
+    return clock() - began, result
 
 
 def cpu_ms(work, *arguments):
-    began = time.process_time()
-    work(*arguments)
-    return (time.process_time() - began) * 1000
+    return timed(work, *arguments, clock=time.process_time)[0] * 1000
 
 
 def report(what, pairs):

@@ -42,7 +42,7 @@ def populate(path, subjects):
 
 
 def sends_and_ticks(small, large, subjects):
-    """Interleaved, so that each case meets the same noise."""
+    """Interleaved, and in CPU time: on a busy machine every commit waits alike for the scheduler."""
     seconds, dice = defaultdict(list), random.Random(0)
     with open_runtime(small) as few, open_runtime(large) as many:
         few.send_many(daily(few, "veteran", range(-3634, -300)))
@@ -54,15 +54,15 @@ def sends_and_ticks(small, large, subjects):
             )
             for label, runtime, requests in cases:
                 for _, _, state in CONVERSATION:
-                    took, result = timed(lambda runtime=runtime, requests=requests: runtime.send(next(requests)))
+                    took, result = timed(runtime.send, next(requests), clock=time.process_time)
                     assert result.accepted and result.state == state
                     seconds[label].append(took)
         for _ in range(500):
             for count, runtime in ((SMALL, few), (subjects, many)):
-                took, fired = timed(runtime.tick)
+                took, fired = timed(runtime.tick, clock=time.process_time)
                 assert not fired
                 seconds[f"idle tick, {count:,} subjects"].append(took)
-    print("| measure | median ms | p99 ms | times the small case |\n|---|---|---|---|")
+    print("| measure | median CPU ms | p99 | times the small case |\n|---|---|---|---|")
     for label, each in seconds.items():
         base = median_and_p99(seconds[f"{label.partition(',')[0]}, {SMALL:,} subjects"])[0]
         median, p99 = median_and_p99(each)
