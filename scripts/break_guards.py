@@ -1,125 +1,133 @@
-"""Break the built-in charts in one place at a time, in a scratch copy, and see whether the traces or `verify` notice.
+"""Break the built-in charts in one place at a time, and see whether the traces or `verify` notice.
 
 Each guard is made always true and always false, each reset and each timer is dropped, and each bound and count is
 moved by one. It exits 1 if a break goes unnoticed. From a checkout: python scripts/break_guards.py [CHART[.METHOD]]...
 """
 
 import argparse
-import compileall
-import os
-import shutil
-import subprocess
+import multiprocessing
 import sys
-import tempfile
-from collections import Counter, defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections import Counter
+from collections.abc import Callable, Hashable
 from pathlib import Path
 from random import Random
+from typing import Any
 
-from breaks import KINDS, Break, breaks_of
+from breaks import KINDS, Break, breaks_of, signs
 
-import turnchart.machines
+from turnchart.machines.errors import InvalidChart
 from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.engine.registry import Registry
 from turnchart.runtime.engine.settings import Settings
-from turnchart.runtime.traces.format import trace_files
+from turnchart.runtime.traces.format import TraceError, trace_files
 from turnchart.runtime.traces.replay import replay_file
+from turnchart.runtime.verification.verify import Bounds, Work, report_on
 
 TRACES = Path(__file__).resolve().parents[1] / "tests" / "traces"
-EFFORTS = {"a tenth of verify": 0.1, "verify": 1}
-"""A shorter search is the beginning of a longer one, and finds most breaks."""
-MACHINES = Path(turnchart.machines.__file__).parent
+SHARES = (0.02, 0.15, 1)
+"""Of each search. A shorter search is the beginning of a longer one, and finds most breaks."""
 
 
-def likeliest_traces(engine: Engine) -> dict[tuple[str, str, str], list[Path]]:
-    """For each break of a guard, the traces in which that guard gives the other answer."""
-    found: dict[tuple[str, str, str], list[Path]] = defaultdict(list)
-    for path in trace_files([TRACES]):
-        steps = (step for played in replay_file(path, engine) for outcome in played.outcomes for step in outcome.steps)
-        for machine, name, passed in {(step.instance.machine, *each) for step in steps for each in step.guards}:
-            found[machine, name, f"always {str(not passed).lower()}"].append(path)
-    return found
+class Pieces:
+    """Traces or searches, run once with nothing broken. A break cannot change one that never met its code."""
+
+    def __init__(self, do: Callable[[int], Any], count: int, breaks: list[Break]) -> None:
+        self.sound: list[Any] = []
+        self._signs: list[Counter[Hashable]] = []
+        for number in range(count):
+            with signs(breaks) as seen:
+                self.sound.append(do(number))
+            self._signs.append(seen)
+
+    def meeting(self, each: Break) -> list[int]:
+        """The likeliest first."""
+        shares = {number: seen[each.sign] / seen.total() for number, seen in enumerate(self._signs) if seen[each.sign]}
+        return sorted(shares, key=lambda number: -shares[number])
 
 
-@contextmanager
-def broken(each: Break, scratch: Path) -> Iterator[None]:
-    path = scratch / "turnchart" / "machines" / each.path.relative_to(MACHINES)
-    source = path.read_bytes()
-    path.write_text(each.source, "utf-8")
+class Traces:
+    def __init__(self, engine: Engine, breaks: list[Break]) -> None:
+        self.engine, self.files = engine, trace_files([TRACES])
+        self.pieces = Pieces(self._failure, len(self.files), breaks)
+        if failure := next(filter(None, self.pieces.sound), None):
+            sys.exit(f"{failure} fails with nothing broken")
+
+    def notices(self, each: Break) -> str:
+        return next(filter(None, map(self._failure, self.pieces.meeting(each))), "")
+
+    def _failure(self, number: int) -> str:
+        try:
+            fails = any(played.mismatches for played in replay_file(self.files[number], self.engine))
+        except TraceError:
+            fails = True
+        return self.files[number].name * fails
+
+
+class Verify:
+    def __init__(self, engine: Engine, breaks: list[Break], effort: float, outlines: list[Any]) -> None:
+        self.works = [Work(engine, outlines, Bounds(effort * share, first=True)) for share in SHARES]
+        self.pieces = Pieces(self.works[-1].do, self.works[-1].size, breaks)
+        if report_on(self.works[-1], iter(self.pieces.sound)).failed:
+            sys.exit("verify fails with nothing broken")
+
+    def notices(self, each: Break) -> str:
+        results, left = list(self.pieces.sound), self.pieces.meeting(each)
+        for work in self.works:
+            for number in left:
+                results[number] = work.do(number)
+                for breach in results[number].breaches:
+                    return f"{breach}, in “{work.plans[number].search.name}”"
+            left = [number for number in left if not results[number].extent.complete]
+        return "a state or a timer is never reached" * report_on(self.works[-1], iter(results)).failed
+
+
+_checks: dict[str, Traces | Verify] = {}
+_chosen: list[Break] = []
+
+
+def judge(number: int) -> tuple[str, str]:
+    """Which check notices a break, and how. It runs in a process of its own, so nothing need be mended."""
+    each = _chosen[number]
+    each.function.__code__ = each.code
     try:
-        yield
-    finally:
-        path.write_bytes(source)
-
-
-def fails(scratch: Path, *arguments: object) -> str:
-    """The command's report if it fails, and else nothing."""
-    # Without bytecode, two breaks of one file within a second cannot be taken for each other.
-    environment = os.environ | {"PYTHONPATH": str(scratch), "PYTHONDONTWRITEBYTECODE": "1"}
-    command = [sys.executable, "-m", "turnchart.runtime", *map(str, arguments)]
-    done = subprocess.run(command, cwd=scratch, env=environment, capture_output=True, text=True)
-    # Python exits 1 for reasons of its own, so only a run that got as far as its verdict has noticed anything.
-    if not any(verdict in done.stdout for verdict in ("traces passed", "properties tested", "VIOLATED")):
-        sys.exit(f"{' '.join(command)} could not run:\n{done.stderr}")
-    return done.stdout + done.stderr if done.returncode else ""
-
-
-def notices(check: str, chart: str, likeliest: list[Path], scratch: Path) -> str:
-    if check == "traces":
-        return (likeliest and fails(scratch, "replay", *likeliest[:8])) or fails(scratch, "replay", TRACES)
-    return fails(scratch, "verify", chart, "--first", "--jobs", 1, "--effort", EFFORTS[check])
+        return next(((name, how) for name, check in _checks.items() if (how := check.notices(each))), ("", ""))
+    except InvalidChart as error:
+        return "", f"a property failed to give an answer: {error}"
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="CHART[.METHOD]")
+    parser.add_argument("names", nargs="*", metavar="CHART[.METHOD]", help="break and verify only these charts")
     parser.add_argument("--only", choices=["traces", "verify"], help="see what one of the two notices by itself")
     parser.add_argument("--kind", choices=KINDS, action="append", help="only breaks of this kind; repeatable")
     parser.add_argument("--sample", type=int, metavar="N", help="only this many, chosen at random")
     parser.add_argument("--seed", type=int, default=0, help="the seed of the sample")
+    parser.add_argument("--effort", type=float, default=1, help="as for verify")
+    parser.add_argument("--jobs", type=int, help="how many processes; by default one a core")
     options = parser.parse_args()
-    checks = ["traces"] * (options.only != "verify") + [*EFFORTS] * (options.only != "traces")
-    registry = Registry()
+    engine, charts = Engine(Registry(), Settings()), {name.partition(".")[0] for name in options.names}
+    outlines = [each for each in engine.registry if not charts or each.name in charts]
     every = [
         each
-        for outline in registry
+        for outline in outlines
         for each in breaks_of(outline)
-        if each.kind in (options.kind or KINDS)
-        and (not options.names or {each.chart, f"{each.chart}.{each.method}"} & set(options.names))
+        if each.kind in (options.kind or KINDS) and (not charts or {each.chart, each.name} & set(options.names))
     ]
     if not every:
         parser.error(f"there is no such break in {' or '.join(options.names)}")
-    chosen = Random(options.seed).sample(every, min(options.sample, len(every))) if options.sample else every
-    likeliest = likeliest_traces(Engine(registry, Settings())) if "traces" in checks else {}
+    _chosen[:] = Random(options.seed).sample(every, min(options.sample, len(every))) if options.sample else every
+    if options.only != "verify":
+        _checks["traces"] = Traces(engine, _chosen)
+    if options.only != "traces":
+        _checks["verify"] = Verify(engine, _chosen, options.effort, outlines)
     tally: Counter[str] = Counter()
-    with tempfile.TemporaryDirectory() as folder:
-        scratch = Path(folder)
-        # turnchart is a namespace package, so this one folder takes the place of the installed one.
-        shutil.copytree(MACHINES, scratch / "turnchart" / "machines", ignore=shutil.ignore_patterns("__pycache__"))
-        compileall.compile_dir(scratch, quiet=1)
-        left = chosen
-        for check in checks:
-            trusted, survivors = set(), []
-            for each in left:
-                with broken(each, scratch):
-                    noticed = notices(
-                        check, each.chart, likeliest.get((each.chart, each.method, each.what), []), scratch
-                    )
-                print(f"{each}: {'noticed' if noticed else 'not noticed'} by {check}", flush=True)
-                if not noticed:
-                    survivors.append(each)
-                    continue
-                tally[f"noticed by {check}"] += 1
-                if (scope := check == "traces" or each.chart) not in trusted:
-                    if report := notices(check, each.chart, [], scratch):
-                        sys.exit(f"{check} fails with nothing broken:\n{report}")
-                    trusted.add(scope)
-            left = survivors
-    tally["UNNOTICED"] = len(left)
+    with multiprocessing.get_context("fork").Pool(options.jobs, maxtasksperchild=1) as pool:
+        for each, (check, how) in zip(_chosen, pool.imap(judge, range(len(_chosen))), strict=True):
+            tally[verdict := f"noticed by {check}" if check else "UNNOTICED"] += 1
+            print(f"{each}: {verdict}" + f" ({how})" * bool(how), flush=True)
     counts = ", ".join(f"{count} {verdict}" for verdict, count in tally.most_common())
-    print(f"{len(chosen)} of {len(every)} breaks: {counts}")
-    return int(bool(left))
+    print(f"{len(_chosen)} of {len(every)} breaks: {counts}")
+    return int("UNNOTICED" in tally)
 
 
 if __name__ == "__main__":
