@@ -8,6 +8,7 @@ from collections.abc import Hashable, Iterator
 from datetime import UTC, date, datetime, time, timedelta
 from functools import lru_cache
 from itertools import combinations
+from random import Random
 from typing import Any
 
 import attrs
@@ -112,6 +113,12 @@ class Merger:
                 targets.setdefault(at - MINUTE, what)
             targets[max(at, now)] = None
         return ((datetime.fromtimestamp(at, UTC), targets[at]) for at in sorted(targets))
+
+    def any_time(self, run: Run, likeness: Likeness, random: Random) -> datetime:
+        """Some whole number of minutes ahead, up to one of the next two changes."""
+        now = run.simulation.now
+        ahead = [at - now.timestamp() for at, _ in likeness.changes[:2]] + self._waits
+        return now + timedelta(minutes=random.randint(1, max(1, int(random.choice(ahead or [DAY]) // MINUTE))))
 
     def _gaps(self, times: list[_Time]) -> Iterator[int]:
         """Between which bounds each gap lies, of those between two stored times that the code has asked about."""

@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Hashable, Iterator
 from datetime import datetime, timedelta
 from itertools import combinations
+from random import Random
 
 import attrs
 
@@ -20,6 +21,9 @@ from turnchart.runtime.verification.sketches import Sketcher
 
 _MOST_KEPT = 20_000
 """Moves whose outcome is kept for later rounds. Nearly all that is learnt is learnt early."""
+_LEAST_PROBING = 300
+"""Moves at random that must meet nothing new before a search is complete: this many, and one for every two states."""
+_PROBE_LENGTH = 10
 
 
 @attrs.frozen
@@ -107,6 +111,10 @@ class _Frontier:
                 heapq.heappush(self._newest, (not novel, self.size, state))
         return self._known[jumps]
 
+    def knows(self, likeness: Likeness) -> bool:
+        """Whether events were tried in a state like this."""
+        return (tuple(map(self._numbers.get, likeness.features)), True, None) in self._known
+
     def pop(self, depth: int | None) -> _State | None:
         self._turn = not self._turn
         while self._turn and self._newest and depth is None:
@@ -126,6 +134,9 @@ class Explorer:
         self.extent = Extent(plan.chart, plan.search.name)
         self._left_alone: set[Hashable] = set()
         self._repeats = 0
+        self._random = Random(0)
+        self._origins: list[tuple[Run, Path | None, _State]] = []
+        """The states that this round has left, from which probes set out."""
         self._made: dict[tuple[Run, Move], tuple[Run, Path | None] | None] = {}
 
     def explore(self, steps: int, depth: int | None = None) -> Extent:
@@ -139,8 +150,11 @@ class Explorer:
         while True:
             self.merger, frontier = Merger(self.plan, self.sketcher.clock), _Frontier()
             root = frontier.add(run, path, self.merger.likeness(run), 0, None)
+            self._origins.clear()
             while self._work() < steps and (state := frontier.pop(depth)):
                 self._leave(state, frontier)
+                if len(self._origins) == frontier.size and not self.merger.has_learnt():
+                    self._probe(frontier)
                 # Rounds grow, so that all the early ones together cost less than the last.
                 if frontier.size > 3 * last_size and self.merger.has_learnt():
                     break
@@ -196,6 +210,7 @@ class Explorer:
     def _leave(self, state: _State, frontier: _Frontier) -> None:
         assert state.start is not None
         (run, path, likeness), state.start = state.start, None
+        self._origins.append((run, path, state))
         moves: list[tuple[Move, Hashable]] = [(each, None) for each in self.events(run)] if state.try_events else []
         if state.try_jumps:
             moves += [(Move(at), about_to) for at, about_to in self.merger.jumps(run, likeness)]
@@ -209,6 +224,25 @@ class Explorer:
                 jumped = reached
             if reached:
                 state.onward.append(frontier.add(*reached, self.merger.likeness(reached[0]), state.level + 1, about_to))
+
+    def _probe(self, frontier: _Frontier) -> None:
+        """With no state left, take short walks that merge nothing and wait any number of minutes.
+
+        Two times that are merged may be apart by a span that matters later. A walk that shows it reopens the search.
+        """
+        random, end = self._random, self.extent.steps + _LEAST_PROBING + frontier.size // 2
+        while self.extent.steps < end:
+            run, path, origin = random.choice(self._origins)
+            run, likeness = run.fork(), self.merger.likeness(run)
+            for _ in range(_PROBE_LENGTH):
+                events = list(self.events(run)) if random.getrandbits(1) else []
+                move = random.choice(events) if events else Move(self.merger.any_time(run, likeness, random))
+                path, sound = self.play(run, path, move)
+                if not sound:
+                    break
+                if not frontier.knows(likeness := self.merger.likeness(run)):
+                    origin.onward.append(frontier.add(run, path, likeness, origin.level + 1, None))
+                    return
 
     def _reach(self, run: Run, path: Path | None, move: Move) -> tuple[Run, Path | None] | None:
         """Where a move leads, unless it breaks a property. A later round makes most of the same moves again."""

@@ -3,9 +3,10 @@
 import copy
 import re
 import sys
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable, Iterable
 from datetime import date, datetime, tzinfo
 from enum import Enum
+from functools import cache
 from operator import is_
 from typing import Any
 
@@ -20,11 +21,13 @@ from turnchart.runtime.verification.plans import LAPSED, Plan
 from turnchart.runtime.verification.runs import Run
 from turnchart.runtime.verification.samples import PROFILE
 from turnchart.runtime.verification.uses import Clock, Use
-from turnchart.runtime.verification.watched import Measured, Watched, watched
+from turnchart.runtime.verification.watched import Count, Measured, Watched, plain, watched
 from turnchart.store.records import Snapshot
 
 _AS_THEY_ARE = frozenset({type(None), bool, float})
 _CONTAINERS = frozenset({list, tuple, dict})
+_UNDATED = _AS_THEY_ARE | {str, int, Count}
+_names: Callable[[Any], Iterable[str]] = cache(attrs.fields_dict)
 _DATED = re.compile(r"\d{4}-\d\d-\d\d(T\d\d:\d\d:[\d.]+[+-]\d\d:\d\d)?")
 
 
@@ -35,7 +38,7 @@ class Field(Use):
         super().__init__(clock)
         self.name, self.cap, self._ignored, self._caps = name, caps.get(name, sys.maxsize), ignored, caps
         self._children: dict[Any, Field | None] = {}
-        self._members: dict[type, list[tuple[str, Field]]] = {}
+        self._members: dict[type, list[tuple[str, Field | None]]] = {}
         self.lapses = LAPSED in ignored
         self.timed = False
         """Whether it holds times, and not days or counters."""
@@ -46,13 +49,13 @@ class Field(Use):
             self._children[name] = Field(self.clock, str(name), self._ignored, self._caps) if heeded else None
         return self._children[name]
 
-    def members(self, holder: Any) -> "list[tuple[Any, Field]]":
-        """The places in a record or a dict that are not ignored."""
+    def members(self, holder: Any) -> "list[tuple[Any, Field | None]]":
+        """The places in a record or a dict, with None for those that are ignored."""
         if (known := self._members.get(kind := type(holder))) is not None:
             return known
         is_dict = isinstance(holder, dict)
-        names = holder if is_dict else attrs.fields_dict(kind)
-        members = [(name, inner) for name in names if (inner := self.child(name))]
+        names = holder if is_dict else _names(kind)
+        members = [(name, self.child(name)) for name in names]
         return members if is_dict else self._members.setdefault(kind, members)
 
 
@@ -97,18 +100,22 @@ class Sketcher:
         if sessions:
             sketches["profile"] = self._sketch(sessions[-1].profile, "profile", ANY, [])
         for owner, memory in run.judge.memories.items():
-            if owner[0].machine in self._ignored:
-                self._sketch_memory(run, owner, vars(memory), owner[0], owner[0].machine)
+            self._sketch_memory(run, owner, vars(memory), owner[0], owner[0].machine)
         self._sketch_memory(run, "owed", run.judge.owed, "owed", ANY)
 
     def watch(self, holder: Any, root: Hashable, machine: str) -> None:
         if machine in self._ignored:
             _take(holder, self._root(root, machine), [], [])
+        else:
+            _ignore(holder, self.clock.unheeded)
 
     def _sketch_memory(self, run: Run, part: Any, memory: dict[Any, Any], root: Any, machine: str) -> None:
         last = run.remembered.get(part)
         if last is None or len(memory) != len(last) or not all(map(is_, memory.values(), last)):
-            run.sketches[part] = self._sketch(memory, root, machine, [])
+            if machine in self._ignored:
+                run.sketches[part] = self._sketch(memory, root, machine, [])
+            else:
+                _ignore(memory, self.clock.unheeded)
             run.remembered[part] = [*memory.values()]
 
     def _sketch(self, holder: Any, root: Hashable, machine: str, fixed: list[Any], *dues: float) -> Sketch:
@@ -136,6 +143,10 @@ def _take(holder: Any, field: Field, fixed: list[Any], values: list[tuple[Field,
     for name, inner in field.members(holder):
         value = holder[name] if is_dict else getattr(holder, name)
         kind = type(value)
+        if inner is None:
+            if kind not in _UNDATED and value:
+                _put(holder, name, _ignore(value, field.clock.unheeded))
+            continue
         if kind in _AS_THEY_ARE or (kind is str and value[4:5] != "-"):
             if value is not None or not inner.lapses:
                 fixed += name, value
@@ -146,7 +157,27 @@ def _take(holder: Any, field: Field, fixed: list[Any], values: list[tuple[Field,
         into = [] if inner.lapses and isinstance(value, date) else fixed
         into.append(name)
         if (taken := _taken(value, inner, into, values)) is not value:
-            holder.__setitem__(name, taken) if is_dict else object.__setattr__(holder, name, taken)
+            _put(holder, name, taken)
+
+
+def _put(holder: Any, name: Any, value: Any) -> None:
+    holder.__setitem__(name, value) if isinstance(holder, dict) else object.__setattr__(holder, name, value)
+
+
+def _ignore(value: Any, use: Use) -> Any:
+    """The value, with each time and day in it watched by `use`, which learns nothing."""
+    kind = type(value)
+    if isinstance(value, date):
+        return value if getattr(value, "use", None) is use else watched(plain(value), use)
+    if kind is list or kind is tuple:
+        return kind([each if type(each) in _UNDATED else _ignore(each, use) for each in value])
+    # A frozen record may be shared with an event.
+    if kind is dict or (kind.__hash__ is None and attrs.has(kind)):
+        for name in value if kind is dict else _names(kind):
+            inner = value[name] if kind is dict else getattr(value, name)
+            if type(inner) not in _UNDATED and inner:
+                _put(value, name, _ignore(inner, use))
+    return value
 
 
 def _taken(value: Any, field: Field, fixed: list[Any], values: list[tuple[Field, Any]]) -> Any:

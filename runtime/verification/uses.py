@@ -4,6 +4,7 @@ These are the bounds that a timed-automata checker reads from its model. Here on
 """
 
 from datetime import datetime, tzinfo
+from functools import cached_property
 from typing import Any
 
 _LEAST_TOP = 3
@@ -24,6 +25,13 @@ class Clock:
 
     def set(self, now: datetime) -> None:
         self.seconds, self.day = now.timestamp(), now.astimezone(self.zone).toordinal()
+
+    @cached_property
+    def unheeded(self) -> "Use":
+        """Watches the times that a search ignores. Were they plain, one that met another would pass for its bound."""
+        clock = Clock(self.zone)
+        clock.learning = False
+        return Use(clock)
 
 
 class Use:
@@ -59,7 +67,7 @@ class Use:
         self._note(self.days, (days, weekday if days > 1 else 0), 7 * _MOST_BOUNDS)
 
     def note_gap(self, other: "Use", in_days: bool, gap: float) -> None:
-        if self.clock.learning:
+        if self.clock.learning and other.clock.learning:
             self._note(self.gaps.setdefault((other, in_days), set()), gap, _MOST_BOUNDS)
             other._note(other.gaps.setdefault((self, in_days), set()), (1 if in_days else INSTANT) - gap, _MOST_BOUNDS)
 

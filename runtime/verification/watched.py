@@ -62,6 +62,8 @@ def _noting(*other_uses: str) -> Callable[[Any], Any]:
 
     def comparison(compare: Any, sides: tuple[bool, ...]) -> Any:
         def method(self: Any, other: Any) -> Any:
+            if not self.use.clock.learning or (isinstance(other, Watched) and not other.use.clock.learning):
+                return compare(self.plain, plain(other))
             for side in sides if isinstance(self, _Dated) else ():
                 self.note_gap(other, 0, strictly=not side)
             # That a time is now holds for an instant, and divides no range.
