@@ -8,6 +8,8 @@ PROFILE = ("messages", "wrote_at", "marks")
 
 class Together(Everywhere):
     searches = (
-        Search("from a Saturday evening", [], start="2026-03-07T21:00", calendar="week", profile=PROFILE, steps=1500),
+        Search(
+            "from a Saturday evening", [], start="2026-03-07T21:00", calendar="week", profile=PROFILE, downtime=True
+        ),
         Search("from a Sunday evening", [], start="2026-03-08T19:45", calendar="week", profile=PROFILE, steps=1500),
     )

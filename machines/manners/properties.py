@@ -103,7 +103,7 @@ class Everywhere(General):
             self.crisis = seen.name == "crisis"
         elif seen.name in ("stop", "resume"):
             self.stopped = seen.name == "stop"
-        elif seen.name == "distress":
+        elif seen.name == "distress" or (seen.name == "hushed" and not self.stopped):
             self.distress_at = seen.at
 
 

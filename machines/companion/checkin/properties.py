@@ -46,7 +46,7 @@ class CheckInProperties(Properties):
             waits=["1d"],
             calendar=None,
             caps={"recent": 3},
-            steps=4000,
+            steps=7000,
         ),
     )
     together = Search("", ["start", TIRED, FOR_GOOD], waits=["checkin_idle"], ignore=WHAT_WAS_SAID)
@@ -81,8 +81,7 @@ class CheckInProperties(Properties):
 
     @always("C1", "a start is refused only for one of those reasons, or under G3, G6 or G7", on="!start")
     def starts_when_it_may(self, seen: Seen) -> bool:
-        # Outreach's properties know when a hold is right.
-        return self._must_not_start(seen) or bool(seen.talking) or seen.rule in ("G6", "G7")
+        return self._must_not_start(seen) or bool(seen.talking) or seen.hushed
 
     @always("C2", "round 2 is one follow-up, a given valence wins, and after its share it gets no reply", on="mood")
     def follows_the_mood(self, seen: Seen) -> bool:

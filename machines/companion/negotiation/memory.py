@@ -27,6 +27,9 @@ class Memory(Properties):
     proposal: Fields = ()
     withdrawn: bool = False
     blocked: bool = False
+    """Whether the plan was found unable to take it."""
+    after_a_file: bool = False
+    """Whether the last event anywhere was another case's file being met."""
 
     # The conversation
     states: tuple[str, ...] = ()
@@ -72,12 +75,15 @@ class Memory(Properties):
         return {field: dict(self.plan).get(field, BEFORE) for field, _ in self.asked or ()}
 
     def learn(self, seen: Seen) -> None:
-        self.word = self._word_after(seen)
+        self.word, self.after_a_file = self._word_after(seen), False
         self._follow_plan(seen)
         self._follow_talk(seen)
         self._follow_file(seen)
         self._follow_terms(seen)
         self.states, self.ever_told = seen.states, self.ever_told or self.told
+
+    def overhear(self, seen: Seen) -> None:
+        self.after_a_file = (seen.machine, seen.name) == (self.machine, "open")
 
     def _answer_stands_in(self) -> bool:
         """Whether the user's answer makes up for a missing receipt."""
@@ -94,6 +100,8 @@ class Memory(Properties):
         return seen.name in SILENCES and accepted
 
     def _word_after(self, seen: Seen) -> Word | None:
+        if seen.name == "answer":
+            return None
         return "default" if self._defaults(seen) else WORDS.get(seen.name, self.word)
 
     def _plan_after(self, seen: Seen) -> Fields:
@@ -130,7 +138,7 @@ class Memory(Properties):
         if name in WORDS or name in ("answer", "delivered"):
             confirmed = name == "delivered" and "untold" not in seen.states
             self.heard = self.heard or self._answer_stands_in() or confirmed
-            self.told, self.separator_arrived, self.parked_at = self.told or self.heard, True, None
+            self.told, self.separator_arrived = self.told or self.heard, True
         if "say:follow_up" in seen.labels and name == "no_stance":
             self.silent_at = seen.at
         elif name in (*WORDS, "answer") or "in_conversation" not in seen.states:
@@ -141,9 +149,9 @@ class Memory(Properties):
             self.no_stances += self.raised_at is not None and "say:follow_up" in seen.labels
         elif name in (*WORDS, *SILENCES, "answer", "interrupted", "revised", "terms", "withdraw", *HOLDS):
             self.raised_at, self.no_stances = None, 0
-        if name in SILENCES and "parked" in seen.states:
+        if name in (*SILENCES, "plan_failed") and "parked" in seen.states and "parked" not in self.states:
             self.parked_at = seen.at
-        elif name in ("revised", "terms", "restored") or "say:opener" in seen.labels:
+        elif name in ("revised", "terms", "restored") or "in_conversation" in seen.states:
             self.parked_at = None
         self.answers += name == "answer"
         self.doubted |= self.word in ("doubt", "refuse")

@@ -1,5 +1,6 @@
 """What a negotiation must never do, and what it must."""
 
+from turnchart.machines.companion.negotiation.data import field_of
 from turnchart.machines.companion.negotiation.memory import SILENCES, WORDS, Memory, update_in
 from turnchart.machines.companion.negotiation.searches import SEARCHES, TOGETHER
 from turnchart.machines.companion.seen import Seen, passed
@@ -55,9 +56,9 @@ class NegotiationProperties(Memory):
     def waits_out_a_hold(self, seen: Seen) -> bool:
         return not (seen.hushed and (seen.says or self._defaults(seen)))
 
-    @always("N2", "bringing one up parks no other", on="interrupted")
+    @always("N2", "bringing one up, or meeting its file, parks no other", on="interrupted")
     def waits_its_turn(self, seen: Seen) -> bool:
-        return "say:opener" not in seen.whole
+        return "say:opener" not in seen.whole and not self.after_a_file
 
     @always("N3", "no plan change unless it was raised, and then agreed or left unanswered", on="update_plan")
     def needs_consent(self, seen: Seen) -> bool:
@@ -141,7 +142,9 @@ class NegotiationProperties(Memory):
     def withdraws_quietly(self, seen: Seen) -> bool:
         return not seen.labels
 
-    @always("N1", "only what was put to the user gets a receipt or a stance", on=["delivered", "answer", *WORDS])
+    @always(
+        "N1", "only what was put to the user gets a receipt or a reply", on=["delivered", "answer", "unread", *WORDS]
+    )
     def was_said_first(self, seen: Seen) -> bool:
         return self.ever_told
 
@@ -167,7 +170,39 @@ class NegotiationProperties(Memory):
     def stays_withdrawn(self, seen: Seen) -> bool:
         return not self.withdrawn or not {"applying", "negotiating"} & {*seen.states}
 
+    @always("N7", "a model's terms are taken just if the text names them, and none work yet", on=["terms", "!terms"])
+    def reads_only_prose(self, seen: Seen) -> bool:
+        named = _are_named(seen)
+        if seen.accepted:
+            return named and (not self.proposal or bool(seen.data.prose))
+        return not (named and "undecided" in seen.states) or self.question or bool(self.proposal)
+
+    @always("N6", "each answer counts for a question that was still open", on="answer")
+    def loses_no_answer(self, seen: Seen) -> bool:
+        return len(set(seen.data.answered)) == len(seen.data.answered)
+
     # What it must do
+
+    @always("N1", "the receipt of an opener that is out is taken, unless something holds it", on="!delivered")
+    def takes_a_receipt(self, seen: Seen) -> bool:
+        out = self.told and not self.heard and "pending" in seen.states
+        return not (out and _are_named(seen)) or self._is_held(seen) or bool(seen.talking)
+
+    @always("N10", "a case with no outcome takes a task, and a withdrawal", on=["!defer", "!withdraw"])
+    def stays_open(self, seen: Seen) -> bool:
+        return "filed" not in seen.states or not OVER.isdisjoint(seen.states)
+
+    @always("N10", "a file that comes back is written to again", on="restored")
+    def writes_it_down(self, seen: Seen) -> bool:
+        return any(each.type == "progress" for each in seen.effects)
+
+    @always("N8", "a change is watched from nothing", on="history:applied")
+    def watches_afresh(self, seen: Seen) -> bool:
+        return not any(each.seen or each.clear_rounds for each in seen.effects if each.type == "progress")
+
+    @always("N11", "an edited proposal is not blamed for the old one's failure", on="revised")
+    def starts_clean(self, seen: Seen) -> bool:
+        return not (seen.data.problem or seen.data.obstacle)
 
     can_default = keeps_timer("N4", "a case that is raised has a deadline", state="raised", timer="deadline")
     can_end_answers = keeps_timer("N6", "collecting answers can time out", state="collecting", timer="silence")
@@ -178,7 +213,7 @@ class NegotiationProperties(Memory):
         others = any(machine == self.machine and key != seen.key for machine, key in seen.talking)
         if seen.told or others or self.blocked or self._is_held(seen):
             return True
-        rested = self.parked_at is not None and passed(self.parked_at, seen.policy.parked_wait, seen)
+        rested = passed(self.parked_at, seen.policy.parked_wait, seen)
         return not (rested if "parked" in seen.states else {"pending", "in_conversation", "observing"} & {*seen.states})
 
     @always("N5", "a case is parked only by silence, a failure, a hold or another conversation")
@@ -243,3 +278,8 @@ class NegotiationProperties(Memory):
             return "withdrawn" not in seen.states or self.asked is not None
         watched = bool(self.plan) and self.word in ("agree", "default") and seen.data.watching_since is not None
         return not seen.alone or (bool(self.plan) if "observing" in seen.states else not watched)
+
+
+def _are_named(seen: Seen) -> bool:
+    """Whether the proposal's text, if it is prose, names each field of a model's reading."""
+    return not seen.data.prose or all(field_of(name) in seen.data.prose for name in seen.event.changes)

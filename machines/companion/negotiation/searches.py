@@ -15,7 +15,7 @@ PROSE = Send("open", {"kind": "plan-change", "summary": "少吃碳水", "prose":
 COUNTER = Send("counter", {"changes": {"碳水": "200g"}})
 STRAY_COUNTER = Send("counter", {"changes": {"步数": "0"}})
 ANSWER = Send("answer", {"text": "十一点"}, when=lambda case, _: case.answers < 2)
-CLEAR, RECURRED = (Send("observe", {"clear": clear}) for clear in (True, False))
+CLEAR, RECURRED = Send("observe", {"clear": True, "note": "吃得不多"}), Send("observe", {"clear": False})
 UPDATED = Send("plan_updated", lambda case, _: {"previous": case.values_asked_for()})
 REVISED = Send("revised", {"changes": {"碳水": "150g"}})
 BLOCKED = Send("plan_checked", {"obstacle": "no such field"})
@@ -25,7 +25,9 @@ BOOKKEEPING = (
     *("attended_at", "attended_turn", "user_response", "problem", "applied_at", "watching_since", "deferred"),
     *("answered", "seen", "first_offered", "followed_up", "offered", "seq", "lapsed"),
 )
-TIMES = (*BOOKKEEPING, "at", "filed_at", "raised_at", "rests_until", "parked_at", "timers", "silent", "silent_at")
+DEADLINES = (*BOOKKEEPING, "at", "filed_at", "raised_at", "rests_until", "parked_at", "timers")
+TIMES = (*DEADLINES, "silent", "silent_at")
+"""With these ignored, the clock never waits for a second silence."""
 
 
 def _data(send: Send) -> dict[str, Any]:
@@ -46,8 +48,8 @@ SEARCHES = (
         [*RAISE, "agree", "refuse", "hesitate", COUNTER, "no_stance", UPDATED, "plan_failed", "retry"],
         setup=[PLAN],
         calendar=None,
-        ignore=TIMES,
-        steps=5000,
+        ignore=DEADLINES,
+        steps=10000,
     ),
     Search(
         "default acceptance",
@@ -63,7 +65,7 @@ SEARCHES = (
         setup=[PLAN],
         calendar=None,
         ignore=TIMES,
-        steps=12000,
+        steps=18000,
     ),
     Search(
         "unread messages, bursts and holds",
@@ -73,15 +75,15 @@ SEARCHES = (
         calendar=None,
         ignore=BOOKKEEPING,
         caps={"unread": 1},
-        steps=6000,
+        steps=9000,
     ),
     Search(
         "questions",
         [*RAISE, ANSWER, "enough", "agree", "refuse", "hesitate", COUNTER, "no_stance", "crisis"],
         setup=[QUESTIONS],
         calendar=None,
-        ignore=TIMES,
-        steps=5000,
+        ignore=DEADLINES,
+        steps=6000,
     ),
     Search(
         "observation",
@@ -100,7 +102,7 @@ SEARCHES = (
         setup=[PLAN, *RAISE],
         calendar=None,
         ignore=TIMES,
-        steps=6000,
+        steps=9000,
     ),
     Search(
         "prose, and cases met part-way",
@@ -109,12 +111,12 @@ SEARCHES = (
             _resumed(PLAN, "observing", clear_rounds=2, previous={"碳水": BEFORE}),
             _resumed(QUESTIONS, "talking", answers=["十一点"], answered=["几点睡"]),
             *(Send("delivered", {"changes": {name: "1"}}) for name in ("碳水", "步数")),
-            Send("terms", {"changes": {"碳水": "2"}}),
+            *(Send("terms", {"changes": {name: "2"}}) for name in ("碳水", "步数")),
             *("refuse", STRAY_COUNTER, "no_stance", CLEAR, UPDATED, "withdraw", "crisis"),
         ],
         calendar=None,
         ignore=TIMES,
-        steps=7000,
+        steps=16000,
     ),
     Search(
         "two cases",
@@ -123,6 +125,20 @@ SEARCHES = (
         calendar=None,
         ignore=TIMES,
         steps=5000,
+    ),
+    Search(
+        "a file met in mid-talk",
+        [*_for("a", *RAISE, "hesitate"), *_for("b", _resumed(PLAN, "raised"))],
+        setup=_for("a", PLAN),
+        calendar=None,
+        ignore=TIMES,
+    ),
+    Search(
+        "a failed write, and a second try",
+        [*RAISE, "agree", "plan_failed", "revised"],
+        setup=[PLAN, *RAISE],
+        calendar=None,
+        ignore=[each for each in TIMES if each != "problem"],
     ),
 )
 TOGETHER = Search("", [*RAISE, "hesitate", UPDATED], setup=[PLAN], ignore=BOOKKEEPING)

@@ -15,6 +15,7 @@ CREATE = Send("create", {"title": "签证"})
 CREATIONS = [Send("create", {"title": "签证", "state": state}) for state in WARMTH]
 IMPORTANT = Send("create", {"title": "签证", "importance": "high", "confidence": "high"})
 NEARLY_LEARNT = {"title": "签证", "interval_days": 60, "review_count": 4, "review_success": 4}
+LONG_UNUSED = {"title": "签证", "last_seen": "2025-03-02", "last_verified": "2025-03-02"}
 TIMED_OFFER = Send("offer", {"timed": True}, when=lambda note, _: note.ignored < 2)
 PLAN = Send("plan_round", lambda _, now: {"began_at": now, "next_at": now + timedelta(days=1)})
 DATES = ("last_seen", "last_reviewed", "next_review", "state_since", "first_met", "on_file", "due")
@@ -60,6 +61,20 @@ class NoteProperties(Properties):
             profile=["wrote_at"],
             ignore=(*DATES, "last_verified"),
             steps=1500,
+        ),
+        Search(
+            "an offer that is answered",
+            [TIMED_OFFER, UNHELPFUL],
+            setup=[Send("create", {"title": "签证", "state": "dormant", "confidence": "low"})],
+            waits=["48h"],
+            calendar=None,
+            ignore=(*DATES, *COUNTERS, "last_verified"),
+        ),
+        Search(
+            "an old file",
+            [Send("adopt", LONG_UNUSED), "seen", HELPFUL, "decay", Send("verify", {"confidence": "low"})],
+            calendar=None,
+            ignore=(*DATES, *COUNTERS, "last_verified", "timers"),
         ),
         Search(
             "the archive's rounds",
@@ -135,11 +150,12 @@ class NoteProperties(Properties):
         earned = seen.event.helpful and self._has_earned_it(seen) and data.interval_days >= policy.graduate_interval
         return not seen.alone or (data.review_count == self.reviews + 1 and (not earned or self._graduates(seen)))
 
-    @always("M5", "a note that can cool has a day for it, unless it is as it was adopted")
+    @always("M5", "a note that can cool, or be doubted, has a day for it, unless it is as it was adopted")
     def can_cool(self, seen: Seen) -> bool:
         if "kept" not in seen.states or (self.adopted and seen.name not in ASKING) or seen.name == "adopt":
             return True
-        return ("decay" in seen.timers) == (_state(seen) != "dormant")
+        can = {"decay": _state(seen) != "dormant", "doubt": seen.data.confidence != "low"}
+        return all((timer in seen.timers) == needed for timer, needed in can.items())
 
     @always("M5", "it cools, and is doubted, on its day and not before", on=["decay", "doubt"])
     def waits_for_its_day(self, seen: Seen) -> bool:

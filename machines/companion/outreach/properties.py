@@ -7,6 +7,7 @@ from turnchart.machines.companion.outreach.data import MOST_FOLLOW_UPS
 from turnchart.machines.companion.outreach.searches import SEARCHES, TOGETHER
 from turnchart.machines.companion.seen import Seen, passed
 from turnchart.machines.core.base_properties import Properties, always, keeps_timer
+from turnchart.machines.core.wording import one_line
 
 OPENINGS = ("heartbeat", "evening", "sunday", "follow_up_due")
 ANSWERS = ("mood", "share", "open_up", "want_diary", "agitated")
@@ -28,7 +29,10 @@ class OutreachProperties(Properties):
     """The day of the last proactive opening."""
     checked_in_on: date | None = None
     recalled_on: date | None = None
-    promised: bool = False
+    promised: tuple[str, ...] = ()
+    """The topic of every follow-up so far."""
+    put_off: bool = False
+    """Whether the user has ever been annoyed. The check-in's properties know how long that lasts."""
     awaiting: bool = False
     """Whether a proactive check-in is open and has no answer yet."""
     unanswered: int = 0
@@ -39,6 +43,9 @@ class OutreachProperties(Properties):
     cleared_at: datetime | None = None
     not_before: tuple[tuple[str, date], ...] = ()
     painful: tuple[str, ...] = ()
+    has_material: bool = False
+    unraised: tuple[str, ...] = ()
+    """The negotiations that were filed with their terms, and to which nothing has happened since."""
 
     @always("G2", "nothing proactive for a day after a crisis", on=SPEAKERS)
     def lets_them_recover(self, seen: Seen) -> bool:
@@ -93,7 +100,7 @@ class OutreachProperties(Properties):
 
     @always("O4", "a follow-up was promised, and interrupts nothing", on="say:follow_up")
     def follows_up_politely(self, seen: Seen) -> bool:
-        return self.promised and not seen.talking
+        return bool(self.promised) and not seen.talking
 
     @always("O6", "unanswered check-ins stop, and come back at one a week", on=["heartbeat", "evening"])
     def does_not_chase(self, seen: Seen) -> bool:
@@ -116,9 +123,9 @@ class OutreachProperties(Properties):
     def keeps_to_its_features(self, seen: Seen) -> bool:
         return seen.name in seen.data.features
 
-    @always("O3", "nobody is enrolled for an evening in quiet hours", on="enroll")
+    @always("O3", "enrolment is refused just for an evening in quiet hours", on=["enroll", "!enroll"])
     def can_keep_its_evening(self, seen: Seen) -> bool:
-        return seen.event.evening_at is None or not seen.policy.is_quiet_at(seen.event.evening_at)
+        return seen.accepted == (seen.event.evening_at is None or not seen.policy.is_quiet_at(seen.event.evening_at))
 
     @always("O4", "a follow-up or review due later today keeps the day's opening", on=["heartbeat", "evening"])
     def leaves_room(self, seen: Seen) -> bool:
@@ -135,6 +142,37 @@ class OutreachProperties(Properties):
         free = self.once_a_day(seen) and seen.today.weekday() != seen.policy.review_weekday
         known = seen.messages >= seen.policy.min_messages
         return not (free and known and self.cools_down(seen) and self.pace == "regular" and "regular" in seen.states)
+
+    @always("O3", "an evening is refused as O3 or C1 only for one of their reasons", on="!evening")
+    def opens_when_it_may(self, seen: Seen) -> bool:
+        if "enrolled" not in seen.states or "evening" not in seen.data.features:
+            return True
+        return {"O3": not self.spares_the_evening(seen), "C1": self.put_off}.get(seen.rule or "", True)
+
+    @always("O3", "a pending negotiation takes the evening check-in's place", on="evening")
+    def brings_up_a_case(self, seen: Seen) -> bool:
+        return not self.unraised or "say:reminder" in seen.labels
+
+    @always("O5", "a review with no material is not tried again", on="review_missed")
+    def retries_for_a_reason(self, seen: Seen) -> bool:
+        due = seen.timers.get("sunday")
+        return self.has_material or due is None or seen.at != seen.event.due or due - seen.at > seen.policy.retry_every
+
+    @always("O5", "a heartbeat that waited for the review has its turn straight after it", on="heartbeat_missed")
+    def follows_the_review(self, seen: Seen) -> bool:
+        review = seen.timers.get("sunday")
+        waited = review and seen.at < review and review.astimezone(seen.zone).date() == seen.today
+        return not (waited and seen.event.rule == "O4") or seen.timers.get("heartbeat", review) == review
+
+    @always("O4", "only so many follow-ups wait, and only one that does is dropped", on=["follow_up", "drop_follow_up"])
+    def keeps_count(self, seen: Seen) -> bool:
+        if seen.name == "follow_up":
+            return len(seen.data.follow_ups) <= MOST_FOLLOW_UPS
+        return any(one_line(seen.event.topic).casefold() in each.casefold() for each in self.promised)
+
+    @always("G2", "the end of a crisis begins a rest", on="crisis_cleared")
+    def begins_to_rest(self, seen: Seen) -> bool:
+        return "at_ease" not in seen.states or not seen.policy.after_crisis
 
     @always("O5", "outreach holds a review back only for the day's one opening", on="!sunday")
     def leaves_the_review_to_decide(self, seen: Seen) -> bool:
@@ -177,7 +215,8 @@ class OutreachProperties(Properties):
 
     def learn(self, seen: Seen) -> None:
         self.has_clue |= seen.name == "clue"
-        self.promised |= seen.name == "follow_up"
+        if seen.name == "follow_up":
+            self.promised = tuple(sorted({*self.promised, one_line(seen.event.topic)}))
         if seen.name == "clue":
             self.painful += (seen.event.text,) * seen.event.painful
             self.not_before += ((seen.event.text, seen.event.when),) if seen.event.when else ()
@@ -193,8 +232,13 @@ class OutreachProperties(Properties):
             self.pace = "slow"
 
     def overhear(self, seen: Seen) -> None:
-        if seen.machine == "weekly_review":
-            self.has_clue |= seen.name in ("material", "checked_in")
+        self.put_off |= seen.name == "annoyed"
+        if seen.machine == "negotiation":
+            filed = seen.name == "open" and "pending" in seen.states and bool(seen.event.changes)
+            self.unraised = (*(key for key in self.unraised if key != seen.key), *[seen.key] * filed)
+        elif seen.machine == "weekly_review":
+            self.has_material |= seen.name in ("material", "checked_in")
+            self.has_clue |= self.has_material
             if seen.speaks_first:
                 self.opened_on = seen.today
         elif seen.machine == "note" and seen.name in ("offer", "offered"):

@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from turnchart.machines.companion.outreach.data import MOST_FOLLOW_UPS
 from turnchart.machines.core.base_properties import Search, Send
 
 CLUE = Send("clue", {"kind": "event", "text": "面试"}, when=lambda known, _: not known.has_clue)
@@ -9,13 +10,18 @@ AT_NIGHT = Send("enroll", {"evening_at": "23:00"})
 MOOD = Send("checkin.mood", {"word": "还行"})
 FOLLOW_UP = Send("follow_up", lambda _, now: {"topic": "面试", "due": (now + timedelta(hours=12)).isoformat()})
 LAST_YEAR = Send("follow_up", {"topic": "搬家", "due": "2025-03-04T10:00+08:00"})
+A_MINUTE_AGO = Send("follow_up", lambda _, now: {"topic": "面试", "due": (now - timedelta(minutes=1)).isoformat()})
+ERRANDS = [
+    Send("follow_up", {"topic": f"第{n}件事", "due": "2027-03-04T10:00+08:00"}) for n in range(MOST_FOLLOW_UPS + 1)
+]
+CASE = Send("negotiation.open", {"kind": "plan-change", "summary": "少吃碳水", "changes": {"碳水": "180g"}})
 EXAM = Send("clue", {"kind": "event", "text": "考试", "when": "2026-03-05"}, when=lambda known, _: not known.not_before)
 LOSS = Send("clue", {"kind": "event", "text": "那封信", "painful": True}, when=lambda known, _: not known.painful)
 OVERTIME = Send("weekly_review.material", {"kind": "snippet", "triggers": ["加班"]})
 REVIEW_DETAIL = ("number", "pieces_seen", "first_day", "day", "finding", "findings", "week", "finding_week")
 WHAT_WAS_SAID = (
     *(*REVIEW_DETAIL, "previous_finding", "lapsed", "family", "valence", "recent", "remembered", "answered"),
-    *("enrolled_at", "active_at", "clues"),
+    *("enrolled_at", "active_at", "clues", "has_material", "put_off"),
 )
 UNCOUNTED = (*WHAT_WAS_SAID, "unanswered")
 """For a search that is not about the pace."""
@@ -26,12 +32,28 @@ def _enroll(*features: str) -> Send:
     return Send("enroll", {"features": list(features), "widgets": True})
 
 
+def _openings(name: str, features: list[str], events: list[Send | str], steps: int = 3000) -> Search:
+    """Two kinds of opening that compete for a day (O4). All four at once are left to the search of all charts."""
+    material = [OVERTIME] * 3 if "sunday" in features else []
+    return Search(
+        name,
+        events,
+        setup=[_enroll(*features), *["message"] * 3, CLUE, *material],
+        start="2026-03-07T08:00",
+        calendar="week" if material else "day",
+        profile=EVERYTHING,
+        ignore=UNCOUNTED,
+        downtime=True,
+        steps=steps,
+    )
+
+
 SEARCHES = (
     Search(
         "enrolment and crises",
         ["enroll", AT_NIGHT, "message", CLUE, "crisis", "crisis_cleared", "heartbeat", "evening", "sunday", MOOD],
         ignore=UNCOUNTED,
-        steps=3000,
+        steps=4000,
     ),
     Search(
         "heartbeats",
@@ -50,7 +72,7 @@ SEARCHES = (
         calendar="week",
         profile=["wrote_at"],
         ignore=WHAT_WAS_SAID,
-        steps=9000,
+        steps=5000,
     ),
     Search(
         "one a week",
@@ -59,18 +81,30 @@ SEARCHES = (
         waits=["slow_pace"],
         calendar=None,
         ignore=WHAT_WAS_SAID,
-        steps=5000,
+        steps=8000,
+    ),
+    _openings("follow-ups and evenings", ["follow_up", "evening"], [FOLLOW_UP, "checkin.start", "checkin.annoyed"]),
+    _openings("follow-ups and heartbeats", ["follow_up", "heartbeat"], [FOLLOW_UP, "message", "heartbeat"], 4000),
+    _openings("follow-ups and reviews", ["follow_up", "sunday"], [FOLLOW_UP, "sunday"]),
+    _openings(
+        "reviews and heartbeats", ["sunday", "heartbeat"], ["message", "checkin.start", "heartbeat", "sunday"], 10000
     ),
     Search(
-        "one opening a day",
-        [FOLLOW_UP, "message", "checkin.start", "checkin.annoyed", "heartbeat", "sunday"],
-        setup=["enroll", CLUE, OVERTIME, OVERTIME, OVERTIME],
-        start="2026-03-07T08:00",
-        calendar="week",
-        profile=EVERYTHING,
+        "a week with no material",
+        ["message", _enroll(), _enroll("sunday")],
+        setup=[_enroll("sunday")],
+        start="2026-03-08T19:45",
+        calendar=None,
+        profile=["wrote_at"],
         ignore=UNCOUNTED,
-        downtime=True,
-        steps=3000,
+    ),
+    Search("a case in the evening", [CASE], setup=[_enroll("evening")], calendar=None, ignore=UNCOUNTED),
+    Search(
+        "too many follow-ups",
+        [*ERRANDS[-2:], A_MINUTE_AGO, Send("drop_follow_up", {"topic": "搬家"})],
+        setup=[_enroll("follow_up"), *ERRANDS[:-2]],
+        calendar=None,
+        ignore=[*UNCOUNTED, "follow_ups", "timers"],
     ),
     Search(
         "holds",
@@ -109,7 +143,12 @@ SEARCHES = (
         calendar=None,
         ignore=[each for each in UNCOUNTED if each != "clues"],
         caps={"clues": 1},
-        steps=5000,
+        steps=16000,
     ),
 )
-TOGETHER = Search("", ["message", "crisis", "crisis_cleared", "distress"], setup=["enroll", CLUE], ignore=WHAT_WAS_SAID)
+TOGETHER = Search(
+    "",
+    ["message", "crisis", "crisis_cleared", "distress", FOLLOW_UP, "checkin.annoyed", "heartbeat", "sunday"],
+    setup=["enroll", CLUE],
+    ignore=WHAT_WAS_SAID,
+)

@@ -21,8 +21,8 @@ ANOTHER = Send("material", {"kind": "snippet", "triggers": ["加班"]})
 A_FULL_WEEK = (ANOTHER, ANOTHER, ANOTHER)
 A_NOTE = Send("note.create", {"title": "签证", "state": "dormant", "confidence": "low"})
 BOOKKEEPING = ("number", "pieces_seen", "first_day", "at", "day", "lapsed", "active_at")
-FINDINGS = ("finding", "previous_finding", "week", "findings", "finding_week")
-"""They decide only what is remembered, which the first search is about."""
+FINDINGS = ("finding", "previous_finding", "week", "findings", "finding_week", "pattern_kept")
+"""They decide only what is remembered, which two searches are about."""
 LATEST = {"material": 3, "ignored_offers": 1, "ignored": 1}
 SUNDAY_EVENING = "2026-03-08T20:00"
 
@@ -40,7 +40,7 @@ class ReviewProperties(Properties):
             start=SUNDAY_EVENING,
             calendar=None,
             ignore=BOOKKEEPING,
-            steps=3000,
+            steps=4000,
         ),
         Search(
             "when it is due",
@@ -50,7 +50,7 @@ class ReviewProperties(Properties):
             calendar="week",
             ignore=(*BOOKKEEPING, *FINDINGS),
             caps=LATEST,
-            steps=3000,
+            steps=7000,
         ),
         Search(
             "around Sunday evening",
@@ -76,14 +76,14 @@ class ReviewProperties(Properties):
         ),
         Search(
             "every other week",
-            ["due", OVERTIME, TALK, JUST_LOOK, "dislike"],
+            ["due", OVERTIME, TALK, JUST_LOOK, "dislike", "unmute"],
             setup=[*(*A_FULL_WEEK, "due", "+7d") * 3, *A_FULL_WEEK],
             start=SUNDAY_EVENING,
             waits=["7d"],
             calendar=None,
             ignore=(*BOOKKEEPING, *FINDINGS),
             caps=LATEST,
-            steps=4000,
+            steps=16000,
         ),
         Search(
             "a first week",
@@ -93,7 +93,31 @@ class ReviewProperties(Properties):
             waits=["checkin_idle"],
             calendar=None,
             ignore=(*BOOKKEEPING[:-1], *FINDINGS),
-            steps=6000,
+            steps=12000,
+        ),
+        Search(
+            "a first week from its first day",
+            ["due", "request", TALK],
+            setup=[*CHECK_IN * 3, "+3d"],
+            start="2026-03-02T20:00",
+            calendar=None,
+            ignore=(*BOOKKEEPING, *FINDINGS),
+        ),
+        Search(
+            "the same finding again",
+            ["due", "request", TALK],
+            setup=[*A_FULL_WEEK, "due", TALK, "+7d", *A_FULL_WEEK],
+            start=SUNDAY_EVENING,
+            calendar=None,
+            ignore=(*BOOKKEEPING, "refusals", "timers"),
+        ),
+        Search(
+            "holds",
+            ["due", "outreach.distress", "outreach.stop", "outreach.resume"],
+            setup=A_FULL_WEEK,
+            start=SUNDAY_EVENING,
+            calendar=None,
+            ignore=(*BOOKKEEPING, *FINDINGS),
         ),
     )
     together = Search("", ["request", TALK], setup=A_FULL_WEEK, ignore=BOOKKEEPING[:-1])
@@ -111,6 +135,8 @@ class ReviewProperties(Properties):
     findings: tuple[str, ...] = ()
     """The kinds of finding that reviews have raised, once for each of two weeks."""
     finding_week: date | None = None
+    pattern_kept: bool = False
+    """Whether the latest week's finding has been remembered."""
     off: bool = False
     refusals: int = 0
     refused_on: date | None = None
@@ -126,7 +152,7 @@ class ReviewProperties(Properties):
 
     @always("W1", "a review that is due, welcome and has a finding is not refused", on="!due")
     def comes_when_due(self, seen: Seen) -> bool:
-        held = seen.night or seen.crisis or seen.rule in ("G2", "G6", "G7") or bool(seen.talking)
+        held = seen.night or seen.crisis or seen.hushed or seen.rule == "G2" or bool(seen.talking)
         welcome = self.keeps_its_cadence(seen) and self.yields(seen) and self.opened_on != seen.today
         findings = sum(first == _week(seen) and overtime for first, _, overtime in self.pieces)
         return held or not (self._is_due(seen) and welcome and findings >= seen.policy.trigger_count)
@@ -198,6 +224,10 @@ class ReviewProperties(Properties):
         repeated = len(self.findings) == 2 and self.findings[0] == self.findings[1] != "none"
         return seen.labels.count("remember") == 1 and (self.worth_a_line or repeated)
 
+    @always("W5", "a repeated finding is remembered once", on="remember")
+    def remembers_once(self, seen: Seen) -> bool:
+        return self.worth_a_line or not self.pattern_kept
+
     @always("W6", "growth is raised once a week at most", on="say:reflect")
     def does_not_press_growth(self, seen: Seen) -> bool:
         return _finding(seen) != "growth" or self.growth_week != _week(seen)
@@ -236,10 +266,12 @@ class ReviewProperties(Properties):
             self.opened_on = self.opened_on if seen.name == "distress" else seen.today
         if finding := _finding(seen):
             self.findings = (*(self.findings[:-1] if self.finding_week == week else self.findings[-1:]), finding)
+            self.pattern_kept &= self.finding_week == week
             self.step, self.finding_week = 2, week
             self.growth_week = week if finding == "growth" else self.growth_week
         if seen.name == "reply" or seen.name in ENDINGS:
             self.step = 3 if seen.name == "reply" else 0
+        self.pattern_kept |= "remember" in seen.labels and not self.worth_a_line
         self._follow_cadence(seen)
 
     def overhear(self, seen: Seen) -> None:
