@@ -116,7 +116,7 @@ SEARCHES = (
         ],
         calendar=None,
         ignore=TIMES,
-        steps=16000,
+        steps=20000,
     ),
     Search(
         "two cases",
