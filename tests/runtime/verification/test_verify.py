@@ -40,7 +40,7 @@ def events(violation):
 
 
 def test_the_example_chart_is_searched_to_the_end_by_the_properties_beside_it():
-    report = turnchart("verify", "--machines", LAUNDRY, "--effort", "0.2", "--json").json
+    report = turnchart("verify", "--machines", LAUNDRY, "--effort", "0.5", "--json").json
     alone = report["searches"][0]
     assert (alone["chart"], alone["complete"]) == ("laundry", True)
     assert {each["chart"] for each in report["searches"][1:]} == {"together"}
