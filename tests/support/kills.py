@@ -144,7 +144,8 @@ def run(count, new_database, folder, seed):
         kills[harness.kill_during(lambda db=db: harness.migrate(db), dice.uniform(0, migrating))] += 1
         with harness.open(db) as runtime:
             assert runtime.send(harness.request(runtime, 0)).accepted
-            assert doctor(runtime).ok
+            # As of the start: the sample has a message waiting, which would be overdue late in a long run.
+            assert not (findings := doctor(runtime, now=MONDAY).findings), findings
             assert [each.seq for each in runtime.store.log("mei")] == (list(range(4, 15)) if old else [])
     return harness.check(kills)
 
