@@ -190,9 +190,7 @@ class Actions(FileActions, PlanActions):
         self._take_stance("refuse", refuse.words)
         case.hesitated = True
         twins = self._twins()
-        if any(
-            each.data.stance == "refuse" and each.questions[OPENER].answered == self.world.written for each in twins
-        ):
+        if self._has_replied(twins):
             return
         standing = [each for each in twins if each.data.in_force or "undecided" in each.states]
         for each in standing:
@@ -200,13 +198,20 @@ class Actions(FileActions, PlanActions):
         touched = case.in_force or case.awaiting or any(each.data.in_force for each in standing)
         self.say("acknowledge", "undone" if touched else "refused")
 
-    @action("say:discuss", rule="N5")
+    @action("say:discuss", "tell:negotiation.hesitate", rule="N5")
     def discuss(self, doubt: events.Hesitate | events.Counter) -> None:
         """Take any values of their own. From here on, only a yes changes the plan."""
         case = self.data
         was_put = self._was_put()
         self._take_stance("doubt", doubt.words)
         case.hesitated = True
+        twins = self._twins()
+        if case.withdrawn and self._has_replied(twins):
+            return
+        agreed = (case.in_force or case.awaiting) and not case.by_default
+        for each in () if agreed else twins:
+            if each.data.withdrawn and each.data.in_force and each.data.by_default:
+                self.tell(self.machine, events.Hesitate(words=doubt.words), each.key)
         if isinstance(doubt, events.Counter):
             case.counter = case.counter | doubt.changes
             receipt = self._put_terms(own=True) if was_put else None
@@ -277,6 +282,11 @@ class Actions(FileActions, PlanActions):
         others = (each for each in self.world.peers(self.machine, ["filed"]) if each.key != self.key)
         same = (each for each in others if case.terms and each.data.terms == case.terms and each.data.ever_offered)
         return [each for each in same if case.withdrawn or each.data.withdrawn]
+
+    def _has_replied(self, twins: list[Instance]) -> bool:
+        """Whether one of them took this stance from this message, and passed it on."""
+        same = (each for each in twins if each.data.stance == self.data.stance)
+        return any(each.questions[OPENER].answered == self.world.written for each in same)
 
     def _mark_read(self) -> None:
         self.data.unread = self._other_unread()
