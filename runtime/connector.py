@@ -26,10 +26,10 @@ class Connector:
         """The stored key that a caller's key stands for."""
         return key
 
-    def recover(self, now: datetime, skip: Collection[str]) -> Iterator[Result]:
+    def recover(self, now: datetime, skip: Collection[str] = ()) -> Iterator[Result]:
         """After each sweep of timers: try again what a kill or a fault left undone. `skip` names subjects to leave."""
         return iter(())
 
-    def work(self, now: datetime | None, skip: Collection[str]) -> Iterator[Result]:
+    def work(self, now: datetime | None, skip: Collection[str] = ()) -> Iterator[Result]:
         """Upkeep that a worker, or `turnchart tick`, gives it time for."""
         return iter(())

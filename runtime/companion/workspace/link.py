@@ -96,7 +96,7 @@ class WorkspaceLink(Connector):
             self.settle(subject, now)
             return [self._folded(result) for result in (*left_over, *fired)]
 
-    def recover(self, now: datetime, skip: Collection[str]) -> Iterator[Result]:
+    def recover(self, now: datetime, skip: Collection[str] = ()) -> Iterator[Result]:
         """Try again every subject's file effects that a kill or a fault left undone."""
         with self.runtime.store.writing() as transaction:
             # The folder's lock keeps others out, so this lease only finds the subjects, longest waiting first.
@@ -109,7 +109,7 @@ class WorkspaceLink(Connector):
             except SnapshotError as error:
                 log.error("%s", error)
 
-    def work(self, now: datetime | None, skip: Collection[str]) -> Iterator[Result]:
+    def work(self, now: datetime | None, skip: Collection[str] = ()) -> Iterator[Result]:
         from turnchart.runtime.companion.notes.worker import make_rounds
 
         return make_rounds(self.runtime, now, skip) if self.runtime.registry.has(Note) else iter(())
