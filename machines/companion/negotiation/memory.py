@@ -52,6 +52,8 @@ class Memory(Properties):
     separator_arrived: bool = False
     raised_at: datetime | None = None
     parked_at: datetime | None = None
+    let_drop: bool = False
+    """Whether silence or a failure has parked it since it was last in conversation."""
     no_stances: int = 0
     answers: int = 0
     countered: Fields = ()
@@ -138,7 +140,7 @@ class Memory(Properties):
         if name in WORDS or name in ("answer", "delivered"):
             confirmed = name == "delivered" and "untold" not in seen.states
             self.heard = self.heard or self._answer_stands_in() or confirmed
-            self.told, self.separator_arrived = self.told or self.heard, True
+            self.told, self.separator_arrived, self.parked_at = self.told or self.heard, True, None
         if "say:follow_up" in seen.labels and name == "no_stance":
             self.silent_at = seen.at
         elif name in (*WORDS, "answer") or "in_conversation" not in seen.states:
@@ -150,9 +152,9 @@ class Memory(Properties):
         elif name in (*WORDS, *SILENCES, "answer", "interrupted", "revised", "terms", "withdraw", *HOLDS):
             self.raised_at, self.no_stances = None, 0
         if name in (*SILENCES, "plan_failed") and "parked" in seen.states and "parked" not in self.states:
-            self.parked_at = seen.at
+            self.parked_at, self.let_drop = seen.at, True
         elif name in ("revised", "terms", "restored") or "in_conversation" in seen.states:
-            self.parked_at = None
+            self.parked_at, self.let_drop = None, False
         self.answers += name == "answer"
         self.doubted |= self.word in ("doubt", "refuse")
         if name == "counter":

@@ -213,7 +213,7 @@ class NegotiationProperties(Memory):
         others = any(machine == self.machine and key != seen.key for machine, key in seen.talking)
         if seen.told or others or self.blocked or self._is_held(seen):
             return True
-        rested = passed(self.parked_at, seen.policy.parked_wait, seen)
+        rested = passed(self.parked_at, seen.policy.parked_wait, seen) if self.parked_at else not self.let_drop
         return not (rested if "parked" in seen.states else {"pending", "in_conversation", "observing"} & {*seen.states})
 
     @always("N5", "a case is parked only by silence, a failure, a hold or another conversation")

@@ -25,7 +25,7 @@ BOOKKEEPING = (
     *("attended_at", "attended_turn", "user_response", "problem", "applied_at", "watching_since", "deferred"),
     *("answered", "seen", "first_offered", "followed_up", "offered", "seq", "lapsed"),
 )
-DEADLINES = (*BOOKKEEPING, "at", "filed_at", "raised_at", "rests_until", "parked_at", "timers")
+DEADLINES = (*BOOKKEEPING, "at", "filed_at", "raised_at", "rests_until", "parked_at", "let_drop", "timers")
 TIMES = (*DEADLINES, "silent", "silent_at")
 """With these ignored, the clock never waits for a second silence."""
 
