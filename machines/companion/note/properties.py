@@ -72,7 +72,7 @@ class NoteProperties(Properties):
         ),
         Search(
             "an old file",
-            [Send("adopt", LONG_UNUSED), "seen", HELPFUL, "decay", Send("verify", {"confidence": "low"})],
+            [CREATE, Send("adopt", LONG_UNUSED), "seen", HELPFUL, "decay", Send("verify", {"confidence": "low"})],
             calendar=None,
             ignore=(*DATES, *COUNTERS, "last_verified", "timers"),
         ),
