@@ -54,6 +54,4 @@ def _bad_declarations(outline: Outline, others: Iterable[Outline]) -> Iterable[s
 
 def _actions(outline: Outline) -> dict[str, tuple[str, ...]]:
     """What each action may yield."""
-    on_the_way = (action for edge in outline.edges for action in edge.actions)
-    in_states = (action for node in outline.nodes.values() for action in (*node.enter, *node.exit))
-    return {action.name: action.effects for action in (*on_the_way, *in_states)}
+    return {action.name: action.effects for action in outline.actions}

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from turnchart.machines.core.effects import Say, label_of
-from turnchart.machines.core.times import check_moment, from_micros, read_duration, read_moment, zone_named
+from turnchart.machines.core.times import from_micros, read_moment, zone_named
 from turnchart.machines.errors import TurnchartError, unknown
 from turnchart.runtime.agent.agent import Agent
 from turnchart.runtime.delivery.receipts import send_receipt
@@ -16,7 +16,7 @@ from turnchart.runtime.evaluation.measures import Heard
 from turnchart.runtime.evaluation.recording import Recording
 from turnchart.runtime.runtime import Runtime
 from turnchart.runtime.traces.expect import differences
-from turnchart.runtime.traces.format import TraceError, TraceStep
+from turnchart.runtime.traces.format import TraceError, TraceStep, step_time
 from turnchart.runtime.turns.answers import BadCall
 from turnchart.runtime.turns.tools import tools_of
 from turnchart.store import open_store
@@ -54,7 +54,7 @@ class _Stage:
     def play(self, path: list[Step]) -> Heard:
         for line, step in path:
             try:
-                self._move_to(self._moment(step.at))
+                self._move_to(step_time(step.at, self.now, self.zone))
                 if isinstance(step, Typed):
                     fields, first = self._type(line, step)
                 else:
@@ -101,14 +101,6 @@ class _Stage:
             instance = view.instance(step.machine, step.key or "") if step.machine else None
             for key, expected, actual in differences(step.expect, results, view, instance):
                 raise TurnchartError(f"{key}: expected {expected!r}, got {actual!r}")
-
-    def _moment(self, text: str | None) -> datetime:
-        if text is not None and not text.lstrip().startswith("+"):
-            return read_moment(text, self.zone)
-        try:
-            return check_moment(self.now + read_duration(text.lstrip()[1:] if text else "0s"))
-        except (ValueError, OverflowError) as error:
-            raise TurnchartError(f"at: {error}") from None
 
     def _move_to(self, moment: datetime) -> None:
         """Timers fire on time, and what they say is delivered in its fixed words."""

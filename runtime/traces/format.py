@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from datetime import datetime, tzinfo
 from pathlib import Path
 from typing import Any, Literal
 
@@ -9,6 +10,7 @@ import attrs
 
 from turnchart.machines.core.codec import MAX_EVENT_BYTES, read_json, read_object
 from turnchart.machines.core.decoding import NotText, text_stream
+from turnchart.machines.core.times import check_moment, read_duration, read_moment
 from turnchart.machines.errors import TurnchartError
 
 FORMAT = 1
@@ -142,3 +144,15 @@ def read_lines(path: Path) -> Iterator[str]:
         raise TraceError(path, None, f"cannot read it: {error.strerror}") from None
     except UnicodeError:
         raise TraceError(path, max(number, 1), str(NotText())) from None
+
+
+def step_time(text: str | None, now: datetime | None, zone: tzinfo) -> datetime:
+    """A step's `at`: a full time, or a wait such as "+2h" from `now`."""
+    if text is not None and not text.lstrip().startswith("+"):
+        return read_moment(text, zone)
+    if now is None:
+        raise TurnchartError('the first step needs a full time, such as "at": "2026-03-02T10:00"')
+    try:
+        return check_moment(now + read_duration(text.lstrip()[1:] if text else "0s"))
+    except (ValueError, OverflowError) as error:
+        raise TurnchartError(f"at: {error}") from None

@@ -8,7 +8,7 @@ from typing import Any
 import attrs
 
 from turnchart.machines.core.codec import check_name, to_json
-from turnchart.machines.core.times import check_moment, from_micros, read_duration, read_moment, zone_named
+from turnchart.machines.core.times import from_micros, read_moment, zone_named
 from turnchart.machines.errors import TurnchartError
 from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.engine.result import Request, Result
@@ -17,7 +17,7 @@ from turnchart.runtime.engine.settings import Settings
 from turnchart.runtime.judging.checklist import Checklist
 from turnchart.runtime.judging.judge import Judge
 from turnchart.runtime.traces.expect import differences
-from turnchart.runtime.traces.format import Header, TraceError, TraceStep, read_trace
+from turnchart.runtime.traces.format import Header, TraceError, TraceStep, read_trace, step_time
 from turnchart.runtime.traces.simulation import Simulation
 from turnchart.store.records import Checkpoint
 
@@ -165,14 +165,8 @@ class _Player:
             self.engine = Engine(self.engine.registry, Settings(item.timezone or settings.timezone, policy))
 
     def _moment(self, text: str | None) -> datetime:
-        if text is not None and not text.lstrip().startswith("+"):
-            return read_moment(text, zone_named(self.engine.settings.timezone))
-        if self.simulation is None:
-            raise TurnchartError('the first step needs a full time, such as "at": "2026-03-02T10:00"')
-        try:
-            return check_moment(self.simulation.now + read_duration(text.lstrip()[1:] if text else "0s"))
-        except ValueError as error:
-            raise TurnchartError(f"at: {error}") from None
+        now = None if self.simulation is None else self.simulation.now
+        return step_time(text, now, zone_named(self.engine.settings.timezone))
 
     def _request(self, step: TraceStep, subject: str, key: str) -> Request:
         assert step.machine is not None

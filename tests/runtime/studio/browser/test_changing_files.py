@@ -137,7 +137,7 @@ def test_a_click_that_ends_an_edit_is_not_lost_to_the_redraw(page, answer):
     answer()
     page.wait_for_function("() => JSON.stringify(sessionStorage).includes('Buenas.')")
     page.mouse.up()
-    assert "#changes" in page.url
+    expect(page).to_have_url(re.compile("#changes"))
 
 
 def test_changed_files_are_picked_up_and_a_broken_one_is_named(browser, url, tmp_path):
