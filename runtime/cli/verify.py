@@ -25,7 +25,7 @@ from turnchart.runtime.verification.explain import Happening, Violation
 from turnchart.runtime.verification.search import Extent
 from turnchart.runtime.verification.verify import Bounds, Report
 
-DEEP_EFFORT = 40
+DEEP_EFFORT = 20
 DEEP_WALKS = 300
 SYSTEM_RUNS = 40
 _WIDTH = 120

@@ -244,7 +244,8 @@ class NegotiationProperties(Memory):
         if "raised" not in self.states or not passed(self.silent_at, seen.policy.silence_gap, seen):
             return True
         last = self.no_stances + 1 >= seen.policy.no_stance_limit
-        return self.raised_at == seen.at or ("say:follow_up" in seen.labels) != last
+        ended = "raised" not in seen.states
+        return self.raised_at == seen.at or (("say:follow_up" in seen.labels) != last and ended == last)
 
     @always("N5", "a follow-up in a talk starts the wait afresh", on="say:follow_up")
     def waits_afresh(self, seen: Seen) -> bool:

@@ -87,11 +87,21 @@ SEARCHES = (
     ),
     Search(
         "observation",
-        [CLEAR, RECURRED, Send("agree", {"watch": False}), "refuse", "hesitate", UPDATED, "bring_up", "crisis"],
+        [
+            CLEAR,
+            RECURRED,
+            "agree",
+            Send("agree", {"watch": False}),
+            "refuse",
+            "hesitate",
+            UPDATED,
+            "bring_up",
+            "crisis",
+        ],
         setup=[PLAN, *RAISE, "agree"],
         calendar=None,
         ignore=TIMES,
-        steps=5000,
+        steps=8000,
     ),
     Search(
         "the file changes",

@@ -40,7 +40,7 @@ class ReviewProperties(Properties):
             start=SUNDAY_EVENING,
             calendar=None,
             ignore=BOOKKEEPING,
-            steps=4000,
+            steps=5000,
         ),
         Search(
             "when it is due",
