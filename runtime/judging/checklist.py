@@ -7,7 +7,6 @@ from typing import Any, TypeVar
 
 from turnchart.machines.core.base_policy import BasePolicy
 from turnchart.machines.core.base_properties import ANY, BaseSeen, Properties, Property
-from turnchart.machines.core.callbacks import Action
 from turnchart.machines.core.general_properties import General
 from turnchart.machines.core.outline import Outline
 from turnchart.machines.core.setting_kinds import time_of_day
@@ -88,13 +87,8 @@ def name_of(kind: Kind, each: Property) -> str:
     return next(name for name in dir(kind) if getattr(kind, name, None) is each.check)
 
 
-def actions_of(outline: Outline) -> list[Action]:
-    actions = [action for edge in outline.edges for action in edge.actions]
-    return actions + [action for node in outline.nodes.values() for action in (*node.enter, *node.exit)]
-
-
 def _signs(outline: Outline) -> set[str]:
-    labels = {label for action in actions_of(outline) for label in action.effects}
+    labels = {label for action in outline.actions for label in action.effects}
     return {*outline.events, *labels, *(label.partition(":")[0] for label in labels)}
 
 

@@ -12,7 +12,7 @@ import attrs
 from turnchart.machines.core.base_properties import ANY
 from turnchart.machines.core.outline import Outline
 from turnchart.runtime.engine.engine import Engine
-from turnchart.runtime.judging.checklist import Checklist, actions_of
+from turnchart.runtime.judging.checklist import Checklist
 from turnchart.runtime.judging.judge import Breach
 from turnchart.runtime.traces.coverage import Coverage
 from turnchart.runtime.verification.cores import shared
@@ -179,9 +179,7 @@ def _note_gaps(report: Report, outline: Outline, total: Findings, bounds: Bounds
     ran = [action for edge in outline.edges if edge.id not in untaken for action in edge.actions]
     nodes = (node for name, node in outline.nodes.items() if name not in tallies["states"].missing)
     ran += [action for node in nodes for action in (*node.enter, *node.exit)]
-    promised, declared = (
-        {timer for each in actions for timer in each.timers} for actions in (ran, actions_of(outline))
-    )
+    promised, declared = ({timer for each in actions for timer in each.timers} for actions in (ran, outline.actions))
     thorough = not bounds.cut_short or all(each.complete for each in report.searches if each.chart == outline.name)
 
     def is_never_set(event: str, state: str) -> bool:
