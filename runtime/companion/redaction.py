@@ -1,8 +1,9 @@
-"""What the five charts read in a text: the emotion family of a feeling, and which plan fields it names."""
+"""What the five charts read in a text: a feeling's family, whether a question is a note, and what it names."""
 
 from collections.abc import Collection
 
 from turnchart.machines.companion.emotions import FAMILIES, family_of
+from turnchart.machines.companion.negotiation.asides import needs_wording
 from turnchart.runtime.traces.redact import Redaction
 
 _FEELINGS = {"word", "emotions"}
@@ -16,13 +17,15 @@ class CompanionRedaction(Redaction):
         return field in _FAMILY_NAMES and text.removeprefix("family:") in self._families()
 
     def gist(self, text: str, fields: Collection[str]) -> str:
+        if "questions" in fields and needs_wording(text):
+            return "(note)"
         family = None if _FEELINGS.isdisjoint(fields) else family_of(text, self.policy.emotions)
         # A word that older logs did not know needs a stand-in that they do not know either. Those are listed last.
         newer = family is not None and family_of(text, self.policy.emotions, edition=1) is None
         return self._families()[family][-1 if newer else 0].casefold() if family else ""
 
     def searches(self, field: str) -> bool:
-        return field == "prose"
+        return field in ("prose", "topic")
 
     def _families(self) -> dict[str, list[str]]:
         return {**self.policy.emotions, **FAMILIES}

@@ -50,7 +50,7 @@ class Redaction:
         return ""
 
     def searches(self, field: str) -> bool:
-        """Whether charts look in this field's text for the keys of tables."""
+        """Whether charts look in this field's text for the keys of tables, or for other texts of such fields."""
         return False
 
 
@@ -83,7 +83,7 @@ class _Disguise:
             if part not in self._spellings.setdefault(plain, [plain]):
                 self._spellings[plain].append(part)
             self._fields.setdefault(plain, set()).add(field)
-            if field == _KEY and plain:
+            if plain and (field == _KEY or self._is_searched([field])):
                 self._keys["".join(plain.split())] = plain
         return text
 
@@ -92,10 +92,15 @@ class _Disguise:
             return text
         parts = self._split(text)
         parts[::2] = map(self._part, parts[::2])
-        if any(each.searches(field) for each in self._packs):
+        # By the text and not by this field, so that equal texts stay equal.
+        if self._is_searched([field, *self._fields.get(_plain(text), ())]):
             squeezed = "".join(text.casefold().split())
-            parts += [f" {self._part(name)}" for label, name in self._keys.items() if label in squeezed]
+            inside = (name for label, name in self._keys.items() if label in squeezed and name != _plain(text))
+            parts += [f" {self._part(name)}" for name in inside]
         return "".join(parts)
+
+    def _is_searched(self, fields: Collection[str]) -> bool:
+        return any(each.searches(field) for each in self._packs for field in fields)
 
     def _part(self, text: str) -> str:
         plain = _plain(text)

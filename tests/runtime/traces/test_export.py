@@ -5,7 +5,7 @@ import re
 
 import pytest
 from commands import turnchart
-from histories import record, record_scenarios, write
+from histories import TRACES, record, record_scenarios, write
 from variant_charts import WATER, variant
 
 from turnchart.machines.companion.emotions import FAMILIES
@@ -32,6 +32,14 @@ def test_redacted_scenarios_keep_their_transitions_and_none_of_their_words(tmp_p
         assert not re.search("[\u4e00-\u9fff]", PUBLIC.sub("", steps)), subject
         assert subject not in text
     assert covered(redacted) == covered(whole)
+
+
+@pytest.mark.parametrize(
+    ("trace", "words"), [("outreach/follow-up-dropped", "flat"), ("negotiation/an-aside-waits-for-a-model", "暴食")]
+)
+def test_what_a_chart_reads_in_a_text_survives_redaction(tmp_path, trace, words):
+    record(tmp_path / "agent.db", TRACES / f"{trace}.jsonl", "mei")
+    assert words not in export(tmp_path / "agent.db", "mei", tmp_path / "redacted.jsonl", "--redact")
 
 
 def day(date, word, person):
