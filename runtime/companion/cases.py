@@ -58,7 +58,7 @@ class CasePart(TurnPart):
 
     def choose_focus(self, subject: Subject, journal: Journal) -> str | None:
         case = in_hand(subject, journal)
-        self._displaced = case is not None and _is_displaced(subject, case, journal.written.at)
+        self._displaced = case is not None and _is_displaced(subject, case, journal)
         return case.key if case else None
 
     def prepare(self) -> None:
@@ -222,14 +222,30 @@ def facts(case: Instance, *, briefly: bool = False) -> dict[str, Any]:
     return {name: value for name, value in known.items() if value}
 
 
-def _is_displaced(subject: Subject, case: Instance, written: datetime) -> bool:
+def _is_displaced(subject: Subject, case: Instance, journal: Journal) -> bool:
     """Whether other terms were said after this case's. A model would take a yes to those for one to the case (N1)."""
     if "undecided" not in case.states or OPENER not in case.questions:
         return False
+    written = journal.written.at
     said, terms = _last_said(case, written), case.data.terms
-    return any(
+    return _was_overtaken(subject, case, journal) or any(
         each.data.terms not in ({}, terms) and _last_said(each, written) > said for each in subject.latest(MACHINE)
     )
+
+
+def _was_overtaken(subject: Subject, case: Instance, journal: Journal) -> bool:
+    """Whether a delayed bubble with other terms has arrived since the case last spoke."""
+    for entry in journal.earlier(subject):
+        if entry.machine != MACHINE:
+            continue
+        if entry.event == "delivered":
+            edition = case.questions[OPENER].edition
+            if entry.key == case.key:
+                return (entry.data.get("edition") or edition) != edition
+            return subject.peer(MACHINE, entry.key).data.terms not in ({}, case.data.terms)
+        if entry.key == case.key and any(effect["type"] == "say" for effect in entry.effects):
+            return False
+    return False
 
 
 def _last_said(case: Instance, before: datetime) -> datetime:

@@ -276,13 +276,6 @@ class Actions(FileActions, PlanActions):
         self.data.separator_seen, self.data.no_stances = True, 0
         self._mark_read()
 
-    def _twins(self) -> list[Instance]:
-        """Re-dating or renaming a file withdraws its case, and opens another with the same terms (N11)."""
-        case = self.data
-        others = (each for each in self.world.peers(self.machine, ["filed"]) if each.key != self.key)
-        same = (each for each in others if case.terms and each.data.terms == case.terms and each.data.ever_offered)
-        return [each for each in same if case.withdrawn or each.data.withdrawn]
-
     def _has_replied(self, twins: list[Instance]) -> bool:
         """Whether one of them took this stance from this message, and passed it on."""
         same = (each for each in twins if each.data.stance == self.data.stance)

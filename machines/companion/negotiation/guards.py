@@ -127,7 +127,9 @@ class Guards(WithOpener):
     def may_default(self) -> bool:
         case = self.data
         shown = self._has_arrived() and (not self._needs_wording() if case.kind == "checkin" else bool(case.changes))
-        return shown and not case.hesitated and not self._other_unread()
+        if not shown or case.hesitated or self._other_unread():
+            return False
+        return not any(each.data.hesitated or each.data.unread for each in self._twins())
 
     @guard("silence could still accept it", rule="N4", otherwise="silence could not accept it as things stand")
     def silence_matters(self) -> bool:

@@ -3,6 +3,7 @@
 from turnchart.machines.companion.base import CompanionChart
 from turnchart.machines.companion.negotiation.data import Case
 from turnchart.machines.core.effects import Receipt
+from turnchart.machines.core.instance import Instance
 from turnchart.machines.core.questions import Moment, Question, digest
 
 OPENER = "opener"
@@ -43,6 +44,13 @@ class WithOpener(CompanionChart[Case]):
 
     def _was_put(self) -> bool:
         return self.is_in("seen") or self._can_answer()
+
+    def _twins(self) -> list[Instance]:
+        """Re-dating or renaming a file withdraws its case, and opens another with the same terms (N11)."""
+        case = self.data
+        others = (each for each in self.world.peers(self.machine, ["filed"]) if each.key != self.key)
+        same = (each for each in others if case.terms and each.data.terms == case.terms and each.data.ever_offered)
+        return [each for each in same if case.withdrawn or each.data.withdrawn]
 
     def _other_unread(self) -> list[int]:
         """Unread messages, but for the one that is being reported now."""

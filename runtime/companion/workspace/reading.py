@@ -7,8 +7,10 @@ import attrs
 from turnchart.machines.companion.negotiation import Negotiation, Open, PlanChecked, Restored, Retry, Withdraw
 from turnchart.machines.companion.negotiation.data import Case
 from turnchart.machines.companion.negotiation.guards import OPEN
+from turnchart.machines.companion.negotiation.opener import OPENER
 from turnchart.machines.core.codec import check_name
 from turnchart.machines.core.instance import Instance
+from turnchart.machines.core.questions import Unread
 from turnchart.machines.core.wording import one_line
 from turnchart.machines.errors import InvalidEvent, SnapshotError
 from turnchart.runtime.companion.workspace.case_files import MACHINE, CaseFile, belongs_to
@@ -76,6 +78,8 @@ class Reading:
             found.revision(own.data)
             if not self.subject.refusal(MACHINE, Restored(), own.key):
                 self._send(MACHINE, Restored(), own.key)
+                if self._may_have_answered(own):
+                    self._send(MACHINE, Unread(), own.key)
         elif own.data.file_gone and not any(each is own for each in live):
             cause = f"this case is over, and ended as {own.state}; give a new case a new at="
             raise FileError(name, cause, 1)
@@ -85,6 +89,13 @@ class Reading:
             self._try_on_plan(own.key, attrs.evolve(own.data, obstacle="", **proposed))
         elif own.state in ("pending", "parked"):
             self._try_on_plan(own.key, own.data)
+
+    def _may_have_answered(self, case: Instance) -> bool:
+        """A withdrawn case hears of no message, though one may have been a no to its terms (N4)."""
+        opener, silent, wrote = case.questions.get(OPENER), case.data.silent, self.subject.profile.wrote_at
+        if not (opener and opener.arrived and wrote) or case.data.in_force or case.data.hesitated:
+            return False
+        return bool(wrote > max(opener.arrived.at, silent.written if silent else opener.arrived.at))
 
     def _open(self, found: CaseFile) -> None:
         zone = self.subject.zone

@@ -263,3 +263,19 @@ def test_n3_with_a_careless_model_and_a_lossy_host_nothing_unseen_is_accepted_by
                     seen |= {each.text for each in effects if each.type == "say"}
                     turn.delivered()
     assert defaults
+
+
+@pytest.mark.parametrize(
+    ("stance", "state"), [("negotiation_hesitate", "parked"), ("negotiation_no_stance", "applying")]
+)
+def test_n4_a_doubt_outlasts_a_new_name_and_a_silence_does_not(chat, stance, state):
+    first = chat.case()
+    chat.say()
+    chat.say(stance)
+    first.send("withdraw")
+    renamed = chat.runtime.machine("negotiation", "mei", "renamed")
+    renamed.send("open", {"kind": "plan-change", "changes": first.data.terms})
+    chat.say()
+    chat.wait(days=2)
+    chat.runtime.tick()
+    assert renamed.state == state
