@@ -51,6 +51,8 @@ class HoldsPart(TurnPart):
             for end in range(row.seq, 0, -_PAGE):
                 page = transaction.entries(subject, after=end - _PAGE, limit=_PAGE)
                 stops = (each for each in page if each.accepted and each.event == "stop" and each.machine in takers)
+                # One that a wrong clock put in the future came before the subject was set back.
+                stops = (each for each in stops if each.at <= row.last_at)
                 if any((written_at(each), each.seq - read_flags(each).get("behind", 0)) > written for each in stops):
                     return True
                 if not page or page[0].at < to_micros(written[0]):
@@ -58,17 +60,21 @@ class HoldsPart(TurnPart):
         return False
 
     def edit_reply(self, journal: Journal, spoken: Spoken) -> Spoken:
-        """What a crisis or distress has overtaken is no longer said, nor a question in a talk that `stop` ended."""
+        """What a crisis or distress has overtaken is no longer said, nor a question that `stop` has."""
         crisis_at = max((each.seq for each in journal.since if CRISIS in each.effects), default=0)
         taken = [each for each in journal.since if each.accepted]
         held_at = crisis_at or max(
             (each.seq for each in taken if each.event == "distress" and _LISTEN in each.effects), default=0
         )
         ended = {address: each.seq for each in taken for address in _hushed(each)}
+        stopped_at = max((each.seq for each in taken if each.event == "stop"), default=0)
 
         def stands(result: Result, effect: Effect) -> bool:
             if result.seq < held_at:
                 return not isinstance(effect, Say | Handoff)
+            # A question that never went out is in no talk, and a retry would still send it.
+            if result.seq < stopped_at and any(isinstance(each, Say) and each.receipt for each in result.effects):
+                return not isinstance(effect, Say)
             return not isinstance(effect, Say) or result.seq >= ended.get((result.machine, result.key or ""), 0)
 
         return [(result, [each for each in effects if stands(result, each)]) for result, effects in spoken]
