@@ -182,7 +182,9 @@ def _obstacle(journal: Journal, case: Instance, event: str) -> str | None:
         return None
     taken = journal.taken_by(MACHINE, case.key)
     says = (effect for entry in journal.since for effect in entry.effects if effect.get("intent") == "opener")
-    if any(each.get("receipt", {}).get("key") == case.key for each in says):
+    first = case.data.first_offered
+    objects = event in ("refuse", "hesitate") and first is not None and first < journal.written
+    if not objects and any(each.get("receipt", {}).get("key") == case.key for each in says):
         return "it was put to the user only after this message, so the message says nothing on it"
     overruled = journal.overtaken and any(each.event in _STANCES and not journal.is_own(each) for each in taken)
     if overruled and event in ("answer", "observe"):
