@@ -16,7 +16,7 @@ _MARKUP = re.compile(r"^\s*[\[{]|```|<[|/a-zA-Z][^>]*>|[\x00-\x08\x0b-\x1f\ud800
 
 def takes_consent(outline: Outline) -> bool:
     """Such a chart always has the last word: a yes to a model's own question would be taken as a yes to its terms."""
-    return any(outline.info(name).source == "user" and outline.info(name).answers for name in outline.events)
+    return bool(outline.questions)
 
 
 def may_be_worded(say: Say, *, consent: bool) -> bool:

@@ -143,8 +143,7 @@ class Registry:
         if kind is None or not info_of(kind).sendable:
             if kind:
                 raise InvalidEvent(f"{machine} {event} comes only from a {info_of(kind).source}")
-            sendable = (name for name in outline.events if outline.info(name).sendable)
-            raise InvalidEvent(f"{machine}: {unknown('event', event, sendable)}")
+            raise InvalidEvent(f"{machine}: {unknown('event', event, outline.sendable)}")
         return read_event(kind, {} if data is None else data, label=f"{machine} {event}", zone=zone)
 
     def message(self) -> tuple[str, Any]:

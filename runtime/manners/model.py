@@ -10,6 +10,7 @@ from turnchart.machines.core.languages import closest_first
 from turnchart.machines.manners.profile import MannersProfile
 from turnchart.machines.manners.signals import Crisis, Distress, Resume, Stop
 from turnchart.runtime.engine.subject import Subject
+from turnchart.runtime.manners.turn import in_crisis
 from turnchart.runtime.turns.choices import YES, ClosedQuestion, yes_or_no
 from turnchart.runtime.turns.model_part import ModelPart
 from turnchart.runtime.turns.offer import Offer
@@ -73,13 +74,13 @@ class HoldsModel(ModelPart):
             yield "The user is having a very hard time. Listen, and suggest nothing."
 
     def must_ask(self, subject: Subject) -> bool:
-        return cast(MannersProfile, subject.profile).crisis
+        return in_crisis(subject)
 
     def closing(self, subject: Subject, handoffs: Sequence[str]) -> str | None:
         return _help(subject) if "crisis" in handoffs else None
 
     def fallback(self, subject: Subject) -> str | None:
-        return _help(subject) if subject.profile.crisis else None
+        return _help(subject) if in_crisis(subject) else None
 
 
 def _help(subject: Subject) -> str:

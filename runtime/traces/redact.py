@@ -92,10 +92,11 @@ class _Disguise:
             return text
         parts = self._split(text)
         parts[::2] = map(self._part, parts[::2])
+        plain = _plain(text)
         # By the text and not by this field, so that equal texts stay equal.
-        if self._is_searched([field, *self._fields.get(_plain(text), ())]):
-            squeezed = "".join(text.casefold().split())
-            inside = (name for label, name in self._keys.items() if label in squeezed and name != _plain(text))
+        if self._is_searched([field, *self._fields.get(plain, ())]):
+            squeezed = "".join(plain.split())
+            inside = (name for label, name in self._keys.items() if label in squeezed and name != plain)
             parts += [f" {self._part(name)}" for name in inside]
         return "".join(parts)
 
