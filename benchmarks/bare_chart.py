@@ -3,7 +3,7 @@
 import attrs
 
 from turnchart.machines import Chart, State, action
-from turnchart.machines.companion.checkin.events import Mood, Share, Start
+from turnchart.machines.checkin.events import Mood, Share, Start
 
 
 @attrs.define

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from measuring import CONVERSATION, EVENING, median_and_p99, open_runtime, print_machine, timed
 
-from turnchart.runtime.delivery import Outbox
+from turnchart.runtime.conversation.delivery import Outbox
 
 sys.path.append(str(Path(__file__).parents[1] / "tests/support"))
 from postgres import shared_cluster

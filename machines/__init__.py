@@ -1,12 +1,11 @@
 """Charts, their events, data and rules. Pure: no I/O, no clock, no randomness.
 
-This module holds what writing a chart takes. `core` is the framework, and `manners` and `companion` are packs.
+This module holds what writing a chart takes. `core` is the framework, and `manners` is a pack. The five charts and
+`companion`, which holds what they share, are another.
 """
 
 from importlib import import_module
 from typing import TYPE_CHECKING
-
-from turnchart.machines import released as released
 
 if TYPE_CHECKING:
     from statemachine import HistoryState, State

@@ -3,8 +3,6 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-import turnchart.machines.released  # noqa: F401 (old import paths)
-
 if TYPE_CHECKING:
     from turnchart.machines.companion.policy import Policy
     from turnchart.machines.errors import (
@@ -20,36 +18,36 @@ if TYPE_CHECKING:
     from turnchart.runtime.agent.aio import AsyncAgent
     from turnchart.runtime.agent.models import OpenAIModel
     from turnchart.runtime.aio import AsyncRuntime
-    from turnchart.runtime.companion.notes import Notes
     from turnchart.runtime.companion.wording import check_wording
-    from turnchart.runtime.delivery import Delivery, Outbox, Retries, Undeliverable
-    from turnchart.runtime.delivery.worker import Pace, Worker
+    from turnchart.runtime.conversation import BadCall, Turn, tool_result
+    from turnchart.runtime.conversation.delivery import Delivery, Outbox, Retries, Undeliverable
+    from turnchart.runtime.conversation.delivery.worker import Pace, Worker
+    from turnchart.runtime.engine.machine import Machine
     from turnchart.runtime.engine.result import Result
-    from turnchart.runtime.machine import Machine
+    from turnchart.runtime.notes import Notes
     from turnchart.runtime.runtime import Runtime
-    from turnchart.runtime.turns import BadCall, Turn, tool_result
 else:
     # Names load on first use: every pytest run imports this package for its plugin, and most need nothing else.
     _HOMES = {
         "Agent": "runtime.agent.agent",
         "AsyncAgent": "runtime.agent.aio",
         "AsyncRuntime": "runtime.aio",
-        "BadCall": "runtime.turns",
-        "Delivery": "runtime.delivery",
-        "Machine": "runtime.machine",
-        "Notes": "runtime.companion.notes",
+        "BadCall": "runtime.conversation",
+        "Delivery": "runtime.conversation.delivery",
+        "Machine": "runtime.engine.machine",
+        "Notes": "runtime.notes",
         "OpenAIModel": "runtime.agent.models",
-        "Outbox": "runtime.delivery",
-        "Pace": "runtime.delivery.worker",
+        "Outbox": "runtime.conversation.delivery",
+        "Pace": "runtime.conversation.delivery.worker",
         "Policy": "machines.companion.policy",
         "Result": "runtime.engine.result",
-        "Retries": "runtime.delivery",
+        "Retries": "runtime.conversation.delivery",
         "Runtime": "runtime.runtime",
-        "Turn": "runtime.turns",
-        "Undeliverable": "runtime.delivery",
-        "Worker": "runtime.delivery.worker",
+        "Turn": "runtime.conversation",
+        "Undeliverable": "runtime.conversation.delivery",
+        "Worker": "runtime.conversation.delivery.worker",
         "check_wording": "runtime.companion.wording",
-        "tool_result": "runtime.turns",
+        "tool_result": "runtime.conversation",
     }
 
     def __getattr__(name: str) -> object:

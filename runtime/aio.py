@@ -11,16 +11,16 @@ from datetime import datetime
 from typing import Any, Generic, Self, TypeVar
 
 from turnchart.machines.core.effects import Effect
-from turnchart.runtime.delivery.outbox import Delivery, Outbox, Retries
-from turnchart.runtime.delivery.worker import Pace, Worker
+from turnchart.runtime.conversation.delivery.outbox import Delivery, Outbox, Retries
+from turnchart.runtime.conversation.delivery.worker import Pace, Worker
+from turnchart.runtime.conversation.reporting import Answer
+from turnchart.runtime.conversation.schema import Schema
+from turnchart.runtime.conversation.sending import Ids, Outgoing
+from turnchart.runtime.conversation.tools import for_anthropic, for_openai
+from turnchart.runtime.conversation.turn import Turn
+from turnchart.runtime.engine.machine import Machine
 from turnchart.runtime.engine.result import Result
-from turnchart.runtime.machine import Machine
 from turnchart.runtime.runtime import Runtime
-from turnchart.runtime.turns.reporting import Answer
-from turnchart.runtime.turns.schema import Schema
-from turnchart.runtime.turns.sending import Ids, Outgoing
-from turnchart.runtime.turns.tools import for_anthropic, for_openai
-from turnchart.runtime.turns.turn import Turn
 
 T = TypeVar("T")
 R = TypeVar("R", bound="AsyncRuntime")

@@ -14,7 +14,7 @@ import pytest
 if TYPE_CHECKING:
     from turnchart.runtime.cli.options import Options
     from turnchart.runtime.runtime import Runtime
-    from turnchart.runtime.virtual_clock import VirtualClock
+    from turnchart.runtime.testing.virtual_clock import VirtualClock
 
 _HEADER_KEYS = {"title", "timezone", "rules", "subject", "policy", "timers", "start", "properties", "note"}
 _TYPED = re.compile(r'^\s*\{(?:[^{}\n]*,)?\s*"user"\s*:', re.MULTILINE)
@@ -71,7 +71,7 @@ class TraceFile(pytest.File):
 class TraceItem(pytest.Item):
     def runtest(self) -> None:
         from turnchart.machines.errors import TurnchartError
-        from turnchart.runtime.traces.replay import replay_file
+        from turnchart.runtime.testing.traces.replay import replay_file
 
         try:
             steps = replay_file(self.path, _options(self.config).engine())
@@ -88,7 +88,7 @@ class TraceItem(pytest.Item):
 @pytest.fixture
 def turnchart_clock() -> "VirtualClock":
     """The clock of `turnchart_runtime`. It stands at 10:00 on Monday 2 March 2026 until you move it."""
-    from turnchart.runtime.virtual_clock import VirtualClock
+    from turnchart.runtime.testing.virtual_clock import VirtualClock
 
     return VirtualClock()
 

@@ -9,18 +9,18 @@ from zoneinfo import ZoneInfo
 
 from turnchart.machines.core.base_chart import BaseChart
 from turnchart.machines.errors import InvalidSetting
-from turnchart.runtime.base import BaseRuntime, Clock
+from turnchart.runtime.engine.base_runtime import BaseRuntime, Clock
 from turnchart.runtime.engine.engine import Engine
+from turnchart.runtime.engine.monitoring import Metrics
 from turnchart.runtime.engine.packs import PackSource
+from turnchart.runtime.engine.policy_file import PolicySource, load_policy
 from turnchart.runtime.engine.registry import Registry
 from turnchart.runtime.engine.settings import Settings
-from turnchart.runtime.monitoring import Metrics
-from turnchart.runtime.policy_file import PolicySource, load_policy
 from turnchart.store import Synchronous, open_store
 
 if TYPE_CHECKING:
-    from turnchart.runtime.delivery import Outbox
-    from turnchart.runtime.turns import Turn
+    from turnchart.runtime.conversation import Turn
+    from turnchart.runtime.conversation.delivery import Outbox
 
 
 def system_timezone() -> str:
@@ -79,12 +79,12 @@ class Runtime(BaseRuntime):
         self, subject: str, *, id: str | None = None, at: datetime | None = None, text: str | None = None
     ) -> "Turn":
         """Wrap one user message. `text` is what they wrote; it is not stored in the log."""
-        from turnchart.runtime.turns import Turn
+        from turnchart.runtime.conversation import Turn
 
         return Turn(self, subject, id=id, at=at, text=text)
 
     @property
     def outbox(self) -> "Outbox":
-        from turnchart.runtime.delivery import Outbox
+        from turnchart.runtime.conversation.delivery import Outbox
 
         return Outbox(self)

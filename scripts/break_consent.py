@@ -20,16 +20,20 @@ import turnchart.store
 PACKAGES = [Path(each.__file__).parent for each in (turnchart.machines, turnchart.runtime, turnchart.store)]
 EXAMPLE = Path(__file__).parent.parent / "examples" / "support"
 GUARDS, ACTIONS, FILE_ACTIONS, DATA = (
-    f"machines/companion/negotiation/{name}.py" for name in ("guards", "actions", "file_actions", "data")
+    f"machines/negotiation/{name}.py" for name in ("guards", "actions", "file_actions", "data")
 )
 POLICY, PROFILE, MANNERS = (f"machines/manners/{name}.py" for name in ("policy", "profile", "chart"))
-QUESTIONS, SENDING, OUTBOX = "machines/core/questions.py", "runtime/turns/sending.py", "runtime/delivery/outbox.py"
+QUESTIONS, SENDING, OUTBOX = (
+    "machines/core/questions.py",
+    "runtime/conversation/sending.py",
+    "runtime/conversation/delivery/outbox.py",
+)
 CRASH = "no guard or action fails"
 
 Edit = tuple[str, str, str]
 """A file, a function in it (or "" for all of it), and code in place of its body. `...` is the body as it was."""
 
-NO_SHRINKING: Edit = ("runtime/system/scenarios.py", "shrink", "return failure")
+NO_SHRINKING: Edit = ("runtime/testing/system/scenarios.py", "shrink", "return failure")
 """It would double the time, and change no verdict."""
 
 ANSWERS: dict[str, list[Edit]] = {
@@ -61,7 +65,7 @@ RULES = ANSWERS | {
     "a doubt undoes a default": [(GUARDS, "doubt_undoes_it", "return False")],
     "a revert leaves a later edit": [
         (
-            "store/companion/workspace/plan.py",
+            "store/workspace/plan.py",
             "revert",
             "applied = {k: v or '' for k, v in values(file, applied).items()}; ...",
         )

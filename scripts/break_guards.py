@@ -19,9 +19,9 @@ from turnchart.machines.errors import InvalidChart
 from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.engine.registry import Registry
 from turnchart.runtime.engine.settings import Settings
-from turnchart.runtime.traces.format import TraceError, trace_files
-from turnchart.runtime.traces.replay import replay_file
-from turnchart.runtime.verification.verify import Bounds, Work, report_on
+from turnchart.runtime.testing.traces.format import TraceError, trace_files
+from turnchart.runtime.testing.traces.replay import replay_file
+from turnchart.runtime.testing.verification.verify import Bounds, Work, report_on
 
 TRACES = Path(__file__).resolve().parents[1] / "tests" / "traces"
 SHARES = (0.02, 0.15, 1)

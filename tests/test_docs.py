@@ -7,9 +7,8 @@ import sys
 
 import click
 import pytest
-from commands import COMMAND, ROOT, turnchart
+from commands import COMMAND, ROOT, commands, turnchart
 from endpoint import serving
-from frozen import commands
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 MANUAL = "\n".join(page.read_text("utf-8") for page in PAGES)

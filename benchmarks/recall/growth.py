@@ -18,7 +18,7 @@ from labelled import NOW, queries, table, write_notes
 from speed import made_up
 
 from turnchart.runtime import Notes, Runtime
-from turnchart.runtime.delivery.worker import due_work
+from turnchart.runtime.conversation.delivery.worker import due_work
 
 sys.path.append(str(Path(__file__).parents[1]))
 from measuring import cpu_ms, report

@@ -4,8 +4,8 @@ import csv
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from turnchart.machines.companion.note.data import Record
-from turnchart.store.companion.archive.writer import new_note
+from turnchart.machines.note.data import Record
+from turnchart.store.archive.writer import new_note
 
 HERE = Path(__file__).parent
 NOW = datetime(2026, 3, 2, 12, tzinfo=UTC)

@@ -13,9 +13,9 @@ from pathlib import Path
 from labelled import NOW, queries, table, write_notes
 
 from turnchart.runtime import Runtime
-from turnchart.runtime.companion.notes import Notes
-from turnchart.store.companion.archive.relevance import semantic
-from turnchart.store.companion.archive.relevance.terms import term_set
+from turnchart.runtime.notes import Notes
+from turnchart.store.archive.relevance import semantic
+from turnchart.store.archive.relevance.terms import term_set
 
 
 def keyword_matcher(rows, least):

@@ -18,12 +18,12 @@ from pathlib import Path
 from labelled import NOW, TODAY, queries, table, write_notes
 
 from turnchart.runtime import Runtime
-from turnchart.runtime.companion.notes import Notes
-from turnchart.store.companion.archive.layout import Layout, is_note
-from turnchart.store.companion.archive.reader import read_with_body
-from turnchart.store.companion.archive.relevance.cache import Cache
-from turnchart.store.companion.archive.relevance.finder import Finder
-from turnchart.store.companion.archive.relevance.scoring import NoteTerms, SearchText
+from turnchart.runtime.notes import Notes
+from turnchart.store.archive.layout import Layout, is_note
+from turnchart.store.archive.reader import read_with_body
+from turnchart.store.archive.relevance.cache import Cache
+from turnchart.store.archive.relevance.finder import Finder
+from turnchart.store.archive.relevance.scoring import NoteTerms, SearchText
 
 
 def made_up(rows, count):

@@ -9,7 +9,6 @@ from turnchart.machines.core.base_policy import BasePolicy
 from turnchart.machines.core.definition import ChartDefinition
 from turnchart.machines.core.languages import LAST_RESORT, kin
 from turnchart.machines.errors import unknown
-from turnchart.machines.released import FIRST_LANGUAGES
 
 TABLES = ("states", "notes", "events", "timers", "guards", "unless", "actions", "effects", "views", "about")
 
@@ -34,7 +33,7 @@ class Labels:
                         raise DiagramError(f"{path}: [{table}] {name}: expected text in quotes")
                     self._words.setdefault((locale, table, name), words)
                     self._own += [(str(path), table, name)] if own else []
-        self.locales = sorted(FIRST_LANGUAGES if locales <= set(FIRST_LANGUAGES) else locales)
+        self.locales = sorted(locales)
 
     def own(self, table: str, name: str, locale: str) -> str | None:
         words = next(filter(None, (self._words.get((each, table, name)) for each in kin(locale))), None)

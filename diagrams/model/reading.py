@@ -25,7 +25,6 @@ from turnchart.machines.core.base_policy import BasePolicy
 from turnchart.machines.core.definition import ChartDefinition, option
 from turnchart.machines.core.outline import Condition, Edge, Node, Outline, outline_of
 from turnchart.machines.core.rules import Rulebook
-from turnchart.machines.released import FIRST_LANGUAGES
 
 
 def describe(
@@ -74,7 +73,7 @@ def describe(
         {
             locale: {name: catalogue.find(name, locale, policy) for name in catalogue.entries(locale)}
             for locale in labels.locales
-            if locale in spoken or set(spoken) <= set(FIRST_LANGUAGES)
+            if locale in spoken
         },
         settings,
         views,

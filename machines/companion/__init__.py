@@ -1,1 +1,1 @@
-"""The companion pack: five charts, a folder each, and their policy."""
+"""What the five built-in charts share: their policy, their base class and the words for moods."""

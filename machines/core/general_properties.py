@@ -4,8 +4,8 @@ from datetime import datetime, time, timedelta
 from typing import Any
 
 from turnchart.machines.core.base_chart import BaseChart
-from turnchart.machines.core.base_properties import ANY, LONGEST_WAIT, REST, BaseSeen, Properties, always
 from turnchart.machines.core.events import info_of
+from turnchart.machines.core.properties import ANY, LONGEST_WAIT, REST, Properties, Seen, always
 
 Timer = tuple[str, str, str]
 """Its machine, key and name."""
@@ -15,7 +15,7 @@ class General(Properties):
     """Its `searches` are of all the charts at once, and take their events from each chart's `together`."""
 
     machine = ANY
-    seen_type: type[BaseSeen] = BaseSeen
+    seen_type: type[Seen] = Seen
 
     messages: int = 0
     wrote_at: datetime | None = None
@@ -44,10 +44,10 @@ class General(Properties):
         return not (self.untimed and self.held_too_long(seen))
 
     @always("", "a timer that recurs is set again when it is skipped, as every= or missed() would do", on=f"!{ANY}")
-    def survives_a_skip(self, seen: BaseSeen) -> bool:
+    def survives_a_skip(self, seen: Seen) -> bool:
         return not seen.skipped or seen.name in seen.timers or (seen.machine, seen.key, seen.name) not in self.recurring
 
-    def held_too_long(self, seen: BaseSeen) -> bool:
+    def held_too_long(self, seen: Seen) -> bool:
         since = self.held_since
         return since is not None and tuple(seen.talking) == self.holding and seen.at - since >= LONGEST_WAIT
 

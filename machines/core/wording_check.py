@@ -1,6 +1,5 @@
 """Refusing, on opening, wording that would fail or change language in the middle of a conversation."""
 
-import logging
 from collections.abc import Collection, Iterable
 from functools import cache
 
@@ -10,7 +9,6 @@ from turnchart.machines.core.outline import Outline
 from turnchart.machines.core.rules import Rulebook
 from turnchart.machines.core.wording import Catalogue
 from turnchart.machines.errors import InvalidChart, InvalidSetting, unknown
-from turnchart.machines.released import FIRST_LANGUAGES
 
 
 def check_wording(outlines: Iterable[Outline], policy: BasePolicy) -> None:
@@ -42,19 +40,15 @@ def _checked(outline: Outline) -> Catalogue:
     labels = (label for action in outline.actions for label in action.effects)
     said = {label.removeprefix("say:") for label in labels if label.startswith("say:")}
     for intent in sorted(said - worded):
-        fault = f"{chart}: say:{intent} has no wording. Add {intent}.text, or {intent}.brief if code gives the text."
-        if not set(languages) <= set(FIRST_LANGUAGES):
-            raise InvalidChart(fault)
-        logging.getLogger("turnchart").warning(fault)
+        raise InvalidChart(
+            f"{chart}: say:{intent} has no wording. Add {intent}.text, or {intent}.brief if code gives the text."
+        )
     return catalogue
 
 
 def _missing(catalogue: Catalogue, locale: str, policy: BasePolicy) -> str:
     """The entries that a user of this locale would get in another language, in words. Briefs are for a model."""
-    sources: Collection[str] = kin(locale)
-    if kin(locale)[-1] in FIRST_LANGUAGES:
-        sources = [*sources, *FIRST_LANGUAGES]
-    have = {name for each in sources for name in (*catalogue.own(each), *catalogue.overrides(each, policy))}
+    have = {name for each in kin(locale) for name in (*catalogue.own(each), *catalogue.overrides(each, policy))}
     entries = catalogue.entries(locale)
     names = [name for name, entry in entries.items() if entry and name not in have and not _is_optional(name, entries)]
     rest = f" and {len(names) - 8} more" if len(names) > 8 else ""

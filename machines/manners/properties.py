@@ -4,10 +4,12 @@ from datetime import datetime, time, timedelta
 
 import attrs
 
-from turnchart.machines.core.base_properties import (
+from turnchart.machines.core import properties
+from turnchart.machines.core.events import info_of
+from turnchart.machines.core.general_properties import General
+from turnchart.machines.core.properties import (
     ANY,
     REST,
-    BaseSeen,
     F,
     Properties,
     Property,
@@ -17,18 +19,13 @@ from turnchart.machines.core.base_properties import (
     eventually,
     keeps_timer,
 )
-from turnchart.machines.core.events import info_of
-from turnchart.machines.core.general_properties import General
 from turnchart.machines.manners.policy import MannersPolicy
 
 
 @attrs.define
-class Seen(BaseSeen):
+class Seen(properties.Seen):
     crisis: bool = False
     """Counted from the events so far, and not read from the charts."""
-    # Declared again to keep their place among the arguments.
-    messages: int = 0
-    wrote_at: datetime | None = None
     hushed: bool = attrs.field(default=False, kw_only=True)
     """Whether distress or `stop` holds the subject (G6, G7)."""
 

@@ -14,15 +14,15 @@ from turnchart.runtime.agent.drafts import may_be_worded, takes_consent, with_op
 from turnchart.runtime.agent.models import Messages, Model, ModelFailed, OpenAIModel
 from turnchart.runtime.agent.reply import Answering
 from turnchart.runtime.agent.writer import Writer, cause_of
-from turnchart.runtime.delivery.outbox import Delivery, Outbox, Retries, Undeliverable
-from turnchart.runtime.delivery.worker import Pace, Withdrawn, Worker
+from turnchart.runtime.conversation.delivery.outbox import Delivery, Outbox, Retries, Undeliverable
+from turnchart.runtime.conversation.delivery.worker import Pace, Withdrawn, Worker
+from turnchart.runtime.conversation.model_part import ModelPart, model_parts
+from turnchart.runtime.conversation.part import Message
+from turnchart.runtime.conversation.reader import is_blind
+from turnchart.runtime.conversation.turn import Turn
 from turnchart.runtime.engine.result import Result
 from turnchart.runtime.engine.subject import log
 from turnchart.runtime.runtime import Runtime
-from turnchart.runtime.turns.model_part import ModelPart, model_parts
-from turnchart.runtime.turns.part import Message
-from turnchart.runtime.turns.reader import is_blind
-from turnchart.runtime.turns.turn import Turn
 
 _MOST_LINES = 20
 _MOST_SUBJECTS = 1000

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from turnchart.machines.core.effects import Say
 from turnchart.machines.core.outline import Outline
-from turnchart.runtime.turns.hedges import figures
+from turnchart.runtime.conversation.hedges import figures
 
 LONGEST = 2000
 

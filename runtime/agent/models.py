@@ -6,8 +6,8 @@ from typing import Any, Protocol
 
 from turnchart.machines.core.wording import one_line
 from turnchart.machines.errors import InvalidSetting, TurnchartError
-from turnchart.runtime.turns.reading import Reading
-from turnchart.runtime.turns.schema import Schema
+from turnchart.runtime.conversation.reading import Reading
+from turnchart.runtime.conversation.schema import Schema
 
 Messages = list[dict[str, str]]
 

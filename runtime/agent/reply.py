@@ -7,9 +7,9 @@ import attrs
 
 from turnchart.runtime.agent.drafts import asks, may_be_worded, takes_consent, with_options
 from turnchart.runtime.agent.writer import Writer
+from turnchart.runtime.conversation.sending import Outgoing
+from turnchart.runtime.conversation.turn import Turn
 from turnchart.runtime.engine.result import Result
-from turnchart.runtime.turns.sending import Outgoing
-from turnchart.runtime.turns.turn import Turn
 
 _LAST_RESORT = "Sorry, I can't answer just now. Please try again in a moment."
 

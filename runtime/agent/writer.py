@@ -8,11 +8,11 @@ from turnchart.machines.core.effects import Say
 from turnchart.machines.errors import TurnchartError
 from turnchart.runtime.agent.drafts import usable
 from turnchart.runtime.agent.models import Messages, Model
-from turnchart.runtime.base import BaseRuntime
+from turnchart.runtime.conversation.brief import awaits_consent, write_brief
+from turnchart.runtime.conversation.model_part import ModelPart
+from turnchart.runtime.conversation.reading import clipped
+from turnchart.runtime.engine.base_runtime import BaseRuntime
 from turnchart.runtime.engine.subject import log
-from turnchart.runtime.turns.brief import awaits_consent, write_brief
-from turnchart.runtime.turns.model_part import ModelPart
-from turnchart.runtime.turns.reading import clipped
 
 _HOW = "Write only your next message to the user, and keep it short. Follow the notes, and never mention them."
 

@@ -12,9 +12,9 @@ from turnchart.runtime.cli.model_options import model_flags, model_named
 from turnchart.runtime.cli.options import Options, common, print_json
 from turnchart.runtime.cli.results import effect_text, printable
 from turnchart.runtime.cli.stdin import read_lines
-from turnchart.runtime.delivery.receipts import send_receipt
+from turnchart.runtime.conversation.answers import BadCall
+from turnchart.runtime.conversation.delivery.receipts import send_receipt
 from turnchart.runtime.engine.result import Result
-from turnchart.runtime.turns.answers import BadCall
 
 _USAGE = "/MACHINE[:KEY] EVENT [JSON] sends an event as the host would"
 

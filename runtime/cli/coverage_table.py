@@ -6,7 +6,7 @@ import click
 
 from turnchart.machines.core.outline import Edge, Outline
 from turnchart.runtime.cli.results import print_table
-from turnchart.runtime.traces.coverage import KINDS, Coverage, Tally
+from turnchart.runtime.testing.traces.coverage import KINDS, Coverage, Tally
 
 
 def print_coverage(coverage: Coverage, outlines: Sequence[Outline]) -> None:

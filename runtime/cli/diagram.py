@@ -27,7 +27,7 @@ from turnchart.machines.errors import unknown
 from turnchart.runtime.cli.options import Options, common, print_json
 from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.studio.usage import usage_of
-from turnchart.runtime.traces.replay import replay_file
+from turnchart.runtime.testing.traces.replay import replay_file
 
 DEFAULT_OUT = "turnchart-diagrams"
 _FILE = click.Path(path_type=Path, dir_okay=False)

@@ -10,12 +10,12 @@ from turnchart.runtime.agent.agent import Agent
 from turnchart.runtime.cli.model_options import model_flags, model_named
 from turnchart.runtime.cli.options import Options, common, print_json
 from turnchart.runtime.cli.results import print_table, printable
-from turnchart.runtime.evaluation.conversation import Conversation
-from turnchart.runtime.evaluation.measures import Heard
-from turnchart.runtime.evaluation.recording import Recording
-from turnchart.runtime.evaluation.report import summarise
-from turnchart.runtime.evaluation.running import hear
-from turnchart.runtime.traces.format import trace_files
+from turnchart.runtime.testing.evaluation.conversation import Conversation
+from turnchart.runtime.testing.evaluation.measures import Heard
+from turnchart.runtime.testing.evaluation.recording import Recording
+from turnchart.runtime.testing.evaluation.report import summarise
+from turnchart.runtime.testing.evaluation.running import hear
+from turnchart.runtime.testing.traces.format import trace_files
 
 
 @click.command()

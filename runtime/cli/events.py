@@ -30,7 +30,7 @@ def events(options: Options, machine: str | None) -> None:
 
 
 def _event(outline: Outline, name: str, policy: BasePolicy) -> dict[str, Any]:
-    from turnchart.runtime.turns.schema import schema_of
+    from turnchart.runtime.conversation.schema import schema_of
 
     kind, info = outline.events[name], outline.info(name)
     return {

@@ -21,9 +21,9 @@ from turnchart.machines.errors import InvalidChart, InvalidSetting, StoreError, 
 from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.engine.importing import import_named
 from turnchart.runtime.engine.packs import load_packs
+from turnchart.runtime.engine.policy_file import load_policy, policy_from_table, read_toml
 from turnchart.runtime.engine.registry import Registry
 from turnchart.runtime.engine.settings import Settings
-from turnchart.runtime.policy_file import load_policy, policy_from_table, read_toml
 from turnchart.runtime.runtime import Runtime
 from turnchart.store import refuse_connection_string
 

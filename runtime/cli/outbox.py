@@ -8,7 +8,7 @@ from turnchart.machines.core.effects import label_of
 from turnchart.machines.core.wording import one_line
 from turnchart.runtime.cli.options import Options, common, moment, print_json
 from turnchart.runtime.cli.results import print_table
-from turnchart.runtime.delivery.outbox import Delivery, Outbox
+from turnchart.runtime.conversation.delivery.outbox import Delivery, Outbox
 from turnchart.store.records import Status
 
 _ALL = 2**31 - 1

@@ -11,9 +11,9 @@ from turnchart.machines.core.base_policy import BasePolicy
 from turnchart.machines.core.codec import to_full, to_json
 from turnchart.runtime.cli.options import Options, common, print_json
 from turnchart.runtime.cli.results import printable
-from turnchart.runtime.verification import regress as regression
-from turnchart.runtime.verification.regress import Group, Regression
-from turnchart.runtime.verification.rerun import Course
+from turnchart.runtime.testing.verification import regress as regression
+from turnchart.runtime.testing.verification.regress import Group, Regression
+from turnchart.runtime.testing.verification.rerun import Course
 
 _VERDICTS = {
     "lost": "would not have happened",

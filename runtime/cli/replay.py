@@ -15,13 +15,13 @@ from turnchart.runtime.cli.options import Options, common, print_json
 from turnchart.runtime.cli.results import printable
 from turnchart.runtime.cli.stepping import Stepper
 from turnchart.runtime.engine.engine import Engine
-from turnchart.runtime.system.scenarios import is_scenario, play_lines
-from turnchart.runtime.traces.coverage import Coverage
-from turnchart.runtime.traces.format import TraceError, bare, parse_trace, read_lines, trace_files
-from turnchart.runtime.traces.junit import Verdict, write_junit
-from turnchart.runtime.traces.replay import Mismatch
-from turnchart.runtime.traces.replay import replay as replay_steps
-from turnchart.runtime.traces.update import update_trace
+from turnchart.runtime.testing.system.scenarios import is_scenario, play_lines
+from turnchart.runtime.testing.traces.coverage import Coverage
+from turnchart.runtime.testing.traces.format import TraceError, bare, parse_trace, read_lines, trace_files
+from turnchart.runtime.testing.traces.junit import Verdict, write_junit
+from turnchart.runtime.testing.traces.replay import Mismatch
+from turnchart.runtime.testing.traces.replay import replay as replay_steps
+from turnchart.runtime.testing.traces.update import update_trace
 
 
 @click.command()

@@ -34,10 +34,10 @@ def serve(options: Options, watch_stdin: bool, no_timers: bool, testing: bool, o
     Clients send the token that is in the environment variable TURNCHART_TOKEN.
     """
     try:
-        from turnchart.runtime.server.app import application
-        from turnchart.runtime.server.metrics import Prometheus
-        from turnchart.runtime.server.running import listen, run
-        from turnchart.runtime.server.service import MovableClock, Service
+        from turnchart.runtime.hosts.server.app import application
+        from turnchart.runtime.hosts.server.metrics import Prometheus
+        from turnchart.runtime.hosts.server.running import listen, run
+        from turnchart.runtime.hosts.server.service import MovableClock, Service
     except ModuleNotFoundError as error:
         raise InvalidSetting(f'the service needs its extra: pip install ".[server]" in the clone ({error})') from None
     # Standard output holds the address or the document alone, whatever a chart prints.

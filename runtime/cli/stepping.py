@@ -10,9 +10,9 @@ from turnchart.machines.core.codec import to_full, to_json
 from turnchart.machines.core.instance import instance_name
 from turnchart.machines.core.times import read_moment, zone_named
 from turnchart.runtime.cli.results import printable, result_lines
-from turnchart.runtime.traces.changes import changes
-from turnchart.runtime.traces.replay import Played
-from turnchart.runtime.traces.simulation import Simulation
+from turnchart.runtime.testing.traces.changes import changes
+from turnchart.runtime.testing.traces.replay import Played
+from turnchart.runtime.testing.traces.simulation import Simulation
 
 
 @attrs.define

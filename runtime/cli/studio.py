@@ -16,7 +16,7 @@ from click.core import ParameterSource
 from turnchart.machines.core.definition import ChartDefinition
 from turnchart.machines.errors import StoreError, TurnchartError
 from turnchart.runtime.cli.options import CONFIG, Options, common, print_json, resolve
-from turnchart.runtime.policy_file import read_toml
+from turnchart.runtime.engine.policy_file import read_toml
 
 if TYPE_CHECKING:
     from turnchart.runtime.studio.reloading import Load, Watched
@@ -59,7 +59,7 @@ def studio(
 
 def _studio(options: Options, traces: tuple[Path, ...], diff: tuple[Path, ...]) -> "Studio":
     from turnchart.runtime.studio.studio import Studio
-    from turnchart.runtime.traces.format import trace_files
+    from turnchart.runtime.testing.traces.format import trace_files
 
     return Studio(options.engine(), trace_files(traces), diff, timezone=options.timezone)
 

@@ -15,8 +15,8 @@ from turnchart.machines.errors import InvalidSetting
 from turnchart.runtime.cli.options import Options, common, moment, print_json
 from turnchart.runtime.cli.results import result_lines
 from turnchart.runtime.cli.tables import settings_of
-from turnchart.runtime.delivery.outbox import Outbox
-from turnchart.runtime.delivery.worker import due_work
+from turnchart.runtime.conversation.delivery.outbox import Outbox
+from turnchart.runtime.conversation.delivery.worker import due_work
 from turnchart.runtime.engine.subject import log
 from turnchart.runtime.runtime import Runtime
 

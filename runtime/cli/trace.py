@@ -13,10 +13,10 @@ from turnchart.runtime.cli.options import Options, common, print_json
 from turnchart.runtime.cli.verify import chosen_charts, replay_command
 from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.engine.settings import Settings
-from turnchart.runtime.traces.export import export_trace
-from turnchart.runtime.traces.format import write_trace
-from turnchart.runtime.traces.redact import redact
-from turnchart.runtime.verification import generate as generation
+from turnchart.runtime.testing.traces.export import export_trace
+from turnchart.runtime.testing.traces.format import write_trace
+from turnchart.runtime.testing.traces.redact import redact
+from turnchart.runtime.testing.verification import generate as generation
 
 
 @click.group()

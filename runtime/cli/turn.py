@@ -10,10 +10,10 @@ import click
 from turnchart.runtime.cli.options import Options, common, moment, print_json
 from turnchart.runtime.cli.results import effect_text, print_table, printable, result_lines
 from turnchart.runtime.cli.stdin import read_words
+from turnchart.runtime.conversation import BadCall, Turn
+from turnchart.runtime.conversation.schema import Schema
 from turnchart.runtime.engine.result import Result
 from turnchart.runtime.hosts import views
-from turnchart.runtime.turns import BadCall, Turn
-from turnchart.runtime.turns.schema import Schema
 
 _FILE = click.Path(path_type=Path, dir_okay=False)
 _subject = click.option("--subject", required=True, help="The end user.")

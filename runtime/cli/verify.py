@@ -13,17 +13,17 @@ from typing import Any
 import attrs
 import click
 
-from turnchart.machines.core.base_properties import ANY
 from turnchart.machines.core.outline import Outline
+from turnchart.machines.core.properties import ANY
 from turnchart.runtime.cli.options import Options, common, print_json
 from turnchart.runtime.cli.results import print_table, printable
 from turnchart.runtime.cli.verify_system import verify_system
 from turnchart.runtime.engine.engine import Engine
-from turnchart.runtime.traces.format import write_trace
-from turnchart.runtime.verification import verify as verification
-from turnchart.runtime.verification.explain import Happening, Violation
-from turnchart.runtime.verification.search import Extent
-from turnchart.runtime.verification.verify import Bounds, Report
+from turnchart.runtime.testing.traces.format import write_trace
+from turnchart.runtime.testing.verification import verify as verification
+from turnchart.runtime.testing.verification.explain import Happening, Violation
+from turnchart.runtime.testing.verification.search import Extent
+from turnchart.runtime.testing.verification.verify import Bounds, Report
 
 DEEP_EFFORT = 20
 DEEP_WALKS = 300

@@ -11,11 +11,11 @@ import click
 from turnchart.machines.core.codec import to_json
 from turnchart.runtime.cli.options import Options, print_json
 from turnchart.runtime.cli.results import printable
-from turnchart.runtime.system import scenarios
-from turnchart.runtime.system.scenarios import Failure
-from turnchart.runtime.traces.format import write_trace
-from turnchart.runtime.verification.cores import shared
-from turnchart.runtime.verification.verify import Bounds
+from turnchart.runtime.testing.system import scenarios
+from turnchart.runtime.testing.system.scenarios import Failure
+from turnchart.runtime.testing.traces.format import write_trace
+from turnchart.runtime.testing.verification.cores import shared
+from turnchart.runtime.testing.verification.verify import Bounds
 
 
 def verify_system(options: Options, bounds: Bounds, out: Path, replay_command: Callable[[Path], str]) -> int:

@@ -4,7 +4,7 @@ import click
 
 from turnchart.runtime.cli.options import Options, common, moment, print_json
 from turnchart.runtime.cli.results import print_table, printable
-from turnchart.runtime.delivery.why import HORIZON, Chance, explain
+from turnchart.runtime.operations.why import HORIZON, Chance, explain
 
 _TIME = "%a %Y-%m-%d %H:%M"
 

@@ -10,9 +10,9 @@ import click
 
 from turnchart.runtime.cli.options import Options, common
 from turnchart.runtime.cli.tables import settings_of
-from turnchart.runtime.delivery.outbox import Outbox, Retries
-from turnchart.runtime.delivery.sinks import sink_named
-from turnchart.runtime.delivery.worker import Pace, Worker
+from turnchart.runtime.conversation.delivery.outbox import Outbox, Retries
+from turnchart.runtime.conversation.delivery.sinks import sink_named
+from turnchart.runtime.conversation.delivery.worker import Pace, Worker
 from turnchart.runtime.engine.subject import log
 
 _DURATIONS = ("interval", "timeout", "lease", "backoff", "max_backoff", "expiry")

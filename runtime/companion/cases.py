@@ -6,18 +6,18 @@ from datetime import UTC, datetime, timedelta
 from itertools import islice
 from typing import Any
 
-from turnchart.machines.companion.negotiation import BringUp, Negotiation, UpdatePlan
-from turnchart.machines.companion.negotiation.opener import OPENER
 from turnchart.machines.core.instance import Instance
+from turnchart.machines.negotiation import BringUp, Negotiation, UpdatePlan
+from turnchart.machines.negotiation.opener import OPENER
 from turnchart.runtime.companion.failed_changes import unconfirmed
 from turnchart.runtime.companion.tact import is_a_sore_moment
+from turnchart.runtime.conversation.journal import Journal
+from turnchart.runtime.conversation.part import Spoken, TurnPart
+from turnchart.runtime.conversation.prompt import quoted
 from turnchart.runtime.engine.registry import Registry
 from turnchart.runtime.engine.result import Result
 from turnchart.runtime.engine.subject import Subject
 from turnchart.runtime.manners.turn import in_crisis
-from turnchart.runtime.turns.journal import Journal
-from turnchart.runtime.turns.part import Spoken, TurnPart
-from turnchart.runtime.turns.prompt import quoted
 
 MACHINE = "negotiation"
 BRING_UP = "bring_up"

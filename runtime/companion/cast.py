@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from datetime import timedelta
 from typing import Any
 
-from turnchart.machines.companion.negotiation import Negotiation
-from turnchart.machines.companion.outreach import Outreach
 from turnchart.machines.core.times import read_duration
-from turnchart.runtime.base import BaseRuntime
+from turnchart.machines.negotiation import Negotiation
+from turnchart.machines.outreach import Outreach
 from turnchart.runtime.companion.consent import (
     AGREE,
     COUNTER,
@@ -21,10 +20,11 @@ from turnchart.runtime.companion.consent import (
     STANCES,
     ConsentJudge,
 )
+from turnchart.runtime.engine.base_runtime import BaseRuntime
 from turnchart.runtime.manners.cast import MannersCast
-from turnchart.runtime.system.cast import SUBJECT, Cast, Meaning, whole_turn
-from turnchart.runtime.system.mix import Mix
-from turnchart.runtime.system.record import Bubble, Message, Move
+from turnchart.runtime.testing.system.cast import SUBJECT, Cast, Meaning, whole_turn
+from turnchart.runtime.testing.system.mix import Mix
+from turnchart.runtime.testing.system.record import Bubble, Message, Move
 
 FIELD, FIRST_VALUE = "Daily steps", "7000"
 _EXPERT = ("file", "edit", "redate", "rename", "remove", "restore")

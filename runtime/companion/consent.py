@@ -11,7 +11,7 @@ from typing import Any
 import attrs
 
 from turnchart.runtime.manners.cast import MannersCast
-from turnchart.runtime.system.record import Broken, Bubble, Message, Move, Record
+from turnchart.runtime.testing.system.record import Broken, Bubble, Message, Move, Record
 
 AGREE, REFUSE, HESITATE, COUNTER, NO_STANCE = (
     f"negotiation_{event}" for event in ("agree", "refuse", "hesitate", "counter", "no_stance")

@@ -2,9 +2,9 @@
 
 import attrs
 
-from turnchart.machines.companion.negotiation import Negotiation, UpdatePlan
 from turnchart.machines.core.effects import Effect, Say
-from turnchart.runtime.base import BaseRuntime
+from turnchart.machines.negotiation import Negotiation, UpdatePlan
+from turnchart.runtime.engine.base_runtime import BaseRuntime
 
 
 def unconfirmed(runtime: BaseRuntime, subject: str, effects: list[Effect]) -> list[Effect]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from turnchart.runtime.evaluation.measures import Heard, Measure
+from turnchart.runtime.testing.evaluation.measures import Heard, Measure
 
 _OBJECTIONS = ("negotiation_refuse", "negotiation_hesitate", "negotiation_counter")
 _AGREE = "negotiation_agree"

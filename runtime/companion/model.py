@@ -4,20 +4,20 @@ from collections.abc import Iterator
 
 import attrs
 
-from turnchart.machines.companion.negotiation import Negotiation
 from turnchart.machines.core.instance import Instance
 from turnchart.machines.core.languages import closest_first
+from turnchart.machines.negotiation import Negotiation
 from turnchart.runtime.companion.cases import MACHINE, earlier
 from turnchart.runtime.companion.wording import check_wording
+from turnchart.runtime.conversation.choices import NO, YES, Choice, ClosedQuestion, yes_or_no
+from turnchart.runtime.conversation.hedges import figures, is_hedged
+from turnchart.runtime.conversation.model_part import ModelPart
+from turnchart.runtime.conversation.offer import Offer
+from turnchart.runtime.conversation.prompt import quoted
+from turnchart.runtime.conversation.reading import REQUEST
+from turnchart.runtime.conversation.schema import closed_object
 from turnchart.runtime.engine.subject import Subject
 from turnchart.runtime.manners.turn import in_crisis
-from turnchart.runtime.turns.choices import NO, YES, Choice, ClosedQuestion, yes_or_no
-from turnchart.runtime.turns.hedges import figures, is_hedged
-from turnchart.runtime.turns.model_part import ModelPart
-from turnchart.runtime.turns.offer import Offer
-from turnchart.runtime.turns.prompt import quoted
-from turnchart.runtime.turns.reading import REQUEST
-from turnchart.runtime.turns.schema import closed_object
 
 _OBJECTS = yes_or_no("objection", "true if the user is against the suggestion or has any doubt", check=True)
 _AGREES = yes_or_no(

@@ -6,20 +6,20 @@ from typing import TYPE_CHECKING, Any
 
 import attrs
 
-from turnchart.machines.companion.note import Note
 from turnchart.machines.core.codec import read_event
+from turnchart.machines.note import Note
+from turnchart.runtime.conversation.choices import Choice, ClosedQuestion
+from turnchart.runtime.conversation.model_part import ModelPart
+from turnchart.runtime.conversation.offer import Offer
+from turnchart.runtime.conversation.prompt import quoted
+from turnchart.runtime.conversation.reading import ASIDE, REQUEST
+from turnchart.runtime.conversation.schema import schema_of
 from turnchart.runtime.engine.result import Result
 from turnchart.runtime.engine.subject import Subject
-from turnchart.runtime.turns.choices import Choice, ClosedQuestion
-from turnchart.runtime.turns.model_part import ModelPart
-from turnchart.runtime.turns.offer import Offer
-from turnchart.runtime.turns.prompt import quoted
-from turnchart.runtime.turns.reading import ASIDE, REQUEST
-from turnchart.runtime.turns.schema import schema_of
 
 if TYPE_CHECKING:
-    from turnchart.runtime.companion.notes import Notes
-    from turnchart.runtime.companion.notes.turn import Recall
+    from turnchart.runtime.notes import Notes
+    from turnchart.runtime.notes.turn import Recall
 
 _MOST_FOUND = 3
 
@@ -73,13 +73,13 @@ class ArchiveModel(ModelPart):
     def _recall(self) -> "Recall | None":
         if not (self._has_archive and self.message.prefix):
             return None
-        from turnchart.runtime.companion.notes import recall_for_turn
+        from turnchart.runtime.notes import recall_for_turn
 
         return recall_for_turn(self.runtime, self.message.subject, self.message.text, self.message.at)
 
     def _feedback(self) -> Iterator[Choice]:
         if self._recall is not None and self._recall.feedback_applies:
-            from turnchart.runtime.companion.notes import FEEDBACK_TOOL
+            from turnchart.runtime.notes import FEEDBACK_TOOL
 
             listed = " ".join(line[2:] for line in self._recall.prompt.splitlines() if line.startswith("- "))
             meaning = f"The user showed whether something that you recalled was of use: {listed}"
@@ -94,6 +94,6 @@ class ArchiveModel(ModelPart):
         self._found = [each.to_dict() for each in found]
 
     def _notes(self) -> "Notes":
-        from turnchart.runtime.companion.notes import Notes
+        from turnchart.runtime.notes import Notes
 
         return Notes(self.runtime, self.message.subject, at=self.message.at)

@@ -1,11 +1,16 @@
 """The companion pack. Its parts are named and not imported, so that a `send` loads only the charts."""
 
-from turnchart.machines.companion.builtin import CHARTS
+from turnchart.machines.checkin import CheckIn
 from turnchart.machines.companion.policy import Policy
 from turnchart.machines.core.pack import Pack
-from turnchart.runtime.base import BaseRuntime
-from turnchart.runtime.connector import Connector
+from turnchart.machines.negotiation import Negotiation
+from turnchart.machines.note import Note
+from turnchart.machines.outreach import Outreach
+from turnchart.machines.weekly_review import WeeklyReview
+from turnchart.runtime.engine.base_runtime import BaseRuntime
+from turnchart.runtime.engine.connector import Connector
 
+CHARTS = (CheckIn, WeeklyReview, Negotiation, Note, Outreach)
 _HERE = "turnchart.runtime.companion"
 _SKILL = """\
 Before you send anything that you worded yourself, write it to the file, check it, and reword what it finds. Never
@@ -45,7 +50,7 @@ PACK = Pack(
     measures=f"{_HERE}.measures:measures",
     connector=connect,
     upkeep=f"{_HERE}.upkeep:Caretaker",
-    properties="turnchart.machines.companion.together:Together",
+    properties=f"{_HERE}.together:Together",
     cast=f"{_HERE}.cast:CompanionCast",
     redaction=f"{_HERE}.redaction:CompanionRedaction",
     tools=f"{_HERE}.tools:tools",

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
-from turnchart.machines.companion.note import Note
+from turnchart.machines.note import Note
+from turnchart.runtime.conversation.part import TurnPart
+from turnchart.runtime.conversation.schema import Schema
 from turnchart.runtime.engine.registry import Registry
 from turnchart.runtime.engine.result import Result
 from turnchart.runtime.engine.subject import Subject
-from turnchart.runtime.turns.part import TurnPart
-from turnchart.runtime.turns.schema import Schema
 
 _FEEDBACK = "note_feedback"
 
@@ -36,7 +36,7 @@ class RecallPart(TurnPart):
     def call(self, name: object, fields: Mapping[str, Any]) -> Result | None:
         if name != _FEEDBACK or self.runtime.workspace is None:
             return None
-        from turnchart.runtime.companion.notes import note_feedback
+        from turnchart.runtime.notes import note_feedback
 
         message = self.message
         return note_feedback(self.runtime, message.subject, fields, id=message.prefix + _FEEDBACK, at=message.at)
@@ -45,7 +45,7 @@ class RecallPart(TurnPart):
     def _recalled(self) -> tuple[str, list[Schema]]:
         if self.runtime.workspace is None:
             return "", []
-        from turnchart.runtime.companion.notes import FEEDBACK_TOOL, recall_for_turn
+        from turnchart.runtime.notes import FEEDBACK_TOOL, recall_for_turn
 
         recall = recall_for_turn(self.runtime, self.message.subject, self.message.text, self.message.at)
         return recall.prompt, [FEEDBACK_TOOL] if recall.feedback_applies else []

@@ -3,8 +3,8 @@
 from collections.abc import Collection
 
 from turnchart.machines.companion.emotions import FAMILIES, family_of
-from turnchart.machines.companion.negotiation.asides import needs_wording
-from turnchart.runtime.traces.redact import Redaction
+from turnchart.machines.negotiation.asides import needs_wording
+from turnchart.runtime.testing.traces.redact import Redaction
 
 _FEELINGS = {"word", "emotions"}
 _FAMILY_NAMES = ("family", "identity", "themes", "remembered")

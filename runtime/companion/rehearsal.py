@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from turnchart.machines.companion.negotiation.effects import UpdatePlan
 from turnchart.machines.core.languages import closest_first
-from turnchart.runtime.delivery.outbox import Delivery
-from turnchart.runtime.policy_file import read_toml
+from turnchart.machines.negotiation.effects import UpdatePlan
+from turnchart.runtime.conversation.delivery.outbox import Delivery
+from turnchart.runtime.engine.policy_file import read_toml
 from turnchart.runtime.studio.rehearsal import Move, Rehearsal, Scenario
 
 

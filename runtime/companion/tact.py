@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from turnchart.machines.companion.emotions import is_painful
 from turnchart.machines.companion.queries import FOLLOW_UPS
 from turnchart.machines.core.effects import Handoff, Say
+from turnchart.runtime.conversation.journal import Journal
+from turnchart.runtime.conversation.part import Spoken, TurnPart
+from turnchart.runtime.conversation.prompt import quoted
 from turnchart.runtime.engine.result import Result
 from turnchart.runtime.engine.subject import Subject
-from turnchart.runtime.turns.journal import Journal
-from turnchart.runtime.turns.part import Spoken, TurnPart
-from turnchart.runtime.turns.prompt import quoted
 
 _MOST_LISTED = 10
 _SMALL_TALK = ("checkin", "weekly_review")

@@ -4,12 +4,12 @@ from typing import Any, Literal
 
 import attrs
 
-from turnchart.machines.companion.note import Note
 from turnchart.machines.core.codec import read_event
 from turnchart.machines.core.events import about
-from turnchart.runtime.companion.notes import ARCHIVE_GUIDANCE, FEEDBACK_TOOL, Notes
+from turnchart.machines.note import Note
 from turnchart.runtime.companion.wording import WORDING_TOOL, check_wording
 from turnchart.runtime.hosts.toolbox import Entry, Toolbox, typed
+from turnchart.runtime.notes import ARCHIVE_GUIDANCE, FEEDBACK_TOOL, Notes
 from turnchart.runtime.runtime import Runtime
 
 

@@ -3,10 +3,10 @@
 from collections.abc import Collection, Iterator
 from datetime import datetime
 
-from turnchart.machines.companion.negotiation import Negotiation
-from turnchart.runtime.companion.notes import erase_cache
-from turnchart.runtime.companion.notes.archive import LONE_SUBJECT, stands_in_for
+from turnchart.machines.negotiation import Negotiation
 from turnchart.runtime.companion.workspace.survey import survey
+from turnchart.runtime.notes import erase_cache
+from turnchart.runtime.notes.archive import LONE_SUBJECT, stands_in_for
 from turnchart.runtime.operations.caretaker import BaseCaretaker
 
 

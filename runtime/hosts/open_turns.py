@@ -7,8 +7,8 @@ from collections import OrderedDict
 import attrs
 
 from turnchart.machines.errors import InvalidEvent
-from turnchart.runtime.base import BaseRuntime
-from turnchart.runtime.turns import Turn
+from turnchart.runtime.conversation import Turn
+from turnchart.runtime.engine.base_runtime import BaseRuntime
 
 _MOST_SUBJECTS = 1000
 _MOST_EACH = 8

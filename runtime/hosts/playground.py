@@ -12,14 +12,14 @@ from turnchart.machines.core.instance import Instance
 from turnchart.machines.core.outline import Outline
 from turnchart.machines.core.times import check_moment, read_duration, read_moment
 from turnchart.machines.errors import InvalidEvent
+from turnchart.runtime.conversation.schema import Schema, schema_of
 from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.engine.result import Request
 from turnchart.runtime.engine.session import Outcome
 from turnchart.runtime.engine.subject import Subject
-from turnchart.runtime.traces.export import step_of
-from turnchart.runtime.traces.format import FORMAT
-from turnchart.runtime.traces.simulation import Simulation
-from turnchart.runtime.turns.schema import Schema, schema_of
+from turnchart.runtime.testing.traces.export import step_of
+from turnchart.runtime.testing.traces.format import FORMAT
+from turnchart.runtime.testing.traces.simulation import Simulation
 
 SUBJECT = "player"
 

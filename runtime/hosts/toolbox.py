@@ -12,13 +12,13 @@ from turnchart.machines.core.effects import Remember, queue_of
 from turnchart.machines.core.events import about
 from turnchart.machines.core.outline import Outline
 from turnchart.machines.errors import InvalidEvent, unknown
-from turnchart.runtime.delivery.why import explain
+from turnchart.runtime.conversation import BadCall, Turn, tool_result
+from turnchart.runtime.conversation.schema import Schema, schema_of
+from turnchart.runtime.conversation.tools import tools_of
 from turnchart.runtime.hosts import views
 from turnchart.runtime.hosts.open_turns import OpenTurns
+from turnchart.runtime.operations.why import explain
 from turnchart.runtime.runtime import Runtime
-from turnchart.runtime.turns import BadCall, Turn, tool_result
-from turnchart.runtime.turns.schema import Schema, schema_of
-from turnchart.runtime.turns.tools import tools_of
 
 _INSTRUCTIONS = (
     "These tools run {}. For every user message: call turn_start and "

@@ -4,11 +4,11 @@ from importlib import metadata
 from typing import Any
 
 from turnchart.machines.core.effects import Effect
+from turnchart.runtime.conversation import Turn, tool_result
+from turnchart.runtime.conversation.answers import to_say
+from turnchart.runtime.conversation.schema import Schema
 from turnchart.runtime.engine.registry import Registry
 from turnchart.runtime.engine.result import Result
-from turnchart.runtime.turns import Turn, tool_result
-from turnchart.runtime.turns.answers import to_say
-from turnchart.runtime.turns.schema import Schema
 
 
 def about(registry: Registry) -> str:

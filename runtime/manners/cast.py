@@ -6,10 +6,10 @@ from functools import cached_property
 
 from turnchart.machines.core.times import next_wall, zone_named
 from turnchart.machines.manners.signals import CrisisCleared
-from turnchart.runtime.base import BaseRuntime
-from turnchart.runtime.system.cast import Cast, Meaning, whole_turn
-from turnchart.runtime.system.mix import Mix
-from turnchart.runtime.system.record import Broken, Bubble, Move
+from turnchart.runtime.engine.base_runtime import BaseRuntime
+from turnchart.runtime.testing.system.cast import Cast, Meaning, whole_turn
+from turnchart.runtime.testing.system.mix import Mix
+from turnchart.runtime.testing.system.record import Broken, Bubble, Move
 
 _LAST_MESSAGE = 1000
 

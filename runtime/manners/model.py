@@ -9,12 +9,12 @@ import attrs
 from turnchart.machines.core.languages import closest_first
 from turnchart.machines.manners.profile import MannersProfile
 from turnchart.machines.manners.signals import Crisis, Distress, Resume, Stop
+from turnchart.runtime.conversation.choices import YES, ClosedQuestion, yes_or_no
+from turnchart.runtime.conversation.model_part import ModelPart
+from turnchart.runtime.conversation.offer import Offer
+from turnchart.runtime.conversation.tools import tools_of
 from turnchart.runtime.engine.subject import Subject
 from turnchart.runtime.manners.turn import in_crisis
-from turnchart.runtime.turns.choices import YES, ClosedQuestion, yes_or_no
-from turnchart.runtime.turns.model_part import ModelPart
-from turnchart.runtime.turns.offer import Offer
-from turnchart.runtime.turns.tools import tools_of
 
 _QUESTIONS: dict[type, tuple[str, str]] = {
     Crisis: (

@@ -9,12 +9,12 @@ from turnchart.machines.errors import InvalidEvent
 from turnchart.machines.manners.conduct import CRISIS
 from turnchart.machines.manners.profile import MannersProfile
 from turnchart.machines.manners.signals import Crisis, Resume, Stop
+from turnchart.runtime.conversation.journal import MESSAGE, Journal
+from turnchart.runtime.conversation.part import Spoken, TurnPart
+from turnchart.runtime.conversation.tools import tool_named
 from turnchart.runtime.engine.flags import read_flags, written_at
 from turnchart.runtime.engine.result import Result
 from turnchart.runtime.engine.subject import Subject
-from turnchart.runtime.turns.journal import MESSAGE, Journal
-from turnchart.runtime.turns.part import Spoken, TurnPart
-from turnchart.runtime.turns.tools import tool_named
 from turnchart.store.records import Entry
 
 _LISTEN = Handoff("listen").to_dict()

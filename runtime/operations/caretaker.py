@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator
 from datetime import datetime
 
-from turnchart.runtime.base import BaseRuntime
+from turnchart.runtime.engine.base_runtime import BaseRuntime
 
 
 class BaseCaretaker:

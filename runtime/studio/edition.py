@@ -12,8 +12,8 @@ from turnchart.diagrams.studio.pictures import pictures_of
 from turnchart.diagrams.studio.table import table_of
 from turnchart.diagrams.studio.translations import locales_of, translations
 from turnchart.machines.core.outline import Outline
+from turnchart.runtime.conversation.schema import schema_of
 from turnchart.runtime.engine.engine import Engine
-from turnchart.runtime.turns.schema import schema_of
 
 
 class Edition:

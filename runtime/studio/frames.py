@@ -17,11 +17,11 @@ from turnchart.machines.errors import TurnchartError
 from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.engine.session import Outcome
 from turnchart.runtime.engine.subject import Subject
-from turnchart.runtime.traces.changes import changes
-from turnchart.runtime.traces.expect import listed
-from turnchart.runtime.traces.format import Header, TraceStep
-from turnchart.runtime.traces.replay import Played, replay
-from turnchart.runtime.traces.simulation import Simulation
+from turnchart.runtime.testing.traces.changes import changes
+from turnchart.runtime.testing.traces.expect import listed
+from turnchart.runtime.testing.traces.format import Header, TraceStep
+from turnchart.runtime.testing.traces.replay import Played, replay
+from turnchart.runtime.testing.traces.simulation import Simulation
 from turnchart.store.base import Store
 from turnchart.store.records import Status
 

@@ -6,14 +6,14 @@ from typing import Any
 from turnchart.machines.core.effects import Say
 from turnchart.machines.core.times import from_micros, read_duration, read_moment, zone_named
 from turnchart.machines.errors import TurnchartError
-from turnchart.runtime.delivery.outbox import Delivery, Outbox
-from turnchart.runtime.delivery.receipts import send_receipt
+from turnchart.runtime.conversation.delivery.outbox import Delivery, Outbox
+from turnchart.runtime.conversation.delivery.receipts import send_receipt
 from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.engine.session import Outcome
 from turnchart.runtime.runtime import Runtime
 from turnchart.runtime.studio.rehearsal import Move, Rehearsal
-from turnchart.runtime.traces.export import step_of
-from turnchart.runtime.traces.format import Header
+from turnchart.runtime.testing.traces.export import step_of
+from turnchart.runtime.testing.traces.format import Header
 from turnchart.store import open_store
 
 LONGEST_JUMP = timedelta(days=732)

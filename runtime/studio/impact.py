@@ -11,7 +11,7 @@ from turnchart.machines.errors import TurnchartError
 from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.engine.settings import Settings
 from turnchart.runtime.studio.edits import edited
-from turnchart.runtime.traces.replay import replay_file
+from turnchart.runtime.testing.traces.replay import replay_file
 
 
 @attrs.define

@@ -4,7 +4,7 @@ from typing import Any
 
 import attrs
 
-from turnchart.runtime.delivery.outbox import Delivery
+from turnchart.runtime.conversation.delivery.outbox import Delivery
 
 
 @attrs.frozen

@@ -15,9 +15,9 @@ from turnchart.runtime.engine.subject import Subject
 from turnchart.runtime.studio.frames import Fates, Reel
 from turnchart.runtime.studio.host import SUBJECT, Host
 from turnchart.runtime.studio.rehearsal import Move
-from turnchart.runtime.traces.expect import listed
-from turnchart.runtime.traces.format import TraceError, TraceStep
-from turnchart.runtime.traces.replay import Played, replay
+from turnchart.runtime.testing.traces.expect import listed
+from turnchart.runtime.testing.traces.format import TraceError, TraceStep
+from turnchart.runtime.testing.traces.replay import Played, replay
 
 
 @attrs.frozen

@@ -23,8 +23,8 @@ from turnchart.runtime.studio.frames import Fates, recording
 from turnchart.runtime.studio.impact import Impact
 from turnchart.runtime.studio.simulator import Sketch, simulate
 from turnchart.runtime.studio.usage import usage_of
-from turnchart.runtime.traces.export import export_trace
-from turnchart.runtime.traces.format import Header, TraceError, TraceStep, read_trace
+from turnchart.runtime.testing.traces.export import export_trace
+from turnchart.runtime.testing.traces.format import Header, TraceError, TraceStep, read_trace
 from turnchart.store.base import Store
 
 SUGGESTED_SUBJECTS = 50

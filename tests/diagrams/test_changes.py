@@ -6,10 +6,10 @@ from pictures import Svg, kettle, words
 
 from turnchart.diagrams import DiagramError, Overlay, compare, describe, draw, read_description
 from turnchart.machines import Policy
-from turnchart.machines.companion.builtin import CHARTS
-from turnchart.machines.companion.checkin import CheckIn
-from turnchart.machines.companion.outreach import Outreach
-from turnchart.machines.companion.weekly_review import WeeklyReview
+from turnchart.machines.checkin import CheckIn
+from turnchart.machines.outreach import Outreach
+from turnchart.machines.weekly_review import WeeklyReview
+from turnchart.runtime.companion.pack import CHARTS
 
 SWITCH = "cold>switch_on>heating"
 

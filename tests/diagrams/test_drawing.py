@@ -7,8 +7,8 @@ from pictures import Svg, kettle, words
 
 from turnchart.diagrams import DiagramError, NoGraphviz, Overlay, describe, draw, render, stylesheet
 from turnchart.machines import Policy
-from turnchart.machines.companion.checkin import CheckIn
-from turnchart.machines.companion.negotiation import Negotiation
+from turnchart.machines.checkin import CheckIn
+from turnchart.machines.negotiation import Negotiation
 from turnchart.runtime import Runtime
 
 SWITCH, BOIL = "cold>switch_on>heating", "heating>boiled>hot"
@@ -149,7 +149,7 @@ def test_every_colour_has_a_class_that_the_stylesheet_themes():
 
 
 def test_output_is_the_same_in_every_process():
-    script = "from turnchart.diagrams import *; from turnchart.machines.companion.negotiation import Negotiation as N\n"
+    script = "from turnchart.diagrams import *; from turnchart.machines.negotiation import Negotiation as N\n"
     script += "print(*(draw(N, format=f) for f in ('svg', 'dot', 'mermaid', 'json')), draw(N, 'all', format='dot'))"
     first, second = (
         subprocess.run(

@@ -8,7 +8,7 @@ from turnchart.diagrams import describe, draw
 from turnchart.diagrams.drawing.compose import compose
 from turnchart.diagrams.drawing.picture import Overlay
 from turnchart.diagrams.model.words import vocabulary
-from turnchart.machines.companion.builtin import CHARTS
+from turnchart.runtime.companion.pack import CHARTS
 
 SWITCH = "cold>switch_on>heating"
 

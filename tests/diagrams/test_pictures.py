@@ -8,8 +8,8 @@ import pytest
 from pictures import Svg, words
 
 from turnchart.diagrams import describe, draw, write_pictures
-from turnchart.machines.companion.builtin import CHARTS
 from turnchart.machines.core.outline import outline_of
+from turnchart.runtime.companion.pack import CHARTS
 
 PICTURES = Path(__file__).parents[2] / "diagrams" / "pictures"
 STALE = "stale pictures. Run: turnchart diagram --format dot --format svg --out diagrams/pictures"

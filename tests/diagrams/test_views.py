@@ -2,7 +2,7 @@ import pytest
 from pictures import Svg, kettle, words
 
 from turnchart.diagrams import DiagramError, describe, draw
-from turnchart.machines.companion.checkin import CheckIn
+from turnchart.machines.checkin import CheckIn
 
 SWITCH, STAY = "cold>switch_on>heating", "cold>switch_on>"
 

@@ -5,10 +5,10 @@ from string import Formatter
 
 import pytest
 
-from turnchart.machines.companion.builtin import CHARTS
-from turnchart.machines.companion.checkin import CheckIn
+from turnchart.machines.checkin import CheckIn
 from turnchart.machines.companion.emotions import family_of
 from turnchart.machines.core.outline import outline_of
+from turnchart.runtime.companion.pack import CHARTS
 
 each_chart = pytest.mark.parametrize("outline", list(map(outline_of, CHARTS)), ids=lambda outline: outline.name)
 

@@ -6,12 +6,12 @@ from itertools import islice
 import pytest
 from scenes import ROOT
 
-from turnchart.machines.companion.negotiation import Negotiation
 from turnchart.machines.core.codec import to_plain
 from turnchart.machines.core.instance import restore
 from turnchart.machines.core.outline import outline_of
+from turnchart.machines.negotiation import Negotiation
 from turnchart.runtime import Runtime
-from turnchart.runtime.traces.replay import replay_file
+from turnchart.runtime.testing.traces.replay import replay_file
 
 LINES = (ROOT / "tests/data/negotiation-version-1.jsonl").read_text("utf-8").splitlines()
 OLD = [json.loads(line) for line in LINES]

@@ -14,7 +14,7 @@ from turnchart.machines.core.languages import read_languages
 from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.engine.registry import Registry
 from turnchart.runtime.engine.settings import Settings
-from turnchart.runtime.traces.replay import replay_file
+from turnchart.runtime.testing.traces.replay import replay_file
 
 LAST = {"G": 7, "O": 6, "C": 9, "W": 10, "N": 11, "M": 10}
 RULES = [f"{letter}{number}" for letter, last in LAST.items() for number in range(1, last + 1)]

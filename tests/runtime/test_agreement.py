@@ -7,8 +7,8 @@ from datetime import timedelta
 import pytest
 from scenes import MONDAY, contents, laundry, opened
 
-from turnchart.runtime.traces.export import export_trace
-from turnchart.runtime.traces.replay import replay_file
+from turnchart.runtime.testing.traces.export import export_trace
+from turnchart.runtime.testing.traces.replay import replay_file
 
 WORDS = ["累", "开心", "还行", "焦虑", "emo"]
 JUMPS = [0, 0, 1, 1, 5, 29, 30, 180, 690, 720, 1440, 1440, 4320, -90]

@@ -11,10 +11,10 @@ from databases import db_fixture  # noqa: F401
 from turnchart import machines as tc
 from turnchart.runtime import InvalidChart, InvalidEvent, InvalidSetting, Runtime
 from turnchart.runtime.operations import doctor
-from turnchart.runtime.traces.export import export_trace
-from turnchart.runtime.traces.format import write_trace
-from turnchart.runtime.traces.replay import replay_file
-from turnchart.runtime.verification.regress import regress
+from turnchart.runtime.testing.traces.export import export_trace
+from turnchart.runtime.testing.traces.format import write_trace
+from turnchart.runtime.testing.traces.replay import replay_file
+from turnchart.runtime.testing.verification.regress import regress
 
 MADRID = ZoneInfo("Europe/Madrid")
 FRIDAY = datetime(2026, 3, 27, 12, tzinfo=UTC)

@@ -7,7 +7,7 @@ from databases import db_fixture  # noqa: F401
 from operating import EVENING, MONDAY, Alarm, enroll, execute, opened
 
 from turnchart.runtime import InvalidEvent, TurnchartError
-from turnchart.runtime import base as runtime_module
+from turnchart.runtime.engine import base_runtime as runtime_module
 from turnchart.runtime.operations import doctor, export
 
 LATER = MONDAY + timedelta(hours=1)

@@ -7,8 +7,8 @@ import pytest
 from scenes import MONDAY, contents, opened
 
 from turnchart import machines as tc
-from turnchart.machines.companion.weekly_review import Material
 from turnchart.machines.errors import ChartError, TurnchartError
+from turnchart.machines.weekly_review import Material
 
 
 @tc.user_event("go")

@@ -12,9 +12,9 @@ from turnchart.machines.core.base_policy import BasePolicy
 from turnchart.machines.core.pack import Conduct
 from turnchart.machines.core.profile import Profile
 from turnchart.runtime import InvalidChart, InvalidSetting, Runtime
-from turnchart.runtime.connector import Connector
+from turnchart.runtime.conversation.part import TurnPart
+from turnchart.runtime.engine.connector import Connector
 from turnchart.runtime.operations import doctor
-from turnchart.runtime.turns.part import TurnPart
 
 NOON = datetime(2026, 3, 2, 12, tzinfo=UTC)
 FIVE = ["checkin", "weekly_review", "negotiation", "note", "outreach"]

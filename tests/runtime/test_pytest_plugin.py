@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from turnchart.runtime.virtual_clock import VirtualClock
+from turnchart.runtime.testing.virtual_clock import VirtualClock
 
 LAUNDRY = Path(__file__).parents[2] / "examples" / "laundry.py"
 HEADER = '{"trace": 1, "title": "A start"}\n'

@@ -7,8 +7,8 @@ from datetime import datetime, timedelta
 import pytest
 from scenes import MONDAY, contents, labels, opened
 
-from turnchart.machines.companion.checkin import Mood
-from turnchart.machines.companion.weekly_review import Request
+from turnchart.machines.checkin import Mood
+from turnchart.machines.weekly_review import Request
 from turnchart.runtime import InvalidEvent, Runtime, TurnchartError
 
 

@@ -9,9 +9,9 @@ from databases import db_fixture  # noqa: F401
 from scenes import wall
 
 from turnchart.runtime.operations import doctor, prune
-from turnchart.runtime.traces.export import export_trace
-from turnchart.runtime.traces.replay import replay_file
-from turnchart.runtime.verification.regress import regress
+from turnchart.runtime.testing.traces.export import export_trace
+from turnchart.runtime.testing.traces.replay import replay_file
+from turnchart.runtime.testing.verification.regress import regress
 
 YEAR = timedelta(days=365)
 

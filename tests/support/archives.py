@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from turnchart.runtime import Runtime
-from turnchart.runtime.companion.notes import Notes
+from turnchart.runtime.notes import Notes
 
 SAMPLE = Path(__file__).parents[1] / "data" / "archive"
 VISA = (SAMPLE / "memory/cold/visa-renewal.md").read_text("utf-8")

@@ -9,7 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from unittest import mock
 
-from turnchart.runtime.cli import main
+import click
+
+from turnchart.runtime.cli import cli, main
 
 ROOT = Path(__file__).parents[2]
 COMMAND = [sys.executable, "-m", "turnchart.runtime"]
@@ -53,3 +55,12 @@ def _checked(ran, code):
     assert "Traceback" not in ran.err, ran.err
     assert code is None or ran.code == code, f"exit {ran.code}\n{ran.out}\n{ran.err}"
     return ran
+
+
+def commands(group=cli, words=()):
+    context = click.Context(group)
+    for name in group.list_commands(context):
+        command = group.get_command(context, name)
+        yield from (
+            commands(command, (*words, name)) if isinstance(command, click.Group) else [((*words, name), command)]
+        )

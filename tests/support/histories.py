@@ -6,8 +6,8 @@ from pathlib import Path
 import attrs
 
 from turnchart.machines.core.times import read_moment
-from turnchart.runtime.traces.format import Header, read_trace
-from turnchart.runtime.virtual_clock import VirtualClock
+from turnchart.runtime.testing.traces.format import Header, read_trace
+from turnchart.runtime.testing.virtual_clock import VirtualClock
 
 TRACES = Path(__file__).parents[1] / "traces"
 

@@ -21,7 +21,7 @@ from operating import MONDAY, Alarm
 from postgres import shared_cluster
 
 from turnchart.runtime import Runtime
-from turnchart.runtime.delivery import Outbox, Retries
+from turnchart.runtime.conversation.delivery import Outbox, Retries
 from turnchart.runtime.operations import doctor
 
 PHASES = ("open", "send", "send_many", "tick", "delivery", "migration")

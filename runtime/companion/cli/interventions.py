@@ -21,12 +21,12 @@ from turnchart.runtime.companion.workspace.pattern import Pattern
 from turnchart.runtime.companion.workspace.preview import Preview, preview_case, preview_file
 from turnchart.runtime.companion.workspace.survey import NOBODY, Standing, survey
 from turnchart.runtime.runtime import Runtime
-from turnchart.store.companion.workspace.errors import FileError
-from turnchart.store.companion.workspace.folder import Folder
-from turnchart.store.companion.workspace.intervention import Intervention, intervention_names
-from turnchart.store.companion.workspace.marker import Marker, read_time
-from turnchart.store.companion.workspace.plan import PLAN
-from turnchart.store.companion.workspace.textfile import TextFile, read_text
+from turnchart.store.workspace.errors import FileError
+from turnchart.store.workspace.folder import Folder
+from turnchart.store.workspace.intervention import Intervention, intervention_names
+from turnchart.store.workspace.marker import Marker, read_time
+from turnchart.store.workspace.plan import PLAN
+from turnchart.store.workspace.textfile import TextFile, read_text
 
 _COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 _CLOCK_SKEW = timedelta(minutes=5)

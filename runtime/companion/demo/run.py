@@ -8,8 +8,8 @@ from turnchart.diagrams import NoGraphviz, describe, write_pictures
 from turnchart.machines.companion.policy import Policy
 from turnchart.runtime.companion.demo.stage import SUBJECT, Line, Stage
 from turnchart.runtime.companion.demo.story import play
-from turnchart.runtime.traces.export import export_trace
-from turnchart.runtime.traces.format import write_trace
+from turnchart.runtime.testing.traces.export import export_trace
+from turnchart.runtime.testing.traces.format import write_trace
 
 
 def run_demo(folder: Path, locale: str, timezone: str, policy: Policy, show: Callable[[Line], None]) -> dict[str, Path]:

@@ -12,8 +12,8 @@ from turnchart.machines.core.effects import Effect, Handoff, Say
 from turnchart.machines.core.times import on_day, zone_named
 from turnchart.runtime.engine.session import Outcome
 from turnchart.runtime.runtime import Runtime
-from turnchart.store.companion.workspace import plan
-from turnchart.store.companion.workspace.textfile import read_text
+from turnchart.store.workspace import plan
+from turnchart.store.workspace.textfile import read_text
 
 SUBJECT = "mei"
 FIRST_MONDAY = date(2026, 3, 2)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from turnchart.runtime.companion.demo.stage import SUBJECT, Stage
-from turnchart.runtime.companion.notes import Notes
+from turnchart.runtime.notes import Notes
 
 Words = dict[str, Any]
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import attrs
 
-from turnchart.machines.companion.negotiation.actions import SEPARATOR
 from turnchart.machines.core.codec import MAX_EVENT_BYTES
 from turnchart.machines.core.wording import one_line
 from turnchart.machines.errors import InvalidEvent
+from turnchart.machines.negotiation.actions import SEPARATOR
 from turnchart.runtime.companion.wording import patterns
 
 WORDING_TOOL: dict[str, Any] = {

@@ -10,22 +10,22 @@ from typing import Any
 
 import attrs
 
-from turnchart.machines.companion.negotiation import Open, Progress, Resume, Revised
-from turnchart.machines.companion.negotiation.data import Case
-from turnchart.machines.companion.negotiation.progress import OBSERVING, PENDING, WAITING
 from turnchart.machines.core.codec import read_event, to_plain
 from turnchart.machines.core.questions import digest
 from turnchart.machines.core.times import from_wall, show_duration
 from turnchart.machines.errors import InvalidEvent
-from turnchart.store.companion.workspace import markdown, terms
-from turnchart.store.companion.workspace.errors import FileError, FileUnavailable
-from turnchart.store.companion.workspace.folder import Folder
-from turnchart.store.companion.workspace.history import HISTORY, read_history
-from turnchart.store.companion.workspace.intervention import Intervention, read_intervention
-from turnchart.store.companion.workspace.marker import Marker, read_marker, read_time
-from turnchart.store.companion.workspace.plan import PLAN, Values
-from turnchart.store.companion.workspace.progress import Block, entries_of, has_progress, read_progress, write_progress
-from turnchart.store.companion.workspace.textfile import TextFile
+from turnchart.machines.negotiation import Open, Progress, Resume, Revised
+from turnchart.machines.negotiation.data import Case
+from turnchart.machines.negotiation.progress import OBSERVING, PENDING, WAITING
+from turnchart.store.workspace import markdown, terms
+from turnchart.store.workspace.errors import FileError, FileUnavailable
+from turnchart.store.workspace.folder import Folder
+from turnchart.store.workspace.history import HISTORY, read_history
+from turnchart.store.workspace.intervention import Intervention, read_intervention
+from turnchart.store.workspace.marker import Marker, read_marker, read_time
+from turnchart.store.workspace.plan import PLAN, Values
+from turnchart.store.workspace.progress import Block, entries_of, has_progress, read_progress, write_progress
+from turnchart.store.workspace.textfile import TextFile
 
 MACHINE = "negotiation"
 

@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 
 from turnchart.machines.errors import TurnchartError
-from turnchart.store.companion.workspace.changes import FORMS, Change, read_change
-from turnchart.store.companion.workspace.errors import FileError
-from turnchart.store.companion.workspace.folder import Folder
-from turnchart.store.companion.workspace.intervention import SUFFIX, Intervention, compose, read_intervention
-from turnchart.store.companion.workspace.markdown import inline
-from turnchart.store.companion.workspace.textfile import TextFile
+from turnchart.store.workspace.changes import FORMS, Change, read_change
+from turnchart.store.workspace.errors import FileError
+from turnchart.store.workspace.folder import Folder
+from turnchart.store.workspace.intervention import SUFFIX, Intervention, compose, read_intervention
+from turnchart.store.workspace.markdown import inline
+from turnchart.store.workspace.textfile import TextFile
 
 
 def file_name(name: str) -> str:

@@ -8,25 +8,25 @@ from pathlib import Path
 
 import attrs
 
-from turnchart.machines.companion.negotiation import Open, UpdatePlan, Withdraw
-from turnchart.machines.companion.note import Note
-from turnchart.machines.companion.outreach.events import Enroll
 from turnchart.machines.core.codec import check_name
 from turnchart.machines.core.subject_chart import Configure
 from turnchart.machines.core.times import to_micros
 from turnchart.machines.errors import SnapshotError
-from turnchart.runtime.base import BaseRuntime
+from turnchart.machines.negotiation import Open, UpdatePlan, Withdraw
+from turnchart.machines.note import Note
+from turnchart.machines.outreach.events import Enroll
 from turnchart.runtime.companion.failed_changes import unconfirmed
 from turnchart.runtime.companion.workspace.case_files import MACHINE, belongs_to
 from turnchart.runtime.companion.workspace.pattern import Pattern
 from turnchart.runtime.companion.workspace.reading import Reading
 from turnchart.runtime.companion.workspace.writing import OWN_FILE, SHARED_FILES, Writing, answer_id, waiting
-from turnchart.runtime.connector import Connector, Send, Tick
+from turnchart.runtime.engine.base_runtime import BaseRuntime
+from turnchart.runtime.engine.connector import Connector, Send, Tick
 from turnchart.runtime.engine.result import Request, Result
 from turnchart.runtime.engine.subject import log
-from turnchart.store.companion.workspace.errors import FileError
-from turnchart.store.companion.workspace.folder import Folder
-from turnchart.store.companion.workspace.intervention import SUFFIX
+from turnchart.store.workspace.errors import FileError
+from turnchart.store.workspace.folder import Folder
+from turnchart.store.workspace.intervention import SUFFIX
 
 _SECOND_LOOK = 0.05
 """Seconds. Some editors save by removing a file and writing it anew."""
@@ -110,7 +110,7 @@ class WorkspaceLink(Connector):
                 log.error("%s", error)
 
     def work(self, now: datetime | None, skip: Collection[str] = ()) -> Iterator[Result]:
-        from turnchart.runtime.companion.notes.worker import make_rounds
+        from turnchart.runtime.notes.worker import make_rounds
 
         return make_rounds(self.runtime, now, skip) if self.runtime.registry.has(Note) else iter(())
 
@@ -151,7 +151,7 @@ class WorkspaceLink(Connector):
     def _around(self, request: Request) -> AbstractContextManager[None]:
         if request.machine != Note.machine or not self.runtime.registry.has(Note):
             return nullcontext()
-        from turnchart.runtime.companion.notes import following_file
+        from turnchart.runtime.notes import following_file
 
         return following_file(self.runtime, request)
 

@@ -5,16 +5,16 @@ from collections.abc import Iterator
 from typing import Any
 
 from turnchart.machines.companion import memory_sections
-from turnchart.machines.companion.outreach.data import MOST_CLUES
-from turnchart.machines.companion.outreach.events import Clue
-from turnchart.machines.companion.weekly_review.events import MemoryRead
 from turnchart.machines.core.wording import one_line
 from turnchart.machines.errors import SnapshotError
+from turnchart.machines.outreach.data import MOST_CLUES
+from turnchart.machines.outreach.events import Clue
+from turnchart.machines.weekly_review.events import MemoryRead
 from turnchart.runtime.engine.result import Request
 from turnchart.runtime.engine.subject import Subject
-from turnchart.store.companion.workspace.errors import FileError
-from turnchart.store.companion.workspace.folder import Folder
-from turnchart.store.companion.workspace.memory import MEMORY, Memory, load_memory
+from turnchart.store.workspace.errors import FileError
+from turnchart.store.workspace.folder import Folder
+from turnchart.store.workspace.memory import MEMORY, Memory, load_memory
 
 
 def memory_requests(subject: Subject, folder: Folder, problems: list[FileError]) -> list[Request]:

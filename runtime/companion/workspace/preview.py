@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 import attrs
 
-from turnchart.machines.companion.negotiation.data import Case
 from turnchart.machines.core.wording import one_line
-from turnchart.store.companion.workspace import amounts, plan, terms
-from turnchart.store.companion.workspace.changes import Change
-from turnchart.store.companion.workspace.errors import FileError
-from turnchart.store.companion.workspace.folder import Folder
-from turnchart.store.companion.workspace.intervention import Intervention
-from turnchart.store.companion.workspace.textfile import TextFile
+from turnchart.machines.negotiation.data import Case
+from turnchart.store.workspace import amounts, plan, terms
+from turnchart.store.workspace.changes import Change
+from turnchart.store.workspace.errors import FileError
+from turnchart.store.workspace.folder import Folder
+from turnchart.store.workspace.intervention import Intervention
+from turnchart.store.workspace.textfile import TextFile
 
 _PROSE = "the changes are prose, so the model names the fields; a list of changes is surer"
 

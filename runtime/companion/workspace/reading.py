@@ -4,24 +4,24 @@ from typing import Any
 
 import attrs
 
-from turnchart.machines.companion.negotiation import Negotiation, Open, PlanChecked, Restored, Retry, Withdraw
-from turnchart.machines.companion.negotiation.data import Case
-from turnchart.machines.companion.negotiation.guards import OPEN
-from turnchart.machines.companion.negotiation.opener import OPENER
 from turnchart.machines.core.codec import check_name
 from turnchart.machines.core.instance import Instance
 from turnchart.machines.core.questions import Unread
 from turnchart.machines.core.wording import one_line
 from turnchart.machines.errors import InvalidEvent, SnapshotError
+from turnchart.machines.negotiation import Negotiation, Open, PlanChecked, Restored, Retry, Withdraw
+from turnchart.machines.negotiation.data import Case
+from turnchart.machines.negotiation.guards import OPEN
+from turnchart.machines.negotiation.opener import OPENER
 from turnchart.runtime.companion.workspace.case_files import MACHINE, CaseFile, belongs_to
 from turnchart.runtime.companion.workspace.memory_reading import memory_requests
 from turnchart.runtime.companion.workspace.preview import preview_case
 from turnchart.runtime.engine.result import Request
 from turnchart.runtime.engine.subject import Subject
-from turnchart.store.companion.workspace import plan
-from turnchart.store.companion.workspace.errors import FileError, FileUnavailable
-from turnchart.store.companion.workspace.folder import Folder
-from turnchart.store.companion.workspace.intervention import intervention_names
+from turnchart.store.workspace import plan
+from turnchart.store.workspace.errors import FileError, FileUnavailable
+from turnchart.store.workspace.folder import Folder
+from turnchart.store.workspace.intervention import intervention_names
 
 
 @attrs.define

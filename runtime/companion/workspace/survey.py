@@ -5,18 +5,18 @@ from datetime import datetime, timedelta
 
 import attrs
 
-from turnchart.machines.companion.negotiation import Open, Revised
-from turnchart.machines.companion.negotiation.data import Case
 from turnchart.machines.core.instance import Instance
 from turnchart.machines.core.times import show_duration
 from turnchart.machines.errors import InvalidSetting, SnapshotError
-from turnchart.runtime.base import BaseRuntime
+from turnchart.machines.negotiation import Open, Revised
+from turnchart.machines.negotiation.data import Case
 from turnchart.runtime.companion.workspace.case_files import MACHINE
 from turnchart.runtime.companion.workspace.preview import preview_case
 from turnchart.runtime.companion.workspace.reading import Reading
 from turnchart.runtime.companion.workspace.writing import waiting
+from turnchart.runtime.engine.base_runtime import BaseRuntime
 from turnchart.runtime.engine.subject import Subject
-from turnchart.store.companion.workspace.folder import Folder
+from turnchart.store.workspace.folder import Folder
 
 NOBODY = "-"
 """Stands for the subject of a single workspace that has had no case yet."""

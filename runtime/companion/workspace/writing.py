@@ -6,22 +6,22 @@ from datetime import tzinfo
 
 import attrs
 
-from turnchart.machines.companion.negotiation import DeleteFile, History, PlanFailed, PlanUpdated, Progress, UpdatePlan
-from turnchart.machines.companion.negotiation.data import Case
 from turnchart.machines.core.codec import to_json
 from turnchart.machines.core.effects import Effect, Remember, read_effect
 from turnchart.machines.core.times import from_micros
 from turnchart.machines.errors import InvalidEvent, SnapshotError
-from turnchart.runtime.base import BaseRuntime
+from turnchart.machines.negotiation import DeleteFile, History, PlanFailed, PlanUpdated, Progress, UpdatePlan
+from turnchart.machines.negotiation.data import Case
 from turnchart.runtime.companion.workspace.case_files import MACHINE, CaseFile, belongs_to
+from turnchart.runtime.engine.base_runtime import BaseRuntime
 from turnchart.runtime.engine.result import Request, Result
-from turnchart.store.companion.workspace import plan
-from turnchart.store.companion.workspace.errors import FileChanged, FileError, FileUnavailable
-from turnchart.store.companion.workspace.folder import Folder
-from turnchart.store.companion.workspace.history import HISTORY, Entry, append_entry
-from turnchart.store.companion.workspace.memory import MEMORY, remember
-from turnchart.store.companion.workspace.textfile import TextFile
 from turnchart.store.records import Queued
+from turnchart.store.workspace import plan
+from turnchart.store.workspace.errors import FileChanged, FileError, FileUnavailable
+from turnchart.store.workspace.folder import Folder
+from turnchart.store.workspace.history import HISTORY, Entry, append_entry
+from turnchart.store.workspace.memory import MEMORY, remember
+from turnchart.store.workspace.textfile import TextFile
 
 SHARED_FILES = {"update_plan": plan.PLAN, "history": HISTORY, "remember": MEMORY}
 OWN_FILE = ("progress", "delete_file")

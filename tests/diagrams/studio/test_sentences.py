@@ -6,8 +6,8 @@ import pytest
 
 from turnchart.diagrams import describe
 from turnchart.diagrams.model.beside import translations_beside
-from turnchart.machines.companion.builtin import CHARTS
 from turnchart.machines.core.outline import outline_of
+from turnchart.runtime.companion.pack import CHARTS
 
 
 def declared(chart):

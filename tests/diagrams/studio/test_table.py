@@ -1,7 +1,7 @@
 from turnchart.diagrams.studio.table import table_of
-from turnchart.machines.companion.checkin import CheckIn
-from turnchart.machines.companion.outreach import Outreach
+from turnchart.machines.checkin import CheckIn
 from turnchart.machines.core.outline import outline_of
+from turnchart.machines.outreach import Outreach
 
 
 def test_the_check_in_table_follows_the_rules():

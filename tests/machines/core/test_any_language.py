@@ -7,7 +7,7 @@ from commands import turnchart
 from scenes import MONDAY, opened
 
 from turnchart import machines as tc
-from turnchart.machines.companion.checkin import CheckIn
+from turnchart.machines.checkin import CheckIn
 from turnchart.machines.core.outline import outline_of
 from turnchart.machines.errors import InvalidChart, InvalidSetting
 from turnchart.runtime import Runtime

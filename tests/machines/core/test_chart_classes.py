@@ -11,11 +11,11 @@ from commands import turnchart
 
 from turnchart import machines as tc
 from turnchart.diagrams import draw
-from turnchart.machines.companion.builtin import CHARTS
 from turnchart.machines.core import routes
 from turnchart.machines.core.outline import outline_of
 from turnchart.machines.errors import ChartError, InvalidChart
 from turnchart.runtime import Runtime
+from turnchart.runtime.companion.pack import CHARTS
 
 NOON = datetime(2026, 3, 2, 12, tzinfo=UTC)
 NIGHT = NOON - timedelta(hours=10)

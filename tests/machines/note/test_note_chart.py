@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from turnchart.machines.companion.note import cadence
-from turnchart.machines.companion.note.data import LEVELS, STATES, Record
-from turnchart.machines.companion.note.priority import priority_of
 from turnchart.machines.companion.policy import Policy
 from turnchart.machines.errors import InvalidEvent
+from turnchart.machines.note import cadence
+from turnchart.machines.note.data import LEVELS, STATES, Record
+from turnchart.machines.note.priority import priority_of
 from turnchart.runtime import Runtime
 
 START = datetime(2026, 3, 2, 10, tzinfo=UTC)

@@ -1,6 +1,6 @@
 import pytest
 
-from turnchart.machines.companion.note.secrets import SecretRefused, find_secret, refuse_secret
+from turnchart.machines.note.secrets import SecretRefused, find_secret, refuse_secret
 
 # Put together here, so that no scanner takes this file for a leak.
 NOISE = "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"

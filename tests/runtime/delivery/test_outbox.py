@@ -3,7 +3,7 @@ from chatting import SEPARATOR, Chat
 from databases import db_fixture  # noqa: F401
 
 from turnchart.runtime import InvalidSetting, Outbox, Retries, Undeliverable
-from turnchart.runtime.delivery import NoSuchDelivery
+from turnchart.runtime.conversation.delivery import NoSuchDelivery
 
 
 @pytest.fixture

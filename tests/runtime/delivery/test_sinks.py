@@ -13,8 +13,8 @@ import pytest
 import standardwebhooks
 
 from turnchart.runtime import Runtime
-from turnchart.runtime.delivery.sinks import Command, SinkFailed, sink_named
-from turnchart.runtime.delivery.webhook import Webhook
+from turnchart.runtime.conversation.delivery.sinks import Command, SinkFailed, sink_named
+from turnchart.runtime.conversation.delivery.webhook import Webhook
 
 NOON = datetime(2026, 3, 2, 12, tzinfo=UTC)
 

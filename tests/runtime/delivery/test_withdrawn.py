@@ -8,7 +8,7 @@ from databases import db_fixture  # noqa: F401
 
 from turnchart.runtime import Outbox, Retries, Worker
 from turnchart.runtime.aio import AsyncOutbox
-from turnchart.runtime.delivery import NoSuchDelivery
+from turnchart.runtime.conversation.delivery import NoSuchDelivery
 from turnchart.runtime.operations import forget
 
 

@@ -18,8 +18,8 @@ from chatting import Chat
 from commands import COMMAND, turnchart, turnchart_process
 
 from turnchart.runtime import Outbox, Pace, Retries, Runtime, StoreError, Worker
-from turnchart.runtime.delivery.sinks import Command, File, SinkFailed
-from turnchart.runtime.delivery.webhook import Webhook
+from turnchart.runtime.conversation.delivery.sinks import Command, File, SinkFailed
+from turnchart.runtime.conversation.delivery.webhook import Webhook
 
 NEVER_QUIET = {"quiet_from": "00:00", "quiet_until": "00:00"}
 QUICK = ["--interval", "0.05s", "--backoff", "0.05s"]

@@ -13,7 +13,7 @@ from databases import db_fixture  # noqa: F401
 from operating import EVENING, Alarm, enroll, opened
 
 from turnchart.runtime import StoreError
-from turnchart.runtime import base as runtime_module
+from turnchart.runtime.engine import base_runtime as runtime_module
 from turnchart.runtime.operations import doctor
 from turnchart.store.sqlite import store as sqlite_store
 

@@ -11,7 +11,7 @@ from commands import COMMAND
 from mcp import Client
 
 from turnchart.runtime import Runtime
-from turnchart.runtime.connector import Connector
+from turnchart.runtime.engine.connector import Connector
 from turnchart.runtime.hosts.mcp_server import make_server
 from turnchart.runtime.hosts.toolbox import Toolbox
 

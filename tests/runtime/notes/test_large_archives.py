@@ -6,12 +6,12 @@ import time
 import pytest
 from archives import VISA
 
-from turnchart.runtime.companion.notes import recall_for_turn
+from turnchart.runtime.notes import recall_for_turn
 from turnchart.runtime.operations.rebuilding import Rebuilder, current
-from turnchart.runtime.traces.export import export_trace
-from turnchart.runtime.traces.replay import replay_file
-from turnchart.store.companion.archive.layout import Layout
-from turnchart.store.companion.archive.relevance import cache
+from turnchart.runtime.testing.traces.export import export_trace
+from turnchart.runtime.testing.traces.replay import replay_file
+from turnchart.store.archive.layout import Layout
+from turnchart.store.archive.relevance import cache
 
 CROWD = 24
 FILLER = "# Filler {n}\n## Memory state\n- warm\n## Confidence\n- low\n## Last seen\n- 2026-03-01\n"
@@ -86,5 +86,5 @@ def test_a_note_in_the_crowd_that_has_gone_dormant_is_not_offered(large):
 
 
 def test_a_tick_fires_the_whole_crowd(large, monkeypatch):
-    monkeypatch.setattr("turnchart.runtime.base._BATCH", 10)
+    monkeypatch.setattr("turnchart.runtime.engine.base_runtime._BATCH", 10)
     assert sum(each.event == "decay" for each in large.at("04-01T10:00").runtime.tick()) == CROWD

@@ -4,7 +4,7 @@ import pytest
 from archives import slugs
 
 from turnchart.runtime import InvalidEvent
-from turnchart.runtime.companion.notes import note_feedback, recall_for_turn
+from turnchart.runtime.notes import note_feedback, recall_for_turn
 
 
 @pytest.mark.parametrize(

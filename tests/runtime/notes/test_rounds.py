@@ -13,11 +13,11 @@ from statemachine import State
 
 from turnchart.machines import Chart, action, host_event
 from turnchart.runtime import Runtime
-from turnchart.runtime.companion.notes import run_schedules, worker
-from turnchart.runtime.delivery import Outbox, Retries
-from turnchart.runtime.delivery.worker import Pace, Worker, due_work
-from turnchart.store.companion.workspace.folder import Folder
+from turnchart.runtime.conversation.delivery import Outbox, Retries
+from turnchart.runtime.conversation.delivery.worker import Pace, Worker, due_work
+from turnchart.runtime.notes import run_schedules, worker
 from turnchart.store.sql import Transaction
+from turnchart.store.workspace.folder import Folder
 
 TWO_AT_SIX = {"cron": "0 18 * * *", "max_items": 2, "max_total_per_day": 0, "dedupe_by": "title"}
 

@@ -4,8 +4,8 @@ from datetime import datetime
 import pytest
 
 from turnchart.runtime import InvalidSetting, Runtime
-from turnchart.runtime.companion.notes import Notes, run_schedules
-from turnchart.store.companion.workspace.errors import FileError
+from turnchart.runtime.notes import Notes, run_schedules
+from turnchart.store.workspace.errors import FileError
 
 QUESTION = "还记得「签证续签要提前两个月」吗？想再看一眼就告诉我。"
 EARLIER = "2026-03-02T02:00:00+00:00"

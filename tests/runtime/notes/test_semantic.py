@@ -4,8 +4,8 @@ import pytest
 from archives import slugs
 
 from turnchart.runtime import InvalidSetting
-from turnchart.runtime.companion.notes import Notes
-from turnchart.store.companion.archive.relevance import semantic
+from turnchart.runtime.notes import Notes
+from turnchart.store.archive.relevance import semantic
 
 needs_extra = pytest.mark.skipif(not semantic.installed(), reason="the semantic extra is not installed")
 

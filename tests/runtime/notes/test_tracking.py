@@ -10,8 +10,8 @@ import pytest
 from archives import VISA, slugs
 from commands import COMMAND
 
-from turnchart.runtime.companion.notes import AmbiguousNote, NoSuchNote, run_schedules
-from turnchart.store.companion.workspace.folder import Folder
+from turnchart.runtime.notes import AmbiguousNote, NoSuchNote, run_schedules
+from turnchart.store.workspace.folder import Folder
 
 
 def test_looking_changes_no_file_and_logs_no_event(home):

@@ -7,9 +7,9 @@ import pytest
 from archives import ROUTER, VISA, slugs
 
 from turnchart.runtime import InvalidEvent
-from turnchart.runtime.companion.notes import BelongsElsewhere, Notes, SecretRefused, erase_cache
+from turnchart.runtime.notes import BelongsElsewhere, Notes, SecretRefused, erase_cache
 from turnchart.runtime.operations import forget
-from turnchart.store.companion.workspace.errors import FileError
+from turnchart.store.workspace.errors import FileError
 
 SECRET = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4"
 

@@ -9,7 +9,7 @@ from databases import db_fixture, postgres_fixture  # noqa: F401
 from operating import EVENING, MONDAY, check_in, enroll, opened
 
 from turnchart.runtime import StoreError
-from turnchart.runtime.delivery import Outbox
+from turnchart.runtime.conversation.delivery import Outbox
 from turnchart.runtime.operations import backup, doctor, export, prune
 from turnchart.store import upkeep
 

@@ -10,9 +10,9 @@ from savings import SAVINGS
 
 from turnchart.diagrams import draw
 from turnchart.runtime.engine.engine import Engine
+from turnchart.runtime.engine.policy_file import load_policy
 from turnchart.runtime.engine.registry import Registry
 from turnchart.runtime.engine.settings import Settings
-from turnchart.runtime.policy_file import load_policy
 from turnchart.runtime.studio.edits import PolicyFile
 from turnchart.runtime.studio.studio import Studio
 

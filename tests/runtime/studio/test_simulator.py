@@ -9,8 +9,8 @@ from turnchart.runtime.engine.settings import Settings
 from turnchart.runtime.studio import frames
 from turnchart.runtime.studio.rehearsal import Move
 from turnchart.runtime.studio.simulator import Sketch, simulate
-from turnchart.runtime.traces.format import parse_trace
-from turnchart.runtime.traces.replay import replay
+from turnchart.runtime.testing.traces.format import parse_trace
+from turnchart.runtime.testing.traces.replay import replay
 
 REGISTRY = Registry()
 ENROLL = Move("outreach", event="enroll")

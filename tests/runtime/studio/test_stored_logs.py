@@ -8,7 +8,7 @@ from databases import db_fixture  # noqa: F401
 from turnchart.runtime.operations.pruning import prune
 from turnchart.runtime.studio import frames
 from turnchart.runtime.studio.studio import Studio
-from turnchart.runtime.virtual_clock import VirtualClock
+from turnchart.runtime.testing.virtual_clock import VirtualClock
 
 
 @pytest.fixture

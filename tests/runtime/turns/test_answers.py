@@ -10,10 +10,10 @@ from turnchart.machines import Chart, SayDelivered, State, action, host_event, s
 from turnchart.machines.errors import ChartError, InvalidChart, InvalidEvent
 from turnchart.runtime import AsyncRuntime, Runtime, Turn
 from turnchart.runtime.operations import doctor
-from turnchart.runtime.traces.export import export_trace
-from turnchart.runtime.traces.format import write_trace
-from turnchart.runtime.traces.replay import replay_file
-from turnchart.runtime.verification.regress import regress
+from turnchart.runtime.testing.traces.export import export_trace
+from turnchart.runtime.testing.traces.format import write_trace
+from turnchart.runtime.testing.traces.replay import replay_file
+from turnchart.runtime.testing.verification.regress import regress
 
 NOON = datetime(2026, 3, 3, 12, tzinfo=UTC)
 WORDS = {"en": {"thanks": {"text": "Thanks."}, "confirm": {"text": "Refund {amount}?"}}}

@@ -1,7 +1,7 @@
 import pytest
 
 from turnchart.runtime import Runtime
-from turnchart.runtime.turns.journal import Journal
+from turnchart.runtime.conversation.journal import Journal
 
 
 @pytest.mark.parametrize("first", [1, 2, 5, 6, 21, 22, 61, 62, 70])

@@ -8,8 +8,8 @@ import pytest
 from chatting import Chat, labels, names
 
 from turnchart import machines as tc
-from turnchart.runtime.turns.schema import schema_of
-from turnchart.runtime.turns.tools import tools_of
+from turnchart.runtime.conversation.schema import schema_of
+from turnchart.runtime.conversation.tools import tools_of
 
 
 class Size(enum.Enum):

@@ -6,12 +6,12 @@ import sys
 import pytest
 from variant_charts import ROOT
 
-from turnchart.machines.companion.negotiation.chart import Negotiation
-from turnchart.machines.companion.outreach.chart import Outreach
+from turnchart.machines.negotiation.chart import Negotiation
+from turnchart.machines.outreach.chart import Outreach
 from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.engine.registry import Registry
 from turnchart.runtime.engine.settings import Settings
-from turnchart.runtime.verification.verify import Bounds, Work
+from turnchart.runtime.testing.verification.verify import Bounds, Work
 
 
 @pytest.mark.parametrize(

@@ -10,10 +10,10 @@ from variant_charts import ROOT
 from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.engine.registry import Registry
 from turnchart.runtime.engine.settings import Settings
-from turnchart.runtime.judging.checklist import Checklist
-from turnchart.runtime.verification.plans import plans_for
-from turnchart.runtime.verification.runs import Move, Run
-from turnchart.runtime.verification.search import Explorer
+from turnchart.runtime.testing.judging.checklist import Checklist
+from turnchart.runtime.testing.verification.plans import plans_for
+from turnchart.runtime.testing.verification.runs import Move, Run
+from turnchart.runtime.testing.verification.search import Explorer
 
 
 def sights(run):

@@ -25,7 +25,7 @@ def test_the_traces_notice_a_changed_chart_and_only_generated_ones_are_replaced(
 
 
 def test_a_transition_that_it_cannot_reach_is_named(tmp_path, monkeypatch):
-    monkeypatch.setattr("turnchart.runtime.verification.generate.plans_together", lambda engine: [])
+    monkeypatch.setattr("turnchart.runtime.testing.verification.generate.plans_together", lambda engine: [])
     declarations = """
 from turnchart.machines.core.properties import Properties, Search
 class Rules(Properties):

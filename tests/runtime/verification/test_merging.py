@@ -9,8 +9,8 @@ import pytest
 from commands import turnchart
 from variant_charts import ROOT, variant
 
-from turnchart.runtime.verification.uses import Clock, Use
-from turnchart.runtime.verification.watched import watched
+from turnchart.runtime.testing.verification.uses import Clock, Use
+from turnchart.runtime.testing.verification.watched import watched
 
 DESK = ROOT / "tests" / "data" / "charts" / "desk.py"
 NOW = datetime(2026, 3, 4, 10, tzinfo=UTC)

@@ -12,9 +12,9 @@ from variant_charts import ROOT
 
 from turnchart.machines.core.questions import Question
 from turnchart.runtime import Runtime
-from turnchart.runtime.system.cast import whole_turn
-from turnchart.runtime.system.scenarios import staged
-from turnchart.runtime.turns.sending import Reply
+from turnchart.runtime.conversation.sending import Reply
+from turnchart.runtime.testing.system.cast import whole_turn
+from turnchart.runtime.testing.system.scenarios import staged
 
 SCENARIOS = ROOT / "tests" / "scenarios"
 SYSTEM = ("verify", "--system", "--jobs", "1")

@@ -99,7 +99,7 @@ def test_the_general_properties_find(tmp_path, change, rule, words, length):
 
 
 def test_a_state_that_nothing_reaches_fails_the_check(tmp_path, monkeypatch):
-    monkeypatch.setattr("turnchart.runtime.verification.verify.plans_together", lambda engine: [])
+    monkeypatch.setattr("turnchart.runtime.testing.verification.verify.plans_together", lambda engine: [])
     chart = variant(tmp_path, WATER, ("return drank.enough", "return True"), append=NAGGING % 2)
     assert "VIOLATED water: no search reached thirsty" in turnchart("verify", *chart, code=1).out
 

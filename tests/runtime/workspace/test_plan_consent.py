@@ -7,7 +7,7 @@ import pytest
 from chatting import SEPARATOR, Chat, labels
 from workspaces import ASK, CHANGE, NEW_PLAN, OLD_PLAN, Desk
 
-from turnchart.machines.companion.negotiation.asides import needs_wording
+from turnchart.machines.negotiation.asides import needs_wording
 from turnchart.runtime.companion.workspace.survey import survey
 from turnchart.runtime.operations import doctor
 

@@ -12,8 +12,8 @@ import pytest
 from databases import db_fixture  # noqa: F401
 from workspaces import CHANGE, HISTORY, NEW_PLAN, OLD_PLAN, Desk
 
-from turnchart.runtime.traces.export import export_trace
-from turnchart.runtime.traces.replay import replay_file
+from turnchart.runtime.testing.traces.export import export_trace
+from turnchart.runtime.testing.traces.replay import replay_file
 
 STEPS = [
     ("change", "bring_up", {}),

@@ -7,13 +7,13 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from savings import SAVINGS
 
-from turnchart.machines.companion.note.data import Record
-from turnchart.machines.companion.note.secrets import find_secret
-from turnchart.store.companion.archive.reader import read_note
-from turnchart.store.companion.archive.sections import SECTIONS
-from turnchart.store.companion.archive.writer import new_note, slug_for, with_values
-from turnchart.store.companion.workspace.errors import FileError
-from turnchart.store.companion.workspace.textfile import TextFile
+from turnchart.machines.note.data import Record
+from turnchart.machines.note.secrets import find_secret
+from turnchart.store.archive.reader import read_note
+from turnchart.store.archive.sections import SECTIONS
+from turnchart.store.archive.writer import new_note, slug_for, with_values
+from turnchart.store.workspace.errors import FileError
+from turnchart.store.workspace.textfile import TextFile
 
 CHANGES = {"state": "hot", "interval_days": 14, "review_count": 3, "next_review": date(2026, 3, 16)}
 TYPINGS = {

@@ -7,10 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from savings import SAVINGS
 
-from turnchart.store.companion.workspace.folder import Folder
-from turnchart.store.companion.workspace.history import Entry, append_entry, read_history
-from turnchart.store.companion.workspace.memory import Bullet, load_memory, read_memory, remember
-from turnchart.store.companion.workspace.textfile import TextFile
+from turnchart.store.workspace.folder import Folder
+from turnchart.store.workspace.history import Entry, append_entry, read_history
+from turnchart.store.workspace.memory import Bullet, load_memory, read_memory, remember
+from turnchart.store.workspace.textfile import TextFile
 
 APPLIED = Entry("2026-03-02 10:00", "applied", "2026-03-02 09:00", "加餐", "好")
 MEMORY = "# 长期记忆\n\n## 重要时间节点\n- 2026-02-20：三月初要做转正答辩。\n\n## 跨关系模式\n"

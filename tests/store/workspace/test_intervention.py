@@ -8,12 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from savings import SAVINGS
 
-from turnchart.store.companion.workspace.changes import Change
-from turnchart.store.companion.workspace.errors import FileError
-from turnchart.store.companion.workspace.intervention import Intervention, compose, read_intervention
-from turnchart.store.companion.workspace.marker import Marker
-from turnchart.store.companion.workspace.progress import Block, read_progress, write_progress
-from turnchart.store.companion.workspace.textfile import TextFile
+from turnchart.store.workspace.changes import Change
+from turnchart.store.workspace.errors import FileError
+from turnchart.store.workspace.intervention import Intervention, compose, read_intervention
+from turnchart.store.workspace.marker import Marker
+from turnchart.store.workspace.progress import Block, read_progress, write_progress
+from turnchart.store.workspace.textfile import TextFile
 
 DATA = Path(__file__).parents[2] / "data/workspace"
 CHANGE = (DATA / "PLAN-CHANGE-INTERVENTION.md").read_text("utf-8")

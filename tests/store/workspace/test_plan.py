@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from savings import SAVINGS
 
-from turnchart.store.companion.workspace import plan
-from turnchart.store.companion.workspace.errors import FileError
-from turnchart.store.companion.workspace.textfile import TextFile
+from turnchart.store.workspace import plan
+from turnchart.store.workspace.errors import FileError
+from turnchart.store.workspace.textfile import TextFile
 
 SAMPLE = (Path(__file__).parents[2] / "data/workspace/PLAN.md").read_text("utf-8")
 CHANGES = {"每日热量目标": "1,600 大卡", "蛋白质": "95–110 g", "下午加餐": "无糖酸奶 1 杯"}

@@ -1,9 +1,9 @@
 import pytest
 
-from turnchart.store.companion.workspace import plan, terms
-from turnchart.store.companion.workspace.errors import FileError
-from turnchart.store.companion.workspace.intervention import read_intervention
-from turnchart.store.companion.workspace.textfile import TextFile
+from turnchart.store.workspace import plan, terms
+from turnchart.store.workspace.errors import FileError
+from turnchart.store.workspace.intervention import read_intervention
+from turnchart.store.workspace.textfile import TextFile
 
 MACROS = "Protein 100g · Carbs 180g · Fat 55g"
 TABLE = "| Nutrient | Range | Middle |\n|---|---|---|\n| Protein | 80–110 g | 95 g |\n| Fat | 40–55 g | 48 g |\n"

@@ -8,10 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from savings import SAVINGS
 
-from turnchart.store.companion.workspace import markdown
-from turnchart.store.companion.workspace.errors import FileChanged, FileError, FileUnavailable
-from turnchart.store.companion.workspace.folder import Folder
-from turnchart.store.companion.workspace.textfile import MAX_BYTES, TextFile
+from turnchart.store.workspace import markdown
+from turnchart.store.workspace.errors import FileChanged, FileError, FileUnavailable
+from turnchart.store.workspace.folder import Folder
+from turnchart.store.workspace.textfile import MAX_BYTES, TextFile
 
 
 @pytest.mark.parametrize("saving", SAVINGS)

@@ -14,11 +14,11 @@ import click
 from turnchart.machines.errors import InvalidSetting, unknown
 from turnchart.runtime.cli.options import DEFAULT_DB, Options, common, moment, print_json
 from turnchart.runtime.companion.cli.notes.printing import progress_bar
-from turnchart.runtime.companion.notes import Notes
-from turnchart.store.companion.archive.layout import SCHEDULE, Layout
-from turnchart.store.companion.archive.timing.schedules import read_schedules
-from turnchart.store.companion.workspace.errors import FileError
-from turnchart.store.companion.workspace.textfile import MAX_BYTES, TextFile, read_text
+from turnchart.runtime.notes import Notes
+from turnchart.store.archive.layout import SCHEDULE, Layout
+from turnchart.store.archive.timing.schedules import read_schedules
+from turnchart.store.workspace.errors import FileError
+from turnchart.store.workspace.textfile import MAX_BYTES, TextFile, read_text
 
 _SETTINGS = {"memory_root": str, "subject": str, "semantic": bool}
 _FLAGS = (

@@ -9,10 +9,10 @@ from typing import Any
 
 import click
 
-from turnchart.machines.companion.note.cadence import review_day
-from turnchart.runtime.companion.notes.results import Changed
-from turnchart.store.companion.archive.relevance.cache import Progress
-from turnchart.store.companion.archive.relevance.finder import Match
+from turnchart.machines.note.cadence import review_day
+from turnchart.runtime.notes.results import Changed
+from turnchart.store.archive.relevance.cache import Progress
+from turnchart.store.archive.relevance.finder import Match
 
 _LONG_JOB = 500
 

@@ -8,9 +8,9 @@ import click
 from turnchart.runtime.cli.stdin import read_lines
 from turnchart.runtime.companion.cli.notes.opening import Opener, archive_options, context_options
 from turnchart.runtime.companion.cli.notes.printing import print_changed, print_match, say
-from turnchart.runtime.companion.notes.recall import ReviewSession
-from turnchart.runtime.companion.notes.results import Found
-from turnchart.store.companion.archive.reader import StoredNote
+from turnchart.runtime.notes.recall import ReviewSession
+from turnchart.runtime.notes.results import Found
+from turnchart.store.archive.reader import StoredNote
 
 _ANSWERS = {word: word[0] for word in ("y", "yes", "n", "no", "s", "skip", "q", "quit")}
 

@@ -4,16 +4,16 @@ from typing import Any
 
 import click
 
-from turnchart.machines.companion.note.data import LEVELS, STATES
+from turnchart.machines.note.data import LEVELS, STATES
 from turnchart.runtime.cli.options import print_json
 from turnchart.runtime.companion.cli.notes.opening import Opener, archive_options, text_from
 from turnchart.runtime.companion.cli.notes.printing import changes_text, counted, print_changed, say
-from turnchart.runtime.companion.notes.authoring import SCOPES
-from turnchart.runtime.companion.notes.cooling import Cooling
-from turnchart.runtime.companion.notes.report import Report
-from turnchart.runtime.companion.notes.upkeep import Decayed, Repaired
-from turnchart.store.companion.archive.reader import TYPES
-from turnchart.store.companion.workspace.markdown import parse_date
+from turnchart.runtime.notes.authoring import SCOPES
+from turnchart.runtime.notes.cooling import Cooling
+from turnchart.runtime.notes.report import Report
+from turnchart.runtime.notes.upkeep import Decayed, Repaired
+from turnchart.store.archive.reader import TYPES
+from turnchart.store.workspace.markdown import parse_date
 
 _LEVEL = click.Choice(LEVELS, case_sensitive=False)
 _SHOWN = 20

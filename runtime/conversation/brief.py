@@ -1,0 +1,58 @@
+"""The prompt of the reply, which is a request of its own, with no tools."""
+
+from collections.abc import Sequence
+
+from turnchart.machines.core.effects import Say
+from turnchart.runtime.conversation.model_part import ModelPart
+from turnchart.runtime.conversation.prompt import language_of, quoted
+from turnchart.runtime.engine.base_runtime import BaseRuntime
+from turnchart.runtime.engine.subject import Subject
+
+
+def write_brief(
+    runtime: BaseRuntime,
+    subject: str,
+    parts: Sequence[ModelPart],
+    worded: Sequence[Say],
+    following: Sequence[Say],
+    handoffs: Sequence[str],
+) -> str:
+    """The model puts `worded` into its own words. `following` goes out after that as it is, so it is not shown."""
+    for part in parts:
+        part.prepare()
+    with runtime.view(subject) as view:
+        language = language_of(view)
+        lines = [f"Write in {language}."] if language else []
+        lines += [line for part in parts for line in part.advice(view)]
+        waiting = not (worded or handoffs) and awaits_consent(view, parts)
+    lines += [f"Carry on in this role, with no announcement: {quoted(each)}." for each in handoffs]
+    for say in worded:
+        lines.append(" ".join(filter(None, [say.brief, _source(say)])))
+    if following and not any(say.receipt for say in worded):
+        lines.append("Write one or two sentences, and ask nothing: another message follows yours.")
+    elif waiting:
+        lines.append("Ask nothing: an earlier question is still open.")
+    if not worded:
+        lines.append("Promise nothing, and do not say that anything was changed or done.")
+    return "\n".join(lines)
+
+
+def awaits_consent(subject: Subject, parts: Sequence[ModelPart]) -> bool:
+    """While it does, a yes to any other question would pass for a yes to a chart's terms."""
+    return not any(part.must_ask(subject) for part in parts) and any(
+        instance.talking or not outline.chart.conversation
+        for outline in subject.registry
+        for event in outline.events
+        if outline.info(event).source == "user" and outline.info(event).answers
+        for instance in subject.peers(outline.name, outline.states_with(event))
+    )
+
+
+def _source(say: Say) -> str:
+    if say.text:
+        return f"For example: {quoted(say.text)}"
+    return f"It concerns this quoted material: {quoted(_details(say))}" if say.details else ""
+
+
+def _details(say: Say) -> dict[str, object]:
+    return {name: value for name, value in say.to_dict().items() if name in say.details}

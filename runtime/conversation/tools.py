@@ -1,0 +1,135 @@
+"""Every event that a model may send, as a tool. Which of them apply now is decided in offer.py."""
+
+import hashlib
+import pickle
+import re
+from collections.abc import Mapping, Sequence
+from datetime import tzinfo
+from functools import cached_property
+from typing import Any
+from weakref import WeakKeyDictionary
+
+import attrs
+
+from turnchart.machines.core.base_policy import BasePolicy
+from turnchart.machines.core.codec import read_event
+from turnchart.machines.core.events import EventInfo, info_of
+from turnchart.machines.core.outline import Outline
+from turnchart.machines.errors import InvalidEvent
+from turnchart.runtime.conversation.part import parts_of
+from turnchart.runtime.conversation.schema import Schema, from_strict, schema_of, strict
+from turnchart.runtime.engine.fitness import renamed_events
+from turnchart.runtime.engine.registry import Registry
+
+_LONGEST_NAME = 64
+
+
+@attrs.frozen
+class Tool:
+    name: str
+    outline: Outline
+    kind: type
+    parameters: Schema = attrs.field(eq=False)
+    steered: bool = False
+    """Whether a pack picks the instance that a call is about when it names none."""
+
+    @cached_property
+    def machine(self) -> str:
+        return self.outline.name
+
+    @cached_property
+    def info(self) -> EventInfo:
+        return info_of(self.kind)
+
+    @cached_property
+    def key_field(self) -> str | None:
+        """The argument that picks an instance, for a chart that has many."""
+        if not self.outline.chart.keyed:
+            return None
+        return "instance_key" if "key" in attrs.fields_dict(self.kind) else "key"
+
+    @cached_property
+    def _pickled(self) -> bytes:
+        """A host may edit the schemas that it is given, and unpickling is the quickest deep copy."""
+        return pickle.dumps(self.parameters)
+
+    def describe(self, policy: BasePolicy, keys: Sequence[str] = (), default: str | None = None) -> Schema:
+        """With `keys`, the call must be about one of them; `default` is the one that it need not name."""
+        parameters = pickle.loads(self._pickled)
+        if self.key_field and list(keys) != [default]:
+            usual = " Leave it out for the one in hand." if default is not None or self.steered else ""
+            about = {"type": "string", "description": f"Which {self.machine} it concerns.{usual}"}
+            parameters["properties"][self.key_field] = about | ({"enum": list(keys)} if keys else {})
+            if default is None and (keys or not self.steered):
+                parameters["required"].append(self.key_field)
+        description = " ".join(policy.fill(self.kind.__doc__ or self.info.name, self.machine).split())
+        return {"name": self.name, "description": description, "parameters": parameters}
+
+    def read(self, arguments: Mapping[str, Any], zone: tzinfo) -> tuple[Any, Any]:
+        """The key that a call names, if any, and its event. Raises `InvalidEvent`."""
+        given = from_strict(arguments, self.parameters)
+        key = given.pop(self.key_field, None) if self.key_field else None
+        for field in attrs.fields(self.kind):
+            if field.metadata.get("model") == "never" and field.name in given:
+                raise InvalidEvent(f"{self.name}: field {field.name!r} is not yours to give; leave it out")
+        event: Any = read_event(self.kind, given, label=self.name, zone=zone)
+        for name in self.parameters["required"]:
+            if name not in given:
+                choices = self.parameters["properties"][name].get("enum")
+                raise InvalidEvent(
+                    f"{self.name}: field {name!r} is required" + (f": one of {choices}" if choices else "")
+                )
+        return key, event
+
+
+_known: WeakKeyDictionary[Registry, dict[str, Tool]] = WeakKeyDictionary()
+
+
+def tools_of(registry: Registry) -> dict[str, Tool]:
+    """By name: `machine_event`, or the event's alone if a pack makes it one tool for all charts."""
+    if registry not in _known:
+        parts, tools = parts_of(registry), dict[str, Tool]()
+        for outline in registry:
+            steered = any(part.steers == outline.name for part in parts)
+            for event, kind in outline.events.items():
+                if not (info_of(kind).model and info_of(kind).sendable):
+                    continue
+                if any(kind in part.shared_events for part in parts):
+                    # The chart that has just counted the message is the one known to be undamaged.
+                    if outline.chart.message_event or not (outline.chart.keyed or event in tools):
+                        tools[event] = Tool(event, outline, kind, schema_of(kind))
+                elif not any(outline.name in part.toolless for part in parts):
+                    name = _name(outline.name, event, tools)
+                    tools[name] = Tool(name, outline, kind, schema_of(kind), steered)
+        _known[registry] = tools
+    return _known[registry]
+
+
+def tool_named(registry: Registry, name: object) -> Tool | None:
+    """A renamed event's tool still answers to its old name."""
+    tools = tools_of(registry)
+    if isinstance(name, str) and name in tools:
+        return tools[name]
+    renamed = ((each.name, *names) for each in registry for names in renamed_events(each).items())
+    return next((tools.get(f"{machine}_{new}") for machine, old, new in renamed if name == f"{machine}_{old}"), None)
+
+
+def _name(machine: str, event: str, taken: Mapping[str, Tool]) -> str:
+    """Providers allow 64 ASCII letters, digits, dashes and underscores."""
+    name = f"{machine}_{event}"
+    safe = re.sub(r"[^A-Za-z0-9_-]", "", name)
+    if safe == name and len(name) <= _LONGEST_NAME and name not in taken:
+        return name
+    return f"{safe[: _LONGEST_NAME - 7]}_{hashlib.sha256(f'{machine} {event}'.encode()).hexdigest()[:6]}"
+
+
+def in_strict_form(tool: Schema) -> Schema:
+    return tool | {"parameters": strict(tool["parameters"]), "strict": True}
+
+
+def for_openai(tool: Schema) -> Schema:
+    return {"type": "function", "function": tool}
+
+
+def for_anthropic(tool: Schema) -> Schema:
+    return {"input_schema" if name == "parameters" else name: value for name, value in tool.items()}

@@ -1,0 +1,293 @@
+"""Sends and timers, on a store and a clock. Turns, the outbox and packs are built on this."""
+
+import time
+from collections import deque
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+from functools import partial
+from itertools import islice
+from typing import Any, Self, TypeVar
+
+from turnchart.machines.core.base_policy import PacksPolicy
+from turnchart.machines.core.codec import check_name
+from turnchart.machines.core.questions import Unread
+from turnchart.machines.core.subject_chart import MOST_AHEAD, SubjectChart
+from turnchart.machines.core.times import check_moment, to_micros
+from turnchart.machines.errors import ChartError, InvalidEvent, SnapshotError, StoreError, TurnchartError
+from turnchart.runtime.engine.batch import Batch
+from turnchart.runtime.engine.connector import Connector, Send, Tick
+from turnchart.runtime.engine.engine import Done, Engine
+from turnchart.runtime.engine.machine import Machine
+from turnchart.runtime.engine.monitoring import Metrics, Monitor
+from turnchart.runtime.engine.registry import Registry
+from turnchart.runtime.engine.result import Request, Result
+from turnchart.runtime.engine.rewinding import Ahead, bring_forward, plan_rewind
+from turnchart.runtime.engine.session import Outcome
+from turnchart.runtime.engine.subject import Subject, log
+from turnchart.store import Store
+from turnchart.store.base import Conflict
+from turnchart.store.sql import Transaction
+
+Clock = Callable[[], datetime]
+T = TypeVar("T")
+
+_BATCH = 200
+_BETWEEN_LOOKS = timedelta(minutes=10)
+
+
+def _system_clock() -> datetime:
+    return datetime.now(UTC)
+
+
+class BaseRuntime:
+    def __init__(
+        self, store: Store, engine: Engine, clock: Clock | None = None, metrics: Metrics | None = None
+    ) -> None:
+        self.store, self.engine = store, engine
+        self.connectors: list[Connector] = []
+        self.workspace: Any = None
+        """The connector that serves `Runtime.open`'s `workspace`, if a pack has one."""
+        self._send: Send = self.submit
+        self._tick: Tick = self.fire
+        self.observers: list[Callable[[list[Outcome]], None]] = []
+        """Called after each commit, with what it logged."""
+        self._clock = clock or _system_clock
+        self._monitor = Monitor(metrics)
+        self._settings_stored = False
+        self._looked_ahead: datetime | None = None
+
+    def connect(self, connector: Connector) -> None:
+        """From now on it is around every send and tick, and around the connectors before it."""
+        self.connectors.append(connector)
+        self._send, self._tick = partial(connector.send, onward=self._send), partial(connector.tick, onward=self._tick)
+
+    def close(self) -> None:
+        self.store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_error: object) -> None:
+        self.close()
+
+    @property
+    def registry(self) -> Registry:
+        return self.engine.registry
+
+    @property
+    def policy(self) -> PacksPolicy:
+        return self.engine.settings.policy
+
+    def now(self) -> datetime:
+        return check_moment(self._clock(), "the clock's time")
+
+    def machine(self, name: str, subject: str, key: str | None = None) -> Machine:
+        """One subject's instance of a chart. A keyed chart needs a key."""
+        return Machine(self, name, check_name("subject", subject), self.registry.check_key(name, key) or None)
+
+    def configure(
+        self, subject: str, *, timezone: str | None = None, locale: str | None = None, at: datetime | None = None
+    ) -> Result:
+        """Set a subject's zone, locale or both. It is logged like any event, and recurring timers follow it."""
+        given = {"timezone": None if timezone is None else str(timezone), "locale": locale}
+        return self.machine(SubjectChart.machine, subject).send("configure", given, at=at)
+
+    def unread(self, subject: str, *, at: datetime | None = None) -> list[Result]:
+        """Say that messages may have gone unseen, as while the host was down. Call it before the timers run again."""
+        with self.view(check_name("subject", subject), at) as view:
+            listeners = self.registry.listeners(Unread)
+            told = [each for outline, states in listeners for each in view.peers(outline.name, states)]
+        return [self.machine(each.machine, subject, each.key or None).send(Unread(), at=at) for each in told]
+
+    def stored_key(self, subject: str, machine: str, key: str) -> str:
+        for connector in self.connectors:
+            key = connector.key(subject, machine, key)
+        return key
+
+    def send(self, request: Request) -> Result:
+        """What `machine.send` does: `submit`, with each connector around it."""
+        return self._send(request)
+
+    def submit(self, request: Request) -> Result:
+        """One transaction, past the connectors."""
+        # The clock is read in the transaction, so that the log's order and its times agree.
+        done = self._commit("send", lambda ledger: self.engine.send(ledger, request, request.at or self.now()))
+        self._announce(request.subject, done)
+        assert done.result is not None
+        return done.result
+
+    def submit_together(self, requests: Sequence[Request]) -> list[Result]:
+        """`submit` each in turn, in one transaction: if one raises, none is stored."""
+        dones = self._commit(
+            "send", lambda ledger: [self.engine.send(ledger, each, each.at or self.now()) for each in requests]
+        )
+        for request, done in zip(requests, dones, strict=True):
+            self._announce(request.subject, done)
+        return [done.result for done in dones if done.result]
+
+    def send_many(self, requests: Iterable[Request]) -> list[Result]:
+        """Send each `machine.request(...)` in turn, many to a commit.
+
+        As in a loop of sends, when one raises, those before it are stored and those after it are not.
+        """
+        waiting, results = deque(requests), list[Result]()
+        if odd := next((type(each) for each in waiting if not isinstance(each, Request)), None):
+            raise InvalidEvent(f"send_many takes what machine.request(...) returns, not {odd.__name__}")
+        total, batch = len(waiting), self._batch()
+        try:
+            while waiting:
+                if self.connectors:
+                    results.append(self._send(waiting.popleft()))
+                    continue
+                dones, error = self._commit("send_many", partial(batch.send, list(islice(waiting, _BATCH)), self.now))
+                for done in dones:
+                    assert done.result is not None
+                    results.append(done.result)
+                    self._announce(waiting.popleft().subject, done)
+                if isinstance(error, Ahead):
+                    self._rewind(error.subject)
+                elif error:
+                    raise error
+                if waiting:
+                    self.store.give_way()
+        except TurnchartError as error:
+            error.args = (f"request {len(results) + 1} of {total}: {error}. Those before it are stored.",)
+            raise
+        return results
+
+    def catch_up(self, request: Request) -> None:
+        """Fire the overdue timers as `submit` would, without sending the event."""
+        subject, at = request.subject, request.at or self.now()
+        self._announce(subject, self._commit("tick", lambda ledger: self.engine.tick(ledger, subject, at, request)))
+
+    def tick(self, now: datetime | None = None) -> list[Result]:
+        """Fire every due timer. One that fails is logged, stays due, and holds up no other."""
+        return list(self.sweep(now))
+
+    def sweep(self, now: datetime | None = None, *, skip: Collection[str] = ()) -> Iterator[Result]:
+        """`tick`, yielding each result once it is stored, for more subjects than a list should hold.
+
+        The timers of the subjects in `skip` stay due.
+        """
+        fixed = None if now is None else check_moment(now, "now")
+        yield from self._find_rewinds(explicit=fixed is not None)
+        limit, after = to_micros(fixed or self.now()), (-1, "")
+        while True:
+            with self.store.reading() as transaction:
+                page = transaction.due_subjects(limit, after=after, limit=_BATCH)
+            if not page:
+                break
+            if after[0] >= 0:
+                self.store.give_way()
+            # A long sweep judges each proactive timer at the real time.
+            at, subjects = fixed or self.now(), [subject for _, subject in page if subject not in skip]
+            if self.connectors or len(subjects) < len(page):
+                after = page[-1]
+                yield from self._tick_each(subjects, at)
+                continue
+            dones, left = self._commit("tick", partial(self._batch().tick, subjects, at))
+            after = page[-1] if left is None else page[subjects.index(left) - 1]
+            for subject, done in dones.items():
+                self._announce(subject, done)
+            yield from (outcome.result for done in dones.values() for outcome in done.outcomes)
+        for connector in self.connectors:
+            yield from connector.recover(fixed or self.now(), skip)
+
+    def tick_subject(self, subject: str, now: datetime) -> list[Result]:
+        """`tick`, for one subject."""
+        return self._tick(subject, now)
+
+    def fire(self, subject: str, now: datetime) -> list[Result]:
+        """Fire one subject's due timers, past the connectors. Only a crowd that can wait takes several transactions."""
+        results: list[Result] = []
+        while True:
+            done = self._commit("tick", lambda ledger: self.engine.tick(ledger, subject, now, most=_BATCH))
+            self._announce(subject, done)
+            results += [outcome.result for outcome in done.outcomes]
+            if len(done.outcomes) < _BATCH:
+                return results
+            self.store.give_way()
+
+    def measure(self, name: str, value: float = 1, /, **labels: str) -> None:
+        """Pass a number to the metrics hook, if there is one."""
+        self._monitor.measure(name, value, **labels)
+
+    @contextmanager
+    def view(self, subject: str, at: datetime | None = None, *, caught_up: bool = False) -> Iterator[Subject]:
+        """Read a subject: its profile, instances, and what would be refused. Send nothing inside the block.
+
+        With `caught_up`, it is as it will be once its overdue timers have fired. Nothing is written.
+        """
+        with self.store.reading() as transaction:
+            session = self.engine.session(transaction, subject, at or self.now())
+            yield self.engine.catch_up(session, {}) if caught_up else session
+
+    def _find_rewinds(self, *, explicit: bool) -> Iterator[Result]:
+        """No timer of such a subject would ever fall due, so a sweep on the real clock looks for them now and then."""
+        if explicit:
+            self._looked_ahead = None
+        elif self._looked_ahead is None or abs(self.now() - self._looked_ahead) >= _BETWEEN_LOOKS:
+            self._looked_ahead = self.now()
+            with self.store.reading() as transaction:
+                subjects = transaction.subjects_after(to_micros(self._looked_ahead + MOST_AHEAD))
+            for subject in subjects:
+                try:
+                    yield from self._rewind(subject)
+                except (ChartError, SnapshotError) as error:
+                    self._monitor.timer_failed(subject, error)
+
+    def _rewind(self, subject: str) -> list[Result]:
+        def work(transaction: Transaction) -> Done:
+            if (event := plan_rewind(transaction, subject, self.now())) is None:
+                return Done(None, [], {})
+            bring_forward(transaction, subject, event.to)
+            request = Request(subject, SubjectChart.machine, "", event, at=event.to, before_timers=True)
+            return self.engine.send(transaction, request, event.to)
+
+        done = self._commit("rewind", work)
+        if done.result:
+            log.warning(
+                "subject %r was over %d days ahead of the clock, and has been set back", subject, MOST_AHEAD.days
+            )
+        self._announce(subject, done)
+        return [outcome.result for outcome in done.outcomes]
+
+    def _batch(self) -> Batch:
+        return Batch(self.engine, self.store.batch_seconds, bool(self.observers))
+
+    def _tick_each(self, subjects: list[str], at: datetime) -> Iterator[Result]:
+        for subject in subjects:
+            try:
+                yield from self._tick(subject, at)
+            except StoreError:
+                raise
+            except TurnchartError as error:
+                self._monitor.timer_failed(subject, error)
+
+    def _announce(self, subject: str, done: Done) -> None:
+        self._monitor.committed(subject, done)
+        for observer in self.observers if done.outcomes else ():
+            try:
+                observer(done.outcomes)
+            except Exception:
+                log.exception("an observer failed; the events are stored all the same")
+
+    def _commit(self, kind: str, work: Callable[[Transaction], T], tries: int = 5) -> T:
+        began = time.perf_counter()
+        try:
+            with self.store.writing() as transaction:
+                if not self._settings_stored:
+                    transaction.add_settings(self.engine.settings.id, self.engine.settings.to_dict())
+                outcome = work(transaction)
+        except TurnchartError as error:
+            if isinstance(error, Ahead) and self._rewind(error.subject):
+                return self._commit(kind, work, tries)
+            if isinstance(error, Conflict | Ahead) and tries > 1:
+                return self._commit(kind, work, tries - 1)
+            self.measure("errors", kind=kind, error=type(error).__name__)
+            raise
+        self._settings_stored = True
+        if self._monitor.metrics:
+            self.measure("transaction_seconds", time.perf_counter() - began, kind=kind)
+        return outcome

@@ -1,0 +1,94 @@
+"""What is promised for any chart, and the messages and events that a user's own are tried with."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from turnchart.machines.core.properties import Send
+from turnchart.machines.core.questions import Report
+from turnchart.runtime.conversation.tools import tools_of
+from turnchart.runtime.engine.base_runtime import BaseRuntime
+from turnchart.runtime.testing.system.cast import SUBJECT, Cast, Meaning, whole_turn
+from turnchart.runtime.testing.system.mix import Mix
+from turnchart.runtime.testing.system.record import Broken, Bubble, Message, Move
+from turnchart.runtime.testing.verification.plans import plans_for
+
+_KEY = "a"
+
+
+class General(Cast):
+    def meanings(self, mix: Mix, runtime: BaseRuntime) -> list[Meaning]:
+        meanings: list[Meaning] = []
+        for tool in tools_of(self.engine.registry).values():
+            key = {tool.key_field: _KEY} if tool.key_field else {}
+            own = [(tool.name, dict(send.data) | key) for send in self._sends(tool.machine, tool.info.name)]  # type: ignore[arg-type]
+            if own and self._is_awaited(runtime, tool.machine, tool.info.name):
+                # What has been taken least comes first, or a way out that is always open would end every talk early.
+                taken = sum(tool.name in each.taken for each in self.record.messages.values())
+                own *= 60 if tool.info.answers else 1 + 30 // (1 + taken) ** 2
+            meanings += own
+        return meanings
+
+    def stirring(self, mix: Mix, runtime: BaseRuntime) -> Iterator[Move]:
+        """A host that does what a chart waits for, and a model that answers its own question in the same turn."""
+        awaited = [each for each in self.moves(mix) if self._is_awaited(runtime, each["machine"], each["event"])]
+        if awaited and mix.random() < 0.5:
+            yield mix.choice(awaited)
+        tools, meanings = tools_of(self.engine.registry), self.meanings(mix, runtime)
+        answers = [each for each in meanings if tools[each[0]].info.answers]
+        if answers and mix.sometimes("eager", 0.2):
+            number = next(mix.numbers)
+            *asking, reply = whole_turn(number, *mix.choice(meanings))
+            yield from (*asking, whole_turn(number, *mix.choice(answers))[1], reply)
+
+    def moves(self, mix: Mix) -> list[Move]:
+        return [
+            {"move": "host", "machine": outline.name, "event": event, "data": dict(send.data)}  # type: ignore[arg-type]
+            | ({"key": _KEY} if outline.chart.keyed else {})
+            for outline in self.engine.registry
+            for event, kind in outline.events.items()
+            # Receipts are the channel's to give.
+            if outline.info(event).source == "host" and not outline.info(event).model and not issubclass(kind, Report)
+            for send in self._sends(outline.name, event)
+        ]
+
+    def check_bubble(self, bubble: Bubble) -> None:
+        if bubble.confirmed or bubble.printed:
+            raise Broken("nothing arrives twice", f"“{bubble.say.text}” was sent again after its receipt")
+
+    def check_answer(self, message: Message, tool: str) -> None:
+        answering = tools_of(self.engine.registry).get(tool)
+        info = answering.info if answering else None
+        if not (answering and info and info.source == "user" and info.answers) or info.stand_in:
+            return
+        said = (each for each in self.record.bubbles.values() if each.machine == answering.machine)
+        asked = [each for each in said if each.say.intent == info.answers]
+        seen = max(
+            (each for each in asked if each.arrived and each.arrived < message.written), key=_order, default=None
+        )
+        if seen is None:
+            happened = f"{tool} was taken from message {message.number}, written before any say:{info.answers} arrived"
+            raise Broken("an answer is written after its question reached the user", happened)
+        if any(_order(each) > _order(seen) and each.say.details != seen.say.details for each in asked):
+            happened = f"{tool} was taken from message {message.number}, whose writer had seen only “{seen.say.text}”"
+            raise Broken("an answer is about the latest question", happened)
+
+    def _is_awaited(self, runtime: BaseRuntime, machine: str, event: str) -> bool:
+        outline = self.engine.registry[machine]
+        return event in outline.handled(runtime.machine(machine, SUBJECT, _KEY if outline.chart.keyed else None).states)
+
+    def _sends(self, machine: str, event: str) -> Iterator[Send]:
+        return (send for its, name, send in self._declared if (its, name) == (machine, event))
+
+    @cached_property
+    def _declared(self) -> list[tuple[str, str, Send]]:
+        """The events of the own charts' searches, but for those whose data is worked out as they go."""
+        registry = self.engine.registry
+        plans = (plan for name in registry.own for plan in plans_for(registry[name], self.engine))
+        events = (each for plan in plans for each in (*(move.event for move in plan.setup), *plan.events) if each)
+        found = {repr(each.send): (each.machine, each.name, each.send) for each in events}
+        return [each for each in found.values() if each[0] in registry.own and not callable(each[2].data)]
+
+
+def _order(bubble: Bubble) -> int:
+    receipt = bubble.say.receipt
+    return int(receipt.data.get("edition", 0)) if receipt else 0

@@ -1,0 +1,59 @@
+"""Rewriting a trace's expectations to what happens now. Every other byte of the file stays."""
+
+import json
+import os
+import shutil
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from turnchart.machines.core.decoding import text_stream
+from turnchart.runtime.engine.engine import Engine
+from turnchart.runtime.testing.traces.expect import KEYS, listed
+from turnchart.runtime.testing.traces.format import TraceStep, bare, read_lines, read_trace
+from turnchart.runtime.testing.traces.replay import Played, replay_file
+
+
+def update_trace(path: Path, engine: Engine) -> int:
+    """Returns the number of steps that changed. A trace that expects nothing at all gets expectations throughout."""
+    blank = not any(item.expect for _, item in read_trace(path) if isinstance(item, TraceStep))
+    fixes: dict[int, dict[str, Any]] = {}
+    for played in replay_file(path, engine):
+        fix = _observed(played) if blank else {m.key: m.actual for m in played.mismatches if m.key in KEYS}
+        if fix:
+            fixes[played.line] = fix
+    if fixes:
+        _rewrite(path.resolve(), fixes)
+    return len(fixes)
+
+
+def _observed(played: Played) -> dict[str, Any]:
+    step, results = played.step, played.results
+    expect: dict[str, Any] = {"effects": [each.label for result in results for each in listed(result.effects)]}
+    if step.event and not results[-1].accepted:
+        expect |= {"accepted": False, "rule": results[-1].rule}
+    if step.machine:
+        expect["state"] = played.simulation.view(played.subject).instance(step.machine, step.key or "").state
+    return expect
+
+
+def _rewrite(path: Path, fixes: dict[int, dict[str, Any]]) -> None:
+    with path.open("rb", buffering=0) as file, text_stream(file, "strict") as text:
+        encoding = text.encoding
+    handle, temporary = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
+    try:
+        with open(handle, "w", encoding=encoding, newline="") as out:
+            for number, line in enumerate(read_lines(path), 1):
+                out.write(_fixed(line, fixes[number], encoding) if number in fixes else line)
+        shutil.copymode(path, temporary)
+        os.replace(temporary, path)
+    finally:
+        Path(temporary).unlink(missing_ok=True)
+
+
+def _fixed(line: str, fix: dict[str, Any], encoding: str) -> str:
+    step = json.loads(bare(line))
+    step["expect"] = step.get("expect", {}) | fix
+    written = json.dumps(step, ensure_ascii=False)
+    fits = written.encode(encoding, "replace").decode(encoding) == written
+    return line.replace(bare(line), written if fits else json.dumps(step))

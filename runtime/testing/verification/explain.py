@@ -1,0 +1,76 @@
+"""A violation as a person reads it: the shortest trace found, and all that happened along it."""
+
+from collections.abc import Iterator
+from datetime import tzinfo
+from typing import Any
+
+import attrs
+
+from turnchart.machines.core.base_policy import UNDETERMINED
+from turnchart.machines.core.instance import instance_name
+from turnchart.machines.core.times import zone_named
+from turnchart.machines.errors import ChartError
+from turnchart.runtime.engine.engine import Engine
+from turnchart.runtime.engine.session import Outcome
+from turnchart.runtime.testing.judging.checklist import Checklist
+from turnchart.runtime.testing.judging.judge import Breach
+from turnchart.runtime.testing.traces.expect import listed
+from turnchart.runtime.testing.verification.runs import Move, Run
+from turnchart.runtime.testing.verification.walks import shrink
+
+
+@attrs.frozen
+class Happening:
+    """An event that was sent, or a timer that fired."""
+
+    at: str
+    instance: str
+    event: str
+    data: dict[str, Any]
+    timer: bool
+    late: bool
+    outcome: str
+
+
+@attrs.frozen
+class Violation:
+    breach: Breach
+    sentence: str | None
+    """The rule's own, if its id has one."""
+    story: list[Happening]
+    trace: list[dict[str, Any]]
+    """A header and steps. `replay` fails on it for as long as the property does."""
+
+
+def explain(breach: Breach, moves: list[Move], engine: Engine, checklist: Checklist) -> Violation:
+    def begin(first: Move) -> Run:
+        return Run.begin(engine, checklist, first.at)
+
+    moves, zone = shrink(moves, breach, begin), zone_named(engine.settings.timezone)
+    run, story, again = begin(moves[0]), list[Happening](), list[Breach]()
+    for move in moves:
+        again += [each for each in run.play(move) if each == breach]
+        story += _happenings(run.outcomes, zone)
+    if not again:
+        raise ChartError(
+            f"“{breach}” broke once ({breach.seen}), and not when the same moves were made again. "
+            "Does a chart or a property read the real clock, a random number or a global?"
+        )
+    # The report's other words are not in the subject's language either.
+    sentence = engine.registry.rules.sentence(breach.rule, UNDETERMINED, engine.settings.policy, breach.chart)
+    header = {"title": breach.text[:1].upper() + breach.text[1:], "rules": [breach.rule] * bool(breach.rule)}
+    trace = begin(moves[0]).trace(moves, header | {"properties": True}, expecting=False)
+    return Violation(again[0], sentence, story, list(trace))
+
+
+def _happenings(outcomes: list[Outcome], zone: tzinfo) -> Iterator[Happening]:
+    for each in outcomes:
+        entry, result = each.entry, each.result
+        if result.accepted:
+            labels = ", ".join(effect.label for effect in listed(result.effects))
+            outcome = f"{entry.state}: {labels}" if labels else entry.state
+        else:
+            outcome = f"refused: {' '.join(filter(None, (result.rule, result.reason)))}"
+        at, name = f"{result.at.astimezone(zone):%a %Y-%m-%d %H:%M}", instance_name(entry.machine, entry.key)
+        fired = entry.due is not None
+        yield Happening(at, name, entry.event, entry.data, fired, fired and entry.due != entry.at, outcome)

@@ -1,0 +1,136 @@
+"""One subject on a virtual clock, with a judge looking on: what a search forks, and what a trace is made from."""
+
+from collections.abc import Callable, Iterator
+from datetime import datetime
+from typing import Any
+
+import attrs
+
+from turnchart.machines.core.codec import to_plain
+from turnchart.machines.core.properties import Properties, Send
+from turnchart.machines.core.times import zone_named
+from turnchart.machines.errors import ChartError, InvalidChart, InvalidEvent, SnapshotError
+from turnchart.runtime.engine.engine import Engine
+from turnchart.runtime.engine.result import Request
+from turnchart.runtime.engine.session import Outcome
+from turnchart.runtime.testing.judging.checklist import Checklist
+from turnchart.runtime.testing.judging.judge import Breach, Judge, run_declared
+from turnchart.runtime.testing.traces.expect import listed, timers_of
+from turnchart.runtime.testing.traces.format import FORMAT
+from turnchart.runtime.testing.traces.simulation import Simulation
+from turnchart.runtime.testing.verification.watched import unwatched
+
+SUBJECT = "trace"
+RAISES = "no guard or action fails"
+DECLARES = "an action yields only what it declares"
+
+
+@attrs.define(eq=False)
+class PlannedEvent:
+    """A declared `Send`, with its instance worked out."""
+
+    machine: str
+    key: str
+    name: str
+    send: Send
+    declared_by: type[Properties] | None
+    checked: Any = None
+    """The typed event, unless its data depends on the moment."""
+
+
+@attrs.frozen
+class Move:
+    """An event at a moment, or with no event a jump of the clock."""
+
+    at: datetime
+    event: PlannedEvent | None = None
+    down: bool = False
+
+
+@attrs.define(eq=False)
+class Run:
+    simulation: Simulation
+    judge: Judge
+    outcomes: list[Outcome] = attrs.Factory(list)
+    """Of the last move."""
+    sketches: dict[Any, Any] = attrs.Factory(dict)
+    """What a search's `Sketcher` keeps of it."""
+    remembered: dict[Any, list[Any]] = attrs.Factory(dict)
+    """Each memory's attributes as they were last sketched, which show whether it has changed."""
+
+    @classmethod
+    def begin(cls, engine: Engine, checklist: Checklist, at: datetime) -> "Run":
+        return cls(Simulation(engine, at), Judge(checklist))
+
+    def fork(self) -> "Run":
+        return Run(self.simulation.fork(), self.judge.fork(), [], dict(self.sketches), dict(self.remembered))
+
+    def allows(self, planned: PlannedEvent) -> bool:
+        return planned.send.when is None or bool(self._ask(planned.send.when, planned, self.simulation.now))
+
+    def play(self, move: Move) -> list[Breach]:
+        """Make the move as `replay` would, and return the properties that it broke."""
+        simulation = self.simulation
+        request = self._request(move.event, move.at) if move.event else None
+        self.outcomes = []
+        try:
+            if move.down:
+                simulation.now = move.at
+                self.outcomes += simulation.tick(SUBJECT)
+            else:
+                self.outcomes += simulation.advance(move.at, before=request)
+            if request:
+                self.outcomes += simulation.send(request).outcomes
+        except (ChartError, InvalidEvent, SnapshotError) as error:
+            return [Breach("", "", RAISES, str(error))]
+        steps = (step for outcome in self.outcomes for step in outcome.steps)
+        undeclared = [Breach(step.instance.machine, "", DECLARES, each) for step in steps for each in step.undeclared()]
+        return self.judge.watch(self.outcomes, simulation.now, simulation.engine.settings) + undeclared
+
+    def trace(self, moves: list[Move], header: dict[str, Any], *, expecting: bool) -> Iterator[dict[str, Any]]:
+        """Play the moves, and write each as a step. With `expecting`, each step expects what happened."""
+        settings = self.simulation.engine.settings
+        policy = settings.policy.overrides()
+        yield {"trace": FORMAT, **header, "timezone": settings.timezone} | ({"policy": policy} if policy else {})
+        for move in moves:
+            local = move.at.astimezone(zone_named(settings.timezone))
+            wall = local if local.fold else local.replace(tzinfo=None)
+            step: dict[str, Any] = {"at": wall.isoformat(timespec="auto" if wall.second else "minutes")}
+            if planned := move.event:
+                data = to_plain(self._request(planned, move.at).event)
+                step |= {"machine": planned.machine, "key": planned.key, "event": planned.name, "data": data}
+            step = {name: value for name, value in (step | {"down": move.down}).items() if value}
+            self.play(move)
+            yield step | self._expectation(move) if expecting else step
+
+    def _expectation(self, move: Move) -> dict[str, Any]:
+        results = [each.result for each in (self.outcomes[-1:] if move.event else self.outcomes)]
+        expect: dict[str, Any] = {"effects": [each.label for result in results for each in listed(result.effects)]}
+        if not results:
+            return {"expect": expect}
+        last = results[-1]
+        view = self.simulation.view(SUBJECT)
+        instance = view.instance(last.machine, last.key or "")
+        expect |= {"state": instance.state} if len(instance.leaves) == 1 else {"states": instance.leaves}
+        if instance.timers:
+            expect["timers"] = timers_of(instance, view.zone)
+        if not last.accepted:
+            expect |= {"accepted": False, "rule": last.rule}
+        return {"machine": last.machine} | ({"key": last.key} if last.key else {}) | {"expect": expect}
+
+    def _ask(self, function: Callable[..., Any], planned: PlannedEvent, at: datetime) -> Any:
+        memory = self.judge.memory(planned.declared_by, planned.key) if planned.declared_by else Properties()
+        return run_declared(function, memory, at.astimezone(zone_named(self.simulation.engine.settings.timezone)))
+
+    def _request(self, planned: PlannedEvent, at: datetime) -> Request:
+        event, data = planned.checked, planned.send.data
+        if callable(data):
+            event = checked_event(self.simulation.engine, planned, unwatched(self._ask(data, planned, at)))
+        return Request(SUBJECT, planned.machine, planned.key, event)
+
+
+def checked_event(engine: Engine, planned: PlannedEvent, data: Any) -> Any:
+    try:
+        return engine.registry.event(planned.machine, planned.name, data, zone=zone_named(engine.settings.timezone))
+    except InvalidEvent as error:
+        raise InvalidChart(f"a search sends an event that does not fit: {error}") from None

@@ -1,6 +1,0 @@
-"""One user message, from the model's prompt to the reply. See docs/integration.md."""
-
-from turnchart.runtime.turns.answers import BadCall, tool_result
-from turnchart.runtime.turns.turn import Turn
-
-__all__ = ["BadCall", "Turn", "tool_result"]

@@ -1,0 +1,159 @@
+"""How much the words of a query say for one note, and whether that is enough to offer it (M8)."""
+
+import math
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from typing import NamedTuple
+
+import attrs
+
+from turnchart.store.archive.reader import StoredNote
+from turnchart.store.archive.relevance.terms import Term, everyday, normal, spelled, term_set, terms_of
+
+# These were chosen on the tuning half of benchmarks/recall.
+_PLACES = {"phrases": 1.0, "about": 0.7, "body": 0.3}
+_EVERYDAY = 0.25
+_CHARACTER = 0.4
+_FURTHER_PAIR = 0.4
+_PHRASE_BONUS = 1.0
+_QUERY_BONUS = 0.6
+_WHOLE_PHRASE = 1.5
+_ONE_WEAK_KEYWORD = 0.7
+_SHORT_QUERY = 24
+ENOUGH = 1.4
+
+_ASSUMED_NOTES = 50
+"""Added to the archive's size, as a word that is in one of two notes is not thereby common."""
+
+
+class NoteTerms(NamedTuple):
+    """A note's terms by where they stand, as the columns of the full-text index hold them."""
+
+    phrases: str
+    """Its title and each trigger, with `|` between them."""
+    about: str
+    body: str
+
+    @classmethod
+    def of(cls, note: StoredNote, body: str) -> "NoteTerms":
+        about = [*note.tldr, note.semantic_context, *note.scenarios, *note.tags]
+        phrases = " | ".join(map(_joined, [note.title, *note.triggers]))
+        return cls(phrases, _joined("\n".join(about)), _joined(body))
+
+
+def _joined(text: str) -> str:
+    return " ".join(sorted(term_set(text)))
+
+
+@attrs.frozen
+class Evidence:
+    strength: float = 0.0
+    words: list[str] = attrs.Factory(list)
+    """The parts of the query that the note has too."""
+    triggered: bool = False
+    """Whether the query holds the note's title or a whole trigger phrase."""
+
+    @property
+    def enough(self) -> bool:
+        return self.triggered or self.strength >= ENOUGH
+
+    @property
+    def relevance(self) -> float:
+        return 1 - math.exp(-self.strength / 1.5)
+
+
+class SearchText:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self._normal = normal(text)
+        self._spelled = spelled(text)
+        first: dict[str, Term] = {}
+        for term in terms_of(text):
+            first.setdefault(term.text, term)
+        self.terms = list(first.values())
+        self._texts = frozenset(first)
+        self._rarity: dict[str, float] = {}
+        self._whole = sum(map(_kind_weight, first))
+
+    def weigh(self, frequencies: Mapping[str, int], notes: int) -> None:
+        """Let a term count for less the more notes have it."""
+        size = notes + _ASSUMED_NOTES
+        self._rarity = {
+            term: min(1.0, max(0.2, math.log(size / count) / math.log(_ASSUMED_NOTES)))
+            for term, count in frequencies.items()
+        }
+
+    def weight(self, term: str) -> float:
+        return self._rarity.get(term, 0.0) * _kind_weight(term)
+
+    def keywords(self) -> list[Term]:
+        """The terms to search by: a character counts only where it is not part of a pair."""
+        paired = {place for term in self.terms if not term.is_character for place in range(term.start, term.stop)}
+        return [term for term in self.terms if not term.is_character or term.start not in paired]
+
+    def evidence(self, note: StoredNote, terms: NoteTerms, *, full_text: bool = True) -> Evidence:
+        places = {
+            term: worth
+            for place, worth in reversed(_PLACES.items())
+            if full_text or place != "body"
+            for term in self._texts.intersection(getattr(terms, place).split())
+        }
+        shared = [term for term in self.terms if term.text in places]
+        clues = list(_clues(shared))
+        worths = [sorted(self.weight(t.text) * places[t.text] for t in clue) for clue in clues]
+        strength = sum(each[-1] + _FURTHER_PAIR * sum(each[:-1]) for each in worths)
+        # A long text shares words with any note by chance.
+        strength *= min(1.0, (_SHORT_QUERY / max(self._whole, 1)) ** 0.5)
+        found = {term.text for term in shared}
+        covered = max(_share(phrase.split(), found) for phrase in terms.phrases.split("|"))
+        explained = sum(_kind_weight(term) * places[term] for term in found) / (self._whole or 1)
+        strength += _PHRASE_BONUS * covered**2 + _QUERY_BONUS * explained**2
+        triggered = covered > 0 and any(self._holds(phrase) for phrase in (note.title, *note.triggers))
+        if triggered:
+            strength += _WHOLE_PHRASE
+        elif not _several_or_telling(clues, places):
+            strength = min(strength, _ONE_WEAK_KEYWORD)
+        return Evidence(strength, [self._normal[clue[0].start : clue[-1].stop] for clue in clues], triggered)
+
+    def _holds(self, phrase: str) -> bool:
+        words = _spelled_phrase(phrase)
+        return bool(words.strip()) and words in self._spelled
+
+
+@lru_cache(maxsize=50_000)
+def _kind_weight(term: str) -> float:
+    return (_CHARACTER if len(term) == 1 else 1.0) * (_EVERYDAY if term in everyday() else 1.0)
+
+
+_spelled_phrase = lru_cache(maxsize=10_000)(spelled)
+
+
+def _share(phrase: list[str], found: set[str]) -> float:
+    if found.isdisjoint(phrase):
+        return 0.0
+    # A phrase of everyday words alone is never more than weakly covered.
+    return sum(_kind_weight(term) for term in phrase if term in found) / max(1.0, sum(map(_kind_weight, phrase)))
+
+
+def _clues(shared: list[Term]) -> Iterator[list[Term]]:
+    """Overlapping pairs make one clue, which takes in their characters."""
+    longer = [term for term in shared if not term.is_character]
+    inside = {place for term in longer for place in range(term.start, term.stop)}
+    clue: list[Term] = []
+    for term in shared:
+        if term.is_character and term.start in inside:
+            continue
+        if clue and term.start >= clue[-1].stop:
+            yield clue
+            clue = []
+        clue.append(term)
+    if clue:
+        yield clue
+
+
+def _several_or_telling(clues: list[list[Term]], places: Mapping[str, float]) -> bool:
+    """False for one weak keyword: a lone clue, unless it is an uncommon word of the title or of a trigger."""
+    telling = [clue for clue in clues if any(_kind_weight(term.text) == 1 for term in clue)]
+    if len(telling) == 1 and len(clues) == 1:
+        return len(telling[0]) > 2 or any(places[term.text] == _PLACES["phrases"] for term in telling[0])
+    return len(clues) > 1

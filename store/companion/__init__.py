@@ -1,1 +1,0 @@
-"""The companion pack's files: a workspace, and the archive of notes."""
