@@ -29,11 +29,6 @@ MAX_DEPTH = 32
 MAX_NAME = 256
 
 _encoder = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False)
-# `encode` builds one of these for each call, which costs more than encoding a snapshot does.
-_make_chunks = getattr(json.encoder, "c_make_encoder", None)
-_chunks = _make_chunks and _make_chunks(
-    None, _encoder.default, json.encoder.encode_basestring, None, ":", ",", False, False, False
-)
 _decode = json.JSONDecoder().raw_decode
 
 _naive_zone: ContextVar[tzinfo | None] = ContextVar("naive_zone", default=None)
@@ -51,7 +46,7 @@ _KINDS: dict[Any, str] = {
 
 def to_json(value: Any) -> str:
     try:
-        return "".join(_chunks(value, 0)) if _chunks else _encoder.encode(value)
+        return _encoder.encode(value)
     except RecursionError:
         raise ValueError("it holds itself, or is nested too deep") from None
 

@@ -1,7 +1,6 @@
 """The one place where a person's bytes become text."""
 
 import io
-import unicodedata
 from pathlib import Path
 from typing import BinaryIO
 
@@ -19,16 +18,13 @@ class NotText(ValueError):
 
 
 def encoding_of(raw: bytes) -> str:
-    """A codec that keeps a BOM as a character, so that writing the text back gives the same bytes."""
-    # chardet takes a fifth of a second to load, and reads damaged UTF-8, or English with a Chinese word, as cp1252.
-    if _is_utf8(raw):
-        return "utf-8"
-    if _is_everyday_gb18030(raw):
-        return "gb18030"
-    import chardet
+    """Detect the encoding. The codec keeps a BOM as a character, so the text can be written back exactly."""
+    import chardet  # It takes a tenth of a second to load, and most commands read no file.
 
-    found = chardet.detect(raw, include_encodings=_ENCODINGS, no_match_encoding="utf-8", compat_names=False)
-    exact = {"utf-16": "utf-16-le" if raw[0] == 0xFF else "utf-16-be", "big5hkscs": "cp950"}
+    found = chardet.detect(
+        raw, max_bytes=len(raw) or 1, include_encodings=_ENCODINGS, no_match_encoding="utf-8", compat_names=False
+    )
+    exact = {"utf-16": "utf-16-le" if raw[:1] == b"\xff" else "utf-16-be", "big5hkscs": "cp950"}
     name = found["encoding"] or "utf-8"
     return exact.get(name, name)
 
@@ -68,20 +64,3 @@ def text_stream(binary: BinaryIO, errors: str) -> io.TextIOWrapper:
     # A full buffer may end inside a character.
     whole_lines = head[: head.rfind(b"\n") + 1] if len(head) >= 4096 else b""
     return io.TextIOWrapper(reader, encoding_of(whole_lines or head), errors, newline="")
-
-
-def _is_utf8(raw: bytes) -> bool:
-    """Whole, or damaged in a few places, which is then reported."""
-    text = raw.decode("utf-8", "replace")
-    damaged = text.count("\ufffd") - raw.count("\ufffd".encode())
-    return not damaged or text[0] == "\ufeff" or sum(char >= "\u2000" for char in text) > 3 * damaged
-
-
-def _is_everyday_gb18030(raw: bytes) -> bool:
-    """Big5 and cp1252 are often valid GB18030 too, but then spell characters so rare that GB2312 lacks them."""
-    try:
-        letters = [char for char in set(raw.decode("gb18030")) if unicodedata.category(char) in ("Lo", "Co", "Cn")]
-        "".join(letters).encode("gb2312")
-    except UnicodeError:
-        return False
-    return True
