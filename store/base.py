@@ -10,7 +10,7 @@ from turnchart.store.ledger import Ledger as Ledger
 from turnchart.store.records import Checkpoint, Entry
 from turnchart.store.sql import Transaction
 
-FORMAT = 2
+FORMAT = 3
 """The number of migrations, which is the same for each kind of database. One with more is from a newer release."""
 PATIENCE = 120.0
 """Seconds to wait for other writers."""
@@ -67,9 +67,14 @@ class Store(ABC):
         with self.reading() as transaction:
             return transaction.origin(subject)
 
-    def log(self, subject: str) -> Iterator[Entry]:
-        """A subject's whole history, a page at a time, with no transaction left open in between."""
-        seq = 0
+    def replay_start(self, subject: str) -> Checkpoint | None:
+        """The state that today's rules can be replayed from: the one at the upgrade, or else the `origin`."""
+        with self.reading() as transaction:
+            return transaction.upgrade_checkpoint(subject) or transaction.origin(subject)
+
+    def log(self, subject: str, after: int = 0) -> Iterator[Entry]:
+        """A subject's history, a page at a time, with no transaction left open in between."""
+        seq = after
         while True:
             with self.reading() as transaction:
                 page = transaction.entries(subject, after=seq, limit=500)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from operator import itemgetter
 from typing import Any, Literal
 
 import attrs
@@ -134,16 +135,20 @@ class Checkpoint:
                     str(each["machine"]),
                     str(each["key"]),
                     str(each["state"]),
-                    to_json(each["snapshot"]),
+                    _as_json(each["snapshot"]),
                     None if each["due"] is None else _micros(each["due"]),
                 )
-                for each in plain["instances"]
+                for each in sorted(plain["instances"] or (), key=itemgetter("machine", "key"))
             )
-            return cls(int(plain["seq"]), _micros(plain["at"]), to_json(plain["profile"]), snapshots)
+            return cls(int(plain["seq"]), _micros(plain["at"]), _as_json(plain["profile"]), snapshots)
         except KeyError as error:
             raise SnapshotError(f"the state that the history starts from lacks the field {error}") from None
         except (TypeError, ValueError, OverflowError) as error:
             raise SnapshotError(f"the state that the history starts from is damaged: {error}") from None
+
+
+def _as_json(value: Any) -> str:
+    return value if isinstance(value, str) else to_json(value)
 
 
 def _micros(value: Any) -> int:

@@ -1,7 +1,7 @@
 """Every statement that the runtime runs, in SQL that SQLite and PostgreSQL both understand."""
 
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from operator import attrgetter
 from typing import Any, Protocol, get_args
@@ -13,6 +13,7 @@ from turnchart.machines.core.effects import Channel
 from turnchart.store import shapes
 from turnchart.store.ledger import Ledger
 from turnchart.store.records import Changes, Checkpoint, Entry, Queued, Snapshot, Status, SubjectRow
+from turnchart.store.upgrade import Dialect
 
 
 class Cursor(Protocol):
@@ -61,18 +62,24 @@ _PUT_SNAPSHOT = """INSERT INTO instances (subject, machine, key, state, body, du
 
 @attrs.frozen
 class Unmigrated:
-    """A read-only connection on which a database of format 1 looks like today's, until somebody migrates it."""
+    """A read-only connection on which an older database looks like today's, until somebody migrates it."""
 
     connection: Connection
-    schema: str
-    version: str
-    """The query for the format."""
+    dialect: Dialect
 
     def execute(self, sql: str, parameters: Any = (), /) -> Cursor:
-        if sql.startswith("SELECT") and self.connection.execute(self.version).fetchone()[0] == 1:
-            sql = f"""WITH shapes AS (SELECT 0 AS id, '' AS body WHERE FALSE), log AS NOT MATERIALIZED (
-                SELECT {_columns(Entry)}, CAST(NULL AS bigint) AS shape FROM {self.schema}.log) {sql}"""
+        if sql.startswith("SELECT") and (version := self.connection.execute(self.dialect.version).fetchone()[0]) < 3:
+            sql = f"WITH {', '.join(self._tables(version))} {sql}"
         return self.connection.execute(sql, parameters)
+
+    def _tables(self, version: int) -> Iterator[str]:
+        schema = self.dialect.schema
+        if version == 1:
+            yield "shapes AS (SELECT 0 AS id, '' AS body WHERE FALSE)"
+            yield f"log AS NOT MATERIALIZED (SELECT {_columns(Entry)}, CAST(NULL AS bigint) AS shape FROM {schema}.log)"
+        yield f"""checkpoints (subject, seq, body, upgrade) AS NOT MATERIALIZED (
+            SELECT subject, old.seq, body, 0 FROM {schema}.checkpoints AS old JOIN subjects USING (subject)
+            WHERE old.seq < subjects.seq UNION ALL {self.dialect.checkpoints()})"""
 
 
 class Transaction:
@@ -186,6 +193,13 @@ class Transaction:
         sql = """SELECT body FROM checkpoints WHERE subject = ?
             AND NOT EXISTS (SELECT 1 FROM log WHERE log.subject = checkpoints.subject AND log.seq <= checkpoints.seq)
             ORDER BY seq DESC LIMIT 1"""
+        return self._checkpoint(sql, subject)
+
+    def upgrade_checkpoint(self, subject: str) -> Checkpoint | None:
+        """The subject's state when the database was upgraded, until its log is pruned past that."""
+        return self._checkpoint("SELECT body FROM checkpoints WHERE subject = ? AND upgrade = 1", subject)
+
+    def _checkpoint(self, sql: str, subject: str) -> Checkpoint | None:
         row = self.execute(sql, (subject,)).fetchone()
         return Checkpoint.from_dict(json.loads(row[0])) if row else None
 

@@ -18,7 +18,7 @@ _TABLES: dict[str, tuple[Sequence[str], Sequence[str]]] = {
     "instances": (("subject", *attrs.fields_dict(Snapshot)), ("subject", "machine", "key")),
     "log": (shapes.COLUMNS, ("subject", "seq")),
     "outbox": (tuple(attrs.fields_dict(Queued)), ("id",)),
-    "checkpoints": (("subject", "seq", "body"), ("subject", "seq")),
+    "checkpoints": (("subject", "seq", "body", "upgrade"), ("subject", "seq")),
 }
 """Each table's columns, and its primary key."""
 PERSONAL = [table for table, (columns, _) in _TABLES.items() if "subject" in columns]
@@ -54,7 +54,8 @@ class Upkeep:
             ) AS span ON span.subject = subjects.subject
             WHERE high <> seq OR entries <> high - low + 1 OR (coalesce(low - 1, seq) > 0 AND NOT EXISTS (
                 SELECT 1 FROM checkpoints
-                WHERE checkpoints.subject = subjects.subject AND checkpoints.seq = coalesce(low - 1, subjects.seq)))
+                WHERE checkpoints.subject = subjects.subject AND (checkpoints.seq = coalesce(low - 1, subjects.seq)
+                    OR upgrade = 1 AND checkpoints.seq >= low)))
             LIMIT ?"""
         return [subject for (subject,) in self._rows(sql, limit)]
 
@@ -82,10 +83,9 @@ class Upkeep:
         sql = "INSERT INTO checkpoints (subject, seq, body) VALUES (?, ?, ?) ON CONFLICT (subject, seq) DO NOTHING"
         self.transaction.execute(sql, (subject, checkpoint.seq, to_json(checkpoint.to_dict())))
 
-    def cut(self, subject: str, origin: Checkpoint) -> int:
-        """Put a checkpoint in place of the entries that led to it, and count them."""
-        self.add_checkpoint(subject, origin)
-        execute, place = self.transaction.execute, (subject, origin.seq)
+    def cut(self, subject: str, last: int) -> int:
+        """Delete the entries up to `last`, and count them. A checkpoint at or after it must take their place."""
+        execute, place = self.transaction.execute, (subject, last)
         execute("DELETE FROM checkpoints WHERE subject = ? AND seq < ?", place)
         execute("DELETE FROM outbox WHERE subject = ? AND status IN ('done', 'dropped') AND seq <= ?", place)
         return execute("DELETE FROM log WHERE subject = ? AND seq <= ?", place).rowcount

@@ -11,7 +11,7 @@ from turnchart.machines.companion import memory_sections
 from turnchart.machines.companion.base import CompanionChart
 from turnchart.machines.companion.emotions import Valence, is_painful, valence_of
 from turnchart.machines.core.callbacks import Refusal, action, guard
-from turnchart.machines.core.states import Compound, numbered, stay
+from turnchart.machines.core.states import Compound, stay
 from turnchart.machines.core.wording import one_line, short_list
 from turnchart.machines.manners.signals import Crisis, Interrupted
 from turnchart.machines.weekly_review.events import CheckedIn
@@ -58,9 +58,9 @@ class CheckIn(CompanionChart[CheckInData]):
     start = idle.to(talking.asking, cond=[*WELCOME, "small_talk", "first_today", "floor_is_free"], on="ask_in_chat")
     prompt = idle.to(talking.asking, cond=[*WELCOME, "floor_is_free"], on="ask_unprompted")
     mood = (
-        numbered(1, talking.asking.to(talking.following, cond="positive", on=["keep_mood", "follow_positive"]))
-        | numbered(2, talking.asking.to(talking.following, cond="neutral", on=["keep_mood", "follow_neutral"]))
-        | numbered(3, talking.asking.to(talking.following, cond="negative", on=["keep_mood", "follow_negative"]))
+        talking.asking.to(talking.following, cond="positive", on=["keep_mood", "follow_positive"])
+        | talking.asking.to(talking.following, cond="neutral", on=["keep_mood", "follow_neutral"])
+        | talking.asking.to(talking.following, cond="negative", on=["keep_mood", "follow_negative"])
         | talking.asking.to(talking.following, on=["keep_mood", "follow_open"])
         | stay(idle, cond="just_shared", on=["add_mood_to_share", "remember_what_recurs"])
     )
@@ -122,9 +122,7 @@ class CheckIn(CompanionChart[CheckInData]):
     def just_shared(self) -> bool:
         data = self.data
         shared = bool(data.recent) and data.recent[-1].at == data.opened_at and data.word is None
-        return (
-            self.policy.edition > 1 and shared and (self.profile.wrote_at or self.now) <= (data.active_at or self.now)
-        )
+        return shared and (self.profile.wrote_at or self.now) <= (data.active_at or self.now)
 
     @guard("lasting", rule="C7")
     def lasting(self, annoyed: events.Annoyed) -> bool:
@@ -189,8 +187,7 @@ class CheckIn(CompanionChart[CheckInData]):
         """Close, and add what was shared to the day's material. Only an important one is remembered (C8)."""
         tone = "painful" if is_painful(share.text) and self.data.valence != "positive" else self.data.valence
         self._reply("close", self.fitting("close", "shared", f"shared_{tone}"))
-        if self.policy.edition > 1:
-            self.data.active_at = self.now
+        self.data.active_at = self.now
         self.data.add_themes([f"trigger:{each.casefold()}" for each in short_list(share.triggers)], self.policy)
         self._give_material(share)
         if share.important:

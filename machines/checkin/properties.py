@@ -92,7 +92,7 @@ class CheckInProperties(Properties):
 
     @always("C9", "a mood that comes with its share is kept", on="!mood")
     def takes_a_late_mood(self, seen: Seen) -> bool:
-        return not self._came_with_the_share(seen) or "muted" in seen.states or seen.policy.edition == 1
+        return not self._came_with_the_share(seen) or "muted" in seen.states
 
     @always("C9", "a new check-in has nothing of the last one's mood", on="say:ask_mood")
     def starts_afresh(self, seen: Seen) -> bool:

@@ -9,37 +9,30 @@ Valence = Literal["positive", "neutral", "negative"]
 
 
 _WORDS: Mapping[str | None, str] = {
-    "anxious": "焦虑, 紧张, 担心, 不安, 慌, anxious, nervous, worried, uneasy, panicky, panicked, stressed, tense",
-    "sad": "难过, 伤心, 低落, 沮丧, 失落, 委屈, 😢, sad, unhappy, down, low, upset, hurt, dejected, miserable",
-    "angry": "生气, 烦, 烦躁, 愤怒, 恼火, 不爽, 不耐烦, 😤, angry, annoyed, irritated, furious, mad, frustrated",
-    "happy": "开心, 高兴, 还不错, 不错, 愉快, 满足, 😊, happy, glad, good, great, not bad, cheerful, content",
-    "tired": "累, 疲惫, 有点累, 倦, 心累, tired, exhausted, weary, drained, worn out, burnt out, burned out",
-    "calm": "平静, 一般, 还行, 中性, 无感, 😐, calm, okay, ok, fine, so-so, alright, all right, neutral, meh",
+    "anxious": "焦虑, 紧张, 担心, 不安, 慌, 害怕, 恐惧, 恐慌, 忐忑, 发愁, 压力大, 压力好大, 压力很大, 焦慮, 緊張, "
+    "擔心, 😟, 😰, anxious, nervous, worried, uneasy, panicky, panicked, stressed, tense, scared, afraid, "
+    "frightened, terrified, overwhelmed, on edge",
+    "sad": "难过, 伤心, 低落, 沮丧, 失落, 委屈, 😢, 崩溃, 难受, 绝望, 孤独, 寂寞, 郁闷, 抑郁, 失望, 痛苦, "
+    "想哭, 糟糕, 難過, 傷心, 沮喪, 崩潰, 難受, 😔, 😭, sad, unhappy, down, low, upset, hurt, dejected, miserable, "
+    "lonely, depressed, hopeless, heartbroken, devastated, disappointed, awful, terrible",
+    "angry": "生气, 烦, 烦躁, 愤怒, 恼火, 不爽, 不耐烦, 😤, 火大, 气死, 抓狂, 生氣, 煩, 憤怒, 😡, angry, "
+    "annoyed, irritated, furious, mad, frustrated, fed up, pissed off, resentful",
+    "happy": "开心, 高兴, 还不错, 不错, 愉快, 满足, 😊, 快乐, 幸福, 兴奋, 轻松, 挺好, 很好, 开森, 開心, 高興, "
+    "快樂, 不錯, 😄, happy, glad, good, great, not bad, cheerful, content, excited, joyful, delighted, wonderful, "
+    "relieved, grateful, proud",
+    "tired": "累, 疲惫, 有点累, 倦, 心累, 没劲, 好困, 很困, 犯困, 乏力, 筋疲力尽, 疲憊, tired, exhausted, "
+    "weary, drained, worn out, burnt out, burned out, sleepy, knackered, wiped out",
+    "calm": "平静, 一般, 还行, 中性, 无感, 😐, 还好, 还可以, 凑合, 马马虎虎, 平淡, 普通, 還好, 還行, 平靜, "
+    "calm, okay, ok, fine, so-so, alright, all right, neutral, meh, peaceful, relaxed",
     None: "麻烦, 烦请, 烦劳, 积累, 累积, 累计, 连累, 拖累, 累赘, 累加, 日积月累, 硕果累累, 不倦, 不安全, "
-    "不安排, 不安装, 不安静, 不安分, 不爽快, 一般来说, 一般而言, 一般人, 开心果, 中性笔, 满足条件, "
-    "满足要求, 满足需求, 不错过, 还行不行, 产生气, 发生气, 学生气, slow down, sit down, calm down, "
-    "calmed down, low key, low-key, good grief",
+    "不安排, 不安装, 不安静, 不安分, 不爽快, 一般来说, 一般而言, 一般人, 开心果, 中性笔, 满足条件, 满足要求, "
+    "满足需求, 不错过, 还行不行, 产生气, 发生气, 学生气, 生日快乐, 新年快乐, 节日快乐, 普通话, 普通人, 麻煩, 積累, "
+    "还好意思, 还好吗, 很好奇, 很困难, 很困惑, 好困难, 很困扰, 系统崩溃, 电脑崩溃, 程序崩溃, slow down, sit down, "
+    "calm down, calmed down, low key, low-key, good grief, i'm afraid",
 }
 """Under None are words that hold an emotion word without meaning it."""
 
-_NEWER_WORDS: Mapping[str | None, str] = {
-    "anxious": "害怕, 恐惧, 恐慌, 忐忑, 发愁, 压力大, 压力好大, 压力很大, 焦慮, 緊張, 擔心, 😟, 😰, scared, afraid, "
-    "frightened, terrified, overwhelmed, on edge",
-    "sad": "崩溃, 难受, 绝望, 孤独, 寂寞, 郁闷, 抑郁, 失望, 痛苦, 想哭, 糟糕, 難過, 傷心, 沮喪, 崩潰, 難受, 😔, "
-    "😭, lonely, depressed, hopeless, heartbroken, devastated, disappointed, awful, terrible",
-    "angry": "火大, 气死, 抓狂, 生氣, 煩, 憤怒, 😡, fed up, pissed off, resentful",
-    "happy": "快乐, 幸福, 兴奋, 轻松, 挺好, 很好, 开森, 開心, 高興, 快樂, 不錯, 😄, excited, joyful, "
-    "delighted, wonderful, relieved, grateful, proud",
-    "tired": "没劲, 好困, 很困, 犯困, 乏力, 筋疲力尽, 疲憊, sleepy, knackered, wiped out",
-    "calm": "还好, 还可以, 凑合, 马马虎虎, 平淡, 普通, 還好, 還行, 平靜, peaceful, relaxed",
-    None: "生日快乐, 新年快乐, 节日快乐, 普通话, 普通人, 麻煩, 積累, 还好意思, 还好吗, 很好奇, 很困难, 很困惑, "
-    "好困难, 很困扰, 系统崩溃, 电脑崩溃, 程序崩溃, i'm afraid",
-}
-"""Kept apart, since a log from the first edition of the rules must replay without them."""
-
-FAMILIES: Mapping[str, Sequence[str]] = {
-    family: f"{words}, {_NEWER_WORDS[family]}".split(", ") for family, words in _WORDS.items() if family
-}
+FAMILIES: Mapping[str, Sequence[str]] = {family: words.split(", ") for family, words in _WORDS.items() if family}
 
 _NEGATION = re.compile(
     r"(?:(?<!不得)(?<!不能)不|没有?|未|毫无|不是|不算|不觉得|没觉得|没感到|谈不上|算不上|说不上"
@@ -65,15 +58,15 @@ _PAINFUL = re.compile(
 )
 
 
-def family_of(words: str, extra: Mapping[str, Sequence[str]], edition: int = 2) -> str | None:
+def family_of(words: str, extra: Mapping[str, Sequence[str]]) -> str | None:
     """The family of the longest emotion word that counts. `extra` adds words, and families."""
-    return _family_in(words[:500].casefold(), tuple((family, tuple(more)) for family, more in extra.items()), edition)
+    return _family_in(words[:500].casefold(), tuple((family, tuple(more)) for family, more in extra.items()))
 
 
 @lru_cache(maxsize=1)
-def _family_in(text: str, extra: tuple[tuple[str, tuple[str, ...]], ...], edition: int) -> str | None:
+def _family_in(text: str, extra: tuple[tuple[str, tuple[str, ...]], ...]) -> str | None:
     """Several guards in a row ask about the same words."""
-    pattern, families = _vocabulary(extra, edition)
+    pattern, families = _vocabulary(extra)
     best: tuple[int, str | None] = (0, None)
     for match in pattern.finditer(text):
         family = families[match[0]]
@@ -100,12 +93,9 @@ def valence_of(family: str | None) -> Valence | None:
 
 
 @lru_cache(maxsize=16)
-def _vocabulary(
-    extra: tuple[tuple[str, tuple[str, ...]], ...], edition: int
-) -> tuple[re.Pattern[str], dict[str, str | None]]:
+def _vocabulary(extra: tuple[tuple[str, tuple[str, ...]], ...]) -> tuple[re.Pattern[str], dict[str, str | None]]:
     families: dict[str, str | None] = {}
-    built_in = [*_WORDS.items(), *(_NEWER_WORDS.items() if edition > 1 else ())]
-    for family, words in (*((family, listed.split(", ")) for family, listed in built_in), *extra):
+    for family, words in (*((family, listed.split(", ")) for family, listed in _WORDS.items()), *extra):
         families.update(dict.fromkeys((word.strip().casefold() for word in words), family))
     choices = (
         rf"(?<![a-z]){re.escape(word)}(?![a-z])" if word.isascii() else re.escape(word)

@@ -50,8 +50,6 @@ class Policy(MannersPolicy):
     """The rules' numbers. Durations and times of day may be given as text: "12h", "21:30"."""
 
     locale: str = setting(language_tag, "zh")
-    edition: int = setting(count, 2, before=1)
-    """Of the rules. A log from before some were corrected replays under 1, which is good for nothing else."""
 
     checkin_idle: timedelta = setting(duration, "30m", "G3")
 
@@ -86,7 +84,7 @@ class Policy(MannersPolicy):
     default_after: timedelta = setting(duration, "24h", "N4")
     min_notice: timedelta = setting(duration, "12h", "N4")
     no_stance_limit: int = setting(count, 2, "N4")
-    silence_gap: timedelta = setting(duration, "30m", "N4", before=0)
+    silence_gap: timedelta = setting(duration, "30m", "N4")
     negotiation_idle: timedelta = setting(period, "24h", "N5")
     parked_wait: timedelta = setting(duration, "3d", "N5")
     clear_rounds: int = setting(count, 3, "N8")
@@ -129,7 +127,7 @@ class Policy(MannersPolicy):
         return WEEKDAYS.index(self.review_day)
 
     def family_of(self, words: str) -> str | None:
-        return family_of(words, self.emotions, self.edition)
+        return family_of(words, self.emotions)
 
     def week_of(self, day: date) -> date:
         """The first day of the week that `day` is in. A week ends on `review_day`."""

@@ -11,11 +11,8 @@ from turnchart.machines.core.times import read_duration, show_duration
 from turnchart.machines.errors import InvalidSetting
 
 
-def setting(read: Callable[[Any], Any], default: Any, rule: str | None = None, *, before: Any = None) -> Any:
-    """A field of a policy, with the rule whose number it is.
-
-    `before` is the value that does what was done before the setting existed. Logs from then are replayed with it.
-    """
+def setting(read: Callable[[Any], Any], default: Any, rule: str | None = None) -> Any:
+    """Declare a field of a policy, with the rule whose number it is."""
 
     def convert(value: Any, field: Any) -> Any:
         try:
@@ -24,16 +21,7 @@ def setting(read: Callable[[Any], Any], default: Any, rule: str | None = None, *
             raise InvalidSetting(f"policy setting {field.name!r}: {error}") from None
 
     converter = attrs.Converter(convert, takes_field=True)
-    return attrs.field(default=default, converter=converter, metadata={"rule": rule, "before": before})
-
-
-def as_logged(kind: type, logged: Mapping[str, Any]) -> dict[str, Any]:
-    """The settings that a log names, with the `before` of each that its packs had not yet invented."""
-    before: dict[str, Any] = {}
-    for pack in reversed([each for each in kind.__mro__ if attrs.has(each)]):
-        own = {each.name: each.metadata.get("before") for each in attrs.fields(pack) if each.name not in before}
-        before |= dict.fromkeys(own) if own.keys().isdisjoint(logged) else own
-    return {name: value for name, value in before.items() if value is not None} | dict(logged)
+    return attrs.field(default=default, converter=converter, metadata={"rule": rule})
 
 
 def as_typed(value: Any) -> Any:

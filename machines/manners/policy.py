@@ -13,8 +13,8 @@ from turnchart.machines.core.times import next_wall
 class MannersPolicy(BasePolicy):
     quiet_from: time = setting(time_of_day, "22:00", "G1")
     quiet_until: time = setting(time_of_day, "06:00", "G1")
-    after_crisis: timedelta = setting(duration, "24h", "G2", before=0)
-    distress_hold: timedelta = setting(duration, "24h", "G6", before=0)
+    after_crisis: timedelta = setting(duration, "24h", "G2")
+    distress_hold: timedelta = setting(duration, "24h", "G6")
     late_limit: timedelta = setting(duration, "2h", "G5")
     writing_window: timedelta = setting(duration, "30m", "G5")
 

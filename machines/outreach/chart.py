@@ -8,7 +8,7 @@ from statemachine import State
 
 from turnchart.machines.core.callbacks import Refusal
 from turnchart.machines.core.events import Configured, UserWrote
-from turnchart.machines.core.states import Compound, Parallel, numbered, stay
+from turnchart.machines.core.states import Compound, Parallel, stay
 from turnchart.machines.manners.signals import Crisis, CrisisCleared, Distress, Hushed, Resume, Stop
 from turnchart.machines.outreach import events
 from turnchart.machines.outreach.actions import Actions
@@ -68,19 +68,19 @@ class Outreach(Guards, Actions):
             sunday = stay(enrolled, cond=["feature_is_on", *SLOT, "review_would_start"], on="start_review")
             heartbeat = stay(enrolled, cond=HEARTBEAT, on="open_with_clue")
             evening = enrolled.to(opening, cond=["feature_is_on", "not_review_day", "no_checkin_today", *CHECK_IN])
-            numbered(1, opening.to(enrolled, cond="negotiation_pending", on="remind_and_bring_up"))
+            opening.to(enrolled, cond="negotiation_pending", on="remind_and_bring_up")
             opening.to(enrolled, on="open_evening")
 
             # The next chance of an opening that was refused or skipped.
-            follow_up_missed = numbered(1, stay(enrolled, cond="briefly_busy", on="follow_up_soon")) | stay(
+            follow_up_missed = stay(enrolled, cond="briefly_busy", on="follow_up_soon") | stay(
                 enrolled, on="follow_up_next_morning"
             )
-            review_missed = numbered(1, stay(enrolled, cond=WORTH_RETRYING, on="review_soon")) | stay(
+            review_missed = stay(enrolled, cond=WORTH_RETRYING, on="review_soon") | stay(
                 enrolled, on="review_next_week"
             )
             heartbeat_missed = (
-                numbered(1, stay(enrolled, cond="review_is_next", on="heartbeat_after_review"))
-                | numbered(2, stay(enrolled, cond="met_a_conversation", on="heartbeat_soon"))
+                stay(enrolled, cond="review_is_next", on="heartbeat_after_review")
+                | stay(enrolled, cond="met_a_conversation", on="heartbeat_soon")
                 | stay(enrolled, on="heartbeat_next_morning")
             )
             evening_missed = stay(enrolled, on="next_evening")

@@ -115,7 +115,7 @@ class Guards(Timers):
 
     @guard("not in the past", rule="O4")
     def not_past(self, follow_up: events.FollowUp) -> bool | Refusal:
-        if self.policy.edition == 1 or self.now - follow_up.due < CLOCK_SLACK:
+        if self.now - follow_up.due < CLOCK_SLACK:
             return True
         return Refusal(
             "O4", f"`due` is in the past: it is now {self.now.astimezone(self.zone).isoformat('T', 'minutes')}"

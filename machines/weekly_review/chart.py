@@ -6,7 +6,7 @@ from statemachine import State
 
 from turnchart.machines.companion.queries import Mention
 from turnchart.machines.core.callbacks import Refusal
-from turnchart.machines.core.states import Compound, Parallel, numbered, stay
+from turnchart.machines.core.states import Compound, Parallel, stay
 from turnchart.machines.manners.signals import Crisis, Interrupted
 from turnchart.machines.weekly_review import events
 from turnchart.machines.weekly_review.actions import Actions
@@ -65,21 +65,19 @@ class WeeklyReview(Guards, Actions):
 
             due = idle.to(choosing, cond=MAY_SPEAK, on="speak_first")
             choosing.to(idle, cond="history_missing", on="ask_plainly")
-            numbered(2, choosing.to(idle, cond="only_checkins", on="sum_up_lightly"))
+            choosing.to(idle, cond="only_checkins", on="sum_up_lightly")
             choosing.to(overview, on="mention_slowing")
             request = idle.to(overview, cond=["no_crisis", "floor_is_ours"], on=["open_review", "welcome"])
             overview.to(talking.reflecting)
             reply = talking.reflecting.to(talking.offering)
             choose = (
                 talking.to(anchoring, cond="wants_to_talk", on=["talk", "welcome"])
-                | numbered(
-                    2, talking.to(anchoring, cond="refused_too_often", on=["close", "count_refusal", "slow_down"])
-                )
-                | numbered(3, talking.to(anchoring, on=["close", "count_refusal"]))
+                | talking.to(anchoring, cond="refused_too_often", on=["close", "count_refusal", "slow_down"])
+                | talking.to(anchoring, on=["close", "count_refusal"])
             )
             no_reply = talking.to(
                 anchoring, cond="refused_too_often", on=["count_refusal", "slow_down_in_silence"]
-            ) | numbered(2, talking.to(anchoring, on="count_refusal"))
+            ) | talking.to(anchoring, on="count_refusal")
             anchoring.to(idle, on="anchor")
 
             distress = talking.to(idle, on=LISTEN) | stay(idle, cond="just_spoke_briefly", on=LISTEN)

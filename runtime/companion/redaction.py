@@ -20,9 +20,7 @@ class CompanionRedaction(Redaction):
         if "questions" in fields and needs_wording(text):
             return "(note)"
         family = None if _FEELINGS.isdisjoint(fields) else family_of(text, self.policy.emotions)
-        # A word that older logs did not know needs a stand-in that they do not know either. Those are listed last.
-        newer = family is not None and family_of(text, self.policy.emotions, edition=1) is None
-        return self._families()[family][-1 if newer else 0].casefold() if family else ""
+        return self._families()[family][0].casefold() if family else ""
 
     def searches(self, field: str) -> bool:
         return field in ("prose", "topic")

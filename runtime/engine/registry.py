@@ -15,7 +15,6 @@ from turnchart.machines.core.outline import Outline, outline_of
 from turnchart.machines.core.pack import Pack
 from turnchart.machines.core.profile import Profile
 from turnchart.machines.core.rules import Rulebook
-from turnchart.machines.core.setting_kinds import as_logged
 from turnchart.machines.core.subject_chart import SubjectChart
 from turnchart.machines.core.wording_check import check_wording
 from turnchart.machines.errors import InvalidChart, InvalidEvent, InvalidSetting, unknown
@@ -104,7 +103,6 @@ class Registry:
 
     def recall_policy(self, logged: Mapping[str, Any]) -> BasePolicy:
         """A logged policy, less the settings that these packs and charts do not have."""
-        logged = as_logged(self.policy_type, logged)
         fields = {name: value for name, value in logged.items() if name in attrs.fields_dict(self.policy_type)}
         fields["settings"] = {
             machine: {name: value for name, value in given.items() if name in attrs.fields_dict(kind)}

@@ -26,11 +26,11 @@ class Pruned:
 class _Plan:
     subject: str
     seen: Checkpoint
-    origin: Checkpoint | None
-    """What the log will start from."""
+    last: int
+    """The last entry to delete."""
     entries: int
-    mark: bool
-    """Whether to keep `seen` as a checkpoint."""
+    checkpoints: list[Checkpoint]
+    """The ones to add."""
 
 
 def prune(runtime: Runtime, before: datetime, *, dry_run: bool = False) -> Pruned:
@@ -56,22 +56,24 @@ def _plan(rebuilder: Rebuilder, subject: str, before: int, pruned: Pruned) -> _P
         if stored is None:
             return None
         try:
-            checkpoints, old = Upkeep(transaction).checkpoints(subject), transaction.origin(subject)
+            checkpoints, upgrade = Upkeep(transaction).checkpoints(subject), transaction.upgrade_checkpoint(subject)
+            start = transaction.entries(subject, after=0, limit=1)[0].seq - 1
             # A damaged snapshot must keep the log that it could be rebuilt from.
             Checkpoint.from_dict(stored.to_dict())
         except (TurnchartError, ValueError):
             pruned.deferred[subject] = "its stored state is damaged: run `turnchart doctor`"
             return None
-    start, mark = old.seq if old else 0, False
+    added: list[Checkpoint | None] = []
     try:
-        origin = stored if last == stored.seq else rebuilder.rebuild(subject, stored, keep=last)
+        if not (upgrade and last <= upgrade.seq):
+            added = [stored if last == stored.seq else rebuilder.rebuild(subject, stored, keep=last)]
     except StoreError:
         raise
     except TurnchartError as error:
         # After a chart has changed, only a state that was really stored is a true place to start from.
-        origin = next((each for each in reversed(checkpoints) if start < each.seq <= last), None)
-        pruned.deferred[subject], mark = str(error), True
-    return _Plan(subject, stored, origin, origin.seq - start if origin else 0, mark)
+        last = max((each.seq for each in checkpoints if start < each.seq <= last), default=start)
+        pruned.deferred[subject], added = str(error), [stored]
+    return _Plan(subject, stored, last, last - start, [each for each in added if each])
 
 
 def _carry_out(runtime: Runtime, plans: list[_Plan], pruned: Pruned, dry_run: bool) -> None:
@@ -87,10 +89,9 @@ def _carry_out(runtime: Runtime, plans: list[_Plan], pruned: Pruned, dry_run: bo
                 == [plan.seen.at]
             ]
             for plan in plans:
-                if plan.origin:
-                    upkeep.cut(plan.subject, plan.origin)
-                if plan.mark:
-                    upkeep.add_checkpoint(plan.subject, plan.seen)
+                for checkpoint in plan.checkpoints:
+                    upkeep.add_checkpoint(plan.subject, checkpoint)
+                upkeep.cut(plan.subject, plan.last)
         runtime.store.give_way()
     pruned.entries += sum(plan.entries for plan in plans)
     pruned.subjects += sum(plan.entries > 0 for plan in plans)

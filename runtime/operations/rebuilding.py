@@ -37,10 +37,10 @@ class Rebuilder:
     def rebuild(self, subject: str, stored: Checkpoint, *, keep: int = 0) -> Checkpoint | None:
         """Check that the log leads to `stored`, and return the state after entry `keep`. Raises `Diverged`."""
         ledger, kept = MemoryLedger(), None
-        origin = self.store.origin(subject)
+        origin = self.store.replay_start(subject)
         if origin:
             ledger.start_from(subject, origin)
-        for entry in self.store.log(subject):
+        for entry in self.store.log(subject, origin.seq if origin else 0):
             if entry.seq > stored.seq:
                 break
             self._run(ledger, entry)

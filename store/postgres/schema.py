@@ -4,7 +4,9 @@ Names are collated bytewise, so that both databases order them alike. JSON is ke
 keys and refuse a NUL.
 """
 
-SCHEMA = "turnchart"
+from turnchart.store.upgrade import POSTGRES
+
+SCHEMA = POSTGRES.schema
 
 MIGRATIONS = (
     """
@@ -52,5 +54,9 @@ MIGRATIONS = (
                 CASE given.grantee WHEN 0 THEN 'PUBLIC' ELSE given.grantee::regrole::text END);
         END LOOP;
     END $$;
+    """,
+    f"""
+    ALTER TABLE checkpoints ADD COLUMN upgrade integer NOT NULL DEFAULT 0;
+    {POSTGRES.add_checkpoints()};
     """,
 )

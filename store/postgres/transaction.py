@@ -9,9 +9,9 @@ import psycopg
 
 from turnchart.store.base import Ledger
 from turnchart.store.postgres.batch import BatchLedger
-from turnchart.store.postgres.schema import SCHEMA
 from turnchart.store.records import Changes, SubjectRow
 from turnchart.store.sql import SUBJECT_ROW, Cursor, Transaction, Unmigrated
+from turnchart.store.upgrade import POSTGRES
 
 
 @lru_cache(maxsize=512)
@@ -44,7 +44,7 @@ class Reading(Transaction):
 class ReadingUnmigrated(Reading):
     def __init__(self, connection: psycopg.Connection[Any]) -> None:
         super().__init__(connection)
-        self.execute = Unmigrated(_Connection(connection), SCHEMA, "SELECT version FROM format").execute
+        self.execute = Unmigrated(_Connection(connection), POSTGRES).execute
 
 
 class Writing(Reading):

@@ -4,6 +4,8 @@ import sqlite3
 
 from sqlite_utils import Database, Migrations
 
+from turnchart.store.upgrade import SQLITE
+
 migrations = Migrations("turnchart")
 
 
@@ -48,6 +50,12 @@ def create_tables(db: Database) -> None:
 def share_shapes(db: Database) -> None:
     db.execute("CREATE TABLE shapes (id INTEGER PRIMARY KEY, body TEXT NOT NULL) STRICT")
     db.execute("ALTER TABLE log ADD COLUMN shape INTEGER")
+
+
+@migrations(name="3_store_conversations")
+def store_conversations(db: Database) -> None:
+    db.execute("ALTER TABLE checkpoints ADD COLUMN upgrade INTEGER NOT NULL DEFAULT 0")
+    db.execute(SQLITE.add_checkpoints())
 
 
 def migrate(connection: sqlite3.Connection) -> None:

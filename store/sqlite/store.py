@@ -12,6 +12,7 @@ from typing import Any
 from turnchart.machines.errors import StoreError
 from turnchart.store.base import FORMAT, NESTED, PATIENCE, Store, refuse_half_characters
 from turnchart.store.sql import Transaction, Unmigrated
+from turnchart.store.upgrade import SQLITE
 
 APPLICATION_ID = int.from_bytes(b"turn")
 _POLL = 0.001
@@ -148,7 +149,7 @@ class SqliteStore(Store):
         if read_only:
             self._refuse_empty(version)
             if version < FORMAT:
-                self._statements = Transaction(Unmigrated(self._connection, "main", "PRAGMA user_version"))
+                self._statements = Transaction(Unmigrated(self._connection, SQLITE))
             return
         with self._errors():
             self._patiently("PRAGMA journal_mode = WAL").fetchall()

@@ -132,6 +132,7 @@ def test_a_charts_typed_settings_are_shown_quoted_and_compared(tmp_path):
 
 def test_a_description_saved_by_the_first_release_differs_only_where_the_chart_does(tmp_path):
     old = read_description(Path(__file__).parents[1] / "data" / "kettle-first-release.json")
+    del old.wording["zh"]  # That release listed the English under Chinese too.
     assert compare(old, describe(kettle(tmp_path))).changes == []
     assert listed(compare(old, describe(kettle(tmp_path), Policy(pause="1h")))) == {
         ("changed", "policy", "pause", "value")

@@ -8,8 +8,9 @@ from databases import db_fixture  # noqa: F401
 from formats import FORMATS, sample
 from operating import EVENING, MONDAY, check_in, opened
 
+from turnchart.machines.core.times import from_micros
 from turnchart.runtime import Outbox
-from turnchart.runtime.operations import backup, copy, doctor, export
+from turnchart.runtime.operations import backup, copy, doctor, export, prune
 from turnchart.store.base import FORMAT
 from turnchart.store.postgres.schema import MIGRATIONS
 from turnchart.store.sqlite.schema import migrations
@@ -86,3 +87,34 @@ def test_a_database_carries_on(db, version):
         runtime.tick(MONDAY + timedelta(hours=24))
         assert case.state == "applying"
         assert runtime.machine("checkin", "lin").state == "idle"
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_log_from_before_the_upgrade_is_not_judged_but_what_follows_is(db, version):
+    sample(version, db)
+    with opened(db, EVENING, read_only=True) as reader:
+        assert doctor(reader, grace=timedelta(days=1), replay=True).ok
+    turnchart("regress", "--db", db)
+    with opened(db, EVENING) as runtime:
+        upgraded = len(list(runtime.store.log("mei")))
+        with runtime.store.writing() as transaction:
+            transaction.execute("UPDATE log SET accepted = 1 - accepted")
+        check_in(runtime, "mei", day=2)
+        assert len(list(runtime.store.log("mei"))) > upgraded
+        assert doctor(runtime, grace=timedelta(days=1), replay=True).ok
+        turnchart("regress", "--db", db)
+        with runtime.store.writing() as transaction:
+            transaction.execute("UPDATE log SET accepted = 1 - accepted")
+        assert doctor(runtime, grace=timedelta(days=1), replay=True).checks["replay"] == 1
+        turnchart("regress", "--db", db, code=1)
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_log_from_before_the_upgrade_is_pruned_at_any_point(db, version):
+    with opened(sample(version, db), EVENING) as runtime:
+        runtime.outbox.drain(lambda _: None)
+        check_in(runtime, "mei", day=2)
+        for cut in sorted({from_micros(each.at) for each in runtime.store.log("mei")}):
+            assert prune(runtime, cut).deferred == {}
+            assert from_micros(next(runtime.store.log("mei")).at) == cut
+            assert doctor(runtime, grace=timedelta(days=1), replay=True).findings == []

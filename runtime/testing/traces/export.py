@@ -5,7 +5,6 @@ from functools import cache
 from typing import Any
 
 from turnchart.machines.core.effects import labels_of
-from turnchart.machines.core.setting_kinds import as_logged
 from turnchart.machines.core.times import from_micros, zone_named
 from turnchart.machines.errors import TurnchartError
 from turnchart.runtime.engine.flags import read_flags
@@ -55,8 +54,7 @@ def trace_of(entries: Iterable[Entry], store: Store) -> Iterator[dict[str, Any]]
 def _overrides(policy: dict[str, Any]) -> dict[str, Any]:
     """A setting of someone's own pack is always spelt out, since exporting does not need that pack."""
     defaults = _defaults()
-    logged = as_logged(Registry().policy_type, policy)
-    return {name: value for name, value in logged.items() if (name, value) not in defaults.items()}
+    return {name: value for name, value in policy.items() if (name, value) not in defaults.items()}
 
 
 @cache

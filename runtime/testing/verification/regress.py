@@ -94,11 +94,12 @@ def regress(
         simulation = Simulation(Engine(registry, Settings()), from_micros(0))
         rerun = Rerun(simulation, subject, lambda entry: engine(entry.settings), exact)
         try:
-            origin = store.origin(subject)
-            report.entries += row.seq - (origin.seq if origin else 0)
+            origin = store.replay_start(subject)
+            start = origin.seq if origin else 0
+            report.entries += row.seq - start
             if origin:
                 simulation.start_from(subject, origin)
-            found = rerun.first_divergence(_log(store, row)) or _ends_elsewhere(rerun.simulation, row, stored)
+            found = rerun.first_divergence(_log(store, row, start)) or _ends_elsewhere(rerun.simulation, row, stored)
         except StoreError:
             raise
         except TurnchartError as error:
@@ -109,8 +110,8 @@ def regress(
     return report
 
 
-def _log(store: Store, row: SubjectRow) -> Iterator[Entry]:
-    return takewhile(lambda entry: entry.seq <= row.seq, store.log(row.subject))
+def _log(store: Store, row: SubjectRow, after: int) -> Iterator[Entry]:
+    return takewhile(lambda entry: entry.seq <= row.seq, store.log(row.subject, after))
 
 
 def _place(row: SubjectRow) -> tuple[str, int, datetime]:

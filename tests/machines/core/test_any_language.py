@@ -83,13 +83,11 @@ def test_missing_wording_is_found_on_opening(words, message):
         running(survey(words))
 
 
-def test_a_chart_of_the_first_release_still_borrows_and_is_only_warned(caplog):
-    machine = running(
-        survey({"en": {"ask.text": "Well?", "thanks.text": "Thanks."}, "zh": {"ask.text": "如何？"}}), "zh"
-    )
-    assert [each.text for each in machine.send("go").effects] == ["如何？", "Thanks."] and not caplog.text
-    running(survey({"en": {"ask.text": "Well?"}}))
-    assert "say:thanks has no wording" in caplog.text
+def test_english_and_chinese_must_be_complete_like_any_language():
+    with pytest.raises(InvalidChart, match=r"'zh' needs every entry of the others, and lacks thanks\.text"):
+        running(survey({"en": {"ask.text": "Well?", "thanks.text": "Thanks."}, "zh": {"ask.text": "如何？"}}), "zh")
+    with pytest.raises(InvalidChart, match="say:thanks has no wording"):
+        running(survey({"en": {"ask.text": "Well?"}}))
 
 
 def test_a_designer_adds_a_whole_language_to_a_built_in_chart(tmp_path):

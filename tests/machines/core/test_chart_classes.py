@@ -394,7 +394,7 @@ class Liar(tc.Chart):
 @pytest.mark.parametrize(
     ("declaration", "enter", "on", "honest"),
     [
-        ('@tc.action("say:hello")', None, "act", False),
+        ('@tc.action("remember")', None, "act", False),
         ('@tc.action("handoff:robot")', "act", None, False),
         ('@tc.action("handoff:human")', None, "act", True),
         ('@tc.action("handoff")', None, "act", True),
