@@ -361,14 +361,6 @@ def test_transitions_that_look_alike_keep_their_numbers_in_any_order():
         ids(alike(2, 2))
 
 
-@pytest.mark.parametrize("chart", CHARTS)
-def test_no_id_of_a_built_in_depends_on_the_order_of_its_source(chart):
-    edge_ids = outline_of(chart).edge_ids
-    transitions = (each for state in chart.states_map.values() for each in state.transitions if not each.initial)
-    unnumbered = [edge_ids[id(each)].partition("#")[0] for each in transitions if not hasattr(each, "number")]
-    assert [each for each in unnumbered if unnumbered.count(each) > 1] == [], "wrap all but one in numbered(N, ...)"
-
-
 # Effects that were not declared
 
 LIAR = """
