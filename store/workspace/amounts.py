@@ -12,6 +12,8 @@ _UNIT = re.compile(r"\s*(?:[A-Za-z%]+|[^\W\dA-Za-z]+)")
 _LONGEST_PART = 1000
 _DASHES = "-–—~～"
 _EMPHASIS = "*_`"
+_END = rf"(?<![\d.,:])(\d\d?:\d\d|{NUMBER.pattern})"
+_RANGE = re.compile(rf"{_END}[^\d·•|;；、，,]{{0,12}}?(?:[{_DASHES}到至]|\bto\b)[\s{_EMPHASIS}]*(?={_END})")
 
 
 def without_asides(value: str) -> str:
@@ -27,6 +29,18 @@ def count_parts(value: str) -> int:
     """How many things it says. A range or a time of day is one."""
     value = re.sub(rf"(?<=\d)\s*[{_DASHES}:]\s*(?=\d)", "", without_asides(value))
     return max(len(NUMBER.findall(value)), len(_SEPARATOR.findall(value)) + 1)
+
+
+def backward_ranges(value: str) -> int:
+    """Count the ranges that end before they start. Times of day may run up to 12 hours across midnight."""
+    ends = _RANGE.findall(value)
+    spans = [(_amount(start) - _amount(end), ":" in start and ":" in end) for start, end in ends]
+    return sum(span > 0 and not (is_time and span >= 12) for span, is_time in spans)
+
+
+def _amount(number: str) -> float:
+    whole, _, minutes = number.replace(",", "").partition(":")
+    return float(whole) + int(minutes or 0) / 60
 
 
 def find(part: str, text: str) -> list[re.Match[str]]:

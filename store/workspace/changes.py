@@ -12,7 +12,8 @@ from turnchart.store.workspace.textfile import TextFile
 FORMS = "'field: old → new', 'field: new' or '新增 field: value'"
 
 _ADD = re.compile(r"[*_\[【(（]*(?:新增|add(?:ed)?\b(?=[*_\])]*[\s:：]))[*_\]】)）]*[\s:：]*", re.IGNORECASE)
-_SENTENCE = re.compile("[，。；！？]|[,;!?] ")
+_SENTENCE = re.compile("[。；！？]|[;!?] ")
+COMMA = re.compile("，|, ")
 
 
 @frozen
@@ -54,6 +55,8 @@ def read_change(line: str) -> Change | None:
     if not pair or not pair[1] or _SENTENCE.search(pair[0]) or ARROW.search(pair[0]):
         return None
     *old, new = (part.strip() for part in ARROW.split(pair[1]))
+    if COMMA.search(pair[0]) and not (old or add or "/" in pair[0]):
+        return None
     if not old and not add and not markdown.bullet(line).strip() and new.endswith(("。", ".")):
         return None
     if len(old) > 1:

@@ -19,6 +19,10 @@ _NUMBERING = re.compile(r"^\s*(?:\d{1,2}[.)、．](?!\d)|[一二三四五六七�
 _DECORATION = re.compile(r"^[^\w(<>%+-]+")
 _STRUCTURE = re.compile(r"[#>|]|[-*+•](?:\s|$)|[-*_=]{3}|```|~~~|\*\*|__")
 _OUR_LABELS = re.compile(r"(status|intervention_at|user_response|updated_at|连续无问题次数)\s*[:：]\s*", re.IGNORECASE)
+_LINK = re.compile(r"!?\[[^\[\]]*\]\([^()]*\)")
+# What a link, an image, a link's definition or a wiki link cannot do without.
+_LINK_MARK = re.compile(r"(?<=[!\[\]])\[|(?<=\])[(:]")
+_ESCAPES = {"&lt;": "<", "--&gt;": "-->", "&#91;": "[", "&#40;": "(", "&#58;": ":"}
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufeff\u202a-\u202e\u2066-\u2069]")
 
 
@@ -126,10 +130,13 @@ def parse_date(text: str) -> date | None:
         return None
 
 
-def inline(text: str) -> str:
-    """Words made safe to follow a label: they cannot start a line, a comment or a tag."""
+def inline(text: str, *, replacing: str = "") -> str:
+    """Escape words so that they cannot start a line, a comment, a tag or a link, unless `replacing` had that link."""
     text = " ".join(_UNPRINTABLE.sub(" ", text).split())
-    return re.sub(r"<(?=[!/?A-Za-z])", "&lt;", text).replace("-->", "--&gt;")
+    own = set(_LINK.findall(replacing))
+    if _LINK_MARK.search(_LINK.sub(lambda link: " " if link[0] in own else link[0], text)):
+        text = _LINK_MARK.sub(lambda mark: f"&#{ord(mark[0])};", text)
+    return re.sub(r"<(?=[!/?A-Za-z]|[^\s<>@]{1,64}@)", "&lt;", text).replace("-->", "--&gt;")
 
 
 def quoted(text: str) -> str:
@@ -147,4 +154,4 @@ def plain(text: str) -> str:
     """The words that `one_line` was given, apart from their spacing."""
     if text.startswith("\\") and _STRUCTURE.match(text, 1):
         text = text[1:]
-    return text.replace("&lt;", "<").replace("--&gt;", "-->")
+    return re.sub("|".join(_ESCAPES), lambda escape: _ESCAPES[escape[0]], text)

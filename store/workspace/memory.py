@@ -7,6 +7,7 @@ from datetime import date
 
 from attrs import Factory, frozen
 
+from turnchart.machines.companion.memory_sections import titles
 from turnchart.store.workspace import markdown
 from turnchart.store.workspace.folder import Folder
 from turnchart.store.workspace.textfile import TextFile, read_bytes
@@ -84,7 +85,7 @@ def remember(file: TextFile, section: str, text: str) -> TextFile:
     if not words or _gist(f"- {words}") in {_gist(line) for line in file.lines}:
         return file
     headings = markdown.headings(file.lines)
-    own = next((h for h in headings if h.level > 1 and _title_key(h.title) == _title_key(title)), None)
+    own = next((h for h in headings if h.level > 1 and is_section(h.title, title)), None)
     if not own:
         gap = [""] if file.lines and file.lines[-1].strip() else []
         return file.append([*gap, f"## {title}", f"- {words}"])
@@ -95,6 +96,11 @@ def remember(file: TextFile, section: str, text: str) -> TextFile:
     mark = next((mark.strip() for mark in reversed(marks) if mark), "-")
     mark = re.sub(r"\d+", lambda number: str(int(number[0]) + 1), mark)
     return file.splice(stop, stop, [f"{mark} {words}"])
+
+
+def is_section(heading: str, section: str) -> bool:
+    """Return whether a heading, as a person typed it, names the section in any language."""
+    return _title_key(heading) in map(_title_key, titles(section))
 
 
 def _title_key(title: str) -> str:

@@ -48,11 +48,11 @@ def apply(file: TextFile, changes: Mapping[str, str], added: Collection[str] = (
                 raise file.error(f"{changes[name]!r:.60} is an instruction, not a value for {name!r}", field.index)
             # An earlier change may have moved this cell along its row.
             now = (_one(edited, read_fields(edited.lines), name) if field.is_cell else None) or field
-            line = now.with_value(_written(changes[name], field.in_table))
+            line = now.with_value(_written(changes[name], field.in_table, field.value))
             edited = edited.splice(field.index, field.index + 1, [line])
     for name, field in found.items():
         if not field:
-            edited = _add(edited, name, changes[name])
+            edited = _add(edited, name, changes[name], [each for each in found.values() if each])
     edited.encode()
     previous = {name: field.value if field else None for name, field in found.items()}
     _require_reversible(file, edited, changes, previous)
@@ -150,18 +150,19 @@ def _refuse_double_names(file: TextFile, found: Mapping[str, Field | None]) -> N
             raise file.error(f"{first!r} and {name!r} are the same field", field.index)
 
 
-def _written(value: str, in_table: bool) -> str:
-    value = markdown.inline(value)
+def _written(value: str, in_table: bool, old: str = "") -> str:
+    value = markdown.inline(value, replacing=old)
     if len(value) > 4 and value.startswith("**") and value.endswith("**") and value.count("**") == 2:
         value = value[2:-2].strip()
     return re.sub(r"(?<!\\)\|", r"\\|", value) if in_table else value
 
 
 def _says(field: Field, value: str) -> bool:
-    return field.value in (value, _written(value, field.in_table))
+    return field.value in (value, _written(value, field.in_table, field.value))
 
 
-def _add(file: TextFile, name: str, value: str) -> TextFile:
+def _add(file: TextFile, name: str, value: str, changed: Sequence[Field]) -> TextFile:
+    """Add a field to the section that its name gives, or else to the most closely related list."""
     fields = [field for field in read_fields(file.lines) if field.value and not field.is_cell]
     headings = markdown.headings(file.lines)
     label, models, index = name, fields, len(file.lines)
@@ -178,11 +179,38 @@ def _add(file: TextFile, name: str, value: str) -> TextFile:
         raise file.error(f"there is no section {name.partition(' / ')[0]!r} to add {name!r} to")
     # A remark such as `> Note: …` reads as a field too, so a list goes before it.
     if models := [field for field in models if field.is_listed or not field.is_quoted]:
-        return _add_like(file, max(models, key=lambda f: (not f.is_quoted, f.is_listed, f.index)), label, value)
+        return _add_like(file, _neighbour(models, label, value, changed), label, value)
     while index and file.lines[index - 1].strip()[:1] in ("", ">"):
         index -= 1
     colon = ": " if label.isascii() else "："
     return file.splice(index, index, [f"- {markdown.one_line(label)}{colon}{_written(value, False)}"])
+
+
+def _neighbour(fields: Sequence[Field], label: str, value: str, changed: Sequence[Field]) -> Field:
+    """Return the last field of the list that has most in common with a new field, or with those changed beside it."""
+    lists: dict[tuple[object, ...], list[Field]] = {}
+    for field in fields:
+        lists.setdefault((field.sections, field.is_quoted, field.is_listed, field.is_task), []).append(field)
+
+    def closeness(members: list[Field]) -> tuple[int, ...]:
+        last = members[-1]
+        names = _words(" ".join([*last.sections[-1:], *(each.label for each in members)]))
+        return (
+            not last.is_quoted,
+            not last.is_task,
+            last.is_listed,
+            len(names & _words(label)),
+            any(each.sections == last.sections for each in changed),
+            any(_words(each.value) & _words(value) for each in members),
+            sum(bool(amounts.NUMBER.search(each.value)) for each in members),
+        )
+
+    return max(lists.values(), key=closeness)[-1]
+
+
+def _words(text: str) -> set[str]:
+    """Return its Latin words without a plural's s, and its other letters one by one."""
+    return {word.removesuffix("s") or word for word in re.findall(r"[a-z]+|[^\W\d_]", text.casefold())}
 
 
 def _add_like(file: TextFile, model: Field, label: str, value: str) -> TextFile:

@@ -53,6 +53,10 @@ class Field:
     def is_listed(self) -> bool:
         return self.in_table or bool(markdown.bullet(self.line.lstrip("> \t")).strip())
 
+    @property
+    def is_task(self) -> bool:
+        return bool(_CHECKBOX.match(markdown.unbullet(self.line)))
+
     def with_value(self, value: str) -> str:
         return self.line[: self.value_span[0]] + value + self.line[self.value_span[1] :]
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from attrs import evolve
 
 from turnchart.store.workspace import amounts, instructions
-from turnchart.store.workspace.changes import Change
+from turnchart.store.workspace.changes import COMMA, Change
 from turnchart.store.workspace.intervention import Intervention, change_line
 from turnchart.store.workspace.plan import Values, absence
 from turnchart.store.workspace.plan_fields import Field, named, read_fields
@@ -29,7 +29,9 @@ def spell_out(content: Intervention, plan: TextFile, previous: Values, shown: Ma
         current = previous.get(name, field.value if field else None)
         if current is None and not change.added and _instructs(change, change.old or ""):
             raise absence(plan, change.field)
-        if current is None:
+        if current is None and not change.added and name not in shown and COMMA.search(name):
+            unclear.append(change)  # No field has that name, so it is part of a sentence.
+        elif current is None:
             kept = change.old and amounts.find(change.new, shown.get(name, ""))
             changes.append(evolve(change, field=name, new=shown[name] if kept else change.new))
         elif not _instructs(change, current):
@@ -38,6 +40,8 @@ def spell_out(content: Intervention, plan: TextFile, previous: Values, shown: Ma
             unclear.append(change)
         elif value != current:
             changes.append(Change(name, value, current))
+        if current and changes and changes[-1].field == name:
+            _refuse_backward_range(plan, field, change, current, changes[-1].new)
     if changes and unclear:
         first = unclear[0]
         cause = f"{first.new!r:.60} gives no certain value for {first.field!r}; write the change as 'old → new'"
@@ -45,6 +49,13 @@ def spell_out(content: Intervention, plan: TextFile, previous: Values, shown: Ma
     if content.changes and not changes:
         return evolve(content, changes=(), prose="\n".join(f"- {change_line(each)}" for each in content.changes))
     return evolve(content, changes=tuple(changes))
+
+
+def _refuse_backward_range(plan: TextFile, field: Field | None, change: Change, current: str, new: str) -> None:
+    spelt_out = "" if instructions.is_instruction(change.new, "") else change.new
+    if amounts.backward_ranges(new) > max(map(amounts.backward_ranges, (current, spelt_out))):
+        cause = f"{change.field!r} would become {new!r:.60}, which ends before it starts; give the whole new range"
+        raise plan.error(cause, field.index if field else None)
 
 
 def values_before(content: Intervention, plan: TextFile) -> Values:

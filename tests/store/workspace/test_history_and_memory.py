@@ -5,6 +5,7 @@ import pytest
 from attrs import evolve
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from markdown_it import MarkdownIt
 from savings import SAVINGS
 
 from turnchart.store.workspace.folder import Folder
@@ -92,3 +93,20 @@ def test_memory_is_parsed_once_for_each_change_however_quick(tmp_path):
     assert load_memory(folder).latest(1, lambda _: True) == [(date(2026, 3, 2), "move")]
     path.unlink()
     assert not load_memory(folder).has_bullets
+
+
+@pytest.mark.parametrize(
+    "words",
+    ["look ![a](x.png)", "[a](x)", r"\[[a](x)", "[a]: http://x", "![a][b]", "![b]", "![[b]]", "<1@example.org>"],
+)
+def test_a_users_image_or_link_stays_text(words):
+    file = remember(TextFile.decode("MEMORY.md", b""), "Milestones", words)
+    page = MarkdownIt().render(file.text)
+    assert "<a " not in page and "<img" not in page and "<li></li>" not in page and "![" not in file.text
+    assert [each.text for each in read_memory(file)] == [words]
+
+
+@pytest.mark.parametrize(("there", "asked"), [("重要时间节点", "Milestones"), ("📌 milestones", "重要时间节点")])
+def test_a_bullet_joins_its_section_in_either_language(there, asked):
+    file = remember(TextFile.decode("MEMORY.md", f"## {there}\n- one\n".encode()), asked, "two")
+    assert file.text == f"## {there}\n- one\n- two\n"

@@ -189,3 +189,67 @@ def test_the_value_before_is_known_for_a_change_made_already(item):
     after = saved(f"- Macros: {MACROS.replace('180', '160')}\n- Steps: 8,000\n")
     before = terms.values_before(proposal(f"Macros: {item}", "Steps: raise by 1,000"), after)
     assert before == {"Macros": MACROS, "Steps": "7,000"}
+
+
+@pytest.mark.parametrize(
+    ("before", "item"),
+    [
+        ("1,900-2,000 kcal a day", "2,000 -> 1,800"),
+        ("80 g – 110 g", "80 g -> 120 g"),
+        ("7 to 8 hours", "from 8 to 6.5"),
+        ("1400到1500大卡", "1400 → 1600"),
+        ("06:00~07:00", "06:00 → 07:30"),
+        ("Protein **80–110 g** · Fat 55g", "110 g → 70 g"),
+    ],
+)
+def test_one_end_of_a_range_is_not_written_past_the_other(before, item):
+    with pytest.raises(FileError, match="ends before it starts"):
+        terms.spell_out(proposal(f"Goal: {item}"), saved(f"- Goal: {before}\n"), {}, {})
+
+
+@pytest.mark.parametrize(
+    ("before", "item", "after"),
+    [
+        ("1,900-2,000 kcal", "2,000 -> 1,950", "1,900-1,950 kcal"),
+        ("22:00–23:30", "23:30 → 00:30", "22:00–00:30"),
+        ("reps 8-10", "8-10 → 12-10-8", "reps 12-10-8"),
+        ("100g, see [the guide](https://example.org/a)", "100g → 115g", "115g, see [the guide](https://example.org/a)"),
+    ],
+)
+def test_a_sound_range_and_the_plans_own_link_are_written(before, item, after):
+    assert agreed(f"- Goal: {before}\n", f"Goal: {item}") == f"- Goal: {after}\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "item"),
+    [
+        ("| Food | Grams | kcal |\n|---|---|---|\n| Rice, cooked | 200 | 260 |\n", "Rice, cooked / Grams: 200 -> 150"),
+        ("| Food | Grams | kcal |\n|---|---|---|\n| Rice, cooked | 200 | 260 |\n", "Rice, cooked / Grams: 150"),
+        ("| 食物 | 克 |\n|---|---|\n| 米饭，熟 | 200 |\n", "米饭，熟：200 → 150"),
+    ],
+)
+def test_a_name_may_hold_a_comma(text, item):
+    assert agreed(text, item) == text.replace("200", "150")
+
+
+def test_a_sentence_with_a_comma_before_its_colon_is_prose():
+    spelt = terms.spell_out(proposal("She is hungry, so raise it: 200 -> 250"), saved("- Rice: 200\n"), {}, {})
+    assert spelt.changes == () and "She is hungry" in spelt.prose
+
+
+@pytest.mark.parametrize(
+    ("items", "follows"),
+    [
+        (["add Afternoon snack: one pear"], "- Evening snack: none"),
+        (["add Cycling: 20 minutes"], "- Walk: 30 minutes"),
+        (["Walk: 40 minutes", "add Stretch: daily"], "- Walk: 40 minutes"),
+        (["add Water: two litres"], "- Evening snack: none"),
+    ],
+)
+def test_an_added_field_joins_related_fields(items, follows):
+    text = (
+        "## Food\n- Energy: 1,900 kcal\n- Evening snack: none\n\n## Exercise\n- Walk: 30 minutes\n\n"
+        "## Each week\n- Monday: weigh in\n\n## To do\n- [x] Buy: 2 scales\n- [ ] Snack box: 20 minutes\n"
+    )
+    lines = agreed(text, *items).splitlines()
+    assert lines[lines.index(follows) + 1] == "- " + items[-1].removeprefix("add ")
