@@ -8,33 +8,37 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from statemachine import HistoryState, State
+    from statemachine import HistoryState
 
     from turnchart.machines.companion.policy import Policy
     from turnchart.machines.core.callbacks import Refusal, action, guard
     from turnchart.machines.core.effects import Effect, Handoff, Remember, Say, effect
     from turnchart.machines.core.events import UserWrote, about, chart_event, host_event, timer_event, user_event
+    from turnchart.machines.core.forms import Field, Form
     from turnchart.machines.core.instance import rename_state
     from turnchart.machines.core.pack import Pack
     from turnchart.machines.core.queries import Query
     from turnchart.machines.core.questions import SayDelivered
-    from turnchart.machines.core.states import Compound, Parallel, numbered, stay
+    from turnchart.machines.core.shorthand import after, hand_off, say
+    from turnchart.machines.core.states import Compound, Parallel, State, numbered, stay
     from turnchart.machines.manners.chart import Chart
     from turnchart.machines.manners.properties import Properties, Search, Seen, Send, always, eventually, keeps_timer
     from turnchart.machines.manners.signals import Crisis, Hushed, Interrupted
 else:
     # Names load on first use, so that importing one part of the package does not import the packs.
     _HOMES = {
-        "statemachine": ("HistoryState", "State"),
+        "statemachine": ("HistoryState",),
         ".companion.policy": ("Policy",),
         ".core.callbacks": ("Refusal", "action", "guard"),
         ".core.effects": ("Effect", "Handoff", "Remember", "Say", "effect"),
         ".core.events": ("UserWrote", "about", "chart_event", "host_event", "timer_event", "user_event"),
+        ".core.forms": ("Field", "Form"),
         ".core.instance": ("rename_state",),
         ".core.pack": ("Pack",),
         ".core.queries": ("Query",),
         ".core.questions": ("SayDelivered",),
-        ".core.states": ("Compound", "Parallel", "numbered", "stay"),
+        ".core.shorthand": ("after", "hand_off", "say"),
+        ".core.states": ("Compound", "Parallel", "State", "numbered", "stay"),
         ".manners.chart": ("Chart",),
         ".manners.properties": ("Properties", "Search", "Seen", "Send", "always", "eventually", "keeps_timer"),
         ".manners.signals": ("Crisis", "Hushed", "Interrupted"),
@@ -52,6 +56,8 @@ __all__ = [
     "Compound",
     "Crisis",
     "Effect",
+    "Field",
+    "Form",
     "Handoff",
     "HistoryState",
     "Hushed",
@@ -72,15 +78,18 @@ __all__ = [
     "UserWrote",
     "about",
     "action",
+    "after",
     "always",
     "chart_event",
     "effect",
     "eventually",
     "guard",
+    "hand_off",
     "host_event",
     "keeps_timer",
     "numbered",
     "rename_state",
+    "say",
     "stay",
     "timer_event",
     "user_event",

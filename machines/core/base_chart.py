@@ -10,7 +10,7 @@ from turnchart.machines.core.base_policy import BasePolicy
 from turnchart.machines.core.callbacks import Refusal
 from turnchart.machines.core.definition import ChartDefinition, option
 from turnchart.machines.core.effects import Effect, Handoff, Receipt, Remember, Say
-from turnchart.machines.core.events import info_of
+from turnchart.machines.core.events import info_of, name_of
 from turnchart.machines.core.profile import Profile
 from turnchart.machines.core.questions import SayDelivered, asked_again, digest
 from turnchart.machines.core.step import Step, Tell, World
@@ -94,15 +94,19 @@ class BaseChart(ChartDefinition, Generic[D]):
         """Whether `duration` has passed since a moment, or that moment never came."""
         return since is None or self.now - since >= duration
 
-    def timer_due(self, timer: type) -> datetime | None:
-        return self._step.instance.timers.get(info_of(timer).name)
+    def timer_due(self, timer: type | str) -> datetime | None:
+        return self._step.instance.timers.get(name_of(timer))
 
     def phrase(self, name: str, /, **fields: Any) -> str:
         """An entry of the chart's catalogue, in the subject's locale."""
         return self._step.instance.outline.catalogue.text(name, self.locale, self.policy, fields)
 
     def phrases(self, name: str) -> list[str]:
-        return list(self._step.instance.outline.catalogue.find(name, self.locale, self.policy) or ())
+        return list(self.wording_entry(name) or ())
+
+    def wording_entry(self, name: str) -> Any:
+        """An entry of the chart's catalogue as it is written for the subject's locale, or None."""
+        return self._step.instance.outline.catalogue.find(name, self.locale, self.policy)
 
     # What it can do
 
@@ -123,9 +127,7 @@ class BaseChart(ChartDefinition, Generic[D]):
         **details: Any,
     ) -> None:
         """Yield a `say` worded by the entry `intent.variant`, whose placeholders `details` fill."""
-        catalogue = self._step.instance.outline.catalogue
-        locale, policy = self.locale, self.policy
-        brief = catalogue.find(f"{intent}.{variant}_brief", locale, policy)
+        brief = self.wording_entry(f"{intent}.{variant}_brief") or self.wording_entry(f"{intent}.brief")
         text = verbatim or self.phrase(f"{intent}.{variant}", **details)
         if isinstance(receipt, type) or receipt is None:
             receipt = self._receipt(intent, receipt, [text, details])
@@ -133,7 +135,7 @@ class BaseChart(ChartDefinition, Generic[D]):
             Say(
                 intent,
                 text,
-                brief=brief or catalogue.find(f"{intent}.brief", locale, policy) or "",
+                brief=brief or "",
                 verbatim=verbatim is not None,
                 options=self.phrases(f"{intent}.options") if options else [],
                 proactive=self.world.proactive,
@@ -174,13 +176,13 @@ class BaseChart(ChartDefinition, Generic[D]):
         """`tell` every other instance that the event would move to another state."""
         self._step.tell(Tell(None, "", event))
 
-    def start_timer(self, timer: type, when: datetime | timedelta) -> None:
+    def start_timer(self, timer: type | str, when: datetime | timedelta) -> None:
         """Set a timer, or move it. It ends by itself once no active state has a transition for it."""
         due = self.now + when if isinstance(when, timedelta) else when.astimezone(UTC)
-        self._step.instance.timers[info_of(timer).name] = max(due, self.now)
+        self._step.instance.timers[name_of(timer)] = max(due, self.now)
 
-    def cancel_timer(self, timer: type) -> None:
-        self._step.instance.timers.pop(info_of(timer).name, None)
+    def cancel_timer(self, timer: type | str) -> None:
+        self._step.instance.timers.pop(name_of(timer), None)
 
     def mark(self, kind: str) -> None:
         """Note in the profile that a message of this kind went out now."""

@@ -6,6 +6,8 @@ from typing import Any
 
 import attrs
 
+from turnchart.machines.core.events import name_of
+
 
 @attrs.frozen
 class Refusal:
@@ -63,13 +65,13 @@ def guard(text: str, *, rule: str | None = None, otherwise: str | None = None) -
     return decorate
 
 
-def action(*effects: str, rule: str | None = None, timers: Sequence[type] = ()) -> Callable[[Method], Method]:
+def action(*effects: str, rule: str | None = None, timers: Sequence[type | str] = ()) -> Callable[[Method], Method]:
     """Declare an action and what it may yield. It takes `self`, and the event if it needs it."""
 
     def decorate(method: Method) -> Method:
         needs_event = _takes_event(method)
         text = " ".join((method.__doc__ or "").split())
-        names = tuple(timer.__event__.name for timer in timers)  # type: ignore[attr-defined]
+        names = tuple(map(name_of, timers))
         declaration = Action(method.__name__, text, rule, effects, names)
 
         def act(self: Any) -> None:

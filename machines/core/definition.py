@@ -76,6 +76,8 @@ class ChartDefinition(StateChart[Any], metaclass=_OwnTransitions):
 
     catch_errors_as_events = False
     allow_event_without_transition = False
+    # The outline checks for dead ends, since it knows of `finished`.
+    validate_trap_states = validate_final_reachability = False
 
 
 def option(chart: type[ChartDefinition], name: str) -> Any:

@@ -1,6 +1,6 @@
 """Events are frozen attrs classes with an explicit stored name and a source."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, TypeVar, dataclass_transform
 
 import attrs
@@ -11,6 +11,8 @@ from turnchart.machines.errors import InvalidChart, InvalidEvent, InvalidSetting
 
 T = TypeVar("T")
 Source = Literal["user", "host", "timer", "chart"]
+Examples = Sequence[str] | Mapping[str, Sequence[str]]
+"""Phrases that mean an event: in any language, or by language. `{field}` in one stands for the text of that field."""
 
 
 @attrs.frozen
@@ -33,6 +35,18 @@ class EventInfo:
     """For a timer, the cron schedule on which it recurs."""
     can_wait: bool = False
     """For a timer, whether no other instance's decision depends on it."""
+    examples: Mapping[str, tuple[str, ...]] = attrs.field(factory=dict, hash=False)
+    """Phrases that mean it, by language. Those given with no language are under "und"."""
+
+
+def _by_language(name: str, examples: Examples) -> dict[str, tuple[str, ...]]:
+    given = examples if isinstance(examples, Mapping) else {"und": examples}
+    try:
+        if any(isinstance(each, str) or not all(isinstance(text, str) for text in each) for each in given.values()):
+            raise ValueError("expected a list of phrases")
+        return {language_tag(locale): tuple(phrases) for locale, phrases in given.items() if phrases}
+    except (TypeError, ValueError) as error:
+        raise InvalidChart(f"the examples of {name!r}: {error}") from None
 
 
 def _declare(info: EventInfo) -> Callable[[type[T]], type[T]]:
@@ -59,24 +73,44 @@ def about(
 
 @dataclass_transform(frozen_default=True, field_specifiers=(about, attrs.field))
 def user_event(
-    name: str, *, rule: str | None = None, model: bool = True, answers: str | None = None, stand_in: bool = False
+    name: str,
+    *,
+    rule: str | None = None,
+    model: bool = True,
+    answers: str | None = None,
+    stand_in: bool = False,
+    examples: Examples = (),
 ) -> Callable[[type[T]], type[T]]:
     """Something the user did, as a model reports it. It counts as a message from them.
 
     One that `answers` an intent is taken only in a message written after the latest such `say` reached the user.
     """
-    return _declare(EventInfo(name, "user", rule, model=model, answers=answers, stand_in=stand_in))
+    return _declare(
+        EventInfo(
+            name, "user", rule, model=model, answers=answers, stand_in=stand_in, examples=_by_language(name, examples)
+        )
+    )
 
 
 @dataclass_transform(frozen_default=True, field_specifiers=(about, attrs.field))
 def host_event(
-    name: str, *, rule: str | None = None, model: bool = False, proactive: bool = False, answers: str | None = None
+    name: str,
+    *,
+    rule: str | None = None,
+    model: bool = False,
+    proactive: bool = False,
+    answers: str | None = None,
+    examples: Examples = (),
 ) -> Callable[[type[T]], type[T]]:
     """Something the host program knows. With `model`, it needs a model's judgement and is offered to it.
 
     One that `answers` a task comes when no turn is open, so what it says goes out through the outbox, at any hour.
     """
-    return _declare(EventInfo(name, "host", rule, model=model, proactive=proactive, answers=answers))
+    return _declare(
+        EventInfo(
+            name, "host", rule, model=model, proactive=proactive, answers=answers, examples=_by_language(name, examples)
+        )
+    )
 
 
 @dataclass_transform(frozen_default=True, field_specifiers=(about, attrs.field))
@@ -119,6 +153,11 @@ def info_of(event: object) -> EventInfo:
     if not isinstance(info, EventInfo):
         raise InvalidEvent(f"an event is a name or a typed event, not {type(event).__name__}")
     return info
+
+
+def name_of(event: object) -> str:
+    """The name of an event, which may be given by name already."""
+    return event if isinstance(event, str) else info_of(event).name
 
 
 def not_blank(_event: object, field: "attrs.Attribute[str]", value: str) -> None:

@@ -6,8 +6,10 @@ from typing import Any, get_origin
 
 import attrs
 
+from turnchart.machines.core.base_policy import BasePolicy
 from turnchart.machines.core.codec import from_json, from_plain, problems, to_json, to_plain
 from turnchart.machines.core.definition import option
+from turnchart.machines.core.forms import Form
 from turnchart.machines.core.outline import Outline
 from turnchart.machines.core.questions import Question
 from turnchart.machines.core.times import from_micros, to_micros
@@ -51,6 +53,17 @@ class Instance:
     @property
     def due(self) -> datetime | None:
         return min(self.timers.values()) if self.timers else None
+
+    @property
+    def asking(self) -> tuple[Form, str] | None:
+        """The form of an active state, with the field that it has just asked for."""
+        forms = filter(None, (self.outline.nodes[name].form for name in self.states))
+        return next(((form, field) for form in forms if (field := getattr(self.data, form.asking))), None)
+
+    def briefs(self, policy: BasePolicy) -> list[str]:
+        """The briefs of the active states, outermost first."""
+        briefs = filter(None, (self.outline.nodes[name].brief for name in self.states))
+        return [policy.fill(brief, self.machine) for brief in briefs]
 
     def dump(self) -> str:
         snapshot: dict[str, Any] = {"version": self.outline.chart.version, "states": self.states}

@@ -96,11 +96,21 @@ def _on_chart(step: Step, doing: str, work: Callable[[Player, Step, str], T]) ->
 
 def _take(player: Player, step: Step, event: str) -> None:
     instance = step.instance
+    timers = dict(instance.timers) if instance.outline.restarts else {}
     end = player.take(event)
     if end.refused:
         step.refusal = _first_obstacle(player, step, event) or _out_of_place(instance, event)
         return
     _arrive(step, end)
+    for state, start in instance.outline.restarts:
+        # A timer that an action has just moved or cancelled stays as the action left it.
+        (timer,) = start.timers
+        if (
+            state in end.states
+            and info_of(step.event).source == "user"
+            and timers.get(timer) == instance.timers.get(timer)
+        ):
+            getattr(player.chart, start.name)()
     by_actions = len(step.yielded)
     player.chart.settled()
     del step.yielded[by_actions:]

@@ -20,8 +20,10 @@ from turnchart.machines.core.definition import (
     option,
     transitions_of,
 )
-from turnchart.machines.core.events import EventInfo, info_of
+from turnchart.machines.core.events import EventInfo, info_of, timer_event
+from turnchart.machines.core.forms import EMPTY, Form
 from turnchart.machines.core.questions import REPORTS, SayDelivered
+from turnchart.machines.core.shorthand import Inline, Timeout, setting_names
 from turnchart.machines.core.wording import Catalogue
 from turnchart.machines.errors import InvalidChart, InvalidEvent, unknown
 
@@ -39,6 +41,10 @@ class Node:
     children: tuple[str, ...]
     enter: tuple[Action, ...]
     exit: tuple[Action, ...]
+    brief: str = ""
+    form: Form | None = None
+    timeouts: tuple[Action, ...] = ()
+    """What sets the timers of its `after` transitions. These run ahead of `enter`."""
 
 
 @attrs.frozen
@@ -87,13 +93,22 @@ class Outline:
     """For each source, in the order in which they are tried."""
     edge_ids: dict[int, str]
     catalogue: Catalogue
+    restarts: list[tuple[str, Action]] = attrs.Factory(list)
+    """Each state with a timeout that a user's event starts again, and the action that does so."""
 
     def info(self, event: str) -> EventInfo:
         return info_of(self.events[event])
 
     @cached_property
     def finished(self) -> frozenset[str]:
-        return frozenset(self.nodes.keys() & option(self.chart, "finished")) if self.chart.keyed else frozenset()
+        """For a keyed chart, the states in which its instances end up."""
+        final = (node.name for node in self.nodes.values() if node.kind == "final" and node.parent is None)
+        return frozenset(self.nodes.keys() & {*option(self.chart, "finished"), *final} if self.chart.keyed else ())
+
+    @cached_property
+    def briefed(self) -> tuple[str, ...]:
+        """The states that have a brief."""
+        return tuple(node.name for node in self.nodes.values() if node.brief)
 
     @cached_property
     def questions(self) -> frozenset[str]:
@@ -104,7 +119,7 @@ class Outline:
     @property
     def actions(self) -> list[Action]:
         """Those of its transitions, and then of its states."""
-        own = (action for node in self.nodes.values() for action in (*node.enter, *node.exit))
+        own = (action for node in self.nodes.values() for action in (*node.timeouts, *node.enter, *node.exit))
         return [*(action for edge in self.edges for action in edge.actions), *own]
 
     @property
@@ -148,13 +163,23 @@ class Outline:
                 states.update(child for child in node.children if nodes[child].initial)
         return self.in_order(states)
 
+    def entered_by(self, edge: Edge) -> tuple[str, ...]:
+        """The states that a transition enters: its targets, their initial descendants, and new ancestors."""
+        entered = {state for target in edge.targets for state in self.lineage(target)} - {*self.lineage(edge.source)}
+        entered.update(edge.targets)
+        for node in self.nodes.values():
+            if node.name in entered and (node.kind == "parallel" or entered.isdisjoint(node.children)):
+                entered.update(child for child in node.children if self.nodes[child].initial)
+        return self.in_order(entered)
+
     def in_order(self, states: Container[str]) -> tuple[str, ...]:
         return tuple(name for name in self.nodes if name in states)
 
     @cached_property
     def starts_quietly(self) -> bool:
         """Whether entering the initial states runs no action and takes no transition."""
-        return not self.eventless(self.initial) and not any(self.nodes[name].enter for name in self.initial)
+        entered = (self.nodes[name] for name in self.initial)
+        return not self.eventless(self.initial) and not any(node.enter or node.timeouts for node in entered)
 
     @cache  # noqa: B019
     def eventless(self, states: tuple[str, ...]) -> tuple[Edge, ...]:
@@ -200,6 +225,10 @@ def _read(chart: type[ChartDefinition]) -> Outline:
     if not (isinstance(name, str) and re.fullmatch(r"[a-z][a-z0-9_]*", name)):
         raise InvalidChart(f'{chart.__name__} needs a stored name in lower case, such as machine = "water"')
     states = list(iterate_states(chart.states))
+    forms = {state.id: form for state in states if (form := vars(state).get("_form"))}
+    for form in forms.values():
+        _install(chart, form.open, form.fill, form.filled, form.gave_up)
+    _install(chart, *(each.func for group in callback_groups(chart) for each in group if isinstance(each.func, Inline)))
     edges, edge_ids = _edges(chart)
     outline = Outline(
         chart,
@@ -212,10 +241,69 @@ def _read(chart: type[ChartDefinition]) -> Outline:
         edge_ids,
         Catalogue(name, chart.wording),
     )
+    for state, form in forms.items():
+        _add_form(outline, state, form)
+    for transition in transitions_of(chart):
+        if timeout := vars(transition).get("timeout"):
+            _add_timeout(outline, transition, timeout)
     _check(outline, states)
     if outline.questions:
         _add_reports(outline)
     return outline
+
+
+def _install(chart: type, *callbacks: Inline) -> tuple[Any, ...]:
+    """Make methods of these, so that they are found by name like any other. Returns their declarations."""
+    for each in callbacks:
+        setattr(chart, each, each.method)
+    return tuple(vars(each.method)["__declaration__"] for each in callbacks)
+
+
+def _add_form(outline: Outline, state: str, form: Form) -> None:
+    """Give a form its event, its place in the data, and the actions that ask for it."""
+    chart, node, own = outline.chart, outline.nodes[state], attrs.fields_dict(outline.data_type)
+    if outline.events.setdefault(form.name, form.event) is not form.event:
+        raise InvalidChart(f"{chart.__name__}: the form {form.name!r} makes its own event, so no other may be so named")
+    if isinstance(form.tries, str) and form.tries not in setting_names(chart):
+        raise InvalidChart(f"{chart.__name__}: in `tries`: {unknown('setting', form.tries, setting_names(chart))}")
+    for name in (name for name in form.fields if name in own and own[name].default not in EMPTY):
+        raise InvalidChart(f'{chart.__name__}: a form asks for {name!r}, so its default must be None or ""')
+    lacking = {name: field for name, field in form.data_fields().items() if name not in own}
+    if lacking:
+        outline.data_type = attrs.make_class(outline.data_type.__name__, lacking, (outline.data_type,), slots=True)
+    opening, filling = _install(chart, form.open, form.fill)
+    outline.nodes[state] = attrs.evolve(node, form=form, enter=(*node.enter, opening))
+    own_edges = [edge for edge in outline.edges if edge.source == state and form.name in edge.events]
+    if all(edge.conditions for edge in own_edges):
+        number = sum(not edge.targets for edge in own_edges)
+        label = f"{state}>{form.name}>" + (f"#{number + 1}" if number else "")
+        outline.edges.append(Edge(label, state, (), (form.name,), (), (filling,)))
+
+
+def _add_timeout(outline: Outline, transition: Any, timeout: Timeout) -> None:
+    """Give an `after` transition its timer event, and have its source state set that timer."""
+    chart, node = outline.chart, outline.nodes[transition.source.id]
+    if not (names := _event_names(transition)):
+        raise InvalidChart(f"{chart.__name__}: a timeout from {node.name} needs a name, as in gone = after(...)")
+    timer = names[0]
+    if timer not in outline.events:
+        proactive = _speaks(outline, timer) if timeout.proactive is None else timeout.proactive
+        kind = type(timer, (), {"__doc__": timeout.describe(chart)})
+        outline.events[timer] = timer_event(timer, rule=timeout.rule, proactive=proactive)(kind)
+    if outline.info(timer).source != "timer" or outline.info(timer).every:
+        raise InvalidChart(f"{chart.__name__}: the timeout {timer!r} has the name of another kind of event")
+    (start,) = _install(chart, timeout.starter(chart, timer, node.name))
+    if all(each.name != start.name for each in node.timeouts):
+        outline.nodes[node.name] = attrs.evolve(node, timeouts=(*node.timeouts, start))
+        outline.restarts += [(node.name, start)] if timeout.restart else []
+
+
+def _speaks(outline: Outline, event: str) -> bool:
+    """Whether a transition for this event, or a state that it enters, says anything."""
+    edges = [edge for edge in outline.edges if event in edge.events]
+    actions = [action for edge in edges for action in edge.actions]
+    actions += [action for edge in edges for name in outline.entered_by(edge) for action in outline.nodes[name].enter]
+    return any(label.partition(":")[0] == "say" for action in actions for label in action.effects)
 
 
 def _add_reports(outline: Outline) -> None:
@@ -255,7 +343,8 @@ def _events(chart: type[ChartDefinition]) -> dict[str, type]:
 
 
 def _declared(chart: type, spec: Any) -> Any:
-    return getattr(getattr(chart, spec.attr_name, None), "__declaration__", None)
+    method = spec.func.method if isinstance(spec.func, Inline) else getattr(chart, spec.attr_name, None)
+    return getattr(method, "__declaration__", None)
 
 
 def _actions(chart: type, *groups: Any) -> tuple[Action, ...]:
@@ -283,6 +372,7 @@ def _node(chart: type, state: Any) -> Node:
         tuple(child.id for child in [*state.states, *state.history]),
         _actions(chart, state.enter),
         _actions(chart, state.exit),
+        vars(state).get("_brief", ""),
     )
 
 
@@ -376,9 +466,12 @@ def _check(outline: Outline, states: list[State]) -> None:
     for spec in specs:
         if isinstance(spec.func, str) and not spec.is_convention and not hasattr(chart, spec.func):
             raise fail(unknown("action", spec.func, set(dir(chart)) - _reserved(chart)))
-    for state in chart.conversation:
-        if state not in outline.nodes:
-            raise fail(f"in `conversation`: {unknown('state', state, outline.nodes)}")
+    for state in (each for each in chart.conversation if each not in outline.nodes):
+        raise fail(f"in `conversation`: {unknown('state', state, outline.nodes)}")
+    ends = {*option(chart, "finished"), *(edge.source for edge in outline.edges)}
+    for node in outline.nodes.values():
+        if node.parent is None and node.kind == "atomic" and node.name not in ends:
+            raise fail(f"nothing leads out of the state {node.name!r}. Give it a transition, or final=True")
     for event, kind in outline.events.items():
         if info_of(kind).source == "timer" and attrs.fields(kind):
             raise fail(f"the timer {event!r} has fields; keep what it needs in the chart's data")

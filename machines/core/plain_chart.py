@@ -9,6 +9,7 @@ from functools import cache
 from typing import Any
 
 from statemachine import Event, HistoryState, State, StateChart
+from statemachine.callbacks import CallbackPriority
 
 from turnchart.machines.core.definition import transitions_of
 from turnchart.machines.core.outline import Outline
@@ -39,6 +40,12 @@ def plain_chart(outline: Outline) -> tuple[type[StateChart[Any]], dict[int, str]
         _copy_callbacks(chart, original, copy, ("validators", "cond", "before", "on", "after"))
         if not original.initial:
             edge_ids[id(copy)] = outline.edge_ids[id(original)]
+    for node in outline.nodes.values():
+        states[node.name].enter.add([each.name for each in node.timeouts], priority=CallbackPriority.GENERIC)
+        states[node.name].enter.add(node.form and node.form.open, priority=CallbackPriority.AFTER)
+    for edge in (each for each in outline.edges if each.id not in outline.edge_ids.values()):
+        (added,) = states[edge.source].to(None, event=edge.events, on=[each.name for each in edge.actions])
+        edge_ids[id(added)] = edge.id
     body |= {name: getattr(chart, name) for name in _SWITCHES} | dict.fromkeys(_CHECKED_ALREADY, False)
     return type(f"Plain{chart.__name__}", (StateChart,), body), edge_ids
 

@@ -56,6 +56,7 @@ class _Routes:
     def __init__(self, outline: Outline) -> None:
         chart = outline.chart
         names = {method_name(chart, spec) for group in callback_groups(chart) for spec in group}
+        names |= {each.name for each in outline.actions if hasattr(chart, each.name)}
         methods = {name: inspect.getattr_static(chart, name) for name in names if name and hasattr(chart, name)}
         if methods.get("before_transition") is BaseChart.before_transition:
             del methods["before_transition"]

@@ -1,13 +1,31 @@
-"""Nested states, transitions that stay in one, and numbers for transitions that look alike."""
+"""States, transitions that stay in one, and numbers for transitions that look alike."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from statemachine import State
+import statemachine
 from statemachine.state import NestedStateFactory
 from statemachine.transition_list import TransitionList
 
+from turnchart.machines.core.forms import Form
 from turnchart.machines.errors import InvalidChart
+
+
+class State(statemachine.State):
+    """python-statemachine's state, which may also have a `brief` that guides the model and a `form` to ask for."""
+
+    def __init__(self, *args: Any, brief: str = "", form: Form | None = None, **options: Any) -> None:
+        super().__init__(*args, **options)
+        vars(self).update(_brief=brief, _form=form)
+
+
+class _Nested(NestedStateFactory):
+    def __new__(cls, *args: Any, brief: str = "", form: Form | None = None, **options: Any) -> Any:
+        made = super().__new__(cls, *args, **options)
+        if isinstance(made, statemachine.State):
+            vars(made).update(_brief=brief, _form=form)
+        return made
+
 
 if TYPE_CHECKING:
     # python-statemachine turns such a class into a State, which a type checker cannot follow.
@@ -21,8 +39,8 @@ if TYPE_CHECKING:
     class Parallel(Compound): ...
 
 else:
-    Compound = State.Compound
-    Parallel = State.Parallel
+    Compound = _Nested("Compound", (), {})
+    Parallel = _Nested("Parallel", (), {}, parallel=True)
 
 
 def stay(*states: Any, **options: Any) -> TransitionList:
