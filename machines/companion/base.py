@@ -14,6 +14,7 @@ D = TypeVar("D")
 class CompanionChart(Chart[D]):
     pack = "companion"
     policy_type = Policy
+    without_manners = ("all",)
 
     if TYPE_CHECKING:
 
