@@ -13,7 +13,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from turnchart.machines.core.languages import read_languages
+from turnchart.machines.core.languages import closest_first, read_languages
 
 _LONGEST_PLAIN = 120
 """In characters. Nobody needs more to say yes or no, and splitting a clause into phrases takes quadratic time."""
@@ -39,13 +39,13 @@ def is_yes(text: str) -> bool:
 
 def is_no(text: str) -> bool:
     """Whether the whole message is plainly a no."""
-    return _is_only("no", fold(text), "with_no")
+    return _is_only("no|undo", fold(text), "with_no")
 
 
 def is_stop(text: str) -> bool:
     """Whether the whole message asks for no more messages."""
     words = fold(text)
-    return _is_only("stop", words, "no", "with_no") or _is_only("stop_alone", words)
+    return _is_only("stop", words, "no|undo|with_no") or _is_only("stop_alone", words)
 
 
 def holds_stop(text: str) -> bool:
@@ -55,7 +55,12 @@ def holds_stop(text: str) -> bool:
 
 def holds_refusal(text: str) -> bool:
     """Whether the message, or one of its clauses, is plainly a no or a stop."""
-    return holds_stop(text) or _has_clause("no", text)
+    return holds_stop(text) or _has_clause("no|undo", text)
+
+
+def holds_undo(text: str) -> bool:
+    """Whether one of its clauses asks, in so many words, to undo a change or to keep things as they were."""
+    return _has_clause("undo", text)
 
 
 def may_object(text: str) -> bool:
@@ -67,7 +72,7 @@ def may_object(text: str) -> bool:
     if is_yes(text):
         return False
     rest = _phrases("harmless").sub("_", words)
-    found = _phrases("objection", "nearly", "stop", "danger").search(rest)
+    found = _phrases("objection|nearly|undo|stop|danger").search(rest)
     return bool(found) or is_no(text) or is_stop(text) or not any(map(str.isalpha, words))
 
 
@@ -83,6 +88,11 @@ def chosen(text: str, options: Iterable[str]) -> str | None:
     return matches.pop() if len(matches) == 1 else None
 
 
+def yes_no_options(locale: str) -> list[str]:
+    """A yes and a no to offer as options, in the closest language that has a file."""
+    return list(_languages()[closest_first(_languages(), locale)[0]]["options"])
+
+
 def fold(text: str) -> str:
     """The text as phrases are matched against it: lower case, with no accents, and each clause on a line."""
     spaced = _SPACES.sub(" ", _TRAILING_OFF.sub("?", _letters(text)))
@@ -93,11 +103,11 @@ def _letters(text: str) -> str:
     return _IGNORED.sub("", unicodedata.normalize("NFKD", text).casefold()).translate(_variants())
 
 
-def _is_only(kind: str, words: str, *beside: str) -> bool:
+def _is_only(kind: str, words: str, beside: str = "") -> bool:
     """Whether the words are a run of phrases: one or more of this kind, and the rest polite or of the kinds beside."""
     if len(words) > _LONGEST_PLAIN or _phrases("nearly").search(words):
         return False
-    wanted, allowed = _phrases(kind), _phrases("polite", *beside)
+    wanted, allowed = _phrases(kind), _phrases(f"polite|{beside}")
     edges = [edge.start() for edge in _EDGE.finditer(words)]
     reached = {0: False}  # Each place that a run of phrases gets to, and whether the run has a wanted one.
     for start in filter(reached.__contains__, edges):
@@ -111,15 +121,15 @@ def _is_only(kind: str, words: str, *beside: str) -> bool:
 
 def _has_clause(kind: str, text: str) -> bool:
     clauses = set(fold(text).splitlines())
-    return any(_phrases(kind).search(clause) and _is_only(kind, clause, "no", "with_no") for clause in clauses)
+    return any(_phrases(kind).search(clause) and _is_only(kind, clause, "no|undo|with_no") for clause in clauses)
 
 
 @cache
-def _phrases(*kinds: str) -> re.Pattern[str]:
-    """A pattern for any phrase of these kinds, in any language."""
+def _phrases(kinds: str) -> re.Pattern[str]:
+    """A pattern for any phrase of these kinds, such as "no|undo", in any language."""
     phrases = []
-    for language in _languages():
-        written = "|".join(phrase for kind in kinds for phrase in language.get(kind, ()))
+    for language in _languages().values():
+        written = "|".join(phrase for kind in kinds.split("|") for phrase in language.get(kind, ()))
         for name in reversed([name for name in language if name.startswith("parts.")]):
             written = written.replace(f"<{name.removeprefix('parts.')}>", f"({language[name]})")
         phrases.append(re.sub(r"(?<!\\)\((?!\?)", "(?:", _letters(written)))
@@ -129,9 +139,10 @@ def _phrases(*kinds: str) -> re.Pattern[str]:
 @cache
 def _variants() -> dict[int, str]:
     """Other ways to write a character, such as the traditional Chinese ones, with the character that they mean."""
-    return {ord(pair[0]): pair[1] for language in _languages() for pair in language.get("variants", "").split()}
+    pairs = " ".join(language.get("variants", "") for language in _languages().values()).split()
+    return {ord(pair[0]): pair[1] for pair in pairs}
 
 
 @cache
-def _languages() -> list[dict[str, Any]]:
-    return list(read_languages(Path(__file__).with_name("words")).values())
+def _languages() -> dict[str, dict[str, Any]]:
+    return read_languages(Path(__file__).with_name("words"))

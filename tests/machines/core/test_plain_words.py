@@ -14,10 +14,12 @@ from turnchart.machines.core.plain_words import (
     holds_danger,
     holds_refusal,
     holds_stop,
+    holds_undo,
     is_no,
     is_stop,
     is_yes,
     may_object,
+    yes_no_options,
 )
 
 
@@ -134,6 +136,26 @@ def test_other_words_are_no_danger(text):
 @pytest.mark.parametrize("text", ["", " \n", "\u200b"])
 def test_no_words_are_neither_an_answer_nor_small_talk(text):
     assert not is_yes(text) and not is_no(text) and not is_stop(text) and may_object(text)
+
+
+@cases("""
+    Change it back | My knee hurts. Please undo that | Keep my plan | Do not change it
+    I want to go back to 7,000 steps
+    改回去吧 | 幫我改回原來的 | 不要改 | Déjalo como estaba
+""")
+def test_a_request_to_undo(text):
+    assert holds_undo(text) and holds_refusal(text) and may_object(text)
+
+
+@cases("No | No thanks | Don't change it back | I had to go back to work | 不要改回去 | 不要")
+def test_other_words_are_no_request_to_undo(text):
+    assert not holds_undo(text)
+
+
+@pytest.mark.parametrize(("locale", "first"), [("en", "Yes"), ("zh-TW", "好的"), ("es-MX", "Sí"), ("fi", "Yes")])
+def test_the_options_of_each_language_are_plain(locale, first):
+    yes, no = yes_no_options(locale)
+    assert yes == first and is_yes(yes) and is_no(no)
 
 
 def test_a_long_text_is_searched_to_its_end():
