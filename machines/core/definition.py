@@ -79,6 +79,10 @@ class ChartDefinition(StateChart[Any], metaclass=_OwnTransitions):
     # The outline checks for dead ends, since it knows of `finished`.
     validate_trap_states = validate_final_reachability = False
 
+    @classmethod
+    def _extend(cls, outline: Any) -> None:
+        """Lets a pack's base class add to the outline of each chart that is written on it."""
+
 
 def option(chart: type[ChartDefinition], name: str) -> Any:
     """One of the `OPTIONS`, passing over anything else of that name."""

@@ -37,6 +37,8 @@ class EventInfo:
     """For a timer, whether no other instance's decision depends on it."""
     examples: Mapping[str, tuple[str, ...]] = attrs.field(factory=dict, hash=False)
     """Phrases that mean it, by language. Those given with no language are under "und"."""
+    consent: bool | None = None
+    """Whether a user's answer gives consent. None assumes it of a question's only answer."""
 
 
 def _by_language(name: str, examples: Examples) -> dict[str, tuple[str, ...]]:
@@ -79,6 +81,7 @@ def user_event(
     model: bool = True,
     answers: str | None = None,
     stand_in: bool = False,
+    consent: bool | None = None,
     examples: Examples = (),
 ) -> Callable[[type[T]], type[T]]:
     """Something the user did, as a model reports it. It counts as a message from them.
@@ -87,7 +90,14 @@ def user_event(
     """
     return _declare(
         EventInfo(
-            name, "user", rule, model=model, answers=answers, stand_in=stand_in, examples=_by_language(name, examples)
+            name,
+            "user",
+            rule,
+            model=model,
+            answers=answers,
+            stand_in=stand_in,
+            consent=consent,
+            examples=_by_language(name, examples),
         )
     )
 

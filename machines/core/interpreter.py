@@ -16,13 +16,13 @@ from turnchart.machines.core.callbacks import Refusal
 from turnchart.machines.core.events import info_of
 from turnchart.machines.core.instance import Instance
 from turnchart.machines.core.outline import Edge, Outline
-from turnchart.machines.core.routes import MAX_TRANSITIONS, End, Player
+from turnchart.machines.core.routes import MAX_TRANSITIONS, ChartRunner, End
 from turnchart.machines.core.step import Step, World
 from turnchart.machines.errors import ChartError
 
 T = TypeVar("T")
 
-_idle: defaultdict[Outline, list[Player]] = defaultdict(list)
+_idle: defaultdict[Outline, list[ChartRunner]] = defaultdict(list)
 
 
 def begin(outline: Outline, key: str, world: World) -> Step:
@@ -32,7 +32,7 @@ def begin(outline: Outline, key: str, world: World) -> Step:
     if outline.starts_quietly:
         instance.states = outline.initial
     else:
-        _on_chart(step, "its initial state", lambda player, *_: _arrive(step, player.take(None)))
+        _on_chart(step, "its initial state", lambda runner, *_: _arrive(step, runner.take(None)))
     return step
 
 
@@ -40,7 +40,9 @@ def run(instance: Instance, event: Any, world: World) -> Step:
     """Take the event. If no transition does, the step has a refusal and the instance is as it was."""
     name, outline = info_of(event).name, instance.outline
     step = Step(world, instance, event)
-    if outline.eventless(instance.states):
+    if name in outline.fallbacks:
+        _on_chart(step, name, _fall_back)
+    elif outline.eventless(instance.states):
         _on_chart(step, name, _catch_up_and_take)
     elif name in outline.handled(instance.states):
         _on_chart(step, name, _take)
@@ -51,14 +53,14 @@ def run(instance: Instance, event: Any, world: World) -> Step:
 
 def miss(step: Step, refusal: Refusal, due: datetime) -> None:
     """Let the chart know that a timer of its own was refused."""
-    _on_chart(step, "a missed timer", lambda player, *_: player.chart.missed(step.event, refusal, due))
+    _on_chart(step, "a missed timer", lambda runner, *_: runner.chart.missed(step.event, refusal, due))
     step.yielded.clear()
 
 
 def consult(instance: Instance, world: World, method: Callable[[Any], T]) -> T:
     """What a method of the chart says of an instance."""
     step = Step(world, instance, None)
-    return _on_chart(step, f"the query {method.__name__}", lambda player, *_: method(player.chart))
+    return _on_chart(step, f"the query {method.__name__}", lambda runner, *_: method(runner.chart))
 
 
 def probe(instance: Instance, event: Any, world: World) -> Refusal | None:
@@ -74,45 +76,56 @@ def probe(instance: Instance, event: Any, world: World) -> Refusal | None:
     return _out_of_place(instance, name)
 
 
-def _on_chart(step: Step, doing: str, work: Callable[[Player, Step, str], T]) -> T:
+def _on_chart(step: Step, doing: str, work: Callable[[ChartRunner, Step, str], T]) -> T:
     """Load the step's instance into a chart. One that has failed is not used again."""
     outline = step.instance.outline
     idle = _idle[outline]
     try:
         try:
-            player = idle.pop()
+            runner = idle.pop()
         except IndexError:
-            player = Player(outline)
-        player.load(step)
-        outcome = work(player, step, doing)
+            runner = ChartRunner(outline)
+        runner.load(step)
+        outcome = work(runner, step, doing)
     except ChartError:
         raise
     except Exception as error:
         raise ChartError(f"{outline.name} failed on {doing}: {type(error).__name__}: {error}") from error
-    player.release()
-    idle.append(player)
+    runner.release()
+    idle.append(runner)
     return outcome
 
 
-def _take(player: Player, step: Step, event: str) -> None:
-    instance = step.instance
-    timers = dict(instance.timers) if instance.outline.restarts else {}
-    end = player.take(event)
+def _take(runner: ChartRunner, step: Step, event: str) -> None:
+    instance, outline = step.instance, step.instance.outline
+    states, timers = instance.states, dict(instance.timers) if outline.restarts or outline.watchers else {}
+    end = runner.take(event)
     if end.refused:
-        step.refusal = _first_obstacle(player, step, event) or _out_of_place(instance, event)
+        step.refusal = _first_obstacle(runner, step, event) or _out_of_place(instance, event)
         return
     _arrive(step, end)
-    for state, start in instance.outline.restarts:
+    for state, start in outline.restarts if info_of(step.event).source == "user" else ():
         # A timer that an action has just moved or cancelled stays as the action left it.
         (timer,) = start.timers
-        if (
-            state in end.states
-            and info_of(step.event).source == "user"
-            and timers.get(timer) == instance.timers.get(timer)
-        ):
-            getattr(player.chart, start.name)()
-    by_actions = len(step.yielded)
-    player.chart.settled()
+        if state in end.states and timers.get(timer) == instance.timers.get(timer):
+            getattr(runner.chart, start.name)()
+    _settle(runner, step)
+    for watch in outline.watchers:
+        watch(runner.chart, states, timers)
+
+
+def _fall_back(runner: ChartRunner, step: Step, event: str) -> None:
+    if step.instance.outline.fallbacks[event](runner.chart):
+        runner.load(step)
+        _settle(runner, step)
+    else:
+        step.refusal = _out_of_place(step.instance, event)
+
+
+def _settle(runner: ChartRunner, step: Step) -> None:
+    """Run the chart's `settled`, and end the timers that no active state takes."""
+    instance, by_actions = step.instance, len(step.yielded)
+    runner.chart.settled()
     del step.yielded[by_actions:]
     if instance.timers:
         handled = instance.outline.handled(instance.states)
@@ -128,31 +141,31 @@ def _arrive(step: Step, end: End) -> None:
         instance.history = {name: list(history[name]) for name in sorted(history)}
 
 
-def _catch_up_and_take(player: Player, step: Step, event: str) -> None:
-    undo = _catch_up(player, step, event)
+def _catch_up_and_take(runner: ChartRunner, step: Step, event: str) -> None:
+    undo = _catch_up(runner, step, event)
     if event in step.instance.outline.handled(step.instance.states):
-        _take(player, step, event)
+        _take(runner, step, event)
     else:
         step.refusal = _out_of_place(step.instance, event)
     if undo and step.refusal:
         undo()
 
 
-def _catch_up_and_probe(player: Player, step: Step, event: str) -> Refusal | None:
-    undo = _catch_up(player, step, event)
+def _catch_up_and_probe(runner: ChartRunner, step: Step, event: str) -> Refusal | None:
+    undo = _catch_up(runner, step, event)
     try:
-        return _first_obstacle(player, step, event)
+        return _first_obstacle(runner, step, event)
     finally:
         if undo:
             undo()
 
 
-def _catch_up(player: Player, step: Step, event: str) -> Callable[[], None] | None:
+def _catch_up(runner: ChartRunner, step: Step, event: str) -> Callable[[], None] | None:
     """Take the eventless transitions whose guards have come true since the last event, and say how to undo that."""
     undo = None
-    while _is_overdue(player, step, event):
+    while _is_overdue(runner, step, event):
         undo = undo or _undoer(step)
-        end = player.take(None)
+        end = runner.take(None)
         _arrive(step, end)
         if not end.transitions:
             break
@@ -161,14 +174,14 @@ def _catch_up(player: Player, step: Step, event: str) -> Callable[[], None] | No
     return undo
 
 
-def _is_overdue(player: Player, step: Step, event: str) -> bool:
+def _is_overdue(runner: ChartRunner, step: Step, event: str) -> bool:
     outline, states = step.instance.outline, step.instance.states
     # A guard that reads the event is shown only those that these states expect.
     may_read = event in outline.handled(states) and not isinstance(step.event, type)
     asked = len(step.guards)
     for edge in outline.eventless(states):
-        for each in edge.conditions:
-            if (each.guard.needs_event and not may_read) or getattr(player.chart, each.guard.name)() != each.expected:
+        for each in edge.conditions + edge.implied:
+            if (each.guard.needs_event and not may_read) or getattr(runner.chart, each.guard.name)() != each.expected:
                 break
         else:
             del step.guards[asked:]
@@ -193,7 +206,7 @@ def _undoer(step: Step) -> Callable[[], None]:
     return undo
 
 
-def _first_obstacle(player: Player, step: Step, event: str) -> Refusal | None:
+def _first_obstacle(runner: ChartRunner, step: Step, event: str) -> Refusal | None:
     """What stops the candidate that got furthest, and of those the last; None if one passes."""
     candidates = step.instance.outline.handled(step.instance.states).get(event)
     if candidates is None:
@@ -201,7 +214,7 @@ def _first_obstacle(player: Player, step: Step, event: str) -> Refusal | None:
     guards, step.guards = step.guards, []
     furthest: tuple[int, Refusal | None] = (-1, None)
     for edge in candidates:
-        passed, refusal = _try(player, step, edge)
+        passed, refusal = _try(runner, step, edge)
         if refusal is None or passed >= furthest[0]:
             furthest = passed, refusal
         if refusal is None:
@@ -210,11 +223,11 @@ def _first_obstacle(player: Player, step: Step, event: str) -> Refusal | None:
     return furthest[1]
 
 
-def _try(player: Player, step: Step, edge: Edge) -> tuple[int, Refusal | None]:
-    for passed, condition in enumerate(edge.conditions):
+def _try(runner: ChartRunner, step: Step, edge: Edge) -> tuple[int, Refusal | None]:
+    for passed, condition in enumerate(edge.conditions + edge.implied):
         if condition.guard.needs_event and isinstance(step.event, type):
             continue
-        if getattr(player.chart, condition.guard.name)() != condition.expected:
+        if getattr(runner.chart, condition.guard.name)() != condition.expected:
             return passed, step.passed_on or Refusal(condition.guard.rule, step.world.policy.fill(condition.otherwise))
     return len(edge.conditions), None
 

@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterator
 from functools import cache, cached_property
 from itertools import count
 from typing import Any, Literal, get_args
@@ -73,6 +73,8 @@ class Edge:
     """Empty when it is taken as soon as its guards pass."""
     conditions: tuple[Condition, ...]
     actions: tuple[Action, ...]
+    implied: tuple[Condition, ...] = ()
+    """Guards that a pack adds after the chart's own. No picture shows them."""
 
     @property
     def rules(self) -> tuple[str, ...]:
@@ -95,6 +97,10 @@ class Outline:
     catalogue: Catalogue
     restarts: list[tuple[str, Action]] = attrs.Factory(list)
     """Each state with a timeout that a user's event starts again, and the action that does so."""
+    fallbacks: dict[str, Callable[[Any], bool]] = attrs.Factory(dict)
+    """From a pack: for an event that has no transition, what takes it and says whether it applied."""
+    watchers: list[Callable[..., None]] = attrs.Factory(list)
+    """From a pack: what runs after each accepted event, given the chart and its earlier states and timers."""
 
     def info(self, event: str) -> EventInfo:
         return info_of(self.events[event])
@@ -172,6 +178,16 @@ class Outline:
                 entered.update(child for child in node.children if self.nodes[child].initial)
         return self.in_order(entered)
 
+    def actions_on(self, event: str) -> list[Action]:
+        """Those of an event's transitions, and of the states that they enter."""
+        edges = [edge for edge in self.edges if event in edge.events]
+        entered = (self.nodes[name] for edge in edges for name in self.entered_by(edge))
+        own = (action for node in entered for action in (*node.timeouts, *node.enter))
+        return [*(action for edge in edges for action in edge.actions), *own]
+
+    def speaks_on(self, event: str) -> bool:
+        return any(label.partition(":")[0] == "say" for each in self.actions_on(event) for label in each.effects)
+
     def in_order(self, states: Container[str]) -> tuple[str, ...]:
         return tuple(name for name in self.nodes if name in states)
 
@@ -227,8 +243,8 @@ def _read(chart: type[ChartDefinition]) -> Outline:
     states = list(iterate_states(chart.states))
     forms = {state.id: form for state in states if (form := vars(state).get("_form"))}
     for form in forms.values():
-        _install(chart, form.open, form.fill, form.filled, form.gave_up)
-    _install(chart, *(each.func for group in callback_groups(chart) for each in group if isinstance(each.func, Inline)))
+        install(chart, form.open, form.fill, form.filled, form.gave_up)
+    install(chart, *(each.func for group in callback_groups(chart) for each in group if isinstance(each.func, Inline)))
     edges, edge_ids = _edges(chart)
     outline = Outline(
         chart,
@@ -247,12 +263,13 @@ def _read(chart: type[ChartDefinition]) -> Outline:
         if timeout := vars(transition).get("timeout"):
             _add_timeout(outline, transition, timeout)
     _check(outline, states)
+    chart._extend(outline)
     if outline.questions:
         _add_reports(outline)
     return outline
 
 
-def _install(chart: type, *callbacks: Inline) -> tuple[Any, ...]:
+def install(chart: type, *callbacks: Inline) -> tuple[Any, ...]:
     """Make methods of these, so that they are found by name like any other. Returns their declarations."""
     for each in callbacks:
         setattr(chart, each, each.method)
@@ -271,7 +288,7 @@ def _add_form(outline: Outline, state: str, form: Form) -> None:
     lacking = {name: field for name, field in form.data_fields().items() if name not in own}
     if lacking:
         outline.data_type = attrs.make_class(outline.data_type.__name__, lacking, (outline.data_type,), slots=True)
-    opening, filling = _install(chart, form.open, form.fill)
+    opening, filling = install(chart, form.open, form.fill)
     outline.nodes[state] = attrs.evolve(node, form=form, enter=(*node.enter, opening))
     own_edges = [edge for edge in outline.edges if edge.source == state and form.name in edge.events]
     if all(edge.conditions for edge in own_edges):
@@ -287,23 +304,15 @@ def _add_timeout(outline: Outline, transition: Any, timeout: Timeout) -> None:
         raise InvalidChart(f"{chart.__name__}: a timeout from {node.name} needs a name, as in gone = after(...)")
     timer = names[0]
     if timer not in outline.events:
-        proactive = _speaks(outline, timer) if timeout.proactive is None else timeout.proactive
+        proactive = outline.speaks_on(timer) if timeout.proactive is None else timeout.proactive
         kind = type(timer, (), {"__doc__": timeout.describe(chart)})
         outline.events[timer] = timer_event(timer, rule=timeout.rule, proactive=proactive)(kind)
     if outline.info(timer).source != "timer" or outline.info(timer).every:
         raise InvalidChart(f"{chart.__name__}: the timeout {timer!r} has the name of another kind of event")
-    (start,) = _install(chart, timeout.starter(chart, timer, node.name))
+    (start,) = install(chart, timeout.starter(chart, timer, node.name))
     if all(each.name != start.name for each in node.timeouts):
         outline.nodes[node.name] = attrs.evolve(node, timeouts=(*node.timeouts, start))
         outline.restarts += [(node.name, start)] if timeout.restart else []
-
-
-def _speaks(outline: Outline, event: str) -> bool:
-    """Whether a transition for this event, or a state that it enters, says anything."""
-    edges = [edge for edge in outline.edges if event in edge.events]
-    actions = [action for edge in edges for action in edge.actions]
-    actions += [action for edge in edges for name in outline.entered_by(edge) for action in outline.nodes[name].enter]
-    return any(label.partition(":")[0] == "say" for action in actions for label in action.effects)
 
 
 def _add_reports(outline: Outline) -> None:

@@ -30,7 +30,7 @@ def plain_chart(outline: Outline) -> tuple[type[StateChart[Any]], dict[int, str]
     chart = outline.chart
     states: dict[str, State] = {}
     body: dict[str, Any] = {each.id: _copy_state(chart, each, states) for each in chart.states}
-    edge_ids = {}
+    edge_ids, edges = {}, {edge.id: edge for edge in outline.edges}
     for original in transitions_of(chart):
         targets: Any = [states[each.id] for each in original.targets]
         events = [Event(id=each.id, name=each.name) for each in original.events]
@@ -39,11 +39,14 @@ def plain_chart(outline: Outline) -> tuple[type[StateChart[Any]], dict[int, str]
         )
         _copy_callbacks(chart, original, copy, ("validators", "cond", "before", "on", "after"))
         if not original.initial:
-            edge_ids[id(copy)] = outline.edge_ids[id(original)]
+            edge = edges.pop(outline.edge_ids[id(original)])
+            edge_ids[id(copy)] = edge.id
+            implied = [each.guard.name for each in edge.implied]
+            copy.cond.add(implied, priority=CallbackPriority.AFTER, expected_value=True)
     for node in outline.nodes.values():
         states[node.name].enter.add([each.name for each in node.timeouts], priority=CallbackPriority.GENERIC)
         states[node.name].enter.add(node.form and node.form.open, priority=CallbackPriority.AFTER)
-    for edge in (each for each in outline.edges if each.id not in outline.edge_ids.values()):
+    for edge in edges.values():  # Those of forms, which the class does not have.
         (added,) = states[edge.source].to(None, event=edge.events, on=[each.name for each in edge.actions])
         edge_ids[id(added)] = edge.id
     body |= {name: getattr(chart, name) for name in _SWITCHES} | dict.fromkeys(_CHECKED_ALREADY, False)

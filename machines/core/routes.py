@@ -46,7 +46,7 @@ class _Call:
     configuration: Any
     """As the library had it at that moment, for a callback that looks."""
     payload: int
-    """Its event's place in `Player.payloads`."""
+    """Its event's place in `ChartRunner.payloads`."""
     branches: dict[Hashable, "_Call | End"] = attrs.Factory(dict)
 
 
@@ -57,6 +57,7 @@ class _Routes:
         chart = outline.chart
         names = {method_name(chart, spec) for group in callback_groups(chart) for spec in group}
         names |= {each.name for each in outline.actions if hasattr(chart, each.name)}
+        names |= {each.guard.name for edge in outline.edges for each in edge.implied}
         methods = {name: inspect.getattr_static(chart, name) for name in names if name and hasattr(chart, name)}
         if methods.get("before_transition") is BaseChart.before_transition:
             del methods["before_transition"]
@@ -95,7 +96,7 @@ class _Sender(Event):
         self.send(self.id, *args, **fields)
 
 
-class Player:
+class ChartRunner:
     """An object of the chart's class, for its guards and actions to run on. It serves one step at a time."""
 
     step: Step
@@ -183,29 +184,29 @@ class Player:
 
 
 class _Library:
-    """python-statemachine on the plain chart, with what it calls passed on to a player."""
+    """python-statemachine on the plain chart, with what it calls passed on to a runner."""
 
-    def __init__(self, player: Player) -> None:
-        self.player = player
-        kind, self.edge_ids = plain_chart(player.outline)
-        methods, chart = player.routes.methods, player.chart
+    def __init__(self, runner: ChartRunner) -> None:
+        self.runner = runner
+        kind, self.edge_ids = plain_chart(runner.outline)
+        methods, chart = runner.routes.methods, runner.chart
         callbacks = {
-            name: self._recorder(methods[name]) if player.repeats else getattr(chart, name) for name in methods
+            name: self._recorder(methods[name]) if runner.repeats else getattr(chart, name) for name in methods
         }
         watcher = SimpleNamespace(prepare_event=self._prepare, before_transition=self._note)
-        player.model.state = player.outline.initial[0]
+        runner.model.state = runner.outline.initial[0]
         listeners = [watcher, SimpleNamespace(**callbacks), *chart.active_listeners]
-        self.chart: StateChart[Any] = kind(model=player.model, listeners=listeners)
+        self.chart: StateChart[Any] = kind(model=runner.model, listeners=listeners)
         self.transitions: list[str] = []
         self.payload = 0
 
     def run(self, event: str | None, key: Hashable, answers: list[Hashable]) -> End:
-        player, chart = self.player, self.chart
-        instance, outline, routes = player.step.instance, player.outline, player.routes
+        runner, chart = self.runner, self.chart
+        instance, outline, routes = runner.step.instance, runner.outline, runner.routes
         if routes.size > MAX_CALLS_KEPT:
             routes.trees, routes.size = {}, 0
         self.branches, self.branch, self.answers, self.transitions = routes.trees, key, answers[::-1], []
-        player.model.state = _configuration(instance.states)
+        runner.model.state = _configuration(instance.states)
         history = {
             name: [chart.states_map[state] for state in outline.entered_through(name, tuple(states))]
             for name, states in (outline.first_history | instance.history).items()
@@ -219,7 +220,7 @@ class _Library:
                 raise
             refused = True
         if chart.is_terminated:
-            player.library = None
+            runner.library = None
         left = {name: states for name, states in chart.history_values.items() if states is not history.get(name)}
         end = End(
             outline.in_order(chart.configuration_values),
@@ -227,22 +228,22 @@ class _Library:
             tuple(self.transitions),
             refused,
         )
-        if player.repeats:
+        if runner.repeats:
             self._keep(end)
         return end
 
     def _keep(self, node: _Call | End) -> Any:
-        self.player.routes.size += self.branch not in self.branches
+        self.runner.routes.size += self.branch not in self.branches
         return self.branches.setdefault(self.branch, node)
 
     def _recorder(self, method: Callable[..., Any]) -> Callable[..., bool]:
         def record(**injected: Any) -> bool:
-            player = self.player
+            runner = self.runner
             wanted = {name: injected[name] for name in _arguments(method)}
-            call = self._keep(_Call(partial(method, **wanted) if wanted else method, player.model.state, self.payload))
-            answer: Any = self.answers.pop() if self.answers else call.method(player.chart) is True
-            if player.raised:
-                answer = player.with_raised(answer)
+            call = self._keep(_Call(partial(method, **wanted) if wanted else method, runner.model.state, self.payload))
+            answer: Any = self.answers.pop() if self.answers else call.method(runner.chart) is True
+            if runner.raised:
+                answer = runner.with_raised(answer)
             self.branches, self.branch = call.branches, answer
             passed, *raised = answer if isinstance(answer, tuple) else (answer,)
             for event, internal, payload in raised:
@@ -253,11 +254,11 @@ class _Library:
 
     def _prepare(self, **injected: Any) -> dict[str, Any]:
         self.payload = injected.get(_PAYLOAD, 0)
-        self.player.step.payload = self.player.payloads[self.payload]
-        return {"machine": self.player.chart}
+        self.runner.step.payload = self.runner.payloads[self.payload]
+        return {"machine": self.runner.chart}
 
     def _note(self, transition: Any) -> None:
         self.transitions.append(self.edge_ids[id(transition)])
         if len(self.transitions) > MAX_TRANSITIONS:
             loop = ", ".join(dict.fromkeys(self.transitions[-20:]))
-            raise ChartError(f"{self.player.outline.name} never comes to rest: it keeps taking {loop}")
+            raise ChartError(f"{self.runner.outline.name} never comes to rest: it keeps taking {loop}")

@@ -1,6 +1,6 @@
 """One event on one instance: what a chart may read, and what it leaves behind."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime, tzinfo
 from typing import Any, Protocol, TypeVar
 
@@ -11,6 +11,7 @@ from turnchart.machines.core.callbacks import Action, Refusal
 from turnchart.machines.core.effects import Effect
 from turnchart.machines.core.events import info_of
 from turnchart.machines.core.instance import Instance
+from turnchart.machines.core.outline import Outline
 from turnchart.machines.core.profile import Profile
 from turnchart.machines.core.queries import Query
 from turnchart.machines.core.questions import Moment
@@ -41,6 +42,10 @@ class World(Protocol):
 
     @property
     def zone(self) -> tzinfo: ...
+
+    @property
+    def registry(self) -> Iterable[Outline]:
+        """The charts that are loaded."""
 
     def peer(self, machine: str, key: str = "") -> Instance: ...
 

@@ -1,11 +1,14 @@
 """The class that charts are written on: the framework's, with guards and actions for the G rules."""
 
+from collections.abc import Sequence
+from datetime import datetime, timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from turnchart.machines.core.base_chart import BaseChart
 from turnchart.machines.core.base_policy import BasePolicy
 from turnchart.machines.core.callbacks import Refusal, action, guard
+from turnchart.machines.manners import defaults
 from turnchart.machines.manners.policy import MannersPolicy
 from turnchart.machines.manners.profile import IN_CRISIS, MannersProfile
 from turnchart.machines.manners.signals import Crisis, Hushed, Interrupted
@@ -19,6 +22,10 @@ class Chart(BaseChart[D]):
     pack: ClassVar[str | None] = "manners"
     policy_type: ClassVar[type[BasePolicy]] = MannersPolicy
     rules = Path(__file__).parent
+    without_manners: ClassVar[Sequence[str]] = ()
+    """Those of `defaults.MANNERS` that the chart does without, or "all"."""
+    floor_limit: ClassVar[timedelta] = timedelta(hours=12)
+    """How long a conversation with no timeout of its own waits for the user."""
 
     if TYPE_CHECKING:
 
@@ -44,6 +51,10 @@ class Chart(BaseChart[D]):
     @guard("nothing else is under way", rule="G3", otherwise="another conversation is under way")
     def floor_is_free(self) -> bool:
         return all(other is self._step.instance for other in self.world.talking())
+
+    @guard("no promise later today", rule="O4", otherwise="a message that was promised for today keeps the day")
+    def no_promise_today(self) -> bool:
+        return not defaults.promised_today(self)
 
     @action("tell:interrupted", rule="G3")
     def take_floor(self) -> None:
@@ -86,6 +97,18 @@ class Chart(BaseChart[D]):
     def end_silence(self) -> None:
         """Let every chart speak again."""
         self.profile.stopped = False
+
+    def missed(self, timer: Any, refusal: Refusal, due: datetime) -> None:
+        """Try a one-off timer again at the next allowed time. Override this to decide otherwise."""
+        defaults.retry(self, timer, refusal)
+
+    @classmethod
+    def _extend(cls, outline: Any) -> None:
+        defaults.add_to(outline)
+
+    def _tell_all(self, event: Any) -> None:
+        super()._tell_all(event)
+        defaults.ask_to_give_way(self, event)
 
     def _hush(self) -> None:
         self._tell_all(Hushed())
