@@ -56,6 +56,14 @@ class Chart(BaseChart[D]):
     def no_promise_today(self) -> bool:
         return not defaults.promised_today(self)
 
+    @guard("no crisis, distress or stop", rule="G6")
+    def _holds_allow_it(self) -> bool | Refusal:
+        return (defaults.must_wait(self) and self.profile.hold(self.now, proactive=self.world.proactive)) or True
+
+    @guard("nothing else is under way", rule="G3", otherwise="another conversation is under way")
+    def _floor_allows_it(self) -> bool:
+        return not (defaults.must_wait(self) and self.world.talking())
+
     @action("tell:interrupted", rule="G3")
     def take_floor(self) -> None:
         """End or park whatever else is under way, in silence."""

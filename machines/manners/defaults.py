@@ -6,22 +6,18 @@ None of them adds a transition, so a chart's picture and its coverage are the sa
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import attrs
 
-from turnchart.machines.core.callbacks import Refusal, guard
+from turnchart.machines.core.callbacks import Refusal
 from turnchart.machines.core.events import info_of, timer_event
-from turnchart.machines.core.outline import Condition, Edge, Outline, install
-from turnchart.machines.core.shorthand import Inline
+from turnchart.machines.core.outline import Condition, Edge, Outline
 from turnchart.machines.core.step import Tell
 from turnchart.machines.core.times import next_wall
 from turnchart.machines.errors import InvalidChart, unknown
 from turnchart.machines.manners.profile import MannersProfile
 from turnchart.machines.manners.signals import Crisis, Interrupted
-
-if TYPE_CHECKING:
-    from turnchart.machines.manners.chart import Chart
 
 MANNERS = ("wait_to_start", "give_way", "floor_limit", "retry", "keep_day")
 _PASSING = ("G1", "G2", "G3", "G5", "G6", "G7")
@@ -41,7 +37,7 @@ def has(chart: type, manner: str) -> bool:
     return {"all", manner}.isdisjoint(getattr(chart, "without_manners", ["all"]))
 
 
-def _applies(chart: "Chart[Any]", manner: str) -> bool:
+def _applies(chart: Any, manner: str) -> bool:
     return isinstance(chart.profile, MannersProfile) and has(type(chart), manner)
 
 
@@ -62,24 +58,13 @@ def add_to(outline: Outline) -> None:
 # A conversation waits to start
 
 
-def _may_start(name: str) -> Inline:
-    def check(chart: "Chart[Any]") -> bool | Refusal:
-        if chart._step.instance.talking or not _applies(chart, "wait_to_start"):
-            return True
-        if name == "floor_is_free":
-            return not chart.world.talking()
-        return chart.profile.hold(chart.now, proactive=chart.world.proactive) or True
-
-    return Inline(
-        f"implied_{name}", guard("it may start", rule="G3", otherwise="another conversation is under way"), check
-    )
+_START_GUARDS = {"_holds_allow_it": {"nothing_holds", "no_crisis"}, "_floor_allows_it": {"floor_is_free", "take_floor"}}
+"""Guards of `Chart`, each with the guards and actions by which a transition decides the matter for itself."""
 
 
-_START_GUARDS = {
-    _may_start("nothing_holds"): {"nothing_holds", "no_crisis"},
-    _may_start("floor_is_free"): {"floor_is_free", "take_floor"},
-}
-"""Each with the guards and actions by which a transition decides the matter for itself."""
+def must_wait(chart: Any) -> bool:
+    """Whether the chart is about to begin a conversation, and leaves it to manners when it may."""
+    return not chart._step.instance.talking and _applies(chart, "wait_to_start")
 
 
 def _start_guards(outline: Outline, edge: Edge) -> Iterator[Condition]:
@@ -89,13 +74,13 @@ def _start_guards(outline: Outline, edge: Edge) -> Iterator[Condition]:
         actions = (*edge.actions, *(each for name in entered for each in outline.nodes[name].enter))
         named = {each.guard.name for each in edge.conditions} | {each.name for each in actions}
         missing = (check for check, own in _START_GUARDS.items() if named.isdisjoint(own))
-        yield from (Condition(each, True) for each in install(outline.chart, *missing))
+        yield from (Condition(getattr(outline.chart, name).__declaration__, True) for name in missing)
 
 
 # A conversation gives way, and does not hold the floor for ever
 
 
-def ask_to_give_way(chart: "Chart[Any]", cause: object) -> None:
+def ask_to_give_way(chart: Any, cause: object) -> None:
     """End each conversation that has no transition of its own for a crisis or an interruption."""
     for other in chart.world.talking() if isinstance(cause, Crisis | Interrupted) else ():
         handled = other.outline.handled(other.states)
@@ -108,7 +93,7 @@ def ask_to_give_way(chart: "Chart[Any]", cause: object) -> None:
             chart._step.tells += [Tell(other.machine, other.key, each) for each in events]
 
 
-def _watch_conversation(chart: "Chart[Any]", states: tuple[str, ...], timers: dict[str, datetime]) -> None:
+def _watch_conversation(chart: Any, states: tuple[str, ...], timers: dict[str, datetime]) -> None:
     """Note where a conversation began, and keep the timer that ends it. `states` and `timers` are from before."""
     instance, outline = chart._step.instance, chart._step.instance.outline
     if not instance.talking or not isinstance(chart.profile, MannersProfile):
@@ -140,7 +125,7 @@ def _ends_it(outline: Outline, states: tuple[str, ...], timer: str) -> bool:
     return not edges[-1].conditions and all(map(conversation.isdisjoint, reached))
 
 
-def _leave_conversation(chart: "Chart[Any]") -> bool:
+def _leave_conversation(chart: Any) -> bool:
     """Go back to where the conversation began, or else to the initial state. None of the chart's actions runs."""
     instance, outline = chart._step.instance, chart._step.instance.outline
     talking = next((each for each in instance.states if each in chart.conversation), None)
@@ -162,7 +147,7 @@ def _leave_conversation(chart: "Chart[Any]") -> bool:
 # A skipped timer is tried again, and a promised message keeps the day
 
 
-def retry(chart: "Chart[Any]", timer: object, refusal: Refusal) -> None:
+def retry(chart: Any, timer: object, refusal: Refusal) -> None:
     """Set a one-off timer that manners have refused for the next time at which they may allow it."""
     if refusal.rule not in _PASSING or info_of(timer).every or not _applies(chart, "retry"):
         return
@@ -178,7 +163,7 @@ def retry(chart: "Chart[Any]", timer: object, refusal: Refusal) -> None:
     chart.start_timer(type(timer), _in_daytime(chart, when))
 
 
-def _in_daytime(chart: "Chart[Any]", moment: datetime) -> datetime:
+def _in_daytime(chart: Any, moment: datetime) -> datetime:
     quiet = chart.policy.is_quiet(moment, chart.zone)
     return next_wall(moment, chart.policy.quiet_until, chart.zone) if quiet else moment
 
@@ -197,7 +182,7 @@ def promises(outline: Outline) -> tuple[str, ...]:
     return tuple(filter(is_promise, timers))
 
 
-def promised_today(chart: "Chart[Any]") -> bool:
+def promised_today(chart: Any) -> bool:
     """Whether any chart of the subject has a promised message to send today."""
     return any(
         timer in each.timers and chart.is_today(_in_daytime(chart, each.timers[timer]))
@@ -207,7 +192,7 @@ def promised_today(chart: "Chart[Any]") -> bool:
     )
 
 
-def _watch_promises(chart: "Chart[Any]", *_: object) -> None:
+def _watch_promises(chart: Any, *_: object) -> None:
     step = chart._step
     kept = info_of(step.event).name in promises(step.instance.outline) and any(e.type == "say" for e in step.effects)
     if kept and _applies(chart, "keep_day"):
