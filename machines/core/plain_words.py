@@ -64,7 +64,7 @@ def holds_undo(text: str) -> bool:
 
 
 def may_object(text: str) -> bool:
-    """Whether the message holds any word of refusal, doubt or correction, or has no words at all.
+    """Whether the message holds any word of refusal, doubt or correction, or no word in a known script.
 
     Such a message is never taken to be about something else. This errs towards True.
     """
@@ -73,7 +73,7 @@ def may_object(text: str) -> bool:
         return False
     rest = _phrases("harmless").sub("_", words)
     found = _phrases("objection|nearly|undo|stop|danger").search(rest)
-    return bool(found) or is_no(text) or is_stop(text) or not any(map(str.isalpha, words))
+    return bool(found) or is_no(text) or is_stop(text) or not _phrases("word").search(words)
 
 
 def holds_danger(text: str) -> bool:

@@ -48,6 +48,7 @@ def test_a_plain_yes(text):
     好是好，就是太累了
     好難 | 再說吧 | 我考慮一下 | 八千步太多了 | 现在这样就挺好 | 你开玩笑吧 | 饶了我吧 | 哦 | 7500吧
     ¿Sí? | sí, pero no | si puedo | Sí, cómo no | ya, claro | Bueno... | tal vez | Ya veremos | Es demasiado
+    нет | 七千就挺好的 | 等我出差回来吧 | 你开心就好 | I'm happy with 7,000
     ? | 🤔 | 7,500 | Make it 7500 | My knee hurts | I'd rather stay at 7,000 | Why? | Let me think about it
 """)
 def test_a_doubt_or_a_near_yes_is_no_yes_and_no_small_talk(text):
@@ -56,7 +57,8 @@ def test_a_doubt_or_a_near_yes_is_no_yes_and_no_small_talk(text):
 
 
 @cases("""
-    Yes!! My team just scored | Good morning | Thanks | That's okay, thanks | Fine, thank you | Got it | right
+    Yes!! My team just scored | is that true | is it correct | Yes, send the recipe
+     Good morning | Thanks | That's okay, thanks | Fine, thank you | Got it | right
     y̶e̶s̶ | ok :(
     yesterday | 你好 | 早上好 | 谢谢 | 嗯 | 收到 | 知道了 | 好了 | 好累 | 对了 | 是吧 | 好像 | 就这样吧 | Gracias
     Buenos días | bueno
