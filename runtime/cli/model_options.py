@@ -1,4 +1,4 @@
-"""The flags that name a model, for `chat` and `eval`."""
+"""The flags that name a model, for `chat`, `eval` and `doctor`."""
 
 import json
 from collections.abc import Callable
