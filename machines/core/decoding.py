@@ -6,7 +6,7 @@ from typing import BinaryIO
 
 from turnchart.machines.errors import TurnchartError
 
-_ENCODINGS = ("utf-8", "utf-16", "gb18030", "big5", "cp1252")
+_ENCODINGS = ("ascii", "utf-8", "utf-16", "gb18030", "big5", "cp1252")
 _HEAD = 1 << 20
 _MOST_BYTES = 64 << 20
 
@@ -24,7 +24,7 @@ def encoding_of(raw: bytes) -> str:
     found = chardet.detect(
         raw, max_bytes=len(raw) or 1, include_encodings=_ENCODINGS, no_match_encoding="utf-8", compat_names=False
     )
-    exact = {"utf-16": "utf-16-le" if raw[:1] == b"\xff" else "utf-16-be", "big5hkscs": "cp950"}
+    exact = {"ascii": "utf-8", "utf-16": "utf-16-le" if raw[:1] == b"\xff" else "utf-16-be", "big5hkscs": "cp950"}
     name = found["encoding"] or "utf-8"
     return exact.get(name, name)
 

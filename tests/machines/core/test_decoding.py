@@ -27,6 +27,8 @@ SAVED = [
             "嗯",
             "📖 Notes — all in English\n",
             "a +AGE- ~{b~}",
+            "- Daily steps: 7,000\n",
+            "plan",
             "\ufffd",
             *SIMPLIFIED,
             *TRADITIONAL,
