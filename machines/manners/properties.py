@@ -98,7 +98,7 @@ class Everywhere(General):
         super().learn(seen)
         if seen.name in ("crisis", "crisis_cleared"):
             self.crisis = seen.name == "crisis"
-        elif seen.name in ("stop", "resume"):
+        elif seen.name in ("stop", "resume", "silence_over"):
             self.stopped = seen.name == "stop"
         elif seen.name == "distress" or (seen.name == "hushed" and not self.stopped):
             self.distress_at = seen.at
