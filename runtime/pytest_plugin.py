@@ -14,7 +14,7 @@ import pytest
 if TYPE_CHECKING:
     from turnchart.runtime.cli.options import Options
     from turnchart.runtime.runtime import Runtime
-    from turnchart.runtime.testing.virtual_clock import VirtualClock
+    from turnchart.runtime.testing.host import VirtualHost
 
 _HEADER_KEYS = {"title", "timezone", "rules", "subject", "policy", "timers", "start", "properties", "note"}
 _TYPED = re.compile(r'^\s*\{(?:[^{}\n]*,)?\s*"user"\s*:', re.MULTILINE)
@@ -86,15 +86,15 @@ class TraceItem(pytest.Item):
 
 
 @pytest.fixture
-def turnchart_clock() -> "VirtualClock":
+def turnchart_clock() -> "VirtualHost":
     """The clock of `turnchart_runtime`. It stands at 10:00 on Monday 2 March 2026 until you move it."""
-    from turnchart.runtime.testing.virtual_clock import VirtualClock
+    from turnchart.runtime.testing.host import VirtualHost
 
-    return VirtualClock()
+    return VirtualHost()
 
 
 @pytest.fixture
-def turnchart_runtime(pytestconfig: pytest.Config, turnchart_clock: "VirtualClock") -> Iterator["Runtime"]:
+def turnchart_runtime(pytestconfig: pytest.Config, turnchart_clock: "VirtualHost") -> Iterator["Runtime"]:
     """A runtime in memory, with the project's charts and policy, on `turnchart_clock`."""
     options = _options(pytestconfig)
     settings: dict[str, Any] = {"policy": options.policy, "machines": options.machines, "packs": options.packs}

@@ -172,11 +172,10 @@ def _paths_taken(path: Path, engine: Engine) -> dict[tuple[str, str, str], tuple
         for outcome in played.outcomes:
             for machine, key, _, edges in outcome.entry.path:
                 paths.setdefault((outcome.entry.subject, machine, key), []).extend(edges)
-    simulation = played.simulation
     return {
         (subject, machine, key): (
-            Overlay(edges, simulation.view(subject).instance(machine, key).states),
-            simulation.engine.settings.policy,
+            Overlay(edges, played.host.view(subject).instance(machine, key).states),
+            played.host.engine.settings.policy,
         )
         for (subject, machine, key), edges in paths.items()
         if edges

@@ -19,8 +19,7 @@ from turnchart.runtime.testing.system.scenarios import is_scenario, play_lines
 from turnchart.runtime.testing.traces.coverage import Coverage
 from turnchart.runtime.testing.traces.format import TraceError, bare, parse_trace, read_lines, trace_files
 from turnchart.runtime.testing.traces.junit import Verdict, write_junit
-from turnchart.runtime.testing.traces.replay import Mismatch
-from turnchart.runtime.testing.traces.replay import replay as replay_steps
+from turnchart.runtime.testing.traces.replay import Mismatch, Player
 from turnchart.runtime.testing.traces.update import update_trace
 
 
@@ -118,7 +117,8 @@ class _Batch:
         return self._replay(lines, path)
 
     def _replay(self, lines: Iterable[str], path: Path) -> list[Mismatch]:
-        for played in replay_steps(parse_trace(lines, path), self.engine, str(path), properties=self.properties):
+        player = Player(self.engine, str(path), properties=self.properties, keeps_before=self.stepper.show)
+        for played in player.run(parse_trace(lines, path)):
             if self.stepper.is_past_the_end(played):
                 break
             self.stepper.follow(played)

@@ -1,23 +1,23 @@
 """For the studio's simulator: a sample plan that really changes, and some scenarios to start from."""
 
+import re
 from pathlib import Path
 
 from turnchart.machines.core.languages import closest_first
-from turnchart.machines.negotiation.effects import UpdatePlan
-from turnchart.runtime.conversation.delivery.outbox import Delivery
 from turnchart.runtime.engine.policy_file import read_toml
 from turnchart.runtime.studio.rehearsal import Move, Rehearsal, Scenario
+from turnchart.store.workspace.plan import PLAN
 
 
 class PlanRehearsal(Rehearsal):
-    def __init__(self, locale: str) -> None:
-        super().__init__(locale)
+    def __init__(self, locale: str, folder: Path) -> None:
+        super().__init__(locale, folder)
         languages = read_toml(Path(__file__).with_suffix(".toml"))
         self._words = languages[closest_first(languages, locale)[0]]
-        self._plan: dict[str, str] = dict(self._words["plan"])
+        (folder / PLAN).write_text("".join(f"- {name}: {it}\n" for name, it in self._words["plan"].items()), "utf-8")
 
     def samples(self) -> dict[str, dict[str, str]]:
-        return {"Sample plan": self._plan}
+        return {"Sample plan": dict(re.findall(r"(?m)^- (.+?)[:：] ?(.*)$", (self.folder / PLAN).read_text("utf-8")))}
 
     def scenarios(self) -> list[Scenario]:
         words = self._words
@@ -40,19 +40,3 @@ class PlanRehearsal(Rehearsal):
                 "The channel is down overnight", [enroll, Move(delivers=False), Move(clock="+22h"), Move(delivers=True)]
             ),
         ]
-
-    def perform(self, delivery: Delivery) -> Move | None:
-        update, plan = delivery.effect, self._plan
-        if not isinstance(update, UpdatePlan):
-            return None
-        if lacking := [name for name in update.changes if name not in (*plan, *update.added) and not update.revert]:
-            reason = f"the sample plan has no field {lacking[0]!r}"
-            return Move(delivery.machine, delivery.key, "plan_failed", {"reason": reason})
-        kept = {name: plan.get(name) for name, value in update.expected.items() if plan.get(name) != value}
-        previous = {name: plan.get(name) for name in update.changes if name not in kept}
-        for name in previous:
-            if (value := update.changes[name]) is None:
-                plan.pop(name, None)
-            else:
-                plan[name] = value
-        return Move(delivery.machine, delivery.key, "plan_updated", {"previous": previous, "kept": kept})

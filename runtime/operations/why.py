@@ -12,8 +12,8 @@ from turnchart.machines.core.times import from_micros
 from turnchart.machines.errors import InvalidEvent
 from turnchart.runtime.engine.base_runtime import BaseRuntime
 from turnchart.runtime.engine.subject import Subject
-from turnchart.runtime.testing.traces.simulation import Simulation
-from turnchart.store.records import Changes, Entry, Queued
+from turnchart.runtime.testing.host import VirtualHost
+from turnchart.store.records import Checkpoint, Entry, Queued
 from turnchart.store.sql import Transaction
 
 HORIZON = timedelta(days=15)
@@ -52,7 +52,7 @@ class Explanation:
 
 
 def explain(runtime: BaseRuntime, subject: str, at: datetime | None = None) -> Explanation:
-    """The forecast runs the real charts on a copy of the subject. Nothing is written."""
+    """Explain a subject's silence. The forecast runs on a copy of the subject, so nothing is written."""
     with runtime.view(check_name("subject", subject), at) as view:
         ledger, row, zone = view.ledger, view.row, view.zone
         assert isinstance(ledger, Transaction)
@@ -62,21 +62,24 @@ def explain(runtime: BaseRuntime, subject: str, at: datetime | None = None) -> E
         shown = [each for each in entries if _is_chance(view, each)][-_SHOWN:]
         past = [_chance(each, zone, ledger.queued(subject=subject, seq=each.seq)) for each in shown]
         holds = list(_holds(view, ledger))
-        simulation = Simulation(runtime.engine, view.now)
         known = [each for each in ledger.all_snapshots(subject) if each.machine in runtime.registry]
-        simulation.ledger.write(Changes(row, known, [], []))
-    ahead = [_chance(entry, zone, None) for entry in _forecast(simulation, view)]
+    host = VirtualHost(runtime.engine, view.now)
+    host.load(subject, Checkpoint.of(row, known))
+    ahead = [_chance(entry, zone, None) for entry in _forecast(host, view)]
     speaks = ahead.pop() if ahead and ahead[-1].outcome == "expected" else None
     ahead = ahead[: _SHOWN - 1] + ([speaks] if speaks else [])
     return Explanation(subject, view.now.astimezone(zone), holds, past, ahead, speaks.at if speaks else None)
 
 
-def _forecast(simulation: Simulation, subject: Subject) -> Iterator[Entry]:
-    end = simulation.now + HORIZON
+def _forecast(host: VirtualHost, subject: Subject) -> Iterator[Entry]:
+    """Yield the chances to come, up to the first message."""
+    end = host.utc + HORIZON
     for _ in range(_MOST_FIRINGS):
-        if (due := simulation.next_timer()) is None or due > end:
+        if (due := host.next_timer()) is None or due > end:
             return
-        for outcome in simulation.advance(due):
+        host.outcomes.clear()
+        host.run_until(due)
+        for outcome in host.outcomes:
             if _is_chance(subject, outcome.entry):
                 yield outcome.entry
             if any(isinstance(each, Say) and each.proactive for each in outcome.result.effects):

@@ -2,7 +2,7 @@
 
 import re
 from collections import deque
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from datetime import datetime, tzinfo
 from typing import Any
@@ -10,18 +10,18 @@ from typing import Any
 import attrs
 
 from turnchart.machines.core.codec import to_plain
-from turnchart.machines.core.effects import Effect, Say, label_of
+from turnchart.machines.core.effects import label_of
 from turnchart.machines.core.events import info_of
 from turnchart.machines.core.instance import Instance
 from turnchart.machines.errors import TurnchartError
 from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.engine.session import Outcome
 from turnchart.runtime.engine.subject import Subject
+from turnchart.runtime.testing.host import instances_of
 from turnchart.runtime.testing.traces.changes import changes
 from turnchart.runtime.testing.traces.expect import listed
-from turnchart.runtime.testing.traces.format import Header, TraceStep
-from turnchart.runtime.testing.traces.replay import Played, replay
-from turnchart.runtime.testing.traces.simulation import Simulation
+from turnchart.runtime.testing.traces.format import Lines
+from turnchart.runtime.testing.traces.replay import Played, Player
 from turnchart.store.base import Store
 from turnchart.store.records import Status
 
@@ -31,26 +31,22 @@ UNSENT: tuple[Status, ...] = ("pending", "dropped", "dead")
 
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+(Z|\+00:00)")
 
-Lines = Iterable[tuple[int, Header | TraceStep]]
-
 
 class Fates:
     """What the log does not say of a subject: what became of each queued effect, and in a simulation their words."""
 
     def __init__(
-        self, store: Store, subject: str, lost: Collection[int] = (), texts: Mapping[int, str] | None = None
+        self,
+        store: Store,
+        subject: str,
+        replies: Mapping[tuple[int, str], dict[str, Any]] | None = None,
+        texts: Mapping[int, str] | None = None,
     ) -> None:
-        """`lost` has the log entries whose replies did not go out."""
+        """`replies` has the fates of the replies that did not go out."""
         with store.reading() as transaction:
             rows = transaction.queued(subject=subject, statuses=UNSENT, limit=10**9)
-        self._unsent = {(row.seq, label_of(row.effect)): {"status": row.status, "note": row.note} for row in rows}
-        self._lost, self.texts = lost, texts or {}
-
-    def of(self, seq: int, effect: Effect) -> dict[str, Any] | None:
-        """None for one that went out, as far as is known."""
-        if effect.channel is None and isinstance(effect, Say) and seq in self._lost:
-            return {"status": "dead", "note": None}
-        return self._unsent.get((seq, effect.label))
+        queued = {(row.seq, label_of(row.effect)): {"status": row.status, "note": row.note} for row in rows}
+        self.unsent, self.texts = {**(replies or {}), **queued}, texts or {}
 
 
 class Reel:
@@ -61,24 +57,19 @@ class Reel:
         self.frames: deque[dict[str, Any]] = deque()
         self.base: dict[tuple[str, str, str], dict[str, Any]] = {}
         self.skipped = self.failed = 0
-        self._before: Simulation | None = None
 
     def add(self, played: Played) -> None:
-        if played.origin and self._before is None:
-            self._begin(played.origin, played.subject)
-        self.frames.append(_frame(played, self._before, self._fates))
-        self._before = played.simulation.fork()
+        before = played.before
+        assert before is not None
+        # A history that was pruned or upgraded starts part-way.
+        for first in () if self.frames else instances_of(before):
+            self.base[before.name, first.machine, first.key] = _instance(first, before)
+        self.frames.append(_frame(played, before, self._fates))
         self.failed += bool(played.mismatches)
         if len(self.frames) > MAX_FRAMES:
             self.skipped += 1
             for each in self.frames.popleft()["instances"]:
                 self.base[each["subject"], each["machine"], each["key"]] = each
-
-    def _begin(self, origin: Simulation, subject: str) -> None:
-        """A pruned history starts part-way."""
-        self._before, view = origin, origin.view(subject)
-        for each in origin.ledger.all_snapshots(subject):
-            self.base[subject, each.machine, each.key] = _instance(view.instance(each.machine, each.key), view)
 
     def to_dict(self) -> dict[str, Any]:
         return {"frames": [*self.frames], "base": [*self.base.values()], "skipped": self.skipped, "failed": self.failed}
@@ -86,47 +77,42 @@ class Reel:
 
 def recording(lines: Lines, engine: Engine, name: str, fates: Fates | None = None) -> dict[str, Any]:
     """Replay a trace. One that breaks part-way keeps its frames up to there, with the error; at once, it raises."""
-    header, reel, error = Header(), Reel(fates), None
-
-    def noting_header() -> Lines:
-        nonlocal header
-        for number, item in lines:
-            header = item if isinstance(item, Header) else header
-            yield number, item
-
+    player, reel, error, whole = Player(engine, name, keeps_before=True), Reel(fates), None, False
     try:
-        for played in replay(noting_header(), engine, name):
+        for played in player.run(lines):
             reel.add(played)
+            whole |= played.step.before_upgrade
     except TurnchartError as problem:
         if not reel.frames:
             raise
         error = str(problem)
-    about = {"name": name, "title": header.title, "note": header.note, "pruned": header.start is not None}
+    header = player.header
+    about = {"name": name, "title": header.title, "note": header.note, "pruned": bool(header.start and not whole)}
     return about | {"error": error} | reel.to_dict()
 
 
-def _frame(played: Played, before: Simulation | None, fates: Fates | None) -> dict[str, Any]:
-    simulation, step = played.simulation, played.step
-    view = simulation.view(played.subject)
+def _frame(played: Played, before: Subject, fates: Fates | None) -> dict[str, Any]:
+    host, step = played.host, played.step
+    view = host.view(played.subject)
     touched = {
         (each.entry.subject, part.instance.machine, part.instance.key): None
         for each in played.outcomes
         for part in each.steps
     }
-    views = {subject: simulation.view(subject) for subject, _, _ in touched}
+    views = {subject: host.view(subject) for subject, _, _ in touched}
     stored = ((views[subject], views[subject].stored(machine, key)) for subject, machine, key in touched)
     return {
         "line": played.line,
-        "at": simulation.now.astimezone(view.zone).isoformat(),
+        "at": played.at.astimezone(view.zone).isoformat(),
         "subject": played.subject,
         "machine": step.machine,
         "key": step.key or "",
         "event": step.event or step.timer,
-        "note": step.note,
+        "note": step.remark,
         "duplicate": any(result.duplicate for result in played.results),
         "happenings": [_happening(each, views[each.entry.subject], fates) for each in played.outcomes],
         "instances": [_instance(instance, owner) for owner, instance in stored if instance],
-        "changes": [_local(attrs.asdict(each), view.zone) for each in changes(before, simulation, played.subject)],
+        "changes": [_local(attrs.asdict(each), view.zone) for each in changes(before, view)],
         "expect": step.expect,
         "mismatches": [{"key": m.key, "expected": m.expected, "actual": m.actual} for m in played.mismatches],
     }
@@ -149,7 +135,7 @@ def _happening(outcome: Outcome, view: Subject, fates: Fates | None) -> dict[str
         "rule": entry.rule,
         "reason": entry.reason,
         "effects": [
-            {"fields": _local(plain, view.zone), "fate": fates and fates.of(entry.seq, effect)}
+            {"fields": _local(plain, view.zone), "fate": fates and fates.unsent.get((entry.seq, effect.label))}
             for plain, effect in zip(entry.effects, outcome.result.effects, strict=True)
             if listed([effect])
         ],

@@ -1,10 +1,9 @@
 """What a pack lends to the studio's simulator, which plays the host."""
 
+from pathlib import Path
 from typing import Any
 
 import attrs
-
-from turnchart.runtime.conversation.delivery.outbox import Delivery
 
 
 @attrs.frozen
@@ -32,19 +31,18 @@ class Scenario:
 
 
 class Rehearsal:
-    """One is made for each run of a simulation, so it may keep what its effects change."""
+    """Sample data and scenarios. One is made for each run of a simulation.
 
-    def __init__(self, locale: str) -> None:
-        self.locale = locale
+    It writes its samples into `folder`, which is the workspace of its pack's real connector.
+    """
+
+    def __init__(self, locale: str, folder: Path) -> None:
+        self.locale, self.folder = locale, folder
 
     def scenarios(self) -> list[Scenario]:
-        """Ready beginnings. One that needs a chart which is not loaded is left out."""
+        """Return ready beginnings. One that needs a chart which is not loaded is left out."""
         return []
 
     def samples(self) -> dict[str, dict[str, str]]:
-        """Stand-ins for the host's own data, as they are now: a title, then each field's value."""
+        """Return the stand-ins for the host's own data, as they are now: a title, then each field's value."""
         return {}
-
-    def perform(self, delivery: Delivery) -> Move | None:
-        """Carry out an effect on the samples, and give the event that answers it."""
-        return None

@@ -3,6 +3,8 @@
 So undoing is dropping a move, and under other numbers the host's receipts and answers fall where they then would.
 """
 
+import tempfile
+from pathlib import Path
 from typing import Any
 
 import attrs
@@ -10,14 +12,14 @@ import attrs
 from turnchart.machines.core.codec import read_object
 from turnchart.machines.errors import ChartError, TurnchartError
 from turnchart.runtime.engine.engine import Engine
-from turnchart.runtime.engine.settings import Settings
 from turnchart.runtime.engine.subject import Subject
 from turnchart.runtime.studio.frames import Fates, Reel
-from turnchart.runtime.studio.host import SUBJECT, Host
+from turnchart.runtime.studio.moves import SUBJECT, Playthrough
 from turnchart.runtime.studio.rehearsal import Move
+from turnchart.runtime.testing.host import configured
 from turnchart.runtime.testing.traces.expect import listed
 from turnchart.runtime.testing.traces.format import TraceError, TraceStep
-from turnchart.runtime.testing.traces.replay import Played, replay
+from turnchart.runtime.testing.traces.replay import Played, Player
 
 
 @attrs.frozen
@@ -33,28 +35,28 @@ class Sketch:
 
 
 def simulate(sketch: Sketch, engine: Engine) -> dict[str, Any]:
-    """The trace that the moves make, its frames, the host's state, and what can happen next."""
+    """Return the trace that the moves make, its frames, the host's state, and what can happen next."""
+    engine = configured(engine, sketch.timezone, {"locale": sketch.locale} if sketch.locale else None)
     registry, policy = engine.registry, engine.settings.policy
-    policy = policy.changed({"locale": sketch.locale}) if sketch.locale else policy
-    engine = Engine(registry, Settings(sketch.timezone, policy))
-    host = Host(engine, sketch.start)
-    with host.runtime:
+    with tempfile.TemporaryDirectory(prefix="turnchart-") as folder:
+        run = Playthrough(engine, sketch.start, Path(folder))
         for move in sketch.moves:
-            host.play(move, strict=False)
+            run.play(move, strict=False)
         if sketch.move:
-            host.play(sketch.move, strict=True)
-        fates = Fates(host.runtime.store, SUBJECT, host.lost, host.texts)
+            run.play(sketch.move, strict=True)
+        samples = {title: fields for each in run.rehearsals for title, fields in each.samples().items()}
+    fates = Fates(run.host.runtime.store, SUBJECT, run.unsent, run.texts)
     reel, steps = Reel(fates), []
-    lines = enumerate((read_object(TraceStep, step, label="step") for step in host.steps), 2)
+    lines = enumerate((read_object(TraceStep, step, label="step") for step in run.steps), 2)
     try:
-        for step, played in zip(host.steps, replay(lines, engine, "simulation"), strict=True):
+        for step, played in zip(run.steps, Player(engine, "simulation", keeps_before=True).run(lines), strict=True):
             reel.add(played)
             steps.append(step | {"expect": expect} if (expect := _expectation(played)) else step)
     except TraceError as error:
         # The line's number would mean nothing to someone who is filling in a form.
         raise TurnchartError(str(error.__cause__ or error)) from error
-    view = played.simulation.view(SUBJECT)
-    scenarios = (each for rehearsal in host.rehearsals for each in rehearsal.scenarios())
+    view = played.host.view(SUBJECT)
+    scenarios = (each for rehearsal in run.rehearsals for each in rehearsal.scenarios())
     overrides = {"policy": changed} if (changed := policy.overrides()) else {}
     return reel.to_dict() | {
         "header": {"timezone": sketch.timezone, **overrides},
@@ -62,8 +64,8 @@ def simulate(sketch: Sketch, engine: Engine) -> dict[str, Any]:
         "zone": str(view.zone),
         "locale": view.profile.locale or policy.locale,
         "offers": {outline.name: _offers(view, outline.name) for outline in registry},
-        "host": {"delivers": host.delivers, "performs": host.performs},
-        "samples": {title: fields for each in host.rehearsals for title, fields in each.samples().items()},
+        "host": {"delivers": run.host.confirms, "performs": run.performs},
+        "samples": samples,
         "scenarios": [
             attrs.asdict(each, filter=lambda _, value: value is not None)
             for each in scenarios

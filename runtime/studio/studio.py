@@ -13,7 +13,7 @@ from turnchart.diagrams import Overlay, read_description
 from turnchart.diagrams.studio.comparison import Differences
 from turnchart.diagrams.studio.page import page
 from turnchart.diagrams.studio.pictures import picture_of, pictures_of
-from turnchart.machines.core.codec import check_name, read_object
+from turnchart.machines.core.codec import check_name
 from turnchart.machines.errors import TurnchartError, unknown
 from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.engine.settings import Settings
@@ -24,7 +24,7 @@ from turnchart.runtime.studio.impact import Impact
 from turnchart.runtime.studio.simulator import Sketch, simulate
 from turnchart.runtime.studio.usage import usage_of
 from turnchart.runtime.testing.traces.export import export_trace
-from turnchart.runtime.testing.traces.format import Header, TraceError, TraceStep, read_trace
+from turnchart.runtime.testing.traces.format import TraceError, parse_trace, read_trace
 from turnchart.store.base import Store
 
 SUGGESTED_SUBJECTS = 50
@@ -119,9 +119,10 @@ class Studio:
 
     def history(self, edits: Edits, subject: str) -> dict[str, Any]:
         """What is stored, run through today's charts: a step that would now go otherwise is marked as failed."""
-        lines = enumerate(export_trace(self._database(), check_name("subject", subject)), 1)
-        items = ((n, read_object(Header if n == 1 else TraceStep, line, label="history")) for n, line in lines)
-        return recording(items, self._under(edits).engine, subject, Fates(self._database(), subject))  # type: ignore[arg-type]
+        lines = map(json.dumps, export_trace(self._database(), check_name("subject", subject)))
+        return recording(
+            parse_trace(lines, subject), self._under(edits).engine, subject, Fates(self._database(), subject)
+        )
 
     def subjects(self, start: str) -> list[str]:
         """The first few whose names begin so."""

@@ -34,7 +34,7 @@ def test_it_migrates_to_where_the_same_events_lead_today(old):
     assert old["snapshot"]["data"].items() <= to_plain(case.data).items()
     with Runtime.open(":memory:", timezone="UTC") as runtime:
         *_, last = islice(replay_file(ROOT / "tests/traces" / old["trace"], runtime.engine), old["steps"])
-        today = last.simulation.view("trace").instance("negotiation", old["key"])
+        today = last.host.view("trace").instance("negotiation", old["key"])
     assert (case.states, case.data, case.timers) == (today.states, today.data, today.timers)
 
 

@@ -86,7 +86,7 @@ def test_live_reopened_and_replayed_agree(tmp_path, seed):
 
     assert [str(mismatch) for each in played for mismatch in each.mismatches] == []
     assert [outcome.entry for each in played for outcome in each.outcomes] == stored["log"]
-    replayed = played[-1].simulation.view("mei")
+    replayed = played[-1].host.view("mei")
     snapshots = stored["snapshots"]
     assert [replayed.instance(each.machine, each.key).dump() for each in snapshots] == [each.body for each in snapshots]
     assert any(entry.due for entry in stored["log"]) and len({each.machine for each in snapshots}) >= 5

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from turnchart.runtime.testing.virtual_clock import VirtualClock
+from turnchart.runtime.testing.host import VirtualHost
 
 LAUNDRY = Path(__file__).parents[2] / "examples" / "laundry.py"
 HEADER = '{"trace": 1, "title": "A start"}\n'
@@ -69,7 +69,7 @@ def test_a_failure_names_the_line_with_no_traceback(output):
 
 
 def test_the_clock_fires_each_timer_on_time():
-    clock = VirtualClock()
+    clock = VirtualHost()
     with clock.open(timezone="Asia/Shanghai") as runtime:
         runtime.machine("outreach", "mei").send("enroll", {"features": ["evening"]})
         fired = [(each.event, each.accepted, each.at.isoformat()) for each in clock.move_to("2026-03-03T12:00")]
@@ -78,7 +78,7 @@ def test_the_clock_fires_each_timer_on_time():
 
 
 def test_downtime_leaves_timers_overdue():
-    clock = VirtualClock()
+    clock = VirtualHost()
     with clock.open() as runtime:
         runtime.machine("outreach", "mei").send("enroll", {"features": ["evening"]})
         assert clock.advance("22h", down=True) == []

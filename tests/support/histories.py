@@ -6,8 +6,8 @@ from pathlib import Path
 import attrs
 
 from turnchart.machines.core.times import read_moment
+from turnchart.runtime.testing.host import VirtualHost
 from turnchart.runtime.testing.traces.format import Header, read_trace
-from turnchart.runtime.testing.virtual_clock import VirtualClock
 
 TRACES = Path(__file__).parents[1] / "traces"
 
@@ -21,7 +21,7 @@ def record(db, trace, subject, machines=()):
     """Only this subject's timers are fired, so that one database can take many traces."""
     items = [item for _, item in read_trace(trace)]
     header = items.pop(0) if isinstance(items[0], Header) else Header()
-    clock = VirtualClock()
+    clock = VirtualHost()
     options = {"timezone": header.timezone or "UTC", "policy": header.policy, "machines": machines}
     with clock.open(db, synchronous="NORMAL", **options) as runtime:
         runtime.tick = lambda: runtime.fire(subject, runtime.now())

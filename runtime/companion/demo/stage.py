@@ -1,4 +1,4 @@
-"""A host for the demo: a real database and workspace, on a clock that the story moves."""
+"""Plays the demo's story on the virtual host, with a real database and workspace, and reports each line."""
 
 from collections.abc import Callable
 from datetime import date, datetime, time, timedelta
@@ -11,13 +11,12 @@ from turnchart.machines.companion.policy import Policy
 from turnchart.machines.core.effects import Effect, Handoff, Say
 from turnchart.machines.core.times import on_day, zone_named
 from turnchart.runtime.engine.session import Outcome
-from turnchart.runtime.runtime import Runtime
+from turnchart.runtime.testing.host import VirtualHost
 from turnchart.store.workspace import plan
 from turnchart.store.workspace.textfile import read_text
 
 SUBJECT = "mei"
 FIRST_MONDAY = date(2026, 3, 2)
-_TICK = timedelta(minutes=30)
 
 
 @attrs.frozen
@@ -33,36 +32,28 @@ class Stage:
         self, folder: Path, timezone: str, policy: Policy, asides: dict[str, str], show: Callable[[Line], None]
     ) -> None:
         self.db, self.workspace = folder / "demo.db", folder / "workspace"
-        self._timezone, self._zone, self._policy = timezone, zone_named(timezone), policy
+        self._options: dict[str, Any] = {"timezone": timezone, "policy": policy, "workspace": self.workspace}
         self._asides, self._show = asides, show
-        self._now = on_day(FIRST_MONDAY, time(9), self._zone)
+        self._host = VirtualHost(start=on_day(FIRST_MONDAY, time(9), zone_named(timezone)), worker=self._work)
         self._outcomes: list[Outcome] = []
         self._rules_shown: set[str | None] = set()
-        self._messages = 0
         self._plan = read_text(self.workspace / plan.PLAN)
-        self.runtime = self._open()
+        self._open()
 
     def restart(self) -> None:
         self.runtime.close()
-        self.runtime = self._open()
+        self._open()
         self.aside("restart")
 
     def wait_until(self, day: int, wall: str) -> None:
         """Run as a worker would, up to that time on the story's `day`, counted from 1."""
-        until = on_day(FIRST_MONDAY + timedelta(days=day - 1), time.fromisoformat(wall), self._zone)
-        while self._now < until:
-            past_tick = (self._now - on_day(FIRST_MONDAY, time(9), self._zone)) % _TICK
-            self._now = min(until, self._now - past_tick + _TICK)
-            self.runtime.tick()
-            self.runtime.outbox.drain(lambda delivery: self._say(delivery.effect))
-            self._show_what_changed()
+        self._host.run_until(on_day(FIRST_MONDAY + timedelta(days=day - 1), time.fromisoformat(wall), self._host.zone))
 
     def user(self, text: str, *calls: tuple[str, dict[str, Any]], reply: str = "", tip: str = "") -> None:
-        """One turn, a minute on. `calls`, `reply` and `tip` are what a model would have come up with."""
-        self._now += timedelta(minutes=1)
-        self._messages += 1
+        """Play one turn, a minute on. `calls`, `reply` and `tip` are what a model would have come up with."""
+        self._host.advance("1m")
         self._line("user", text)
-        turn = self.runtime.turn(SUBJECT, id=f"message-{self._messages}", text=text)
+        turn = self.runtime.turn(SUBJECT, id=f"message-{self._host.now:%d-%H%M}", text=text)
         # Reading the prompt is what looks for a note to recall.
         _ = turn.prompt
         for tool, arguments in calls:
@@ -76,19 +67,19 @@ class Stage:
         self._show_what_changed()
 
     def expert_files(self, name: str, text: str) -> None:
-        filed = self._now.astimezone(self._zone).isoformat()
-        (self.workspace / name).write_text(text.replace("{at}", filed), encoding="utf-8")
+        (self.workspace / name).write_text(text.replace("{at}", self._host.now.isoformat()), encoding="utf-8")
         self.aside("filed", name=name)
 
     def aside(self, entry: str, **fields: object) -> None:
         self._line("aside", self._asides[entry].format(**fields))
 
-    def _open(self) -> Runtime:
-        runtime = Runtime.open(
-            self.db, timezone=self._timezone, workspace=self.workspace, policy=self._policy, clock=lambda: self._now
-        )
-        runtime.observers.append(self._outcomes.extend)
-        return runtime
+    def _open(self) -> None:
+        self.runtime = self._host.open(self.db, **self._options)
+        self.runtime.observers.append(self._outcomes.extend)
+
+    def _work(self) -> None:
+        self.runtime.outbox.drain(lambda delivery: self._say(delivery.effect))
+        self._show_what_changed()
 
     def _say(self, effect: Effect, tip: str = "") -> None:
         if isinstance(effect, Say) and effect.text:
@@ -99,7 +90,7 @@ class Stage:
             self.aside("handoff", to=effect.to)
 
     def _show_what_changed(self) -> None:
-        """What the user never sees: files written, and the first time that each rule keeps the agent quiet."""
+        """Show what the user never sees: files written, and the first time that each rule keeps the agent quiet."""
         before, self._plan = self._plan, read_text(self.workspace / plan.PLAN)
         if before.text != self._plan.text:
             self._line(
@@ -118,4 +109,4 @@ class Stage:
         self._outcomes.clear()
 
     def _line(self, who: Any, text: str) -> None:
-        self._show(Line(self._now.astimezone(self._zone), who, text.rstrip()))
+        self._show(Line(self._host.now, who, text.rstrip()))

@@ -6,8 +6,15 @@ from pathlib import Path
 import attrs
 
 from turnchart.machines.core.codec import read_json, read_object
-from turnchart.machines.errors import TurnchartError
-from turnchart.runtime.testing.traces.format import Header, TraceError, TraceStep, bare, parse_trace, read_lines
+from turnchart.runtime.testing.traces.format import (
+    Header,
+    TraceError,
+    TraceStep,
+    bare,
+    located,
+    parse_trace,
+    read_lines,
+)
 
 _STEP_KEYS = ("at", "machine", "key", "event", "data", "id", "expect", "note")
 
@@ -66,11 +73,9 @@ class Conversation:
 def _typed(path: Path, number: int, line: str) -> Typed | None:
     if '"user"' not in line or not bare(line).startswith("{"):
         return None
-    try:
+    with located(path, number):
         fields = read_json(bare(line), label="the line")
         return read_object(Typed, fields, label="message") if "user" in fields else None
-    except TurnchartError as error:
-        raise TraceError(path, number, error) from None
 
 
 def _unsupported(item: Header | TraceStep) -> str | None:

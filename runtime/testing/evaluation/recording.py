@@ -12,7 +12,7 @@ from turnchart.machines.core.codec import read_json, read_object
 from turnchart.machines.errors import TurnchartError
 from turnchart.runtime.agent.models import Messages, ModelFailed, OpenAIModel
 from turnchart.runtime.conversation.schema import Schema
-from turnchart.runtime.testing.traces.format import TraceError, bare, read_lines, write_trace
+from turnchart.runtime.testing.traces.format import bare, located, read_lines, write_trace
 
 
 @attrs.frozen
@@ -98,11 +98,9 @@ def _slot(recorded: Recorded) -> tuple[Any, ...]:
 def _read(path: Path) -> list[Recorded]:
     found = []
     for number, line in enumerate(read_lines(path), 1):
-        try:
+        with located(path, number):
             if bare(line):
                 if not isinstance(fields := read_json(bare(line), label="the line"), dict):
                     raise TurnchartError("each line must be one JSON object")
                 found.append(read_object(Recorded, fields, label="recorded answer"))
-        except TurnchartError as error:
-            raise TraceError(path, number, error) from None
     return found

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from turnchart.machines.core.times import zone_named
 from turnchart.runtime.testing.system.cast import whole_turn
 from turnchart.runtime.testing.system.mix import Mix
 from turnchart.runtime.testing.system.record import Move
@@ -88,10 +87,12 @@ class Improviser:
     def _go_to_an_edge(self) -> Iterator[Move]:
         """To a moment at which something changes: the next timer, nightfall, the end of a hold."""
         mix, stage = self._mix, self._stage
-        edges = {"timer": stage.next_due()} | {name: at for cast in stage.casts for name, at in cast.edges().items()}
+        edges = {"timer": stage.host.next_timer()} | {
+            name: at for cast in stage.casts for name, at in cast.edges().items()
+        }
         if not (ahead := {name: at for name, at in edges.items() if at and at > stage.now}):
             return
-        edge = ahead[mix.pick(list(ahead))].astimezone(zone_named(stage.engine.settings.timezone))
+        edge = ahead[mix.pick(list(ahead))].astimezone(stage.host.zone)
         until = {"move": "wait_until", "time": (edge + timedelta(seconds=mix.choice(_SECONDS_FROM_EDGE))).isoformat()}
         if mix.sometimes("outage", 0.3):
             yield {"move": "wait_until", "time": (edge - _APPROACH).isoformat(), "fate": "lost"}

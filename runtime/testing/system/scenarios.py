@@ -9,11 +9,10 @@ from typing import Any
 import attrs
 
 from turnchart.machines.core.codec import read_json
-from turnchart.machines.core.times import read_moment, zone_named
 from turnchart.machines.errors import TurnchartError
 from turnchart.runtime.engine.engine import Engine
-from turnchart.runtime.engine.settings import Settings
 from turnchart.runtime.engine.subject import log
+from turnchart.runtime.testing.host import configured
 from turnchart.runtime.testing.system.improvising import Improviser
 from turnchart.runtime.testing.system.mix import Mix
 from turnchart.runtime.testing.system.record import Broken, Move
@@ -22,7 +21,6 @@ from turnchart.runtime.testing.traces.format import TraceError, bare
 from turnchart.runtime.testing.traces.replay import PROPERTY, Mismatch
 
 FORMAT = 1
-_START = "2026-03-02T10:00"
 
 
 @attrs.frozen
@@ -35,16 +33,14 @@ class Failure:
 
 @contextmanager
 def staged(engine: Engine) -> Iterator[Stage]:
-    moment = read_moment(_START, zone_named(engine.settings.timezone), "start")
     with tempfile.TemporaryDirectory(prefix="turnchart-") as folder:
-        stage = Stage(engine, moment, Path(folder))
+        stage = Stage(engine, Path(folder))
         # Its warnings would be about the faults that are being made up.
         was_disabled, log.disabled = log.disabled, True
         try:
             yield stage
         finally:
             log.disabled = was_disabled
-            stage.runtime.close()
 
 
 def run(engine: Engine, seed: int, number: int) -> tuple[int, Failure | None]:
@@ -104,8 +100,7 @@ def play_lines(engine: Engine, text: Iterable[str], path: Path) -> list[Mismatch
         header = read_json(lines[0][1], label="the header")
         if header["system"] != FORMAT:
             raise TurnchartError(f"this is scenario format {header['system']!r}, and this release reads {FORMAT}")
-        policy = engine.settings.policy.changed(header.get("policy", {}))
-        with staged(Engine(engine.registry, Settings(header.get("timezone", "UTC"), policy))) as stage:
+        with staged(configured(engine, header.get("timezone", "UTC"), header.get("policy"))) as stage:
             for number, line in lines[1:]:  # noqa: B007 (it names the line in an error)
                 stage.play(read_json(line, label="the line"))
     except Broken as broken:

@@ -1,4 +1,4 @@
-"""A host with a real database and folder, which does as the moves say, and the judges who watch it."""
+"""Plays a scenario's moves on the virtual host, with a real workspace, while the judges watch."""
 
 from collections.abc import Callable
 from datetime import datetime, timedelta
@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from turnchart.machines.core.effects import Handoff, Say
-from turnchart.machines.core.times import from_micros, read_duration, read_moment, to_micros, zone_named
+from turnchart.machines.core.times import read_duration, read_moment
 from turnchart.machines.errors import ChartError, TurnchartError, unknown
 from turnchart.runtime.conversation import Turn
 from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.runtime import Runtime
+from turnchart.runtime.testing.host import VirtualHost
 from turnchart.runtime.testing.system.cast import SUBJECT, Cast
 from turnchart.runtime.testing.system.general import General
 from turnchart.runtime.testing.system.record import Broken, Bubble, Message, Move, Record
@@ -26,19 +27,27 @@ Receipt = Callable[[], object]
 
 
 class Stage:
-    def __init__(self, engine: Engine, start: datetime, folder: Path) -> None:
-        self.engine, self.folder, self.now, self.record = engine, folder, start, Record()
+    def __init__(self, engine: Engine, folder: Path) -> None:
+        self.engine, self.folder, self.record = engine, folder, Record()
+        self.host = VirtualHost(engine)
         self._turns: dict[int, Turn] = {}
         self._delayed: list[tuple[Bubble, Receipt | None]] = []
-        self._clock_error = timedelta(0)
-        (folder / "workspace").mkdir()
         kinds = [General, *engine.registry.parts("cast")]
-        self.casts: list[Cast] = [kind(engine, self.record, folder / "workspace", lambda: self.now) for kind in kinds]
-        self.runtime = self._open()
+        self.casts: list[Cast] = [kind(engine, self.record, folder, lambda: self.now) for kind in kinds]
+        self._do_restart()
+
+    @property
+    def now(self) -> datetime:
+        return self.host.utc
+
+    @property
+    def runtime(self) -> Runtime:
+        return self.host.runtime
 
     def play(self, move: Move) -> None:
         """Raises `Broken`, or `TurnchartError` for a line that is no move."""
-        self.now += _A_MOVE
+        self.host.utc += _A_MOVE
+        self.host.outcomes.clear()
         fields = {name: value for name, value in move.items() if name not in ("move", "note")}
         own = {name.removeprefix("_do_"): getattr(self, name) for name in dir(self) if name.startswith("_do_")}
         try:
@@ -49,11 +58,6 @@ class Stage:
         except ChartError as error:
             raise Broken("no guard or action fails", str(error)) from None
         self._check(move)
-
-    def next_due(self, after: datetime | None = None) -> datetime | None:
-        with self.runtime.store.reading() as transaction:
-            due = transaction.first_due(to_micros(after) if after else -1)
-        return None if due is None else from_micros(due)
 
     # The user and the model
 
@@ -97,8 +101,7 @@ class Stage:
 
     def _do_work(self, fate: str = "arrives") -> None:
         self.runtime.tick()
-        self._check({"move": "work"})
-        self._send_queued(fate)
+        self._work(fate)
 
     def _do_arrive(self) -> None:
         delayed, self._delayed = self._delayed, []
@@ -112,26 +115,24 @@ class Stage:
         self._wait(self.now + read_duration(time), down, fate)
 
     def _do_wait_until(self, time: str, down: bool = False, fate: str = "arrives") -> None:
-        self._wait(read_moment(time, zone_named(self.engine.settings.timezone), "time"), down, fate)
+        self._wait(read_moment(time, self.host.zone, "time"), down, fate)
 
     def _wait(self, until: datetime, down: bool, fate: str) -> None:
-        """Unless it is `down`, a worker fires each timer when it is due, and looks at the outbox once more."""
-        fired = None
-        while not down and (due := self.next_due(fired)) and due <= until:
-            self.now = fired = max(self.now + _A_MOVE, due)
-            self._do_work(fate)
-        self.now = max(self.now, until)
+        """Let time pass. Unless it is `down`, a worker fires each timer when it is due, and empties the outbox."""
+        self.host.worker = partial(self._work, fate)
+        self.host.utc = max(self.now, until) if down else self.now
         if not down:
-            self._send_queued(fate)
+            self.host.run_until(until)
 
-    def _send_queued(self, fate: str) -> None:
+    def _work(self, fate: str) -> None:
+        self._check({"move": "work"})
         outbox = self.runtime.outbox
         while leased := outbox.lease(1):
             delivery = leased[0]
             if not isinstance(say := delivery.effect, Say):
                 outbox.ack(delivery)
                 continue
-            self.now += _SLOW * (fate == "slow")
+            self.host.utc += _SLOW * (fate == "slow")
             if outbox.recheck(delivery):
                 bubble = self._hand(self._bubble(delivery.id, delivery.machine, say, delivery.queued_at))
                 self._carry(bubble, fate, partial(outbox.ack, delivery), partial(outbox.fail, delivery, "lost"))
@@ -147,17 +148,14 @@ class Stage:
 
     def _do_restart(self) -> None:
         """Turns under way crash, and so do the callbacks that would have brought late receipts."""
-        self.runtime.close()
         self._turns, self._delayed = {}, [(bubble, None) for bubble, _ in self._delayed]
-        self.runtime = self._open()
+        self.host.restart(self.engine, self.engine.registry.packs, self.folder)
 
     def _do_wrong_clock(self, ahead: str) -> None:
         self.record.told.append((self.now, "wrong_clock"))
-        self._clock_error = read_duration(ahead)
-        try:
-            self.runtime.tick()
-        finally:
-            self._clock_error = timedelta(0)
+        self.host.utc += read_duration(ahead)
+        self.runtime.tick()
+        self.host.utc -= read_duration(ahead)
 
     def _do_drained(self) -> None:
         """Once every lease and back-off is over, a sound channel empties the outbox."""
@@ -166,19 +164,6 @@ class Stage:
         for row in self.runtime.outbox.rows(statuses=["pending"]):
             if row.queued_at <= self.now:
                 raise Broken("nothing blocks for ever", f"{row.effect.label} is still in the outbox")
-
-    def _open(self) -> Runtime:
-        registry, settings = self.engine.registry, self.engine.settings
-        return Runtime.open(
-            self.folder / "system.db",
-            timezone=settings.timezone,
-            workspace=self.folder / "workspace",
-            policy=settings.policy,
-            machines=[registry[name].chart for name in registry.own],  # type: ignore[misc]
-            packs=registry.packs,
-            clock=lambda: self.now + self._clock_error,
-            synchronous="NORMAL",
-        )
 
     def _turn(self, number: int) -> Turn | None:
         """The turn under way, or else a retry of it. A host that is late says when the message was written."""

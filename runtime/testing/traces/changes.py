@@ -1,4 +1,4 @@
-"""What a step changed in a subject, field by field, for stepping through a trace."""
+"""Lists what a step changed in a subject, field by field."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -8,7 +8,7 @@ import attrs
 from turnchart.machines.core.codec import to_full, to_json
 from turnchart.machines.core.instance import instance_name
 from turnchart.runtime.engine.subject import Subject
-from turnchart.runtime.testing.traces.simulation import Simulation
+from turnchart.runtime.testing.host import instances_of
 
 Picture = dict[tuple[str, str], dict[str, Any]]
 """For each (machine, key), and for ("profile", ""), its fields as JSON values under dotted names."""
@@ -29,11 +29,10 @@ class Change:
         return f"{name} {self.field}: {to_json(self.before)} -> {to_json(self.after)}"
 
 
-def changes(before: Simulation | None, after: Simulation, subject: str) -> list[Change]:
-    """How a subject differs between two simulations. `before` is a fork from before the step, or None at the start."""
-    before = before or Simulation(after.engine, after.now)
-    addresses = [(each.machine, each.key) for each in after.ledger.all_snapshots(subject)]
-    old, new = (_picture(each.view(subject), addresses) for each in (before, after))
+def changes(before: Subject, after: Subject) -> list[Change]:
+    """Return each field in which a subject differs from an earlier copy of it."""
+    addresses = [(each.machine, each.key) for each in instances_of(after)]
+    old, new = _picture(before, addresses), _picture(after, addresses)
     return [
         Change(*address, field, old[address].get(field), fields.get(field))
         for address, fields in new.items()

@@ -1,7 +1,8 @@
-"""A subject's log as a trace."""
+"""Writes a subject's log as a trace."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cache
+from itertools import takewhile
 from typing import Any
 
 from turnchart.machines.core.effects import labels_of
@@ -15,44 +16,36 @@ from turnchart.store.records import Entry
 
 
 def export_trace(store: Store, subject: str) -> Iterator[dict[str, Any]]:
-    """The header, then a step for each event and each timer's firing, expecting what happened."""
-    origin = store.origin(subject)
-    lines = trace_of(store.log(subject), store)
-    header = next(lines, None)
-    if origin is None:
-        if header is None:
-            raise TurnchartError(f"database {store.location} has no history for the subject {subject!r}")
-        yield header
-    elif header is None:
-        yield _header(subject) | {"start": origin.to_dict()}
-        yield {"at": from_micros(origin.at).isoformat(), "note": "The whole log was pruned."}
-    else:
-        yield header | {"start": origin.to_dict()}
-    yield from lines
+    """Yield the header, then a step for each event and each timer's firing, which expects what happened.
 
+    Entries from before an upgrade followed other rules. They are marked, and the replay starts after them.
+    """
+    start = store.replay_start(subject)
+    last_old = start.seq if start else 0
+    first = next(store.log(subject, last_old), None)
+    if not (start or first):
+        raise TurnchartError(f"database {store.location} has no history for the subject {subject!r}")
 
-def _header(subject: str) -> dict[str, Any]:
-    return {"trace": FORMAT, "title": f"History of {subject}", "subject": subject, "timers": "recorded"}
+    @cache
+    def settings(id: str) -> dict[str, Any]:
+        with store.reading() as transaction:
+            logged = transaction.settings(id) or {"timezone": "UTC", "policy": {}}
+        return {"timezone": logged["timezone"], "policy": _overrides(logged["policy"])}
 
-
-def trace_of(entries: Iterable[Entry], store: Store) -> Iterator[dict[str, Any]]:
-    settings_id, timezone = None, "UTC"
-    for entry in entries:
-        change: dict[str, Any] = {}
-        if entry.settings != settings_id:
-            first, settings_id = settings_id is None, entry.settings
-            with store.reading() as transaction:
-                logged = transaction.settings(settings_id) or {"timezone": timezone, "policy": {}}
-            timezone = logged["timezone"]
-            change = {"timezone": timezone, "policy": _overrides(logged["policy"])}
-            if first:
-                yield _header(entry.subject) | change
-                change = {}
-        yield step_of(entry, timezone) | change
+    header = {"trace": FORMAT, "title": f"History of {subject}", "subject": subject, "timers": "recorded"}
+    in_force = settings(first.settings) if first else {}
+    yield header | in_force | ({"start": start.to_dict()} if start else {})
+    for entry in takewhile(lambda entry: entry.seq <= last_old, store.log(subject)):
+        yield step_of(entry, settings(entry.settings)["timezone"]) | {"before_upgrade": True}
+    if start and not first:
+        yield {"at": from_micros(start.at).isoformat(), "note": "Nothing has been logged since the start."}
+    for entry in store.log(subject, last_old):
+        before, in_force = in_force, settings(entry.settings)
+        yield step_of(entry, in_force["timezone"]) | ({} if in_force == before else in_force)
 
 
 def _overrides(policy: dict[str, Any]) -> dict[str, Any]:
-    """A setting of someone's own pack is always spelt out, since exporting does not need that pack."""
+    """Return the settings that differ from the defaults. Those of a user's own pack are all spelt out."""
     defaults = _defaults()
     return {name: value for name, value in policy.items() if (name, value) not in defaults.items()}
 

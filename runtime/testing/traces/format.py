@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from datetime import datetime, tzinfo
 from pathlib import Path
 from typing import Any, Literal
@@ -26,6 +27,15 @@ class TraceError(TurnchartError):
         super().__init__(f"{file}:{line}: {cause}" if line else f"{file}: {cause}")
 
 
+@contextmanager
+def located(file: object, line: int | None) -> Iterator[None]:
+    """Raise an error in the block as a `TraceError` that names this line."""
+    try:
+        yield
+    except TurnchartError as error:
+        raise TraceError(file, line, error) from error
+
+
 @attrs.frozen
 class Header:
     trace: int = FORMAT
@@ -37,7 +47,7 @@ class Header:
     timers: Literal["on_time", "recorded"] = "on_time"
     """With "recorded", the clock fires no timer: the steps list each firing, at its real time."""
     start: dict[str, Any] | None = None
-    """The subject as it was before the first step, for a history whose beginning was pruned."""
+    """The subject as it was before the first step, for a history that was pruned or upgraded."""
     properties: bool = False
     """Judge each step by the charts' properties too."""
     note: str = ""
@@ -65,11 +75,23 @@ class TraceStep:
     """When the message that it reports on was written, if before `at`."""
     behind: int = 0
     """How many log entries back that message is."""
+    before_upgrade: bool = False
+    """It was logged under an earlier release's rules, so it is shown and never run."""
     timezone: str | None = None
     policy: dict[str, Any] | None = None
     """With `timezone`: the runtime's settings from this step on."""
     expect: dict[str, Any] = attrs.Factory(dict)
     note: str = ""
+
+    @property
+    def remark(self) -> str:
+        """What a reader is told beside the step."""
+        if not self.before_upgrade:
+            return self.note
+        return f"Before the upgrade, and not run again: {self.machine} {self.event or self.timer}"
+
+
+Lines = Iterable[tuple[int, Header | TraceStep]]
 
 
 def trace_files(paths: Iterable[Path]) -> list[Path]:
@@ -96,13 +118,11 @@ def write_trace(path: Path, lines: Iterable[dict[str, Any]]) -> None:
 def parse_trace(lines: Iterable[str], name: object) -> Iterator[tuple[int, Header | TraceStep]]:
     first = True
     for number, line in enumerate(lines, 1):
-        if not bare(line):
-            continue
-        try:
-            yield number, _parse(line, first)
-        except TurnchartError as error:
-            raise TraceError(name, number, error) from None
-        first = False
+        if bare(line):
+            with located(name, number):
+                item = _parse(line, first)
+            yield number, item
+            first = False
 
 
 def bare(line: str) -> str:
@@ -116,6 +136,9 @@ def _parse(line: str, first: bool) -> Header | TraceStep:
     if not bare(line).startswith("{"):
         raise TurnchartError('each line must be one JSON object, with no list around them; a comment goes in "note"')
     fields = read_json(bare(line), label="the line")
+    if isinstance(fields.get("policy"), dict):
+        # Traces that an earlier release exported name this setting, which no longer exists.
+        fields["policy"].pop("edition", None)
     if "trace" not in fields and not (first and _only_a_header_has(fields)):
         return read_object(TraceStep, fields, label="step")
     if not first:

@@ -132,8 +132,10 @@ def _rewrite_texts(lines: list[Line], engine: Engine, rewrite: Rewrite) -> None:
     for step in lines[1:]:
         if "data" in step:
             machine = step["machine"]
-            kind = engine.registry[machine].events.get(engine.registry.event_name(machine, step["event"]))
-            step["data"] = _walk(kind, step["data"], "", rewrite)
+            # An entry from before an upgrade may name a chart that is gone. All of its text is then replaced.
+            events = engine.registry[machine].events if machine in engine.registry else {}
+            kind = events and events.get(engine.registry.event_name(machine, step["event"]))
+            step["data"] = _walk(kind or None, step["data"], "", rewrite)
 
 
 def _walk(kind: Any, value: Any, field: str, rewrite: Rewrite) -> Any:

@@ -33,7 +33,7 @@ def _observed(played: Played) -> dict[str, Any]:
     if step.event and not results[-1].accepted:
         expect |= {"accepted": False, "rule": results[-1].rule}
     if step.machine:
-        expect["state"] = played.simulation.view(played.subject).instance(step.machine, step.key or "").state
+        expect["state"] = played.host.view(played.subject).instance(step.machine, step.key or "").state
     return expect
 
 

@@ -8,12 +8,12 @@ from databases import db_fixture  # noqa: F401
 from turnchart.runtime.operations.pruning import prune
 from turnchart.runtime.studio import frames
 from turnchart.runtime.studio.studio import Studio
-from turnchart.runtime.testing.virtual_clock import VirtualClock
+from turnchart.runtime.testing.host import VirtualHost
 
 
 @pytest.fixture
 def clock():
-    return VirtualClock()
+    return VirtualHost()
 
 
 @pytest.fixture
