@@ -88,8 +88,8 @@ class Pack:
     """What a redacted trace must keep for its charts to decide the same."""
     rehearsal: Part = None
     """A `Rehearsal`: sample data and scenarios for the studio's simulator."""
-    cast: Part = None
-    """A `Cast`: who acts in `verify --system`, and what they were promised."""
+    actors: Part = None
+    """An `Actors` class: who acts in `verify --system`, and what they were promised."""
 
     def without(self, *machines: str) -> "Pack":
         names = [chart.machine for chart in self.charts]

@@ -10,7 +10,7 @@ from typing import Any
 
 import attrs
 
-from turnchart.runtime.manners.cast import MannersCast
+from turnchart.runtime.manners.actors import MannersActors
 from turnchart.runtime.testing.system.record import Broken, Bubble, Message, Move, Record
 
 AGREE, REFUSE, HESITATE, COUNTER, NO_STANCE = (
@@ -43,7 +43,7 @@ class _Version:
 
 
 class ConsentJudge:
-    def __init__(self, record: Record, policy: Any, manners: MannersCast, now: Callable[[], datetime]) -> None:
+    def __init__(self, record: Record, policy: Any, manners: MannersActors, now: Callable[[], datetime]) -> None:
         self._record, self._policy, self._manners, self._now = record, policy, manners, now
         self._plan: list[_Version] = []
         self._proposals: dict[Hashable, _Proposal] = {}

@@ -16,6 +16,6 @@ PACK = Pack(
     turn="turnchart.runtime.manners.turn:HoldsPart",
     model="turnchart.runtime.manners.model:HoldsModel",
     measures="turnchart.runtime.manners.measures:measures",
-    cast="turnchart.runtime.manners.cast:MannersCast",
+    actors="turnchart.runtime.manners.actors:MannersActors",
     properties="turnchart.machines.manners.properties:Everywhere",
 )

@@ -7,16 +7,16 @@ from turnchart.machines.core.properties import Send
 from turnchart.machines.core.questions import Report
 from turnchart.runtime.conversation.tools import tools_of
 from turnchart.runtime.engine.base_runtime import BaseRuntime
-from turnchart.runtime.testing.system.cast import SUBJECT, Cast, Meaning, whole_turn
-from turnchart.runtime.testing.system.mix import Mix
+from turnchart.runtime.testing.system.actors import SUBJECT, Actors, Meaning, whole_turn
+from turnchart.runtime.testing.system.dice import Dice
 from turnchart.runtime.testing.system.record import Broken, Bubble, Message, Move
 from turnchart.runtime.testing.verification.plans import plans_for
 
 _KEY = "a"
 
 
-class General(Cast):
-    def meanings(self, mix: Mix, runtime: BaseRuntime) -> list[Meaning]:
+class General(Actors):
+    def meanings(self, dice: Dice, runtime: BaseRuntime) -> list[Meaning]:
         meanings: list[Meaning] = []
         for tool in tools_of(self.engine.registry).values():
             key = {tool.key_field: _KEY} if tool.key_field else {}
@@ -28,19 +28,19 @@ class General(Cast):
             meanings += own
         return meanings
 
-    def stirring(self, mix: Mix, runtime: BaseRuntime) -> Iterator[Move]:
+    def random_moves(self, dice: Dice, runtime: BaseRuntime) -> Iterator[Move]:
         """A host that does what a chart waits for, and a model that answers its own question in the same turn."""
-        awaited = [each for each in self.moves(mix) if self._is_awaited(runtime, each["machine"], each["event"])]
-        if awaited and mix.random() < 0.5:
-            yield mix.choice(awaited)
-        tools, meanings = tools_of(self.engine.registry), self.meanings(mix, runtime)
+        awaited = [each for each in self.moves(dice) if self._is_awaited(runtime, each["machine"], each["event"])]
+        if awaited and dice.random() < 0.5:
+            yield dice.choice(awaited)
+        tools, meanings = tools_of(self.engine.registry), self.meanings(dice, runtime)
         answers = [each for each in meanings if tools[each[0]].info.answers]
-        if answers and mix.sometimes("eager", 0.2):
-            number = next(mix.numbers)
-            *asking, reply = whole_turn(number, *mix.choice(meanings))
-            yield from (*asking, whole_turn(number, *mix.choice(answers))[1], reply)
+        if answers and dice.sometimes("eager", 0.2):
+            number = next(dice.numbers)
+            *asking, reply = whole_turn(number, *dice.choice(meanings))
+            yield from (*asking, whole_turn(number, *dice.choice(answers))[1], reply)
 
-    def moves(self, mix: Mix) -> list[Move]:
+    def moves(self, dice: Dice) -> list[Move]:
         return [
             {"move": "host", "machine": outline.name, "event": event, "data": dict(send.data)}  # type: ignore[arg-type]
             | ({"key": _KEY} if outline.chart.keyed else {})

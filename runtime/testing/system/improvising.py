@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from turnchart.runtime.testing.system.cast import whole_turn
-from turnchart.runtime.testing.system.mix import Mix
+from turnchart.runtime.testing.system.actors import whole_turn
+from turnchart.runtime.testing.system.dice import Dice
 from turnchart.runtime.testing.system.record import Move
 from turnchart.runtime.testing.system.stage import FATES, Stage
 
@@ -19,106 +19,110 @@ _APPROACH = timedelta(minutes=2)
 
 
 class Improviser:
-    def __init__(self, stage: Stage, mix: Mix) -> None:
-        self._stage, self._mix = stage, mix
-        self._faulty, self._talkative = mix.choice((0.05, 0.25, 0.5)), mix.choice((0.2, 0.45, 0.6, 0.8))
-        self._careless = mix.random() < 0.3
+    def __init__(self, stage: Stage, dice: Dice) -> None:
+        self._stage, self._dice = stage, dice
+        self._faulty, self._talkative = dice.choice((0.05, 0.25, 0.5)), dice.choice((0.2, 0.45, 0.6, 0.8))
+        self._careless = dice.random() < 0.3
         self._put_off: list[Move] = []
 
     def moves(self) -> Iterator[Move]:
-        mix, stage = self._mix, self._stage
-        others = (*[self._wait] * 3, *[self._go_to_an_edge] * 3, *[self._stir] * 3, self._host)
-        for cast in stage.casts:
-            yield from cast.opening(mix)
+        dice, stage = self._dice, self._stage
+        others = (*[self._wait] * 3, *[self._go_to_an_edge] * 3, *[self._other_move] * 3, self._host)
+        for group in stage.actors:
+            yield from group.opening(dice)
         for _ in range(EPISODES):
-            for cast in stage.casts:
-                yield from cast.stirring(mix, stage.runtime)
-            if mix.random() >= self._talkative:
-                yield from mix.choice(others)()
+            for group in stage.actors:
+                yield from group.random_moves(dice, stage.runtime)
+            if dice.random() >= self._talkative:
+                yield from dice.choice(others)()
             else:
-                yield from self._crossing() if mix.sometimes("crossing", 0.2) else self._turn()
-            while self._put_off and mix.random() < 0.4:
-                yield self._put_off.pop(mix.randrange(len(self._put_off)) if self._fault() else 0)
+                yield from self._crossing() if dice.sometimes("crossing", 0.2) else self._turn()
+            while self._put_off and dice.random() < 0.4:
+                yield self._put_off.pop(dice.randrange(len(self._put_off)) if self._fault() else 0)
             if self._fault():
                 yield {"move": "arrive"}
-        for cast in stage.casts:
-            yield from cast.ending(mix)
+        for group in stage.actors:
+            yield from group.ending(dice)
         yield {"move": "drained"}
 
     def _turn(self) -> Iterator[Move]:
-        mix = self._mix
-        (calls,) = mix.choices((1, 0, 2), (1, self._faulty, self._faulty / 2))
-        write, *steps = self._whole_turn(next(mix.numbers), calls)
-        if late := mix.sometimes("late", self._faulty * 0.3):
+        dice = self._dice
+        (calls,) = dice.choices((1, 0, 2), (1, self._faulty, self._faulty / 2))
+        write, *steps = self._whole_turn(next(dice.numbers), calls)
+        if late := dice.sometimes("late", self._faulty * 0.3):
             write["late"] = True
         yield write
-        if late or mix.sometimes("overlap", self._faulty * 0.7):
+        if late or dice.sometimes("overlap", self._faulty * 0.7):
             # The rest of a turn may wait for other things to happen, or never come.
-            cut = mix.randrange(len(steps))
-            self._put_off += steps[cut:] if mix.random() < 0.8 else []
+            cut = dice.randrange(len(steps))
+            self._put_off += steps[cut:] if dice.random() < 0.8 else []
             del steps[cut:]
         yield from steps
-        if mix.sometimes("retry", self._faulty * 0.7):
+        if dice.sometimes("retry", self._faulty * 0.7):
             self._put_off.append({"move": "reply", "message": write["message"]})
 
     def _crossing(self) -> Iterator[Move]:
         """The user writes again at once, and the model reads the first message after the second has had its reply."""
-        mix, first = self._mix, next(self._mix.numbers)
-        yield {"move": "write", "message": first} | ({"late": True} if mix.random() < 0.7 else {})
-        yield from self._whole_turn(next(mix.numbers), mix.choice((0, 1, 1, 1)))
-        yield from self._whole_turn(first, 1)[1:]
+        dice, first = self._dice, next(self._dice.numbers)
+        write, *rest = self._whole_turn(first, 1)
+        yield write | ({"late": True} if dice.random() < 0.7 else {})
+        yield from self._whole_turn(next(dice.numbers), dice.choice((0, 1, 1, 1)))
+        yield from rest
 
     def _whole_turn(self, number: int, calls: int) -> list[Move]:
         """The model may report a thing twice, or after `finish`."""
-        mix, stage = self._mix, self._stage
-        meanings = [each for cast in stage.casts for each in cast.meanings(mix, stage.runtime)]
-        picked = [mix.pick(meanings, lambda each: each[0]) for _ in range(calls if meanings else 0)]
+        dice, stage = self._dice, self._stage
+        meanings = [each for group in stage.actors for each in group.meanings(dice, stage.runtime)]
+        picked = [dice.pick(meanings, lambda each: each[0]) for _ in range(calls if meanings else 0)]
         reports = [whole_turn(number, *each)[1] | ({"careless": True} if self._careless else {}) for each in picked]
-        if reports and mix.sometimes("disorder", self._faulty * 0.7):
-            reports = mix.choice([[*reports, reports[0]], [{"move": "finish", "message": number}, *reports]])
+        if reports and dice.sometimes("disorder", self._faulty * 0.7):
+            reports = dice.choice([[*reports, reports[0]], [{"move": "finish", "message": number}, *reports]])
         write, reply = whole_turn(number)
         # Few bubbles ask anything, and theirs are the fates that matter most.
-        aimed = {"question": mix.pick(_FATES_OF_REPLIES)} if mix.sometimes("question", 0.15) else {}
+        aimed = {"question": dice.pick(_FATES_OF_REPLIES)} if dice.sometimes("question", 0.15) else {}
+        texts = (group.words(dice, picked[0][0] if picked else None) for group in stage.actors)
+        if text := next(filter(None, texts), None):
+            write["text"] = text
         return [write, *reports, reply | (aimed or self._fate())]
 
     def _wait(self) -> Iterator[Move]:
-        yield {"move": "wait", "time": self._mix.choice(_WAITS)} | self._weather()
+        yield {"move": "wait", "time": self._dice.choice(_WAITS)} | self._weather()
 
     def _go_to_an_edge(self) -> Iterator[Move]:
         """To a moment at which something changes: the next timer, nightfall, the end of a hold."""
-        mix, stage = self._mix, self._stage
+        dice, stage = self._dice, self._stage
         edges = {"timer": stage.host.next_timer()} | {
-            name: at for cast in stage.casts for name, at in cast.edges().items()
+            name: at for group in stage.actors for name, at in group.edges().items()
         }
         if not (ahead := {name: at for name, at in edges.items() if at and at > stage.now}):
             return
-        edge = ahead[mix.pick(list(ahead))].astimezone(stage.host.zone)
-        until = {"move": "wait_until", "time": (edge + timedelta(seconds=mix.choice(_SECONDS_FROM_EDGE))).isoformat()}
-        if mix.sometimes("outage", 0.3):
+        edge = ahead[dice.pick(list(ahead))].astimezone(stage.host.zone)
+        until = {"move": "wait_until", "time": (edge + timedelta(seconds=dice.choice(_SECONDS_FROM_EDGE))).isoformat()}
+        if dice.sometimes("outage", 0.3):
             yield {"move": "wait_until", "time": (edge - _APPROACH).isoformat(), "fate": "lost"}
-            yield until | {"fate": mix.choice(("arrives", "slow"))}
+            yield until | {"fate": dice.choice(("arrives", "slow"))}
         else:
             yield until | self._weather()
 
-    def _stir(self) -> Iterator[Move]:
-        if moves := [each for cast in self._stage.casts for each in cast.moves(self._mix)]:
-            yield self._mix.pick(moves, lambda move: move.get("does") or move.get("event") or move["move"])
-            if self._mix.sometimes("lull", 0.3):
+    def _other_move(self) -> Iterator[Move]:
+        if moves := [each for group in self._stage.actors for each in group.moves(self._dice)]:
+            yield self._dice.pick(moves, lambda move: move.get("does") or move.get("event") or move["move"])
+            if self._dice.sometimes("lull", 0.3):
                 # What it has left undone shows only once the timers have run out.
-                yield {"move": "wait", "time": self._mix.choice(_LULLS)}
+                yield {"move": "wait", "time": self._dice.choice(_LULLS)}
 
     def _host(self) -> Iterator[Move]:
         moves: list[Move] = [{"move": "restart"}, {"move": "arrive"}, {"move": "work"} | self._fate()]
-        yield self._mix.pick([*moves, {"move": "wrong_clock", "ahead": "365d"}], lambda move: move["move"])
+        yield self._dice.pick([*moves, {"move": "wrong_clock", "ahead": "365d"}], lambda move: move["move"])
 
     def _fault(self) -> bool:
-        return self._mix.random() < self._faulty
+        return self._dice.random() < self._faulty
 
     def _fate(self) -> Move:
-        return {"fate": self._mix.pick(FATES[1:])} if self._fault() else {}
+        return {"fate": self._dice.pick(FATES[1:])} if self._fault() else {}
 
     def _weather(self) -> Move:
         """For a wait. A worker keeps to its ways for a whole run: one that is a cron job only ever prints."""
-        if self._mix.sometimes("down", self._faulty * 0.5):
+        if self._dice.sometimes("down", self._faulty * 0.5):
             return {"down": True}
-        return {"fate": "printed"} if self._mix.sometimes("cron", 0.15) else self._fate()
+        return {"fate": "printed"} if self._dice.sometimes("cron", 0.15) else self._fate()

@@ -13,8 +13,8 @@ from turnchart.machines.errors import TurnchartError
 from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.engine.subject import log
 from turnchart.runtime.testing.host import configured
+from turnchart.runtime.testing.system.dice import Dice
 from turnchart.runtime.testing.system.improvising import Improviser
-from turnchart.runtime.testing.system.mix import Mix
 from turnchart.runtime.testing.system.record import Broken, Move
 from turnchart.runtime.testing.system.stage import Stage
 from turnchart.runtime.testing.traces.format import TraceError, bare
@@ -48,7 +48,7 @@ def run(engine: Engine, seed: int, number: int) -> tuple[int, Failure | None]:
     moves: list[Move] = []
     with staged(engine) as stage:
         try:
-            for move in Improviser(stage, Mix(f"{seed}/{number}")).moves():
+            for move in Improviser(stage, Dice(f"{seed}/{number}")).moves():
                 moves.append(move)
                 stage.play(move)
         except Broken as broken:

@@ -13,7 +13,7 @@ from turnchart.runtime.conversation import Turn
 from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.runtime import Runtime
 from turnchart.runtime.testing.host import VirtualHost
-from turnchart.runtime.testing.system.cast import SUBJECT, Cast
+from turnchart.runtime.testing.system.actors import SUBJECT, Actors
 from turnchart.runtime.testing.system.general import General
 from turnchart.runtime.testing.system.record import Broken, Bubble, Message, Move, Record
 
@@ -32,8 +32,8 @@ class Stage:
         self.host = VirtualHost(engine)
         self._turns: dict[int, Turn] = {}
         self._delayed: list[tuple[Bubble, Receipt | None]] = []
-        kinds = [General, *engine.registry.parts("cast")]
-        self.casts: list[Cast] = [kind(engine, self.record, folder, lambda: self.now) for kind in kinds]
+        kinds = [General, *engine.registry.parts("actors")]
+        self.actors: list[Actors] = [kind(engine, self.record, folder, lambda: self.now) for kind in kinds]
         self._do_restart()
 
     @property
@@ -53,7 +53,7 @@ class Stage:
         try:
             if move.get("move") in own:
                 own[move["move"]](**fields)
-            elif not any(cast.play(move) for cast in self.casts):
+            elif not any(group.play(move) for group in self.actors):
                 raise TurnchartError(unknown("move", move.get("move"), own))
         except ChartError as error:
             raise Broken("no guard or action fails", str(error)) from None
@@ -71,14 +71,14 @@ class Stage:
     def _do_report(self, message: int, tool: str, data: dict[str, Any] | None = None, careless: bool = False) -> None:
         if turn := self._turn(message):
             written = self.record.messages[message]
-            added = [{} if careless else cast.arguments(self.runtime, written, tool) for cast in self.casts]
+            added = [{} if careless else group.arguments(self.runtime, written, tool) for group in self.actors]
             written.reports.setdefault(tool, self.now)
             result = turn.call(tool, {name: value for each in (*added, data or {}) for name, value in each.items()})
             written.handoffs |= {each.to for each in result.effects if isinstance(each, Handoff)}
             if result.accepted and not result.duplicate:
                 written.taken.add(tool)
-                for cast in self.casts:
-                    cast.check_answer(written, tool)
+                for group in self.actors:
+                    group.check_answer(written, tool)
 
     def _do_finish(self, message: int) -> None:
         """The host now holds the reply, and may never send it."""
@@ -186,8 +186,8 @@ class Stage:
 
     def _hand(self, bubble: Bubble) -> Bubble:
         bubble.handed, bubble.failed = self.now, False
-        for cast in self.casts:
-            cast.check_bubble(bubble)
+        for group in self.actors:
+            group.check_bubble(bubble)
         return bubble
 
     def _carry(self, bubble: Bubble, fate: str, delivered: Receipt, failed: Receipt) -> None:
@@ -206,8 +206,8 @@ class Stage:
             self._delayed.append((bubble, delivered))
 
     def _check(self, move: Move) -> None:
-        for cast in self.casts:
-            cast.check(move)
+        for group in self.actors:
+            group.check(move)
 
 
 def _asker(say: Say) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 
 from turnchart.runtime.engine.base_runtime import BaseRuntime
 from turnchart.runtime.engine.engine import Engine
-from turnchart.runtime.testing.system.mix import Mix
+from turnchart.runtime.testing.system.dice import Dice
 from turnchart.runtime.testing.system.record import Bubble, Message, Move, Record
 
 SUBJECT = "user"
@@ -15,55 +15,62 @@ Meaning = tuple[str, dict[str, Any]]
 """A tool, and its arguments."""
 
 
-class Cast:
-    """One is made for each run. A check raises `Broken`, and reads nothing of the runtime."""
+class Actors:
+    """Makes up, plays and judges one pack's moves. One is made for each run.
+
+    A check raises `Broken`, and reads nothing of the runtime.
+    """
 
     def __init__(self, engine: Engine, record: Record, folder: Path, now: Callable[[], datetime]) -> None:
         self.engine, self.record, self.folder, self.now = engine, record, folder, now
 
     # Making up a scenario
 
-    def opening(self, mix: Mix) -> Iterator[Move]:
+    def opening(self, dice: Dice) -> Iterator[Move]:
         return iter(())
 
-    def stirring(self, mix: Mix, runtime: BaseRuntime) -> Iterator[Move]:
-        """Before each episode: moves that keep something at stake."""
+    def random_moves(self, dice: Dice, runtime: BaseRuntime) -> Iterator[Move]:
+        """Yield the moves that come before each episode, and keep something at stake."""
         return iter(())
 
-    def meanings(self, mix: Mix, runtime: BaseRuntime) -> list[Meaning]:
-        """What the user's next message might be. A likelier one is listed more often."""
+    def meanings(self, dice: Dice, runtime: BaseRuntime) -> list[Meaning]:
+        """List what the user's next message might be. A likelier one is listed more often."""
         return []
 
-    def moves(self, mix: Mix) -> list[Move]:
-        """What else might happen next."""
+    def words(self, dice: Dice, tool: str | None) -> str:
+        """Return what a user might type to mean this tool, or nothing if the tool is not the pack's."""
+        return ""
+
+    def moves(self, dice: Dice) -> list[Move]:
+        """List what else might happen next."""
         return []
 
     def edges(self) -> dict[str, datetime]:
-        """By name, the moments at which what it promises changes. Waits are aimed at them, as they are at timers."""
+        """Name the moments at which a promise changes. Waits are aimed at them, as they are at timers."""
         return {}
 
-    def ending(self, mix: Mix) -> Iterator[Move]:
-        """Moves that lift whatever may rightly keep the agent quiet, and then see that nothing is blocked."""
+    def ending(self, dice: Dice) -> Iterator[Move]:
+        """Yield moves that lift whatever may rightly keep the agent quiet, and then see that nothing is blocked."""
         return iter(())
 
     # Playing one
 
     def play(self, move: Move) -> bool:
-        """False if the move is not one of its own."""
+        """Play a move of the pack's own, or return False."""
         return False
 
     def arguments(self, runtime: BaseRuntime, message: Message, tool: str) -> dict[str, Any]:
-        """What a careful model would add to a call, from its prompt."""
+        """Return what a careful model would add to a call, from its prompt."""
         return {}
 
     def check_bubble(self, bubble: Bubble) -> None:
-        """The channel is being given it."""
+        """Judge a bubble as it is given to the channel."""
 
     def check_answer(self, message: Message, tool: str) -> None:
-        """A call was taken."""
+        """Judge a call that was accepted."""
 
     def check(self, move: Move) -> None:
-        """After each move, and each firing of timers."""
+        """Judge how things stand after each move, and after each firing of timers."""
 
 
 def whole_turn(number: int, tool: str | None = None, data: dict[str, Any] | None = None) -> list[Move]:

@@ -7,26 +7,26 @@ from functools import cached_property
 from turnchart.machines.core.times import next_wall, zone_named
 from turnchart.machines.manners.signals import CrisisCleared
 from turnchart.runtime.engine.base_runtime import BaseRuntime
-from turnchart.runtime.testing.system.cast import Cast, Meaning, whole_turn
-from turnchart.runtime.testing.system.mix import Mix
+from turnchart.runtime.testing.system.actors import Actors, Meaning, whole_turn
+from turnchart.runtime.testing.system.dice import Dice
 from turnchart.runtime.testing.system.record import Broken, Bubble, Move
 
 _LAST_MESSAGE = 1000
 
 
-class MannersCast(Cast):
-    def stirring(self, mix: Mix, runtime: BaseRuntime) -> Iterator[Move]:
+class MannersActors(Actors):
+    def random_moves(self, dice: Dice, runtime: BaseRuntime) -> Iterator[Move]:
         """A hold would silence the rest of a run, so each ends soon."""
-        if self._in_crisis() and mix.random() < 0.3:
+        if self._in_crisis() and dice.random() < 0.3:
             yield self._clear
-        if self._stopped() and mix.random() < 0.3:
-            yield from whole_turn(next(mix.numbers), self._tool("resume"))
+        if self._stopped() and dice.random() < 0.3:
+            yield from whole_turn(next(dice.numbers), self._tool("resume"))
 
-    def meanings(self, mix: Mix, runtime: BaseRuntime) -> list[Meaning]:
-        stray = {"reason": "It seemed so."} if mix.sometimes("stray arguments", 0.3) else {}
-        return [(mix.choice(self._holds), stray), *[(self._tool("resume"), {})] * (4 if self._stopped() else 1)]
+    def meanings(self, dice: Dice, runtime: BaseRuntime) -> list[Meaning]:
+        stray = {"reason": "It seemed so."} if dice.sometimes("stray arguments", 0.3) else {}
+        return [(dice.choice(self._holds), stray), *[(self._tool("resume"), {})] * (4 if self._stopped() else 1)]
 
-    def moves(self, mix: Mix) -> list[Move]:
+    def moves(self, dice: Dice) -> list[Move]:
         """The host may learn of a crisis outside any turn."""
         return [self._clear | {"event": "crisis"}]
 
@@ -35,7 +35,7 @@ class MannersCast(Cast):
         night = {"nightfall": policy.quiet_from, "daybreak": policy.quiet_until}
         return {name: next_wall(self.now(), wall, zone) for name, wall in night.items()} | self._timed_holds()
 
-    def ending(self, mix: Mix) -> Iterator[Move]:
+    def ending(self, dice: Dice) -> Iterator[Move]:
         yield self._clear
         yield from whole_turn(_LAST_MESSAGE, self._tool("resume"))
 

@@ -21,64 +21,64 @@ from turnchart.runtime.companion.consent import (
     ConsentJudge,
 )
 from turnchart.runtime.engine.base_runtime import BaseRuntime
-from turnchart.runtime.manners.cast import MannersCast
-from turnchart.runtime.testing.system.cast import SUBJECT, Cast, Meaning, whole_turn
-from turnchart.runtime.testing.system.mix import Mix
+from turnchart.runtime.manners.actors import MannersActors
+from turnchart.runtime.testing.system.actors import SUBJECT, Actors, Meaning, whole_turn
+from turnchart.runtime.testing.system.dice import Dice
 from turnchart.runtime.testing.system.record import Bubble, Message, Move
 
 FIELD, FIRST_VALUE = "Daily steps", "7000"
 _EXPERT = ("file", "edit", "redate", "rename", "remove", "restore")
 
 
-class CompanionCast(Cast):
+class CompanionActors(Actors):
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
-        self._judge = ConsentJudge(self.record, self.engine.settings.policy, MannersCast(*arguments), self.now)
+        self._judge = ConsentJudge(self.record, self.engine.settings.policy, MannersActors(*arguments), self.now)
         self._active = self.engine.registry.has(Negotiation)
         self._plan, self._case = self.folder / "PLAN.md", self.folder / "A-INTERVENTION.md"
         self._removed: str | None = None
         self._noticed: str | None = FIRST_VALUE
         self._set_plan(FIRST_VALUE)
 
-    def opening(self, mix: Mix) -> Iterator[Move]:
-        if self.engine.registry.has(Outreach) and mix.random() < 0.7:
+    def opening(self, dice: Dice) -> Iterator[Move]:
+        if self.engine.registry.has(Outreach) and dice.random() < 0.7:
             yield {"move": "host", "machine": Outreach.machine, "event": "enroll"}
 
-    def stirring(self, mix: Mix, runtime: BaseRuntime) -> Iterator[Move]:
+    def random_moves(self, dice: Dice, runtime: BaseRuntime) -> Iterator[Move]:
         """Most of what can go wrong does so while a proposal is open."""
         if not self._active:
             return
         plan = _value_in(self._plan.read_text("utf-8"))
         was, self._noticed = self._noticed, plan
-        if plan != was and mix.sometimes("second thoughts", 0.25):
-            yield from whole_turn(next(mix.numbers), *mix.choice(_stances(mix)))
+        if plan != was and dice.sometimes("second thoughts", 0.25):
+            yield from whole_turn(next(dice.numbers), *dice.choice(_stances(dice)))
         is_open = self._has_case(runtime, "pending", "raised", "negotiating")
-        if not plan and mix.random() < 0.4:
-            yield {"move": "person", "value": _new_value(mix)}
-        if not is_open and mix.random() < 0.5:
-            yield _filing(mix, _new_value(mix))
-            if mix.sometimes("bereaved", 0.1):
-                write, reply = whole_turn(next(mix.numbers))
+        if not plan and dice.random() < 0.4:
+            yield {"move": "person", "value": _new_value(dice)}
+        if not is_open and dice.random() < 0.5:
+            yield _filing(dice, _new_value(dice))
+            if dice.sometimes("bereaved", 0.1):
+                write, reply = whole_turn(next(dice.numbers))
                 yield from (write | {"text": PAINFUL}, reply)
-        elif is_open and mix.sometimes("edit", 0.12):
-            yield {"move": "expert", "does": "edit", "value": _new_value(mix)}
-        elif is_open and mix.sometimes("person", 0.06):
+        elif is_open and dice.sometimes("edit", 0.12):
+            yield {"move": "expert", "does": "edit", "value": _new_value(dice)}
+        elif is_open and dice.sometimes("person", 0.06):
             yield {"move": "person"}
 
-    def meanings(self, mix: Mix, runtime: BaseRuntime) -> list[Meaning]:
-        stances = _stances(mix) + [(NO_STANCE, {})] * (8 if self._has_case(runtime, "raised") else 1)
+    def meanings(self, dice: Dice, runtime: BaseRuntime) -> list[Meaning]:
+        stances = _stances(dice) + [(NO_STANCE, {})] * (8 if self._has_case(runtime, "raised") else 1)
         others: list[Meaning] = [("checkin_mood", {"word": "tired", "valence": "negative"})]
         return [*stances, *others, ("negotiation_observe", {"clear": True})] if self._active else others
 
-    def moves(self, mix: Mix) -> list[Move]:
+    def moves(self, dice: Dice) -> list[Move]:
         deeds = ["redate", "rename", "remove"] if self._case.exists() else ["restore"]
-        expert = [_filing(mix, _new_value(mix)), *({"move": "expert", "does": each} for each in deeds)]
-        return [*expert, {"move": "person", "value": _new_value(mix)}] if self._active else []
+        expert = [_filing(dice, _new_value(dice)), *({"move": "expert", "does": each} for each in deeds)]
+        return [*expert, {"move": "person", "value": _new_value(dice)}] if self._active else []
 
-    def ending(self, mix: Mix) -> Iterator[Move]:
+    def ending(self, dice: Dice) -> Iterator[Move]:
         if self._active:
             yield from ({"move": "person", "value": FIRST_VALUE}, {"move": "expert", "does": "remove"})
-            yield from ({"move": "wait", "time": "2d"}, _filing(mix, LAST_VALUE))
+            yield from ({"move": "wait", "time": "2d"}, _filing(dice, LAST_VALUE))
             yield from (*whole_turn(LAST_MESSAGE), {"move": "wait", "time": "25h"})
 
     def play(self, move: Move) -> bool:
@@ -136,13 +136,13 @@ class CompanionCast(Cast):
             self._judge.note_file((self._case.name, text.partition("\n")[0]), _value_in(text))
 
 
-def _stances(mix: Mix) -> list[Meaning]:
-    counter = (COUNTER, {"changes": {FIELD: str(_new_value(mix))}})
+def _stances(dice: Dice) -> list[Meaning]:
+    counter = (COUNTER, {"changes": {FIELD: str(_new_value(dice))}})
     return [*[(AGREE, {})] * 6, *[(REFUSE, {})] * 4, *[(HESITATE, {})] * 3, counter]
 
 
-def _filing(mix: Mix, value: int) -> Move:
-    dated = {"ahead": "30d"} if mix.sometimes("postdated", 0.2) else {}
+def _filing(dice: Dice, value: int) -> Move:
+    dated = {"ahead": "30d"} if dice.sometimes("postdated", 0.2) else {}
     return {"move": "expert", "does": "file", "value": value} | dated
 
 
@@ -151,5 +151,5 @@ def _value_in(text: str) -> str | None:
     return found[1] if found else None
 
 
-def _new_value(mix: Mix) -> int:
-    return mix.randrange(10_000, LAST_VALUE)
+def _new_value(dice: Dice) -> int:
+    return dice.randrange(10_000, LAST_VALUE)

@@ -1,4 +1,4 @@
-"""Swarm testing: each run leaves out some kinds of move and favours others. An even mix seldom gets far into a talk."""
+"""Each run leaves out some kinds of move and favours others, since an even spread seldom gets far into a talk."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -11,7 +11,7 @@ T = TypeVar("T")
 _WEIGHTS = (0.01, 1, 1, 3)
 
 
-class Mix(Random):
+class Dice(Random):
     """One run's dice. A kind of move is any name, and gets its weight when it first comes up."""
 
     def __init__(self, seed: str) -> None:
