@@ -13,7 +13,7 @@ from variant_charts import ROOT
 from turnchart.machines.core.questions import Question
 from turnchart.runtime import Runtime
 from turnchart.runtime.conversation.sending import Reply
-from turnchart.runtime.testing.system.cast import whole_turn
+from turnchart.runtime.testing.system.actors import whole_turn
 from turnchart.runtime.testing.system.scenarios import staged
 
 SCENARIOS = ROOT / "tests" / "scenarios"
@@ -80,7 +80,7 @@ def test_a_yes_that_a_withdrawal_held_back_counts_once_the_terms_are_put_again()
     with Runtime.open(":memory:") as runtime, staged(runtime.engine) as stage:
         for move in [*moves, {"move": "reply", "message": 7}, *whole_turn(8, "negotiation_agree")]:
             stage.play(move)
-        assert "Daily steps: 11000" in (stage.folder / "workspace" / "PLAN.md").read_text()
+        assert "Daily steps: 11000" in (stage.folder / "PLAN.md").read_text()
 
 
 @pytest.mark.parametrize(
