@@ -13,17 +13,18 @@ if TYPE_CHECKING:
     from turnchart.machines.companion.policy import Policy
     from turnchart.machines.core.callbacks import Refusal, action, guard
     from turnchart.machines.core.effects import Effect, Handoff, Remember, Say, effect
-    from turnchart.machines.core.events import UserWrote, about, chart_event, host_event, timer_event, user_event
+    from turnchart.machines.core.events import UserWrote, about, chart_event, event, host_event, timer_event, user_event
     from turnchart.machines.core.forms import Field, Form
     from turnchart.machines.core.instance import rename_state
     from turnchart.machines.core.pack import Pack
     from turnchart.machines.core.queries import Query
     from turnchart.machines.core.questions import SayDelivered
-    from turnchart.machines.core.shorthand import after, hand_off, say
+    from turnchart.machines.core.shorthand import after, every, hand_off, say
     from turnchart.machines.core.states import Compound, Parallel, State, numbered, stay
     from turnchart.machines.manners.chart import Chart
     from turnchart.machines.manners.properties import Properties, Search, Seen, Send, always, eventually, keeps_timer
     from turnchart.machines.manners.signals import Crisis, Hushed, Interrupted
+    from turnchart.machines.yaml_charts.building import load_chart, read_chart
 else:
     # Names load on first use, so that importing one part of the package does not import the packs.
     _HOMES = {
@@ -31,17 +32,18 @@ else:
         ".companion.policy": ("Policy",),
         ".core.callbacks": ("Refusal", "action", "guard"),
         ".core.effects": ("Effect", "Handoff", "Remember", "Say", "effect"),
-        ".core.events": ("UserWrote", "about", "chart_event", "host_event", "timer_event", "user_event"),
+        ".core.events": ("UserWrote", "about", "chart_event", "event", "host_event", "timer_event", "user_event"),
         ".core.forms": ("Field", "Form"),
         ".core.instance": ("rename_state",),
         ".core.pack": ("Pack",),
         ".core.queries": ("Query",),
         ".core.questions": ("SayDelivered",),
-        ".core.shorthand": ("after", "hand_off", "say"),
+        ".core.shorthand": ("after", "every", "hand_off", "say"),
         ".core.states": ("Compound", "Parallel", "State", "numbered", "stay"),
         ".manners.chart": ("Chart",),
         ".manners.properties": ("Properties", "Search", "Seen", "Send", "always", "eventually", "keeps_timer"),
         ".manners.signals": ("Crisis", "Hushed", "Interrupted"),
+        ".yaml_charts.building": ("load_chart", "read_chart"),
     }
 
     def __getattr__(name: str) -> object:
@@ -82,12 +84,16 @@ __all__ = [
     "always",
     "chart_event",
     "effect",
+    "event",
     "eventually",
+    "every",
     "guard",
     "hand_off",
     "host_event",
     "keeps_timer",
+    "load_chart",
     "numbered",
+    "read_chart",
     "rename_state",
     "say",
     "stay",

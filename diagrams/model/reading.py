@@ -100,10 +100,10 @@ def _actions(actions: Iterable[callbacks.Action], labels: Labels) -> list[Action
 
 
 def _deed(action: callbacks.Action, labels: Labels) -> Text:
-    if action.effects and not labels.own("actions", action.name, "en"):
+    if action.effects and not action.label and not labels.own("actions", action.name, "en"):
         effect = _effect(action.effects[0], labels)
         return {each: labels.own("actions", action.name, each) or words for each, words in effect.items()}
-    return labels.text("actions", action.name, action.name.replace("_", " "))
+    return labels.text("actions", action.name, action.label or action.name.replace("_", " "))
 
 
 def _state(node: Node, labels: Labels) -> State:
@@ -128,7 +128,7 @@ def _event(outline: Outline, name: str, labels: Labels) -> Event:
         info.rule,
         labels.fill(" ".join(inspect.cleandoc(kind.__doc__ or "").split())),
         labels.text("events", name, name),
-        labels.text("timers", name),
+        labels.text("timers", name, " / ".join(filter(None, outline.waits.get(name, ())))),
         list(attrs.fields_dict(kind)),
         {field.name: _field(field) for field in attrs.fields(attrs.resolve_types(kind))},
         info.proactive,

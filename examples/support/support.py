@@ -1,6 +1,5 @@
 """A shop's refund desk, in Spanish, on the bare framework. shop.py is its host."""
 
-import re
 from datetime import timedelta
 from pathlib import Path
 
@@ -8,32 +7,9 @@ import attrs
 
 from turnchart import machines as tc
 
-
-@tc.user_event("ask_refund", rule="S1")
-class AskRefund:
-    """The customer wants their money back for an order."""
-
-
-@tc.user_event("identify", rule="S1")
-class Identify:
-    """The customer gave the number of their order, or corrected it."""
-
-    order: str = tc.about("The number, exactly as they wrote it.")
-
-
-@tc.user_event("yes", rule="S2", answers="confirm")
-class Yes:
-    """The customer clearly confirmed the refund that you described."""
-
-
-@tc.user_event("cancel", rule="S2")
-class Cancel:
-    """The customer said no, or no longer wants the refund."""
-
-
-@tc.user_event("want_person", rule="S4")
-class WantPerson:
-    """The customer asked to talk to a person."""
+NUMBER = tc.Field("The number of the order, exactly as they wrote it.", clean=str.upper, pattern=r"[A-Z]-\d{4}")
+ORDER = tc.Form("identify", {"order": NUMBER}, tries="attempts", rule="S1")
+SORRY = tc.say("person", "sorry", rule="S3")
 
 
 @tc.host_event("refunded", rule="S3", answers="refund")
@@ -44,30 +20,8 @@ class Refunded:
 
 
 @tc.host_event("refund_failed", rule="S3", answers="refund")
-class RefundFailed:
+class RefundFailed(Refunded):
     """The shop could not pay the money back."""
-
-    order: str
-
-
-@tc.host_event("closed", rule="S4")
-class Closed:
-    """A person has dealt with the customer."""
-
-
-@tc.timer_event("gone", rule="S5")
-class Gone:
-    """No reply for {idle}."""
-
-
-@tc.timer_event("slow", rule="S3")
-class Slow:
-    """No answer from the shop for {patience}."""
-
-
-@tc.timer_event("remind_staff", rule="S4", every="0 9 * * MON-FRI")
-class RemindStaff:
-    """Each working day at 09:00."""
 
 
 @tc.effect("refund", queue="task")
@@ -82,102 +36,53 @@ class Settings:
     idle: timedelta = timedelta(minutes=30)
 
 
-@attrs.define
-class Ticket:
-    order: str = ""
-    attempts: int = 0
-
-
-class Support(tc.Chart[Ticket]):
+class Support(tc.Chart):
     """Refunds an order once the customer has confirmed it, or else fetches a person."""
 
-    machine = "support"
-    accepts = (AskRefund, Identify, Yes, Cancel, WantPerson, Refunded, RefundFailed, Closed, Gone, Slow, RemindStaff)
-    settings_type = Settings
+    machine, settings_type, conversation = "support", Settings, ("talking",)
     wording = rules = Path(__file__).parent
-    conversation = ("talking",)
+    accepts = (
+        tc.event("ask_refund", "The customer wants their money back for an order.", rule="S1"),
+        tc.event("yes", "The customer clearly confirmed the refund that you described.", rule="S2", answers="confirm"),
+        tc.event("cancel", "The customer said no, or no longer wants the refund.", rule="S2"),
+        tc.event("want_person", "The customer asked to talk to a person.", rule="S4"),
+        tc.event("closed", "A person has dealt with the customer.", rule="S4", source="host"),
+        Refunded,
+        RefundFailed,
+    )
 
     idle = tc.State(initial=True)
 
     class talking(tc.Compound):
-        identifying = tc.State(initial=True, enter="wait_for_customer")
-        confirming = tc.State(enter="wait_for_customer")
+        identifying = tc.State(initial=True, form=ORDER)
+        confirming = tc.State(enter=tc.say("confirm", rule="S2"))
 
     refunding = tc.State()
     with_person = tc.State(enter="fetch_person")
 
-    ask_refund = idle.to(talking.identifying, on="ask_order")
-    identify = (
-        talking.confirming.from_(talking.identifying, talking.confirming, cond="is_order_number", on="ask_to_confirm")
-        | talking.to(with_person, cond="out_of_attempts", on="announce_person")
-        | talking.to(talking.identifying, on="ask_again")
-    )
-    yes = talking.confirming.to(refunding, on="call_shop")
-    cancel = talking.to(idle, on="let_go")
-    gone = talking.to(idle)
-    want_person = with_person.from_(idle, talking, refunding, on="announce_person")
+    ask_refund = idle.to(talking.identifying)
+    talking.identifying.to(talking.confirming, cond=ORDER.filled)
+    talking.identifying.to(with_person, cond=ORDER.gave_up, on=tc.say("person"))
+    identify = talking.confirming.to(talking.identifying)
+    yes = talking.confirming.to(refunding, on=["call_shop", tc.say("wait", rule="S3")])
+    cancel = talking.to(idle, on=tc.say("cancelled"))
+    gone = tc.after("idle", talking.to(idle), restart=True, rule="S5")
+    want_person = with_person.from_(idle, talking, refunding, on=tc.say("person"))
 
-    slow = refunding.to(with_person, on="apologise")
-    refunded = refunding.to(idle, cond="is_this_order", on="tell_done") | tc.stay(
-        idle, talking, refunding, with_person, on="tell_done"
-    )
-    refund_failed = refunding.to(with_person, cond="is_this_order", on="apologise")
-
-    remind_staff = tc.stay(with_person, on="fetch_person")
+    slow = tc.after("patience", refunding.to(with_person, on=SORRY), rule="S3", proactive=False)
+    refunded = refunding.to(idle, cond="is_this_order", on=tc.say("done"))
+    refunded |= tc.stay(idle, talking, refunding, with_person, on=tc.say("done"))
+    refund_failed = refunding.to(with_person, cond="is_this_order", on=SORRY)
+    remind_staff = tc.every("0 9 * * MON-FRI", tc.stay(with_person, on="fetch_person"), rule="S4")
     closed = with_person.to(idle)
 
-    @tc.guard("an order number", rule="S1", otherwise="it is no order number")
-    def is_order_number(self, given: Identify) -> bool:
-        return re.fullmatch(r"[A-Za-z]-\d{4}", given.order.strip()) is not None
-
-    @tc.guard("wrong {attempts} times", rule="S1")
-    def out_of_attempts(self) -> bool:
-        return self.data.attempts + 1 >= self.settings.attempts
-
     @tc.guard("the order in hand", rule="S3", otherwise="it is about an earlier order, which a person has")
-    def is_this_order(self, answer: Refunded | RefundFailed) -> bool:
+    def is_this_order(self, answer: Refunded) -> bool:
         return answer.order == self.data.order
 
-    @tc.action(rule="S5", timers=[Gone])
-    def wait_for_customer(self) -> None:
-        self.start_timer(Gone, self.settings.idle)
-
-    @tc.action("say:ask_order", rule="S1")
-    def ask_order(self) -> None:
-        self.data.order, self.data.attempts = "", 0
-        self.say("ask_order")
-
-    @tc.action("say:ask_order", rule="S1")
-    def ask_again(self) -> None:
-        self.data.attempts += 1
-        self.say("ask_order", "again")
-
-    @tc.action("say:confirm", rule="S2")
-    def ask_to_confirm(self, given: Identify) -> None:
-        self.data.order = given.order.strip().upper()
-        self.say("confirm", order=self.data.order)
-
-    @tc.action("refund", "say:wait", rule="S3", timers=[Slow])
+    @tc.action("refund", rule="S3")
     def call_shop(self) -> None:
         self.emit(Refund(self.data.order))
-        self.say("wait")
-        self.start_timer(Slow, self.settings.patience)
-
-    @tc.action("say:done", rule="S3")
-    def tell_done(self, answer: Refunded) -> None:
-        self.say("done", order=answer.order)
-
-    @tc.action("say:cancelled", rule="S2")
-    def let_go(self) -> None:
-        self.say("cancelled")
-
-    @tc.action("say:person", rule="S4")
-    def announce_person(self) -> None:
-        self.say("person")
-
-    @tc.action("say:person", rule="S3")
-    def apologise(self) -> None:
-        self.say("person", "sorry")
 
     @tc.action("handoff:human", rule="S4")
     def fetch_person(self) -> None:

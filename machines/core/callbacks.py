@@ -37,6 +37,8 @@ class Action:
     """Labels of what it may yield, main one first: "say:close", "remember", "tell:billing.paid"."""
     timers: tuple[str, ...] = ()
     """Timers that it may set."""
+    label: str = ""
+    """Its words in a picture, where neither its name nor its first effect says what it does."""
 
 
 Method = Callable[..., Any]

@@ -67,9 +67,13 @@ def about(
     factory: Any = None,
     validator: Any = None,
     model: Literal["may", "must", "never"] = "may",
+    example: Any = None,
 ) -> Any:
-    """An event's field, with the description that a model and a form show, and whether a model gives it."""
-    metadata = {"about": description, "model": model}
+    """An event's field, with the description that a model and a form show, and whether a model gives it.
+
+    `example` is a valid value for `verify` to try.
+    """
+    metadata = {"about": description, "model": model} | ({} if example is None else {"example": example})
     return attrs.field(default=default, factory=factory, validator=validator, metadata=metadata)
 
 
@@ -155,6 +159,12 @@ def timer_event(
 def chart_event(name: str, *, rule: str | None = None) -> Callable[[type[T]], type[T]]:
     """Something that only a chart tells another, or one region another."""
     return _declare(EventInfo(name, "chart", rule, sendable=False))
+
+
+def event(name: str, description: str, *, source: Literal["user", "host"] = "user", **options: Any) -> type:
+    """Declare an event with no fields, without a class. It takes the options of `user_event` or `host_event`."""
+    declare: Any = {"user": user_event, "host": host_event}[source]
+    return declare(name, **options)(type(name, (), {"__doc__": description}))  # type: ignore[no-any-return]
 
 
 def info_of(event: object) -> EventInfo:

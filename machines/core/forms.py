@@ -32,6 +32,15 @@ class Field:
     minimum: float | None = attrs.field(default=None, kw_only=True)
     maximum: float | None = attrs.field(default=None, kw_only=True)
 
+    example: Any = attrs.field(default=None, kw_only=True)
+    """A valid value, for `verify` to try."""
+
+    def declare(self) -> Any:
+        """Its field in the form's event."""
+        choices = f" One of: {', '.join(self.choices)}." if self.choices else ""
+        examples = (each for each in (self.example, *self.choices, self.minimum, self.maximum) if each is not None)
+        return about(self.about + choices, default=None, example=next(examples, None))
+
     def read(self, given: Any) -> Any:
         """The value to keep, or None if it is not valid."""
         value: Any = one_line(given) if isinstance(given, str) else given
@@ -73,8 +82,9 @@ class Form:
         self.name = name = info_of(self.event).name
         self.asking, self.failures = f"{name}_asking", f"{name}_tries"
         asks = action(*yields, *(f"say:ask_{each}" for each in fields), rule=rule)
-        self.open = Inline(f"open_{name}", asks, lambda chart, event: self._open(chart, event))
-        self.fill = Inline(f"fill_{name}", asks, lambda chart, event: self._fill(chart, event))
+        labels = (f"ask for {', '.join(fields)}", "ask for what is missing") if fields else ("", "")
+        self.open = Inline(f"open_{name}", asks, lambda chart, event: self._open(chart, event), label=labels[0])
+        self.fill = Inline(f"fill_{name}", asks, lambda chart, event: self._fill(chart, event), label=labels[1])
         complete = guard("the form is filled", rule=rule, otherwise="the form still lacks a field")
         self.filled = Inline(f"{name}_filled", complete, lambda chart: not self.missing(chart))
         count = f"{{{tries}}}" if isinstance(tries, str) else tries
@@ -118,12 +128,7 @@ class Form:
         return values | progress
 
     def _make_event(self, name: str, rule: str | None) -> type:
-        body: dict[str, Any] = {
-            field: about(
-                f"{each.about} One of: {', '.join(each.choices)}." if each.choices else each.about, default=None
-            )
-            for field, each in self.fields.items()
-        }
+        body = {field: each.declare() for field, each in self.fields.items()}
         body["__annotations__"] = {field: each.kind | None for field, each in self.fields.items()}
         body["__doc__"] = f"The user gave, or corrected, any of these: {', '.join(self.fields)}."
         return user_event(name, rule=rule)(type(name, (), body))

@@ -97,6 +97,8 @@ class Outline:
     catalogue: Catalogue
     restarts: list[tuple[str, Action]] = attrs.Factory(list)
     """Each state with a timeout that a user's event starts again, and the action that does so."""
+    waits: dict[str, dict[str, None]] = attrs.Factory(dict)
+    """For each timer that `after` or `every` declares, when it fires, in words."""
     fallbacks: dict[str, Callable[[Any], bool]] = attrs.Factory(dict)
     """From a pack: for an event that has no transition, what takes it and says whether it applied."""
     watchers: list[Callable[..., None]] = attrs.Factory(list)
@@ -179,8 +181,10 @@ class Outline:
         return self.in_order(entered)
 
     def actions_on(self, event: str) -> list[Action]:
-        """Those of an event's transitions, and of the states that they enter."""
+        """Those that an event may run: of its transitions, of the states entered, and of what follows at once."""
         edges = [edge for edge in self.edges if event in edge.events]
+        for edge in edges:
+            edges += [each for each in self.eventless(self.entered_by(edge)) if each not in edges]
         entered = (self.nodes[name] for edge in edges for name in self.entered_by(edge))
         own = (action for node in entered for action in (*node.timeouts, *node.enter))
         return [*(action for edge in edges for action in edge.actions), *own]
@@ -230,6 +234,11 @@ class Outline:
 
 def outline_of(chart: type[ChartDefinition]) -> Outline:
     """Read a chart class, and refuse what could not be stored, restored or drawn."""
+    if hasattr(chart, "_io_processor"):
+        raise InvalidChart(
+            f"{chart.__name__} was loaded by statemachine.io, whose datamodel would be lost between events. "
+            'Write it in turnchart\'s YAML, with `data` for `datamodel`, and pass that file: machines=["chart.yaml"]'
+        )
     if not (isinstance(chart, type) and issubclass(chart, ChartDefinition) and chart.states):
         raise InvalidChart(f"{chart!r} is not a subclass of turnchart.machines.Chart with states")
     return _read(chart)
@@ -305,10 +314,13 @@ def _add_timeout(outline: Outline, transition: Any, timeout: Timeout) -> None:
     timer = names[0]
     if timer not in outline.events:
         proactive = outline.speaks_on(timer) if timeout.proactive is None else timeout.proactive
-        kind = type(timer, (), {"__doc__": timeout.describe(chart)})
-        outline.events[timer] = timer_event(timer, rule=timeout.rule, proactive=proactive)(kind)
-    if outline.info(timer).source != "timer" or outline.info(timer).every:
-        raise InvalidChart(f"{chart.__name__}: the timeout {timer!r} has the name of another kind of event")
+        kind = type(timer, (), {"__doc__": f"A timer that fires {timeout.describe(chart) or 'when it is due'}."})
+        outline.events[timer] = timer_event(timer, rule=timeout.rule, proactive=proactive, every=timeout.every)(kind)
+    if outline.info(timer).source != "timer" or outline.info(timer).every != timeout.every:
+        raise InvalidChart(f"{chart.__name__}: the timer {timer!r} has the name of another kind of event")
+    outline.waits.setdefault(timer, {})[timeout.describe(chart)] = None
+    if timeout.every:
+        return
     (start,) = install(chart, timeout.starter(chart, timer, node.name))
     if all(each.name != start.name for each in node.timeouts):
         outline.nodes[node.name] = attrs.evolve(node, timeouts=(*node.timeouts, start))

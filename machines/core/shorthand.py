@@ -1,4 +1,4 @@
-"""Declarations that stand for an event, a timer or a method: `after`, `say` and `hand_off`."""
+"""Declarations that stand for an event, a timer or a method: `after`, `every`, `say` and `hand_off`."""
 
 from collections.abc import Callable
 from datetime import timedelta
@@ -15,14 +15,22 @@ from turnchart.machines.errors import ChartError, InvalidChart, unknown
 
 
 class Inline(str):
-    """The name of a guard or an action that brings its own method. It goes wherever a method's name does."""
+    """The name of a guard or an action that brings its own method. It goes wherever a method's name does.
+
+    `source` is the text that the method was made from, if it was. The method keeps it as `__source__`.
+    """
 
     method: Method
 
-    def __new__(cls, name: str, declare: Callable[[Method], Method], body: Method) -> Self:
+    def __new__(
+        cls, name: str, declare: Callable[[Method], Method], body: Method, source: object = None, label: str = ""
+    ) -> Self:
         named = super().__new__(cls, name)
         body.__name__ = name
         named.method = declare(body)
+        vars(named.method)["__source__"] = name if source is None else str(source)
+        if label:
+            vars(named.method)["__declaration__"] = attrs.evolve(vars(named.method)["__declaration__"], label=label)
         return named
 
 
@@ -86,6 +94,8 @@ class Timeout:
     rule: str | None
     proactive: bool | None
     restart: bool
+    every: str | None = None
+    """A cron schedule, in place of a wait."""
 
     def starter(self, chart: Any, timer: str, state: str) -> Inline:
         """The action that sets the timer when `state` is entered. Raises `InvalidChart`."""
@@ -104,10 +114,10 @@ class Timeout:
         return Inline(f"start:{timer}:{state}", action(rule=self.rule, timers=[timer]), start)
 
     def describe(self, chart: Any) -> str:
-        """The docstring of its timer."""
-        if isinstance(self.wait, timedelta):
-            return f"After {as_typed(self.wait)}."
-        return f"After {{{self.wait}}}." if self.wait in setting_names(chart) else "Its time has come."
+        """When it fires, in a few words. Empty if a method decides."""
+        if self.every or isinstance(self.wait, timedelta):
+            return f"at {self.every}" if self.every else f"after {as_typed(self.wait)}"
+        return f"after {{{self.wait}}}" if self.wait in setting_names(chart) else ""
 
 
 def after(
@@ -130,6 +140,23 @@ def after(
         )
     except ValueError as error:
         raise InvalidChart(f"after(): {error}") from None
+    return _timed(transitions, timeout)
+
+
+def every(
+    schedule: str, transitions: TransitionList, *, rule: str | None = None, proactive: bool | None = None
+) -> TransitionList:
+    """Like `after`, for a timer that recurs on a cron schedule in the subject's zone, such as "0 9 * * MON-FRI"."""
+    from turnchart.machines.core.recurrence import check_schedule
+
+    try:
+        check_schedule(schedule)
+    except ValueError as error:
+        raise InvalidChart(str(error)) from None
+    return _timed(transitions, Timeout(timedelta(0), rule, proactive, False, schedule))
+
+
+def _timed(transitions: TransitionList, timeout: Timeout) -> TransitionList:
     for transition in transitions.transitions:
         vars(transition)["timeout"] = timeout
     return transitions

@@ -12,7 +12,7 @@ from turnchart.machines.errors import InvalidChart, InvalidSetting, unknown
 
 
 def check_wording(outlines: Iterable[Outline], policy: BasePolicy) -> None:
-    catalogues = {outline.name: _checked(outline) for outline in outlines}
+    catalogues = {outline.name: check_catalogue(outline) for outline in outlines}
     for locale, entries in policy.wording.items():
         for name, entry in entries.items():
             machine, _, rest = name.partition(".")
@@ -29,7 +29,8 @@ def check_wording(outlines: Iterable[Outline], policy: BasePolicy) -> None:
 
 
 @cache
-def _checked(outline: Outline) -> Catalogue:
+def check_catalogue(outline: Outline) -> Catalogue:
+    """A chart's own wording, once it is known to be whole. Raises `InvalidChart`."""
     Rulebook([outline.chart]).ids()  # A broken file of rules would otherwise be met at the first refusal.
     catalogue, chart = outline.catalogue, outline.chart.__name__
     languages = catalogue.languages()

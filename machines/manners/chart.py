@@ -73,7 +73,7 @@ class Chart(BaseChart[D]):
     def hold_subject(self) -> None:
         """Hold every chart of the subject, and hand over once."""
         if self._step.event is not _TOLD_CRISIS:
-            self.profile.crisis = True
+            self.profile.crisis, self.profile.held = True, self.world.moment
             self.mark("crisis")
             self.hand_off("crisis")
             self._tell_all(_TOLD_CRISIS)
@@ -119,6 +119,7 @@ class Chart(BaseChart[D]):
         defaults.ask_to_give_way(self, event)
 
     def _hush(self) -> None:
+        self.profile.held = self.world.moment
         self._tell_all(Hushed())
         self._tell_all(Interrupted())
 

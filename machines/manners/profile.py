@@ -6,6 +6,7 @@ import attrs
 
 from turnchart.machines.core.callbacks import Refusal
 from turnchart.machines.core.profile import Profile
+from turnchart.machines.core.questions import Moment
 
 IN_CRISIS = Refusal("G2", "a crisis holds everything until the host clears it")
 _STOPPED = Refusal("G7", "the user has asked for silence, which lasts until they say `resume`")
@@ -19,6 +20,12 @@ class MannersProfile(Profile):
     stopped: bool = False
     distress_until: datetime | None = None
     recovering_until: datetime | None = None
+    held: Moment | None = None
+    """When the latest crisis, distress or stop began."""
+
+    def is_upset(self, now: datetime) -> bool:
+        """Whether the user is in a crisis, or was in distress a short while ago."""
+        return self.crisis or (self.distress_until is not None and now < self.distress_until)
 
     def hold(self, now: datetime, *, proactive: bool) -> Refusal | None:
         """What keeps the agent from starting anything now: unprompted, or else in a reply."""

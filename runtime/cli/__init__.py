@@ -11,7 +11,7 @@ from turnchart.machines.core.codec import to_json
 from turnchart.machines.errors import TurnchartError, unknown
 
 SECTIONS = {
-    "Run": ("send", "tick", "turn", "worker", "serve", "mcp", "init", "chat"),
+    "Run": ("send", "tick", "turn", "worker", "serve", "mcp", "init", "new", "chat"),
     "Look": ("play", "show", "why", "events", "outbox", "diagram", "studio"),
     "Check": ("replay", "trace", "verify", "regress", "eval"),
     "Operate": ("doctor", "backup", "export", "forget", "prune", "copy"),

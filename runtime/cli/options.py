@@ -17,9 +17,9 @@ from turnchart.machines.core.base_chart import BaseChart
 from turnchart.machines.core.base_policy import PacksPolicy
 from turnchart.machines.core.pack import Pack
 from turnchart.machines.core.times import read_moment
-from turnchart.machines.errors import InvalidChart, InvalidSetting, StoreError, TurnchartError, unknown
+from turnchart.machines.errors import InvalidSetting, StoreError, TurnchartError, unknown
 from turnchart.runtime.engine.engine import Engine
-from turnchart.runtime.engine.importing import import_named
+from turnchart.runtime.engine.importing import FILES, load_charts
 from turnchart.runtime.engine.packs import load_packs
 from turnchart.runtime.engine.policy_file import load_policy, policy_from_table, read_toml
 from turnchart.runtime.engine.registry import Registry
@@ -43,7 +43,7 @@ _FLAGS = (
         envvar="TURNCHART_MACHINES",
         multiple=True,
         metavar="MODULE",
-        help="Module or .py file with your own charts. Repeatable.",
+        help="A .yaml file, .py file or module with your own charts. Repeatable.",
     ),
     click.option(
         "--packs",
@@ -72,7 +72,7 @@ class Options:
 
     @functools.cached_property
     def machines(self) -> list[type[BaseChart[Any]]]:
-        return [chart for module in self.modules for chart in _charts_in(module, load_packs(self.packs))]
+        return load_charts(self.modules, load_packs(self.packs))
 
     @functools.cached_property
     def registry(self) -> Registry:
@@ -148,7 +148,7 @@ def resolve(flags: dict[str, Any], named: str | None) -> Options:
         listed = [given] if isinstance(given, str) else given
         if flags.get(setting) or listed is None:
             return tuple(flags.get(setting) or ()) or None
-        return tuple(located(each) if each.partition(":-")[0].endswith(".py") else each for each in listed)
+        return tuple(located(each) if each.partition(":-")[0].lower().endswith(FILES) else each for each in listed)
 
     with _blaming(path):
         _check(config)
@@ -190,19 +190,3 @@ def _check(config: dict[str, Any]) -> None:
         items = value if isinstance(value, list) else []
         if not isinstance(value, kinds.get(name, str)) or not all(isinstance(item, str) for item in items):
             raise InvalidSetting(f"the setting {name!r} cannot be {value!r}")
-
-
-def _charts_in(name: str, packs: list[Pack]) -> list[type[BaseChart[Any]]]:
-    """A chart that the module only imported, from a pack or to extend it, is not its own."""
-    values = vars(import_named(name, "--machines")).values()
-    found = [each for each in values if isinstance(each, type) and issubclass(each, BaseChart) and each.states]
-    of_packs = {chart for pack in packs for chart in pack.charts}
-
-    def is_replaced(chart: type[BaseChart[Any]]) -> bool:
-        heirs = (each for each in found if each is not chart and issubclass(each, chart))
-        return any(getattr(each, "machine", None) == getattr(chart, "machine", None) for each in heirs)
-
-    charts = [each for each in dict.fromkeys(found) if each not in of_packs and not is_replaced(each)]
-    if not charts:
-        raise InvalidChart(f"--machines {name}: it holds no subclass of turnchart.machines.Chart")
-    return charts

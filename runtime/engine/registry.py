@@ -19,15 +19,16 @@ from turnchart.machines.core.subject_chart import SubjectChart
 from turnchart.machines.core.wording_check import check_wording
 from turnchart.machines.errors import InvalidChart, InvalidEvent, InvalidSetting, unknown
 from turnchart.runtime.engine.fitness import check_fit, renamed_events, settings_type
+from turnchart.runtime.engine.importing import ChartSource, load_charts
 from turnchart.runtime.engine.packs import PackSource, joined, load_packs
 
 
 class Registry:
     """The packs' charts and a user's own. One with the name of a pack's takes its place."""
 
-    def __init__(self, machines: Iterable[type[BaseChart[Any]]] = (), packs: PackSource = None) -> None:
+    def __init__(self, machines: Iterable[ChartSource] = (), packs: PackSource = None) -> None:
         self.packs = load_packs(packs)
-        own = _by_name(machines)
+        own = _by_name(load_charts(machines, self.packs))
         self.own = list(own)
         """The names of the charts that came with no pack."""
         self._listed = _by_name(chart for pack in self.packs for chart in pack.charts) | own

@@ -1,0 +1,1 @@
+"""Charts that are written in YAML. `building` makes an ordinary chart class of one."""

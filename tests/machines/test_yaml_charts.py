@@ -1,0 +1,220 @@
+"""Charts in YAML: what they can say, and how a mistake in one is reported."""
+
+import json
+from datetime import UTC, datetime, timedelta
+
+import jsonschema
+import pytest
+from statemachine.io import load
+
+from turnchart import machines as tc
+from turnchart.machines.errors import ChartError, InvalidChart
+from turnchart.machines.yaml_charts.document import SCHEMA
+from turnchart.machines.yaml_charts.expressions import compile_expression
+from turnchart.runtime import Runtime
+
+TEN = datetime(2026, 3, 2, 10, tzinfo=UTC)
+LAMP = """\
+name: lamp
+settings: {glow: 2h, most: 2}
+data: {count: 0, who: "", lit_at: {type: datetime}}
+events:
+  yes: The user wants light.
+  no: {description: The user wants none., fields: {who: {description: Who., optional: true}}}
+states:
+  off:
+    transitions:
+      - {event: yes, cond: count < most, target: on, set: {count: count + 1, lit_at: now}}
+  on:
+    enter: {say: lit}
+    transitions:
+      - {event: no, target: off, set: {who: event.who}}
+      - {after: glow, target: off}
+wording:
+  en:
+    lit: {text: "Number {count}.", options: [yes, no, on, 21:30]}
+"""
+
+
+def opened(*machines, **options):
+    return Runtime.open(":memory:", **{"timezone": "UTC", "packs": (), "machines": machines} | options)
+
+
+def changed(old, new):
+    assert old in LAMP
+    return LAMP.replace(old, new, 1)
+
+
+def test_a_file_runs_like_any_chart_and_keeps_its_data(tmp_path):
+    (path := tmp_path / "lamp.yaml").write_text(LAMP)
+
+    def send(event, **data):
+        with Runtime.open(tmp_path / "db", timezone="UTC", packs=(), machines=[str(path)]) as runtime:
+            lamp = runtime.machine("lamp", "sam")
+            return lamp.send(event, data, at=TEN), lamp.data, lamp.timers
+
+    result, data, timers = send("yes")
+    assert (result.effects[0].text, result.effects[0].options) == ("Number 1.", ["yes", "no", "on", "21:30"])
+    assert (data.lit_at, timers) == (TEN, {"on_timeout": TEN + timedelta(hours=2)})
+    assert send("no", who="{count}")[1].who == "{count}"
+    send("yes")
+    assert send("no")[1].who == ""
+    assert send("yes")[0].reason == "it is not so that count < most"
+
+
+def test_a_setting_can_be_changed_and_a_named_guard_gives_its_reason():
+    text = (
+        changed("count < most", "has_oil")
+        + 'guards: {has_oil: {cond: count < most, text: oil, otherwise: "{most} only"}}'
+    )
+    with opened(tc.read_chart(text), policy={"settings": {"lamp": {"most": 0}}}) as runtime:
+        assert runtime.machine("lamp", "sam").send("yes").reason == "0 only"
+
+
+def test_it_may_name_only_the_declared_methods_of_the_registered_class():
+    class Wiring:
+        @tc.guard("the fuse holds")
+        def fuse_holds(self):
+            return True
+
+        @tc.action("handoff:electrician")
+        def call_out(self):
+            self.hand_off("electrician")
+
+        def undeclared(self):
+            raise AssertionError
+
+    text = changed("cond: count < most", "cond: fuse_holds, on: call_out")
+    with opened(tc.read_chart(text, methods=Wiring)) as runtime:
+        assert runtime.machine("lamp", "sam").send("yes").effects[0].to == "electrician"
+    for refused, methods in ((text, None), (text.replace("call_out", "undeclared"), Wiring)):
+        with pytest.raises(InvalidChart, match="line 10: unknown"):
+            tc.read_chart(refused, methods=methods)
+
+
+def test_regions_history_and_final_states():
+    text = """
+    name: radio
+    events: {tune: Tune., mute: Mute., bin: {description: Bin it., from: host}}
+    states:
+      working:
+        parallel: true
+        transitions: [{event: bin, target: gone}]
+        states:
+          dial:
+            states:
+              playing:
+                history: {last: shallow}
+                transitions: [{event: mute, target: silent}]
+                states: {news: {transitions: [{event: tune, target: music}]}, music: }
+              silent: {transitions: [{event: mute, target: last}]}
+          light: {states: {lit: }}
+      gone: {final: true}
+    """
+    with opened(tc.read_chart(text)) as runtime:
+        radio = runtime.machine("radio", "sam")
+        assert [radio.send(each).state for each in ("tune", "mute", "mute", "bin")] == [
+            "music",
+            "silent",
+            "music",
+            "gone",
+        ]
+
+
+@pytest.mark.parametrize("value", ["\"'many'\"", "1.5", "now"])
+def test_a_value_that_its_field_cannot_hold_is_not_stored(value):
+    with opened(tc.read_chart(changed("count + 1", value))) as runtime:
+        with pytest.raises(ChartError, match="`count` cannot hold"):
+            runtime.machine("lamp", "sam").send("yes")
+        assert runtime.machine("lamp", "sam").state == "off"
+
+
+MISTAKES = [
+    ("target: on,", "target: onn,", 10, "Did you mean 'on'"),
+    ("target: on,", "taget: on,", 10, "Did you mean 'target'"),
+    ("event: no,", "event: nope,", 14, "Declare it in `events`"),
+    ("count < most", "count < mots", 10, "Did you mean 'most'"),
+    ("count < most", "count <", 10, "is not an expression"),
+    ("count < most", "daytme", 10, "Did you mean 'daytime'"),
+    ("count < most", "count is most", 10, "compare with"),
+    ("count < most", "who.__class__", 10, "unknown name"),
+    ("count < most", "print(count)", 10, "unknown function"),
+    ("event.who", "event.whom", 14, "Did you mean 'event.who'"),
+    ("{who: event", "{whom: event", 14, "Declare it in `data`"),
+    ("say: lit", "say: lid", 12, "Add it to `wording`"),
+    ("say: lit", "on: send", 12, "unknown action"),
+    ("{count}.", "{cuont}.", 18, "Did you mean 'count'"),
+    ("{count}.", "{who.__class__}.", 18, "unknown placeholder"),
+    ("{count}.", "{count.", 18, "expected '}'"),
+    ("after: glow", "after: most", 15, "unknown duration setting"),
+    ("after: glow", "after: 2 eons", 15, "duration"),
+    ("after: glow", "every: 0 25 * * *", 15, "cron schedule"),
+    ("after: glow", "after: 5", 15, "must be text"),
+    ("The user wants light.", "{description: Light, please.}", 5, "put quotes around"),
+    ("  on:\n", "  off:\n", 11, "'off' is given twice"),
+    ("  on:\n", "\ton:\n", 11, "Indent with spaces"),
+    ("  on:\n", "  On:\n", 11, "lower case"),
+    ("most: 2}", "most: 2", 2, "not valid YAML"),
+    ("most: 2}", "most: 2, count: 1}", 2, "both a setting and data"),
+    ("most: 2}", "most: !!python/name:os.getcwd ''}", 2, "no tag"),
+    ("data:", "datamodel:", 3, "statemachine.io"),
+    ("states:", "  spare: Unused.\nstates:", 7, "no transition handles"),
+    ("wording:", "  limbo: {}\nwording:", 16, "unreachable"),
+    ("wording:", "  yes: {}\nwording:", 16, "already a state or an event"),
+    ("  on:\n", "  on:\n    form: {event: rate, fields: {watts: How many.}}\n", 12, "ask_watts"),
+    ("wording:", "promises: [{text: x, when: yess, then: no}]\nwording:", 16, "Did you mean 'yes'"),
+    ("name: lamp\n", "", 1, "'name' is a required"),
+    (LAMP, "", 1, "a chart must be keys with values"),
+]
+
+
+@pytest.mark.parametrize(("old", "new", "line", "fix"), MISTAKES, ids=[each[3] for each in MISTAKES])
+def test_a_mistake_is_reported_at_its_line(old, new, line, fix):
+    with pytest.raises(InvalidChart, match=f"^lamp.yaml, line {line}: ") as caught:
+        tc.read_chart(changed(old, new), "lamp.yaml")
+    assert caught.value.line == line and fix in caught.value.problem
+
+
+@pytest.mark.parametrize(
+    ("text", "limit"),
+    [
+        ("#" * 200_001, "200,000 characters"),
+        ("a: " + "[" * 40 + "]" * 40, "deeper"),
+        ("a: " + "[" * 5000, "deeper"),
+        ("a: &a [*a]", "deeper"),
+        ("a0: &a0 x\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(9)), "20,000 values"),
+    ],
+    ids=["size", "depth", "great depth", "a circle", "aliases"],
+)
+def test_a_text_past_a_limit_is_refused(text, limit):
+    with pytest.raises(InvalidChart, match=limit):
+        tc.read_chart(text)
+
+
+@pytest.mark.parametrize(
+    ("source", "value"),
+    [("len(x)", 3), ("2 in x", True), ("2 not in x", False), ("x[1:] + [x[0]]", [2, 3, 1]), ("max(x[-1], 7)", 7)],
+)
+def test_expressions_have_what_lists_need(source, value):
+    assert compile_expression(source, ["x"])({"x": [1, 2, 3]}) == value
+
+
+def test_a_guard_and_an_action_keep_their_source():
+    chart = tc.read_chart(LAMP)
+    sources = {getattr(each, "__source__", None) for each in vars(chart).values()}
+    assert {"count < most", "count = count + 1; lit_at = now"} <= sources
+
+
+def test_the_schema_is_one():
+    jsonschema.Draft202012Validator.check_schema(json.loads(SCHEMA.read_text()))
+
+
+def test_a_chart_from_statemachine_io_is_refused_alone_or_mixed_in():
+    loaded = load("name: Lamp\nstates: {a: {initial: true, transitions: [{event: go, target: a}]}}", format="yaml")
+
+    class Mixed(tc.Chart, loaded):
+        machine = "mixed"
+
+    for chart in (loaded, Mixed):
+        with pytest.raises(InvalidChart, match="datamodel would be lost"):
+            opened(chart)
