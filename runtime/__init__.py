@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from turnchart.runtime.agent.agent import Agent
     from turnchart.runtime.agent.aio import AsyncAgent
     from turnchart.runtime.agent.models import OpenAIModel
+    from turnchart.runtime.agent.scripted import ScriptedModel
     from turnchart.runtime.aio import AsyncRuntime
     from turnchart.runtime.companion.wording import check_wording
     from turnchart.runtime.conversation import BadCall, Turn, tool_result
@@ -43,6 +44,7 @@ else:
         "Result": "runtime.engine.result",
         "Retries": "runtime.conversation.delivery",
         "Runtime": "runtime.runtime",
+        "ScriptedModel": "runtime.agent.scripted",
         "Turn": "runtime.conversation",
         "Undeliverable": "runtime.conversation.delivery",
         "Worker": "runtime.conversation.delivery.worker",
@@ -76,6 +78,7 @@ __all__ = [
     "Result",
     "Retries",
     "Runtime",
+    "ScriptedModel",
     "SnapshotError",
     "StoreError",
     "Turn",

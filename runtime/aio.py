@@ -15,7 +15,8 @@ from turnchart.runtime.conversation.delivery.outbox import Delivery, Outbox, Ret
 from turnchart.runtime.conversation.delivery.worker import Pace, Worker
 from turnchart.runtime.conversation.reporting import Answer
 from turnchart.runtime.conversation.schema import Schema
-from turnchart.runtime.conversation.sending import Ids, Outgoing
+from turnchart.runtime.conversation.record import StoredMessage
+from turnchart.runtime.conversation.reply import Ids, Outgoing
 from turnchart.runtime.conversation.tools import for_anthropic, for_openai
 from turnchart.runtime.conversation.turn import Turn
 from turnchart.runtime.engine.machine import Machine
@@ -54,6 +55,7 @@ class AsyncTurn:
         self.sync, self.id, self.subject, self.duplicate = turn, turn.id, turn.subject, turn.duplicate
         self.prompt, self.tools, self.reading = turn.prompt, turn.tools, turn.reading
         self.outgoing: list[Outgoing] = turn.outgoing if turn.duplicate else []
+        self.brought_up: Result | None = None
 
     def __getattr__(self, machine: str) -> AsyncMachine | None:
         """The instance in focus, as `Turn` gives it."""
@@ -68,10 +70,6 @@ class AsyncTurn:
     @property
     def anthropic_tools(self) -> list[Schema]:
         return [for_anthropic(tool) for tool in self.tools]
-
-    @property
-    def brought_up(self) -> Result | None:
-        return self.sync.brought_up
 
     async def call(self, name: str, arguments: Mapping[str, Any] | str | None = None) -> Result:
         def call() -> Result:
@@ -92,8 +90,14 @@ class AsyncTurn:
     async def brief(self) -> str:
         return await asyncio.to_thread(lambda: self.sync.brief)
 
-    async def finish(self) -> list[Effect]:
-        return await self._sending(self.sync.finish)
+    async def finish(self, *, bring_up: bool = True) -> list[Effect]:
+        return await self._sending(lambda: self.sync.finish(bring_up=bring_up))
+
+    async def overtaken(self) -> bool:
+        return await asyncio.to_thread(lambda: self.sync.overtaken)
+
+    async def said(self, text: str, *, at: datetime | None = None) -> None:
+        await asyncio.to_thread(self.sync.said, text, at=at)
 
     async def delivered(self, ids: Ids | None = None, *, at: datetime | None = None) -> list[Result]:
         return await self._sending(lambda: self.sync.delivered(ids, at=at))
@@ -104,7 +108,7 @@ class AsyncTurn:
     async def _sending(self, step: Callable[[], T]) -> T:
         def run() -> T:
             outcome = step()
-            self.outgoing = self.sync.outgoing
+            self.outgoing, self.brought_up = self.sync.outgoing, self.sync.brought_up
             return outcome
 
         return await asyncio.to_thread(run)
@@ -184,6 +188,12 @@ class AsyncRuntime:
         self, subject: str, *, id: str | None = None, at: datetime | None = None, text: str | None = None
     ) -> AsyncTurn:
         return await asyncio.to_thread(lambda: AsyncTurn(Turn(self.sync, subject, id=id, at=at, text=text)))
+
+    async def conversation(self, subject: str, *, unsent: bool = False) -> list[StoredMessage]:
+        return await asyncio.to_thread(self.sync.conversation, subject, unsent=unsent)
+
+    async def said(self, subject: str, text: str, **options: Any) -> None:
+        await asyncio.to_thread(self.sync.said, subject, text, **options)
 
     async def tick(self, now: datetime | None = None) -> list[Result]:
         return await asyncio.to_thread(self.sync.tick, now)

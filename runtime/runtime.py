@@ -21,6 +21,7 @@ from turnchart.store import Synchronous, open_store
 if TYPE_CHECKING:
     from turnchart.runtime.conversation import Turn
     from turnchart.runtime.conversation.delivery import Outbox
+    from turnchart.runtime.conversation.record import StoredMessage
 
 
 def system_timezone() -> str:
@@ -78,10 +79,22 @@ class Runtime(BaseRuntime):
     def turn(
         self, subject: str, *, id: str | None = None, at: datetime | None = None, text: str | None = None
     ) -> "Turn":
-        """Wrap one user message. `text` is what they wrote; it is not stored in the log."""
+        """Begin a turn. `text` is what they wrote, which is stored for as long as `keep_text` says."""
         from turnchart.runtime.conversation import Turn
 
         return Turn(self, subject, id=id, at=at, text=text)
+
+    def conversation(self, subject: str, *, unsent: bool = False) -> "list[StoredMessage]":
+        """Return a subject's messages, oldest first. With `unsent`, also those that are waiting, failed or dropped."""
+        from turnchart.runtime.conversation.record import conversation
+
+        return conversation(self, subject, unsent=unsent)
+
+    def said(self, subject: str, text: str, *, id: str | None = None, at: datetime | None = None) -> None:
+        """Record something that your own model or code said to the user outside a turn."""
+        from turnchart.runtime.conversation.record import store_words
+
+        store_words(self, subject, text, id, at)
 
     @property
     def outbox(self) -> "Outbox":

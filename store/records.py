@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from functools import cached_property
 from operator import itemgetter
 from typing import Any, Literal
 
@@ -13,6 +14,10 @@ from turnchart.machines.core.events import Source
 from turnchart.machines.errors import SnapshotError
 
 Status = Literal["pending", "done", "dropped", "dead"]
+Fate = Literal["waiting", "handed_over", "arrived", "failed", "dropped"]
+"""What became of a message from the agent."""
+Progress = Literal["open", "queued", "read", "answered"]
+"""How far the answer to a user's message has got. `open` is in a host's hands, and the next two in an `Agent`'s."""
 
 
 @attrs.frozen(slots=False)
@@ -67,6 +72,8 @@ class Entry:
     effects: list[dict[str, Any]]
     path: list[list[Any]]
     """[machine, key, event, [transition ids]] for the event, then for each that it told."""
+    turn: int | None = None
+    """The entry of the user's message that it is, or that it was sent for."""
 
 
 @attrs.frozen(slots=False)
@@ -91,6 +98,65 @@ class Queued:
     """The last error, or why it was dropped."""
     memo: str | None = None
     """What whoever performs it must know again after a crash, such as the values that it is about to overwrite."""
+
+
+@attrs.frozen(slots=False)
+class Line:
+    """A row of the conversation: one message, from the user or from the agent."""
+
+    subject: str
+    role: Literal["user", "assistant"]
+    id: str
+    """The channel's id for a user's message, which its edits share."""
+    at: int
+    """When it was written, or when it went out."""
+    text: str | None
+    """None once it has been erased, or if the host gave none."""
+    status: Fate | Progress
+    seq: int
+    """The log entry that counted it or said it. For words that are no chart's, the entry that they follow."""
+    turn: int | None = None
+    """The entry of the user's message that it is, or that it answers."""
+    position: int | None = None
+    """Its place among that entry's effects, if a chart said it."""
+    machine: str = ""
+    key: str = ""
+    intent: str = ""
+    asks: int = 0
+    """1 for a chart's question."""
+    checksum: int | None = None
+    """Of a user's text. It tells an edit from a repeat after the text has been erased."""
+    detail: str = ""
+    """JSON: a bubble's options and the effects that it stands for, or the questions of a message's reading."""
+    number: int = 0
+    """Counts the subject's rows as they are stored."""
+
+    @cached_property
+    def details(self) -> dict[str, Any]:
+        return json.loads(self.detail) if self.detail else {}
+
+    @classmethod
+    def of_say(cls, say: dict[str, Any], **fields: Any) -> "Line":
+        """Make the row of a `say` that is in `to_dict` form."""
+        say = {"text": "", "intent": ""} | say
+        detail = {name: say[name] for name in ("options", "verbatim", "receipt") if say.get(name)}
+        own = {"text": say["text"], "intent": say["intent"], "asks": int(is_question(say)), "status": "waiting"}
+        return cls(**{"role": "assistant", "detail": to_json(detail) if detail else "", **own, **fields})
+
+    @classmethod
+    def of_queued(cls, row: Queued) -> "Line":
+        place = {"seq": row.seq, "position": row.position, "machine": row.machine, "key": row.key}
+        return cls.of_say(row.effect, subject=row.subject, id=row.id, at=row.queued_at, **place)
+
+
+def is_question(say: dict[str, Any]) -> bool:
+    """Whether a `say` in `to_dict` form asks something. One that is left to a model to word may."""
+    text = say["text"]
+    return bool(say.get("options") or say.get("receipt", {}).get("data") or not text or has_question(text))
+
+
+def has_question(text: str) -> bool:
+    return "?" in text or "？" in text or "؟" in text
 
 
 @attrs.define

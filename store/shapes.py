@@ -35,14 +35,14 @@ def to_rows(entry: Entry) -> tuple[tuple[int, str], tuple[Any, ...]]:
     data = to_json(entry.data) if entry.data else "{}"
     return (shape, body), (
         *(entry.subject, entry.seq, entry.at, entry.machine, entry.key, "", "", data, entry.id, "", entry.due),
-        *(entry.flags, int(entry.accepted), entry.rule, entry.reason, "", own, keys, shape),
+        *(entry.flags, int(entry.accepted), entry.rule, entry.reason, "", own, keys, entry.turn, shape),
     )
 
 
 def from_row(row: Sequence[Any]) -> Entry:
     """`row` has the `COLUMNS`, and then its shape's body."""
     subject, seq, at, machine, key, event, source, data, id, settings, due, flags, accepted, rule, reason = row[:15]
-    state, effects, path, shape, body = row[15:]
+    state, effects, path, turn, shape, body = row[15:]
     try:
         if shape is None:
             effects, path = from_json(effects), from_json(path)
@@ -55,7 +55,7 @@ def from_row(row: Sequence[Any]) -> Entry:
                 path = [[step[0], each, *step[2:]] for step, each in zip(path, from_json(keys), strict=True)]
         return Entry(
             *(subject, seq, at, machine, key, event, source, from_json(data), id, settings, due, flags),
-            *(bool(accepted), rule, reason, state, effects, path),
+            *(bool(accepted), rule, reason, state, effects, path, turn),
         )
     except (ValueError, TypeError):
         raise SnapshotError(f"entry {seq} in the log of subject {subject!r} is damaged") from None

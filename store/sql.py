@@ -1,5 +1,6 @@
 """Every statement that the runtime runs, in SQL that SQLite and PostgreSQL both understand."""
 
+import hashlib
 import json
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -12,8 +13,8 @@ from turnchart.machines.core.codec import from_json, to_json
 from turnchart.machines.core.effects import Channel
 from turnchart.store import shapes
 from turnchart.store.ledger import Ledger
-from turnchart.store.records import Changes, Checkpoint, Entry, Queued, Snapshot, Status, SubjectRow
-from turnchart.store.upgrade import Dialect
+from turnchart.store.records import Changes, Checkpoint, Entry, Line, Queued, Snapshot, Status, SubjectRow
+from turnchart.store.upgrade import ARCHIVE, Dialect
 
 
 class Cursor(Protocol):
@@ -47,7 +48,14 @@ _FEW_SNAPSHOTS = f"{_SNAPSHOT} LIMIT {_FEW}"
 _LOG = ", ".join(shapes.COLUMNS)
 _ENTRY = f"SELECT {_LOG}, (SELECT body FROM shapes WHERE shapes.id = log.shape) FROM log WHERE subject = ?"
 _QUEUED = f"SELECT {_columns(Queued)} FROM outbox"
-IN_A_LANE = "channel <> 'turn'"
+_LINE = f"SELECT {_columns(Line)} FROM conversation WHERE subject = ?"
+_LAST_NUMBER = "SELECT coalesce(max(number), 0) FROM conversation WHERE subject = ?"
+# It selects from `subjects`, so that nothing is stored for somebody who has just been forgotten.
+_ADD_LINE = f"""INSERT INTO conversation ({_columns(Line)})
+    SELECT {_marks(attrs.fields(Line)[:-1])}, ({_LAST_NUMBER}) + 1 FROM subjects WHERE subject = ?"""
+_SET_FATE = "UPDATE conversation SET status = ? WHERE subject = ? AND id = ? AND role = 'assistant'"
+SPOKEN = ("message", "reply")
+"""The outbox's lanes whose rows are also in the conversation."""
 _ADD_SHAPE = "INSERT INTO shapes (id, body) VALUES (?, ?) ON CONFLICT (id) DO NOTHING"
 _ADD_ENTRY = f"INSERT INTO log ({_LOG}) VALUES ({_marks(shapes.COLUMNS)})"
 _ADD_QUEUED = f"INSERT INTO outbox ({_columns(Queued)}) VALUES ({_marks(attrs.fields(Queued))})"
@@ -76,7 +84,18 @@ class Unmigrated:
         schema = self.dialect.schema
         if version == 1:
             yield "shapes AS (SELECT 0 AS id, '' AS body WHERE FALSE)"
-            yield f"log AS NOT MATERIALIZED (SELECT {_columns(Entry)}, CAST(NULL AS bigint) AS shape FROM {schema}.log)"
+        shape = "shape" if version > 1 else "CAST(NULL AS bigint) AS shape"
+        older = _columns(Entry).removesuffix(", turn")
+        yield f"log AS NOT MATERIALIZED (SELECT {older}, CAST(NULL AS bigint) AS turn, {shape} FROM {schema}.log)"
+        yield f"outbox AS NOT MATERIALIZED (SELECT * FROM {schema}.outbox WHERE channel <> 'turn')"
+        yield f"""instances AS NOT MATERIALIZED (
+            SELECT subject, CASE WHEN {ARCHIVE} THEN 'recall_schedule' ELSE machine END AS machine,
+            CASE WHEN {ARCHIVE} THEN '' ELSE key END AS key, state, due, body FROM {schema}.instances)"""
+        texts = ("subject", "role", "id", "text", "status")
+        blanks = ", ".join(f"{repr('') if name in texts else 0} AS {name}" for name in attrs.fields_dict(Line))
+        yield f"conversation AS (SELECT {blanks} WHERE FALSE)"
+        yield "claims AS (SELECT '' AS subject, '' AS holder, 0 AS until WHERE FALSE)"
+        yield "forgotten AS (SELECT '' AS digest WHERE FALSE)"
         yield f"""checkpoints (subject, seq, body, upgrade) AS NOT MATERIALIZED (
             SELECT subject, old.seq, body, 0 FROM {schema}.checkpoints AS old JOIN subjects USING (subject)
             WHERE old.seq < subjects.seq UNION ALL {self.dialect.checkpoints()})"""
@@ -154,10 +173,13 @@ class Transaction:
             execute(_ADD_ENTRY, entry)
         if changes.drop_messages:
             sql = """UPDATE outbox SET status = 'dropped', note = ?
-                WHERE subject = ? AND status = 'pending' AND channel = 'message'"""
-            execute(sql, (changes.drop_messages, row.subject))
+                WHERE subject = ? AND status = 'pending' AND channel = 'message' RETURNING id"""
+            for (id,) in execute(sql, (changes.drop_messages, row.subject)).fetchall():
+                execute(_SET_FATE, ("dropped", row.subject, id))
         for queued in changes.queued:
             execute(_ADD_QUEUED, _queued_values(queued))
+            if queued.channel in SPOKEN and queued.status == "pending":
+                self.add_line(Line.of_queued(queued))
 
     # Looking around
 
@@ -209,6 +231,55 @@ class Transaction:
 
     def add_settings(self, id: str, body: dict[str, Any]) -> None:
         self.execute("INSERT INTO settings (id, body) VALUES (?, ?) ON CONFLICT (id) DO NOTHING", (id, to_json(body)))
+
+    def was_forgotten(self, subject: str) -> bool:
+        return bool(self.execute("SELECT 1 FROM forgotten WHERE digest = ?", (digest_of(subject),)).fetchone())
+
+    # The conversation. Lock the subject before adding to it.
+
+    def add_line(self, line: Line) -> None:
+        self.execute(_ADD_LINE, (*_line_fields(line), line.subject, line.subject))
+
+    def update_line(self, line: Line, *columns: str) -> None:
+        """Store some of a row's fields."""
+        sql = f"UPDATE conversation SET {' = ?, '.join(columns)} = ? WHERE subject = ? AND number = ? AND id = ?"
+        self.execute(sql, (*(getattr(line, name) for name in columns), line.subject, line.number, line.id))
+
+    def lines(self, subject: str, *, after: int = 0) -> list[Line]:
+        rows = self.execute(f"{_LINE} AND number > ? ORDER BY number", (subject, after)).fetchall()
+        return [Line(*row) for row in rows]
+
+    def last_lines(self, subject: str, count: int) -> list[Line]:
+        rows = self.execute(f"{_LINE} ORDER BY number DESC LIMIT ?", (subject, count)).fetchall()
+        return [Line(*row) for row in reversed(rows)]
+
+    def lines_with_id(self, subject: str, role: str, id: str) -> list[Line]:
+        # Sorted here, since ORDER BY would tempt a planner to read all of the subject's rows.
+        rows = self.execute(f"{_LINE} AND id = ? AND role = ?", (subject, id, role)).fetchall()
+        return sorted((Line(*row) for row in rows), key=attrgetter("number"))
+
+    def has_text(self, until: int) -> bool:
+        sql = "SELECT 1 FROM conversation WHERE text IS NOT NULL AND at <= ? LIMIT 1"
+        return bool(self.execute(sql, (until,)).fetchone())
+
+    def erase_text(self, until: int, unfinished_until: int) -> None:
+        """Erase the text of everyone's messages up to a moment. Those of unfinished turns have an earlier limit."""
+        sql = """UPDATE conversation SET text = NULL WHERE text IS NOT NULL AND at <= ?
+            AND (status IN ('answered', 'handed_over', 'arrived', 'dropped') OR at <= ?)"""
+        self.execute(sql, (until, unfinished_until))
+
+    def holder(self, subject: str, now: int) -> str | None:
+        """Who has claimed the right to answer the subject's messages, unless that claim has run out."""
+        row = self.execute("SELECT holder FROM claims WHERE subject = ? AND until > ?", (subject, now)).fetchone()
+        return row[0] if row else None
+
+    def hold(self, subject: str, holder: str, until: int) -> None:
+        sql = """INSERT INTO claims (subject, holder, until) VALUES (?, ?, ?)
+            ON CONFLICT (subject) DO UPDATE SET holder = excluded.holder, until = excluded.until"""
+        self.execute(sql, (subject, holder, until))
+
+    def release(self, subject: str, holder: str) -> None:
+        self.execute("DELETE FROM claims WHERE subject = ? AND holder = ?", (subject, holder))
 
     # The outbox
 
@@ -264,7 +335,11 @@ class Transaction:
         parameters = [row.status, row.attempts, note, row.memo, row.queued_at, row.available_at, row.id]
         if if_attempts is not None:
             sql, parameters = f"{sql} AND status = 'pending' AND attempts = ?", [*parameters, if_attempts]
-        return self.execute(sql, parameters).rowcount > 0
+        updated = self.execute(sql, parameters).rowcount > 0
+        if updated and row.channel in SPOKEN and row.status in ("dropped", "dead"):
+            fate = "dropped" if row.status == "dropped" else "failed"
+            self.execute(_SET_FATE, (fate, row.subject, row.id))
+        return updated
 
     def queued(
         self,
@@ -281,23 +356,16 @@ class Transaction:
             statuses = statuses or get_args(Status)
         given = {name: value for name, value in {"id": id, "subject": subject, "seq": seq}.items() if value is not None}
         tests = [f"{name} = ?" for name in given] + ([f"status IN ({_marks(statuses)})"] if statuses else [])
-        sql = f"{_QUEUED} WHERE {' AND '.join([*tests, IN_A_LANE])} ORDER BY subject, seq, position LIMIT ?"
+        sql = f"{_QUEUED} WHERE {' AND '.join(tests) or 'TRUE'} ORDER BY subject, seq, position LIMIT ?"
         return [_queued(row) for row in self.execute(sql, (*given.values(), *statuses, limit)).fetchall()]
 
-    def mark_sent(self, subject: str, places: Sequence[tuple[int, int]], at: int) -> None:
-        """Note that the effects at these (seq, position) went out in a turn. The rows are in no lane."""
-        sql = f"""INSERT INTO outbox ({_columns(Queued)})
-            SELECT ?, subject, ?, ?, '', '', 'turn', '{{}}', ?, ?, 'done', 0, NULL, NULL FROM subjects WHERE subject = ?
-            ON CONFLICT (id) DO NOTHING"""
-        for seq, position in places:
-            self.execute(sql, (f"turn/{seq}/{position}/{subject}", seq, position, at, at, subject))
 
-    def sent(self, subject: str, since: int) -> set[tuple[int, int]]:
-        """The places that `mark_sent` has noted, from log entry `since` on."""
-        sql = "SELECT seq, position FROM outbox WHERE subject = ? AND status = 'done' AND seq >= ? AND channel = 'turn'"
-        return {(seq, position) for seq, position in self.execute(sql, (subject, since)).fetchall()}
+def digest_of(subject: str) -> str:
+    """What is kept of a forgotten subject's name."""
+    return hashlib.sha256(subject.encode()).hexdigest()
 
 
+_line_fields = attrgetter(*list(attrs.fields_dict(Line))[:-1])
 _queued_fields = attrgetter(*attrs.fields_dict(Queued))
 _EFFECT = list(attrs.fields_dict(Queued)).index("effect")
 

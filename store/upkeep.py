@@ -8,8 +8,8 @@ import attrs
 
 from turnchart.machines.core.codec import to_json
 from turnchart.store import shapes
-from turnchart.store.records import Checkpoint, Queued, Snapshot, SubjectRow
-from turnchart.store.sql import IN_A_LANE, Transaction
+from turnchart.store.records import Checkpoint, Line, Queued, Snapshot, SubjectRow
+from turnchart.store.sql import Transaction, digest_of
 
 _TABLES: dict[str, tuple[Sequence[str], Sequence[str]]] = {
     "settings": (("id", "body"), ("id",)),
@@ -19,6 +19,9 @@ _TABLES: dict[str, tuple[Sequence[str], Sequence[str]]] = {
     "log": (shapes.COLUMNS, ("subject", "seq")),
     "outbox": (tuple(attrs.fields_dict(Queued)), ("id",)),
     "checkpoints": (("subject", "seq", "body", "upgrade"), ("subject", "seq")),
+    "conversation": (tuple(attrs.fields_dict(Line)), ("subject", "number")),
+    "claims": (("subject", "holder", "until"), ("subject",)),
+    "forgotten": (("digest",), ("digest",)),
 }
 """Each table's columns, and its primary key."""
 PERSONAL = [table for table, (columns, _) in _TABLES.items() if "subject" in columns]
@@ -33,7 +36,7 @@ class Upkeep:
         return {table: self._value(f"SELECT count(*) FROM {table}") for table in _TABLES}
 
     def outbox_counts(self) -> dict[str, int]:
-        return dict(self._rows(f"SELECT status, count(*) FROM outbox WHERE {IN_A_LANE} GROUP BY status"))
+        return dict(self._rows("SELECT status, count(*) FROM outbox GROUP BY status"))
 
     def overdue(self, before: int) -> tuple[int, int | None]:
         """How many instances have a timer that was due by then, and the earliest."""
@@ -63,6 +66,7 @@ class Upkeep:
         """Delete all that is a subject's, and count the rows of each table."""
         self.transaction.lock([subject])
         execute = self.transaction.execute
+        execute("INSERT INTO forgotten (digest) VALUES (?) ON CONFLICT (digest) DO NOTHING", (digest_of(subject),))
         return {table: execute(f"DELETE FROM {table} WHERE subject = ?", (subject,)).rowcount for table in PERSONAL}
 
     def prunable(self, subject: str, before: int) -> int:
@@ -88,12 +92,13 @@ class Upkeep:
         execute, place = self.transaction.execute, (subject, last)
         execute("DELETE FROM checkpoints WHERE subject = ? AND seq < ?", place)
         execute("DELETE FROM outbox WHERE subject = ? AND status IN ('done', 'dropped') AND seq <= ?", place)
+        execute("DELETE FROM conversation WHERE subject = ? AND seq <= ?", place)
         return execute("DELETE FROM log WHERE subject = ? AND seq <= ?", place).rowcount
 
     def copy_into(self, target: Transaction) -> None:
         """The target holds no subject, so any settings or shapes in it serve nobody."""
-        target.execute("DELETE FROM settings")
-        target.execute("DELETE FROM shapes")
+        for table in ("settings", "shapes", "forgotten"):
+            target.execute(f"DELETE FROM {table}")
         for table, (columns, _) in _TABLES.items():
             for page in self._pages(table):
                 target.insert_rows(table, ", ".join(columns), page)

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Mapping
+from datetime import timedelta
 from functools import cached_property
 from typing import Any, Self, TypeAlias, TypeVar
 
 import attrs
 
 from turnchart.machines.core.codec import read_settings, to_full
-from turnchart.machines.core.setting_kinds import as_typed, flatten, language_tag, setting, table
+from turnchart.machines.core.setting_kinds import as_typed, duration, flatten, language_tag, setting, table
 from turnchart.machines.errors import InvalidSetting, unknown
 
 T = TypeVar("T")
@@ -36,6 +37,8 @@ def _tables(value: Any) -> dict[str, dict[str, Any]]:
 @attrs.frozen(kw_only=True, slots=False)
 class BasePolicy:
     locale: str = setting(language_tag, UNDETERMINED)
+    keep_text: timedelta = setting(duration, "30d")
+    """How long the text of a message is stored. With 0, only while its turn needs it."""
     wording: dict[str, dict[str, Any]] = setting(_wording, {})
     """Overrides of the charts' catalogues: locale, then "machine.entry"."""
     custom: dict[str, Any] = setting(_custom, {})

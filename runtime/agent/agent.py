@@ -1,62 +1,66 @@
-"""The agent's loop: read, report, hand off, reply, check, send, confirm."""
+"""The agent's loop: store, wait for the subject's turn, read, hand off, write, send, confirm."""
 
 import threading
-from collections import OrderedDict, deque
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime, timedelta
-from functools import partial
 
 import attrs
 
 from turnchart.machines.core.effects import Handoff, Say
-from turnchart.runtime.agent.drafts import may_be_worded, takes_consent, with_options
+from turnchart.machines.core.times import check_moment
+from turnchart.machines.errors import ChartError, InvalidSetting, SnapshotError
+from turnchart.runtime.agent.claims import Claim
+from turnchart.runtime.agent.drafts import may_be_worded, split, takes_consent
 from turnchart.runtime.agent.models import Messages, Model, ModelFailed, OpenAIModel
-from turnchart.runtime.agent.reply import Answering
-from turnchart.runtime.agent.writer import Writer, cause_of
+from turnchart.runtime.agent.reply import write_reply
+from turnchart.runtime.agent.writer import Writer, cause_of, history_of
 from turnchart.runtime.conversation.delivery.outbox import Delivery, Outbox, Retries, Undeliverable
+from turnchart.runtime.conversation.delivery.receipts import report
 from turnchart.runtime.conversation.delivery.worker import Pace, Withdrawn, Worker
-from turnchart.runtime.conversation.model_part import ModelPart, model_parts
+from turnchart.runtime.conversation.model_part import model_parts
 from turnchart.runtime.conversation.part import Message
-from turnchart.runtime.conversation.reader import is_blind
+from turnchart.runtime.conversation.reader import reading_failed, reported
+from turnchart.runtime.conversation.record import RECENT, store_message
+from turnchart.runtime.conversation.reply import Reply, is_worded
 from turnchart.runtime.conversation.turn import Turn
 from turnchart.runtime.engine.result import Result
-from turnchart.runtime.engine.subject import log
+from turnchart.runtime.engine.subject import gist, log
 from turnchart.runtime.runtime import Runtime
+from turnchart.store.records import Line
 
-_MOST_LINES = 20
-_MOST_SUBJECTS = 1000
 _RETRIES, _PACE = Retries(lease=timedelta(minutes=5)), Pace(timeout=timedelta(minutes=4))
 """Long enough for two drafts from a slow model."""
-
-
-@attrs.define
-class _Recent:
-    lines: deque[dict[str, str]] = attrs.Factory(lambda: deque(maxlen=_MOST_LINES))
-    answered: deque[str] = attrs.Factory(lambda: deque(maxlen=_MOST_LINES))
-    """The turns whose first message has gone out."""
+_POLL = 0.02
 
 
 class Agent:
-    """Threads may share one. `send(subject, text)` must raise if the text did not go out. See docs/models.md."""
+    """Answers messages and speaks first. Threads may share one. See docs/models.md.
+
+    `send(subject, text)` must raise if the text did not go out. With `buttons`, it also takes a list of options.
+    """
 
     def __init__(
         self,
         runtime: Runtime,
-        model: Model | str,
-        send: Callable[[str, str], object],
+        model: Model | str | None,
+        send: Callable[..., object],
         *,
         persona: str = "",
         hand_off: Callable[[str, Handoff], object] | None = None,
         perform: Callable[[Delivery], object] | None = None,
         fallback: str | None = None,
         full_reading: bool = False,
+        buttons: bool = False,
+        max_length: int = 2000,
     ) -> None:
+        if type(max_length) is not int or max_length < 100:
+            raise InvalidSetting(f"max_length: expected a number of characters, 100 or more, got {max_length!r}")
         self.runtime, self.model = runtime, OpenAIModel(model) if isinstance(model, str) else model
         self.send, self.hand_off, self.perform = send, hand_off or _note_handoff, perform
         self.persona, self.fallback, self.full_reading = persona, fallback, full_reading
-        self._recent: OrderedDict[str, _Recent] = OrderedDict()
-        self._lock = threading.Lock()
+        self.buttons, self.max_length = buttons, max_length
 
     def handle(
         self,
@@ -68,27 +72,18 @@ class Agent:
         history: Messages | None = None,
     ) -> list[Result]:
         """Answer one message, and return what was made of it. If this raises, call it again with the same `id`."""
-        turn = self.runtime.turn(subject, id=id, at=at, text=text)
-        results = self._read(turn)
-        # Nothing is brought up with someone whose message nobody has understood.
-        effects = [e for each in results for e in each.effects] if is_blind(results) else turn.finish()
-        handoffs = [each for each in effects if isinstance(each, Handoff)]
-        try:
-            for handoff in handoffs:
-                self.hand_off(subject, handoff)
-        finally:
-            self._reply(turn, text, results, [each.to for each in handoffs], history)
-        return results
+        return self._answer(subject, text, id, at, history, sending=True)[2]
+
+    def prepare(self, subject: str, text: str, *, id: str | None = None, at: datetime | None = None) -> Turn:
+        """Do all that `handle` does but the sending. Send the turn's `outgoing`, and then call its `delivered`."""
+        message, duplicate, _ = self._answer(subject, text, id, at, None, sending=False)
+        return Turn.of(self.runtime, [message], at, duplicate=duplicate)
 
     def deliver(self, delivery: Delivery) -> None:
         """The sink for a worker: it words what the agent says first, and passes handoffs and tasks on."""
         effect = delivery.effect
         if isinstance(effect, Say):
-            text = self._word(delivery, effect)
-            # The user may have written, or night may have fallen, while the model was at work.
-            if not self.runtime.outbox.recheck(delivery):
-                raise Withdrawn("it went stale while it was being worded")
-            self._send(delivery.subject, text)
+            self._speak_first(delivery, effect)
         elif isinstance(effect, Handoff):
             self.hand_off(delivery.subject, effect)
         elif self.perform:
@@ -111,50 +106,126 @@ class Agent:
             worker.stop()
             thread.join()
 
-    def _read(self, turn: Turn) -> list[Result]:
-        reading = turn.full_reading if self.full_reading else turn.reading
+    def _answer(
+        self, subject: str, text: str, id: str | None, at: datetime | None, history: Messages | None, *, sending: bool
+    ) -> tuple[Line, bool, list[Result]]:
+        """Return the stored message, whether it had come before, and what was made of it."""
+        runtime, claim, answered = self.runtime, Claim(), False
+        at = None if at is None else check_moment(at)
         try:
-            answer = self.model.read(reading.messages, reading.schema) if reading.schema["properties"] else {}
-        except Exception as error:
-            log.warning("a message stays unread: %s", cause_of(error))
-            answer = None
-        return turn.report(answer)
+            message, duplicate = store_message(
+                runtime, subject, id, at, "" if text is None else text, status="queued", then=claim.take
+            )
+            while claim.burst is None:
+                time.sleep(_POLL)
+                with runtime.store.writing() as transaction:
+                    transaction.subject_row(subject)
+                    claim.take(transaction, message)
+            if not claim.burst:
+                with Turn.of(runtime, [message], at).view() as offer:
+                    return message, duplicate, reported(offer.journal)
+            turn = Turn.of(runtime, claim.burst, at)
+            results, reply = self._read(turn)
+            try:
+                self._hand_off(reply, claim.burst)
+            finally:
+                sent = self._reply(turn, reply, history, sending=sending)
+            answered = sent
+            return message, duplicate, results
+        finally:
+            if claim.burst:
+                with runtime.store.writing() as transaction:
+                    claim.release(transaction, subject)
+                    for each in claim.burst if answered else ():
+                        transaction.update_line(attrs.evolve(each, status="answered"), "status")
+                runtime.erase_old_text()
 
-    def _reply(
-        self, turn: Turn, text: str, results: list[Result], handoffs: list[str], history: Messages | None
-    ) -> None:
-        recent = self._recent_of(turn.subject)
-        writer = self._writer(turn.subject, turn.model_parts, text, list(recent.lines) if history is None else history)
-        answering = Answering(turn, writer, partial(self._send, turn.subject), handoffs)
-        if not turn.duplicate:
-            recent.lines.append({"role": "user", "content": text})
-        if turn.id not in recent.answered:
-            answering.lead(results, self.fallback)
-            recent.answered.append(turn.id)
-        answering.rest()
+    def _read(self, turn: Turn) -> tuple[list[Result], Reply]:
+        """Have the message read, unless an earlier attempt got as far as the reply."""
+        with turn.view() as offer:
+            if any(each.turn == offer.journal.message.seq and is_worded(each) for each in offer.journal.lines):
+                return reported(offer.journal), Reply(offer)
+        answer = None
+        if self.model and turn.text:
+            reading = turn.reader.reading(full=self.full_reading, store=False)
+            try:
+                answer = self.model.read(reading.messages, reading.schema) if reading.schema["properties"] else {}
+            except Exception as error:
+                log.warning("a message stays unread: %s", cause_of(error))
+        results = turn.report(answer)
+        try:
+            # Nothing is brought up with someone whose message nobody has understood.
+            if not reading_failed(results):
+                turn.bring_up()
+        except (ChartError, SnapshotError) as error:
+            log.error("nothing is brought up: %s", gist(error))
+        return results, turn.reply()
 
-    def _send(self, subject: str, text: str) -> None:
-        self.send(subject, text)
-        self._recent_of(subject).lines.append({"role": "assistant", "content": text})
+    def _hand_off(self, reply: Reply, burst: Sequence[Line]) -> None:
+        """Pass on the turn's handoffs, and any that an earlier message of the burst never got to."""
+        due = {each.seq: each for each in burst if each.status != "read" or each is burst[-1]}
+        handoffs = [each.effect for each in reply.standing if each.entry.turn in due]
+        if handoffs := [each for each in handoffs if isinstance(each, Handoff)]:
+            for each in handoffs:
+                self.hand_off(reply.message.subject, each)
+            with self.runtime.store.writing() as transaction:
+                for line in due.values():
+                    transaction.update_line(attrs.evolve(line, status="read"), "status")
 
-    def _word(self, delivery: Delivery, say: Say) -> str:
-        subject, draft = delivery.subject, None
-        if may_be_worded(say, consent=takes_consent(self.runtime.registry[delivery.machine])):
-            parts = model_parts(self.runtime, Message(subject, "", None, ""))
-            draft = self._writer(subject, parts, None, list(self._recent_of(subject).lines)).draft([say])
-        if not (draft or say.text):
+    def _reply(self, turn: Turn, reply: Reply, history: Messages | None, *, sending: bool) -> bool:
+        """Write and send the reply. Return False if a newer message has overtaken it, whose reply takes its place."""
+        if not (reply.overtaken or any(map(is_worded, reply.bubbles))):
+            writer = Writer.for_turn(turn, self.model, self.persona, history)
+            bubbles = write_reply(turn, reply, writer, self.fallback, self.max_length)
+            with self.runtime.store.writing() as transaction:
+                reply.store(transaction, bubbles, reply.unsent)
+        while not (reply := turn.reply()).overtaken:
+            stale = reply.stale()
+            if not (sending and (unsent := [each for each in reply.unsent if each not in stale])):
+                self._drop(reply, stale)
+                return True
+            bubble = unsent[0]
+            try:
+                self._send(turn.subject, bubble.text or "", bubble.details.get("options", []))
+            except Exception:
+                report(self.runtime, reply.bubbles, [each.id for each in unsent], "failed", None)
+                raise
+            kept = [each for each in reply.bubbles if each.status != "dropped"]
+            report(self.runtime, kept, [bubble.id], "arrived", self.runtime.now())
+            if len(reply.unsent) == 1:
+                return True
+        self._drop(reply, reply.unsent)
+        return not reply.unsent and bool(reply.bubbles)
+
+    def _drop(self, reply: Reply, bubbles: Sequence[Line]) -> None:
+        report(self.runtime, reply.bubbles, [each.id for each in bubbles], "dropped", None)
+
+    def _speak_first(self, delivery: Delivery, say: Say) -> None:
+        runtime, subject, draft = self.runtime, delivery.subject, None
+        if may_be_worded(say, consent=takes_consent(runtime.registry[delivery.machine])):
+            with runtime.store.reading() as transaction:
+                history = history_of(transaction.last_lines(subject, RECENT))
+            parts = model_parts(runtime, Message(subject, "", None, ""))
+            draft = Writer(lambda: runtime.view(subject), parts, self.model, self.persona, history, None).draft([say])
+        if not (text := draft or say.text):
             raise ModelFailed("the message has no fixed text, and the model gave none")
-        return with_options(draft or say.text, say)
+        # The user may have written, or night may have fallen, while the model was at work.
+        if not runtime.outbox.recheck(delivery):
+            raise Withdrawn("it went stale while it was being worded")
+        if draft:
+            with runtime.store.writing() as transaction:
+                for line in transaction.lines_with_id(subject, "assistant", delivery.id):
+                    transaction.update_line(attrs.evolve(line, text=draft), "text")
+        *first, last = split(text, say.options, self.max_length)
+        for each in first:
+            self._send(subject, each, [])
+        self._send(subject, last, say.options)
 
-    def _writer(self, subject: str, parts: Sequence[ModelPart], text: str | None, history: Messages) -> Writer:
-        return Writer(self.runtime, subject, parts, self.model, self.persona, history, text)
-
-    def _recent_of(self, subject: str) -> _Recent:
-        with self._lock:
-            recent = self._recent[subject] = self._recent.pop(subject, _Recent())
-            if len(self._recent) > _MOST_SUBJECTS:
-                self._recent.popitem(last=False)
-            return recent
+    def _send(self, subject: str, text: str, options: list[str]) -> None:
+        if self.buttons:
+            self.send(subject, text, options)
+        else:
+            self.send(subject, "\n".join([text, *options]))
 
 
 def _note_handoff(subject: str, handoff: Handoff) -> None:

@@ -20,10 +20,10 @@ _THREADS = ThreadPoolExecutor(256, "turnchart-agent")
 class AsyncAgent:
     """Takes what `Agent` takes. Make it inside the loop; `send`, the hooks and a model's methods may be coroutines."""
 
-    def __init__(self, runtime: AsyncRuntime, model: Model | str, send: Callable[[str, str], object], **options: Any):
+    def __init__(self, runtime: AsyncRuntime, model: Model | str | None, send: Callable[..., object], **options: Any):
         self._loop = asyncio.get_running_loop()
         plain = OpenAIModel(model) if isinstance(model, str) else model
-        methods: Any = SimpleNamespace(read=self._awaiting(plain.read), write=self._awaiting(plain.write))
+        methods: Any = plain and SimpleNamespace(read=self._awaiting(plain.read), write=self._awaiting(plain.write))
         hooks: dict[str, Any] = {
             name: self._awaiting(options[name]) for name in ("hand_off", "perform") if options.get(name)
         }

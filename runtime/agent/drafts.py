@@ -6,11 +6,13 @@ from collections.abc import Sequence
 from turnchart.machines.core.effects import Say
 from turnchart.machines.core.outline import Outline
 from turnchart.runtime.conversation.hedges import figures
+from turnchart.store.records import has_question as asks
 
-LONGEST = 2000
+LONGEST = 20_000
+"""A draft with more characters has run away."""
 
-_QUESTION = re.compile("[?？؟]")
 _SENTENCE = re.compile(r".+?(?:[.!?؟]+[\"”')]*(?:\s+|$)|[。！？]+\s*|\n+|$)", re.DOTALL)
+_BREAKS = [re.compile(each) for each in (r"\n\n", r"\n", r"[.!?؟]\s|[。！？]", r"\s|[，、；]")]
 _MARKUP = re.compile(r"^\s*[\[{]|```|<[|/a-zA-Z][^>]*>|[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffd]")
 
 
@@ -26,12 +28,22 @@ def may_be_worded(say: Say, *, consent: bool) -> bool:
     return bool(say.brief) and not (consent or say.verbatim or say.receipt or say.options or names_facts)
 
 
-def with_options(text: str, say: Say) -> str:
-    return "\n".join([text, *say.options])
+def split(text: str, options: Sequence[str], limit: int) -> list[str]:
+    """Cut a text into messages that a channel takes, at the largest break that serves. Options go with the last."""
+    room, pieces = max(limit - sum(len(each) + 1 for each in options), limit // 4), []
+    while len(text) > room:
+        ends = ([match.end() for match in each.finditer(text, room // 2, room)] for each in _BREAKS)
+        cut = next(filter(None, ends), [room])[-1]
+        pieces.append(text[:cut].rstrip())
+        text = text[cut:].lstrip()
+    return [*pieces, text]
 
 
-def asks(text: str) -> bool:
-    return bool(_QUESTION.search(text))
+def one_question(draft: str) -> str:
+    """Leave out every question but the last."""
+    sentences = _SENTENCE.findall(draft)
+    earlier = [n for n, each in enumerate(sentences) if asks(each)][:-1]
+    return "".join(each for n, each in enumerate(sentences) if n not in earlier).strip() if earlier else draft
 
 
 def usable(draft: object, worded: Sequence[Say], following: Sequence[Say], *, may_ask: bool) -> str | None:

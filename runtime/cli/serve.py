@@ -12,6 +12,8 @@ import click
 
 from turnchart.machines.core.codec import to_json
 from turnchart.machines.errors import InvalidSetting
+from turnchart.runtime.agent.agent import Agent
+from turnchart.runtime.cli.model_options import model_flags, model_named
 from turnchart.runtime.cli.options import Options, common
 from turnchart.runtime.cli.tables import settings_of
 from turnchart.runtime.cli.worker import timing
@@ -27,6 +29,9 @@ _DEFAULTS: dict[str, Any] = {"host": "127.0.0.1", "port": 8765}
 @click.option("--no-timers", is_flag=True, help="Fire timers only on POST /v1/tick.")
 @click.option("--testing", is_flag=True, help="Take any `at`, and fire timers only when PUT /v1/clock sets the clock.")
 @click.option("--openapi", is_flag=True, help="Print the OpenAPI document, and exit.")
+@model_flags
+@click.option("--persona", default="", metavar="TEXT", help="Who the agent is, with --model.")
+@click.option("--max-length", type=click.IntRange(100), default=2000, help="A longer reply is split, with --model.")
 @common
 def serve(options: Options, watch_stdin: bool, no_timers: bool, testing: bool, openapi: bool, **flags: Any) -> None:
     """Serve turns, events and the outbox over HTTP, and fire the timers.
@@ -48,11 +53,16 @@ def serve(options: Options, watch_stdin: bool, no_timers: bool, testing: bool, o
         with attrs.evolve(options, db=":memory:").open() as runtime:
             click.echo(to_json(application(Service(runtime), "", metrics).openapi()), out)
         return
-    settings = _DEFAULTS | settings_of(options, "serve", {"host": str, "port": int}, **flags)
+    address = {name: flags[name] for name in _DEFAULTS}
+    settings = _DEFAULTS | settings_of(options, "serve", {"host": str, "port": int}, **address)
+    model = flags["model"] and model_named(flags["model"], flags["base_url"], flags["timeout"], flags["extras"])
+    manner = {name: flags[name] for name in ("persona", "full_reading", "max_length")}
     token, (retries, pace) = _token(), timing(options)
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     with listen(settings["host"], settings["port"]) as listener, options.open(clock=clock, metrics=metrics) as runtime:
-        service = Service(runtime, retries, clock, fires_timers=not (no_timers or testing))
+        # The client sends the bubbles and acts on the handoffs, so the agent is given nothing that does either.
+        agent = Agent(runtime, model, _nothing, hand_off=_nothing, **manner) if model else None
+        service = Service(runtime, retries, clock, fires_timers=not (no_timers or testing), agent=agent)
         host, port = listener.getsockname()[:2]
         url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
@@ -61,6 +71,10 @@ def serve(options: Options, watch_stdin: bool, no_timers: bool, testing: bool, o
             click.echo(to_json({"url": url, "port": port}) if as_json else f"Serving at {url}", out)
 
         run(application(service, token, metrics), service, listener, pace, ready, watch_stdin=watch_stdin)
+
+
+def _nothing(*_arguments: object) -> None:
+    pass
 
 
 def _token() -> str:

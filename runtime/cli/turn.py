@@ -35,13 +35,13 @@ def _in_a_turn(command: Callable[..., Any]) -> Callable[..., Any]:
 
 @click.group()
 def turn() -> None:
-    """Handle one user message: start, call or report, finish, delivered or failed."""
+    """Handle one user message: start, call or report, finish, said, delivered or failed."""
 
 
 @turn.command()
 @_subject
 @click.option("--id", "id_", help="The message's id; repeated, it counts once.  [default: a new one]")
-@click.option("--text", default="", metavar="TEXT|-", help="The message; - reads standard input.")
+@click.option("--text", metavar="TEXT|-", help="The message; - reads standard input.")
 @click.option("--text-file", type=_FILE, help="A file in place of --text.")
 @click.option("--reading", is_flag=True, help="With --json, add the request that `turn report` takes the answer to.")
 @_at
@@ -51,14 +51,15 @@ def start(
     options: Options,
     subject: str,
     id_: str | None,
-    text: str,
+    text: str | None,
     text_file: Path | None,
     reading: bool,
     at: str | None,
     shape: str,
 ) -> None:
     """Count a message, and print the prompt and the tools."""
-    words, when = read_words(text, "--text", text_file), moment(at)
+    words = None if text is None and text_file is None else read_words(text or "", "--text", text_file)
+    when = moment(at)
     if reading and not (options.json and words):
         raise click.UsageError("--reading needs the message's text, and --json")
     with options.open() as runtime:
@@ -98,7 +99,7 @@ def call(options: Options, tool: str, data: str, data_file: Path | None, nth: in
 @_in_a_turn
 @click.option("--data", default="", metavar="JSON|-", help="The model's answer; - reads standard input.")
 @_data_file
-@click.option("--text", help="The user's message again, so that a hedged yes is not taken for a plain one.")
+@click.option("--text", help="The user's message, if the turn began without it.")
 @common
 def report(options: Options, data: str, data_file: Path | None, **which: Any) -> None:
     """Apply a model's answer to the reading. What is malformed or unclear changes nothing, and exits 0."""
@@ -118,9 +119,23 @@ def finish(options: Options, brief: bool, bring_up: bool, **which: Any) -> None:
         if options.json:
             print_json(views.finished_in_full(resumed, bring_up=bring_up) | ({"brief": resumed.brief} if brief else {}))
             return
-        effects = resumed.finish() if bring_up else resumed.outgoing
+        effects = resumed.finish(bring_up=bring_up)
         lines = [f"{each.label}  {effect_text(each)}".rstrip() for each in effects]
         click.echo(printable("\n".join(lines)) or "Nothing to add to the reply.")
+
+
+@turn.command()
+@_in_a_turn
+@click.option("--text", default="", metavar="TEXT|-", help="The words; - reads standard input.")
+@click.option("--text-file", type=_FILE, help="A file in place of --text.")
+@common
+def said(options: Options, text: str, text_file: Path | None, **which: Any) -> None:
+    """Record words of your own that have reached the user. A later yes may be an answer to them."""
+    if not (words := read_words(text, "--text", text_file)):
+        raise click.UsageError("give the words with --text or --text-file")
+    with _resumed(options, **which) as resumed:
+        resumed.said(words)
+        _show(options, resumed, [], "Recorded.")
 
 
 @turn.command()

@@ -7,15 +7,13 @@ from itertools import islice
 from typing import Any
 
 from turnchart.machines.core.instance import Instance
-from turnchart.machines.negotiation import BringUp, Negotiation, UpdatePlan
+from turnchart.machines.negotiation import BringUp, Negotiation
 from turnchart.machines.negotiation.opener import OPENER
-from turnchart.runtime.companion.failed_changes import unconfirmed
-from turnchart.runtime.companion.tact import is_a_sore_moment
-from turnchart.runtime.conversation.journal import Journal
-from turnchart.runtime.conversation.part import Spoken, TurnPart
+from turnchart.runtime.companion.tact import follows_a_low_mood, is_a_sore_moment
+from turnchart.runtime.conversation.journal import Journal, Yielded
+from turnchart.runtime.conversation.part import TurnPart
 from turnchart.runtime.conversation.prompt import quoted
 from turnchart.runtime.engine.registry import Registry
-from turnchart.runtime.engine.result import Result
 from turnchart.runtime.engine.subject import Subject
 from turnchart.runtime.manners.turn import in_crisis
 
@@ -47,8 +45,8 @@ _NEXT_STEPS = {
 
 
 class CasePart(TurnPart):
-    steers, adds = MACHINE, BRING_UP
     instructions = "Ask one question at most. Never mention files, records or experts."
+    _key: str | None = None
     _file: str | None = None
     _displaced = False
 
@@ -56,51 +54,58 @@ class CasePart(TurnPart):
     def applies(cls, registry: Registry) -> bool:
         return registry.has(Negotiation)
 
-    def choose_focus(self, subject: Subject, journal: Journal) -> str | None:
-        case = in_hand(subject, journal)
-        self._displaced = case is not None and _is_displaced(subject, case, journal)
-        return case.key if case else None
+    def focus(self, journal: Journal) -> dict[str, str | None]:
+        case = in_hand(journal.subject, journal)
+        self._displaced = case is not None and _is_displaced(journal.subject, case, journal)
+        self._key = case.key if case else None
+        return {MACHINE: self._key}
 
     def prepare(self) -> None:
         link = self.runtime.workspace
-        self._file = link.text(self.message.subject, self.focus) if link and self.focus else None
+        self._file = link.text(self.message.subject, self._key) if link and self._key else None
 
     def sections(self, subject: Subject) -> Iterator[str]:
-        yield "\n".join(_earlier_section([] if in_crisis(subject) else earlier(subject, self.focus)))
-        if self.focus is not None:
-            yield "\n".join(_case_section(subject.peer(MACHINE, self.focus), self._file))
+        yield "\n".join(_earlier_section([] if in_crisis(subject) else earlier(subject, self._key)))
+        if self._key is not None:
+            yield "\n".join(_case_section(subject.peer(MACHINE, self._key), self._file))
 
-    def candidates(self, subject: Subject, event: str) -> list[Instance]:
-        """Any case but this turn's is open only to the user's stance."""
-        own = [subject.instance(MACHINE, self.focus)] if self.focus else []
-        cases = own + (earlier(subject, self.focus) if event in _STANCES else [])
-        return [each for each in cases if event != "counter" or each.data.kind == "plan-change"]
-
-    def hides(self, subject: Subject, machine: str, event: str) -> bool:
-        """A check-in that started now would be ended by the negotiation in the same reply (G3)."""
-        if (machine, event) != ("checkin", "start") or self.focus is None:
+    def hides(self, journal: Journal, instance: Instance, event: str) -> bool:
+        subject = journal.subject
+        if (instance.machine, event) == ("checkin", "start") and self._key is not None:
+            # A check-in that started now would be ended by the negotiation in the same reply (G3).
+            return subject.peer(MACHINE, self._key).state != _OBSERVING
+        if instance.machine != MACHINE:
             return False
-        return subject.peer(MACHINE, self.focus).state != _OBSERVING
+        # Any case but this turn's is open only to the user's stance.
+        is_open = instance.key == self._key or (event in _STANCES and instance in earlier(subject, self._key))
+        return not is_open or (event == "counter" and instance.data.kind != "plan-change")
 
     def obstacle(self, journal: Journal, instance: Instance, event: str) -> str | None:
-        if self._displaced and (instance.machine, instance.key, event) == (MACHINE, self.focus, "agree"):
+        if instance.machine != MACHINE:
+            return None
+        if self._displaced and (instance.key, event) == (self._key, "agree"):
             return "the user was last told of another proposal, so this one must be put again"
-        return _obstacle(journal, instance, event) if instance.machine == MACHINE else None
+        taken = [each.event for each in journal.taken_by(MACHINE, instance.key) if each in journal.reported]
+        if event in taken and event not in _REPEATABLE:
+            return "a message is one stance, one silence or one round of observation, and this one has been reported"
+        return _obstacle(journal, instance, event)
 
-    def counts_once(self, machine: str, event: str) -> bool:
-        """A message is one stance, one silence or one round of observation, however often it is reported."""
-        return machine == MACHINE and event not in _REPEATABLE
+    def bring_up(self, journal: Journal) -> tuple[str, str, str] | None:
+        if is_a_sore_moment(self.message.text, journal) or follows_a_low_mood(journal.subject):
+            return None
+        key = to_bring_up(journal.subject, journal, self._key)
+        return None if key is None else (MACHINE, key, BRING_UP)
 
-    def will_add(self, subject: Subject, journal: Journal) -> bool:
-        if is_a_sore_moment(self.message.text, journal):
+    def withholds(self, journal: Journal, each: Yielded) -> bool:
+        if each.machine != MACHINE:
             return False
-        return to_bring_up(subject, journal, self.focus) is not None
-
-    def edit_reply(self, journal: Journal, spoken: Spoken) -> Spoken:
-        return [
-            (result, unconfirmed(self.runtime, result.subject, effects) if _has_failed(journal, result) else effects)
-            for result, effects in _one_reply(spoken)
-        ]
+        later = [entry for entry in journal.taken_by(MACHINE, each.key) if entry.seq > each.entry.seq]
+        if each.plain.get("intent") == "acknowledge":
+            return next((e.event for e in later if e.event in ("plan_updated", "plan_failed")), None) == "plan_failed"
+        # However many questions a message answered, it gets one tip.
+        tips = [other for other in journal.yielded if other.plain.get("intent") == "tip" and other.entry in journal.own]
+        # What was brought up for an earlier message of a burst is decided afresh for the last.
+        return each in tips[:-1] or (each.entry.event == BRING_UP and each.entry not in journal.reported)
 
 
 def _earlier_section(cases: list[Instance]) -> Iterator[str]:
@@ -136,7 +141,10 @@ def to_bring_up(subject: Subject, journal: Journal, key: str | None) -> str | No
         return None
     # Under observation `bring_up` says nothing. It only moves the rotation on, which an `observe` does not.
     idle = (*_ASIDES, *_BOOKKEEPING, "observe", "revised", "delivered", "say_failed", "say_handed_over")
-    advanced = any(each.event not in idle for each in journal.taken_by(MACHINE, case.key))
+    taken = (
+        each for each in journal.taken_by(MACHINE, case.key) if each not in journal.own or each in journal.reported
+    )
+    advanced = any(each.event not in idle for each in taken)
     return None if advanced else key
 
 
@@ -153,29 +161,6 @@ def earlier(subject: Subject, current: str | None) -> list[Instance]:
     return sorted(likeliest, key=_touched, reverse=True)[:_MOST_EARLIER]
 
 
-def _has_failed(journal: Journal, result: Result) -> bool:
-    """Whether the host has already reported that it could not make the plan change which this result asked for."""
-    if not any(isinstance(each, UpdatePlan) for each in result.effects):
-        return False
-    later = (each.event for each in journal.taken_by(MACHINE, result.key or "") if each.seq > result.seq)
-    return next((event for event in later if event in ("plan_updated", "plan_failed")), None) == "plan_failed"
-
-
-def _one_reply(spoken: Spoken) -> Spoken:
-    """However many questions a message answered, it gets one tip, and then one question or the wrap-up."""
-    seen: set[tuple[str | None, bool]] = set()
-    kept: Spoken = []
-    for result, effects in reversed(spoken):
-        roles = {
-            each.label: (result.key, each.label == "say:tip")
-            for each in effects
-            if result.machine == MACHINE and each.label in ("say:tip", "say:ask", "say:wrap_up")
-        }
-        kept.append((result, [each for each in effects if roles.get(each.label) not in seen]))
-        seen.update(roles.values())
-    return kept[::-1]
-
-
 def _obstacle(journal: Journal, case: Instance, event: str) -> str | None:
     """Why this message cannot mean `event`, though the chart would take it (N3)."""
     if event not in (*_STANCES, _NO_STANCE, "observe"):
@@ -186,7 +171,7 @@ def _obstacle(journal: Journal, case: Instance, event: str) -> str | None:
     objects = event in ("refuse", "hesitate") and first is not None and first < journal.written
     if not objects and any(each.get("receipt", {}).get("key") == case.key for each in says):
         return "it was put to the user only after this message, so the message says nothing on it"
-    overruled = journal.overtaken and any(each.event in _STANCES and not journal.is_own(each) for each in taken)
+    overruled = journal.overtaken and any(each.event in _STANCES and each not in journal.own for each in taken)
     if overruled and event in ("answer", "observe"):
         return "the user has spoken on it since this message, and their latest word wins"
     if event != _NO_STANCE:
@@ -237,7 +222,8 @@ def _is_displaced(subject: Subject, case: Instance, journal: Journal) -> bool:
 
 def _was_overtaken(subject: Subject, case: Instance, journal: Journal) -> bool:
     """Whether a delayed bubble with other terms has arrived since the case last spoke."""
-    for entry in journal.earlier(subject):
+    first = journal.burst[0].seq
+    for entry in reversed(journal.ledger.entries(subject.name, after=max(first - 21, 0), limit=min(first - 1, 20))):
         if entry.machine != MACHINE:
             continue
         if entry.event == "delivered":

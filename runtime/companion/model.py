@@ -113,8 +113,7 @@ def _undoing(offer: Offer, question: ClosedQuestion) -> Iterator[Choice]:
     """Of the earlier cases, a model is asked only about those that the user may want taken back."""
     if question.name != REQUEST:
         return
-    steering = offer.steering(MACHINE)
-    in_force = [each for each in earlier(offer.subject, steering.focus if steering else None) if each.data.in_force]
+    in_force = [each for each in earlier(offer.subject, offer.focus.get(MACHINE)) if each.data.in_force]
     for number, case in enumerate(in_force, 1):
         meaning = f"The user objects to an earlier change of their plan, or wants it undone: {quoted(case.data.terms)}"
         needs = {_REGRETS.name: [YES]}

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 
+from turnchart.machines.checkin import CheckIn
 from turnchart.machines.companion.emotions import is_painful
 from turnchart.machines.companion.queries import FOLLOW_UPS
-from turnchart.machines.core.effects import Handoff, Say
-from turnchart.runtime.conversation.journal import Journal
-from turnchart.runtime.conversation.part import Spoken, TurnPart
+from turnchart.runtime.conversation.journal import Journal, Yielded
+from turnchart.runtime.conversation.part import TurnPart
 from turnchart.runtime.conversation.prompt import quoted
-from turnchart.runtime.engine.result import Result
 from turnchart.runtime.engine.subject import Subject
 
 _MOST_LISTED = 10
@@ -21,6 +20,12 @@ def is_a_sore_moment(text: str, journal: Journal) -> bool:
     return is_painful(text) or any(each.get("painful") or is_painful(str(each.get("text", ""))) for each in told)
 
 
+def follows_a_low_mood(subject: Subject) -> bool:
+    """Whether a check-in is following up a low mood, which no proposal interrupts."""
+    following = subject.peers(CheckIn.machine, ["following"]) if subject.registry.has(CheckIn) else ()
+    return any(each.data.valence == "negative" for each in following)
+
+
 class TactPart(TurnPart):
     def sections(self, subject: Subject) -> Iterator[str]:
         if waiting := list(subject.ask(FOLLOW_UPS).items())[:_MOST_LISTED]:
@@ -30,19 +35,15 @@ class TactPart(TurnPart):
             how = "These will be asked at their time, so do not ask now. If the user settles one, drop it."
             yield "\n".join(["## Follow-ups", how, *lines])
 
-    def edit_reply(self, journal: Journal, spoken: Spoken) -> Spoken:
+    def withholds(self, journal: Journal, each: Yielded) -> bool:
         """A message that takes a conversation through two rounds is answered by the later one alone."""
-        last: dict[str, Result] = {}
-        for result, effects in spoken:
-            if any(isinstance(each, Say | Handoff) for each in effects):
-                stops = (result.machine, result.event) == ("outreach", "stop")
-                last |= dict.fromkeys(_SMALL_TALK if stops else [result.machine], result)
-
-        def is_overtaken(result: Result) -> bool:
-            # What the user asked to see stays, whatever they went on to say.
-            return result.machine in _SMALL_TALK and result.event != "request" and last[result.machine] is not result
-
-        return [
-            (result, [each for each in effects if not (isinstance(each, Say) and is_overtaken(result))])
-            for result, effects in spoken
-        ]
+        # What the user asked to see stays, whatever they went on to say.
+        if each.plain["type"] != "say" or each.machine not in _SMALL_TALK or each.entry.event == "request":
+            return False
+        return any(
+            later.entry.machine == each.machine or later.entry.event == "stop"
+            for later in journal.yielded
+            if later.entry.seq > each.entry.seq
+            and later.plain["type"] in ("say", "handoff")
+            and later.entry in journal.own
+        )

@@ -4,33 +4,28 @@ from collections.abc import Sequence
 
 from turnchart.machines.core.effects import Say
 from turnchart.runtime.conversation.model_part import ModelPart
-from turnchart.runtime.conversation.prompt import language_of, quoted
-from turnchart.runtime.engine.base_runtime import BaseRuntime
+from turnchart.runtime.conversation.prompt import briefs, language_of, quoted
 from turnchart.runtime.engine.subject import Subject
 
 
 def write_brief(
-    runtime: BaseRuntime,
-    subject: str,
+    subject: Subject,
     parts: Sequence[ModelPart],
     worded: Sequence[Say],
     following: Sequence[Say],
     handoffs: Sequence[str],
 ) -> str:
     """The model puts `worded` into its own words. `following` goes out after that as it is, so it is not shown."""
-    for part in parts:
-        part.prepare()
-    with runtime.view(subject) as view:
-        language = language_of(view)
-        lines = [f"Write in {language}."] if language else []
-        lines += [line for part in parts for line in part.advice(view)]
-        waiting = not (worded or handoffs) and awaits_consent(view, parts)
+    lines = [f"Write in {language}."] if (language := language_of(subject)) else []
+    lines.append(f"It is {subject.now.astimezone(subject.zone):%A %Y-%m-%d %H:%M} for the user.")
+    lines += [*(line for part in parts for line in part.advice(subject)), *briefs(subject)]
     lines += [f"Carry on in this role, with no announcement: {quoted(each)}." for each in handoffs]
     for say in worded:
         lines.append(" ".join(filter(None, [say.brief, _source(say)])))
     if following and not any(say.receipt for say in worded):
         lines.append("Write one or two sentences, and ask nothing: another message follows yours.")
-    elif waiting:
+        lines += [f"Lead up to it in the spirit of its own brief: {say.brief}" for say in following[-1:] if say.brief]
+    elif not (worded or handoffs) and awaits_consent(subject, parts):
         lines.append("Ask nothing: an earlier question is still open.")
     if not worded:
         lines.append("Promise nothing, and do not say that anything was changed or done.")

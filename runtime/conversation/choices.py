@@ -12,6 +12,7 @@ NONE, UNCLEAR = "none", "unclear"
 YES, NO = "true", "false"
 PICKED = "did"
 """Where an answer is an object, the field that names its choice."""
+_NOT_STORED = ("text", "meaning", "fields", "run")
 
 
 @attrs.frozen
@@ -50,6 +51,17 @@ class ClosedQuestion:
     """The answer that the message's own words give, whatever the model says."""
     presumed: str | None = None
     """The answer that they give if the model gives none."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return all that an answer is judged by. It holds none of the prompt, and so none of the user's words."""
+        return attrs.asdict(self, filter=lambda field, value: field.name not in _NOT_STORED and value != field.default)
+
+    @classmethod
+    def from_dict(cls, plain: Mapping[str, Any], current: Sequence["ClosedQuestion"]) -> "ClosedQuestion":
+        """Restore a question. A choice that runs a function takes it from the `current` questions."""
+        runs = {choice.name: choice.run for each in current for choice in each.choices}
+        choices = [Choice(**each, run=runs.get(each["name"])) for each in plain["choices"]]
+        return cls(**{**plain, "text": "", "choices": choices})
 
     @property
     def answers(self) -> dict[str, Choice]:

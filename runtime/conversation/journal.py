@@ -1,101 +1,168 @@
-"""What a turn has done so far. It is read from the log, so another process, or a retry, sees the same turn."""
+"""A turn as it is stored: its messages, the lines around them, and all that has been logged since."""
 
-import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
-from urllib.parse import quote
+from typing import Any
 
 import attrs
 
+from turnchart.machines.core.effects import Effect, read_effect
 from turnchart.machines.core.instance import Instance
 from turnchart.machines.core.questions import Moment
 from turnchart.machines.core.times import from_micros
-from turnchart.runtime.engine.flags import written_at
+from turnchart.runtime.conversation.record import RECENT, as_seen, speaker
 from turnchart.runtime.engine.subject import Subject
-from turnchart.store.records import Entry
+from turnchart.store.records import Entry, Line, is_question
 from turnchart.store.sql import Transaction
 
-PREFIX = "turn/"
-MESSAGE = "message"
-_LOOKS_BACK = (4, 16, 40)
-"""How many earlier entries each read takes. The first nearly always holds what was last said."""
-_PAGE = 500
+_ALL = 2**31 - 1
 
 
-def prefix_of(turn_id: str) -> str:
-    """What the id of each of a turn's events starts with. These ids are stored, so their form must not change."""
-    name = quote(turn_id, safe=":@+=,")
-    return f"{PREFIX}{name if len(name) <= 100 else hashlib.sha256(turn_id.encode()).hexdigest()}/"
+@attrs.frozen(slots=False, eq=False)
+class Yielded:
+    """An effect, with its place in the log and the instance that it came from."""
 
-
-@attrs.frozen
-class Journal:
-    prefix: str
-    first: int
-    """The message's place in the log."""
-    since: list[Entry]
-    """The message, and all that anyone has logged after it."""
-
-    @classmethod
-    def read(cls, subject: Subject, prefix: str, first: int) -> "Journal":
-        ledger, entries = subject.ledger, []
-        assert isinstance(ledger, Transaction)
-        after = first - 1
-        while after + 1 < subject.next_seq and (page := ledger.entries(subject.name, after=after, limit=_PAGE)):
-            entries += page
-            after = page[-1].seq
-        return cls(prefix, first, entries)
-
-    def earlier(self, subject: Subject) -> Iterator[Entry]:
-        """The end of the log as it was when the message came, the latest first. Use it up inside the view."""
-        ledger, end = subject.ledger, self.first
-        assert isinstance(ledger, Transaction)
-        for count in _LOOKS_BACK:
-            if end > 1:
-                page = ledger.entries(subject.name, after=end - count - 1, limit=count)
-                yield from (each for each in reversed(page) if each.seq < end)
-                end -= count
-
-    @property
-    def written(self) -> Moment:
-        """When the message was written. One that a prune has taken from the log is older than all that is left."""
-        message = self.since[0] if self.since and self.since[0].id == self.prefix + MESSAGE else None
-        return Moment(written_at(message), message.seq) if message else Moment(from_micros(0), 1)
-
-    def is_own(self, entry: Entry) -> bool:
-        return (entry.id or "").startswith(self.prefix)
+    entry: Entry
+    position: int
+    machine: str
+    key: str
 
     @cached_property
-    def own(self) -> list[Entry]:
-        return list(filter(self.is_own, self.since))
+    def effect(self) -> Effect:
+        return read_effect(self.plain)
+
+    @property
+    def plain(self) -> dict[str, Any]:
+        return self.entry.effects[self.position]
+
+    @property
+    def place(self) -> tuple[int, int]:
+        return self.entry.seq, self.position
+
+    @property
+    def speech(self) -> tuple[int, str, str]:
+        """The same for all that one instance said in one entry."""
+        return self.entry.seq, self.machine, self.key
+
+
+class Journal:
+    """Use it inside the view that `subject` came from."""
+
+    def __init__(self, subject: Subject, burst: Sequence[Line]) -> None:
+        self.subject, self.burst = subject, burst
+        """`burst` holds the messages that get one reply. The turn is named after the last."""
+        self.message = burst[-1]
+        self.since = self.ledger.entries(subject.name, after=burst[0].seq - 1, limit=_ALL)
+        """The first message, and all that anyone has logged after it."""
+        turns = {each.seq for each in burst}
+        self.own = [each for each in self.since if each.turn in turns]
+        self._lines: list[Line] | None = None
+
+    @property
+    def ledger(self) -> Transaction:
+        assert isinstance(self.subject.ledger, Transaction)
+        return self.subject.ledger
+
+    @property
+    def lines(self) -> list[Line]:
+        """The conversation, from a little before the turn until now."""
+        if self._lines is None:
+            self._lines = self.ledger.lines(self.subject.name, after=self.burst[0].number - RECENT)
+        return self._lines
+
+    def reread_lines(self) -> None:
+        """The conversation can change while the log does not."""
+        self._lines = None
+
+    @cached_property
+    def unread(self) -> list[Line]:
+        """The messages that are read together: the last, and those just before it of which nothing has been made."""
+        if len(self.burst) == 1:
+            return [self.message]
+        done = {each.turn for each in self.own if each.turn != each.seq}
+        done |= {each.turn for each in self.lines if each.role == "assistant"}
+        read = max((each.seq for each in self.burst[:-1] if each.seq in done), default=0)
+        return list({each.id: each for each in self.burst if each.seq > read}.values())
+
+    @cached_property
+    def text(self) -> str | None:
+        """All the words of those messages, or None if the host gave none."""
+        texts = [each.text for each in self.unread if each.text is not None]
+        return "\n".join(filter(str.strip, texts)) if texts else None
+
+    @cached_property
+    def written(self) -> Moment:
+        """When the first of them was written, so that none answers a question which came after that."""
+        return min(Moment(from_micros(each.at), each.seq) for each in self.unread)
+
+    @property
+    def seen(self) -> list[Line]:
+        """The last lines as the user saw them when they wrote."""
+        first = min((each.at, each.number) for each in self.unread)
+        return [each for each in as_seen(self.lines) if (each.at, each.number) < first]
+
+    @property
+    def last_said(self) -> Line | None:
+        """What the agent had said last when the message was written."""
+        return next((each for each in reversed(self.seen) if each.role == "assistant"), None)
+
+    @cached_property
+    def reported(self) -> list[Entry]:
+        """The events that have been sent for this very message."""
+        return [each for each in self.own if each.turn == self.message.seq != each.seq]
 
     @cached_property
     def overtaken(self) -> bool:
-        """Whether the turn of a newer message has begun."""
-        ids = (entry.id or "" for entry in self.since if not self.is_own(entry))
-        return any(id.startswith(PREFIX) and id.endswith(f"/{MESSAGE}") for id in ids)
+        """Whether a newer message has been stored."""
+        return any(each.turn == each.seq > self.message.seq for each in self.since)
+
+    @cached_property
+    def yielded(self) -> list[Yielded]:
+        """Every effect of `since`."""
+        return [
+            Yielded(entry, n, *(speaker(self.subject.registry, entry, n) if is_say else (entry.machine, entry.key)))
+            for entry in self.since
+            for n, is_say in enumerate(effect["type"] == "say" for effect in entry.effects)
+        ]
+
+    @cached_property
+    def questions(self) -> list[Yielded]:
+        """Of what an instance said in one entry, the last that asks. One with no text asks only if it comes last."""
+        says = [each for each in self.yielded if each.plain["type"] == "say"]
+        last = {each.speech: each for each in says}
+        asking = (each for each in says if is_question(each.plain) and (each.plain["text"] or each in last.values()))
+        return list({each.speech: each for each in asking}.values())
 
     @property
     def handed_off(self) -> bool:
-        return any(effect["type"] == "handoff" for entry in self.since for effect in entry.effects)
+        return any(each.plain["type"] == "handoff" for each in self.yielded)
 
     def taken_by(self, machine: str, key: str) -> list[Entry]:
-        """The events that an instance has accepted since the message, from anyone."""
+        """Return the events that an instance has accepted since the message, from anyone."""
         return [each for each in self.since if each.accepted and (each.machine, each.key) == (machine, key)]
 
+    def asked_since(self, instance: Instance) -> bool:
+        """Whether the instance has asked something that came after the message, other than in answer to it."""
+        address, written = (instance.machine, instance.key), min(each.at for each in self.unread)
+        logged = (each for each in self.questions if each.entry.turn != self.message.seq)
+        sent = (each for each in self.lines if each.asks and each.at > written and each.turn != self.message.seq)
+        return any((each.machine, each.key) == address for later in (logged, sent) for each in later)
+
     def opened(self, instance: Instance) -> bool:
-        """Whether its conversation began after the message was written, which so cannot be an answer to it."""
-        conversation = set(instance.outline.chart.conversation)
-        return instance.talking and any(
-            not conversation & set(instance.outline.lineage(source))
-            and any(conversation & set(instance.outline.lineage(target)) for target in targets)
-            for entry in self.since
-            for source, targets in moves(entry, instance)
-        )
+        """Whether its conversation began after the message was written."""
+        return instance.talking and any((False, True) in _crossings(entry, instance) for entry in self.since)
+
+    def ended(self, instance: Instance, after: int) -> bool:
+        """Whether an entry after this one has ended its conversation."""
+        return any((True, False) in _crossings(entry, instance) for entry in self.since if entry.seq > after)
 
 
-def moves(entry: Entry, instance: Instance) -> Iterator[tuple[str, tuple[str, ...]]]:
-    """The source and targets of each transition that an entry made an instance take."""
+def _crossings(entry: Entry, instance: Instance) -> Iterator[tuple[bool, bool]]:
+    """For each transition that an entry made an instance take, whether it held the floor before and after."""
+    outline = instance.outline
+    floor = set(outline.chart.conversation)
     for machine, key, _, taken in entry.path:
-        if (machine, key) == (instance.machine, instance.key):
-            yield from ((edge.source, edge.targets) for id in taken for edge in instance.outline.edges if edge.id == id)
+        for edge in outline.edges if (machine, key) == (instance.machine, instance.key) else ():
+            if edge.id in taken and edge.targets:
+                after = (state for target in edge.targets for state in outline.lineage(target))
+                yield not floor.isdisjoint(outline.lineage(edge.source)), not floor.isdisjoint(after)

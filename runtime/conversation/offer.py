@@ -24,25 +24,19 @@ class Offer:
     subject: Subject
     journal: Journal
     parts: list[TurnPart]
-
-    def steering(self, machine: str) -> TurnPart | None:
-        for part in self.parts:
-            if part.steers == machine:
-                return part
-        return None
+    focus: dict[str, str | None]
+    """For each chart that a pack steers, the key of the instance that the turn attends to."""
 
     def tools(self) -> list[Schema]:
         offered = []
         for tool in tools_of(self.subject.registry).values():
             keys = [] if (any_key := self.takes_new_keys(tool)) else self.keys(tool)
-            if (any_key or keys) and not any(
-                part.hides(self.subject, tool.machine, tool.info.name) for part in self.parts
-            ):
+            if any_key or keys:
                 offered.append(tool.describe(self.subject.policy, keys, None if any_key else self._default(tool, keys)))
         return offered
 
     def keys(self, tool: Tool) -> list[str]:
-        """The instances that would take it; "" for a chart that has one."""
+        """Return the instances that would take it; "" for a chart that has one."""
         return [each.key for each in self._instances(tool) if self._applies(tool, each)][:_MOST_KEYS]
 
     def key_for(self, tool: Tool, named: object) -> str:
@@ -55,12 +49,10 @@ class Offer:
                 raise InvalidEvent(f"{tool.name}: {unknown(tool.key_field, key, self.keys(tool))}")
             return key
         keys = [] if self.takes_new_keys(tool) else self.keys(tool)
-        called = [
-            e.key for e in self.journal.own if (e.machine, e.event, e.accepted) == (tool.machine, tool.info.name, True)
-        ]
+        called = [e.key for e in self.journal.reported if (e.machine, e.event) == (tool.machine, tool.info.name)]
         default = self._default(tool, [*dict.fromkeys([*keys, *called])])
-        if default is None and not keys and (part := self.steering(tool.machine)):
-            default = part.focus
+        if default is None and not keys and tool.machine in self.focus:
+            default = self.focus[tool.machine]
             if default is None:
                 raise InvalidEvent(f"{tool.name} does not apply now: no {tool.machine} is open to it")
         if default is None:
@@ -71,26 +63,27 @@ class Offer:
 
     def obstacle(self, tool: Tool, instance: Instance) -> str | None:
         """Why this message cannot mean the tool's event, whatever the chart would say."""
-        if self.journal.overtaken and self._answers_a_later_question(tool, instance):
-            return "that conversation began after this message, and the user has written since"
+        if _is_an_answer(tool.outline, tool.info.name) and self.journal.asked_since(instance):
+            return "its question was asked only after this message was written"
         for part in self.parts:
             if why := part.obstacle(self.journal, instance, tool.info.name):
                 return why
         return None
 
     def _default(self, tool: Tool, keys: list[str]) -> str | None:
-        part = self.steering(tool.machine)
-        others = self.subject.latest(tool.machine) if part and part.focus is None and tool.info.answers else ()
-        if part and (part.focus is not None or any(each.key not in keys for each in others)):
+        if tool.machine in self.focus:
+            focus = self.focus[tool.machine]
+            others = self.subject.latest(tool.machine) if focus is None and tool.info.answers else ()
             # A yes meant for the one in hand, or for one that is kept from taking it, must not revive a declined one.
-            return part.focus if part.focus in keys else None
+            if focus is not None or any(each.key not in keys for each in others):
+                return focus if focus in keys else None
         return keys[0] if len(keys) == 1 else None
 
     def _instances(self, tool: Tool) -> list[Instance]:
         if not tool.key_field:
             return [self.subject.peer(tool.machine)]
-        if part := self.steering(tool.machine):
-            return part.candidates(self.subject, tool.info.name)
+        if tool.machine in self.focus:
+            return sorted(self.subject.latest(tool.machine), key=lambda each: each.key != self.focus[tool.machine])
         return self.subject.peers(tool.machine, tool.outline.states_with(tool.info.name))
 
     def takes_new_keys(self, tool: Tool) -> bool:
@@ -102,21 +95,25 @@ class Offer:
         # Most tools are out of place, and wording that refusal would be most of their cost.
         if tool.info.source == "user" and not (tool.info.name in outline.handled(states) or outline.eventless(states)):
             return False
+        if any(part.hides(self.journal, instance, tool.info.name) for part in self.parts):
+            return False
         if self.subject.refusal(tool.machine, tool.kind, instance.key) or self.obstacle(tool, instance):
             return False
-        return not self._answers_a_later_question(tool, instance)
-
-    def _answers_a_later_question(self, tool: Tool, instance: Instance) -> bool:
-        return (
-            tool.info.source == "user"
-            and _only_in_conversation(tool.outline, tool.info.name)
-            and self.journal.opened(instance)
-        )
+        return not (_is_an_answer(outline, tool.info.name) and self.journal.opened(instance))
 
 
 @cache
-def _only_in_conversation(outline: Outline, event: str) -> bool:
-    """A guarded transition that stays put outside it only tidies up after the conversation."""
+def _is_an_answer(outline: Outline, event: str) -> bool:
+    """Whether it is a user's event that applies only inside a conversation, or that gives one some text.
+
+    A guarded transition that stays put outside the conversation only tidies up after it.
+    """
+    if outline.info(event).source != "user" or event in getattr(outline.chart, "corrections", ()):
+        return False
+    fields = attrs.fields(attrs.resolve_types(outline.events[event]))
+    needs_text = any(each.type is str and each.default is attrs.NOTHING for each in fields)
+    if needs_text and event not in outline.handled(outline.initial):
+        return True
     conversation = set(outline.chart.conversation)
     edges = (each for each in outline.edges if event in each.events and (each.targets or not each.conditions))
     inside = [bool(conversation & set(outline.lineage(each.source))) for each in edges]

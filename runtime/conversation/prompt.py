@@ -11,13 +11,11 @@ from turnchart.machines.core.effects import read_effect
 from turnchart.machines.core.instance import Instance
 from turnchart.machines.core.times import from_micros
 from turnchart.runtime.conversation.answers import to_say
-from turnchart.runtime.conversation.journal import MESSAGE, moves
 from turnchart.runtime.conversation.offer import Offer
 from turnchart.runtime.conversation.part import TurnPart
+from turnchart.runtime.conversation.record import SENT, in_order
 from turnchart.runtime.conversation.tools import tools_of
 from turnchart.runtime.engine.subject import Subject
-from turnchart.store.records import Entry
-from turnchart.store.sql import Transaction
 
 _HOW = (
     "Serve the user's message first. If a tool describes what they did, call it before you reply; if none does, call "
@@ -51,8 +49,8 @@ def _situation(offer: Offer) -> Iterator[str]:
     language = f", whose language is {name}" if (name := language_of(subject)) else ""
     yield f"- It is {local:%A} {local.isoformat(timespec='minutes')} for the user{language}."
     lines = [f"- {line}" for part in offer.parts for line in part.situation(subject)]
-    lines += [*_under_way(offer), *_spoken_first(offer), *_reported(offer)]
-    yield from lines or ([] if any(part.focus for part in offer.parts) else ["- Nothing is under way."])
+    lines += [*_under_way(offer), *(f"- {each}" for each in briefs(subject)), *_spoken_first(offer), *_reported(offer)]
+    yield from lines or ([] if any(offer.focus.values()) else ["- Nothing is under way."])
 
 
 def language_of(subject: Subject) -> str | None:
@@ -62,15 +60,23 @@ def language_of(subject: Subject) -> str | None:
     return None if locale == UNDETERMINED else name
 
 
+def briefs(subject: Subject) -> list[str]:
+    """Return the briefs of the states that are active."""
+    briefed = (
+        each for outline in subject.registry if outline.briefed for each in subject.peers(outline.name, outline.briefed)
+    )
+    return list(dict.fromkeys(brief for each in briefed for brief in each.briefs(subject.policy)))
+
+
 def _under_way(offer: Offer) -> Iterator[str]:
     for instance in active(offer):
         name = instance.machine + (f" {quoted(instance.key)}" if instance.key else "")
         nodes = instance.outline.nodes
         leaves = ", ".join(state for state in instance.states if not nodes[state].children)
         line = f"- Under way: {name} ({leaves}). {' '.join(instance.outline.summary.split(chr(10) * 2)[0].split())}"
-        spoke = (each for each in offer.journal.earlier(offer.subject) if _texts(each) and any(moves(each, instance)))
-        if (last := next(spoke, None)) and not _is_proactive(last):
-            line += f" You last said: {quoted(_texts(last))}."
+        spoke = [each for each in offer.journal.seen if (each.machine, each.key) == (instance.machine, instance.key)]
+        if spoke and spoke[-1].text:
+            line += f" You last said: {quoted(spoke[-1].text)}."
         tools = tools_of(offer.subject.registry).values()
         own = [each.name for each in tools if each.machine == instance.machine and each.info.source == "user"]
         usable = [name for name in own if instance.key in offer.keys(tools_of(offer.subject.registry)[name])]
@@ -80,7 +86,7 @@ def _under_way(offer: Offer) -> Iterator[str]:
 def active(offer: Offer) -> list[Instance]:
     """Those that hold the floor, and of charts that never hold it, those that a model can move and that have begun."""
     subject = offer.subject
-    found = [each for each in subject.talking() if not offer.steering(each.machine)]
+    found = [each for each in subject.talking() if each.machine not in offer.focus]
     # The chart that counts messages hears from the user all the time, so it is no matter that is under way.
     tools = (tool for tool in tools_of(subject.registry).values() if not tool.outline.chart.message_event)
     spoken_to = {tool.outline for tool in tools if tool.info.source == "user"}
@@ -94,38 +100,18 @@ def active(offer: Offer) -> list[Instance]:
 
 
 def _spoken_first(offer: Offer) -> Iterator[str]:
-    """The last proactive message, if this is the first that the user has written since, or its conversation goes on."""
-    subject, ledger = offer.subject, offer.subject.ledger
-    assert isinstance(ledger, Transaction)
-    answered = False
-    for entry in offer.journal.earlier(subject):
-        if _is_proactive(entry):
-            rows = [row for row in ledger.queued(subject=subject.name, seq=entry.seq) if row.channel == "message"]
-            waiting = any(any(moves(entry, each)) for each in subject.talking())
-            sent_at = from_micros(entry.at)
-            if waiting or (not answered and subject.now - sent_at <= _STILL_ASKED):
-                when = f"{sent_at.astimezone(subject.zone):%A %H:%M}"
-                sure = all(row.status == "done" for row in rows)
-                status = "The user may be answering it" if sure else "It may not have reached the user"
-                yield f"- You spoke first on {when}: {quoted(_texts(entry))}. {status}."
-            return
-        if _texts(entry):
-            return
-        answered = answered or entry.source == "user"
+    """Name what the agent said last, if no turn led to it and the user has not written since."""
+    subject, earlier = offer.subject, in_order(offer.journal.lines)
+    last = next((each for each in reversed(earlier) if each.number < offer.journal.message.number), None)
+    if last and last.turn is None and last.text and subject.now - from_micros(last.at) <= _STILL_ASKED:
+        when = f"{from_micros(last.at).astimezone(subject.zone):%A %H:%M}"
+        status = "The user may be answering it" if last.status in SENT else "It may not have reached the user"
+        yield f"- You spoke first on {when}: {quoted(last.text)}. {status}."
 
 
 def _reported(offer: Offer) -> Iterator[str]:
-    for entry in offer.journal.own:
-        if entry.accepted and entry.id != offer.journal.prefix + MESSAGE:
+    for entry in offer.journal.reported:
+        if entry.accepted:
             outcome = to_say([read_effect(each) for each in entry.effects])
             gave = f", which gave {quoted(outcome)}" if outcome else ""
             yield f"- Done already for this message, so do not report it again: {entry.machine} {entry.event}{gave}."
-
-
-def _texts(entry: Entry) -> list[str]:
-    says = (each for each in entry.effects if each["type"] == "say")
-    return [each["text"] for each in says if each["text"] and not each["verbatim"]]
-
-
-def _is_proactive(entry: Entry) -> bool:
-    return any(each["type"] == "say" and each["proactive"] for each in entry.effects)

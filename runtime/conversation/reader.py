@@ -6,20 +6,22 @@ from typing import Any
 
 import attrs
 
-from turnchart.machines.errors import InvalidEvent, TurnchartError
+from turnchart.machines.core.codec import to_json
+from turnchart.machines.errors import ChartError, InvalidEvent, TurnchartError
 from turnchart.runtime.conversation.answers import BadCall
-from turnchart.runtime.conversation.journal import MESSAGE, Journal
+from turnchart.runtime.conversation.choices import ClosedQuestion
+from turnchart.runtime.conversation.journal import Journal
 from turnchart.runtime.conversation.model_part import model_parts
 from turnchart.runtime.conversation.offer import Offer
 from turnchart.runtime.conversation.part import Message
-from turnchart.runtime.conversation.reading import ASIDE, Reading, questions_of, write_reading
+from turnchart.runtime.conversation.reading import ASIDE, LONGEST_MESSAGE, Reading, questions_of, write_reading
 from turnchart.runtime.conversation.reporting import Answer, Pick, fields_of, judge
 from turnchart.runtime.conversation.tools import tools_of
 from turnchart.runtime.engine.base_runtime import BaseRuntime
 from turnchart.runtime.engine.result import Result
-from turnchart.store.records import Entry
+from turnchart.runtime.engine.subject import gist, log
 
-_BLIND = "unread"
+_FAILED = "unread"
 
 
 class Reader:
@@ -27,16 +29,24 @@ class Reader:
         self,
         runtime: BaseRuntime,
         message: Message,
-        offer: Callable[[], AbstractContextManager[Offer]],
+        view: Callable[[], AbstractContextManager[Offer]],
         call: Callable[[str, Mapping[str, Any]], Result],
     ) -> None:
-        self.runtime, self.message, self._offer, self._call = runtime, message, offer, call
+        self.runtime, self.message, self._view, self._call = runtime, message, view, call
         self.parts = model_parts(runtime, message)
+        self._asked: dict[bool, list[ClosedQuestion]] = {}
 
-    def reading(self, text: str | None, *, full: bool) -> Reading:
+    def reading(self, *, full: bool, store: bool = True) -> Reading:
+        """Make the request. Its questions are stored, so that any process can judge the answer against them."""
         self._prepare(full)
-        with self._offer() as offer:
-            return write_reading(offer, questions_of(offer, self.parts, self.message.text, full=full), text)
+        with self._view() as offer:
+            questions = self._asked[full] = questions_of(offer, self.parts, self.message.text, full=full)
+            reading, line = write_reading(offer, questions), offer.journal.message
+        if store:
+            detail = to_json({str(kind): [each.to_dict() for each in asked] for kind, asked in self._asked.items()})
+            with self.runtime.store.writing() as transaction:
+                transaction.update_line(attrs.evolve(line, detail=detail), "detail")
+        return reading
 
     def report(self, answer: Answer) -> list[Result]:
         """What an earlier attempt stored stands, and comes first. Anything left unread ends the list as a `BadCall`."""
@@ -45,19 +55,26 @@ class Reader:
         except InvalidEvent as error:
             fields, fault = {}, str(error)
         self._prepare(ASIDE in fields)
-        with self._offer() as offer:
-            earlier = _reported(offer.journal)
-            questions = questions_of(offer, self.parts, self.message.text, full=ASIDE in fields)
-        verdict = judge(questions, fields, again=bool(earlier))
-        done = {each.machine for each in earlier}
-        results = [attrs.evolve(Result.of(each), duplicate=True) for each in earlier]
+        with self._view() as offer:
+            results, questions = reported(offer.journal), self._questions(offer, full=ASIDE in fields)
+        done = {each.machine for each in results}
+        verdict = judge(questions, fields, again=bool(done), whole=len(self.message.text) <= LONGEST_MESSAGE)
         for pick in verdict.picks:
             if pick.question.urgent or self._machine(pick) not in done:
                 result = self._apply(pick)
                 results += [result] if result and not (result.duplicate and result.machine in done) else []
-        if not earlier and (reason := fault or "; ".join(verdict.doubts)):
-            results.append(self._unread(reason, _BLIND if fault or verdict.blind else "unclear"))
+        if not done and (reason := fault or "; ".join(verdict.doubts)):
+            results.append(self._unread(reason, _FAILED if fault or verdict.blind else "unclear"))
         return results
+
+    def _questions(self, offer: Offer, *, full: bool) -> list[ClosedQuestion]:
+        """Return the questions that were asked, or else those that would be asked now."""
+        if asked := self._asked.get(full, self._asked.get(not full)):
+            return asked
+        current = questions_of(offer, self.parts, self.message.text, full=full)
+        stored = next((each.details for each in offer.journal.lines if each.number == offer.journal.message.number), {})
+        plain = stored.get(str(full), stored.get(str(not full)))
+        return current if plain is None else [ClosedQuestion.from_dict(each, current) for each in plain]
 
     def _prepare(self, full: bool) -> None:
         for part in self.parts if full else ():
@@ -68,8 +85,12 @@ class Reader:
         return tool.machine if tool else pick.question.machine
 
     def _apply(self, pick: Pick) -> Result | None:
-        if pick.choice.tool:
-            return self._call(pick.choice.tool, pick.arguments)
+        try:
+            if pick.choice.tool:
+                return self._call(pick.choice.tool, pick.arguments)
+        except ChartError as error:
+            log.error("%s failed: %s", pick.choice.tool, gist(error))
+            return self._unread(str(error), pick.choice.name)
         assert pick.choice.run is not None
         try:
             return pick.choice.run(pick.arguments)
@@ -80,12 +101,15 @@ class Reader:
         return BadCall.because(reason, self.message.subject, name, self.message.at or self.runtime.now())
 
 
-def is_blind(results: Sequence[Result]) -> bool:
+def reading_failed(results: Sequence[Result]) -> bool:
     """Whether a report leaves it unknown even how the user is."""
-    return any(isinstance(each, BadCall) and each.event == _BLIND for each in results)
+    return any(isinstance(each, BadCall) and each.event == _FAILED for each in results)
 
 
-def _reported(journal: Journal) -> list[Entry]:
-    """What the user has been found to have done in this message, and any handoff that it led to."""
-    taken = (each for each in journal.own if each.accepted and each.id != journal.prefix + MESSAGE)
-    return [e for e in taken if e.source == "user" or any(effect["type"] == "handoff" for effect in e.effects)]
+def reported(journal: Journal) -> list[Result]:
+    """Return what the user has been found to have done in this message, and any handoff that it led to."""
+    return [
+        Result.of(each, duplicate=True)
+        for each in journal.reported
+        if each.accepted and (each.source == "user" or any(effect["type"] == "handoff" for effect in each.effects))
+    ]

@@ -8,10 +8,11 @@ import attrs
 from turnchart.machines.core.instance import Instance
 from turnchart.runtime.conversation.choices import NO, NONE, YES, Choice, ClosedQuestion, yes_or_no
 from turnchart.runtime.conversation.hedges import is_hedged
-from turnchart.runtime.conversation.journal import moves
+from turnchart.runtime.conversation.journal import Journal
 from turnchart.runtime.conversation.model_part import ModelPart
 from turnchart.runtime.conversation.offer import Offer
 from turnchart.runtime.conversation.prompt import active, quoted
+from turnchart.runtime.conversation.record import as_shown
 from turnchart.runtime.conversation.schema import Schema, closed_object, strict
 from turnchart.runtime.conversation.tools import Tool, tools_of
 
@@ -25,7 +26,9 @@ _OUTRIGHT = yes_or_no(
     "said_so_outright", "true only if the message itself says what was picked for request, in so many words", check=True
 )
 _NOTHING = Choice(NONE, "Anything else, such as news, a question, thanks or a feeling. This is the usual answer.")
-_LONGEST_MESSAGE = 4000
+LONGEST_MESSAGE = 20_000
+"""Characters. A model is shown only the start and the end of a longer message."""
+_LAST_LINES, _LONGEST_LINE = 4, 600
 
 
 @attrs.frozen
@@ -44,12 +47,13 @@ class Reading:
         return {"messages": self.messages, "schema": self.schema}
 
 
-def write_reading(offer: Offer, questions: Sequence[ClosedQuestion], text: str | None) -> Reading:
+def write_reading(offer: Offer, questions: Sequence[ClosedQuestion]) -> Reading:
     rules = "\n\n".join([_TASK, *map(_explained, questions)])
-    lines = [f"Assistant: {quoted(each)}" for each in _last_said(offer, questions)]
+    lines = list(_last_lines(offer.journal))
+    text = offer.journal.text
     if '"format": "date' in quoted([each.schema for each in questions]):
         lines.insert(0, f"Now: {offer.subject.now.astimezone(offer.subject.zone):%A %Y-%m-%dT%H:%M%z}")
-    lines.append("The message is not shown, so all is unclear." if text is None else f"User: {quoted(clipped(text))}")
+    lines.append(f"User: {quoted(clipped(text))}" if text else "The message is not shown, so all is unclear.")
     messages = [{"role": "system", "content": rules}, {"role": "user", "content": "\n".join(lines)}]
     return Reading(messages, closed_object({each.name: each.schema for each in questions}))
 
@@ -104,13 +108,13 @@ def _checked(question: ClosedQuestion) -> list[ClosedQuestion]:
 
 
 def _under_way(offer: Offer) -> list[Instance]:
-    focused = [offer.subject.peer(part.steers, part.focus) for part in offer.parts if part.steers and part.focus]
+    focused = [offer.subject.peer(machine, key) for machine, key in offer.focus.items() if key]
     return [*focused, *active(offer)]
 
 
 def _about(offer: Offer, instance: Instance, tools: Sequence[Tool], full: bool) -> ClosedQuestion | None:
     own = [each for each in tools if each.machine == instance.machine and not _is_shared(offer, each)]
-    usable = [each for each in own if _is_shown(offer, each) and instance.key in offer.keys(each)]
+    usable = [each for each in own if instance.key in offer.keys(each)]
     choices = [choice_of(offer, each, each.info.name, [instance.key], full=full) for each in usable]
     if not choices:
         return None
@@ -126,7 +130,7 @@ def _about(offer: Offer, instance: Instance, tools: Sequence[Tool], full: bool) 
 
 def _apart(offer: Offer, tool: Tool, under_way: Sequence[Instance], full: bool) -> Iterator[Choice]:
     """A tool, for the instances that have no question of their own. It cannot be an answer: nothing was asked."""
-    if _is_shared(offer, tool) or not _is_shown(offer, tool) or (tool.info.source == "user" and tool.info.answers):
+    if _is_shared(offer, tool) or (tool.info.source == "user" and tool.info.answers):
         return
     if offer.takes_new_keys(tool):
         yield choice_of(offer, tool, tool.name, [], full=full)
@@ -141,10 +145,6 @@ def _is_shared(offer: Offer, tool: Tool) -> bool:
     return any(tool.kind in part.shared_events for part in offer.parts)
 
 
-def _is_shown(offer: Offer, tool: Tool) -> bool:
-    return not any(part.hides(offer.subject, tool.machine, tool.info.name) for part in offer.parts)
-
-
 def _explained(question: ClosedQuestion) -> str:
     lines = [f"{question.name}: {question.text}"]
     if question.is_boolean:
@@ -157,23 +157,18 @@ def _explained(question: ClosedQuestion) -> str:
     return "\n".join(lines) + ("\n- " if len(lines) > 1 else " ") * bool(plain) + ", ".join(plain)
 
 
-def _last_said(offer: Offer, questions: Sequence[ClosedQuestion]) -> list[str]:
-    """What each conversation under way said last, in the order in which it was said."""
-    spoken = [
-        (entry, words)
-        for entry in reversed([*offer.journal.earlier(offer.subject)])
-        if (words := [e["text"] for e in entry.effects if e["type"] == "say" and e["text"] and not e["verbatim"]])
-    ]
-    latest: dict[int, str] = {}
-    for question in questions:
-        if question.machine:
-            instance = offer.subject.peer(question.machine, question.key)
-            own = [(entry.seq, words[-1]) for entry, words in spoken if any(moves(entry, instance))]
-            latest.update(own[-1:])
-    return [latest[seq] for seq in sorted(latest)]
+def _last_lines(journal: Journal) -> Iterator[str]:
+    """Yield the last few lines as the user saw them, without fixed headings."""
+    for line in [each for each in journal.seen if not each.details.get("verbatim")][-_LAST_LINES:]:
+        if line.text is None and line.position is not None:
+            # The text has been erased, but the log still has a chart's own words.
+            for entry in journal.ledger.entries(line.subject, after=line.seq - 1, limit=1):
+                said = (each["text"] for each in entry.effects if each.get("intent") == line.intent)
+                line = attrs.evolve(line, text=next(said, None))
+        if text := clipped(as_shown(line), _LONGEST_LINE):
+            yield f"{'Assistant' if line.role == 'assistant' else 'User, earlier'}: {quoted(text)}"
 
 
-def clipped(text: str) -> str:
-    """Its start and its end, where a long message says what it wants."""
-    half = _LONGEST_MESSAGE // 2
-    return text if len(text) <= _LONGEST_MESSAGE else f"{text[:half]} … {text[-half:]}"
+def clipped(text: str, limit: int = LONGEST_MESSAGE) -> str:
+    """Shorten a text to its start and its end, where a long message says what it wants."""
+    return text if len(text) <= limit else f"{text[: limit // 2]} … {text[-limit // 2 :]}"

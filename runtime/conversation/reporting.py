@@ -39,6 +39,8 @@ class Verdict:
 
 def fields_of(answer: object) -> Mapping[str, Any]:
     """Raises `InvalidEvent`."""
+    if answer is None:
+        raise InvalidEvent("no model has read the message")
     if isinstance(answer, str | bytes):
         answer = read_json(answer, label="the answer")
     if not isinstance(answer, Mapping):
@@ -46,12 +48,14 @@ def fields_of(answer: object) -> Mapping[str, Any]:
     return answer
 
 
-def judge(questions: Sequence[ClosedQuestion], answer: Mapping[str, Any], *, again: bool = False) -> Verdict:
-    """`again` says that the message has been reported on before, which may have changed the questions."""
+def judge(
+    questions: Sequence[ClosedQuestion], answer: Mapping[str, Any], *, again: bool = False, whole: bool = True
+) -> Verdict:
+    """Decide what to apply. `again` says that there has been a report before, and `whole` that the model saw it all."""
     picks, faults = list[Pick](), list[str]()
     for question in questions:
         try:
-            picks.append(_pick(question, answer))
+            picks.append(_pick(question if whole else _by_words(question), answer))
         except InvalidEvent as error:
             faults.append(f"the answer is malformed: {error}")
             if name := question.settled or question.presumed:
@@ -63,7 +67,7 @@ def judge(questions: Sequence[ClosedQuestion], answer: Mapping[str, Any], *, aga
     doubts = [f"{name} is unclear" for name, choice in picked.items() if choice == UNCLEAR]
     ordinary = [each for each in picks if each.acts and not each.question.urgent]
     # One yes cannot be for two things, and none counts beside an alarm.
-    wary = bool(doubts or urgent or again) or sum(each.choice.commits for each in ordinary) > 1
+    wary = bool(doubts or urgent or again or not whole) or sum(each.choice.commits for each in ordinary) > 1
     sound = []
     for each in ordinary:
         borne_out = all(picked.get(name) in answers for name, answers in each.choice.needs.items())
@@ -73,6 +77,11 @@ def judge(questions: Sequence[ClosedQuestion], answer: Mapping[str, Any], *, aga
             doubts.append(f"{each.question.name} is unclear: the other answers do not bear out {each.choice.name!r}")
     blind = not urgent and any(each.question.urgent and each.choice.name == UNCLEAR for each in picks)
     return Verdict([*urgent, *sound], doubts, blind)
+
+
+def _by_words(question: ClosedQuestion) -> ClosedQuestion:
+    """The model may not have been shown the words that give an answer."""
+    return attrs.evolve(question, settled=question.settled or question.presumed)
 
 
 def _pick(question: ClosedQuestion, answer: Mapping[str, Any]) -> Pick:

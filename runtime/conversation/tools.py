@@ -30,8 +30,6 @@ class Tool:
     outline: Outline
     kind: type
     parameters: Schema = attrs.field(eq=False)
-    steered: bool = False
-    """Whether a pack picks the instance that a call is about when it names none."""
 
     @cached_property
     def machine(self) -> str:
@@ -54,13 +52,13 @@ class Tool:
         return pickle.dumps(self.parameters)
 
     def describe(self, policy: BasePolicy, keys: Sequence[str] = (), default: str | None = None) -> Schema:
-        """With `keys`, the call must be about one of them; `default` is the one that it need not name."""
+        """With `keys`, the call must be about one of them. With a `default`, it need not name one."""
         parameters = pickle.loads(self._pickled)
         if self.key_field and list(keys) != [default]:
-            usual = " Leave it out for the one in hand." if default is not None or self.steered else ""
+            usual = " Leave it out for the one in hand." if default is not None else ""
             about = {"type": "string", "description": f"Which {self.machine} it concerns.{usual}"}
             parameters["properties"][self.key_field] = about | ({"enum": list(keys)} if keys else {})
-            if default is None and (keys or not self.steered):
+            if default is None:
                 parameters["required"].append(self.key_field)
         description = " ".join(policy.fill(self.kind.__doc__ or self.info.name, self.machine).split())
         return {"name": self.name, "description": description, "parameters": parameters}
@@ -90,7 +88,6 @@ def tools_of(registry: Registry) -> dict[str, Tool]:
     if registry not in _known:
         parts, tools = parts_of(registry), dict[str, Tool]()
         for outline in registry:
-            steered = any(part.steers == outline.name for part in parts)
             for event, kind in outline.events.items():
                 if not (info_of(kind).model and info_of(kind).sendable):
                     continue
@@ -100,7 +97,7 @@ def tools_of(registry: Registry) -> dict[str, Tool]:
                         tools[event] = Tool(event, outline, kind, schema_of(kind))
                 elif not any(outline.name in part.toolless for part in parts):
                     name = _name(outline.name, event, tools)
-                    tools[name] = Tool(name, outline, kind, schema_of(kind), steered)
+                    tools[name] = Tool(name, outline, kind, schema_of(kind))
         _known[registry] = tools
     return _known[registry]
 

@@ -1,39 +1,50 @@
-"""A turn: count the message, let the model report on it, bring up what is pending, confirm what went out."""
+"""A turn: store the message, let the model report on it, compose the reply, confirm what went out."""
 
 import threading
-import uuid
+import zlib
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
-from typing import Any
+from typing import Any, Self
 
 import attrs
 
-from turnchart.machines.core.codec import check_name, ignores_data, read_json, to_plain
+from turnchart.machines.core.codec import ignores_data, read_json, to_plain
 from turnchart.machines.core.effects import Effect, Handoff, Say
-from turnchart.machines.core.times import check_moment
-from turnchart.machines.errors import InvalidEvent, SnapshotError, unknown
+from turnchart.machines.core.times import check_moment, to_micros
+from turnchart.machines.errors import ChartError, InvalidEvent, SnapshotError, unknown
 from turnchart.runtime.conversation.answers import BadCall
 from turnchart.runtime.conversation.brief import write_brief
-from turnchart.runtime.conversation.journal import MESSAGE, Journal, prefix_of
+from turnchart.runtime.conversation.delivery.receipts import report
+from turnchart.runtime.conversation.journal import Journal
 from turnchart.runtime.conversation.offer import Offer
-from turnchart.runtime.conversation.part import Message, Spoken, TurnPart, parts_of
+from turnchart.runtime.conversation.part import Message, parts_of
 from turnchart.runtime.conversation.prompt import write_instructions, write_situation
 from turnchart.runtime.conversation.reader import Reader
 from turnchart.runtime.conversation.reading import Reading
+from turnchart.runtime.conversation.record import checked_text, find_message, store_message, store_words, with_text
+from turnchart.runtime.conversation.reply import Ids, Outgoing, Reply
 from turnchart.runtime.conversation.reporting import Answer
 from turnchart.runtime.conversation.schema import Schema
-from turnchart.runtime.conversation.sending import Ids, Outgoing, Reply
 from turnchart.runtime.conversation.tools import Tool, for_anthropic, for_openai, in_strict_form, tool_named
 from turnchart.runtime.engine.base_runtime import BaseRuntime
 from turnchart.runtime.engine.machine import Machine
 from turnchart.runtime.engine.result import Request, Result
-from turnchart.store.records import Entry
+from turnchart.runtime.engine.subject import gist, log
+from turnchart.store.records import Fate, Line
+from turnchart.store.sql import Transaction
+
+PREFIX = "turn/"
+"""The ids of a turn's events begin with this."""
+
+
+class NoSuchTurn(InvalidEvent):
+    """No message has been stored under that id."""
 
 
 class Turn:
-    """One user message. No transaction stays open between its methods, and under the same `id` each counts once."""
+    """One user message. It is stored, so any process can carry it on. No transaction stays open between methods."""
 
     def __init__(
         self,
@@ -44,55 +55,64 @@ class Turn:
         at: datetime | None = None,
         text: str | None = None,
     ) -> None:
-        if not isinstance(text, str | None):
-            raise InvalidEvent(f"text: expected the user's message as text, got {type(text).__name__}")
-        self.runtime, self.subject = runtime, check_name("subject", subject)
-        self.id = uuid.uuid4().hex if id is None else check_name("id", id)
-        self.duplicate = False
-        """Whether a turn with this id had begun before."""
-        self.brought_up: Result | None = None
-        """What `finish` added, which no tool call has shown to the model."""
-        self._at = None if at is None else check_moment(at)
-        self._prefix = prefix_of(self.id)
-        message = Message(subject, text or "", self._at, self._prefix)
-        self._parts = [part(runtime, message) for part in parts_of(runtime.registry)]
-        self._text, self._reader = text, Reader(runtime, message, self._offer, self.call)
-        self.model_parts = self._reader.parts
-        self._lock = threading.RLock()
-        self._results: dict[int, Result] = {}
-        self._calls: defaultdict[tuple[str, str], list[Any]] = defaultdict(list)
-        self._kept: dict[str, Offer] = {}
-        self._first = self._count_message()
-        if steering := [part for part in self._parts if part.steers]:
-            with self._offer() as offer:
-                for part in steering:
-                    part.focus = part.choose_focus(offer.subject, offer.journal)
+        message, duplicate = store_message(runtime, subject, id, None if at is None else check_moment(at), text)
+        self._load(runtime, [message], at, duplicate)
 
     @classmethod
     def resume(
         cls, runtime: BaseRuntime, subject: str, id: str, *, at: datetime | None = None, text: str | None = None
-    ) -> "Turn":
-        """Carry on with a turn that another process began. A mistyped id is an error, not another message.
+    ) -> Self:
+        """Carry on with a turn that has begun, or raise `InvalidEvent`. `text` serves if none is stored."""
+        if not (found := find_message(runtime, subject, id)):
+            raise NoSuchTurn(f"subject {subject!r} has no turn with the id {id!r}: start it first")
+        return cls.of(runtime, [with_text(runtime, found[-1], checked_text(text))], at)
 
-        The message is not stored, so give its `text` again: `reading` shows it, and `report` checks a yes against it.
-        """
-        message, first = runtime.registry.message(), prefix_of(check_name("id", id)) + MESSAGE
-        with runtime.view(check_name("subject", subject)) as view:
-            if not view.ledger.entry_with_id(subject, message[0], "", first):
-                raise InvalidEvent(f"subject {subject!r} has no turn with the id {id!r}: start it first")
-        return cls(runtime, subject, id=id, at=at, text=text)
+    @classmethod
+    def of(cls, runtime: BaseRuntime, burst: Sequence[Line], at: datetime | None, *, duplicate: bool = True) -> Self:
+        """Return the turn that gives one reply to these stored messages."""
+        turn = cls.__new__(cls)
+        turn._load(runtime, burst, at, duplicate)
+        return turn
 
-    @property
-    def focus(self) -> dict[str, str | None]:
-        """For each chart that a pack steers, the key of the one instance that this turn attends to."""
-        return {part.steers: part.focus for part in self._parts if part.steers}
+    def _load(self, runtime: BaseRuntime, burst: Sequence[Line], at: datetime | None, duplicate: bool) -> None:
+        self.runtime, self.subject, self.id = runtime, burst[-1].subject, burst[-1].id
+        self.duplicate = duplicate
+        """Whether a message with this id and text had been stored before."""
+        self._burst, self._at = burst, None if at is None else check_moment(at)
+        self._lock = threading.RLock()
+        self._calls: defaultdict[tuple[str, str], list[Any]] = defaultdict(list)
+        with runtime.store.reading() as transaction:
+            journal = self._journal(transaction)
+            self.text = journal.text
+            """The user's words, or None if the host gave none."""
+            self._message = Message(self.subject, self.text or "", self._at, f"{PREFIX}#{burst[-1].seq}/")
+            self._parts = [part(runtime, self._message) for part in parts_of(runtime.registry)]
+            self.focus = {machine: key for part in self._parts for machine, key in part.focus(journal).items()}
+            """For each chart that a pack steers, the key of the one instance that this turn attends to."""
+        self._kept: Journal | None = journal
+        self.reader = Reader(runtime, self._message, self.view, self.call)
 
     def __getattr__(self, machine: str) -> Machine | None:
-        """Each of those instances is also an attribute, under its chart's name."""
-        if machine.startswith("_") or machine not in self.focus:
+        """Each instance in `focus` is also an attribute, under its chart's name."""
+        if machine not in vars(self).get("focus", ()):
             raise AttributeError(f"'Turn' object has no attribute {machine!r}")
         key = self.focus[machine]
         return None if key is None else self.runtime.machine(machine, self.subject, key)
+
+    @contextmanager
+    def view(self) -> Iterator[Offer]:
+        """Read the subject and the turn as they are now. Send nothing inside the block."""
+        with self._lock, self.runtime.store.reading() as transaction:
+            # One that met an error is not kept.
+            journal, self._kept = self._kept, None
+            if journal and journal.subject.resume(transaction, self._at or self.runtime.now()):
+                journal.reread_lines()
+            else:
+                journal = self._journal(transaction)
+            yield Offer(journal.subject, journal, self._parts, self.focus)
+            self._kept = journal
+
+    # What a model is given
 
     @property
     def prompt(self) -> str:
@@ -109,40 +129,24 @@ class Turn:
         """The rest of `prompt`: how things stand."""
         for part in self._parts:
             part.prepare()
-        with self._offer() as offer:
+        with self.view() as offer:
             return write_situation(offer)
 
     @property
     def reading(self) -> Reading:
         """In place of `prompt` and `tools`: one request that asks a model what the user did."""
-        return self._reader.reading(self._text, full=False)
+        return self.reader.reading(full=False)
 
     @property
     def full_reading(self) -> Reading:
         """A longer `reading` for a capable model, with optional fields and the events that need its judgement."""
-        return self._reader.reading(self._text, full=True)
-
-    def report(self, answer: Answer) -> list[Result]:
-        """Apply the answer to a reading, as JSON text or a mapping. What is malformed or unclear gives a `BadCall`."""
-        with self._lock:
-            return self._reader.report(answer)
-
-    @property
-    def brief(self) -> str:
-        """After `finish`: how a model should write its reply, which goes out ahead of what the charts say."""
-        effects = [effect for _, each in self._spoken() for effect in each]
-        says = [each for each in effects if isinstance(each, Say)]
-        handoffs = [each.to for each in effects if isinstance(each, Handoff)]
-        worded, following = [each for each in says if not each.text], [each for each in says if each.text]
-        return write_brief(
-            self.runtime, self.subject, self.model_parts, worded=worded, following=following, handoffs=handoffs
-        )
+        return self.reader.reading(full=True)
 
     @property
     def tools(self) -> list[Schema]:
         """The `name`, `description` and `parameters` of each event that applies now. A call may change them."""
         of_packs = [tool for part in self._parts for tool in part.tools()]
-        with self._offer() as offer:
+        with self.view() as offer:
             return offer.tools() + of_packs
 
     @property
@@ -158,150 +162,191 @@ class Turn:
     def anthropic_tools(self) -> list[Schema]:
         return [for_anthropic(tool) for tool in self.tools]
 
+    @property
+    def brief(self) -> str:
+        """After `finish`: how a model should write its reply, which goes out ahead of what the charts say."""
+        effects = [each.effect for each in self.reply().standing]
+        says = [each for each in effects if isinstance(each, Say)]
+        handoffs = [each.to for each in effects if isinstance(each, Handoff)]
+        worded, following = [each for each in says if not each.text], [each for each in says if each.text]
+        for part in self.reader.parts:
+            part.prepare()
+        with self.view() as offer:
+            return write_brief(offer.subject, self.reader.parts, worded, following, handoffs)
+
+    # What the model makes of it
+
+    def report(self, answer: Answer) -> list[Result]:
+        """Apply the answer to a reading, as JSON text or a mapping. What is malformed or unclear gives a `BadCall`."""
+        with self._lock:
+            return self.reader.report(answer)
+
     def call(self, name: str, arguments: Mapping[str, Any] | str | None = None, *, nth: int | None = None) -> Result:
         """Send a tool call; `arguments` may be the model's JSON text. A bad one gives a `BadCall` and never raises.
 
-        A retry's first call of a tool stands for the first call that was stored, whatever its words, its second for
-        the second, and so on. A host that makes a new `Turn` for each call does that counting itself, with `nth`.
+        Retrying a message is safe: calls that were already made return their first results, in order. A host that
+        makes a new `Turn` for each call says with `nth` which use of the tool this is.
         """
         with self._lock:
             try:
                 tool = tool_named(self.runtime.registry, name)
-                fields = {} if tool and ignores_data(tool.kind) else _fields(name, arguments)
+                fields = _fields(name, arguments, lenient=bool(tool and ignores_data(tool.kind)))
                 for part in self._parts:
                     if result := part.call(name, fields):
-                        return self._keep(result)
-                return self._call(self._tool(name), fields, nth)
+                        return result
+                if tool is None:
+                    raise InvalidEvent(unknown("tool", name, (each["name"] for each in self.tools)))
+                return self._call_any(tool, fields, nth)
             except (InvalidEvent, SnapshotError) as error:
                 return BadCall.because(str(error), self.subject, name, self._at or self.runtime.now())
 
-    def finish(self) -> list[Effect]:
-        """Let each pack bring up what is due, and return all of the turn's effects in order."""
+    # The reply
+
+    def finish(self, *, bring_up: bool = True) -> list[Effect]:
+        """Let each pack bring up what is due, store the reply, and return all of the turn's effects in order."""
         with self._lock:
-            adding = [(part, part.steers, part.adds) for part in self._parts if part.steers and part.adds]
-            for part, machine, event in adding:
-                if part.focus is not None and self._will_add(part):
-                    instance = self.runtime.machine(machine, self.subject, part.focus)
-                    self._keep(instance.send(event, id=self._prefix + event, at=self._at))
-            spoken, added = self._spoken(), [(machine, event) for _, machine, event in adding]
-            self.brought_up = next((each for each, _ in spoken if (each.machine, each.event) in added), None)
-            return [effect for _, effects in spoken for effect in effects]
+            if bring_up:
+                self.bring_up()
+            return [each.effect for each in self._stored_reply(finished=True).standing]
+
+    def bring_up(self) -> None:
+        """Send what the packs have to add, unless the user has written again."""
+        with self.view() as offer:
+            journal = offer.journal
+            due = [] if journal.overtaken else [part.bring_up(journal) for part in self._parts]
+            requests = [
+                self._request(journal, machine, key, self.runtime.registry.event(machine, event), event)
+                for machine, key, event in filter(None, due)
+            ]
+        for request in requests:
+            self.runtime.send(request)
+
+    @property
+    def brought_up(self) -> Result | None:
+        """What `finish` added, which no tool call has shown to the model."""
+        with self.view() as offer:
+            added = (each for each in offer.journal.reported if each.id == self._message.prefix + each.event)
+            return next((Result.of(each) for each in added if each.accepted), None)
+
+    def reply(self) -> Reply:
+        with self.view() as offer:
+            return Reply(offer)
+
+    @property
+    def overtaken(self) -> bool:
+        """Whether the user has written again. A draft of your own is then out of date: do not send it."""
+        with self.view() as offer:
+            return offer.journal.overtaken
 
     @property
     def outgoing(self) -> list[Outgoing]:
-        """After `finish`: each `say` that is not yet confirmed as delivered, in order and with an `id`."""
+        """After `finish`: each bubble that is still to be sent, in order and with an `id`."""
         with self._lock:
-            return self._reply().outgoing()
+            return self._stored_reply().outgoing()
+
+    def said(self, text: str, *, at: datetime | None = None) -> None:
+        """Record words of your own model that have reached the user, since a later yes may be an answer to them."""
+        id = f"{self._burst[-1].seq}.{zlib.crc32((checked_text(text) or '').encode())}"
+        store_words(self.runtime, self.subject, text, id, at or self._at)
 
     def delivered(self, ids: Ids | None = None, *, at: datetime | None = None) -> list[Result]:
         """Confirm that these bubbles, or all, have reached the user. Only then can they be answered."""
-        with self._lock:
-            return self._reply().delivered(ids, self._at if at is None else check_moment(at))
+        return self._report(ids, "arrived", at)
 
     def failed(self, ids: Ids | None = None, *, at: datetime | None = None) -> list[Result]:
         """Report that these bubbles, or all that are left, could not be sent. They stay in `outgoing`."""
+        return self._report(ids, "failed", at)
+
+    def _report(self, ids: Ids | None, fate: Fate, at: datetime | None) -> list[Result]:
         with self._lock:
-            return self._reply().failed(ids, self._at if at is None else check_moment(at))
+            reply = self._stored_reply(drop_stale=False)
+            named = reply.named(ids)
+            bubbles = [each for each in reply.bubbles if each.status != "dropped" or each.id in named]
+            results = report(self.runtime, bubbles, named, fate, self._at if at is None else check_moment(at))
+        self.runtime.erase_old_text()
+        return results
 
-    def _reply(self) -> Reply:
-        return Reply(self.runtime, self.subject, self._spoken())
+    def _stored_reply(self, *, drop_stale: bool = True, finished: bool = False) -> Reply:
+        """Bring the stored bubbles into line with what the charts have said."""
+        reply = self.reply()
+        new, stale = reply.missing(to_micros(self._at or self.runtime.now())), reply.stale() if drop_stale else []
+        finished = finished and reply.message.status == "open"
+        if not (new or stale or finished):
+            return reply
+        with self.runtime.store.writing() as transaction:
+            reply.store(transaction, new, stale)
+            if finished:
+                transaction.update_line(attrs.evolve(reply.message, status="answered"), "status")
+        return self.reply() if new or stale else reply
 
-    @contextmanager
-    def _offer(self) -> Iterator[Offer]:
-        with self.runtime.store.reading() as transaction:
-            at = self._at or self.runtime.now()
-            # Taken out while it is in use, so that no other thread shares it, and one that met an error is not kept.
-            offer = self._kept.pop("offer", None)
-            if not (offer and offer.subject.resume(transaction, at)):
-                view = self.runtime.engine.session(transaction, self.subject, at)
-                offer = Offer(view, Journal.read(view, self._prefix, self._first), self._parts)
-                view.message = offer.journal.written
-            yield offer
-            self._kept["offer"] = offer
+    def _journal(self, transaction: Transaction) -> Journal:
+        view = self.runtime.engine.session(transaction, self.subject, self._at or self.runtime.now())
+        journal = Journal(view, self._burst)
+        view.message = journal.written
+        return journal
 
-    def _will_add(self, part: TurnPart) -> bool:
-        with self._offer() as offer:
-            return part.will_add(offer.subject, offer.journal)
+    def _request(self, journal: Journal, machine: str, key: str, event: Any, name: str) -> Request:
+        """Make the request for an event that reports on this message."""
+        written, id = journal.written, self._message.prefix + name
+        about: dict[str, Any] = {"same_message": True, "written": written.at, "message_seq": written.seq}
+        return Request(self.subject, machine, key, event, id, self._at, turn=journal.message.seq, **about)
 
-    def _count_message(self) -> int:
-        """Returns where the turn begins in the log. Sending runs the connectors and fires the overdue timers."""
-        machine, event = self.runtime.registry.message()
-        request = Request(self.subject, machine, "", event, self._prefix + MESSAGE, self._at, opens_turn=True)
-        result = self.runtime.send(request)
-        self.duplicate = result.duplicate
-        return self._keep(result).seq
-
-    def _tool(self, name: object) -> Tool:
-        if (tool := tool_named(self.runtime.registry, name)) is None:
-            raise InvalidEvent(unknown("tool", name, (each["name"] for each in self.tools)))
-        return tool
+    def _call_any(self, tool: Tool, fields: Mapping[str, Any], nth: int | None) -> Result:
+        """An event that several charts share, such as a crisis, goes to the first of them that is not broken."""
+        shared = any(tool.kind in part.shared_events for part in self._parts)
+        spare = [each for each, _ in self.runtime.registry.listeners(tool.kind) if shared and not each.chart.keyed]
+        *first, last = dict.fromkeys([tool.outline, *spare])
+        for outline in first:
+            try:
+                return self._call(attrs.evolve(tool, outline=outline), fields, nth)
+            except (ChartError, SnapshotError) as error:
+                log.error("%s cannot take %s: %s", outline.name, tool.name, gist(error))
+        return self._call(attrs.evolve(tool, outline=last) if first else tool, fields, nth)
 
     def _call(self, tool: Tool, fields: Mapping[str, Any], nth: int | None) -> Result:
-        with self._offer() as offer:
+        with self.view() as offer:
+            journal = offer.journal
             named, event = tool.read(fields, offer.subject.zone)
             key = offer.key_for(tool, named)
-            obstacle = offer.obstacle(tool, offer.subject.instance(tool.machine, key))
-        made = self._calls[tool.name, key]
-        if any(part.counts_once(tool.machine, tool.info.name) for part in self._parts):
-            nth = 1
-        elif nth is None:
-            nth = made.index(event) + 1 if event in made else len(made) + 1
-        stem = f"{self._prefix}{tool.name}/{nth}/"
-        own = [each for each in offer.journal.own if each.key == key]
-        tries = [each for each in own if (each.id or "").startswith(stem)]
-        # A refusal does not use the call up: the model may correct it, or make it again once something has changed.
-        if tries and (
-            tries[-1].accepted or (tries[-1].data == to_plain(event) and tries[-1] is offer.journal.since[-1])
-        ):
-            result = attrs.evolve(self._result(tries[-1]), duplicate=True)
-        elif obstacle:
-            raise InvalidEvent(f"{tool.name} does not apply: {obstacle}")
-        else:
-            address, written = (self.subject, tool.machine, key), offer.journal.written
-            about: dict[str, Any] = {"same_message": True, "written": written.at, "message_seq": written.seq}
-            result = self._send(Request(*address, event, f"{stem}{len(tries) + 1}", self._at, **about))
+            made = self._calls[tool.name, key]
+            nth = nth or (made.index(event) if event in made else len(made)) + 1
+            use = f"/{tool.name}/{nth}/"
+            tries = [each for each in journal.reported if each.key == key and use in (each.id or "")]
+            # A refusal does not use the call up: the model may correct it, or make it again after a change.
+            last = tries[-1] if tries else None
+            if last and (last.accepted or (last.data == to_plain(event) and last is journal.since[-1])):
+                result: Result | Request = Result.of(last, duplicate=True)
+            elif obstacle := offer.obstacle(tool, offer.subject.instance(tool.machine, key)):
+                raise InvalidEvent(f"{tool.name} does not apply: {obstacle}")
+            else:
+                result = self._request(journal, tool.machine, key, event, f"{tool.name}/{nth}/{len(tries) + 1}")
+        if isinstance(result, Request):
+            result = self._send(result)
         if result.accepted and event not in made:
             made.append(event)
         return result
 
     def _send(self, request: Request) -> Result:
         try:
-            return self._keep(self.runtime.send(request))
+            return self.runtime.send(request)
         except InvalidEvent:
             # The same message is being handled elsewhere at this moment, in other words, and that call came first.
-            with self.runtime.view(self.subject) as view:
-                first = view.ledger.entry_with_id(self.subject, request.machine, request.key, request.id or "")
+            with self.runtime.store.reading() as transaction:
+                first = transaction.entry_with_id(self.subject, request.machine, request.key, request.id or "")
             if first is None:
                 raise
-            return attrs.evolve(self._result(first), duplicate=True)
-
-    def _keep(self, result: Result) -> Result:
-        self._results.setdefault(result.seq, result)
-        return result
-
-    def _result(self, entry: Entry) -> Result:
-        """An earlier attempt's result. Sending it again lets a connector fold its own answer into it."""
-        if entry.seq not in self._results:
-            result = Result.of(entry, duplicate=True)
-            if self.runtime.connectors and any(effect.channel == "file" for effect in result.effects):
-                machine = self.runtime.machine(entry.machine, self.subject, entry.key or None)
-                result = machine.send(entry.event, entry.data, id=entry.id, at=self._at)
-            self._keep(result)
-        return self._results[entry.seq]
-
-    def _spoken(self) -> Spoken:
-        with self._offer() as offer:
-            journal = offer.journal
-        results = [self._result(entry) for entry in journal.own if entry.accepted]
-        spoken = [(result, list(result.effects)) for result in results]
-        for part in self._parts:
-            spoken = part.edit_reply(journal, spoken)
-        return spoken
+            return Result.of(first, duplicate=True)
 
 
-def _fields(name: object, arguments: object) -> Mapping[str, Any]:
-    if isinstance(arguments, str | bytes):
-        arguments = read_json(arguments, label=str(name)[:64]) if arguments.strip() else None
-    if not isinstance(arguments, Mapping | None):
-        raise InvalidEvent(f"{name!s:.64}: the arguments must be a JSON object, not {type(arguments).__name__}")
+def _fields(name: object, arguments: object, *, lenient: bool) -> Mapping[str, Any]:
+    """Read a call's arguments. `lenient` is for an event such as a crisis, which no stray argument may hold up."""
+    try:
+        if isinstance(arguments, str | bytes):
+            arguments = read_json(arguments, label=str(name)[:64]) if arguments.strip() else None
+        if not isinstance(arguments, Mapping | None):
+            raise InvalidEvent(f"{name!s:.64}: the arguments must be a JSON object, not {type(arguments).__name__}")
+    except InvalidEvent:
+        if lenient:
+            return {}
+        raise
     return arguments or {}

@@ -34,6 +34,7 @@ T = TypeVar("T")
 
 _BATCH = 200
 _BETWEEN_LOOKS = timedelta(minutes=10)
+_LONGEST_TURN = timedelta(days=1)
 
 
 def _system_clock() -> datetime:
@@ -56,6 +57,7 @@ class BaseRuntime:
         self._monitor = Monitor(metrics)
         self._settings_stored = False
         self._looked_ahead: datetime | None = None
+        self._erased_at: datetime | None = None
 
     def connect(self, connector: Connector) -> None:
         """From now on it is around every send and tick, and around the connectors before it."""
@@ -111,8 +113,15 @@ class BaseRuntime:
 
     def submit(self, request: Request) -> Result:
         """One transaction, past the connectors."""
-        # The clock is read in the transaction, so that the log's order and its times agree.
-        done = self._commit("send", lambda ledger: self.engine.send(ledger, request, request.at or self.now()))
+
+        def work(transaction: Transaction) -> Done:
+            # The clock is read in the transaction, so that the log's order and its times agree.
+            done = self.engine.send(transaction, request, request.at or self.now())
+            if request.then and done.result:
+                request.then(transaction, done.result)
+            return done
+
+        done = self._commit("send", work)
         self._announce(request.subject, done)
         assert done.result is not None
         return done.result
@@ -172,6 +181,7 @@ class BaseRuntime:
         """
         fixed = None if now is None else check_moment(now, "now")
         yield from self._find_rewinds(explicit=fixed is not None)
+        self.erase_old_text(fixed)
         limit, after = to_micros(fixed or self.now()), (-1, "")
         while True:
             with self.store.reading() as transaction:
@@ -208,6 +218,18 @@ class BaseRuntime:
             if len(done.outcomes) < _BATCH:
                 return results
             self.store.give_way()
+
+    def erase_old_text(self, now: datetime | None = None) -> None:
+        """Erase the messages' text that is older than `keep_text`. Ticks and turns call it, so no host has to."""
+        now, keep = now or self.now(), self.policy.keep_text
+        if self._erased_at is None or abs(now - self._erased_at) >= min(keep, _BETWEEN_LOOKS):
+            self._erased_at = now
+            # A host's clock may be a little ahead of ours.
+            until = to_micros(now - keep if keep else now + _LONGEST_TURN)
+            with self.store.reading() as transaction:
+                due = transaction.has_text(until)
+            if due:
+                self._commit("erase", lambda each: each.erase_text(until, to_micros(now - max(keep, _LONGEST_TURN))))
 
     def measure(self, name: str, value: float = 1, /, **labels: str) -> None:
         """Pass a number to the metrics hook, if there is one."""

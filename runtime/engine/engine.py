@@ -36,7 +36,7 @@ class Done:
     outcomes: list[Outcome]
     """All that was logged: the timers' firings, then the event. A duplicate has none."""
     failures: Failures
-    """Instances whose timers could not fire. They stay due."""
+    """Instances that raised when told something, or whose timers could not fire. Those stay due."""
 
 
 class _TimerFailed(Exception):
@@ -74,7 +74,7 @@ class Engine:
             if check_each_firing or len(session.outcomes) == 1:
                 raise
             return self.send(ledger, request, at, check_each_firing=True)
-        return Done(result, session.hand_over(), failures)
+        return Done(result, session.hand_over(), failures | session.failed)
 
     def tick(
         self,
@@ -97,7 +97,7 @@ class Engine:
             if check_each_firing:
                 raise
             return self.tick(ledger, subject, at, request, most=most, check_each_firing=True)
-        return Done(None, session.hand_over(), failures)
+        return Done(None, session.hand_over(), failures | session.failed)
 
     def catch_up(
         self,

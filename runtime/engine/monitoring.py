@@ -2,12 +2,11 @@
 
 import logging
 import time
-import traceback
 from collections.abc import Callable, Mapping
 
-from turnchart.machines.errors import ChartError, SnapshotError, TurnchartError
+from turnchart.machines.errors import TurnchartError
 from turnchart.runtime.engine.engine import Done
-from turnchart.runtime.engine.subject import log
+from turnchart.runtime.engine.subject import gist, log
 
 Metrics = Callable[[str, float, Mapping[str, str]], None]
 """Takes a metric's name, a value to count or observe, and labels."""
@@ -48,8 +47,8 @@ class Monitor:
         self.measure("timer_failures", machine=machine)
         if self._is_news(subject, machine, key):
             log.error(
-                "a timer of %s, subject %r, cannot fire (%s); `turnchart doctor` says why",
-                *(machine or "some chart", subject, _gist(error)),
+                "%s, subject %r, cannot fire a timer or take an event (%s); `turnchart doctor` says why",
+                *(machine or "some chart", subject, gist(error)),
             )
 
     def _is_news(self, *what: str) -> bool:
@@ -61,11 +60,3 @@ class Monitor:
             self._complained.clear()
         self._complained[what] = now + _REPEAT_AFTER
         return True
-
-
-def _gist(error: TurnchartError) -> str:
-    """An exception's own words may quote the user, so only its kind and its place are logged."""
-    cause = error.__cause__
-    if isinstance(error, ChartError) and cause and (frames := traceback.extract_tb(cause.__traceback__)):
-        return f"{type(cause).__name__} at {frames[-1].filename}:{frames[-1].lineno}"
-    return "a snapshot cannot be restored" if isinstance(error, SnapshotError) else type(error).__name__

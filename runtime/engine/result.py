@@ -1,5 +1,6 @@
 """What goes into a send, and what comes out."""
 
+from collections.abc import Callable
 from datetime import UTC, datetime
 from typing import Any
 
@@ -8,6 +9,7 @@ import attrs
 from turnchart.machines.core.effects import Effect, read_effect
 from turnchart.machines.core.times import from_micros
 from turnchart.store.records import Entry
+from turnchart.store.sql import Transaction
 
 
 @attrs.frozen(slots=False)
@@ -30,6 +32,12 @@ class Request:
     """When the message that it reports on was written. For a user's event, `at` serves otherwise."""
     message_seq: int = 0
     """That message's entry in the log. Unless it is positive, it counts back from the event's own."""
+    turn: int | None = None
+    """The entry of the message whose reply is to hold what it says."""
+    in_reply: bool = False
+    """It answers a task while the send that asked for it still waits, so what it says is not queued."""
+    then: "Callable[[Transaction, Result], None] | None" = attrs.field(default=None, eq=False)
+    """More work for the same transaction. If it raises, the event is not stored."""
 
 
 @attrs.frozen(slots=False)

@@ -44,6 +44,7 @@ def plan_rewind(transaction: Transaction, subject: str, now: datetime) -> Rewind
 def bring_forward(transaction: Transaction, subject: str, now: datetime) -> None:
     """What waits in the outbox under the wrong date would hold back all that comes after it."""
     micros = to_micros(now)
+    transaction.execute("UPDATE conversation SET at = ? WHERE subject = ? AND at > ?", (micros, subject, micros))
     for row in transaction.queued(subject=subject, statuses=["pending"], limit=1_000_000):
         if row.queued_at > micros and row.channel == "message":
             transaction.update_queued(attrs.evolve(row, status="dropped", note="it was queued by a wrong clock"))

@@ -47,6 +47,8 @@ class Session(Subject):
         self.next_due = self.row.next_due if self.row else None
         self.outcomes: list[Outcome] = []
         self.changed: dict[tuple[str, str], Instance] = {}
+        self.failed: dict[tuple[str, str], ChartError] = {}
+        """The instances that raised when they were told something. Each is left as it was."""
         self._queued: list[Queued] = []
         self._stale: str | None = None
 
@@ -100,7 +102,7 @@ class Session(Subject):
         matters = self.message and (request.opens_turn or any(each.instance.outline.questions for each in steps))
         flags = flags_of(request, self.message if matters else None, self, turn=unread)
         self.message = None
-        return self._record(step, steps, id=request.id, due=None, flags=flags)
+        return self._record(step, steps, request, due=None, flags=flags)
 
     def fire(self, instance: Instance, timer: str, *, writing: bool = False) -> Result:
         """Fire a timer that is due. `writing` says that a user's message is arriving at this very moment."""
@@ -112,7 +114,7 @@ class Session(Subject):
         step = self._timer_step(instance.machine, instance.key, event, due, writing, steps)
         self._tell_all(steps)
         self.now = self.at
-        return self._record(step, steps, id=None, due=to_micros(due), flags="writing" if writing and proactive else "")
+        return self._record(step, steps, None, due=to_micros(due), flags="writing" if writing and proactive else "")
 
     def snapshots(self) -> list[Snapshot]:
         return [_snapshot(instance) for instance in self.changed.values()]
@@ -196,7 +198,7 @@ class Session(Subject):
         for outline, states in self.registry.listeners(type(event)):
             if besides is None or besides is not outline.chart.message_event:
                 for each in self.peers(outline.name, states):
-                    self._step(each.machine, each.key, event, steps)
+                    self._tell(each.machine, each.key, event, steps)
         if len(steps) > told:
             self._tell_all(steps, told)
 
@@ -206,12 +208,24 @@ class Session(Subject):
             if told >= MAX_TELLS:
                 raise ChartError(f"one send led to over {MAX_TELLS} tells, the last from {sender.machine}: a loop?")
             for machine, key in list(self._addressees(sender, tell)):
-                try:
-                    step = self._step(machine, key, tell.event, steps)
-                except SnapshotError as error:
-                    pass_over(error)
-                else:
+                if step := self._tell(machine, key, tell.event, steps):
                     waiting += [(step.instance, each) for each in step.tells]
+
+    def _tell(self, machine: str, key: str, event: Any, steps: list[Step]) -> Step | None:
+        """Pass an event on to an instance. One that raises, or cannot be restored, misses it and harms no other."""
+        address, profile = (machine, key), vars(self.profile).copy()
+        unsaved = _snapshot(self.changed[address]) if address in self.changed else None
+        try:
+            return self._step(machine, key, event, steps)
+        except SnapshotError as error:
+            pass_over(error)
+        except ChartError as error:
+            self.failed[address] = error
+            vars(self.profile).update(profile)
+            del self.loaded[address]
+            if unsaved:
+                self.changed[address] = self.adopt(unsaved)
+        return None
 
     def _addressees(self, sender: Instance, tell: Tell) -> Iterator[tuple[str, str]]:
         name = info_of(tell.event).name
@@ -231,7 +245,7 @@ class Session(Subject):
                     if each is not sender and any(state in each.states for state in states):
                         yield each.machine, each.key
 
-    def _record(self, step: Step, steps: list[Step], *, id: str | None, due: int | None, flags: str) -> Result:
+    def _record(self, step: Step, steps: list[Step], request: Request | None, *, due: int | None, flags: str) -> Result:
         info, instance = info_of(step.event), step.instance
         effects: list[tuple[Instance, Effect]] = [(each.instance, effect) for each in steps for effect in each.effects]
         remark = step.refusal or step.report
@@ -244,7 +258,7 @@ class Session(Subject):
             info.name,
             info.source,
             to_plain(step.event),
-            id,
+            request.id if request else None,
             self.settings.id,
             due,
             flags,
@@ -254,9 +268,10 @@ class Session(Subject):
             instance.state,
             [_plain(source, effect) for source, effect in effects],
             [[each.instance.machine, each.instance.key, info_of(each.event).name, each.transitions] for each in steps],
+            None if request is None else self.next_seq if request.opens_turn else request.turn,
         )
         for position, (source, effect) in enumerate(effects):
-            if channel := self._lane(effect, info):
+            if channel := self._lane(effect, info, request):
                 stable = hashlib.sha256(f"{entry.at}/{entry.seq}/{position}/{self.name}".encode()).hexdigest()[:20]
                 place = (self.name, entry.seq, position, source.machine, source.key)
                 self._queued.append(Queued(stable, *place, channel, entry.effects[position], entry.at, entry.at))
@@ -274,11 +289,15 @@ class Session(Subject):
             result, sentence=self.registry.rules.sentence(result.rule, self.locale, self.policy, result.machine)
         )
 
-    def _lane(self, effect: Effect, cause: EventInfo) -> Channel | None:
+    def _lane(self, effect: Effect, cause: EventInfo, request: Request | None) -> Channel | None:
         """What no turn is open to hear must reach the host through the outbox."""
         if channel := effect.channel:
             return channel
-        answer = cause.source == "host" and cause.answers is not None
+        answer = (
+            cause.source == "host"
+            and cause.answers is not None
+            and not (request and (request.in_reply or request.turn))
+        )
         if isinstance(effect, Handoff) and (answer or self.proactive):
             return "handoff"
         return "reply" if answer and isinstance(effect, Say) else None

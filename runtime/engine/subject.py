@@ -1,6 +1,7 @@
 """One subject's instances and profile, loaded as they are needed. It is the `World` that charts see."""
 
 import logging
+import traceback
 from collections.abc import Iterator, Sequence
 from datetime import datetime, tzinfo
 from typing import Any, TypeVar
@@ -13,7 +14,7 @@ from turnchart.machines.core.outline import Outline
 from turnchart.machines.core.queries import Query
 from turnchart.machines.core.questions import Moment
 from turnchart.machines.core.times import from_micros, to_micros, zone_named
-from turnchart.machines.errors import SnapshotError
+from turnchart.machines.errors import ChartError, SnapshotError
 from turnchart.runtime.engine.registry import Registry
 from turnchart.runtime.engine.settings import Settings
 from turnchart.store.base import Ledger
@@ -125,7 +126,11 @@ class Subject:
 
     def ask(self, query: Query[T], key: str = "") -> T:
         method = query.method_of(self.registry[query.machine].chart) if query.machine in self.registry else None
-        return interpreter.consult(self.peer(query.machine, key), self, method) if method else query.default
+        try:
+            return interpreter.consult(self.peer(query.machine, key), self, method) if method else query.default
+        except ChartError as error:
+            log.error("%s cannot answer a query: %s", query.machine, gist(error))
+            return query.default
 
     def ask_each(self, query: Query[T]) -> dict[str, T]:
         """The answer of each existing instance, by key."""
@@ -159,6 +164,9 @@ class Subject:
             return answering.probe(self.instance(machine, key), event, self)
         except SnapshotError as error:
             return Refusal(None, str(error))
+        except ChartError as error:
+            log.error("a guard of %s failed: %s", machine, gist(error))
+            return Refusal(None, f"a guard of {machine} failed: {gist(error)}")
 
     def _set_clock(self, at: datetime) -> None:
         """A subject's time never runs backwards."""
@@ -190,6 +198,15 @@ class Subject:
 def pass_over(error: SnapshotError) -> None:
     """The cause may quote stored data, so only the instance is logged."""
     log.warning("%s, so it is passed over; `turnchart doctor` says why", str(error).partition(": ")[0])
+
+
+def gist(error: BaseException) -> str:
+    """Describe an error for the log. Its own words may quote the user, so only its kind and its place are given."""
+    cause = error.__cause__ or error
+    if isinstance(error, SnapshotError):
+        return "a snapshot cannot be restored"
+    frames = traceback.extract_tb(cause.__traceback__)
+    return type(cause).__name__ + (f" at {frames[-1].filename}:{frames[-1].lineno}" if frames else "")
 
 
 def _blank(outline: Outline, key: str) -> Instance:

@@ -24,13 +24,13 @@ class _Held:
 
 
 class OpenTurns:
-    """A subject's calls come one at a time. A turn that is not held here is rebuilt from the log, by its id."""
+    """A subject's calls come one at a time. A turn that is not held here is loaded by its id."""
 
     def __init__(self, runtime: BaseRuntime) -> None:
         self._runtime, self._lock = runtime, threading.Lock()
         self._subjects: OrderedDict[str, dict[str, _Held]] = OrderedDict()
 
-    def start(self, subject: str, id: str | None, text: str) -> Turn:
+    def start(self, subject: str, id: str | None, text: str | None) -> Turn:
         return self._hold(Turn(self._runtime, subject, id=id, text=text))
 
     def find(self, subject: str, id: str | None) -> Turn:

@@ -34,7 +34,7 @@ _ALSO_ID = "Another name for `turn_id`."
 class _Start:
     """Call this first, once for each user message. It says what is under way, and which tools apply now."""
 
-    text: str = about("The user's message, as they wrote it.", default="")
+    text: str | None = about("The user's whole message, exactly as they wrote it.", default=None)
     id: str | None = about("The channel's id for the message, if you are shown one. Never make one up.", default=None)
 
 
@@ -60,6 +60,13 @@ class _Delivered:
 @attrs.frozen
 class _Failed(_Delivered):
     """Say that what turn_finish gave could not be sent to the user, so that nothing counts as seen."""
+
+
+@attrs.frozen
+class _Said:
+    """Record words of your own that you sent after, or in place of, all that turn_finish gave."""
+
+    text: str = about("What you wrote.")
 
 
 @attrs.frozen
@@ -98,7 +105,11 @@ class Toolbox:
             typed("turn_finish", _Finish, self._finish),
             typed("turn_delivered", _Delivered, self._delivered),
             typed("turn_failed", _Failed, self._failed),
-            *(self.in_turn(tool.describe(runtime.policy), destructive=_may_destroy(tool.outline)) for tool in events),
+            typed("turn_said", _Said, self._said),
+            *(
+                self.in_turn(tool.describe(runtime.policy, default=""), destructive=_may_destroy(tool.outline))
+                for tool in events
+            ),
             typed("why", _Why, lambda subject, _: explain(runtime, subject).to_dict(), read_only=True),
         ]
         entries += [entry for more in runtime.registry.parts("tools") for entry in more(self)]
@@ -164,6 +175,10 @@ class Toolbox:
         turn = self._turns.find_finished(subject, given.turn_id or given.id)
         turn.failed()
         return {"id": turn.id, "delivered": False}
+
+    def _said(self, subject: str, given: _Said) -> dict[str, Any]:
+        self.runtime.said(subject, given.text)
+        return {"recorded": True}
 
 
 def _free_name(name: str, schema: Schema) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 from turnchart.machines.core.effects import Effect
 from turnchart.runtime.conversation import Turn, tool_result
 from turnchart.runtime.conversation.answers import to_say
+from turnchart.runtime.conversation.reply import is_worded
 from turnchart.runtime.conversation.schema import Schema
 from turnchart.runtime.engine.registry import Registry
 from turnchart.runtime.engine.result import Result
@@ -48,9 +49,19 @@ def finished(turn: Turn, effects: list[Effect]) -> dict[str, Any]:
 
 def finished_in_full(turn: Turn, *, bring_up: bool = True) -> dict[str, Any]:
     """Finish it, for a program."""
-    effects: list[Effect] = turn.finish() if bring_up else [*turn.outgoing]
+    effects = turn.finish(bring_up=bring_up)
     listed = {"effects": [each.to_dict() for each in effects], "outgoing": [each.to_dict() for each in turn.outgoing]}
-    return finished(turn, effects) | listed
+    return finished(turn, effects) | listed | {"overtaken": turn.overtaken}
+
+
+def answered(turn: Turn) -> dict[str, Any]:
+    """A reply that is worded already, for a host that only sends it."""
+    reply = turn.reply()
+    outgoing = turn.outgoing if any(map(is_worded, reply.bubbles)) else []
+    bubbles = [{"id": each.id, "text": each.text, "options": each.options} for each in outgoing]
+    handoff = to_say([each.effect for each in reply.standing]).get("handoff")
+    shown = {"id": turn.id, "duplicate": turn.duplicate, "overtaken": reply.overtaken}
+    return shown | {"outgoing": bubbles, "handoff": handoff}
 
 
 def confirmed(turn: Turn, results: list[Result]) -> dict[str, Any]:

@@ -1,24 +1,20 @@
 """What the holds do to a turn (G2, G6, G7)."""
 
-from collections.abc import Iterator, Mapping
-from typing import Any, cast
+from collections.abc import Iterator
+from typing import cast
 
-from turnchart.machines.core.effects import Effect, Handoff, Say
-from turnchart.machines.core.times import to_micros
-from turnchart.machines.errors import InvalidEvent
+from turnchart.machines.core.effects import Handoff
+from turnchart.machines.core.instance import Instance
 from turnchart.machines.manners.conduct import CRISIS
 from turnchart.machines.manners.profile import MannersProfile
 from turnchart.machines.manners.signals import Crisis, Resume, Stop
-from turnchart.runtime.conversation.journal import MESSAGE, Journal
-from turnchart.runtime.conversation.part import Spoken, TurnPart
-from turnchart.runtime.conversation.tools import tool_named
+from turnchart.runtime.conversation.journal import Journal, Yielded
+from turnchart.runtime.conversation.part import TurnPart
 from turnchart.runtime.engine.flags import read_flags, written_at
-from turnchart.runtime.engine.result import Result
 from turnchart.runtime.engine.subject import Subject
-from turnchart.store.records import Entry
 
 _LISTEN = Handoff("listen").to_dict()
-_PAGE = 100
+_LOOK_BACK = 100
 
 
 def in_crisis(subject: Subject) -> bool:
@@ -34,53 +30,29 @@ class HoldsPart(TurnPart):
         elif hold := cast(MannersProfile, subject.profile).hold(subject.now, proactive=False):
             yield f"Follow the user's lead, and suggest nothing: {hold.reason}."
 
-    def call(self, name: object, fields: Mapping[str, Any]) -> None:
+    def obstacle(self, journal: Journal, instance: Instance, event: str) -> str | None:
         """The latest word is the latest written, so a `resume` that is read late lifts no later `stop`."""
-        if (tool := tool_named(self.runtime.registry, name)) and tool.kind is Resume and self._stopped_since():
-            raise InvalidEvent(f"{tool.name} does not apply: the user said stop in a later message")
+        if instance.outline.events[event] is not Resume:
+            return None
+        subject, written = journal.subject, journal.written
+        takers = {outline.name for outline, _ in subject.registry.listeners(Stop)}
+        for each in (
+            *journal.ledger.entries(subject.name, after=written.seq - _LOOK_BACK, limit=_LOOK_BACK),
+            *journal.since,
+        ):
+            # One that a wrong clock put in the future came before the subject was set back.
+            is_stop = each.accepted and each.event == "stop" and each.machine in takers and each.at <= subject.micros
+            if is_stop and (written_at(each), each.seq - read_flags(each).get("behind", 0)) > (written.at, written.seq):
+                return "the user said stop in a later message"
+        return None
 
-    def _stopped_since(self) -> bool:
-        subject, (machine, _) = self.message.subject, self.runtime.registry.message()
-        takers = {outline.name for outline, _ in self.runtime.registry.listeners(Stop)}
-        with self.runtime.store.reading() as transaction:
-            message = transaction.entry_with_id(subject, machine, "", self.message.prefix + MESSAGE)
-            row = transaction.subject_row(subject)
-            if message is None or row is None:
-                return False
-            written = written_at(message), message.seq
-            for end in range(row.seq, 0, -_PAGE):
-                page = transaction.entries(subject, after=end - _PAGE, limit=_PAGE)
-                stops = (each for each in page if each.accepted and each.event == "stop" and each.machine in takers)
-                # One that a wrong clock put in the future came before the subject was set back.
-                stops = (each for each in stops if each.at <= row.last_at)
-                if any((written_at(each), each.seq - read_flags(each).get("behind", 0)) > written for each in stops):
-                    return True
-                if not page or page[0].at < to_micros(written[0]):
-                    break
-        return False
-
-    def edit_reply(self, journal: Journal, spoken: Spoken) -> Spoken:
-        """What a crisis or distress has overtaken is no longer said, nor a question that `stop` has."""
-        crisis_at = max((each.seq for each in journal.since if CRISIS in each.effects), default=0)
-        taken = [each for each in journal.since if each.accepted]
-        held_at = crisis_at or max(
-            (each.seq for each in taken if each.event == "distress" and _LISTEN in each.effects), default=0
+    def withholds(self, journal: Journal, each: Yielded) -> bool:
+        """Nothing from before a crisis or distress is said, nor a question that would wait for a yes after `stop`."""
+        crises = [entry for entry in journal.since if CRISIS in entry.effects]
+        holds = crises or [entry for entry in journal.since if entry.event == "distress" and _LISTEN in entry.effects]
+        if holds and holds[-1].seq > each.entry.seq:
+            return True
+        stopped = any(
+            entry.accepted and entry.event == "stop" and entry.seq > each.entry.seq for entry in journal.since
         )
-        ended = {address: each.seq for each in taken for address in _hushed(each)}
-        stopped_at = max((each.seq for each in taken if each.event == "stop"), default=0)
-
-        def stands(result: Result, effect: Effect) -> bool:
-            if result.seq < held_at:
-                return not isinstance(effect, Say | Handoff)
-            # A question that never went out is in no talk, and a retry would still send it.
-            if result.seq < stopped_at and any(isinstance(each, Say) and each.receipt for each in result.effects):
-                return not isinstance(effect, Say)
-            return not isinstance(effect, Say) or result.seq >= ended.get((result.machine, result.key or ""), 0)
-
-        return [(result, [each for each in effects if stands(result, each)]) for result, effects in spoken]
-
-
-def _hushed(entry: Entry) -> list[tuple[str, str]]:
-    """The instances whose talk a `stop` ended."""
-    steps = entry.path if entry.event == "stop" else ()
-    return [(machine, key) for machine, key, event, _ in steps if event in ("hushed", "interrupted")]
+        return stopped and any("receipt" in effect for effect in each.entry.effects)

@@ -10,7 +10,7 @@ from turnchart.machines.core.codec import check_name
 from turnchart.machines.core.times import from_micros
 from turnchart.machines.errors import TurnchartError
 from turnchart.runtime.runtime import Runtime
-from turnchart.store.records import Checkpoint, Entry, Queued
+from turnchart.store.records import Checkpoint, Entry, Line, Queued
 from turnchart.store.upkeep import Upkeep
 
 FORMAT = 1
@@ -26,6 +26,7 @@ def export(runtime: Runtime, subject: str) -> Iterator[dict[str, Any]]:
         state = Checkpoint.of(row, transaction.all_snapshots(subject))
         checkpoints = Upkeep(transaction).checkpoints(subject)
         outbox = transaction.queued(subject=subject, limit=2**31 - 1)
+        lines = transaction.lines(subject)
     yield {"export": FORMAT, "record": "subject", "subject": subject, "profile": _parsed(state.profile)}
     for instance in _instances(state):
         yield {"record": "instance", **instance}
@@ -38,6 +39,8 @@ def export(runtime: Runtime, subject: str) -> Iterator[dict[str, Any]]:
         yield _record("event", entry)
     for queued in outbox:
         yield _record("outbox", queued)
+    for line in lines:
+        yield _record("message", line) | {"detail": line.details}
 
 
 def forget(runtime: Runtime, *subjects: str) -> dict[str, int]:
@@ -71,7 +74,7 @@ def _instances(state: Checkpoint) -> Iterator[dict[str, Any]]:
         yield fields | {"snapshot": _parsed(each.body)}
 
 
-def _record(kind: str, row: Entry | Queued) -> dict[str, Any]:
+def _record(kind: str, row: Entry | Queued | Line) -> dict[str, Any]:
     fields = attrs.asdict(row, recurse=False)
     del fields["subject"]
     return {"record": kind} | {name: _iso(value) if name in _TIMES else value for name, value in fields.items()}

@@ -55,8 +55,43 @@ MIGRATIONS = (
         END LOOP;
     END $$;
     """,
-    f"""
+    """
     ALTER TABLE checkpoints ADD COLUMN upgrade integer NOT NULL DEFAULT 0;
-    {POSTGRES.add_checkpoints()};
+    ALTER TABLE log ADD COLUMN turn bigint;
+    CREATE TABLE conversation (
+        subject text COLLATE "C" NOT NULL, role text NOT NULL, id text COLLATE "C" NOT NULL, at bigint NOT NULL,
+        text text, status text NOT NULL, seq bigint NOT NULL, turn bigint, position integer,
+        machine text NOT NULL DEFAULT '', key text NOT NULL DEFAULT '', intent text NOT NULL DEFAULT '',
+        asks integer NOT NULL DEFAULT 0, checksum integer, detail text NOT NULL DEFAULT '',
+        number bigint NOT NULL, PRIMARY KEY (subject, number)
+    );
+    CREATE INDEX conversation_id ON conversation (subject, id, role);
+    CREATE INDEX conversation_text ON conversation (at) WHERE text IS NOT NULL;
+    CREATE TABLE claims (subject text COLLATE "C" PRIMARY KEY, holder text NOT NULL, until bigint NOT NULL);
+    CREATE TABLE forgotten (digest text COLLATE "C" PRIMARY KEY);
+    CREATE VIEW messages AS
+        SELECT subject, number, to_timestamp(at / 1e6) AS at, role, text, status, id, turn, seq, machine, key, intent
+        FROM conversation;
+    CREATE VIEW events AS
+        SELECT subject, seq, to_timestamp(at / 1e6) AS at, machine, key,
+            coalesce(body ->> 0, event) AS event, coalesce(body ->> 1, source) AS source, data, accepted, rule, reason,
+            coalesce(body ->> 3, state) AS state,
+            CASE WHEN body IS NULL THEN effects WHEN effects = '' THEN body ->> 4 ELSE (
+                SELECT jsonb_agg(common || (replace(effects, '\\u0000', '\\ufffd')::jsonb -> n::integer - 1) ORDER BY n)
+                FROM jsonb_array_elements(body -> 4) WITH ORDINALITY AS each (common, n)
+            )::text END AS effects, log.id, turn
+        FROM log LEFT JOIN (SELECT id, replace(body, '\\u0000', '\\ufffd')::jsonb AS body FROM shapes) AS shapes
+        ON shapes.id = log.shape;
+    -- Whoever could use the log can use these, whichever role has migrated.
+    DO $$ DECLARE given record; made text; BEGIN
+        FOREACH made IN ARRAY ARRAY['conversation', 'claims', 'forgotten', 'messages', 'events'] LOOP
+            EXECUTE format('ALTER TABLE %s OWNER TO %s', made,
+                (SELECT relowner::regrole FROM pg_class WHERE oid = 'log'::regclass));
+            FOR given IN SELECT (aclexplode(relacl)).* FROM pg_class WHERE oid = 'log'::regclass LOOP
+                EXECUTE format('GRANT %s ON %s TO %s', given.privilege_type, made,
+                    CASE given.grantee WHEN 0 THEN 'PUBLIC' ELSE given.grantee::regrole::text END);
+            END LOOP;
+        END LOOP;
+    END $$;
     """,
 )

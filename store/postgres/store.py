@@ -16,6 +16,7 @@ from turnchart.store.base import FORMAT, NESTED, PATIENCE, Conflict, Store, refu
 from turnchart.store.postgres.schema import MIGRATIONS, SCHEMA
 from turnchart.store.postgres.transaction import Reading, ReadingUnmigrated, Writing
 from turnchart.store.sql import Transaction
+from turnchart.store.upgrade import POSTGRES
 from turnchart.store.upkeep import PERSONAL
 
 Connection = psycopg.Connection[Any]
@@ -204,6 +205,8 @@ class PostgresStore(Store):
                 connection.execute(f"CREATE SCHEMA {SCHEMA}".encode())
             for migration in MIGRATIONS[version:]:
                 connection.execute(migration.encode())
+            if version < 3:
+                POSTGRES.convert(Writing(connection).execute)
             connection.execute("UPDATE format SET version = %s", (FORMAT,))
 
     def _version(self, connection: Connection) -> int:

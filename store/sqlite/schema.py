@@ -8,6 +8,18 @@ from turnchart.store.upgrade import SQLITE
 
 migrations = Migrations("turnchart")
 
+_TIME = "strftime('%Y-%m-%dT%H:%M:%fZ', at / 1e6, 'unixepoch') AS at"
+_EVENTS = f"""SELECT subject, seq, {_TIME}, machine, key,
+    coalesce(json_extract(body, '$[0]'), event) AS event, coalesce(json_extract(body, '$[1]'), source) AS source,
+    data, accepted, rule, reason, coalesce(json_extract(body, '$[3]'), state) AS state,
+    CASE WHEN body IS NULL THEN effects WHEN effects = '' THEN json_extract(body, '$[4]') ELSE (
+        SELECT json_group_array(json_patch(common.value, json_extract(log.effects, '$[' || common.key || ']')))
+        FROM json_each(body, '$[4]') AS common
+    ) END AS effects, log.id, turn
+    FROM log LEFT JOIN shapes ON shapes.id = log.shape"""
+_MESSAGES = f"""SELECT subject, number, {_TIME}, role, text, status, id, turn, seq, machine, key, intent
+    FROM conversation"""
+
 
 @migrations(name="1_create_tables")
 def create_tables(db: Database) -> None:
@@ -55,7 +67,26 @@ def share_shapes(db: Database) -> None:
 @migrations(name="3_store_conversations")
 def store_conversations(db: Database) -> None:
     db.execute("ALTER TABLE checkpoints ADD COLUMN upgrade INTEGER NOT NULL DEFAULT 0")
-    db.execute(SQLITE.add_checkpoints())
+    db.execute("ALTER TABLE log ADD COLUMN turn INTEGER")
+    for statement in (
+        """CREATE TABLE conversation (
+            subject TEXT NOT NULL, role TEXT NOT NULL, id TEXT NOT NULL, at INTEGER NOT NULL, text TEXT,
+            status TEXT NOT NULL, seq INTEGER NOT NULL, turn INTEGER, position INTEGER,
+            machine TEXT NOT NULL DEFAULT '', key TEXT NOT NULL DEFAULT '', intent TEXT NOT NULL DEFAULT '',
+            asks INTEGER NOT NULL DEFAULT 0, checksum INTEGER, detail TEXT NOT NULL DEFAULT '',
+            number INTEGER NOT NULL, PRIMARY KEY (subject, number)
+        ) STRICT""",
+        "CREATE INDEX conversation_id ON conversation (subject, id, role)",
+        "CREATE INDEX conversation_text ON conversation (at) WHERE text IS NOT NULL",
+        """CREATE TABLE claims (
+            subject TEXT PRIMARY KEY, holder TEXT NOT NULL, until INTEGER NOT NULL
+        ) STRICT, WITHOUT ROWID""",
+        "CREATE TABLE forgotten (digest TEXT PRIMARY KEY) STRICT, WITHOUT ROWID",
+    ):
+        db.execute(statement)
+    SQLITE.convert(db.conn.execute)
+    db.create_view("events", _EVENTS)
+    db.create_view("messages", _MESSAGES)
 
 
 def migrate(connection: sqlite3.Connection) -> None:

@@ -8,16 +8,14 @@ from typing import Any, get_args
 
 import attrs
 
-from turnchart.machines.core.effects import Channel, Effect, Say, read_effect
-from turnchart.machines.core.questions import SayHandedOver
+from turnchart.machines.core.effects import Channel, Effect, read_effect
 from turnchart.machines.core.times import check_moment, from_micros, read_duration, show_duration, to_micros
 from turnchart.machines.core.wording import one_line
 from turnchart.machines.errors import InvalidSetting, SnapshotError, TurnchartError, unknown
-from turnchart.runtime.conversation.delivery.receipts import entries_after, send_receipt
+from turnchart.runtime.conversation.delivery.receipts import entries_after, report
 from turnchart.runtime.engine.base_runtime import BaseRuntime
-from turnchart.runtime.engine.subject import log
-from turnchart.store.records import Queued, Status
-from turnchart.store.sql import Transaction
+from turnchart.store.records import Line, Queued, Status
+from turnchart.store.sql import SPOKEN, Transaction
 
 FORMAT = 1
 UNCONFIRMED = "handed over, and not confirmed"
@@ -177,23 +175,23 @@ class Outbox:
     def _ack(self, delivery: Delivery | str, at: datetime | None, confirmed: bool) -> None:
         with self.runtime.store.reading() as transaction:
             row = self._row(transaction, delivery)
-            entry = transaction.queued(subject=row.subject, seq=row.seq)
+            bubbles = _bubbles(transaction, row)
         if row.attempts == 0:
             raise NoSuchDelivery(f"delivery {row.id} was never leased, so it cannot have gone out")
         if row.status == "done" and not (confirmed and row.note == UNCONFIRMED):
             return
-        ahead = [each for each in entry if each.channel == row.channel and each.position < row.position]
-        # The receipt goes first: a kill in between repeats the message, where the other order would lose the receipt.
-        if "receipt" in row.effect and all(each.status == "done" for each in ahead):
-            say = read_effect(row.effect)
-            try:
-                if isinstance(say, Say):
-                    send_receipt(self.runtime, row.subject, row.seq, say, at, None if confirmed else SayHandedOver)
-            except SnapshotError as error:
-                log.error("delivery %s went out, but its chart cannot be told: %s", row.id, error)
+        if row.channel in SPOKEN and all(each.id != row.id for each in bubbles):
+            # It was queued before the database had a conversation.
+            with self.runtime.store.writing() as transaction:
+                transaction.subject_row(row.subject)
+                transaction.add_line(Line.of_queued(row))
+                bubbles = _bubbles(transaction, row)
         note = None if confirmed or "receipt" not in row.effect else UNCONFIRMED
-        with self.runtime.store.writing() as transaction:
+
+        def settle(transaction: Transaction) -> None:
             transaction.update_queued(attrs.evolve(self._row(transaction, delivery), status="done", note=note))
+
+        report(self.runtime, bubbles, [row.id], "arrived" if confirmed else "handed_over", at, settle)
         if row.status != "done":
             self._count(attrs.evolve(row, status="done"))
 
@@ -302,6 +300,12 @@ class Outbox:
         if now - queued_at > self.retries.expiry:
             return f"it expired after {show_duration(self.retries.expiry)}"
         return None
+
+
+def _bubbles(transaction: Transaction, row: Queued) -> list[Line]:
+    """Return the conversation's rows for a message and for those that were queued with it."""
+    together = transaction.queued(subject=row.subject, seq=row.seq) if row.channel in SPOKEN else ()
+    return [line for each in together for line in transaction.lines_with_id(row.subject, "assistant", each.id)]
 
 
 def _describe(error: object) -> str:

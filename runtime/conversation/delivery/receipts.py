@@ -1,16 +1,69 @@
-"""Telling a chart what became of something that it said."""
+"""What became of a message from the agent: the one path by which turns and the outbox say so."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from datetime import datetime
+
+import attrs
 
 from turnchart.machines.core.codec import to_full
 from turnchart.machines.core.effects import Receipt, Say
 from turnchart.machines.core.events import info_of
-from turnchart.machines.core.questions import Report
+from turnchart.machines.core.questions import Report, SayFailed, SayHandedOver
+from turnchart.machines.core.times import to_micros
+from turnchart.machines.errors import ChartError, SnapshotError
 from turnchart.runtime.engine.base_runtime import BaseRuntime
 from turnchart.runtime.engine.result import Result
-from turnchart.store.records import Entry
+from turnchart.runtime.engine.subject import Subject, gist, log
+from turnchart.store.records import Entry, Fate, Line
 from turnchart.store.sql import Transaction
+
+_REPORTS: dict[Fate, type[Report]] = {"handed_over": SayHandedOver, "failed": SayFailed, "dropped": SayFailed}
+
+
+def report(
+    runtime: BaseRuntime,
+    bubbles: Sequence[Line],
+    ids: Collection[str],
+    fate: Fate,
+    at: datetime | None,
+    first: Callable[[Transaction], object] | None = None,
+) -> list[Result]:
+    """Store the fate of those `bubbles` that have these ids, and tell each chart that asked for a receipt.
+
+    A chart hears that a message has arrived once those before it in its entry have arrived too. `first` is more work
+    for the transaction that stores the fates.
+    """
+    changed = [each for each in bubbles if each.id in ids and each.status != "arrived"]
+    results = []
+    # The receipts go first: a kill in between repeats a message, where the other order would lose its receipt.
+    for bubble in (each for each in bubbles if "receipt" in each.details):
+        own = [each for each in bubbles[: bubbles.index(bubble)] if each.seq == bubble.seq and each.text != ""]
+        arrived = all(each in changed or each.status == "arrived" for each in (*own, bubble))
+        if arrived and any(each in changed for each in (*own, bubble)) if fate == "arrived" else bubble in changed:
+            try:
+                results.append(
+                    send_receipt(runtime, bubble.subject, bubble.seq, say_of(bubble), at, _REPORTS.get(fate))
+                )
+            except (ChartError, SnapshotError) as error:
+                log.error("%s cannot be told what became of message %s: %s", bubble.machine, bubble.id, gist(error))
+    if changed or first:
+        now = to_micros(at or runtime.now())
+        with runtime.store.writing() as transaction:
+            if first:
+                first(transaction)
+            for each in changed:
+                went_out = fate in ("arrived", "handed_over") and each.status != "handed_over"
+                transaction.update_line(
+                    attrs.evolve(each, status=fate, at=now if went_out else each.at), "status", "at"
+                )
+    return [each for each in results if each]
+
+
+def say_of(bubble: Line) -> Say:
+    details = bubble.details
+    receipt = Receipt(**details["receipt"]) if "receipt" in details else None
+    verbatim, options = details.get("verbatim", False), details.get("options", [])
+    return Say(bubble.intent, bubble.text or "", verbatim=verbatim, options=options, receipt=receipt)
 
 
 def send_receipt(
@@ -30,12 +83,11 @@ def send_receipt(
     return runtime.machine(receipt.machine, subject, receipt.key or None).send(event, receipt.data, id=id, at=at)
 
 
-def is_outdated(runtime: BaseRuntime, subject: str, say: Say) -> bool:
+def is_outdated(subject: Subject, say: Say) -> bool:
     """Whether it asks about terms that have changed since."""
     if say.receipt is None or not say.receipt.data:
         return False
-    with runtime.view(subject) as view:
-        question = view.peer(say.receipt.machine, say.receipt.key).questions.get(say.receipt.data["intent"])
+    question = subject.peer(say.receipt.machine, say.receipt.key).questions.get(say.receipt.data["intent"])
     return question is None or question.edition != say.receipt.data["edition"]
 
 

@@ -111,6 +111,44 @@ class Finished(_Answer):
     """What is not yet confirmed as delivered, in order. One with no `text` is for the model to word."""
     brief: str
     """How a model with no tools should write its reply."""
+    overtaken: bool
+    """The user has written again, so a draft of your own is out of date."""
+
+
+class Ready(_Answer):
+    id: str
+    text: str
+    options: list[str]
+    """Show these as buttons, or as lines under the text."""
+
+
+class Answered(_Answer):
+    id: str
+    duplicate: bool
+    overtaken: bool
+    """The user has written again, and the reply to that message answers this one too."""
+    outgoing: list[Ready]
+    """The bubbles that are not yet confirmed. Send them in order, and confirm each with `delivered`."""
+    handoff: Handoff | None
+
+
+class Written(Answered):
+    write: list[dict[str, str]] | None
+    """Messages for your model. Add its draft to `drafts`, and call again. It is null once the reply is ready."""
+
+
+class Message(_Answer):
+    role: Literal["user", "assistant"]
+    text: str | None
+    """It is null once it has been erased."""
+    at: datetime
+    id: str
+    status: str
+    options: list[str]
+
+
+class Nothing(_Answer):
+    pass
 
 
 class Confirmed(_Answer):

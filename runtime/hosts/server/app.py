@@ -11,6 +11,7 @@ from turnchart.machines.core.times import read_moment
 from turnchart.machines.errors import InvalidEvent, InvalidSetting, StoreError, TurnchartError
 from turnchart.runtime.conversation.delivery.outbox import NoSuchDelivery
 from turnchart.runtime.conversation.delivery.worker import due_work
+from turnchart.runtime.conversation.turn import NoSuchTurn
 from turnchart.runtime.engine.subject import log
 from turnchart.runtime.hosts import views
 from turnchart.runtime.hosts.server import answers, outbox, subjects, turns
@@ -21,6 +22,7 @@ from turnchart.runtime.hosts.server.service import Service, json_response
 
 _STATUSES: dict[type[Exception], int] = {
     NoSuchDelivery: 404,
+    NoSuchTurn: 404,
     InvalidEvent: 400,
     InvalidSetting: 400,
     StoreError: 503,

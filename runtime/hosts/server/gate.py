@@ -12,7 +12,7 @@ from turnchart.runtime.hosts.server.service import json_response
 MOST_BYTES = 6 * MAX_EVENT_BYTES
 """JSON's escapes can make an event's data six times as long as it is."""
 MOST_BYTES_WITH_TEXT = 4 * 1024 * 1024
-_WITH_TEXT = ("/turns", "/report")
+_WITH_TEXT = ("/messages", "/turns", "/report")
 
 
 class Gate:

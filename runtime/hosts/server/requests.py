@@ -35,11 +35,34 @@ class Step(_Body):
     """When it happened, with an offset. By default, now."""
 
 
+class NewMessage(Step):
+    id: Name
+    """The channel's id for the message. Sent again it counts once, and with other text it is an edit."""
+    text: str
+    """What the user wrote. It is empty for a photo or a sticker."""
+
+
+class Said(Step):
+    text: str
+    id: Name | None = None
+    """Sent again with the same id, it is stored once."""
+
+
+class Drafts(Step):
+    drafts: Annotated[list[str | None], Field(max_length=100)] = []
+    """What your model wrote for each `write` so far, in order. Give null where it failed."""
+    persona: str = ""
+    fallback: str | None = None
+    """What to say when there are no other words."""
+    max_length: Annotated[int, Field(ge=100)] = 2000
+    """The most characters that the channel takes in a message."""
+
+
 class NewTurn(Step):
     id: Name
-    """The channel's id for the message. Sent again, it counts once."""
+    """The channel's id for the message. Sent again it counts once, and with other text it is an edit."""
     text: str | None = None
-    """What the user wrote. It is not stored."""
+    """What the user wrote."""
     tools: Shape = "plain"
     """The shape of `tools` in the answer."""
     reading: Literal["short", "full", "none"] = "short"
@@ -59,7 +82,7 @@ class Report(Step):
     answer: dict[str, Any] | str
     """An object, or the model's JSON text."""
     text: str | None = None
-    """The user's message again, so that whichever server takes this can tell a hedged yes from a plain one."""
+    """The user's message, if the turn began without it."""
 
 
 class Finish(Step):

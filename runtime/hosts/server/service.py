@@ -11,9 +11,9 @@ from starlette.responses import Response
 from turnchart.machines.core.codec import to_json
 from turnchart.machines.core.times import read_moment, show_duration
 from turnchart.machines.errors import InvalidEvent
+from turnchart.runtime.agent.agent import Agent
 from turnchart.runtime.conversation.delivery.outbox import Retries
 from turnchart.runtime.hosts.lanes import Lanes
-from turnchart.runtime.hosts.server.recent_turns import RecentTurns
 from turnchart.runtime.runtime import Runtime
 
 LEEWAY = timedelta(minutes=5)
@@ -41,7 +41,8 @@ class Service:
     lanes: Lanes = attrs.Factory(Lanes)
     fires_timers: bool = True
     """If not, a client says when."""
-    turns: RecentTurns = attrs.Factory(lambda self: RecentTurns(self.runtime), takes_self=True)
+    agent: Agent | None = None
+    """It answers whole messages, if the service has a model."""
 
     async def answer(self, subject: str | None, work: Callable[[], Any]) -> Response:
         return await self.lanes.run(subject, lambda: json_response(work()))

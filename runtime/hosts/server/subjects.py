@@ -5,12 +5,13 @@ from typing import Annotated, Any
 from fastapi import FastAPI, Query, Response
 from starlette.exceptions import HTTPException
 
+from turnchart.machines.core.codec import to_full
 from turnchart.machines.errors import InvalidEvent, unknown
 from turnchart.runtime import operations
-from turnchart.runtime.conversation.journal import PREFIX
+from turnchart.runtime.conversation.turn import PREFIX
 from turnchart.runtime.hosts.server import answers
-from turnchart.runtime.hosts.server.requests import Configuration, MachineName, NewEvent, Step, SubjectName
-from turnchart.runtime.hosts.server.service import Service
+from turnchart.runtime.hosts.server.requests import Configuration, MachineName, NewEvent, Said, Step, SubjectName
+from turnchart.runtime.hosts.server.service import Service, json_response
 from turnchart.runtime.operations.overview import overview
 from turnchart.runtime.operations.personal import account_of
 from turnchart.runtime.operations.why import explain
@@ -45,6 +46,18 @@ def add_routes(app: FastAPI, service: Service) -> None:
         at = service.moment(body.at)
         return await service.answer(subject, lambda: [each.to_dict() for each in runtime.unread(subject, at=at)])
 
+    @app.post(_SUBJECT + "/said", response_model=answers.Nothing)
+    async def report_words(subject: SubjectName, body: Said) -> Response:
+        """Record what your own model has said to the user, in a turn or outside one. A later yes may answer that."""
+        at = service.moment(body.at)
+        await service.answer(subject, lambda: runtime.said(subject, body.text, id=body.id, at=at))
+        return json_response({})
+
+    @app.get(_SUBJECT + "/messages", response_model=list[answers.Message])
+    async def show_conversation(subject: SubjectName) -> Response:
+        """The messages that were exchanged, oldest first."""
+        return await service.answer_about(subject, lambda: [to_full(each) for each in runtime.conversation(subject)])
+
     @app.get(_SUBJECT, response_model=answers.Subject)
     async def show_subject(subject: SubjectName, limit: Annotated[int, Query(ge=1, le=1000)] = 15) -> Response:
         """The subject's states and timers, and its last `limit` events."""
@@ -63,9 +76,6 @@ def add_routes(app: FastAPI, service: Service) -> None:
     @app.delete(_SUBJECT, response_model=answers.Forgotten)
     async def forget_subject(subject: SubjectName) -> Response:
         """Erase the subject for good. Its workspace files are left as they are."""
-
-        def forget() -> dict[str, Any]:
-            service.turns.forget(subject)
-            return account_of(runtime, [subject], operations.forget(runtime, subject))
-
-        return await service.answer(subject, forget)
+        return await service.answer(
+            subject, lambda: account_of(runtime, [subject], operations.forget(runtime, subject))
+        )

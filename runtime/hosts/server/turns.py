@@ -1,15 +1,23 @@
-"""The routes of a turn. A turn can be rebuilt from the log, so any server can take any step, and take it again."""
+"""The routes of a turn. A turn is stored, so any server can take any step, and take it again."""
 
 from collections.abc import Callable
 from typing import Any
 
 from fastapi import FastAPI, Response
+from starlette.exceptions import HTTPException
 
+from turnchart.runtime.agent.models import Messages
+from turnchart.runtime.agent.reply import write_reply
+from turnchart.runtime.agent.scripted import ScriptedModel
+from turnchart.runtime.agent.writer import Writer
 from turnchart.runtime.conversation import Turn
+from turnchart.runtime.conversation.reply import is_worded
 from turnchart.runtime.hosts import views
 from turnchart.runtime.hosts.server import answers
 from turnchart.runtime.hosts.server.requests import (
+    Drafts,
     Finish,
+    NewMessage,
     NewTurn,
     Receipt,
     Report,
@@ -27,14 +35,23 @@ _TURN = _TURNS + "/{turn}"
 def add_routes(app: FastAPI, service: Service) -> None:
     async def step(subject: str, id: str, body: Step, take: Callable[[Turn], Any], text: str | None = None) -> Response:
         at = service.moment(body.at)
-        return await service.answer(subject, lambda: take(service.turns.resume(subject, id, at, text)))
+        return await service.answer(subject, lambda: take(Turn.resume(service.runtime, subject, id, at=at, text=text)))
+
+    @app.post("/v1/subjects/{subject}/messages", response_model=answers.Answered)
+    async def answer_message(subject: SubjectName, body: NewMessage) -> Response:
+        """Run a whole turn with the service's model, and get the bubbles to send. Without `--model`, it gives 403."""
+        if (agent := service.agent) is None:
+            raise HTTPException(403, "this service has no model: start it with --model, or use the steps of a turn")
+        at = service.moment(body.at)
+        # Outside the subject's lane, so that a newer message can be stored while the model is at work.
+        return await service.answer(None, lambda: views.answered(agent.prepare(subject, body.text, id=body.id, at=at)))
 
     @app.post(_TURNS, response_model=answers.Started)
     async def start_turn(subject: SubjectName, body: NewTurn) -> Response:
         """Count a user's message, and get what a model needs to read it and to reply."""
 
         def start() -> dict[str, Any]:
-            turn = service.turns.start(subject, body.id, service.moment(body.at), body.text)
+            turn = Turn(service.runtime, subject, id=body.id, at=service.moment(body.at), text=body.text)
             reading = None
             if body.text is not None and body.reading != "none":
                 reading = (turn.full_reading if body.reading == "full" else turn.reading).to_dict()
@@ -65,6 +82,11 @@ def add_routes(app: FastAPI, service: Service) -> None:
 
         return await step(subject, turn, body, finish)
 
+    @app.post(_TURN + "/reply", response_model=answers.Written)
+    async def write_with_own_model(subject: SubjectName, turn: TurnId, body: Drafts) -> Response:
+        """After `finish`: have the reply written by your model, and checked and split as `Agent` would."""
+        return await step(subject, turn, body, lambda turn: _written(turn, body))
+
     @app.post(_TURN + "/delivered", response_model=answers.Confirmed)
     async def confirm_delivered(subject: SubjectName, turn: TurnId, body: Receipt) -> Response:
         """Confirm that these bubbles have reached the user."""
@@ -74,3 +96,22 @@ def add_routes(app: FastAPI, service: Service) -> None:
     async def report_failed(subject: SubjectName, turn: TurnId, body: Receipt) -> Response:
         """Say that these bubbles could not be sent."""
         return await step(subject, turn, body, lambda turn: views.confirmed(turn, turn.failed(body.ids)))
+
+
+def _written(turn: Turn, body: Drafts) -> dict[str, Any]:
+    """Write the reply with the drafts so far, and store it if no more are needed."""
+    reply, requests = turn.reply(), list[Messages]()
+
+    def next_draft(messages: Messages) -> str:
+        requests.append(messages)
+        return (body.drafts[len(requests) - 1 :] or [""])[0] or ""
+
+    if not any(map(is_worded, reply.bubbles)):
+        # An overtaken turn gets no draft, but what its charts said still goes out.
+        model = None if reply.overtaken else ScriptedModel(writes=next_draft)
+        bubbles = write_reply(turn, reply, Writer.for_turn(turn, model, body.persona), body.fallback, body.max_length)
+        if len(requests) > len(body.drafts):
+            return views.answered(turn) | {"write": requests[len(body.drafts)]}
+        with turn.runtime.store.writing() as transaction:
+            reply.store(transaction, bubbles, reply.unsent)
+    return views.answered(turn) | {"write": None}

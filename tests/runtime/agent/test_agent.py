@@ -124,12 +124,12 @@ def test_a_refusal_is_no_reply(talk):
 def test_a_crisis_is_handed_off_before_anything_is_sent_and_points_to_help(talk):
     talk.case()
     talk.failing = ""
+    unchecked = "Are you okay? Are you safe?"
     with pytest.raises(ConnectionError):
-        talk.write("...", {"may_be_suicidal": True}, "I'm here.", id="m")
+        talk.write("...", {"may_be_suicidal": True}, unchecked, id="m")
     assert talk.sent == ["[crisis]"]
     talk.failing = None
-    unchecked = "Are you okay? Are you safe?"
-    assert talk.write("...", 500, unchecked, id="m")[:2] == ["[crisis]", unchecked]
+    assert talk.write("...", 500, "Another draft.", id="m")[:2] == ["[crisis]", unchecked]
     assert "emergency" in talk.sent[2] and len(talk.sent) == 3
 
 

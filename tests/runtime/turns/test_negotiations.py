@@ -49,7 +49,7 @@ def test_n2_the_users_own_event_is_served_first_and_then_one_case_the_oldest(cha
     turn = chat.turn()
     assert turn.negotiation.key == "old" and turn.prompt.count(HEADING) == 1 and "the newer" not in turn.prompt
     turn.call("checkin_mood", {"word": "好", "valence": "positive"})
-    assert labels(turn.finish()) == ["say:follow_positive", *RAISING]
+    assert labels(turn.finish()) == RAISING, "a reply asks one question"
     assert labels(turn.brought_up.effects) == RAISING
 
 
@@ -111,8 +111,11 @@ def test_n4_one_message_is_one_silence(chat):
     case = chat.case()
     chat.say()
     for words in ("a photo", "lunch"):
-        silence = ("negotiation_no_stance", {"words": words})
-        assert chat.say(silence, "negotiation_no_stance", id="m") == ["say:follow_up"]
+        turn = chat.turn("m")
+        assert turn.call("negotiation_no_stance", {"words": words}).accepted
+        assert not turn.call("negotiation_no_stance").accepted
+        assert labels(turn.finish()) == ["say:follow_up"]
+        turn.delivered()
     assert case.state == "raised"
     chat.wait(minutes=30)
     assert chat.say("negotiation_no_stance") == ["update_plan"]
@@ -195,7 +198,7 @@ def test_n9_n11_the_file_is_in_the_prompt_and_a_refusal_wins_after_it_is_gone(de
     turn.delivered()
     desk.runtime.turn("mei", id="yes").call("negotiation_agree")
     retry = desk.runtime.turn("mei", id="yes")
-    assert labels(retry.finish()) == ["say:acknowledge", "update_plan", "history:applied"]
+    assert labels(retry.finish()) == ["say:acknowledge", "update_plan"]
     for _ in range(3):
         turn = desk.runtime.turn("mei")
         for note in ("fine", "fine again"):

@@ -128,7 +128,7 @@ def test_a_message_is_not_offered_as_the_answer_to_a_question_that_it_prompted(c
 def test_an_old_message_that_comes_again_answers_no_newer_check_in(chat):
     chat.say(id="old")
     chat.say("checkin_start")
-    assert "began after this message" in chat.turn("old").call(*TIRED).reason
+    assert "asked only after this message" in chat.turn("old").call(*TIRED).reason
     assert chat.machine("checkin").state == "asking"
 
 
@@ -152,7 +152,7 @@ def test_no_transaction_is_open_while_the_model_thinks(tmp_path):
         turn = chat.turn()
         assert turn.prompt and turn.tools
         assert other.machine("checkin").send("start").accepted
-        assert turn.call("checkin_busy").accepted
+        assert turn.call("checkin_annoyed").accepted and other.machine("checkin").state == "idle"
 
 
 def test_resuming_a_turn_that_never_began_counts_nothing(chat):

@@ -1,0 +1,198 @@
+"""The stored conversation: adding a message to it, and reading it as the user saw it."""
+
+import uuid
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from datetime import datetime
+
+import attrs
+
+from turnchart.machines.core.codec import check_name
+from turnchart.machines.core.subject_chart import Message, SubjectChart
+from turnchart.machines.core.times import check_moment, from_micros, to_micros
+from turnchart.machines.errors import ChartError, InvalidEvent, SnapshotError
+from turnchart.runtime.engine.base_runtime import BaseRuntime
+from turnchart.runtime.engine.registry import Registry
+from turnchart.runtime.engine.result import Request, Result
+from turnchart.runtime.engine.subject import gist, log
+from turnchart.store.records import Entry, Line, Progress
+from turnchart.store.sql import Transaction
+
+RECENT = 20
+"""How many of the latest messages a turn looks at."""
+SENT = ("arrived", "handed_over")
+
+
+@attrs.frozen
+class StoredMessage:
+    """A message of `runtime.conversation`."""
+
+    role: str
+    """Either "user" or "assistant"."""
+    text: str | None
+    """None once it has been erased, or if the host gave none."""
+    at: datetime
+    id: str
+    status: str
+    options: list[str]
+
+
+class _StoredMeanwhile(Exception):
+    """Another thread or process has stored a message under the same id."""
+
+
+def conversation(runtime: BaseRuntime, subject: str, *, unsent: bool = False) -> list[StoredMessage]:
+    with runtime.store.reading() as transaction:
+        lines = transaction.lines(check_name("subject", subject))
+    expired = to_micros(runtime.now() - runtime.policy.keep_text)
+    return [
+        StoredMessage(
+            *(each.role, each.text if each.at > expired else None, from_micros(each.at), each.id, each.status),
+            each.details.get("options", []),
+        )
+        for each in in_order(lines)
+        if unsent or each.role == "user" or (each.status in SENT and each.text != "")
+    ]
+
+
+def store_message(
+    runtime: BaseRuntime,
+    subject: str,
+    id: str | None,
+    at: datetime | None,
+    text: str | None,
+    *,
+    status: Progress = "open",
+    then: Callable[[Transaction, Line], None] | None = None,
+) -> tuple[Line, bool]:
+    """Store and count a user's message, unless that id has had that text. Return its row, and whether it had.
+
+    `then` is more work for the transaction that stores it.
+    """
+    text, known = checked_text(text), [] if id is None else find_message(runtime, subject, id)
+    checksum = None if text is None else zlib.crc32(text.encode()) & 0xFFFFFF
+    for line in reversed(known):
+        if checksum in (None, line.checksum) or line.checksum is None:
+            return with_text(runtime, line, text), True
+    if known and at and to_micros(at) <= known[-1].at:
+        at = None  # Channels date an edit like the message that it changes, but it is the latest word.
+    stored: list[Line] = []
+
+    def add(transaction: Transaction, result: Result) -> None:
+        if id is not None and len(transaction.lines_with_id(subject, "user", id)) > len(known):
+            raise _StoredMeanwhile
+        recent = transaction.last_lines(subject, RECENT)
+        missed = list(_said_outside_turns(transaction, runtime.registry, recent, result))
+        written = to_micros(min(at or result.at, result.at))
+        line = Line(subject, "user", id or uuid.uuid4().hex, written, text, status, result.seq, result.seq)
+        number = (recent[-1].number if recent else 0) + len(missed) + 1
+        stored.append(attrs.evolve(line, checksum=checksum, number=number))
+        for each in (*missed, stored[-1]):
+            transaction.add_line(each)
+        if then:
+            then(transaction, stored[-1])
+
+    machine, event = runtime.registry.message()
+    request = Request(check_name("subject", subject), machine, "", event, at=at, opens_turn=True, then=add)
+    runtime.erase_old_text()
+    try:
+        _count(runtime, request)
+    except _StoredMeanwhile:
+        return store_message(runtime, subject, id, at, text, status=status, then=then)
+    return stored[-1], False
+
+
+def find_message(runtime: BaseRuntime, subject: str, id: str) -> list[Line]:
+    """Return the user's message with this id, and then its edits."""
+    with runtime.store.reading() as transaction:
+        return transaction.lines_with_id(check_name("subject", subject), "user", check_name("id", id))
+
+
+def with_text(runtime: BaseRuntime, line: Line, text: str | None) -> Line:
+    """Give a message the text that it lacks. It is stored only if the message never had any."""
+    if text is None or line.text is not None:
+        return line
+    filled = attrs.evolve(line, text=text, checksum=zlib.crc32(text.encode()) & 0xFFFFFF)
+    if line.checksum is None:
+        with runtime.store.writing() as transaction:
+            transaction.update_line(filled, "text", "checksum")
+    return filled
+
+
+def store_words(runtime: BaseRuntime, subject: str, text: str, id: str | None, at: datetime | None) -> None:
+    """Store what the host's own model has said to the user. Under the same id, it is stored once."""
+    words, id = checked_text(text), "said/" + (uuid.uuid4().hex if id is None else check_name("id", id))
+    if not (words and words.strip()):
+        return
+    with runtime.view(check_name("subject", subject)) as view:
+        is_new = view.row is None
+    if is_new:
+        runtime.configure(subject, at=at)
+    when = to_micros(runtime.now() if at is None else check_moment(at))
+    with runtime.store.writing() as transaction:
+        if (row := transaction.subject_row(subject)) and not transaction.lines_with_id(subject, "assistant", id):
+            transaction.add_line(Line(subject, "assistant", id, when, words, "arrived", row.seq))
+
+
+def checked_text(text: object) -> str | None:
+    """A channel may cut a message inside an emoji, and it must still be answered."""
+    if not isinstance(text, str | None):
+        raise InvalidEvent(f"text: expected a message as text, got {type(text).__name__}")
+    return text and text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").replace("\0", "\ufffd")
+
+
+def in_order(lines: Iterable[Line]) -> list[Line]:
+    return sorted(lines, key=lambda each: (each.at, each.number))
+
+
+def as_seen(lines: Iterable[Line]) -> list[Line]:
+    """Return the messages that the user's screen may show: an edit hides what it replaced.
+
+    A bubble that a host has been given counts, since it may have gone out before its receipt comes.
+    """
+    latest = {(each.role, each.id): each for each in lines}
+    return in_order(
+        each
+        for each in latest.values()
+        if each.role == "user" or each.status in SENT or (each.status == "waiting" and each.turn is not None)
+    )
+
+
+def as_shown(line: Line) -> str:
+    """Return a message's text, with its options under it."""
+    return "\n".join([line.text or "", *line.details.get("options", ())]).strip()
+
+
+def speaker(registry: Registry, entry: Entry, position: int) -> tuple[str, str]:
+    """Return the machine and key of the instance that yielded a `say`."""
+    say = entry.effects[position]
+    labels = ("say", f"say:{say['intent']}")
+    moved = [(machine, key) for machine, key, _, taken in entry.path if taken and machine in registry]
+    for machine, key in moved if len(moved) > 1 else ():
+        if any(label in labels for action in registry[machine].actions for label in action.effects):
+            return machine, key
+    return moved[0] if moved else (entry.machine, entry.key)
+
+
+def _count(runtime: BaseRuntime, request: Request) -> None:
+    """Send the message's event. If the chart that counts messages is broken, the message is stored all the same."""
+    try:
+        runtime.send(request)
+    except (ChartError, SnapshotError) as error:
+        log.error("%s cannot count a message: %s", request.machine, gist(error))
+        runtime.send(attrs.evolve(request, machine=SubjectChart.machine, event=Message()))
+
+
+def _said_outside_turns(
+    transaction: Transaction, registry: Registry, recent: list[Line], message: Result
+) -> Iterator[Line]:
+    """Make rows of what `machine.send` has returned since the last message. That keeps a bare send cheap."""
+    after = max([message.seq - RECENT, *(each.seq for each in recent if each.role == "user")])
+    stored = {(each.seq, each.position) for each in recent}
+    for entry in transaction.entries(message.subject, after=after, limit=RECENT):
+        for position, effect in enumerate(entry.effects if entry.turn is None else ()):
+            if effect["type"] == "say" and not effect["proactive"] and (entry.seq, position) not in stored:
+                machine, key = speaker(registry, entry, position)
+                place = {"seq": entry.seq, "position": position, "machine": machine, "key": key}
+                id = f"{entry.seq}.{position}"
+                yield Line.of_say(effect, subject=entry.subject, id=id, at=entry.at, status="handed_over", **place)
