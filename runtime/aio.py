@@ -13,10 +13,10 @@ from typing import Any, Generic, Self, TypeVar
 from turnchart.machines.core.effects import Effect
 from turnchart.runtime.conversation.delivery.outbox import Delivery, Outbox, Retries
 from turnchart.runtime.conversation.delivery.worker import Pace, Worker
-from turnchart.runtime.conversation.reporting import Answer
-from turnchart.runtime.conversation.schema import Schema
 from turnchart.runtime.conversation.record import StoredMessage
 from turnchart.runtime.conversation.reply import Ids, Outgoing
+from turnchart.runtime.conversation.reporting import Answer
+from turnchart.runtime.conversation.schema import Schema
 from turnchart.runtime.conversation.tools import for_anthropic, for_openai
 from turnchart.runtime.conversation.turn import Turn
 from turnchart.runtime.engine.machine import Machine
