@@ -70,6 +70,11 @@ class Journal:
             self._lines = self.ledger.lines(self.subject.name, after=self.burst[0].number - RECENT)
         return self._lines
 
+    @property
+    def stored(self) -> Line:
+        """The row of `message` as it is now."""
+        return next((each for each in self.lines if each.number == self.message.number), self.message)
+
     def reread_lines(self) -> None:
         """The conversation can change while the log does not."""
         self._lines = None

@@ -41,9 +41,9 @@ class Reader:
         self._prepare(full)
         with self._view() as offer:
             questions = self._asked[full] = questions_of(offer, self.parts, self.message.text, full=full)
-            reading, line = write_reading(offer, questions), offer.journal.message
+            reading, line = write_reading(offer, questions), offer.journal.stored
         if store:
-            detail = to_json({str(kind): [each.to_dict() for each in asked] for kind, asked in self._asked.items()})
+            detail = to_json(line.details | {str(full): [each.to_dict() for each in questions]})
             with self.runtime.store.writing() as transaction:
                 transaction.update_line(attrs.evolve(line, detail=detail), "detail")
         return reading
@@ -72,7 +72,7 @@ class Reader:
         if asked := self._asked.get(full, self._asked.get(not full)):
             return asked
         current = questions_of(offer, self.parts, self.message.text, full=full)
-        stored = next((each.details for each in offer.journal.lines if each.number == offer.journal.message.number), {})
+        stored = offer.journal.stored.details
         plain = stored.get(str(full), stored.get(str(not full)))
         return current if plain is None else [ClosedQuestion.from_dict(each, current) for each in plain]
 
