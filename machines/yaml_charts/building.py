@@ -58,6 +58,7 @@ def _built(text: str, source: str, path: Path, methods: type | None) -> type[Cha
     builder = _Builder(Document(text, source), methods)
     chart = builder.chart(module.__name__)
     vars(module).update(__file__=str(path), chart=chart, Promises=builder.promises(module.__name__))
+    vars(module)["__yaml__"] = builder.document
     sys.modules[module.__name__] = module
     return chart
 

@@ -40,7 +40,7 @@ class ChartFileError(InvalidChart):
 
 class Document:
     def __init__(self, text: str, source: str) -> None:
-        self.source = source
+        self.text, self.source = text, source
         self.lines: dict[Place, int] = {(): 1}
         if len(text) > MAX_CHARACTERS:
             raise self.error((), f"it is longer than the limit of {MAX_CHARACTERS:,} characters")
