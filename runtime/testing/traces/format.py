@@ -75,6 +75,12 @@ class TraceStep:
     """When the message that it reports on was written, if before `at`."""
     behind: int = 0
     """How many log entries back that message is."""
+    words: Literal["yes", "no", "undo", "doubt", "other", "blank", "withheld"] | None = None
+    """What the words of that message plainly are, if a model reported the event."""
+    direct: bool = False
+    """Whether that message came straight after the instance had spoken."""
+    burst: int = 0
+    """How many log entries later the last message is, if several were read together."""
     before_upgrade: bool = False
     """It was logged under an earlier release's rules, so it is shown and never run."""
     timezone: str | None = None
@@ -82,6 +88,12 @@ class TraceStep:
     """With `timezone`: the runtime's settings from this step on."""
     expect: dict[str, Any] = attrs.Factory(dict)
     note: str = ""
+    text: str | None = None
+    """What the user typed. It is for readers, as the next two are: a replay goes by the events alone."""
+    said: list[dict[str, Any]] = attrs.Factory(list)
+    """What the agent said that was not a chart's own line, each with `at`, `text` and `options`."""
+    unsent: list[dict[str, Any]] = attrs.Factory(list)
+    """The effects that did not go out, each with `at`, `effect`, `status` and `note`."""
 
     @property
     def remark(self) -> str:
