@@ -1,10 +1,10 @@
 """What a check-in must never do, and the events that `turnchart verify` tries it with."""
 
-from datetime import date, datetime
+from datetime import datetime
 
 from turnchart.machines.companion.emotions import valence_of
-from turnchart.machines.companion.seen import Seen
-from turnchart.machines.core.properties import Properties, Search, Send, always, eventually, keeps_timer
+from turnchart.machines.companion.seen import Seen, is_today, passed
+from turnchart.machines.core.properties import Properties, Search, Send, always, keeps_timer
 
 ROUND_3 = {
     "decline": "say:close",
@@ -13,10 +13,10 @@ ROUND_3 = {
     "want_diary": "handoff:diary",
     "agitated": "handoff:calm-body",
 }
-ENDINGS = (*ROUND_3, "busy", "annoyed", "no_reply", "interrupted", "crisis")
+ENDINGS = (*ROUND_3, "busy", "annoyed", "opt_out", "no_reply", "interrupted", "crisis")
 TIRED = Send("mood", {"word": "有点累"})
 FOR_GOOD = Send("annoyed", {"lasting": True})
-WHAT_WAS_SAID = ("word", "family", "valence", "recent", "remembered", "answered")
+WHAT_WAS_SAID = ("word", "valence", "recent", "answered")
 
 
 class CheckInProperties(Properties):
@@ -34,8 +34,17 @@ class CheckInProperties(Properties):
             ignore=(*WHAT_WAS_SAID, "active_at"),
         ),
         Search(
+            "corrections",
+            [TIRED, Send("mood", {"word": "开心"}), Send("mood", {"word": "难过"}), "decline", "crisis"],
+            setup=["start"],
+            waits=["1m", "correction_window"],
+            calendar=None,
+            profile=["wrote_at"],
+            ignore=("recent", "answered"),
+        ),
+        Search(
             "nights and pauses",
-            ["start", TIRED, "decline", "annoyed", FOR_GOOD, "unmute"],
+            ["start", TIRED, "decline", "annoyed", FOR_GOOD, "unmute", "opt_out", "opt_in"],
             ignore=(*WHAT_WAS_SAID, "active_at"),
             steps=4000,
         ),
@@ -53,56 +62,43 @@ class CheckInProperties(Properties):
 
     rounds: int = 0
     """Said in the check-in under way; 0 when there is none."""
-    named: bool = False
+    opened_at: datetime | None = None
     active_at: datetime | None = None
-    opened_on: date | None = None
     muted: bool = False
     paused_until: datetime | None = None
     answered: tuple[datetime, ...] = ()
     """When the last few check-ins with a mood or a share opened."""
-    opened_at: datetime | None = None
-    shared_at: datetime | None = None
-    """When a share ended a check-in that had no mood yet."""
 
-    @always("C3", "never a fourth round", on="say")
+    @always("C3", "each event gets one line at most, and once it has ended nothing more is asked", on="say")
     def three_rounds(self, seen: Seen) -> bool:
-        if self.rounds == 0:
-            return [each.intent for each in seen.says] in (["ask_mood"], ["acknowledge"])
-        return self.rounds + len(seen.says) <= 3
+        intents = [each.intent for each in seen.says]
+        return len(intents) == 1 and (self.rounds > 0 or intents[0] in ("ask_mood", "acknowledge"))
 
     @always("C3", "round 3 is one close, or one handoff with no announcement", on=list(ROUND_3))
     def ends_it(self, seen: Seen) -> bool:
         spoken = [label for label in seen.labels if label != "remember"]
-        return self.rounds > 0 and spoken == [ROUND_3[seen.name]] and ("checkin", "") not in seen.talking
+        expected = ROUND_3[seen.name] if self.rounds else getattr(seen.event, "corrects", False) and "say:acknowledge"
+        return spoken == [expected] and ("checkin", "") not in seen.talking
 
     @always("C1", "no start at night, in a crisis, when muted or paused, or twice a day in chat", on="say:ask_mood")
     def starts_when_welcome(self, seen: Seen) -> bool:
-        return not self._must_not_start(seen)
+        return not self._must_not_start(seen) and (not seen.alone or seen.data.word is None)
 
     @always("C1", "a start is refused only for one of those reasons, or under G3, G6 or G7", on="!start")
     def starts_when_it_may(self, seen: Seen) -> bool:
         return self._must_not_start(seen) or bool(seen.talking) or seen.hushed
 
-    @always("C2", "round 2 is one follow-up, a given valence wins, and after its share it gets no reply", on="mood")
+    @always("C2", "round 2 is one follow-up that fits the mood, and a given valence wins", on="mood")
     def follows_the_mood(self, seen: Seen) -> bool:
         kind = seen.event.valence or valence_of(seen.policy.family_of(seen.event.word)) or "open"
-        if self._came_with_the_share(seen):
-            return not seen.says
-        return self.rounds == 1 and seen.labels == [f"say:follow_{kind}"]
+        return seen.labels == [f"say:follow_{kind}"] or (self.rounds != 1 and "say:follow" not in str(seen.labels))
 
-    @always("C9", "a mood that comes with its share is kept", on="!mood")
-    def takes_a_late_mood(self, seen: Seen) -> bool:
-        return not self._came_with_the_share(seen) or "muted" in seen.states
-
-    @always("C9", "a new check-in has nothing of the last one's mood", on="say:ask_mood")
-    def starts_afresh(self, seen: Seen) -> bool:
-        return not seen.alone or (seen.data.word, seen.data.family, seen.data.valence) == (None, None, None)
+    @always("C10", "a mood is corrected only while it is fresh, and the correction ends nothing", on="mood")
+    def corrects_in_time(self, seen: Seen) -> bool:
+        answered = self.opened_at in self.answered and not passed(self.active_at, seen.policy.correction_window, seen)
+        return "following" in seen.states if self.rounds else answered or not seen.says
 
     can_time_out = keeps_timer("C5", "a check-in under way can time out", state="talking", timer="no_reply")
-
-    @eventually("C5", "a round is followed by another, or by the end", after="say:ask_mood", within="checkin_reply")
-    def moves_on(self, seen: Seen) -> bool:
-        return "say:ask_mood" not in seen.labels
 
     @always("C4", "a picker comes only with a proactive opening", on="say")
     def picker_once(self, seen: Seen) -> bool:
@@ -111,7 +107,7 @@ class CheckInProperties(Properties):
     @always("C5", "silence ends it in silence, on time, and unanswered it records nothing", on="no_reply")
     def waits_then_leaves(self, seen: Seen) -> bool:
         on_time = self.active_at is not None and seen.at == self.active_at + seen.policy.checkin_reply
-        return on_time and not seen.says and (self.named or not seen.whole)
+        return on_time and not seen.says and (self.rounds == 2 or not seen.whole)
 
     @always("C7", "annoyance stops it at once, and only a lasting one is remembered", on=["annoyed", "!annoyed"])
     def takes_the_hint(self, seen: Seen) -> bool:
@@ -132,38 +128,26 @@ class CheckInProperties(Properties):
 
     @always("C8", "only a preference, something important or something recurring is remembered", on="remember")
     def remembers_little(self, seen: Seen) -> bool:
-        if seen.name == "annoyed" or (seen.name == "share" and seen.event.important):
-            return True
-        opened = self.opened_at
-        counted = {*self.answered, *([opened] if opened and seen.name == "share" else [])}
-        recent = [at for at in counted if opened and opened - at <= seen.policy.recurrence_window]
-        return len(recent) >= seen.policy.recurrence_count
+        opened = self.opened_at or seen.at
+        recent = {at for at in (*self.answered, opened) if opened - at <= seen.policy.recurrence_window}
+        asked_for = seen.name == "annoyed" or (seen.name == "share" and seen.event.important)
+        return asked_for or len(recent) >= seen.policy.recurrence_count
 
     def learn(self, seen: Seen) -> None:
         if "say:ask_mood" in seen.labels:
-            self.shared_at = None
-            self.rounds, self.opened_on, self.opened_at, self.active_at = 1, seen.today, seen.at, seen.at
+            self.rounds, self.opened_at, self.active_at = 1, seen.at, seen.at
+        elif self.rounds:
+            self.rounds, self.active_at = 0 if seen.name in ENDINGS else 2, seen.at
         if seen.name in ("mood", "share") and self.opened_at:
             self.answered = tuple(sorted({*self.answered, self.opened_at}))[-seen.policy.recurrence_count :]
-        self.shared_at = seen.wrote_at if seen.name == "share" and not self.named else self.shared_at
-        if seen.name == "mood" and self.rounds == 0:
-            self.shared_at = None
-        elif seen.name == "mood":
-            self.rounds, self.named, self.active_at = 2, True, seen.at
-        elif seen.name in ENDINGS:
-            self.rounds, self.named, self.active_at = 0, False, None
-        if seen.name == "annoyed" and not self.muted:
-            self.muted = seen.event.lasting
-            self.paused_until = None if self.muted else seen.at + seen.policy.pause
-        elif seen.name == "unmute":
-            self.muted, self.paused_until = False, None
-
-    def _came_with_the_share(self, seen: Seen) -> bool:
-        return self.rounds == 0 and self.shared_at is not None and self.shared_at == seen.wrote_at
+        if seen.name in ("opt_out", "opt_in", "unmute") or (seen.name == "annoyed" and seen.event.lasting):
+            self.muted = seen.name in ("opt_out", "annoyed")
+        if seen.name == "unmute" or (seen.name == "annoyed" and not self.muted):
+            self.paused_until = None if seen.name == "unmute" else seen.at + seen.policy.pause
 
     def _unwelcome(self, seen: Seen) -> bool:
         return self.muted or (self.paused_until is not None and seen.at < self.paused_until)
 
     def _must_not_start(self, seen: Seen) -> bool:
-        in_chat = seen.name == "start" and (seen.event.emotional or self.opened_on == seen.today)
+        in_chat = seen.name == "start" and (seen.event.emotional or is_today(self.opened_at, seen))
         return seen.night or seen.crisis or self.rounds > 0 or self._unwelcome(seen) or in_chat

@@ -1,11 +1,11 @@
-"""What the five charts have in common."""
+"""What the five charts have in common: the companion's policy, and lines that vary."""
 
-from typing import TYPE_CHECKING, Any, TypeVar
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
-import attrs
-
+from turnchart.machines.companion import memory_sections
 from turnchart.machines.companion.policy import Policy
-from turnchart.machines.core.effects import Say
+from turnchart.machines.core.outline import outline_of
 from turnchart.machines.manners.chart import Chart
 
 D = TypeVar("D")
@@ -15,32 +15,50 @@ class CompanionChart(Chart[D]):
     pack = "companion"
     policy_type = Policy
     without_manners = ("all",)
+    gives_way_to: ClassVar[Mapping[str, str]] = {}
+    """From a variant to the usual line that replaces it once a designer has reworded only the usual one.
+
+    A line for a painful moment is never listed, so that a cheerful rewording cannot take its place.
+    """
 
     if TYPE_CHECKING:
 
         @property
         def policy(self) -> Policy: ...
 
-    def say_varied(self, intent: str, variant: str, /, *, first: bool, options: bool = False, **details: Any) -> None:
-        """`say`, in the words of `variant`, `variant_2` or `variant_3`. After the first time, the date picks."""
-        self.say(intent, variant, options=options, **details)
-        if not first:
-            lines = [self.fitting(intent, variant, f"{variant}_{number}") for number in (2, 3)]
-            choices = list(dict.fromkeys([variant, *lines]))
-            said = self._step.effects.pop()
-            assert isinstance(said, Say)
-            text = self.phrase(f"{intent}.{choices[self.today.toordinal() % len(choices)]}", **details)
-            self.emit(attrs.evolve(said, text=text))
+    @classmethod
+    def silenced_by(cls, name: str, locale: str, policy: Policy) -> str | None:
+        """Return the reworded entry that is said in place of the entry `name`, or None if `name` is in force."""
+        usual = cls.gives_way_to.get(name) or name.removesuffix("_2").removesuffix("_3")
+        if usual == name or not policy.wording:
+            return None
+        catalogue = outline_of(cls).catalogue
+
+        def is_reworded(entry: str) -> bool:
+            built_in = (catalogue.own(each).get(entry) for each in catalogue.languages())
+            return catalogue.find(entry, locale, policy) not in built_in
+
+        replaced = is_reworded(usual) and not is_reworded(name)
+        return cls.silenced_by(usual, locale, policy) or (usual if replaced else None)
 
     def fitting(self, intent: str, usual: str, special: str) -> str:
-        """The `special` variant, unless a designer has reworded only the `usual` one: theirs is then the voice."""
-        worded = self._step.instance.outline.catalogue.find(f"{intent}.{special}", self.locale, self.policy)
-        in_step = self._is_reworded(f"{intent}.{special}") or not self._is_reworded(f"{intent}.{usual}")
-        return special if worded and in_step else usual
+        """Return the `special` variant of an intent if it is worded and in force, and otherwise the `usual` one."""
+        return special if self._is_in_force(f"{intent}.{special}") else usual
 
-    def _is_reworded(self, name: str) -> bool:
-        if not self.policy.wording:
-            return False
-        catalogue = self._step.instance.outline.catalogue
-        built_in = (catalogue.own(each).get(name) for each in catalogue.languages())
-        return catalogue.find(name, self.locale, self.policy) not in built_in
+    def phrase(self, name: str, /, **fields: Any) -> str:
+        """Word an entry. After the first time, the date picks between it and its alternatives `_2` and `_3`."""
+        lines = [name, *filter(self._is_in_force, (f"{name}_2", f"{name}_3"))]
+        varies = len(lines) > 1 and not self.is_first_time()
+        return super().phrase(lines[self.today.toordinal() % len(lines)] if varies else name, **fields)
+
+    def is_first_time(self) -> bool:
+        """Whether the user is new to this chart's lines, and so gets each in its first wording."""
+        return True
+
+    def remember(self, section: str, text: str) -> None:
+        """Add a line to MEMORY.md, under the section's heading in the subject's language."""
+        super().remember(memory_sections.title(section, self.locale), text)
+
+    def _is_in_force(self, name: str) -> bool:
+        worded = self._step.instance.outline.catalogue.find(name, self.locale, self.policy)
+        return bool(worded) and not self.silenced_by(name, self.locale, self.policy)

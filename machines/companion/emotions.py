@@ -43,6 +43,10 @@ _NEGATION = re.compile(
     # "Never been so happy" is no denial.
     r"|feel|feeling|doing|going|having|(?:been|felt|had)(?!\s+so\b)))*\s+$"
 )
+_FILLER = re.compile(
+    r"\b(?:i|m|am|it|s|was|been|feel|feeling|a|bit|little|kind|sort|of|so|very|really|pretty|quite|just|all|not|too"
+    r"|today|tonight|actually|thanks)\b|今天|感觉|心情|有点|有些|比较|非常|特别|真的|[我好很太挺还不般了啊呀吧的]|\W"
+)
 _NEGATION_AFTER = re.compile(r"不太?起来|不了")
 _PAINFUL = re.compile(
     r"\b(?:died|dying(?! to| for)|(?:is|was) dead|deaths?|passed away|funeral|grie(?:f|ving)|miscarr\w+|abortion"
@@ -60,14 +64,26 @@ _PAINFUL = re.compile(
 
 def family_of(words: str, extra: Mapping[str, Sequence[str]]) -> str | None:
     """The family of the longest emotion word that counts. `extra` adds words, and families."""
-    return _family_in(words[:500].casefold(), tuple((family, tuple(more)) for family, more in extra.items()))
+    return _feeling_in(words, extra)[1]
 
 
-@lru_cache(maxsize=1)
-def _family_in(text: str, extra: tuple[tuple[str, tuple[str, ...]], ...]) -> str | None:
-    """Several guards in a row ask about the same words."""
-    pattern, families = _vocabulary(extra)
-    best: tuple[int, str | None] = (0, None)
+def is_mood_word(words: str, extra: Mapping[str, Sequence[str]]) -> bool:
+    """Whether the words name a feeling and say nothing else, as "a bit tired today" does."""
+    word, family = _feeling_in(words, extra)
+    return family is not None and not _FILLER.sub("", words.casefold().replace(word, " "))
+
+
+def is_same_feeling(one: str, other: str, extra: Mapping[str, Sequence[str]]) -> bool:
+    """Whether two answers name a feeling by the same word, as "tired" and "so tired" do."""
+    (word, family), (other_word, other_family) = _feeling_in(one, extra), _feeling_in(other, extra)
+    return family == other_family and (word in other_word or other_word in word) if family else one == other
+
+
+def _feeling_in(words: str, extra: Mapping[str, Sequence[str]]) -> tuple[str, str | None]:
+    """Return the longest emotion word that counts, with its family."""
+    text = words[:500].casefold()
+    pattern, families = _vocabulary(tuple((family, tuple(more)) for family, more in extra.items()))
+    best: tuple[str, str | None] = ("", None)
     for match in pattern.finditer(text):
         family = families[match[0]]
         negated = _negation_before(text, match.start())
@@ -77,9 +93,9 @@ def _family_in(text: str, extra: tuple[tuple[str, tuple[str, ...]], ...]) -> str
             family = "sad"
         elif negated:
             family = None
-        if family and len(match[0]) > best[0]:
-            best = len(match[0]), family
-    return best[1]
+        if family and len(match[0]) > len(best[0]):
+            best = match[0], family
+    return best
 
 
 def _negation_before(text: str, end: int) -> re.Match[str] | None:

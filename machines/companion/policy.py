@@ -66,6 +66,7 @@ class Policy(MannersPolicy):
     slow_pace: timedelta = setting(duration, "7d", "O6")
 
     checkin_reply: timedelta = setting(period, "12h", "C5")
+    correction_window: timedelta = setting(duration, "1h", "C10")
     pause: timedelta = setting(duration, "72h", "C7")
     recurrence_count: int = setting(count, 3, "C8")
     recurrence_window: timedelta = setting(duration, "14d", "C8")

@@ -251,9 +251,21 @@ def ignores_data(kind: type) -> bool:
 
 
 def read_event(kind: type[T], data: object, *, label: str, zone: tzinfo | None = None) -> T:
-    """Check a payload and build its event. Times without an offset are in `zone`, or else an error."""
-    if ignores_data(kind):
+    """Check a payload and build its event. Times without an offset are in `zone`, or else an error.
+
+    An event that `ignores_data` is never refused: it loses unknown fields, and all of them if one is malformed.
+    """
+    if not ignores_data(kind):
+        return _read_event(kind, data, label, zone)
+    given = data if isinstance(data, Mapping) else {}
+    known = {name: given[name] for name in attrs.fields_dict(kind) if name in given}  # type: ignore[arg-type]
+    try:
+        return _read_event(kind, known, label, zone)
+    except InvalidEvent:
         return kind()
+
+
+def _read_event(kind: type[T], data: object, label: str, zone: tzinfo | None) -> T:
     if not isinstance(data, (dict, Mapping)):
         raise InvalidEvent(f"{label}: {_expected('an object of fields', data)}")
     if data:

@@ -1,8 +1,10 @@
 """Events that concern every chart of a subject. A chart takes part by accepting them."""
 
-from typing import ClassVar
+from datetime import date, time, timedelta
+from typing import Any, ClassVar
 
-from turnchart.machines.core.events import UserWrote, chart_event, host_event, user_event
+from turnchart.machines.core.events import UserWrote, about, chart_event, host_event, timer_event, user_event
+from turnchart.machines.core.times import on_day
 
 
 class _Urgent:
@@ -35,8 +37,31 @@ class Distress(_Urgent):
 class Stop(_Urgent):
     """The user wants no more messages from you at all, unless they write first."""
 
+    until: date | None = about("The day from which you may write again, if they named one.", default=None)
 
-@user_event("resume", rule="G7")
+    def set_end(self, chart: Any) -> date | None:
+        """Set the chart's timer for the day on which the silence ends, and return that day if there is one.
+
+        A day in the past, or over ten years off, is a misreading, and the silence then has no end.
+        """
+        chart.cancel_timer(SilenceOver)
+        if self.until is None or not 0 <= (self.until - chart.today).days <= 3653:
+            return None
+        day: date = max(self.until, chart.today + timedelta(days=1))
+        chart.start_timer(SilenceOver, on_day(day, time.min, chart.zone))
+        return day
+
+
+@timer_event("silence_over", rule="G7")
+class SilenceOver:
+    """The day has come until which the user asked for silence."""
+
+
+@user_event(
+    "resume",
+    rule="G7",
+    examples={"en": ["resume", "you can message me again"], "zh": ["可以给我发消息了", "恢复消息"]},
+)
 class Resume:
     """The user, who had asked for no more messages, says that you may write first again."""
 
@@ -46,4 +71,4 @@ class Hushed:
     """Distress or `stop` has begun a hold. What the agent had raised must be put again afterwards."""
 
 
-__all__ = ["Crisis", "CrisisCleared", "Distress", "Hushed", "Interrupted", "Resume", "Stop", "UserWrote"]
+__all__ = ["Crisis", "CrisisCleared", "Distress", "Hushed", "Interrupted", "Resume", "SilenceOver", "Stop", "UserWrote"]

@@ -1,17 +1,23 @@
 """What outreach keeps, and which clue opens a heartbeat (O2)."""
 
+import re
 from collections.abc import Iterable
 from datetime import datetime, time
-from typing import get_args
+from typing import Any, get_args
 
 import attrs
 
+from turnchart.machines.checkin.events import Prompt
+from turnchart.machines.companion.emotions import is_painful
 from turnchart.machines.companion.queries import ClueKind, Mention
+from turnchart.machines.core.retention import expires
 from turnchart.machines.core.wording import one_line
+from turnchart.machines.manners.profile import MannersProfile
 from turnchart.machines.outreach.events import Feature
 
 MOST_CLUES = 50
 MOST_FOLLOW_UPS = 50
+_ABOUT_THEM = re.compile(r"\b(?:users?|s?he|her|his|him)\b|用户|用戶|[他她](?!人)", re.IGNORECASE)
 
 
 @attrs.define
@@ -29,6 +35,16 @@ class Lead:
     noted: bool = False
     """Whether the words are the agent's own note, and not the user's."""
 
+    def prompt(self, profile: MannersProfile) -> Prompt:
+        """Return the opening of a check-in that asks about it, or that leaves it unnamed if it may hurt."""
+        in_a_hold = any(until and self.at < until for until in (profile.distress_until, profile.recovering_until))
+        if self.painful or is_painful(self.text) or in_a_hold:
+            return Prompt("gentle")
+        if self.noted:
+            # A note in the third person cannot be said as it stands. A model can still word it from the clue.
+            return Prompt("unworded" if _ABOUT_THEM.search(self.text) else "noted", self.text)
+        return Prompt("outcome" if self.kind == "event" and self.dated else self.kind, self.text)
+
 
 @attrs.define
 class Promise:
@@ -38,24 +54,31 @@ class Promise:
 
 @attrs.define
 class OutreachData:
-    enrolled_at: datetime | None = None
     features: list[Feature] = attrs.Factory(lambda: list(get_args(Feature)))
+    unwanted: list[Feature] = attrs.Factory(list)
+    """Those that the user has ruled out, whatever the host enrols them for."""
     heartbeat_at: datetime | None = None
     asked_at: datetime | None = None
     """The last proactive check-in, or the reminder that took its place."""
     unanswered: int = 0
-    clues: list[Lead] = attrs.Factory(list)
-    follow_ups: list[Promise] = attrs.Factory(list)
+    clues: list[Lead] = expires("at", factory=list)
+    follow_ups: list[Promise] = expires("due", factory=list)
     evening_at: time | None = None
     """The subject's own, in place of the policy's."""
 
+    def wants(self, event: str) -> bool:
+        """Whether the feature that an event or a timer belongs to is on."""
+        feature = event.removesuffix("_due")
+        return feature in self.features and feature not in self.unwanted
+
     def keep(self, lead: Lead, oldest: datetime) -> None:
+        """Keep a clue, and drop those from before `oldest`."""
         kept = sorted((each for each in [*self.clues, lead] if each.at >= oldest), key=lambda each: each.at)
         # A used clue is never crowded out: forgetting it would let it be asked about again.
         self.clues = [each for each in kept if each.used] + [each for each in kept if not each.used][-MOST_CLUES:]
 
     def best_clue(self, mentions: Iterable[Mention], oldest: datetime, now: datetime) -> Lead | None:
-        """The newest unused clue whose date has passed: an event before a mood before a person."""
+        """Return the newest unused clue whose date has passed: an event before a mood before a person."""
         leads = [*self.clues, *(Lead(m.kind, m.text, m.at, m.piece, painful=m.painful) for m in mentions)]
         used = [each for each in self.clues if each.used]
         to_come = {each.text for each in self.clues if each.at > now}
@@ -73,12 +96,13 @@ class OutreachData:
         return attrs.evolve(best, painful=any(each.painful for each in same), noted=all(each.noted for each in same))
 
     def use(self, lead: Lead, now: datetime, oldest: datetime) -> None:
+        """Note that a clue has been asked about."""
         own = [each for each in self.clues if attrs.evolve(each, painful=lead.painful, noted=lead.noted) == lead]
         self.clues = [each for each in self.clues if not own or each is not own[-1]]
         self.keep(Lead(lead.kind, lead.text, now, lead.piece, used=True), oldest)
 
     def promises_about(self, topic: str) -> list[Promise]:
-        """The follow-up with that topic, or else the only one whose topic holds those words."""
+        """Return the follow-up with that topic, or else the only one whose topic holds those words."""
         words = one_line(topic).casefold()
         same = [each for each in self.follow_ups if each.topic.casefold() == words]
         near = [each for each in self.follow_ups if words in each.topic.casefold()]
@@ -86,7 +110,13 @@ class OutreachData:
 
 
 def _same(lead: Lead, used: Lead) -> bool:
-    """An event is asked about once, though a share and its line in MEMORY.md both bring it."""
-    if lead.piece is not None and lead.piece == used.piece:
-        return True
-    return (lead.kind, lead.text) == (used.kind, used.text) and (lead.kind == "event" or lead.at <= used.at)
+    """Whether a clue has been asked about. An event is, though a share and its line in MEMORY.md both bring it."""
+    same_words = (lead.kind, lead.text) == (used.kind, used.text) and (lead.kind == "event" or lead.at <= used.at)
+    return same_words or (lead.piece is not None and lead.piece == used.piece)
+
+
+def _add_holds(snapshot: dict[str, Any]) -> None:
+    snapshot["states"] += ["comfort", "at_ease", "permission", "allowed"]
+
+
+MIGRATIONS = {1: _add_holds, 2: lambda snapshot: snapshot["data"].pop("enrolled_at", None)}

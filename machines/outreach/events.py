@@ -3,14 +3,9 @@
 from datetime import date, datetime, time
 from typing import Literal
 
-import attrs
-
-from turnchart.machines.checkin.events import Answered as Answered
-from turnchart.machines.checkin.events import Unanswered as Unanswered
 from turnchart.machines.companion.queries import ClueKind as ClueKind
 from turnchart.machines.core.events import (
     about,
-    chart_event,
     host_event,
     known_locale,
     known_zone,
@@ -31,6 +26,14 @@ class Enroll:
     locale: str | None = about("The language of what is said, as a BCP 47 tag.", default=None, validator=known_locale)
     widgets: bool | None = about("Whether the channel can show options as buttons.", default=None)
     features: list[Feature] | None = about("Which openings to make. At first, all.", default=None)
+    evening_at: time | None = about("Their own time for the evening check-in, such as 20:30.", default=None)
+
+
+@host_event("prefer")
+class Prefer:
+    """The user's own settings, which enrolling does not undo. A field that is left out stays as it was."""
+
+    without: list[Feature] | None = about("Every kind of opening that they do not want.", default=None)
     evening_at: time | None = about("Their own time for the evening check-in, such as 20:30.", default=None)
 
 
@@ -91,38 +94,3 @@ class Evening:
 @timer_event("hold_over", rule="G6")
 class HoldOver:
     """The hold after distress, or after a crisis, has run out."""
-
-
-@attrs.frozen
-class Missed:
-    rule: str | None
-    """The rule that refused the opening."""
-    due: datetime
-
-
-@chart_event("follow_up_missed", rule="O4")
-class FollowUpMissed(Missed):
-    """A follow-up's time came, and it could not go out."""
-
-
-@chart_event("review_missed", rule="O5")
-class ReviewMissed(Missed):
-    """The review's time came, and it could not start."""
-
-
-@chart_event("heartbeat_missed", rule="O1")
-class HeartbeatMissed(Missed):
-    """A heartbeat's time came, and it could not go out."""
-
-
-@chart_event("evening_missed", rule="O3")
-class EveningMissed(Missed):
-    """The evening's time came, and no check-in could open."""
-
-
-MISSED: dict[type, type[Missed]] = {
-    FollowUpDue: FollowUpMissed,
-    Sunday: ReviewMissed,
-    Heartbeat: HeartbeatMissed,
-    Evening: EveningMissed,
-}

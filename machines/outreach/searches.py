@@ -14,14 +14,23 @@ A_MINUTE_AGO = Send("follow_up", lambda _, now: {"topic": "面试", "due": (now 
 ERRANDS = [
     Send("follow_up", {"topic": f"第{n}件事", "due": "2027-03-04T10:00+08:00"}) for n in range(MOST_FOLLOW_UPS + 1)
 ]
+UNTIL_TOMORROW = Send("stop", lambda _, now: {"until": (now.date() + timedelta(days=1)).isoformat()})
 CASE = Send("negotiation.open", {"kind": "plan-change", "summary": "少吃碳水", "changes": {"碳水": "180g"}})
-EXAM = Send("clue", {"kind": "event", "text": "考试", "when": "2026-03-05"}, when=lambda known, _: not known.not_before)
-LOSS = Send("clue", {"kind": "event", "text": "那封信", "painful": True}, when=lambda known, _: not known.painful)
+EXAM = Send(
+    "clue",
+    {"kind": "event", "text": "考试", "when": "2026-03-05"},
+    when=lambda known, _: "考试" not in dict(known.unfit),
+)
+LOSS = Send(
+    "clue",
+    {"kind": "event", "text": "那封信", "painful": True},
+    when=lambda known, _: "那封信" not in dict(known.unfit),
+)
 OVERTIME = Send("weekly_review.material", {"kind": "snippet", "triggers": ["加班"]})
-REVIEW_DETAIL = ("number", "pieces_seen", "first_day", "day", "finding", "findings", "week", "finding_week")
+REVIEW_DETAIL = ("number", "pieces_seen", "first_day", "day", "finding", "findings", "finding_week")
 WHAT_WAS_SAID = (
-    *(*REVIEW_DETAIL, "previous_finding", "lapsed", "family", "valence", "recent", "remembered", "answered"),
-    *("enrolled_at", "active_at", "clues", "has_material", "put_off"),
+    *(*REVIEW_DETAIL, "previous_finding", "lapsed", "valence", "recent", "remembered", "answered"),
+    *("active_at", "declined_at", "clues"),
 )
 UNCOUNTED = (*WHAT_WAS_SAID, "unanswered")
 """For a search that is not about the pace."""
@@ -91,7 +100,7 @@ SEARCHES = (
     ),
     Search(
         "a week with no material",
-        ["message", _enroll(), _enroll("sunday")],
+        ["message", _enroll(), _enroll("sunday"), Send("prefer", {"without": ["sunday"]})],
         setup=[_enroll("sunday")],
         start="2026-03-08T19:45",
         calendar=None,
@@ -108,7 +117,7 @@ SEARCHES = (
     ),
     Search(
         "holds",
-        ["distress", "stop", "resume", "crisis", "crisis_cleared", "checkin.start", "evening"],
+        ["distress", "stop", UNTIL_TOMORROW, "resume", "crisis", "crisis_cleared", "checkin.start", "evening"],
         setup=[_enroll("evening")],
         waits=["distress_hold"],
         calendar=None,

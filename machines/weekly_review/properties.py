@@ -20,8 +20,8 @@ CHECK_IN = ("checkin.start", Send("checkin.mood", {"word": "还行"}), "checkin.
 ANOTHER = Send("material", {"kind": "snippet", "triggers": ["加班"]})
 A_FULL_WEEK = (ANOTHER, ANOTHER, ANOTHER)
 A_NOTE = Send("note.create", {"title": "签证", "state": "dormant", "confidence": "low"})
-BOOKKEEPING = ("number", "pieces_seen", "first_day", "at", "day", "lapsed", "active_at")
-FINDINGS = ("finding", "previous_finding", "week", "findings", "finding_week", "pattern_kept")
+BOOKKEEPING = ("number", "pieces_seen", "first_day", "at", "day", "lapsed", "declined_at", "active_at")
+FINDINGS = ("finding", "previous_finding", "findings", "finding_week", "pattern_kept")
 """They decide only what is remembered, which two searches are about."""
 LATEST = {"material": 3, "ignored_offers": 1, "ignored": 1}
 SUNDAY_EVENING = "2026-03-08T20:00"
@@ -66,7 +66,7 @@ class ReviewProperties(Properties):
         ),
         Search(
             "refusals",
-            ["due", "request", TALK, JUST_LOOK, "dislike", "unmute", "note.offer"],
+            ["due", "request", TALK, JUST_LOOK, "dislike", "unmute", "opt_out", "opt_in", "note.offer"],
             setup=[*(*A_FULL_WEEK, "due", JUST_LOOK, "+7d") * 2, *A_FULL_WEEK, A_NOTE],
             start=SUNDAY_EVENING,
             calendar=None,
@@ -146,9 +146,9 @@ class ReviewProperties(Properties):
     outranked_on: date | None = None
     """The day of the last note recall or negotiation message."""
 
-    @always("W1", "due speaks only on its day's evening, once a week, with enough material", on="due")
+    @always("W1", "due speaks only on its evening, once a week, with enough material and a finding", on="due")
     def only_when_due(self, seen: Seen) -> bool:
-        return self._is_due(seen)
+        return self._is_due(seen) and _finding(seen) != "none"
 
     @always("W1", "a review that is due, welcome and has a finding is not refused", on="!due")
     def comes_when_due(self, seen: Seen) -> bool:
@@ -166,10 +166,9 @@ class ReviewProperties(Properties):
     def is_brief_for_a_reason(self, seen: Seen) -> bool:
         data, week = seen.data, [opened for first, opened, _ in self.pieces if first == _week(seen)]
         newcomer = not data.memory_has_history and (data.first_day is None or data.first_day >= _week(seen))
-        if seen.event.history_failed or data.memory_failed:
-            return "say:plain_question" in seen.labels
         light = newcomer and len(week) >= seen.policy.light_checkins and None not in week
-        return ("say:light_summary" if light else "say:overview") in seen.labels
+        failed = seen.event.history_failed or data.memory_failed
+        return ("say:plain_question" if failed else "say:light_summary" if light else "say:overview") in seen.labels
 
     @always("W10", "distress is the review's only during one, or just after a brief form", on=["distress", "!distress"])
     def owns_distress(self, seen: Seen) -> bool:
@@ -185,12 +184,8 @@ class ReviewProperties(Properties):
 
     @always("W7", "the cadence slows at the set number of refusals, and no sooner", on=["choose", "no_reply"])
     def slows_on_time(self, seen: Seen) -> bool:
-        slow = _is_refusal(seen) and (self.biweekly or self._slows(seen))
+        slow = not _talks(seen) and (self.biweekly or self._slows(seen))
         return self.off or not seen.alone or slow == ("biweekly" in seen.states)
-
-    @always("W1", "no finding, no message", on="due")
-    def has_a_finding(self, seen: Seen) -> bool:
-        return _finding(seen) != "none"
 
     @always("W3", "steps 1 and 2 open together; a brief form comes alone", on=["due", "request"])
     def opens_whole(self, seen: Seen) -> bool:
@@ -213,20 +208,16 @@ class ReviewProperties(Properties):
     @always("W4", "one offer, then a handoff, a close or silence", on=["reply", "choose", "no_reply"])
     def ends_as_chosen(self, seen: Seen) -> bool:
         spoken = [label for label in seen.labels if label not in ("remember", "say:slow_down")]
-        if seen.name == "reply":
-            return self.step == 2 and spoken == ["say:offer"]
-        if seen.name == "no_reply":
-            return self.step > 0 and not seen.says
-        return self.step > 0 and spoken == ["handoff:listen" if seen.event.option == "talk" else "say:close"]
+        return {
+            "reply": self.step == 2 and spoken == ["say:offer"],
+            "no_reply": self.step > 0 and not seen.says,
+            "choose": spoken == ["handoff:listen"] if _talks(seen) else self.step > 0 and spoken == ["say:close"],
+        }[seen.name]
 
-    @always("W5", "one line at most, for growth, something important or a repeated finding", on="remember")
+    @always("W5", "one line at most, for growth, something important or a newly repeated finding", on="remember")
     def remembers_little(self, seen: Seen) -> bool:
         repeated = len(self.findings) == 2 and self.findings[0] == self.findings[1] != "none"
-        return seen.labels.count("remember") == 1 and (self.worth_a_line or repeated)
-
-    @always("W5", "a repeated finding is remembered once", on="remember")
-    def remembers_once(self, seen: Seen) -> bool:
-        return self.worth_a_line or not self.pattern_kept
+        return seen.labels.count("remember") == 1 and (self.worth_a_line or (repeated and not self.pattern_kept))
 
     @always("W6", "growth is raised once a week at most", on="say:reflect")
     def does_not_press_growth(self, seen: Seen) -> bool:
@@ -258,8 +249,7 @@ class ReviewProperties(Properties):
         week = _week(seen)
         if seen.name in ("material", "checked_in"):
             self._count_material(seen)
-        if seen.name == "due":
-            self.due_week = week
+        self.due_week = week if seen.name == "due" else self.due_week
         if seen.name in ("due", "request", "distress"):
             brief = seen.name == "due" and "say:overview" not in seen.labels
             self.brief_at = seen.at if brief else None
@@ -278,8 +268,7 @@ class ReviewProperties(Properties):
         if (seen.machine, seen.name) in RECALLS or (seen.machine == "negotiation" and "say:opener" in seen.labels):
             self.outranked_on = seen.today
         elif seen.machine == "checkin":
-            going_on = "say:ask_mood" in seen.labels or (seen.name == "mood" and bool(seen.says))
-            self.checkin_active_at = seen.at if going_on else None
+            self.checkin_active_at = seen.at if "talking" in seen.states else None
 
     def _is_due(self, seen: Seen) -> bool:
         policy = seen.policy
@@ -299,10 +288,10 @@ class ReviewProperties(Properties):
             self.may_say_slow_down |= self._slows(seen)
             self.biweekly |= self._slows(seen)
             self.refusals, self.refused_on = min(self.refusals + 1, seen.policy.refusals_to_slow), seen.today
-        elif seen.name in ("choose", "request", "unmute", "recovered"):
+        elif seen.name in ("choose", "request", "unmute", "opt_in", "recovered"):
             self.off = self.biweekly = self.may_say_slow_down = False
             self.refusals, self.refused_on = 0, None
-        self.off |= seen.name == "dislike"
+        self.off |= seen.name in ("dislike", "opt_out")
         self.may_say_slow_down &= "say:slow_down" not in seen.labels
 
     def _slows(self, seen: Seen) -> bool:
@@ -318,4 +307,9 @@ def _finding(seen: Seen) -> str | None:
 
 
 def _is_refusal(seen: Seen) -> bool:
-    return seen.name == "no_reply" or (seen.name == "choose" and seen.event.option != "talk")
+    silent = seen.name == "no_reply" and passed(seen.wrote_at, seen.policy.review_reply, seen)
+    return silent or (seen.name == "choose" and not _talks(seen))
+
+
+def _talks(seen: Seen) -> bool:
+    return seen.name == "choose" and seen.event.option == "talk"

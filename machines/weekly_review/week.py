@@ -1,16 +1,17 @@
-"""What the review's guards and actions share: the week's material, and how it is put into words."""
+"""The week that a review looks back on: its material, its finding, and how it is put into words."""
 
 from datetime import date
-from typing import Any
 
 from turnchart.machines.companion.base import CompanionChart
 from turnchart.machines.core.wording import one_line
-from turnchart.machines.weekly_review import events
 from turnchart.machines.weekly_review.data import Finding, Piece, ReviewData
 from turnchart.machines.weekly_review.findings import days, findings, mood_of
 
 
 class Week(CompanionChart[ReviewData]):
+    def is_first_time(self) -> bool:
+        return (self.data.first_day or self.today) >= self._week_start()
+
     def _week_start(self) -> date:
         return self.policy.week_of(self.today)
 
@@ -18,28 +19,22 @@ class Week(CompanionChart[ReviewData]):
         return self.data.since(self._week_start())
 
     def _reviewed(self) -> list[Piece]:
-        """The material of the review under way, which may end in the next week."""
-        return self.data.since(self.data.week or self._week_start())
+        """Return the material of the latest review, which may end in the next week."""
+        return self.data.since(self.policy.week_of(self.day_of(self.data.opened_at or self.now)))
 
     def _finding(self) -> Finding:
         growth_said = self.data.growth_week == self._week_start()
         found = (each for each in findings(self._week(), self.policy) if not (growth_said and each.kind == "growth"))
         return next(found, Finding())
 
-    def _history_missing(self, due: events.Due) -> bool:
-        return due.history_failed or self.data.memory_failed
-
     def _only_checkins(self) -> bool:
-        data, week = self.data, self._week()
-        history = data.memory_has_history or (data.first_day is not None and data.first_day < self._week_start())
-        return not history and len(week) >= self.policy.light_checkins and all(p.kind == "checkin" for p in week)
+        week, newcomer = self._week(), self.is_first_time() and not self.data.memory_has_history
+        return newcomer and len(week) >= self.policy.light_checkins and all(each.kind == "checkin" for each in week)
 
-    def _tone_of(self, finding: Finding) -> str:
-        """Counting how often a loss came up, or calling a bad week steady, would hurt."""
-        week = self._week()
-        if any(piece.is_painful() or self._was_a_bad_day(piece.day) for piece in week):
-            return "heavy"
-        return f"{finding.kind}_{'twice' if finding.count == 2 else mood_of(days(week, self.policy))}"
+    def _tone_of(self, week: list[Piece]) -> str:
+        """Return "heavy" for a week with something painful in it, and otherwise "good", "hard" or "mixed"."""
+        heavy = any(piece.is_painful() or self._was_a_bad_day(piece.day) for piece in week)
+        return "heavy" if heavy else mood_of(days(week, self.policy))
 
     def _was_a_bad_day(self, day: date) -> bool:
         until = self.profile.distress_until
@@ -56,6 +51,3 @@ class Week(CompanionChart[ReviewData]):
                 words = self.phrase("hard_day")
             lines.append(self.phrase("day_line", day=names[day.day.weekday()], face=day.face, words=words))
         return "\n".join(" ".join(line.split()) for line in lines)
-
-    def _say(self, intent: str, variant: str, /, **details: Any) -> None:
-        self.say_varied(intent, variant, first=(self.data.first_day or self.today) >= self._week_start(), **details)

@@ -36,7 +36,9 @@ def test_the_description_has_what_a_designer_reviews():
     assert "default_after" not in plain["policy"]
     assert plain["wording"]["en"]["ask_mood.text"] == "Well?" != plain["wording"]["zh"]["ask_mood.text"]
     start = next(each for each in plain["transitions"] if each["id"] == "idle>start>asking")
-    assert (start["effects"], start["timers"]) == (["say:ask_mood"], ["no_reply"])
+    assert start["effects"] == ["say:ask_mood"]
+    promise = next(each for each in describe(Outreach).to_dict()["transitions"] if each["id"] == "enrolled>follow_up>")
+    assert promise["timers"] == ["follow_up_due"]
     assert {"en": "not in quiet hours", "zh": "不在安静时段"} in [guard["text"] for guard in start["guards"]]
 
 

@@ -16,7 +16,7 @@ from turnchart.runtime.engine.registry import Registry
 from turnchart.runtime.engine.settings import Settings
 from turnchart.runtime.testing.traces.replay import replay_file
 
-LAST = {"G": 7, "O": 6, "C": 9, "W": 10, "N": 11, "M": 10}
+LAST = {"G": 7, "O": 6, "C": 10, "W": 10, "N": 11, "M": 10}
 RULES = [f"{letter}{number}" for letter, last in LAST.items() for number in range(1, last + 1)]
 OUTSIDE_THE_CHARTS = {"M7", "M8", "M9"}
 """Ranking, recall and archiving are no transitions, so they have tests and no traces."""

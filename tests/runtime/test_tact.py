@@ -114,6 +114,7 @@ def test_one_message_gets_one_reply_and_its_mood_is_kept(calls, reply):
         assert chat.say(*calls) == [reply]
         (piece,) = chat.machine("weekly_review").data.material
         assert (piece.kind, piece.emotions, bool(piece.text)) == ("checkin", ["tired"], MEETING in calls)
+        chat.wait(hours=1)
         assert "checkin_mood" not in names(chat.turn())
 
 

@@ -10,7 +10,8 @@ def test_the_check_in_table_follows_the_rules():
     assert [table[state]["start"]["verdict"] for state in table] == ["guarded", "refused", "refused", "refused"]
     assert [table[state]["decline"]["verdict"] for state in table] == ["refused", "taken", "taken", "refused"]
     assert {table[state]["annoyed"]["verdict"] for state in table} == {"taken"}
-    assert (table["asking"]["mood"]["verdict"], table["following"]["mood"]["rule"]) == ("taken", "C3")
+    assert [table[state]["mood"]["verdict"] for state in table] == ["guarded", "taken", "guarded", "refused"]
+    assert table["muted"]["start"]["rule"] == "C1"
 
 
 def test_an_event_of_another_region_is_not_called_refused():

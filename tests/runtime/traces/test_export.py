@@ -81,7 +81,7 @@ def test_redaction_leaves_no_name_and_the_same_findings(week, tmp_path, pruned_b
     shown = turnchart("replay", path, "--until", "99", "--json").json["instances"]
     data = {each["machine"]: each["data"] for each in shown}
     assert (data["weekly_review"]["finding"]["kind"], data["weekly_review"]["finding"]["count"]) == ("person", 3)
-    assert "family:tired" in data["checkin"]["remembered"]
+    assert "family:tired" in data["checkin"]["recent"][-1]["remembered"]
 
 
 def test_a_chart_that_decides_by_a_text_is_never_redacted_into_another_history(tmp_path):

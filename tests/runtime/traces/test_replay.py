@@ -101,9 +101,9 @@ def test_coverage_counts_what_was_taken(good):
 
 
 def test_the_gate_counts_charts_that_no_trace_names(good):
-    turnchart("replay", good, "--fail-under", 10, "--chart", "checkin")
-    out = turnchart("replay", good, "--fail-under", 10, code=1).out
-    assert "is under 10% of transitions" in out
+    turnchart("replay", good, "--fail-under", 5, "--chart", "checkin")
+    out = turnchart("replay", good, "--fail-under", 5, code=1).out
+    assert "is under 5% of transitions" in out
     assert "transition idle>annoyed>muted  [lasting]" in out
 
 
