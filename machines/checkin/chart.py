@@ -29,7 +29,6 @@ class CheckIn(CompanionChart[CheckInData]):
     migrations = {1: from_version_1}
     wording = rules = Path(__file__).parent
     conversation = ("talking",)
-    corrections = ("mood",)
     accepts = (
         *(events.Start, events.Prompt, events.Mood, events.Decline, events.Share, events.OpenUp, events.WantDiary),
         *(events.Agitated, events.Busy, events.Annoyed, events.Unmute, OptOut, OptIn, Crisis, Interrupted),

@@ -205,11 +205,11 @@ def test_asyncio_runs_turns_timers_and_delivery():
                 await working
             assert [each.status for each in await runtime.outbox.rows()] == ["done"]
             turn = await runtime.turn("mei", id="m")
-            assert "checkin_mood" in names(turn)
-            await turn.call(*TIRED)
-            assert "checkin_mood" not in names(turn)
-            assert labels(await turn.finish()) == ["say:follow_negative"]
-            assert (await turn.delivered(), await runtime.machine("checkin", "mei").state()) == ([], "following")
+            assert "checkin_decline" in names(turn)
+            await turn.call("checkin_decline")
+            assert "checkin_decline" not in names(turn)
+            assert labels(await turn.finish()) == ["say:close"]
+            assert (await turn.delivered(), await runtime.machine("checkin", "mei").state()) == ([], "idle")
 
     asyncio.run(main())
     assert sent == ["say:ask_mood"]
