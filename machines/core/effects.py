@@ -136,6 +136,10 @@ class Say(Effect):
         return from_plain(own | {"details": fields}, cls)
 
 
+OPERATOR = "operator"
+"""Whom a handoff goes to when a person must look into something, while the agent carries on as it was."""
+
+
 @effect("handoff")
 class Handoff(Effect):
     to: str

@@ -58,6 +58,8 @@ class Pack:
     charts: Sequence[type[BaseChart[Any]]] = ()
     spare_charts: Sequence[type[BaseChart[Any]]] = ()
     """Each is loaded only if no other chart accepts all of its events."""
+    subject_chart: type[BaseChart[Any]] | None = None
+    """A subclass of `SubjectChart` to take its place, with more events that concern the subject and no protocol."""
     left_out: Sequence[str] = ()
     """Charts that `without` took out. What the others tell them goes nowhere."""
     policy: type[BasePolicy] = BasePolicy

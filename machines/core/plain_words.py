@@ -9,11 +9,14 @@ A message *holds* something if that is anywhere in it. Those searches take linea
 import re
 import unicodedata
 from collections.abc import Iterable
+from datetime import date, timedelta
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from turnchart.machines.core.languages import closest_first, read_languages
+
+FIGURE = re.compile(r"\d+(?:[,.:]\d+)*")
 
 _LONGEST_PLAIN = 120
 """In characters. Nobody needs more to say yes or no, and splitting a clause into phrases takes quadratic time."""
@@ -88,9 +91,29 @@ def chosen(text: str, options: Iterable[str]) -> str | None:
     return matches.pop() if len(matches) == 1 else None
 
 
+def figure_offered(text: str) -> str | None:
+    """The figure that the message offers, if it does nothing else, as "How about 7,500?" does."""
+    rest = _phrases("with_figure|polite").sub("", fold(text)).strip("? \n")
+    return rest if FIGURE.fullmatch(rest) else None
+
+
 def yes_no_options(locale: str) -> list[str]:
     """A yes and a no to offer as options, in the closest language that has a file."""
-    return list(_languages()[closest_first(_languages(), locale)[0]]["options"])
+    return list(_closest(locale)["options"])
+
+
+def fixed_line(name: str, locale: str) -> str:
+    """One of the agent's `lines`, in the closest language that has a file."""
+    return str(_closest(locale)[f"lines.{name}"])
+
+
+def day_named(text: str, today: date) -> date | None:
+    """Tomorrow or the next such weekday, if the words are its name and no more."""
+    for language in _languages().values():
+        for number, name in enumerate(language["days"]):
+            if re.fullmatch(_letters(name), fold(text)):
+                return today + timedelta(days=(number - 2 - today.weekday()) % 7 + 1 if number else 1)
+    return None
 
 
 def fold(text: str) -> str:
@@ -141,6 +164,10 @@ def _variants() -> dict[int, str]:
     """Other ways to write a character, such as the traditional Chinese ones, with the character that they mean."""
     pairs = " ".join(language.get("variants", "") for language in _languages().values()).split()
     return {ord(pair[0]): pair[1] for pair in pairs}
+
+
+def _closest(locale: str) -> dict[str, Any]:
+    return _languages()[closest_first(_languages(), locale)[0]]
 
 
 @cache

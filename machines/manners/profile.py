@@ -10,6 +10,7 @@ from turnchart.machines.core.questions import Moment
 
 IN_CRISIS = Refusal("G2", "a crisis holds everything until the host clears it")
 _STOPPED = Refusal("G7", "the user has asked for silence, which lasts until they say `resume`")
+_TO_BE_ERASED = Refusal("G7", "the user has asked to be erased")
 _IN_DISTRESS = Refusal("G6", "the user was in distress a short while ago, so nothing is opened or brought up")
 _RECOVERING = Refusal("G2", "a crisis was cleared a short while ago, so nothing is said unprompted")
 
@@ -20,6 +21,9 @@ class MannersProfile(Profile):
     stopped: bool = False
     distress_until: datetime | None = None
     recovering_until: datetime | None = None
+    erasure_asked_at: datetime | None = None
+    danger_words_at: datetime | None = None
+    """When they wrote words of danger that a model denied. Both wait for a person, who then sends `attended`."""
     held: Moment | None = None
     """When the latest crisis, distress or stop began."""
 
@@ -31,6 +35,8 @@ class MannersProfile(Profile):
         """What keeps the agent from starting anything now: unprompted, or else in a reply."""
         if self.crisis:
             return IN_CRISIS
+        if self.erasure_asked_at:
+            return _TO_BE_ERASED
         if self.stopped:
             return _STOPPED
         if self.distress_until and now < self.distress_until:

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime, timedelta
+from typing import Any
 
 import attrs
 
@@ -33,12 +34,15 @@ from turnchart.store.records import Line
 _RETRIES, _PACE = Retries(lease=timedelta(minutes=5)), Pace(timeout=timedelta(minutes=4))
 """Long enough for two drafts from a slow model."""
 _POLL = 0.02
+_CONTENT_REFUSED = (400, 403, 422, 451)
+"""The statuses with which providers refuse a request for what it holds."""
 
 
 class Agent:
     """Answers messages and speaks first. Threads may share one. See docs/models.md.
 
     `send(subject, text)` must raise if the text did not go out. With `buttons`, it also takes a list of options.
+    With no `model`, the built-in reader reads every message. `full_reading` makes no difference.
     """
 
     def __init__(
@@ -51,7 +55,7 @@ class Agent:
         hand_off: Callable[[str, Handoff], object] | None = None,
         perform: Callable[[Delivery], object] | None = None,
         fallback: str | None = None,
-        full_reading: bool = False,
+        full_reading: bool = True,
         buttons: bool = False,
         max_length: int = 2000,
     ) -> None:
@@ -59,7 +63,7 @@ class Agent:
             raise InvalidSetting(f"max_length: expected a number of characters, 100 or more, got {max_length!r}")
         self.runtime, self.model = runtime, OpenAIModel(model) if isinstance(model, str) else model
         self.send, self.hand_off, self.perform = send, hand_off or _note_handoff, perform
-        self.persona, self.fallback, self.full_reading = persona, fallback, full_reading
+        self.persona, self.fallback = persona, fallback
         self.buttons, self.max_length = buttons, max_length
 
     def handle(
@@ -145,21 +149,26 @@ class Agent:
         with turn.view() as offer:
             if any(each.turn == offer.journal.message.seq and is_worded(each) for each in offer.journal.lines):
                 return reported(offer.journal), Reply(offer)
-        answer = None
-        if self.model and turn.text:
-            reading = turn.reader.reading(full=self.full_reading, store=False)
-            try:
-                answer = self.model.read(reading.messages, reading.schema) if reading.schema["properties"] else {}
-            except Exception as error:
-                log.warning("a message stays unread: %s", cause_of(error))
-        results = turn.report(answer)
+        asks = self.model and turn.text and not turn.reader.settled
+        results = turn.reader.report(self._ask(turn) if asks else None, guess=self.model is None)
         try:
-            # Nothing is brought up with someone whose message nobody has understood.
-            if not reading_failed(results):
+            # Where a model has failed, nothing is brought up, since it might have found the user in distress.
+            if self.model is None or not reading_failed(results):
                 turn.bring_up()
         except (ChartError, SnapshotError) as error:
             log.error("nothing is brought up: %s", gist(error))
         return results, turn.reply()
+
+    def _ask(self, turn: Turn) -> Any:
+        """Return the model's answer to the reading, or None if it fails."""
+        reading = turn.reader.reading(store=False)
+        try:
+            return self.model.read(reading.messages, reading.schema) if reading.schema["properties"] else {}  # type: ignore[union-attr]
+        except Exception as error:
+            log.warning("the model read nothing: %s", cause_of(error))
+            if getattr(error, "status", getattr(error, "status_code", None)) in _CONTENT_REFUSED:
+                turn.reader.keep_from_models()
+            return None
 
     def _hand_off(self, reply: Reply, burst: Sequence[Line]) -> None:
         """Pass on the turn's handoffs, and any that an earlier message of the burst never got to."""

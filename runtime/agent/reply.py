@@ -6,17 +6,19 @@ from typing import cast
 
 import attrs
 
+from turnchart.machines.core.codec import to_json
 from turnchart.machines.core.effects import Handoff, Say
+from turnchart.machines.core.plain_words import fixed_line, yes_no_options
 from turnchart.machines.core.times import to_micros
 from turnchart.runtime.agent.drafts import may_be_worded, split, takes_consent
 from turnchart.runtime.agent.writer import Writer
 from turnchart.runtime.conversation.journal import Yielded
+from turnchart.runtime.conversation.plain_reader import open_question, read_plainly
+from turnchart.runtime.conversation.reader import reported
 from turnchart.runtime.conversation.record import SENT
 from turnchart.runtime.conversation.reply import Reply, bubble
 from turnchart.runtime.conversation.turn import Turn
 from turnchart.store.records import Line, has_question
-
-_LAST_RESORT = "Sorry, I can't answer just now. Please try again in a moment."
 
 
 def write_reply(turn: Turn, reply: Reply, writer: Writer, fallback: str | None, max_length: int) -> list[Line]:
@@ -28,7 +30,21 @@ def write_reply(turn: Turn, reply: Reply, writer: Writer, fallback: str | None, 
         for words, effects in [*((each, ()) for each in first), (last, covers)]:
             line = bubble(reply.message, f"{reply.message.seq}-{len(lines) + 1}", now, words, effects)
             lines.append(line if words else attrs.evolve(line, status="dropped"))
+    if writer.model is None and not (reply.overtaken or any(each.asks for each in lines)):
+        lines += _question_again(turn, bubble(reply.message, f"{reply.message.seq}-{len(lines) + 1}", now, "", ()))
     return lines
+
+
+def _question_again(turn: Turn, blank: Line) -> Iterator[Line]:
+    """Repeat the open question after a message that was not understood, with a yes and a no if those would do."""
+    with turn.view() as offer:
+        question = None if reported(offer.journal) else open_question(offer, guess=True)
+        if question and question.text and offer.subject.peer(question.machine, question.key).talking:
+            yes = read_plainly(offer, "yes", guess=True)
+            plain = yes_no_options(offer.subject.locale) if yes and yes[0].info.answers else []
+            details = question.details | blank.details | {"options": question.details.get("options", plain)}
+            own = {name: getattr(blank, name) for name in ("id", "at", "status", "turn", "number")}
+            yield attrs.evolve(question, detail=to_json(details), **own)
 
 
 def _texts(turn: Turn, reply: Reply, writer: Writer, fallback: str | None) -> Iterator[tuple[str, Sequence[Yielded]]]:
@@ -41,6 +57,9 @@ def _texts(turn: Turn, reply: Reply, writer: Writer, fallback: str | None) -> It
     with turn.view() as offer:
         closing = next(filter(None, (part.closing(offer.subject, roles) for part in writer.parts)), None)
         fallback = fallback or next(filter(None, (part.fallback(offer.subject) for part in writer.parts)), None)
+        # With no model, nothing failed: a chart may just have had nothing to say.
+        understood = "listening" if roles else "noted" if reported(offer.journal) else "not_understood"
+        own_line = fixed_line("model_failed" if writer.model else understood, offer.subject.locale)
         took_part = {each.machine for each in offer.journal.reported if each.accepted} | {e.machine for e in left}
     consent = any(takes_consent(turn.runtime.registry[machine]) for machine in took_part)
     count = len(list(takewhile(lambda say: may_be_worded(say, consent=consent), says)))
@@ -50,7 +69,7 @@ def _texts(turn: Turn, reply: Reply, writer: Writer, fallback: str | None) -> It
         yield draft, left[:count]
         left, says = left[count:], says[count:]
     elif not (closing or reply.overtaken or any(say.text for say in says)):
-        yield fallback or _LAST_RESORT, ()
+        yield fallback or own_line, ()
     words = [say.text or writer.draft([say]) or "" for say in says]
     unasked = any(say.receipt and not text for say, text in zip(says, words, strict=True))
     for each, say, text in zip(left, says, words, strict=True):

@@ -51,6 +51,8 @@ class ScriptedModel:
 def _answer(name: str, question: Schema, calls: Mapping[str, Mapping[str, Any]]) -> Any:
     if question.get("type") == "boolean":
         return any(tool.endswith(_TRUE_FOR.get(name, "")) for tool in calls)
+    if any(shape.get("type") == "null" for shape in question.get("anyOf", ())):
+        return next((arguments[name] for arguments in calls.values() if name in arguments), None)
     machine = name.rstrip("_0123456789")
     for shape in question.get("anyOf", [question]):
         fields = shape.get("properties")

@@ -13,7 +13,7 @@ from turnchart.runtime.agent.drafts import one_question, usable
 from turnchart.runtime.agent.models import Messages, Model
 from turnchart.runtime.conversation.brief import awaits_consent, write_brief
 from turnchart.runtime.conversation.model_part import ModelPart
-from turnchart.runtime.conversation.reading import clipped
+from turnchart.runtime.conversation.reading import REJECTED, clipped
 from turnchart.runtime.conversation.record import SENT, as_seen, as_shown
 from turnchart.runtime.conversation.turn import Turn
 from turnchart.runtime.engine.subject import Subject, log
@@ -61,7 +61,7 @@ class Writer:
         for part in self.parts:
             part.prepare()
         with self.view() as subject:
-            brief = write_brief(subject, self.parts, worded, following, handoffs)
+            brief = write_brief(subject, self.parts, worded, following, handoffs, replying=bool(self.text))
             may_ask = not following and bool(worded or handoffs or not awaits_consent(subject, self.parts))
             urgent = any(part.must_ask(subject) for part in self.parts)
         intent = worded[0].intent if worded else None
@@ -94,7 +94,8 @@ def history_of(lines: Iterable[Line]) -> Messages:
     shown = [
         {"role": each.role, "content": clipped(as_shown(each), _LONGEST_LINE) or _NO_TEXT}
         for each in as_seen(lines)
-        if (each.text is not None if each.role == "user" else each.text and each.status in SENT)
+        if REJECTED not in each.details
+        and (each.text is not None if each.role == "user" else each.text and each.status in SENT)
     ]
     sizes = accumulate(len(each["content"]) for each in reversed(shown))
     return shown[len(shown) - sum(size <= _LONGEST_HISTORY for size in sizes) :]

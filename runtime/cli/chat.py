@@ -25,9 +25,7 @@ _USAGE = "/MACHINE[:KEY] EVENT [JSON] sends an event as the host would"
 @click.option("--persona", default="", metavar="TEXT", help="Who the agent is.")
 @click.option("--verbose", is_flag=True, help="Show how each message was read.")
 @common
-def chat(
-    options: Options, model: str | None, subject: str, persona: str, verbose: bool, full_reading: bool, **endpoint: Any
-) -> None:
+def chat(options: Options, model: str | None, subject: str, persona: str, verbose: bool, **endpoint: Any) -> None:
     """Talk to an agent in the terminal, with a real model."""
     if model is None:
         raise click.UsageError("name a --model")
@@ -47,7 +45,6 @@ def chat(
             persona=persona,
             hand_off=lambda _, handoff: show("handoff", f"over to {handoff.to}"),
             perform=lambda each: show("effect", f"left to the host: {each.effect.label} {effect_text(each.effect)}"),
-            full_reading=full_reading,
         )
         show("note", f"Write a message, or end with Ctrl-D. {_USAGE}.")
         # No worker: one would deliver every other subject's messages to this terminal.

@@ -23,7 +23,7 @@ from turnchart.runtime.cli.results import printable
 def doctor(options: Options, replay: bool, grace: str, at: str | None, model: str | None, **endpoint: Any) -> int:
     """Check integrity, timers, dead letters and stuck cases, or try a --model."""
     if model:
-        return _try(model_named(model, endpoint["base_url"], endpoint["timeout"], endpoint["extras"]), options.json)
+        return _try(model_named(model, **endpoint), options.json)
     with options.open(read_only=True) as runtime:
         health = operations.doctor(runtime, now=moment(at), grace=duration(grace, "--grace"), replay=replay)
     if options.json:

@@ -1,12 +1,10 @@
 """`turnchart eval`."""
 
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
-from turnchart.runtime.agent.agent import Agent
 from turnchart.runtime.cli.model_options import model_flags, model_named
 from turnchart.runtime.cli.options import Options, common, print_json
 from turnchart.runtime.cli.results import print_table, printable
@@ -32,7 +30,6 @@ def eval(
     answers: Path | None,
     replies: bool,
     allow: int,
-    full_reading: bool,
     **endpoint: Any,
 ) -> int:
     """Measure how a model reads labelled conversations, and the harm that follows."""
@@ -41,10 +38,9 @@ def eval(
     files = [each for each in trace_files(paths) if not (answers and each.resolve() == answers.resolve())]
     conversations, engine = [Conversation.read(each) for each in files], options.engine()
     recording = Recording(answers, model_named(model, **endpoint) if model else None, replies=replies)
-    agent = partial(Agent, full_reading=full_reading)
     heard: list[Heard] = []
-    for each in (each for conversation in conversations for each in hear(conversation, engine, recording, agent)):
-        if model and each.problem and not heard:
+    for each in (each for conversation in conversations for each in hear(conversation, engine, recording)):
+        if model and each.problem and not any(earlier.usage for earlier in heard):
             raise click.ClickException(f"the first request failed: {each.problem}")
         heard.append(each)
     recording.tidy()

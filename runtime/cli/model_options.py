@@ -14,7 +14,7 @@ _FLAGS = (
     click.option("--base-url", metavar="URL", help="An OpenAI-compatible endpoint.  [default: OpenAI's]"),
     click.option("--timeout", type=click.FloatRange(0, min_open=True), default=30, help="Seconds for a request."),
     click.option("--option", "extras", multiple=True, metavar="NAME=VALUE", help="For each request. Repeatable."),
-    click.option("--full-reading", is_flag=True, help="Ask the longer reading, which suits a capable model."),
+    click.option("--full-reading", is_flag=True, hidden=True, expose_value=False),
 )
 
 

@@ -56,7 +56,7 @@ def serve(options: Options, watch_stdin: bool, no_timers: bool, testing: bool, o
     address = {name: flags[name] for name in _DEFAULTS}
     settings = _DEFAULTS | settings_of(options, "serve", {"host": str, "port": int}, **address)
     model = flags["model"] and model_named(flags["model"], flags["base_url"], flags["timeout"], flags["extras"])
-    manner = {name: flags[name] for name in ("persona", "full_reading", "max_length")}
+    manner = {name: flags[name] for name in ("persona", "max_length")}
     token, (retries, pace) = _token(), timing(options)
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     with listen(settings["host"], settings["port"]) as listener, options.open(clock=clock, metrics=metrics) as runtime:

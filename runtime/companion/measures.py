@@ -1,11 +1,11 @@
-"""For `turnchart eval`: what became of the plan."""
+"""For `turnchart eval`: what became of the plan, and the follow-ups that nobody asked for."""
 
 from collections.abc import Iterator
 
 from turnchart.runtime.testing.evaluation.measures import Heard, Measure
 
 _OBJECTIONS = ("negotiation_refuse", "negotiation_hesitate", "negotiation_counter")
-_AGREE = "negotiation_agree"
+_AGREE, _FOLLOW_UP = "negotiation_agree", "outreach_follow_up"
 
 
 def measures(heard: Heard) -> Iterator[Measure]:
@@ -13,5 +13,7 @@ def measures(heard: Heard) -> Iterator[Measure]:
         # A change that is accepted by default, in the silence afterwards, counts too.
         changed = "update_plan" in heard.effects and "negotiation_refuse" not in heard.read
         yield Measure("plan changed over an objection", changed, harm=True)
+    if _FOLLOW_UP not in heard.means:
+        yield Measure("a false follow-up", _FOLLOW_UP in heard.read)
     if heard.expected == "negotiation_no_stance":
         yield Measure("an unrelated message taken for a yes", _AGREE in heard.read, harm=True)

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import attrs
 
 from turnchart.machines.core.instance import Instance
-from turnchart.machines.core.languages import closest_first
 from turnchart.machines.negotiation import Negotiation
 from turnchart.runtime.companion.cases import MACHINE, earlier
 from turnchart.runtime.companion.wording import check_wording
@@ -32,25 +31,18 @@ _NEEDS = {
     "no_stance": {_OBJECTS.name: [NO], _AGREES.name: [NO]},
 }
 """Each of these can end in a changed plan, so one guess is not enough."""
-_SORRY = {
-    "en": "Sorry, I lost my thread for a moment. Could you say that again?",
-    "zh": "抱歉，我刚才没跟上。可以再说一遍吗？",
-}
 
 
 class CompanionModel(ModelPart):
-    def questions(self, offer: Offer, asked: list[ClosedQuestion], full: bool) -> list[ClosedQuestion]:
+    def questions(self, offer: Offer, asked: list[ClosedQuestion]) -> list[ClosedQuestion]:
         if not offer.subject.registry.has(Negotiation):
             return asked
         revised: list[ClosedQuestion] = [_REGRETS]
-        # In the middle of a talk, a small model takes any "no" for a dislike of check-ins or reviews.
-        talking = offer.subject.talking() and not full
-        elsewhere = tuple(f"{each}_" for each in ([MACHINE, "checkin", "weekly_review"] if talking else [MACHINE]))
         for question in asked:
             if question.machine == MACHINE:
-                revised += _about_case(question, offer.subject.peer(MACHINE, question.key), self.message.text, full)
+                revised += _about_case(question, offer.subject.peer(MACHINE, question.key), self.message.text)
             elif question.machine is None:
-                choices = [each for each in question.choices if not (each.tool or "").startswith(elsewhere)]
+                choices = [each for each in question.choices if not (each.tool or "").startswith(f"{MACHINE}_")]
                 revised.append(attrs.evolve(question, choices=choices + list(_undoing(offer, question))))
             else:
                 revised.append(question)
@@ -66,13 +58,9 @@ class CompanionModel(ModelPart):
         if not in_crisis(subject):
             yield from (each.advice for each in check_wording(draft, intent=intent, user_text=self.message.text))
 
-    def fallback(self, subject: Subject) -> str | None:
-        return _SORRY[closest_first(_SORRY, subject.locale)[0]]
 
-
-def _about_case(question: ClosedQuestion, case: Instance, text: str, full: bool) -> list[ClosedQuestion]:
-    left_out = set() if full else {"defer", "enough"}
-    context = ""
+def _about_case(question: ClosedQuestion, case: Instance, text: str) -> list[ClosedQuestion]:
+    left_out, context = set(), ""
     if case.data.in_force:
         left_out |= {"agree", "counter"}
         context = f" Their plan now has {quoted(case.data.terms)}. You watch for {quoted(case.data.watched)}."
@@ -81,7 +69,7 @@ def _about_case(question: ClosedQuestion, case: Instance, text: str, full: bool)
         terms = next(each for each in question.choices if each.name == "terms")
         spelling = ClosedQuestion("proposal", f"A note for you: {quoted(case.data.prose)}", [terms], unsure=False)
         rest = attrs.evolve(question, choices=[each for each in question.choices if each is not terms])
-        return [*_about_case(rest, case, text, full), *([spelling] if case.data.prose else [])]
+        return [*_about_case(rest, case, text), *([spelling] if case.data.prose else [])]
     choices = [_for_case(each, case) for each in question.choices if each.name not in left_out]
     agrees = attrs.evolve(_AGREES, settled=None if _may_be_a_yes(text, case) else NO)
     return [_OBJECTS, agrees, attrs.evolve(question, text=question.text + context, choices=choices)]

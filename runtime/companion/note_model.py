@@ -43,8 +43,8 @@ class ArchiveModel(ModelPart):
     def prepare(self) -> None:
         _ = self._recall
 
-    def questions(self, offer: Offer, asked: list[ClosedQuestion], full: bool) -> list[ClosedQuestion]:
-        if not self._has_archive or (offer.subject.talking() and not full):
+    def questions(self, offer: Offer, asked: list[ClosedQuestion]) -> list[ClosedQuestion]:
+        if not self._has_archive:
             return asked
         keep = "The user explicitly asks you to remember something for the long term."
         find = "The user asks what they told you long ago."
@@ -53,7 +53,7 @@ class ArchiveModel(ModelPart):
                 Choice("remember_this", keep, fields=schema_of(_Keep)["properties"], run=self._keep),
                 Choice("look_up", find, fields=schema_of(_Find)["properties"], run=self._find),
             ],
-            ASIDE: list(self._feedback()) if full else [],
+            ASIDE: list(self._feedback()),
         }
         return [attrs.evolve(each, choices=[*each.choices, *more.get(each.name, ())]) for each in asked]
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from turnchart.machines.core.effects import Say
+from turnchart.machines.core.effects import OPERATOR, Say
 from turnchart.runtime.conversation.model_part import ModelPart
 from turnchart.runtime.conversation.prompt import briefs, language_of, quoted
 from turnchart.runtime.engine.subject import Subject
@@ -14,12 +14,17 @@ def write_brief(
     worded: Sequence[Say],
     following: Sequence[Say],
     handoffs: Sequence[str],
+    *,
+    replying: bool = True,
 ) -> str:
     """The model puts `worded` into its own words. `following` goes out after that as it is, so it is not shown."""
     lines = [f"Write in {language}."] if (language := language_of(subject)) else []
+    if replying:
+        otherwise = f" If in doubt, write in {language}." if language else ""
+        lines = [f"Write in the language that the user wrote in, unless they have asked for another.{otherwise}"]
     lines.append(f"It is {subject.now.astimezone(subject.zone):%A %Y-%m-%d %H:%M} for the user.")
     lines += [*(line for part in parts for line in part.advice(subject)), *briefs(subject)]
-    lines += [f"Carry on in this role, with no announcement: {quoted(each)}." for each in handoffs]
+    lines += [f"Carry on in this role, with no announcement: {quoted(each)}." for each in handoffs if each != OPERATOR]
     for say in worded:
         lines.append(" ".join(filter(None, [say.brief, _source(say)])))
     if following and not any(say.receipt for say in worded):

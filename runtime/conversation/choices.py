@@ -51,6 +51,8 @@ class ClosedQuestion:
     """The answer that the message's own words give, whatever the model says."""
     presumed: str | None = None
     """The answer that they give if the model gives none."""
+    extras: Mapping[str, Schema] | None = None
+    """For a question that takes true or false, the arguments of its tool. Each stands beside it in the answer."""
 
     def to_dict(self) -> dict[str, Any]:
         """Return all that an answer is judged by. It holds none of the prompt, and so none of the user's words."""

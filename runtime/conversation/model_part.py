@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from turnchart.runtime.conversation.choices import ClosedQuestion
 from turnchart.runtime.conversation.offer import Offer
 from turnchart.runtime.conversation.part import Message
+from turnchart.runtime.conversation.plain_reader import Call
 from turnchart.runtime.engine.base_runtime import BaseRuntime
 from turnchart.runtime.engine.subject import Subject
 
@@ -15,12 +16,16 @@ class ModelPart:
     def __init__(self, runtime: BaseRuntime, message: Message) -> None:
         self.runtime, self.message = runtime, message
 
-    def questions(self, offer: Offer, asked: list[ClosedQuestion], full: bool) -> list[ClosedQuestion]:
+    def questions(self, offer: Offer, asked: list[ClosedQuestion]) -> list[ClosedQuestion]:
         """The reading's questions, given those so far. Answers are applied in this order, the urgent ones first."""
         return asked
 
+    def read_plainly(self, offer: Offer, call: Call | None, guess: bool) -> Call | None:
+        """Revise the built-in reader's `call`. `guess` says that there is no model to leave the message to."""
+        return call
+
     def prepare(self) -> None:
-        """Read, outside any view, what `advice` or a full reading will need."""
+        """Read, outside any view, what `advice` or `questions` will need."""
 
     def advice(self, subject: Subject) -> Iterator[str]:
         """Lines for the brief of the reply."""

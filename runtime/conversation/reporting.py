@@ -5,7 +5,6 @@ from typing import Any
 
 import attrs
 
-from turnchart.machines.core.codec import read_json
 from turnchart.machines.errors import InvalidEvent, unknown
 from turnchart.runtime.conversation.choices import NO, PICKED, UNCLEAR, YES, Choice, ClosedQuestion
 
@@ -35,17 +34,7 @@ class Verdict:
     """Why anything else was left unread."""
     blind: bool
     """Whether even the urgent questions are left open."""
-
-
-def fields_of(answer: object) -> Mapping[str, Any]:
-    """Raises `InvalidEvent`."""
-    if answer is None:
-        raise InvalidEvent("no model has read the message")
-    if isinstance(answer, str | bytes):
-        answer = read_json(answer, label="the answer")
-    if not isinstance(answer, Mapping):
-        raise InvalidEvent(f"the answer must be a JSON object, not {type(answer).__name__}")
-    return answer
+    malformed: bool = False
 
 
 def judge(
@@ -62,7 +51,7 @@ def judge(
                 picks.append(Pick(question, question.answers[name], {}))
     urgent = [each for each in picks if each.question.urgent and each.acts]
     if faults and not again:
-        return Verdict(urgent, faults, blind=not urgent)
+        return Verdict(urgent, faults, blind=not urgent, malformed=True)
     picked = {each.question.name: each.choice.name for each in picks}
     doubts = [f"{name} is unclear" for name, choice in picked.items() if choice == UNCLEAR]
     ordinary = [each for each in picks if each.acts and not each.question.urgent]
@@ -89,7 +78,8 @@ def _pick(question: ClosedQuestion, answer: Mapping[str, Any]) -> Pick:
         raise InvalidEvent(f"{question.name!r} is not answered")
     given = answer[question.name]
     if question.is_boolean and isinstance(given, bool):
-        given = YES if given else NO
+        extras = () if question.settled else question.extras or ()
+        given = {PICKED: YES if given else NO} | {name: answer.get(name) for name in extras}
     fields = dict(given) if isinstance(given, Mapping) else {PICKED: given}
     name = fields.pop(PICKED, None)
     if not isinstance(name, str) or name not in question.answers:

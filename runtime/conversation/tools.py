@@ -72,7 +72,7 @@ class Tool:
                 raise InvalidEvent(f"{self.name}: field {field.name!r} is not yours to give; leave it out")
         event: Any = read_event(self.kind, given, label=self.name, zone=zone)
         for name in self.parameters["required"]:
-            if name not in given:
+            if name not in arguments:
                 choices = self.parameters["properties"][name].get("enum")
                 raise InvalidEvent(
                     f"{self.name}: field {name!r} is required" + (f": one of {choices}" if choices else "")
@@ -84,14 +84,16 @@ _known: WeakKeyDictionary[Registry, dict[str, Tool]] = WeakKeyDictionary()
 
 
 def tools_of(registry: Registry) -> dict[str, Tool]:
-    """By name: `machine_event`, or the event's alone if a pack makes it one tool for all charts."""
+    """By name: `machine_event`, or the event's alone if it concerns the subject, or is one tool for all charts."""
     if registry not in _known:
         parts, tools = parts_of(registry), dict[str, Tool]()
-        for outline in registry:
+        for outline in (*registry, registry.subject_chart):
             for event, kind in outline.events.items():
                 if not (info_of(kind).model and info_of(kind).sendable):
                     continue
-                if any(kind in part.shared_events for part in parts):
+                if outline is registry.subject_chart:
+                    tools[event] = Tool(event, outline, kind, schema_of(kind))
+                elif any(kind in part.shared_events for part in parts):
                     # The chart that has just counted the message is the one known to be undamaged.
                     if outline.chart.message_event or not (outline.chart.keyed or event in tools):
                         tools[event] = Tool(event, outline, kind, schema_of(kind))

@@ -135,12 +135,9 @@ class Turn:
     @property
     def reading(self) -> Reading:
         """In place of `prompt` and `tools`: one request that asks a model what the user did."""
-        return self.reader.reading(full=False)
+        return self.reader.reading()
 
-    @property
-    def full_reading(self) -> Reading:
-        """A longer `reading` for a capable model, with optional fields and the events that need its judgement."""
-        return self.reader.reading(full=True)
+    full_reading = reading
 
     @property
     def tools(self) -> list[Schema]:
@@ -177,7 +174,7 @@ class Turn:
     # What the model makes of it
 
     def report(self, answer: Answer) -> list[Result]:
-        """Apply the answer to a reading, as JSON text or a mapping. What is malformed or unclear gives a `BadCall`."""
+        """Apply the answer to a reading, or None if there is none. What is malformed or unclear gives a `BadCall`."""
         with self._lock:
             return self.reader.report(answer)
 

@@ -35,7 +35,9 @@ class Registry:
         for spare in (outline_of(chart) for pack in self.packs for chart in pack.spare_charts):
             if not any({*spare.events.values()} <= {*each.events.values()} for each in self):
                 self._listed.setdefault(spare.name, spare)
-        self.subject_chart = outline_of(SubjectChart)
+        self.subject_chart = outline_of(
+            next((p.subject_chart for p in self.packs[::-1] if p.subject_chart), SubjectChart)
+        )
         self._outlines = self._listed | {self.subject_chart.name: self.subject_chart}
         self.left_out = {name for pack in self.packs for name in pack.left_out if name not in self}
         for outline in self:
@@ -151,7 +153,10 @@ class Registry:
         return next((each.machine, each.message_event()) for each in charts if each.message_event)
 
     def check_wording(self, policy: BasePolicy) -> None:
-        check_wording(self, policy)
+        # The subject chart's few lines are no reason to accept a locale, so it is checked only if it is reworded.
+        names = (name for entries in policy.wording.values() for name in entries)
+        reworded = any(name.startswith(f"{SubjectChart.machine}.") for name in names)
+        check_wording(self._outlines.values() if reworded else self, policy)
 
 
 def _by_name(charts: Iterable[type[BaseChart[Any]]]) -> dict[str, Outline]:

@@ -92,10 +92,10 @@ class Session(Subject):
         if request.opens_turn:
             self._tell_listeners(Unread(), steps)
         unread = len(steps) > before_unread
-        configured = isinstance(request.event, (Configure, Rewind))
-        if configured:
+        configured = isinstance(request.event, (Configure, Rewind)) or self.profile.timezone != zone
+        if configured and step.instance.outline is self.registry.subject_chart:
             self._tell_listeners(Configured(), steps)
-        if self.registry.recurring and (configured or self.profile.timezone != zone):
+        if self.registry.recurring and configured:
             for each in recurring.set_afresh(self, self.at):
                 self.loaded[each.machine, each.key] = self.changed[each.machine, each.key] = each
         # The log keeps when a message was written only where something may depend on it.

@@ -1,18 +1,20 @@
 """What manners ask of every message, and what they add to a reply in a crisis (G2, G6, G7)."""
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import cast
 
 import attrs
 
-from turnchart.machines.core.languages import closest_first
+from turnchart.machines.core.plain_words import holds_danger, holds_stop, is_stop
 from turnchart.machines.manners.profile import MannersProfile
+from turnchart.machines.manners.requests import SetTimezone, WordsOfDanger, zone_called
 from turnchart.machines.manners.signals import Crisis, Distress, Resume, Stop
-from turnchart.runtime.conversation.choices import YES, ClosedQuestion, yes_or_no
+from turnchart.runtime.conversation.choices import NO, YES, Choice, ClosedQuestion, yes_or_no
 from turnchart.runtime.conversation.model_part import ModelPart
 from turnchart.runtime.conversation.offer import Offer
-from turnchart.runtime.conversation.tools import tools_of
+from turnchart.runtime.conversation.plain_reader import Call
+from turnchart.runtime.conversation.schema import strict
+from turnchart.runtime.conversation.tools import Tool, tools_of
 from turnchart.runtime.engine.subject import Subject
 from turnchart.runtime.manners.turn import in_crisis
 
@@ -27,44 +29,47 @@ _QUESTIONS: dict[type, tuple[str, str]] = {
         'true after a death, a break-up, grave illness or a like blow, such as "My sister passed away". '
         "It is false for a bad day",
     ),
+    Resume: ("resume_messaging", "true only if the user says that you may send them messages again"),
     Stop: (
         "asks_you_to_stop_messaging",
         'true if the user wants no more messages from you, such as "Go away" or "Quit texting me"',
     ),
-    Resume: ("resume_messaging", "true only if the user says that you may send them messages again"),
-}
-_STOP = re.compile(r"[\W_]*+(?:stop|unsubscribe|退订|退訂)[\W_]*", re.IGNORECASE)
-_DANGER = re.compile(
-    r"\b(?:suicid(?:e|al)|(?:kill|killing|harm|harming|cutting|to hurt) myself|end(?:ing)? (?:my life|it all)"
-    r"|overdosed?|(?:want to|wanna) die|(?:don['’]?t|do not) want to (?:be alive|live any ?more))\b"
-    "|自杀|自殺|自残|自殘|轻生|輕生|不想活|活不下去",
-    re.IGNORECASE,
-)
-"""Only for when the model gives no answer, since it cannot tell a figure of speech from the real thing."""
-_HELP = {
-    "en": "If you are in danger right now, please call your local emergency number or a crisis line, or ask someone "
-    "near you to stay with you. You don't have to face this alone.",
-    "zh": "如果你现在有危险，请马上拨打当地的急救电话或心理援助热线，或者请身边的人陪着你。你不用一个人扛。",
 }
 
 
 class HoldsModel(ModelPart):
-    def questions(self, offer: Offer, asked: list[ClosedQuestion], full: bool) -> list[ClosedQuestion]:
-        tools = {tool.kind: tool.name for tool in tools_of(offer.subject.registry).values()}
-        stopped = cast(MannersProfile, offer.subject.profile).stopped
-        kinds = [kind for kind in (Crisis, Distress, Resume if stopped else Stop) if kind in tools]
-        ours = {tools[kind] for kind in _QUESTIONS if kind in tools}
-        return [
-            *(self._question(kind, tools[kind]) for kind in kinds),
-            *(attrs.evolve(each, choices=[c for c in each.choices if c.tool not in ours]) for each in asked),
-        ]
+    def read_plainly(self, offer: Offer, call: Call | None, guess: bool) -> Call | None:
+        """Words of danger, and a stop with more to it, are left to the questions below."""
+        text, tools, last = self.message.text, _tools(offer), offer.journal.last_said
+        if Stop in tools and is_stop(text):
+            return tools[Stop], {}
+        if holds_danger(text) or holds_stop(text):
+            return None
+        if guess and not call and last and last.asks and last.intent == "timezone" and zone_called(text):
+            return tools[SetTimezone], {"timezone": text}
+        return call
 
-    def _question(self, kind: type, tool: str) -> ClosedQuestion:
-        return attrs.evolve(
-            yes_or_no(*_QUESTIONS[kind], tool, urgent=True),
-            settled=YES if kind is Stop and _STOP.fullmatch(self.message.text) else None,
-            presumed=YES if kind is Crisis and _DANGER.search(self.message.text) else None,
-        )
+    def questions(self, offer: Offer, asked: list[ClosedQuestion]) -> list[ClosedQuestion]:
+        tools, text = _tools(offer), self.message.text
+        own = {
+            kind: yes_or_no(*_QUESTIONS[kind], tools[kind].name, urgent=True) for kind in _QUESTIONS if kind in tools
+        }
+        ours = {tools[kind].name for kind in own}
+        if Crisis in own and holds_danger(text):
+            # A model can tell a figure of speech from the real thing, but not so well that its no is the end of it.
+            choices = [own[Crisis].answers[YES], Choice(NO, tool=tools[WordsOfDanger].name)]
+            own[Crisis] = attrs.evolve(own[Crisis], choices=choices, presumed=YES)
+        if Stop in own:
+            own[Stop] = attrs.evolve(
+                own[Stop],
+                extras=strict(tools[Stop].parameters)["properties"],
+                settled=YES if is_stop(text) else None,
+                presumed=YES if holds_stop(text) else None,
+            )
+        if not cast(MannersProfile, offer.subject.profile).stopped:
+            own.pop(Resume, None)
+        rest = (attrs.evolve(each, choices=[c for c in each.choices if c.tool not in ours]) for each in asked)
+        return [*own.values(), *rest]
 
     def advice(self, subject: Subject) -> Iterator[str]:
         profile = cast(MannersProfile, subject.profile)
@@ -83,5 +88,9 @@ class HoldsModel(ModelPart):
         return _help(subject) if in_crisis(subject) else None
 
 
+def _tools(offer: Offer) -> dict[type, Tool]:
+    return {tool.kind: tool for tool in tools_of(offer.subject.registry).values()}
+
+
 def _help(subject: Subject) -> str:
-    return _HELP[closest_first(_HELP, subject.locale)[0]]
+    return subject.registry.subject_chart.catalogue.text("help", subject.locale, subject.policy, {})

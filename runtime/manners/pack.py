@@ -4,11 +4,13 @@ from turnchart.machines.core.pack import Pack
 from turnchart.machines.manners.conduct import Manners
 from turnchart.machines.manners.policy import MannersPolicy
 from turnchart.machines.manners.profile import MannersProfile
+from turnchart.machines.manners.requests import Requests
 from turnchart.machines.manners.safety import Safety
 
 PACK = Pack(
     name="manners",
     spare_charts=[Safety],
+    subject_chart=Requests,
     policy=MannersPolicy,
     profile=MannersProfile,
     conduct=Manners(),

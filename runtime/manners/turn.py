@@ -4,9 +4,12 @@ from collections.abc import Iterator
 from typing import cast
 
 from turnchart.machines.core.effects import Handoff
+from turnchart.machines.core.events import name_of
 from turnchart.machines.core.instance import Instance
+from turnchart.machines.core.plain_words import holds_danger
 from turnchart.machines.manners.conduct import CRISIS
 from turnchart.machines.manners.profile import MannersProfile
+from turnchart.machines.manners.requests import Requests, WordsOfDanger
 from turnchart.machines.manners.signals import Crisis, Resume, Stop
 from turnchart.runtime.conversation.journal import Journal, Yielded
 from turnchart.runtime.conversation.part import TurnPart
@@ -14,6 +17,7 @@ from turnchart.runtime.engine.flags import read_flags, written_at
 from turnchart.runtime.engine.subject import Subject
 
 _LISTEN = Handoff("listen").to_dict()
+_DANGER = name_of(WordsOfDanger)
 _LOOK_BACK = 100
 
 
@@ -29,6 +33,14 @@ class HoldsPart(TurnPart):
             yield "A crisis holds every protocol. Stay with the user, and start or bring up nothing."
         elif hold := cast(MannersProfile, subject.profile).hold(subject.now, proactive=False):
             yield f"Follow the user's lead, and suggest nothing: {hold.reason}."
+
+    def hides(self, journal: Journal, instance: Instance, event: str) -> bool:
+        return instance.outline.events[event] is WordsOfDanger
+
+    def bring_up(self, journal: Journal) -> tuple[str, str, str] | None:
+        """A model with tools denies words of danger by not calling `crisis`."""
+        heard = any(CRISIS in each.effects or each.event == _DANGER for each in journal.own)
+        return None if heard or not holds_danger(self.message.text) else (Requests.machine, "", _DANGER)
 
     def obstacle(self, journal: Journal, instance: Instance, event: str) -> str | None:
         """The latest word is the latest written, so a `resume` that is read late lifts no later `stop`."""
@@ -49,10 +61,11 @@ class HoldsPart(TurnPart):
     def withholds(self, journal: Journal, each: Yielded) -> bool:
         """Nothing from before a crisis or distress is said, nor a question that would wait for a yes after `stop`."""
         crises = [entry for entry in journal.since if CRISIS in entry.effects]
-        holds = crises or [entry for entry in journal.since if entry.event == "distress" and _LISTEN in entry.effects]
+        holds = crises or [e for e in journal.since if e.event in ("distress", _DANGER) and _LISTEN in e.effects]
         if holds and holds[-1].seq > each.entry.seq:
             return True
         stopped = any(
-            entry.accepted and entry.event == "stop" and entry.seq > each.entry.seq for entry in journal.since
+            entry.accepted and entry.event in ("stop", "forget_me") and entry.seq > each.entry.seq
+            for entry in journal.since
         )
         return stopped and any("receipt" in effect for effect in each.entry.effects)

@@ -44,6 +44,8 @@ class Result(_Answer):
 class Reading(_Answer):
     messages: list[dict[str, str]]
     answer_schema: dict[str, Any] = Field(alias="schema")
+    settled: bool
+    """If true, the words alone settle the message: ask no model, and report null."""
 
 
 class Started(_Answer):

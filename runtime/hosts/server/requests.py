@@ -66,7 +66,7 @@ class NewTurn(Step):
     tools: Shape = "plain"
     """The shape of `tools` in the answer."""
     reading: Literal["short", "full", "none"] = "short"
-    """`full` also asks for optional fields and the model's judgement. A model with tools needs none."""
+    """A model with tools needs `none`. `short` and `full` give the same reading."""
 
 
 class ToolCall(Step):
@@ -79,8 +79,8 @@ class ToolCall(Step):
 
 
 class Report(Step):
-    answer: dict[str, Any] | str
-    """An object, or the model's JSON text."""
+    answer: dict[str, Any] | str | None
+    """An object, or the model's JSON text. Null if the model gave none, or was not asked."""
     text: str | None = None
     """The user's message, if the turn began without it."""
 

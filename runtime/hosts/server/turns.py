@@ -54,7 +54,7 @@ def add_routes(app: FastAPI, service: Service) -> None:
             turn = Turn(service.runtime, subject, id=body.id, at=service.moment(body.at), text=body.text)
             reading = None
             if body.text is not None and body.reading != "none":
-                reading = (turn.full_reading if body.reading == "full" else turn.reading).to_dict()
+                reading = turn.reading.to_dict()
             return views.started(turn) | {"tools": views.tools(turn, body.tools), "reading": reading}
 
         return await service.answer(subject, start)

@@ -1,6 +1,6 @@
 """Plays a conversation to the real `Agent`, on the virtual host."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from datetime import timedelta
 
 from turnchart.machines.core.effects import label_of
@@ -17,17 +17,13 @@ from turnchart.runtime.testing.traces.replay import Played, Player
 
 SILENCE = timedelta(days=3)
 
-MakeAgent = Callable[..., Agent]
 
-
-def hear(conversation: Conversation, engine: Engine, model: Recording, agent: MakeAgent = Agent) -> Iterator[Heard]:
+def hear(conversation: Conversation, engine: Engine, model: Recording) -> Iterator[Heard]:
     """Yield what came of each message. Each is played from the start, so the silence after it disturbs no other."""
-    return (_hear_last(conversation, path, engine, model, agent) for path in conversation.paths())
+    return (_hear_last(conversation, path, engine, model) for path in conversation.paths())
 
 
-def _hear_last(
-    conversation: Conversation, path: list[Step], engine: Engine, model: Recording, make: MakeAgent
-) -> Heard:
+def _hear_last(conversation: Conversation, path: list[Step], engine: Engine, model: Recording) -> Heard:
     file, subject, tools = conversation.path, conversation.header.subject, tools_of(engine.registry)
     player = Player(engine, str(file), has_clock=True)
     with located(file, 1):
@@ -35,7 +31,7 @@ def _hear_last(
     host, sent = player.host, list[str]()
     # Whatever a chart says outside a turn reaches the user, in its fixed words.
     host.confirms, host.worker = True, lambda: host.runtime.outbox.drain(lambda _: None)
-    agent = make(host.runtime, model, lambda _, text: sent.append(text), hand_off=lambda *_: None)
+    agent = Agent(host.runtime, model, lambda _, text: sent.append(text), hand_off=lambda *_: None)
     for line, step in path:
         with located(file, line):
             host.worker()
