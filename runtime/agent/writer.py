@@ -68,10 +68,11 @@ class Writer:
         for _ in range(2):
             if (draft := usable(model.write(self._messages(brief)), worded, following, may_ask=may_ask)) is None:
                 break
+            draft = draft if urgent else one_question(draft)
             with self.view() as subject:
                 faults = [fault for part in self.parts for fault in part.faults(subject, draft, intent)]
             if not faults:
-                return draft if urgent else one_question(draft)
+                return draft
             brief = "\n".join([brief, *dict.fromkeys(faults)])
         return None
 

@@ -25,7 +25,18 @@ def answer(schema, **picks):
     for name, question in schema["properties"].items():
         if question.get("type") == "boolean":
             given[name] = picks.get(name, implied.get(name, False))
+        elif {"type": "null"} in question.get("anyOf", ()):
+            given[name] = picks.get(name)
         else:
             pick = picks.get(name, "none")
-            given[name] = {"did": pick} if "anyOf" in question and isinstance(pick, str) else pick
+            given[name] = (
+                _filled(question, {"did": pick} if isinstance(pick, str) else pick) if "anyOf" in question else pick
+            )
     return given
+
+
+def _filled(question, pick):
+    """The pick, with each field that it leaves out as empty as its schema allows."""
+    shapes = [each["properties"] for each in question["anyOf"] if pick["did"] in each["properties"]["did"]["enum"]]
+    empty = {"string": "", "boolean": False, "array": []}
+    return {name: empty.get(each.get("type")) for shape in shapes for name, each in shape.items()} | pick

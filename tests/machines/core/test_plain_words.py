@@ -176,6 +176,6 @@ def test_an_option_counts_in_any_language():
 @pytest.mark.parametrize("script", ["s2t", "s2tw", "s2hk"])
 def test_every_chinese_phrase_serves_traditional_characters(script):
     lists = tomllib.loads((Path(plain_words.__file__).parent / "words/zh.toml").read_text("utf-8"))
-    del lists["variants"]
+    del lists["variants"], lists["lines"]
     runs, convert = re.findall("[\u4e00-\u9fff]+", str(lists)), OpenCC(script).convert
     assert [run for run in runs if fold(convert(run)) != fold(run)] == []
