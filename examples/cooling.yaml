@@ -3,7 +3,7 @@ name: cooling
 description: Offers once to sleep on a rash step, and asks about it a day later.
 
 settings: {wait: 24h, patience: 2h}
-data: {step: ""}
+data: {step: {type: text, expires: true}}
 
 events:
   urge:

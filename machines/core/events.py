@@ -1,13 +1,15 @@
 """Events are frozen attrs classes with an explicit stored name and a source."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
+from itertools import chain
 from typing import Any, Literal, TypeVar, dataclass_transform
 
 import attrs
 
 from turnchart.machines.core.setting_kinds import language_tag
 from turnchart.machines.core.times import zone_named
-from turnchart.machines.errors import InvalidChart, InvalidEvent, InvalidSetting
+from turnchart.machines.errors import InvalidChart, InvalidEvent, InvalidSetting, unknown
 
 T = TypeVar("T")
 Source = Literal["user", "host", "timer", "chart"]
@@ -54,6 +56,9 @@ def _by_language(name: str, examples: Examples) -> dict[str, tuple[str, ...]]:
 def _declare(info: EventInfo) -> Callable[[type[T]], type[T]]:
     def decorate(cls: type[T]) -> type[T]:
         made = attrs.frozen(cls)
+        fields = attrs.fields_dict(made)  # type: ignore[arg-type]
+        for name in set(re.findall(r"\{(\w+)", " ".join(chain(*info.examples.values())))) - fields.keys():
+            raise InvalidChart(f"the examples of {info.name!r}: {unknown('field', name, fields)}")
         made.__event__ = info  # type: ignore[attr-defined]
         return made
 

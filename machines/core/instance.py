@@ -83,7 +83,7 @@ class Instance:
 
 
 @cache
-def _lone_fields(kind: Any) -> dict[str, tuple[Any, bool]] | None:
+def _plain_fields(kind: Any) -> dict[str, tuple[Any, bool]] | None:
     """Each field's type, and whether it is a list. None if the class has code that may refuse what its types allow."""
     fields = attrs.fields(kind)
     if hasattr(kind, "__attrs_post_init__") or any(each.validator or each.converter for each in fields):
@@ -93,7 +93,7 @@ def _lone_fields(kind: Any) -> dict[str, tuple[Any, bool]] | None:
 
 def _changes_read_back(plain: dict[str, Any], readable: dict[str, Any], kind: type) -> bool:
     """The quick check, of the fields that have changed and the items that a list has gained. False if in doubt."""
-    if (fields := _lone_fields(kind)) is None:
+    if (fields := _plain_fields(kind)) is None:
         return False
     try:
         for name, new in plain.items():
@@ -134,17 +134,17 @@ def restore(outline: Outline, subject: str, key: str, body: str) -> Instance:
             renamed = option(outline.chart, "renamed_events")
             timers = {renamed.get(name, name): due for name, due in timers.items()}
         remembered = tuple(name for owner, names in history.items() for name in (owner, *names)) if history else ()
-        states = _checked(outline, tuple(snapshot["states"]), remembered, tuple(timers))
+        states = _known_states(outline, tuple(snapshot["states"]), remembered, tuple(timers))
         data = from_plain(snapshot["data"], outline.data_type)
         dues = {name: from_micros(due) for name, due in timers.items()}
         instance = Instance(outline, key, states, data, history, dues, snapshot["data"])
         for intent, question in snapshot.get("questions", {}).items():
             instance.questions[intent] = from_plain(question, Question)
         return instance
-    except _Misfit as misfit:
-        cause = str(misfit)
+    except _SnapshotMismatch as mismatch:
+        cause = str(mismatch)
     except ExceptionGroup as error:
-        cause = f"its data does not fit: {'; '.join(problems(error))} {_fix(outline, 'edits the data')}"
+        cause = f"its data does not fit: {'; '.join(problems(error))} {_how_to_fix(outline, 'edits the data')}"
     except Exception as error:
         cause = f"it is damaged ({type(error).__name__}: {error})"
     name = instance_name(outline.name, key)
@@ -162,24 +162,29 @@ def rename_state(snapshot: dict[str, Any], old: str, new: str) -> None:
     snapshot["history"] = dict(zip(renamed(list(history)), map(renamed, history.values()), strict=True))
 
 
-class _Misfit(Exception):
+class _SnapshotMismatch(Exception):
     pass
 
 
-def _fix(outline: Outline, what: str) -> str:
+def _how_to_fix(outline: Outline, what: str) -> str:
     version = outline.chart.version
     return (
         f"To fix it, set version = {version + 1} on {outline.chart.__name__}, with migrations[{version}] that {what}."
+        " For a chart in YAML, add an entry to `migrations`."
     )
 
 
 def _migrate(outline: Outline, snapshot: dict[str, Any]) -> None:
     chart = outline.chart
     if snapshot["version"] > chart.version:
-        raise _Misfit(f"version {snapshot['version']} of the chart wrote it, and this is version {chart.version}")
+        raise _SnapshotMismatch(
+            f"version {snapshot['version']} of the chart wrote it, and this is version {chart.version}"
+        )
     for version in range(snapshot["version"], chart.version):
         if version not in chart.migrations:
-            raise _Misfit(f"it is of version {version}, and {chart.__name__}.migrations has no entry {version}")
+            raise _SnapshotMismatch(
+                f"it is of version {version}, and {chart.__name__}.migrations has no entry {version}"
+            )
         chart.migrations[version](snapshot)
 
 
@@ -189,17 +194,19 @@ def _leaves(outline: Outline, states: tuple[str, ...]) -> tuple[str, ...]:
 
 
 @lru_cache(maxsize=4096)
-def _checked(
+def _known_states(
     outline: Outline, states: tuple[str, ...], remembered: tuple[str, ...], timers: tuple[str, ...]
 ) -> tuple[str, ...]:
     """The configuration in document order, once every stored name is known to fit the chart."""
     for name in (*states, *remembered):
         if name not in outline.nodes:
-            fix = _fix(outline, f"calls rename_state(snapshot, {name!r}, NEW)")
-            raise _Misfit(f"{unknown('state', name, outline.nodes)} {fix}")
+            fix = _how_to_fix(outline, f"calls rename_state(snapshot, {name!r}, NEW)")
+            raise _SnapshotMismatch(f"{unknown('state', name, outline.nodes)} {fix}")
     for name in timers:
         if name not in outline.events:
-            raise _Misfit(f"{unknown('timer', name, outline.events)} {_fix(outline, 'renames or drops it')}")
+            raise _SnapshotMismatch(
+                f"{unknown('timer', name, outline.events)} {_how_to_fix(outline, 'renames or drops it')}"
+            )
     ordered = outline.in_order(states)
     _check_configuration(outline, ordered)
     return ordered
@@ -214,6 +221,8 @@ def _check_configuration(outline: Outline, states: tuple[str, ...]) -> None:
         regions = [child for child in node.children if "history" not in outline.nodes[child].kind]
         wanted = len(regions) if node.kind == "parallel" else min(len(regions), 1)
         if active != wanted or (node.parent is not None and node.parent not in states):
-            raise _Misfit(f"the states around {name!r} have changed. {_fix(outline, 'edits its list of states')}")
+            raise _SnapshotMismatch(
+                f"the states around {name!r} have changed. {_how_to_fix(outline, 'edits its list of states')}"
+            )
     if roots != 1:
-        raise _Misfit(f"it is in {roots} top-level states")
+        raise _SnapshotMismatch(f"it is in {roots} top-level states")

@@ -32,7 +32,7 @@ def begin(outline: Outline, key: str, world: World) -> Step:
     if outline.starts_quietly:
         instance.states = outline.initial
     else:
-        _on_chart(step, "its initial state", lambda runner, *_: _arrive(step, runner.take(None)))
+        _with_runner(step, "its initial state", lambda runner, *_: _record_result(step, runner.take(None)))
     return step
 
 
@@ -41,26 +41,26 @@ def run(instance: Instance, event: Any, world: World) -> Step:
     name, outline = info_of(event).name, instance.outline
     step = Step(world, instance, event)
     if name in outline.fallbacks:
-        _on_chart(step, name, _fall_back)
+        _with_runner(step, name, _apply_fallback)
     elif outline.eventless(instance.states):
-        _on_chart(step, name, _catch_up_and_take)
+        _with_runner(step, name, _apply_eventless_then_event)
     elif name in outline.handled(instance.states):
-        _on_chart(step, name, _take)
+        _with_runner(step, name, _apply_event)
     else:
-        step.refusal = _out_of_place(instance, name)
+        step.refusal = _no_transition(instance, name)
     return step
 
 
 def miss(step: Step, refusal: Refusal, due: datetime) -> None:
     """Let the chart know that a timer of its own was refused."""
-    _on_chart(step, "a missed timer", lambda runner, *_: runner.chart.missed(step.event, refusal, due))
+    _with_runner(step, "a missed timer", lambda runner, *_: runner.chart.missed(step.event, refusal, due))
     step.yielded.clear()
 
 
 def consult(instance: Instance, world: World, method: Callable[[Any], T]) -> T:
     """What a method of the chart says of an instance."""
     step = Step(world, instance, None)
-    return _on_chart(step, f"the query {method.__name__}", lambda runner, *_: method(runner.chart))
+    return _with_runner(step, f"the query {method.__name__}", lambda runner, *_: method(runner.chart))
 
 
 def probe(instance: Instance, event: Any, world: World) -> Refusal | None:
@@ -70,13 +70,13 @@ def probe(instance: Instance, event: Any, world: World) -> Refusal | None:
     """
     name, outline = info_of(event).name, instance.outline
     if outline.eventless(instance.states):
-        return _on_chart(Step(world, instance, event), name, _catch_up_and_probe)
+        return _with_runner(Step(world, instance, event), name, _apply_eventless_then_probe)
     if name in outline.handled(instance.states):
-        return _on_chart(Step(world, instance, event), name, _first_obstacle)
-    return _out_of_place(instance, name)
+        return _with_runner(Step(world, instance, event), name, _guard_refusal)
+    return _no_transition(instance, name)
 
 
-def _on_chart(step: Step, doing: str, work: Callable[[ChartRunner, Step, str], T]) -> T:
+def _with_runner(step: Step, doing: str, work: Callable[[ChartRunner, Step, str], T]) -> T:
     """Load the step's instance into a chart. One that has failed is not used again."""
     outline = step.instance.outline
     idle = _idle[outline]
@@ -96,33 +96,34 @@ def _on_chart(step: Step, doing: str, work: Callable[[ChartRunner, Step, str], T
     return outcome
 
 
-def _take(runner: ChartRunner, step: Step, event: str) -> None:
+def _apply_event(runner: ChartRunner, step: Step, event: str) -> None:
+    """Take the event's transitions, and then restart timeouts and run the packs' watchers."""
     instance, outline = step.instance, step.instance.outline
     states, timers = instance.states, dict(instance.timers) if outline.restarts or outline.watchers else {}
     end = runner.take(event)
     if end.refused:
-        step.refusal = _first_obstacle(runner, step, event) or _out_of_place(instance, event)
+        step.refusal = _guard_refusal(runner, step, event) or _no_transition(instance, event)
         return
-    _arrive(step, end)
+    _record_result(step, end)
     for state, start in outline.restarts if info_of(step.event).source == "user" else ():
         # A timer that an action has just moved or cancelled stays as the action left it.
         (timer,) = start.timers
         if state in end.states and timers.get(timer) == instance.timers.get(timer):
             getattr(runner.chart, start.name)()
-    _settle(runner, step)
+    _finish_step(runner, step)
     for watch in outline.watchers:
         watch(runner.chart, states, timers)
 
 
-def _fall_back(runner: ChartRunner, step: Step, event: str) -> None:
+def _apply_fallback(runner: ChartRunner, step: Step, event: str) -> None:
     if step.instance.outline.fallbacks[event](runner.chart):
         runner.load(step)
-        _settle(runner, step)
+        _finish_step(runner, step)
     else:
-        step.refusal = _out_of_place(step.instance, event)
+        step.refusal = _no_transition(step.instance, event)
 
 
-def _settle(runner: ChartRunner, step: Step) -> None:
+def _finish_step(runner: ChartRunner, step: Step) -> None:
     """Run the chart's `settled`, and end the timers that no active state takes."""
     instance, by_actions = step.instance, len(step.yielded)
     runner.chart.settled()
@@ -132,7 +133,7 @@ def _settle(runner: ChartRunner, step: Step) -> None:
         instance.timers = {timer: due for timer, due in instance.timers.items() if timer in handled}
 
 
-def _arrive(step: Step, end: End) -> None:
+def _record_result(step: Step, end: End) -> None:
     instance = step.instance
     instance.states = end.states
     step.transitions += end.transitions
@@ -141,32 +142,32 @@ def _arrive(step: Step, end: End) -> None:
         instance.history = {name: list(history[name]) for name in sorted(history)}
 
 
-def _catch_up_and_take(runner: ChartRunner, step: Step, event: str) -> None:
-    undo = _catch_up(runner, step, event)
+def _apply_eventless_then_event(runner: ChartRunner, step: Step, event: str) -> None:
+    undo = _apply_eventless(runner, step, event)
     if event in step.instance.outline.handled(step.instance.states):
-        _take(runner, step, event)
+        _apply_event(runner, step, event)
     else:
-        step.refusal = _out_of_place(step.instance, event)
+        step.refusal = _no_transition(step.instance, event)
     if undo and step.refusal:
         undo()
 
 
-def _catch_up_and_probe(runner: ChartRunner, step: Step, event: str) -> Refusal | None:
-    undo = _catch_up(runner, step, event)
+def _apply_eventless_then_probe(runner: ChartRunner, step: Step, event: str) -> Refusal | None:
+    undo = _apply_eventless(runner, step, event)
     try:
-        return _first_obstacle(runner, step, event)
+        return _guard_refusal(runner, step, event)
     finally:
         if undo:
             undo()
 
 
-def _catch_up(runner: ChartRunner, step: Step, event: str) -> Callable[[], None] | None:
+def _apply_eventless(runner: ChartRunner, step: Step, event: str) -> Callable[[], None] | None:
     """Take the eventless transitions whose guards have come true since the last event, and say how to undo that."""
     undo = None
-    while _is_overdue(runner, step, event):
-        undo = undo or _undoer(step)
+    while _has_enabled_eventless(runner, step, event):
+        undo = undo or _checkpoint(step)
         end = runner.take(None)
-        _arrive(step, end)
+        _record_result(step, end)
         if not end.transitions:
             break
         if len(step.transitions) > MAX_TRANSITIONS:
@@ -174,7 +175,7 @@ def _catch_up(runner: ChartRunner, step: Step, event: str) -> Callable[[], None]
     return undo
 
 
-def _is_overdue(runner: ChartRunner, step: Step, event: str) -> bool:
+def _has_enabled_eventless(runner: ChartRunner, step: Step, event: str) -> bool:
     outline, states = step.instance.outline, step.instance.states
     # A guard that reads the event is shown only those that these states expect.
     may_read = event in outline.handled(states) and not isinstance(step.event, type)
@@ -190,7 +191,8 @@ def _is_overdue(runner: ChartRunner, step: Step, event: str) -> bool:
     return False
 
 
-def _undoer(step: Step) -> Callable[[], None]:
+def _checkpoint(step: Step) -> Callable[[], None]:
+    """Return a function that puts the instance and the profile back as they are now."""
     instance, profile = step.instance, step.world.profile
     before = [
         (instance, {name: deepcopy(getattr(instance, name)) for name in ("states", "data", "history", "timers")}),
@@ -206,15 +208,15 @@ def _undoer(step: Step) -> Callable[[], None]:
     return undo
 
 
-def _first_obstacle(runner: ChartRunner, step: Step, event: str) -> Refusal | None:
-    """What stops the candidate that got furthest, and of those the last; None if one passes."""
+def _guard_refusal(runner: ChartRunner, step: Step, event: str) -> Refusal | None:
+    """Return why the event's guards refuse it, or None. The reason is that of the transition that passed the most."""
     candidates = step.instance.outline.handled(step.instance.states).get(event)
     if candidates is None:
-        return _out_of_place(step.instance, event)
+        return _no_transition(step.instance, event)
     guards, step.guards = step.guards, []
     furthest: tuple[int, Refusal | None] = (-1, None)
     for edge in candidates:
-        passed, refusal = _try(runner, step, edge)
+        passed, refusal = _check_guards(runner, step, edge)
         if refusal is None or passed >= furthest[0]:
             furthest = passed, refusal
         if refusal is None:
@@ -223,7 +225,8 @@ def _first_obstacle(runner: ChartRunner, step: Step, event: str) -> Refusal | No
     return furthest[1]
 
 
-def _try(runner: ChartRunner, step: Step, edge: Edge) -> tuple[int, Refusal | None]:
+def _check_guards(runner: ChartRunner, step: Step, edge: Edge) -> tuple[int, Refusal | None]:
+    """Return how many of a transition's guards pass, and the refusal of the first that does not."""
     for passed, condition in enumerate(edge.conditions + edge.implied):
         if condition.guard.needs_event and isinstance(step.event, type):
             continue
@@ -232,7 +235,7 @@ def _try(runner: ChartRunner, step: Step, edge: Edge) -> tuple[int, Refusal | No
     return len(edge.conditions), None
 
 
-def _out_of_place(instance: Instance, event: str) -> Refusal:
+def _no_transition(instance: Instance, event: str) -> Refusal:
     outline = instance.outline
     for state in reversed(instance.states):
         if (state, event) in outline.chart.refusals:

@@ -268,9 +268,15 @@ def _read(chart: type[ChartDefinition]) -> Outline:
     )
     for state, form in forms.items():
         _add_form(outline, state, form)
+    waits: dict[object, object] = {}
     for transition in transitions_of(chart):
         if timeout := vars(transition).get("timeout"):
             _add_timeout(outline, transition, timeout)
+            timer = _event_names(transition)[0]
+            if waits.setdefault((transition.source.id, timer), timeout.wait) != timeout.wait:
+                raise InvalidChart(
+                    f"{chart.__name__}: the timer {timer!r} has two waits in one state; give each a name"
+                )
     _check(outline, states)
     chart._extend(outline)
     if outline.questions:
@@ -465,7 +471,7 @@ def _check(outline: Outline, states: list[State]) -> None:
     if any(getattr(event, "delay", 0) for event in events_of(chart)) or any(
         not spec.is_convention or hasattr(chart, spec.attr_name) for state in states for spec in state.invoke
     ):
-        raise fail("delay=, timeout() and invoke do not survive a restart. Use a @timer_event and start_timer().")
+        raise fail("delay=, timeout() and invoke do not survive a restart. Use after(), or start_timer().")
     specs = [spec for group in callback_groups(chart) for spec in group]
     members = {name: each for base in reversed(chart.__mro__) for name, each in vars(base).items()}
     called = {*vars(chart), "settled", "missed", *(spec.attr_name for spec in specs)}

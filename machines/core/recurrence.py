@@ -22,6 +22,14 @@ def check_schedule(every: str) -> None:
         raise ValueError(f'{every!r} is not a cron schedule such as "0 9 * * MON-FRI" ({error})') from None
 
 
+def describe_schedule(every: str) -> str:
+    """A schedule as a picture shows it: "daily at 19:00", or "MON-FRI at 09:00"."""
+    if simple := re.fullmatch(r"(\d+) (\d+) \* \* (\*|[A-Za-z,-]+)", " ".join(every.split())):
+        minute, hour, days = simple.groups()
+        return f"{'daily' if days == '*' else days.upper()} at {hour:0>2}:{minute:0>2}"
+    return f"at {every}"
+
+
 def next_time(every: str, after: datetime, zone: tzinfo) -> datetime | None:
     # In the repeated hour of a clock change, a later wall time can be an earlier moment.
     moments = (each.astimezone(UTC) for each in _moments(every, after.astimezone(zone)))

@@ -1,7 +1,7 @@
 """Declarations that stand for an event, a timer or a method: `after`, `every`, `say` and `hand_off`."""
 
 from collections.abc import Callable
-from datetime import timedelta
+from datetime import datetime, timedelta
 from string import Formatter
 from typing import Any, Self
 
@@ -70,7 +70,14 @@ def _value_of(chart: Any, name: str) -> Any:
     if not values:
         known = [field for each in holders for field in attrs.fields_dict(type(each))]
         raise ChartError(f"{chart.machine}: {unknown('placeholder', name, known)}")
-    return as_typed(next((each for each in values if each is not None), ""))
+    return _in_words(chart, next((each for each in values if each is not None), ""))
+
+
+def _in_words(chart: Any, value: Any) -> Any:
+    """A value as a line quotes it: a list with commas, and a moment by the subject's clock."""
+    if isinstance(value, list | tuple):
+        return ", ".join(str(_in_words(chart, each)) for each in value)
+    return f"{value.astimezone(chart.zone):%Y-%m-%d %H:%M}" if isinstance(value, datetime) else as_typed(value)
 
 
 def setting_or(chart: Any, value: Any) -> Any:
@@ -115,8 +122,12 @@ class Timeout:
 
     def describe(self, chart: Any) -> str:
         """When it fires, in a few words. Empty if a method decides."""
-        if self.every or isinstance(self.wait, timedelta):
-            return f"at {self.every}" if self.every else f"after {as_typed(self.wait)}"
+        if self.every:
+            from turnchart.machines.core.recurrence import describe_schedule
+
+            return describe_schedule(self.every)
+        if isinstance(self.wait, timedelta):
+            return f"after {as_typed(self.wait)}"
         return f"after {{{self.wait}}}" if self.wait in setting_names(chart) else ""
 
 

@@ -5,7 +5,7 @@ import re
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from datetime import timedelta
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from string import Formatter
 from types import ModuleType, new_class
@@ -26,16 +26,18 @@ from turnchart.machines.core.setting_kinds import duration, flatten, language_ta
 from turnchart.machines.core.shorthand import Inline, after, every, hand_off, placeholders, say
 from turnchart.machines.core.states import Compound
 from turnchart.machines.core.wording_check import check_catalogue
-from turnchart.machines.errors import InvalidChart, unknown
+from turnchart.machines.errors import ChartError, InvalidChart, unknown
 from turnchart.machines.manners.chart import Chart
 from turnchart.machines.manners.signals import Crisis, Hushed, Interrupted
-from turnchart.machines.yaml_charts.declarations import event_class, form_of, stored_field
+from turnchart.machines.yaml_charts.declarations import event_class, form_of, stored_field, versions_of
 from turnchart.machines.yaml_charts.document import Document, Place
 from turnchart.machines.yaml_charts.expressions import Expression, compile_expression
 
 _SIGNALS = {info_of(each).name: each for each in (Crisis, Hushed, Interrupted, UserWrote)}
 """Events that a chart may have a transition for without declaring them."""
 _ACTIONS = ("set", "say", "hand_off", "on")
+_LONGEST_LABEL = 32
+"""A picture shows a longer assignment by the names that it sets."""
 
 
 def load_chart(path: str | Path, methods: type | None = None) -> type[Chart[Any]]:
@@ -159,6 +161,7 @@ class _Builder:
         }
         with self.document.at("floor_limit"):
             body["floor_limit"] = duration(given.get("floor_limit", Chart.floor_limit))
+        body |= versions_of(given["migrations"]) if "migrations" in given else {}
         bases = (*filter(None, [self.methods]), Chart[self.data])  # type: ignore[name-defined]
         try:
             for name in body.keys() & {*self.specs, *self.events}:
@@ -172,14 +175,8 @@ class _Builder:
 
     def _place_named_in(self, problem: str) -> Place:
         """The checks of a whole chart know no lines, but they quote the name of what is wrong."""
-        places = sorted(self.document.lines, key=len)
-        quoted = (
-            place
-            for name in re.findall(r"(?:'|say:ask_)([\w-]+)", problem)
-            for place in places
-            if place[-1:] == (name,)
-        )
-        return next(quoted, ("states",))
+        places = map(self.document.place_of, re.findall(r"(?:'|say:ask_)([\w-]+)", problem))
+        return next(filter(None, places), ("states",))
 
     def _children(self, parent: Mapping[str, Any]) -> dict[str, Any]:
         for name, depth in parent.get("history", {}).items():
@@ -196,10 +193,10 @@ class _Builder:
 
     def _transition(self, source: str, spec: Mapping[str, Any], place: Place) -> None:
         timed = [key for key in ("after", "every") if key in spec]
-        events = _listed(spec.get("event")) or [f"{source}_{'timeout' if 'after' in spec else 'due'}" for _ in timed]
+        events = _listed(spec.get("event")) or [self._timer_name(source, key, spec[key]) for key in timed]
         if len(timed) > 1 or ("restart" in spec and timed != ["after"]):
             raise ValueError("a transition has `after` or `every`, not both, and `restart` goes with `after`")
-        known = self._known_events()
+        known = {*self.events, *self._implied_events}
         for name in events[bool(timed) :]:
             if name not in known:
                 raise self.document.error((*place, "event"), f"{unknown('event', name, known)} Declare it in `events`.")
@@ -221,15 +218,25 @@ class _Builder:
             elif "after" in spec:
                 after(self._wait(spec["after"]), made, **options)
 
-    def _known_events(self) -> set[str]:
+    def _timer_name(self, source: str, key: str, when: str) -> str:
+        """The name of a timer that the file leaves unnamed. Transitions with the same wait or schedule share one."""
+        unnamed = (each for each in self.specs[source][1]["transitions"] if not each.get("event"))
+        number = [*dict.fromkeys(each[key] for each in unnamed if key in each)].index(when) + 1
+        return f"{source}_{'timeout' if key == 'after' else 'due'}" + (f"_{number}" if number > 1 else "")
+
+    @cached_property
+    def _implied_events(self) -> set[str]:
+        """The events that need no entry in `events`: those of manners, timers and forms."""
         transitions = (each for _, spec in self.specs.values() for each in spec.get("transitions", ()))
         timers = (
             name for each in transitions if {"after", "every"} & {*each} for name in _listed(each.get("event"))[:1]
         )
-        return {*self.events, *_SIGNALS, *timers, *(each.name for each in self.forms.values())}
+        return {*_SIGNALS, *timers, *(each.name for each in self.forms.values())}
 
     def _wait(self, wait: str) -> str:
         durations = [each.name for each in attrs.fields(self.settings) if each.type is timedelta]
+        if wait in attrs.fields_dict(self.settings) and wait not in durations:
+            raise ValueError(f"the setting {wait!r} is not a duration. Write it with a short unit, as in 20m, 2h or 3d")
         if wait.isidentifier() and wait not in (*durations, *vars(self.methods or object)):
             raise ValueError(f'{unknown("duration setting", wait, durations)} Or give a duration such as "2h".')
         return wait
@@ -241,9 +248,18 @@ class _Builder:
         members = ((name, getattr(each, name)) for each in filter(None, (self.methods, Chart)) for name in dir(each))
         return [n for n, each in members if n[0] != "_" and isinstance(getattr(each, "__declaration__", None), kind)]
 
-    def _compile(self, source: Any, events: list[str] | None, *more: str) -> Expression:
+    def _compile(self, source: Any, place: Place, events: list[str] | None, *more: str) -> Expression:
+        """Compile an expression whose errors, when it runs, name its line."""
         given = (f"event.{name}" for name in self._fields_of(events))
-        return compile_expression(source, {*self.names, *given, "now", "today", *more})
+        expression = compile_expression(source, {*self.names, *given, "now", "today", *more})
+
+        def evaluate(values: Mapping[str, Any]) -> Any:
+            try:
+                return expression(values)
+            except (ArithmeticError, LookupError, TypeError, ValueError) as error:
+                raise ChartError(str(self.document.error(place, f"`{source}` failed: {error}"))) from error
+
+        return evaluate
 
     def _fields_of(self, events: list[str] | None) -> set[str]:
         """The fields that all of these events have."""
@@ -265,7 +281,7 @@ class _Builder:
         with self.document.at(*place):
             if str(spec["cond"]).isidentifier() and spec["cond"] not in self.names:
                 raise ValueError(unknown("guard", source, [*self.given.get("guards", ()), *self._declared(Guard)]))
-            test = self._compile(spec["cond"], events)
+            test = self._compile(spec["cond"], place, events)
         declare = guard(str(spec["text"]), rule=spec.get("rule"), otherwise=spec.get("otherwise"))
         if "event." in str(spec["cond"]):
             return Inline(name, declare, lambda chart, event: _evaluate(test, chart, event), spec["cond"])
@@ -305,7 +321,7 @@ class _Builder:
             with self.document.at(*place, target):
                 for name in set(names) - self.stored:
                     raise ValueError(f"{unknown('data', name, self.stored)} Declare it in `data`.")
-                steps.append((names, self._compile(source, events)))
+                steps.append((names, self._compile(source, (*place, target), events)))
 
         def assign(chart: Any, event: Any) -> None:
             for names, expression in steps:
@@ -313,9 +329,12 @@ class _Builder:
                 for name, each in zip(names, value if len(names) > 1 else [value], strict=True):
                     _store(chart.data, name, each)
 
-        assign.__doc__ = "; ".join(f"{target} = {source}" for target, source in given.items())
+        assign.__doc__ = "; ".join(
+            f"{target} = {source if isinstance(source, str) else to_json(source)}" for target, source in given.items()
+        )
         name = _name_for("set", assign.__doc__, rule)
-        return Inline(name, action(rule=rule), assign, assign.__doc__, label=f"set {', '.join(given)}")
+        label = assign.__doc__ if len(assign.__doc__) <= _LONGEST_LABEL else f"set {', '.join(given)}"
+        return Inline(name, action(rule=rule), assign, assign.__doc__, label=label)
 
     # Promises
 
@@ -323,13 +342,13 @@ class _Builder:
         body: dict[str, Any] = {"__module__": module, "machine": self.given["name"]}
         for number, spec in enumerate(self.given.get("promises", ())):
             with self.document.at("promises", number):
-                body[f"promise_{number + 1}"] = self._promise(spec)
+                body[f"promise_{number + 1}"] = self._promise(spec, ("promises", number))
         for number, spec in enumerate(self.given.get("searches", ())):
             sends = {key: [*map(_send, spec.get(key, ()))] for key in ("events", "setup")}
             body["searches"] = [*body.get("searches", ()), Search(f"search {number + 1}", **spec | sends)]
         return type("Promises", (Properties,), body)
 
-    def _promise(self, spec: Mapping[str, Any]) -> Any:
+    def _promise(self, spec: Mapping[str, Any], place: Place) -> Any:
         if ("always" in spec) == ("then" in spec) or ("then" in spec and "when" not in spec):
             raise ValueError("a promise has `always`, or else `when` and `then`")
         rule, text, when, then = (
@@ -340,11 +359,11 @@ class _Builder:
         )
         lines = {f"say:{entry.partition('.')[0]}" for entries in self.wording.values() for entry in entries}
         for sign in (each for each in (*when, *then) if not each.startswith("handoff:")):
-            if sign not in (known := {*self._known_events(), *lines, "say"}) and not self.methods:
+            if sign not in (known := {*self.events, *self._implied_events, *lines, "say"}) and not self.methods:
                 raise ValueError(unknown("event or line", sign, known))
         if then:
             return eventually(rule, text, after=when, on=then, within=spec.get("within"))(lambda _, seen: True)
-        test = self._compile(spec["always"], None, "state")
+        test = self._compile(spec["always"], place, None, "state")
 
         def holds(_: Any, seen: Any) -> bool:
             values = _values(seen.data, seen.policy.settings_of(seen.machine, self.settings), None, seen.local)

@@ -1,9 +1,9 @@
-"""The classes that a YAML chart declares: its settings, its data, its events and its forms."""
+"""The classes that a YAML chart declares: its settings, data, events, forms and migrations."""
 
 import copy
 import keyword
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import date, datetime, timedelta
 from functools import partial
@@ -13,6 +13,8 @@ import attrs
 
 from turnchart.machines.core.events import about, host_event, user_event
 from turnchart.machines.core.forms import Field, Form
+from turnchart.machines.core.instance import rename_state
+from turnchart.machines.core.retention import expires
 from turnchart.machines.core.times import read_duration
 
 TYPES: dict[str, Any] = {"text": str, "integer": int, "number": float, "boolean": bool, "list": list[str]}
@@ -30,7 +32,9 @@ def stored_field(name: str, given: Any) -> Any:
     """A field of the data or the settings, from its first value, or from `{type: ...}` if it begins empty."""
     _checked(name)
     if isinstance(given, dict):
-        return attrs.field(default=None, type=TYPES[given["type"]] | None)
+        field = expires(default=None) if given.get("expires") else attrs.field(default=None)
+        field.type = TYPES[given["type"]] | None
+        return field
     if isinstance(given, list):
         return attrs.field(factory=partial(copy.deepcopy, given), type=list)
     with suppress(ValueError):
@@ -54,7 +58,7 @@ def event_class(name: str, given: Mapping[str, Any] | str) -> type:
         body[field] = about(each["description"], default=default, example=each.get("example"))
     options = {key: value for key, value in spec.items() if key not in ("description", "fields", "from")}
     from_host = spec.get("from") == "host"
-    for key in options.keys() & ({"answers", "consent"} if from_host else {"proactive"}):
+    for key in options.keys() & ({"consent"} if from_host else {"proactive"}):
         raise ValueError(f"`{key}` is only for an event from the {'user' if from_host else 'host'}")
     return (host_event if from_host else user_event)(name, **options)(type(name, (), body))
 
@@ -72,3 +76,30 @@ def form_of(given: Mapping[str, Any]) -> Form:
         checks = {key: value for key, value in each.items() if key not in ("description", "type", "case")}
         fields[name] = Field(each["description"], kind=kind, clean=_CASES.get(each.get("case", "")), **checks)
     return Form(given["event"], fields, tries=given.get("tries", 3), rule=given.get("rule"))
+
+
+def versions_of(migrations: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+    """The class attributes `version`, `migrations` and `renamed_events` that a list of renamings stands for."""
+    renamed: dict[str, str] = {}
+    for each in migrations:
+        events = each.get("events", {})
+        renamed = {old: events.get(new, new) for old, new in renamed.items()} | events
+    return {
+        "version": len(migrations) + 1,
+        "migrations": {number: partial(_migrate, each) for number, each in enumerate(migrations, 1)},
+        "renamed_events": {old: new for old, new in renamed.items() if new not in (None, old)},
+    }
+
+
+def _migrate(renamed: Mapping[str, Any], snapshot: dict[str, Any]) -> None:
+    timers = {}
+    for old, new in renamed.get("states", {}).items():
+        rename_state(snapshot, old, new)
+        # A timer that the file leaves unnamed is named after its state.
+        unnamed = (
+            re.fullmatch(rf"{re.escape(old)}(_(timeout|due)(_\d+)?)", name) for name in snapshot.get("timers", ())
+        )
+        timers |= {each[0]: new + each[1] for each in unnamed if each}
+    for part, names in (("timers", timers | renamed.get("events", {})), ("data", renamed.get("data", {}))):
+        stored = snapshot.get(part, {})
+        snapshot[part] = {new: value for old, value in stored.items() if (new := names.get(old, old))}

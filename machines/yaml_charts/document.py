@@ -27,6 +27,13 @@ _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,17})(\.[0-9]{1,17})?")
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
 _KINDS = {"string": "text", "object": "keys with values", "array": "a list", "boolean": "true or false"}
 _KINDS |= {"integer": "a whole number", "number": "a number", "null": "nothing"}
+_TOO_DEEP = f"it is nested deeper than the limit of {MAX_DEPTH}"
+_SYNTAX_FIXES = {
+    "(?m)^```": "Remove the ``` lines around the chart.",
+    "nesting depth": f"It is nested deeper than the limit of {MAX_DEPTH}.",
+    r"(?m)^ *(\w+：|(\w+:)?[\u00a0\u3000])": "Retype the no-break or full-width space or colon here or just above.",
+    "": "Indent with spaces, and put quotes around text that has any of : # , [ ] { } or begins with *.",
+}
 _RENAMED = {"datamodel": "`data`, with a first value for each name", "assign": "`set`, as in set: {count: count + 1}"}
 
 
@@ -42,6 +49,8 @@ class Document:
     def __init__(self, text: str, source: str) -> None:
         self.text, self.source = text, source
         self.lines: dict[Place, int] = {(): 1}
+        self.texts: dict[str, Place] = {}
+        """Where each text value first stands."""
         if len(text) > MAX_CHARACTERS:
             raise self.error((), f"it is longer than the limit of {MAX_CHARACTERS:,} characters")
         root = self._parse(text)
@@ -55,6 +64,10 @@ class Document:
         known = (place[:length] for length in range(len(place), -1, -1) if place[:length] in self.lines)
         return ChartFileError(self.source, self.lines[next(known)], problem)
 
+    def place_of(self, name: str) -> Place | None:
+        """Where a name is declared, or else where it is first used."""
+        return min((each for each in self.lines if each[-1:] == (name,)), key=len, default=self.texts.get(name))
+
     @contextmanager
     def at(self, *place: str | int) -> Iterator[None]:
         """Blame this place for whatever is refused inside."""
@@ -66,28 +79,34 @@ class Document:
             raise self.error(place, str(error)) from None
 
     def _parse(self, text: str) -> Any:
+        raw = text.encode(errors="surrogatepass")
         try:
-            # This loader leaves every value as text, and builds no object.
-            return yaml.compose(text, yaml.BaseLoader)
+            # This loader leaves every value as text, and builds no object. It recurses in C, so depth is checked first.
+            self._check_depth(yaml.parse(raw, yaml.CBaseLoader))
+            return yaml.compose(raw, yaml.CBaseLoader)
         except yaml.MarkedYAMLError as error:
             # An unclosed quote or bracket is noticed far below the line that has to be mended.
             unclosed = re.search("flow|quoted|simple key", error.context or "")
             mark = (unclosed and error.context_mark) or error.problem_mark
-            fix = "Indent with spaces, and put quotes around text that has any of : # , [ ] { } or begins with *."
+            nearby = "\n".join([error.problem, *text.split("\n")[max(mark.line - 1, 0) : mark.line + 1]])
+            fix = next(fix for sign, fix in _SYNTAX_FIXES.items() if re.search(sign, nearby))
             problem = ", ".join(filter(None, (error.context, error.problem)))
-            raise ChartFileError(
-                self.source, mark.line + 1 if mark else 1, f"not valid YAML: {problem}. {fix}"
-            ) from None
+            raise ChartFileError(self.source, mark.line + 1, f"not valid YAML: {problem}. {fix}") from None
         except yaml.reader.ReaderError as error:
-            line = text.count("\n", 0, error.position) + 1
+            line = raw.count(b"\n", 0, error.position) + 1
             raise ChartFileError(self.source, line, "it has a control character; remove it") from None
-        except RecursionError:
-            raise self.error((), f"it is nested deeper than the limit of {MAX_DEPTH}") from None
+
+    def _check_depth(self, events: Iterator[Any]) -> None:
+        depth = 0
+        for event in events:
+            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+            if depth > MAX_DEPTH:
+                raise ChartFileError(self.source, event.start_mark.line + 1, _TOO_DEEP)
 
     def _convert(self, node: Any, place: Place) -> Any:
         self.lines.setdefault(place, node.start_mark.line + 1)
         if len(place) > MAX_DEPTH:
-            raise self.error(place, f"it is nested deeper than the limit of {MAX_DEPTH}")
+            raise self.error(place, _TOO_DEEP)
         if len(self.lines) > MAX_VALUES:
             raise self.error(place[:2], f"with its aliases written out, it has over the limit of {MAX_VALUES:,} values")
         if not re.fullmatch(r"tag:yaml.org,2002:(str|seq|map)", node.tag):
@@ -95,6 +114,7 @@ class Document:
         if isinstance(node, yaml.SequenceNode):
             return [self._convert(each, (*place, number)) for number, each in enumerate(node.value)]
         if isinstance(node, yaml.ScalarNode):
+            self.texts.setdefault(node.value, place)
             if node.style or not (node.value.lower() in _WORDS or _NUMBER.fullmatch(node.value)):
                 return node.value
             return _WORDS[node.value.lower()] if node.value.lower() in _WORDS else json.loads(node.value)
@@ -126,8 +146,13 @@ def _explain(error: Any) -> tuple[Place, str]:
         return (*place, key), unknown("key", key, schema["properties"]) + comma
     if error.validator == "type":
         kinds = [wanted] if isinstance(wanted, str) else list(wanted)
-        quote = " Put quotes around it." if "string" in kinds and given is not None else ""
-        return place, f"{what} must be {' or '.join(_KINDS[each] for each in kinds)}.{quote}"
+        quote = " Put quotes around it." if "string" in kinds else ""
+        fix = (
+            " Give it a value, or put quotes around a text that a comma has cut." if given is None and place else quote
+        )
+        return place, f"{what} must be {' or '.join(_KINDS[each] for each in kinds)}.{fix}"
+    if error.validator == "required":
+        return place, f"{what} needs the key `{next(each for each in wanted if each not in given)}`."
     if error.validator == "enum":
         return place, unknown("value", given, wanted)
     if error.validator == "pattern":

@@ -61,7 +61,7 @@ class _Rewriter(ast.NodeTransformer):
             found = _call(_OPERATORS["in"], node.left, *node.comparators)
             return found if isinstance(node.ops[0], ast.In) else ast.UnaryOp(ast.Not(), found)
         if any(type(each) not in operator_mapping for each in node.ops):
-            raise ValueError("compare with ==, !=, <, <=, > or >=, or with one `in`")
+            raise ValueError("compare with ==, !=, <, <=, > or >=, or with one `in`, as in `seen == null`")
         return node
 
 
@@ -75,5 +75,6 @@ def compile_expression(source: Any, names: Collection[str]) -> Expression:
         tree = _Rewriter(names).visit(ast.parse(source.strip(), mode="eval").body)
     except (SyntaxError, RecursionError) as error:
         cause = getattr(error, "msg", "it is nested too deep")
-        raise ValueError(f"{source!r} is not an expression such as `count + 1 >= most`: {cause}") from None
+        hint = " A duration cannot be written here; name a setting." if "decimal literal" in cause else ""
+        raise ValueError(f"{source!r} is not an expression such as `count + 1 >= most`: {cause}.{hint}") from None
     return build_expression(tree, lambda name: lambda values: values[name], operator_mapping, allow_value_nodes=True)  # type: ignore[no-any-return]

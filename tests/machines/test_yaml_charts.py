@@ -8,7 +8,8 @@ import pytest
 from statemachine.io import load
 
 from turnchart import machines as tc
-from turnchart.machines.errors import ChartError, InvalidChart
+from turnchart.machines.core.retention import drop_old_words
+from turnchart.machines.errors import ChartError, InvalidChart, SnapshotError
 from turnchart.machines.yaml_charts.document import SCHEMA
 from turnchart.machines.yaml_charts.expressions import compile_expression
 from turnchart.runtime import Runtime
@@ -129,6 +130,57 @@ def test_a_value_that_its_field_cannot_hold_is_not_stored(value):
         assert runtime.machine("lamp", "sam").state == "off"
 
 
+def test_two_timeouts_of_one_state_each_keep_their_wait():
+    with opened(tc.read_chart(changed("- {after: glow", "- {after: 1h, say: lit}\n      - {after: glow"))) as runtime:
+        lamp = runtime.machine("lamp", "sam")
+        lamp.send("yes", at=TEN)
+        assert sorted(lamp.timers.values()) == [TEN + timedelta(hours=1), TEN + timedelta(hours=2)]
+
+
+def test_a_line_quotes_a_list_with_commas_and_a_moment_by_the_subjects_clock():
+    text = changed("Number {count}.", "{rooms} at {lit_at}").replace("data: {", "data: {rooms: [hall, attic], ")
+    with opened(tc.read_chart(text), timezone="Asia/Shanghai") as runtime:
+        assert runtime.machine("lamp", "sam").send("yes", at=TEN).effects[0].text == "hall, attic at 2026-03-02 18:00"
+
+
+@pytest.mark.parametrize("source", ["most / count", "len([0] * 99999999999)", "9 ** 9 ** 9 ** 9", "now > lit_at"])
+def test_an_expression_that_fails_names_its_line(source):
+    with opened(tc.read_chart(changed("count + 1", f'"{source}"'), "lamp.yaml")) as runtime:
+        with pytest.raises(ChartError, match=r"lamp\.yaml, line 10: `.*` failed"):
+            runtime.machine("lamp", "sam").send("yes")
+        assert runtime.machine("lamp", "sam").state == "off"
+
+
+def test_migrations_keep_a_stored_state_its_timer_and_its_data(tmp_path):
+    def lamp_of(text):
+        return Runtime.open(tmp_path / "db", timezone="UTC", packs=(), machines=[tc.read_chart(text)])
+
+    with lamp_of(LAMP) as runtime:
+        runtime.machine("lamp", "sam").send("yes", at=TEN)
+    text = changed("  on:", "  bright:").replace("target: on", "target: bright").replace("count", "uses")
+    text = text.replace(", lit_at: {type: datetime}", "").replace(", lit_at: now", "")
+    text = text.replace("  no:", "  dark:").replace("event: no", "event: dark")
+    with lamp_of(text) as runtime, pytest.raises(SnapshotError, match="add an entry to `migrations`"):
+        runtime.machine("lamp", "sam").send("dark", at=TEN)
+    text += """migrations:
+    - {states: {on: bright}, events: {no: nay}, data: {count: uses}}
+    - {events: {nay: dark}, data: {lit_at: null}}
+    """
+    with lamp_of(text) as runtime:
+        lamp = runtime.machine("lamp", "sam")
+        assert (lamp.state, lamp.data.uses, lamp.timers) == ("bright", 1, {"bright_timeout": TEN + timedelta(hours=2)})
+        assert lamp.send("no", at=TEN).state == "off"
+
+
+def test_data_that_expires_is_dropped_once_it_is_old():
+    with opened(tc.read_chart(changed('who: ""', "who: {type: text, expires: true}"))) as runtime:
+        lamp = runtime.machine("lamp", "sam")
+        lamp.send("yes", at=TEN)
+        lamp.send("no", {"who": "Tom"}, at=TEN)
+        kept = [drop_old_words(lamp.data, TEN + timedelta(days=days), changed_at=TEN) for days in (-1, 1)]
+    assert [(each.who, each.count) for each in kept] == [("Tom", 1), (None, 1)]
+
+
 MISTAKES = [
     ("target: on,", "target: onn,", 10, "Did you mean 'on'"),
     ("target: on,", "taget: on,", 10, "Did you mean 'target'"),
@@ -146,7 +198,8 @@ MISTAKES = [
     ("{count}.", "{cuont}.", 18, "Did you mean 'count'"),
     ("{count}.", "{who.__class__}.", 18, "unknown placeholder"),
     ("{count}.", "{count.", 18, "expected '}'"),
-    ("after: glow", "after: most", 15, "unknown duration setting"),
+    ("after: glow", "after: most", 15, "is not a duration"),
+    ("after: glow", "after: glw", 15, "Did you mean 'glow'"),
     ("after: glow", "after: 2 eons", 15, "duration"),
     ("after: glow", "every: 0 25 * * *", 15, "cron schedule"),
     ("after: glow", "after: 5", 15, "must be text"),
@@ -163,7 +216,15 @@ MISTAKES = [
     ("wording:", "  yes: {}\nwording:", 16, "already a state or an event"),
     ("  on:\n", "  on:\n    form: {event: rate, fields: {watts: How many.}}\n", 12, "ask_watts"),
     ("wording:", "promises: [{text: x, when: yess, then: no}]\nwording:", 16, "Did you mean 'yes'"),
-    ("name: lamp\n", "", 1, "'name' is a required"),
+    ("name: lamp\n", "", 1, "needs the key `name`"),
+    ("name: lamp", "```yaml\nname: lamp", 1, "Remove the ``` lines"),
+    ("name: lamp", "name:\u00a0lamp", 2, "no-break"),
+    ("Number", "Num\ud800ber", 18, "control character"),
+    ("count < most", "now - lit_at > 2h", 10, "name a setting"),
+    ("The user wants light.", "{description: Light., answers: lid}", 5, "Did you mean 'lit'"),
+    ("The user wants light.", '{description: Light., examples: ["{watts} please"]}', 5, "unknown field 'watts'"),
+    ("  on:\n", "  on:\n    form: {event: tell, fields: {watts: How many.}}\n", 12, "a name that Chart itself uses"),
+    ("{after: glow,", "{event: dim, after: 1h}\n      - {event: dim, after: glow,", 15, "two waits"),
     (LAMP, "", 1, "a chart must be keys with values"),
 ]
 
