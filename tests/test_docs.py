@@ -18,7 +18,10 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text("utf-8"), re.DOTALL | re.MULTILINE)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/api.md", "docs/charts.md", "docs/packs.md", "docs/notes.md"])
+@pytest.mark.parametrize(
+    "page",
+    ["README.md", "docs/api.md", "docs/charts-python.md", "docs/charts-yaml.md", "docs/packs.md", "docs/notes.md"],
+)
 def test_its_python_examples_run(page, tmp_path, monkeypatch):
     examples = blocks(page, "python")
     assert examples
@@ -55,6 +58,13 @@ def test_a_tutorial_prints_what_it_shows(reader, tmp_path, monkeypatch):
     for command, shown in steps:
         printed = turnchart(*shlex.split(command, comments=True), code=int(command.endswith("# exits 1"))).out
         assert [line for line in shown.splitlines() if line not in printed] == [], printed
+
+
+def test_the_charts_that_open_the_pages_on_charts_are_real():
+    from turnchart.machines import read_chart
+
+    assert (ROOT / "examples/cooling.yaml").read_text("utf-8").endswith(blocks("docs/charts.md", "yaml")[0])
+    assert read_chart(blocks("docs/charts-yaml.md", "yaml")[0]).machine == "lamp"
 
 
 def test_the_policy_example_is_a_policy(tmp_path):
