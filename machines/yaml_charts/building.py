@@ -370,6 +370,7 @@ class _Builder:
             state = next(name for name in seen.states if not seen.outline.nodes[name].children)
             return bool(test(values | {"state": state}))
 
+        vars(holds)["__source__"] = spec["always"]
         return always(rule, text, on=when)(holds)
 
 

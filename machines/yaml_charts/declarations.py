@@ -92,7 +92,7 @@ def versions_of(migrations: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
 
 
 def _migrate(renamed: Mapping[str, Any], snapshot: dict[str, Any]) -> None:
-    timers = {}
+    timers: dict[str, str] = {}
     for old, new in renamed.get("states", {}).items():
         rename_state(snapshot, old, new)
         # A timer that the file leaves unnamed is named after its state.
