@@ -1,4 +1,4 @@
-"""The mood check-in (rules C1 to C9)."""
+"""The mood check-in (rules C1 to C10)."""
 
 from turnchart.machines.checkin.chart import CheckIn
 from turnchart.machines.checkin.events import (

@@ -63,7 +63,7 @@ class CheckIn(CompanionChart[CheckInData]):
         | talking.asking.to(talking.following, cond="neutral", on=[say("follow_neutral", rule="C2"), *KEEP])
         | talking.asking.to(talking.following, cond="negative", on=[say("follow_negative", rule="C2"), *KEEP])
         | talking.asking.to(talking.following, on=[say("follow_open", rule="C2"), *KEEP])
-        | stay(talking.following, cond=["another_mood", "another_tone"], on=["keep_mood", "follow_again"])
+        | stay(talking.following, cond=["another_mood", "another_valence"], on=["keep_mood", "follow_again"])
         | stay(talking.following, cond="another_mood", on=["keep_mood", "take_correction"])
         | stay(idle, cond="just_shared", on=["keep_mood", "remember_what_recurs"])
         | stay(idle, cond=["had_a_mood", *CORRECTION, "another_mood"], on=["keep_mood", "take_correction"])
@@ -79,7 +79,7 @@ class CheckIn(CompanionChart[CheckInData]):
 
     no_reply = after(
         "checkin_reply",
-        talking.to(idle, cond="heard_nothing", on=["count_if_unanswered", "remember_what_recurs"])
+        talking.to(idle, cond="user_was_silent", on=["count_if_unanswered", "remember_what_recurs"])
         | talking.to(idle, on=["count_as_answered", "remember_what_recurs"]),
         rule="C5",
         restart=True,
@@ -137,7 +137,7 @@ class CheckIn(CompanionChart[CheckInData]):
         return self._valence(mood) != self.data.valence or not is_same_feeling(word, mood.word, self.policy.emotions)
 
     @guard("its valence differs", rule="C10")
-    def another_tone(self, mood: events.Mood) -> bool:
+    def another_valence(self, mood: events.Mood) -> bool:
         return self._valence(mood) != self.data.valence
 
     @guard("it came in one message with the share", rule="C2", otherwise="no check-in is under way")
@@ -158,7 +158,7 @@ class CheckIn(CompanionChart[CheckInData]):
         return share.corrects
 
     @guard("the user has not written, so it counts as unanswered", rule="O6")
-    def heard_nothing(self) -> bool:
+    def user_was_silent(self) -> bool:
         return not self._wrote_since_last_round()
 
     @guard("lasting", rule="C7")

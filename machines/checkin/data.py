@@ -11,7 +11,7 @@ from turnchart.machines.core.retention import expires
 
 
 @attrs.define
-class Answered:
+class PastCheckIn:
     """One answered check-in, as far as recurrence needs it."""
 
     at: datetime
@@ -30,17 +30,17 @@ class CheckInData:
     word: str | None = expires("opened_at", default=None)
     valence: Valence | None = None
     paused_until: datetime | None = None
-    recent: list[Answered] = expires("at", factory=list)
+    recent: list[PastCheckIn] = expires("at", factory=list)
 
     @property
-    def answer(self) -> Answered | None:
+    def answer(self) -> PastCheckIn | None:
         """The record of the latest check-in, if it has had a mood or a share."""
         return self.recent[-1] if self.recent and self.recent[-1].at == self.opened_at else None
 
     def set_themes(self, kind: str, names: list[str], policy: Policy) -> None:
         """Replace the latest check-in's themes of one kind. A run ends when the window no longer holds its theme."""
         assert self.opened_at is not None
-        answer = self.answer or Answered(self.opened_at)
+        answer = self.answer or PastCheckIn(self.opened_at)
         known = [each for each in self.recent if answer.at - each.at <= policy.recurrence_window]
         others = [each for each in answer.themes if not each.startswith(f"{kind}:")]
         answer.themes = list(dict.fromkeys([*others, *(f"{kind}:{name}" for name in names)]))

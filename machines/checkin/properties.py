@@ -35,7 +35,10 @@ class CheckInProperties(Properties):
         ),
         Search(
             "corrections",
-            [TIRED, Send("mood", {"word": "开心"}), Send("mood", {"word": "难过"}), "decline", "crisis"],
+            [
+                *(TIRED, Send("mood", {"word": "开心"}), Send("mood", {"word": "难过"}), "decline", "crisis"),
+                Send("share", {"text": "加班", "corrects": True}),
+            ],
             setup=["start"],
             waits=["1m", "correction_window"],
             calendar=None,

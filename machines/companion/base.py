@@ -14,6 +14,7 @@ D = TypeVar("D")
 class CompanionChart(Chart[D]):
     pack = "companion"
     policy_type = Policy
+    # These charts name the guards and transitions of manners themselves, so that their pictures show each one.
     without_manners = ("all",)
     gives_way_to: ClassVar[Mapping[str, str]] = {}
     """From a variant to the usual line that replaces it once a designer has reworded only the usual one.

@@ -63,7 +63,7 @@ _PAINFUL = re.compile(
 
 
 def family_of(words: str, extra: Mapping[str, Sequence[str]]) -> str | None:
-    """The family of the longest emotion word that counts. `extra` adds words, and families."""
+    """Return the family of the longest emotion word that counts. `extra` adds words, and families."""
     return _feeling_in(words, extra)[1]
 
 

@@ -18,15 +18,15 @@ from turnchart.machines.manners.defaults import promised_today
 from turnchart.machines.manners.signals import Crisis, CrisisCleared, Distress, Hushed, Resume, SilenceOver, Stop
 from turnchart.machines.negotiation.events import BringUp
 from turnchart.machines.outreach import events
-from turnchart.machines.outreach.data import MIGRATIONS, MOST_FOLLOW_UPS, Lead, Promise
+from turnchart.machines.outreach.data import MIGRATIONS, MOST_FOLLOW_UPS, KeptClue, KeptFollowUp
 from turnchart.machines.outreach.schedule import Schedule
 from turnchart.machines.weekly_review.events import Due
 
 ENROLMENT = {"cond": "evening_can_fire", "on": ["take_settings", "set_timers"]}
-SLOT = ["slot_is_free", "nothing_promised"]
-CHECK_IN = ["pace_allows", *SLOT, "checkin_would_open"]
-FOLLOW_UP = ["has_follow_ups", "slot_is_free", "questions_welcome", "floor_is_free"]
-HEARTBEAT = ["feature_is_on", "long_silence", "cooled_down", "review_decided", *CHECK_IN, "knows_enough"]
+DAY_IS_FREE = ["no_opening_today", "nothing_promised"]
+CHECK_IN = ["pace_allows", *DAY_IS_FREE, "checkin_would_open"]
+FOLLOW_UP = ["has_follow_ups", "no_opening_today", "questions_welcome", "floor_is_free"]
+HEARTBEAT = ["feature_is_on", "long_silence", "cooled_down", "review_decided", *CHECK_IN, "has_something_to_ask"]
 EVENING = ["feature_is_on", "not_review_day", "no_checkin_today", *CHECK_IN]
 OPENINGS = [events.FollowUpDue, events.Sunday, events.Heartbeat, events.Evening]
 
@@ -68,9 +68,9 @@ class Outreach(Schedule):
 
             # The four openings, in the order of O4.
             follow_up_due = stay(enrolled, cond=FOLLOW_UP, on="keep_promise")
-            sunday = stay(enrolled, cond=["feature_is_on", *SLOT, "review_would_start"], on="start_review")
+            sunday = stay(enrolled, cond=["feature_is_on", *DAY_IS_FREE, "review_would_start"], on="start_review")
             heartbeat = stay(enrolled, cond=HEARTBEAT, on="open_with_clue")
-            evening = enrolled.to(opening, cond=EVENING, on="spend_the_evening")
+            evening = enrolled.to(opening, cond=EVENING, on="schedule_next_evening")
             opening.to(enrolled, cond="negotiation_pending", on="remind_and_bring_up")
             opening.to(enrolled, on="open_evening")
 
@@ -95,7 +95,7 @@ class Outreach(Schedule):
             distressed = State("nothing is opened")
             recovering = State("nothing unprompted")
 
-            distressed.from_(at_ease, recovering, distressed, event="distress hushed", on="comfort_once")
+            distressed.from_(at_ease, recovering, distressed, event="distress hushed", on="hand_off_to_listen")
             crisis_cleared = recovering.from_(at_ease, recovering, cond="rests_after_crisis")
             hold_over = after(
                 "distress_ends", distressed.to(recovering, cond="still_recovering") | distressed.to(at_ease), rule="G6"
@@ -119,7 +119,7 @@ class Outreach(Schedule):
         return self.data.wants(info_of(event).name)
 
     @guard("no opening yet today", rule="O4", otherwise="today has had its one proactive opening")
-    def slot_is_free(self) -> bool:
+    def no_opening_today(self) -> bool:
         return not self.is_today(self.profile.marks.get("opening"))
 
     @guard("nothing promised for later today", rule="O4", otherwise="a promise due today keeps the day's one opening")
@@ -162,8 +162,8 @@ class Outreach(Schedule):
         rule="O2",
         otherwise="there is no clue and under {min_messages} messages ever, so anything said would be empty",
     )
-    def knows_enough(self) -> bool:
-        return self.profile.messages >= self.policy.min_messages or self._best_clue(self._oldest()) is not None
+    def has_something_to_ask(self) -> bool:
+        return self.profile.messages >= self.policy.min_messages or self._best_clue(self._stale_before()) is not None
 
     @guard("not {review_day}", rule="O3", otherwise="{review_day} has no evening check-in")
     def not_review_day(self) -> bool:
@@ -267,16 +267,18 @@ class Outreach(Schedule):
         """Keep a clue for {clue_window}."""
         at = self.now
         if clue.when is not None:
-            at = self._within_reach(clue.when, time.max) + timedelta.resolution
+            at = self._clamped_moment(clue.when, time.max) + timedelta.resolution
         elif clue.day is not None and clue.day < self.today:
-            at = self._within_reach(clue.day, self.policy.morning_at)
-        lead = Lead(clue.kind, one_line(clue.text), at, dated=bool(clue.when), painful=clue.painful, noted=clue.noted)
-        self.data.keep(lead, self._oldest())
+            at = self._clamped_moment(clue.day, self.policy.morning_at)
+        kept = KeptClue(
+            clue.kind, one_line(clue.text), at, dated=bool(clue.when), painful=clue.painful, noted=clue.noted
+        )
+        self.data.keep(kept, self._stale_before())
 
     @action(rule="O4", timers=[events.FollowUpDue])
     def promise(self, follow_up: events.FollowUp) -> None:
         """Schedule it. The same topic again moves it."""
-        new = Promise(one_line(follow_up.topic), max(follow_up.due, self.now))
+        new = KeptFollowUp(one_line(follow_up.topic), max(follow_up.due, self.now))
         others = [each for each in self.data.follow_ups if each.topic != new.topic]
         self.data.follow_ups = sorted([*others, new], key=lambda each: each.due)
         self._set_follow_up(self.now)
@@ -286,7 +288,7 @@ class Outreach(Schedule):
         """Drop it, and ask nothing about it."""
         for each in self.data.promises_about(drop.topic):
             self.data.follow_ups.remove(each)
-            self.data.keep(Lead("event", each.topic, self.now, used=True), self._oldest())
+            self.data.keep(KeptClue("event", each.topic, self.now, used=True), self._stale_before())
         self._set_follow_up(self.now)
 
     # The openings
@@ -306,16 +308,16 @@ class Outreach(Schedule):
     def open_with_clue(self) -> None:
         """Open a check-in with the best clue, or else a plain question."""
         # What was said before a crisis may be what it was about, and is not brought back in passing.
-        crisis = self.profile.marks.get("crisis")
-        lead = self._best_clue(max(self._oldest(), crisis + timedelta.resolution) if crisis else self._oldest())
-        self.tell("checkin", lead.prompt(self.profile) if lead else Prompt("plain"))
-        if lead:
-            self.data.use(lead, self.now, self._oldest())
+        crisis, stale = self.profile.marks.get("crisis"), self._stale_before()
+        clue = self._best_clue(max(stale, crisis + timedelta.resolution) if crisis else stale)
+        self.tell("checkin", clue.prompt(self.profile) if clue else Prompt("plain"))
+        if clue:
+            self.data.use(clue, self.now, stale)
         self.data.heartbeat_at = self.data.asked_at = self.now
         self._set_heartbeat(self.now)
 
     @action(rule="O3", timers=[events.Evening])
-    def spend_the_evening(self) -> None:
+    def schedule_next_evening(self) -> None:
         """Wait for the next evening."""
         self.data.asked_at = self.now
         self._set_evening(self.now)
@@ -345,7 +347,7 @@ class Outreach(Schedule):
         self.data.unanswered = 0
 
     @action("handoff:listen", "tell:hushed", "tell:interrupted", rule="G6")
-    def comfort_once(self, event: Distress | Hushed) -> None:
+    def hand_off_to_listen(self, event: Distress | Hushed) -> None:
         """Hand over to listening, unless the chart that heard of the distress has."""
         if isinstance(event, Distress):
             self.comfort_subject()
@@ -382,10 +384,10 @@ class Outreach(Schedule):
     def is_first_time(self) -> bool:
         return "opening" not in self.profile.marks
 
-    def _best_clue(self, oldest: datetime) -> Lead | None:
+    def _best_clue(self, oldest: datetime) -> KeptClue | None:
         return self.data.best_clue(self.world.ask(queries.MENTIONS), oldest, self.now)
 
-    def _within_reach(self, day: date, wall: time) -> datetime:
+    def _clamped_moment(self, day: date, wall: time) -> datetime:
         """Return a moment on that day. Years 1 and 9999 lack one in some zones, so a far day counts as a nearer one."""
-        first, last = self.day_of(self._oldest()) - timedelta(days=2), self.today + timedelta(days=3650)
+        first, last = self.day_of(self._stale_before()) - timedelta(days=2), self.today + timedelta(days=3650)
         return on_day(min(max(day, first), last), wall, self.zone)

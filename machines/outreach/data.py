@@ -21,7 +21,7 @@ _ABOUT_THEM = re.compile(r"\b(?:users?|s?he|her|his|him)\b|用户|用戶|[他她
 
 
 @attrs.define
-class Lead:
+class KeptClue:
     """A clue. Those that come from review material stay with the review until one is used."""
 
     kind: ClueKind
@@ -47,7 +47,9 @@ class Lead:
 
 
 @attrs.define
-class Promise:
+class KeptFollowUp:
+    """A topic that the agent has promised to ask about."""
+
     topic: str
     due: datetime = attrs.field(metadata={"given": True})
 
@@ -61,8 +63,8 @@ class OutreachData:
     asked_at: datetime | None = None
     """The last proactive check-in, or the reminder that took its place."""
     unanswered: int = 0
-    clues: list[Lead] = expires("at", factory=list)
-    follow_ups: list[Promise] = expires("due", factory=list)
+    clues: list[KeptClue] = expires("at", factory=list)
+    follow_ups: list[KeptFollowUp] = expires("due", factory=list)
     evening_at: time | None = None
     """The subject's own, in place of the policy's."""
 
@@ -71,37 +73,37 @@ class OutreachData:
         feature = event.removesuffix("_due")
         return feature in self.features and feature not in self.unwanted
 
-    def keep(self, lead: Lead, oldest: datetime) -> None:
+    def keep(self, clue: KeptClue, oldest: datetime) -> None:
         """Keep a clue, and drop those from before `oldest`."""
-        kept = sorted((each for each in [*self.clues, lead] if each.at >= oldest), key=lambda each: each.at)
+        kept = sorted((each for each in [*self.clues, clue] if each.at >= oldest), key=lambda each: each.at)
         # A used clue is never crowded out: forgetting it would let it be asked about again.
         self.clues = [each for each in kept if each.used] + [each for each in kept if not each.used][-MOST_CLUES:]
 
-    def best_clue(self, mentions: Iterable[Mention], oldest: datetime, now: datetime) -> Lead | None:
+    def best_clue(self, mentions: Iterable[Mention], oldest: datetime, now: datetime) -> KeptClue | None:
         """Return the newest unused clue whose date has passed: an event before a mood before a person."""
-        leads = [*self.clues, *(Lead(m.kind, m.text, m.at, m.piece, painful=m.painful) for m in mentions)]
+        clues = [*self.clues, *(KeptClue(m.kind, m.text, m.at, m.piece, painful=m.painful) for m in mentions)]
         used = [each for each in self.clues if each.used]
         to_come = {each.text for each in self.clues if each.at > now}
         fresh = [
-            lead
-            for lead in leads
-            if lead.at >= oldest and lead.text not in to_come and not any(_same(lead, each) for each in used)
+            clue
+            for clue in clues
+            if clue.at >= oldest and clue.text not in to_come and not any(_same(clue, each) for each in used)
         ]
         order = get_args(ClueKind)
-        best = max(reversed(fresh), key=lambda lead: (-order.index(lead.kind), lead.at), default=None)
+        best = max(reversed(fresh), key=lambda clue: (-order.index(clue.kind), clue.at), default=None)
         if best is None:
             return None
         # The same words may have come as a clue, as a share and as its line in MEMORY.md.
-        same = [each for each in leads if each.text == best.text]
+        same = [each for each in clues if each.text == best.text]
         return attrs.evolve(best, painful=any(each.painful for each in same), noted=all(each.noted for each in same))
 
-    def use(self, lead: Lead, now: datetime, oldest: datetime) -> None:
+    def use(self, clue: KeptClue, now: datetime, oldest: datetime) -> None:
         """Note that a clue has been asked about."""
-        own = [each for each in self.clues if attrs.evolve(each, painful=lead.painful, noted=lead.noted) == lead]
+        own = [each for each in self.clues if attrs.evolve(each, painful=clue.painful, noted=clue.noted) == clue]
         self.clues = [each for each in self.clues if not own or each is not own[-1]]
-        self.keep(Lead(lead.kind, lead.text, now, lead.piece, used=True), oldest)
+        self.keep(KeptClue(clue.kind, clue.text, now, clue.piece, used=True), oldest)
 
-    def promises_about(self, topic: str) -> list[Promise]:
+    def promises_about(self, topic: str) -> list[KeptFollowUp]:
         """Return the follow-up with that topic, or else the only one whose topic holds those words."""
         words = one_line(topic).casefold()
         same = [each for each in self.follow_ups if each.topic.casefold() == words]
@@ -109,10 +111,10 @@ class OutreachData:
         return same or (near if len(near) == 1 else [])
 
 
-def _same(lead: Lead, used: Lead) -> bool:
-    """Whether a clue has been asked about. An event is, though a share and its line in MEMORY.md both bring it."""
-    same_words = (lead.kind, lead.text) == (used.kind, used.text) and (lead.kind == "event" or lead.at <= used.at)
-    return same_words or (lead.piece is not None and lead.piece == used.piece)
+def _same(clue: KeptClue, used: KeptClue) -> bool:
+    """Whether `used` has already asked about a clue. An event counts once, however often its words come back."""
+    same_words = (clue.kind, clue.text) == (used.kind, used.text) and (clue.kind == "event" or clue.at <= used.at)
+    return same_words or (clue.piece is not None and clue.piece == used.piece)
 
 
 def _add_holds(snapshot: dict[str, Any]) -> None:

@@ -13,6 +13,8 @@ from turnchart.machines.weekly_review.events import Due
 
 
 class Schedule(CompanionChart[OutreachData]):
+    """The part of the outreach chart that sets its timers."""
+
     def missed(self, timer: Any, refusal: Refusal, due: datetime) -> None:
         """Give an opening that was refused or skipped its next chance: soon if the user was only busy."""
         policy = self.policy
@@ -22,7 +24,7 @@ class Schedule(CompanionChart[OutreachData]):
         passed = max(due, self.now - policy.late_limit - timedelta.resolution)
         match timer:
             case FollowUpDue():
-                self.data.follow_ups = [each for each in self.data.follow_ups if each.due >= self._oldest()]
+                self.data.follow_ups = [each for each in self.data.follow_ups if each.due >= self._stale_before()]
                 self._set_follow_up(again)
             case Sunday():
                 lacks = self.world.refusal("weekly_review", Due())
@@ -35,7 +37,7 @@ class Schedule(CompanionChart[OutreachData]):
 
     def _set_follow_up(self, not_before: datetime) -> None:
         waiting = self.data.follow_ups
-        self._set(FollowUpDue, self._by_day(waiting[0].due, not_before) if waiting else None)
+        self._set(FollowUpDue, self._in_daytime(waiting[0].due, not_before) if waiting else None)
 
     def _set_review(self, after: datetime, *, retry: bool = False) -> None:
         """Set the review for its next day. With `retry`, prefer this evening's next half hour, if one is left."""
@@ -52,7 +54,7 @@ class Schedule(CompanionChart[OutreachData]):
             wrote_at and wrote_at + self.policy.heartbeat_silence,
             last and last + self.policy.heartbeat_cooldown,
         )
-        self._set(Heartbeat, self._by_day(not_before, silent, cooled))
+        self._set(Heartbeat, self._in_daytime(not_before, silent, cooled))
 
     def _set_evening(self, after: datetime) -> None:
         self._set(Evening, next_wall(after, self.data.evening_at or self.policy.evening_at, self.zone))
@@ -63,12 +65,12 @@ class Schedule(CompanionChart[OutreachData]):
         else:
             self.cancel_timer(timer)
 
-    def _by_day(self, *moments: datetime | None) -> datetime:
+    def _in_daytime(self, *moments: datetime | None) -> datetime:
         """Return the latest of these moments and now, put off to the morning if it is in quiet hours."""
         moment = max([self.now, *filter(None, moments)])
         quiet = self.policy.is_quiet(moment, self.zone)
         return next_wall(moment, self.policy.morning_at, self.zone) if quiet else moment
 
-    def _oldest(self) -> datetime:
+    def _stale_before(self) -> datetime:
         """Return the moment before which a clue or a follow-up is stale."""
         return self.now - self.policy.clue_window

@@ -19,10 +19,10 @@ from turnchart.machines.weekly_review.week import Week
 # G3 comes last, so that a refusal citing it means that nothing else stands in the way (O5).
 MAY_SPEAK = [
     *("no_crisis", "review_evening", "daytime", "first_this_week", "cadence_allows", "need_not_yield"),
-    *("enough_material", "something_to_say", "nothing_holds", "floor_is_ours"),
+    *("enough_material", "something_to_say", "nothing_holds", "may_take_floor"),
 ]
 STOP = say("acknowledge", "stopped", rule="W10")
-LISTEN = ["let_it_go", "comfort_subject"]
+LISTEN = ["forget_brief_form", "comfort_subject"]
 
 
 class WeeklyReview(Week):
@@ -60,11 +60,11 @@ class WeeklyReview(Week):
 
             anchoring = State("step 4")
 
-            due = idle.to(choosing, cond=MAY_SPEAK, on=["use_up_the_week", "open_review"])
+            due = idle.to(choosing, cond=MAY_SPEAK, on=["mark_week_reviewed", "open_review"])
             choosing.to(idle, cond="history_missing", on=say("plain_question", rule="W9"))
             choosing.to(idle, cond="only_checkins", on="sum_up_lightly")
             choosing.to(overview, on="mention_slowing")
-            request = idle.to(overview, cond=["no_crisis", "floor_is_ours"], on=["open_review", "welcome"])
+            request = idle.to(overview, cond=["no_crisis", "may_take_floor"], on=["open_review", "welcome"])
             overview.to(talking.reflecting)
             reply = talking.reflecting.to(talking.offering)
             choose = (
@@ -124,7 +124,7 @@ class WeeklyReview(Week):
         return self.is_in("weekly") or (self.is_in("biweekly") and rested)
 
     @guard(
-        "need not yield",
+        "it need not yield to a recall or a negotiation",
         rule="W7",
         otherwise="after {refusals_to_yield} refusals the review yields to today's recall or negotiation",
     )
@@ -149,7 +149,7 @@ class WeeklyReview(Week):
         rule="G3",
         otherwise="another conversation is under way",
     )
-    def floor_is_ours(self) -> bool:
+    def may_take_floor(self) -> bool:
         return all(
             other.machine == "checkin" and self.elapsed(self.world.ask(CHECKIN_ACTIVE_AT), self.policy.checkin_idle)
             for other in self.world.talking()
@@ -163,7 +163,7 @@ class WeeklyReview(Week):
     def only_checkins(self) -> bool:
         return self._only_checkins()
 
-    @guard("talk", rule="W4", otherwise="the review has ended")
+    @guard("they chose to talk", rule="W4", otherwise="the review has ended")
     def wants_to_talk(self, choose: events.Choose) -> bool:
         return choose.option == "talk"
 
@@ -187,7 +187,7 @@ class WeeklyReview(Week):
     # The four steps
 
     @action(rule="W1")
-    def use_up_the_week(self) -> None:
+    def mark_week_reviewed(self) -> None:
         """Use up this week's review, and today's proactive opening."""
         self.data.due_week = self._week_start()
         self.mark("opening")
@@ -258,7 +258,7 @@ class WeeklyReview(Week):
             piece.remembered = True
 
     @action(rule="W10")
-    def let_it_go(self) -> None:
+    def forget_brief_form(self) -> None:
         self.data.brief = False
 
     # How often

@@ -12,7 +12,7 @@ from turnchart.machines.core.wording import one_line, short_list
 from turnchart.machines.weekly_review.events import CheckedIn, Material
 
 MOST_PIECES = 500
-"""With the window, this keeps a snapshot from growing with its history."""
+"""The most material that is kept. It keeps a snapshot from growing with its history."""
 
 
 @attrs.define
@@ -42,7 +42,7 @@ class Piece:
         return is_painful(self.text) or (self.important and "negative" in feelings)
 
     def mention(self) -> Mention | None:
-        """One remark is one clue: its text, else its first feeling, else its first person (O2)."""
+        """Return the one clue that it gives: its text, or else its first feeling, or else its first person (O2)."""
         if self.text:
             return Mention("event", self.text, self.at, self.number, self.is_painful())
         if self.emotions:

@@ -19,7 +19,7 @@ _LEANING = 0.4
 
 
 def findings(week: Sequence[Piece], policy: Policy) -> list[Finding]:
-    """Every finding, in the order of W2; within a kind the most frequent, then the earliest."""
+    """Return every finding, in the order of W2. Within a kind the most frequent comes first, then the earliest."""
     people = _group((name.casefold(), name, piece.day) for piece in week for name in piece.people)
     triggers = _group((name.casefold(), name, piece.number) for piece in week for name in piece.triggers)
     emotions = _group(
@@ -37,7 +37,7 @@ def findings(week: Sequence[Piece], policy: Policy) -> list[Finding]:
 
 
 def _group(mentions: Iterable[tuple[str, str, object]]) -> list[tuple[str, str, int]]:
-    """From (identity, name, occasion) to (identity, first name, distinct occasions)."""
+    """Count mentions of the form (identity, name, occasion), and return (identity, first name, distinct occasions)."""
     groups: dict[str, tuple[str, set[object]]] = {}
     for identity, name, occasion in mentions:
         groups.setdefault(identity, (name, set()))[1].add(occasion)
@@ -54,7 +54,7 @@ class Day:
 
 
 def days(week: Sequence[Piece], policy: Policy) -> list[Day]:
-    """A line for each recorded day, in the user's own words."""
+    """Return each day that has material, with its face and the user's own words."""
     return [_day(day, [p for p in week if p.day == day], policy) for day in sorted({piece.day for piece in week})]
 
 
@@ -75,7 +75,7 @@ def _day(day: date, pieces: list[Piece], policy: Policy) -> Day:
 
 
 def lowest_day(week: Sequence[Day]) -> date | None:
-    """The one day that was lower than all the others, if it was not itself a good one."""
+    """Return the one day that was lower than all the others, if it was not itself a good one."""
     scored = sorted((round(day.score, 6), day.day) for day in week if day.score is not None)
     if len(week) < 2 or not scored:
         return None
@@ -84,6 +84,6 @@ def lowest_day(week: Sequence[Day]) -> date | None:
 
 
 def mood_of(week: Sequence[Day]) -> str:
-    """Whether the week was "good", "hard" or "mixed"."""
+    """Return whether the week was "good", "hard" or "mixed"."""
     scores = [day.score for day in week if day.score is not None] or [0]
     return "good" if fmean(scores) > _LEANING else "hard" if fmean(scores) < -_LEANING else "mixed"

@@ -9,6 +9,8 @@ from turnchart.machines.weekly_review.findings import days, findings, mood_of
 
 
 class Week(CompanionChart[ReviewData]):
+    """The part of the review chart that reads the week's material."""
+
     def is_first_time(self) -> bool:
         return (self.data.first_day or self.today) >= self._week_start()
 
