@@ -1,5 +1,6 @@
 """What can happen in a check-in. A model chooses by these docstrings."""
 
+import re
 from collections.abc import Sequence
 from typing import Literal
 
@@ -7,6 +8,11 @@ from turnchart.machines.companion.emotions import Valence, is_mood_word
 from turnchart.machines.companion.policy import Policy
 from turnchart.machines.core.events import about, chart_event, host_event, not_blank, user_event
 from turnchart.machines.core.plain_words import chosen
+
+_I_MEANT = re.compile(
+    r"^\W*(?:(?:sorry|oops|no|不是|打错了)\W*)?(?:i meant?\b|我是说|我想说的是)[\s,，:：]*", re.IGNORECASE
+)
+_NOTHING_TO_TELL = ("I'm fine", "I'm okay", "I'm OK", "I'm all right", "我没事", "我还好")
 
 
 @host_event(
@@ -29,11 +35,7 @@ class Prompt:
     clue: str = ""
 
 
-@user_event(
-    "mood",
-    rule="C2",
-    examples={"en": ["I meant {word}", "sorry I meant {word}"], "zh": ["我是说{word}", "我想说的是{word}"]},
-)
+@user_event("mood", rule="C2")
 class Mood:
     """The user answered the question by saying how they feel, or corrected that answer."""
 
@@ -42,8 +44,9 @@ class Mood:
 
     @staticmethod
     def from_words(text: str, options: Sequence[str], policy: Policy) -> dict[str, str] | None:
-        """Read it with no model: one of the picker's options, or a mood word alone."""
-        return {"word": text} if chosen(text, options) or is_mood_word(text, policy.emotions) else None
+        """Read it with no model: one of the picker's options, or a mood word, alone or after "I meant"."""
+        word = _I_MEANT.sub("", text)
+        return {"word": word} if chosen(text, options) or is_mood_word(word, policy.emotions) else None
 
 
 @user_event(
@@ -56,6 +59,11 @@ class Mood:
 )
 class Decline:
     """The user does not want to go into it, or says that it is nothing."""
+
+    @staticmethod
+    def from_words(text: str, _options: Sequence[str], _policy: Policy) -> dict[str, str] | None:
+        """Read "I'm fine" with no model. It is no example, since in round 1 it is a mood, which is tried first."""
+        return {} if chosen(text, _NOTHING_TO_TELL) else None
 
 
 @user_event("share", rule="C3", examples={"en": ["{text}"], "zh": ["{text}"]})

@@ -11,6 +11,7 @@ from turnchart.machines import Policy
 from turnchart.machines.checkin import CheckIn, Mood
 from turnchart.machines.core.retention import drop_old_words
 from turnchart.machines.weekly_review import Choose
+from turnchart.runtime import Agent
 from turnchart.runtime.operations import doctor
 
 SUNDAY = wall("2026-03-29T21:00")
@@ -168,6 +169,25 @@ def test_a_mood_word_or_an_option_needs_no_model(text):
 )
 def test_a_feeling_in_a_longer_remark_is_no_mood_word(text):
     assert Mood.from_words(text, [], Policy()) is None
+
+
+@pytest.mark.parametrize(
+    ("locale", "messages", "state", "word"),
+    [
+        ("en", "check in|glad|Sorry, I meant sad", "following", "sad"),
+        ("zh", "签到|开心|打错了，我是说难过", "following", "难过"),
+        ("en", "check in|great|no|I meant to call you yesterday", "idle", "great"),
+        ("en", "check in|I'm fine", "following", "I'm fine"),
+        ("en", "check in|sad|I'm fine", "idle", "sad"),
+    ],
+)
+def test_with_no_model_only_a_mood_word_corrects_a_mood(locale, messages, state, word):
+    with Chat(policy={"locale": locale}) as chat:
+        agent = Agent(chat.runtime, None, lambda *_: None)
+        for text in messages.split("|"):
+            chat.wait(minutes=1)
+            agent.handle("mei", text)
+        assert (chat.machine("checkin").state, chat.machine("checkin").data.word) == (state, word)
 
 
 def test_the_reviews_options_are_read_by_their_place():

@@ -5,7 +5,7 @@ def test_it_lists_what_may_be_sent_with_its_source_and_fields():
     events = {each["name"]: each for each in turnchart("events", "checkin", "--json").json}
     users = {"mood", "decline", "share", "open_up", "want_diary", "agitated", "busy", "annoyed", "unmute"}
     assert {name for name, each in events.items() if each["source"] == "user"} == users
-    assert events.keys() - users == {"start", "crisis"}
+    assert events.keys() - users == {"start", "crisis", "opt_out", "opt_in"}
     assert events["share"]["fields"]["required"] == ["text"]
     assert "valence (positive | neutral | negative)" in turnchart("events", "checkin").out
 
