@@ -24,7 +24,7 @@ def queries(half):
 
 def note_text(row, number):
     """Review dates and counts vary, so that priority is not relevance alone."""
-    record = Record(row["title"], row["state"], row["importance"], last_verified=TODAY, last_seen=TODAY)
+    record = Record(row["title"], row["importance"], state=row["state"], last_verified=TODAY, last_seen=TODAY)
     record.next_review = TODAY + timedelta(days=number * 7 % 60 - 30)
     record.review_count = record.review_success = number % 4
     texts = {

@@ -14,6 +14,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from unittest import mock
 
 from labelled import NOW, TODAY, queries, table, write_notes
 
@@ -56,8 +57,8 @@ def median_ms(work, inputs):
 
 def score_files(layout, text):
     """Recall with no cache at all."""
-    query, notes = SearchText(text), [read_with_body(layout.cold.read(name)) for name in layout.scan()]
-    query.weigh({term.text: 1 for term in query.terms}, len(notes))
+    notes = [read_with_body(layout.cold.read(name)) for name in layout.scan()[0]]
+    query = SearchText(text, lambda terms: dict.fromkeys(terms, 1), len(notes))
     return max(query.evidence(note, NoteTerms.of(note, body)).strength for note, body in notes)
 
 
@@ -69,13 +70,14 @@ def compare(notes, finder, texts):
         start = time.perf_counter()
         found = notes.resurface(text)
         middle = time.perf_counter()
-        same += finder.worth_offering(text, exhaustive=True)[:1] == found.notes
+        with mock.patch.multiple(sys.modules[Finder.__module__], _CANDIDATES=10**9, _LOOKUP_TERMS=10**9):
+            same += finder.worth_offering(text) == found.notes
         end = time.perf_counter()
         finder.cache.refresh()
         times.append((middle - start, end - middle, time.perf_counter() - end))
     warm, every, check = (statistics.median(column) * 1000 for column in zip(*times, strict=True))
     print(f"warm resurface: {warm:.0f} ms, of which {check:.0f} ms look for edits by hand")
-    print(f"scoring every note, already parsed and cut into terms: {every:.0f} ms, {every / warm:.1f} times as long")
+    print(f"scoring every note that shares a term, from the cache: {every:.0f} ms, {every / warm:.1f} times as long")
     plain = median_ms(lambda text: score_files(finder.cache.layout, text), texts[:1])
     print(f"scoring every note from its file: {plain:.0f} ms, {plain / warm:.0f} times as long")
     print(f"queries for which both offer the same: {same} of {len(texts)}")
@@ -93,7 +95,7 @@ def main():
         print(f"{len(rows)} notes")
         print(f"first search, which reads and indexes them all: {median_ms(notes.search, ['visa']):.0f} ms")
         print(f"first rebuild, which adopts them all: {median_ms(lambda _: notes.rebuild(), [0]):.0f} ms")
-        compare(notes, Finder(Cache(Layout.at(cold)), None, TODAY, runtime.policy), texts)
+        compare(notes, Finder(Cache(Layout.at(cold)), TODAY, runtime.policy), texts)
 
         opened = set()
         sys.addaudithook(lambda event, details: opened.add(str(details[0])) if event == "open" else None)

@@ -9,12 +9,11 @@ from statemachine import State
 
 from turnchart.machines.companion.base import CompanionChart
 from turnchart.machines.core.callbacks import Refusal, action, guard
-from turnchart.machines.core.states import Compound, numbered, stay
+from turnchart.machines.core.states import Compound, stay
 from turnchart.machines.core.times import on_day
 from turnchart.machines.core.wording import one_line
 from turnchart.machines.note import cadence
-from turnchart.machines.note.data import STATES, TITLE_LENGTH, NoteData, PastOffer, Record
-from turnchart.machines.note.effects import ArchiveRound
+from turnchart.machines.note.data import STATES, TITLE_LENGTH, NoteData, Warmth
 from turnchart.machines.note.events import (
     Adopt,
     Create,
@@ -25,17 +24,18 @@ from turnchart.machines.note.events import (
     FileValues,
     Offer,
     Offered,
-    PlanRound,
-    RoundDue,
     Saved,
     Seen,
-    Tally,
     Verify,
 )
-from turnchart.machines.note.question import question_parts
 
 _MAY_SPEAK = ["nothing_holds", "daytime", "floor_is_free", "user_is_not_writing", "has_rested"]
-_TALLIED = timedelta(days=2)
+
+
+def question_parts(title: str, summary: str) -> tuple[str, dict[str, str]]:
+    """Return the variant of the `recall` wording that offers a note, and what fills it (M8)."""
+    summary = one_line(summary).rstrip(".。")
+    return "with_summary" if summary not in ("", title.rstrip(".。")) else "text", {"title": title, "summary": summary}
 
 
 class Note(CompanionChart[NoteData]):
@@ -43,11 +43,10 @@ class Note(CompanionChart[NoteData]):
 
     machine = "note"
     keyed = True
-    accepts = (
-        *(Create, Adopt, Feedback, Seen, Verify, Edited, Saved, Decay, Doubt, Offer, Offered),
-        *(PlanRound, RoundDue, Tally),
-    )
+    accepts = (Create, Adopt, Feedback, Seen, Verify, Edited, Saved, Decay, Doubt, Offer, Offered)
     wording = rules = Path(__file__).parent
+    version = 2
+    migrations = {1: lambda snapshot: snapshot["data"].pop("state", None)}
     refusals = {
         ("kept", "create"): Refusal("M1", "this note exists already"),
         ("kept", "adopt"): Refusal("M1", "this note exists already"),
@@ -61,11 +60,6 @@ class Note(CompanionChart[NoteData]):
         hot = State()
         cold = State()
         dormant = State()
-
-    # One instance for each subject is no note: it holds the whole archive's timer and its past offers.
-    class archive(Compound):
-        waiting = State(initial=True)
-        due = State()
 
     create = (
         new.to(kept.hot, cond="says_hot", on="begin")
@@ -89,10 +83,10 @@ class Note(CompanionChart[NoteData]):
         | stay(kept.warm, on="lengthen")
         | kept.cold.to(kept.dormant, cond="fails_again", unless=["helpful", "important"], on="shorten")
         | stay(kept.cold, unless="helpful", on="shorten")
-        | numbered(2, kept.cold.to(kept.dormant, cond="graduates", on="graduate"))
+        | kept.cold.to(kept.dormant, cond="graduates", on="graduate")
         | kept.cold.to(kept.warm, on="lengthen")
         | stay(kept.dormant, unless="helpful", on="shorten")
-        | numbered(2, stay(kept.dormant, cond="graduates", on="graduate"))
+        | stay(kept.dormant, cond="graduates", on="graduate")
         | kept.dormant.to(kept.cold, on="lengthen")
     )
     decay = (
@@ -113,13 +107,6 @@ class Note(CompanionChart[NoteData]):
     saved = stay(kept, on="note_saved")
     offer = stay(kept, cond=_MAY_SPEAK, on=["ask", "count_offer"])
     offered = stay(kept, cond=_MAY_SPEAK, on="count_offer")
-    plan_round = (
-        new.to(archive.waiting, on="set_next_round")
-        | stay(archive.waiting, on="set_next_round")
-        | archive.due.to(archive.waiting, on="set_next_round")
-    )
-    round_due = archive.waiting.to(archive.due, on="ask_for_round")
-    tally = new.to(archive.waiting, on="tally_offer") | stay(archive, on="tally_offer")
 
     # Guards
 
@@ -161,7 +148,7 @@ class Note(CompanionChart[NoteData]):
 
     @guard("left alone long enough", rule="M5", otherwise="it has not been left alone long enough to cool")
     def left_alone(self) -> bool:
-        return self._has_come(cadence.cools_on(self.data, self.policy))
+        return self._has_come(self._cools_on(self._warmth))
 
     @guard("unverified long enough", rule="M6", otherwise="its confidence is not due to fall")
     def long_unverified(self) -> bool:
@@ -181,25 +168,27 @@ class Note(CompanionChart[NoteData]):
     def begin(self, event: Create) -> None:
         """Interval 1, and a review tomorrow."""
         self.data.first_met = self.today
-        self._set(cadence.begun(event, self.today).values())
+        self._take(cadence.first_record(event, self.today).values())
 
     @action(rule="M1", timers=[Decay, Doubt])
     def take_as_it_stands(self, event: Adopt) -> None:
         """Take every value from the file."""
         self.data.first_met, self.data.as_adopted = self.today, True
-        self._take(event)
+        self._take(event.given())
+        self._remember_file(event)
 
     @action(rule="M1", timers=[Decay, Doubt])
     def follow_file(self, event: Edited) -> None:
         """Take the values that were changed. A state set by hand counts from today."""
-        if event.state not in (None, self.data.state):
+        if event.state not in (None, self._warmth):
             self.data.state_since = self.today
-        self._take(event)
+        self._take(event.given())
+        self._remember_file(event)
 
     @action(rule="M1")
     def note_saved(self, event: Saved) -> None:
         """Remember what the file says now."""
-        self._file(event)
+        self._remember_file(event)
 
     @action(rule="M2", timers=[Decay])
     def lengthen(self) -> None:
@@ -230,9 +219,8 @@ class Note(CompanionChart[NoteData]):
     @action("tell:note.decay", rule="M5", timers=[Decay])
     def step_down(self) -> None:
         """One step, dated at its due day; the next follows at once if that is overdue too."""
-        cadence.step_down(self.data, self.policy)
-        self.data.as_adopted = False
-        if self._has_come(cadence.cools_on(self.data, self.policy)):
+        self.data.state_since, self.data.as_adopted = self._cools_on(self._warmth), False
+        if self._has_come(self._cools_on(cadence.COOLER[self._warmth])):
             self.tell(self.machine, Decay(), self.key)
 
     @action(rule="M6", timers=[Doubt])
@@ -253,43 +241,24 @@ class Note(CompanionChart[NoteData]):
         self.data.ignored_offers += 1
         self.mark("recall")
 
-    @action(rule="M10", timers=[RoundDue])
-    def set_next_round(self, event: PlanRound) -> None:
-        """At the next schedule's time, or at midnight."""
-        self.data.last_round, self.data.planned_from = event.began_at, event.planned_from
-        if event.next_at:
-            self.start_timer(RoundDue, event.next_at)
-        else:
-            self.cancel_timer(RoundDue)
-
-    @action("archive_round", rule="M10")
-    def ask_for_round(self) -> None:
-        """The round reads files, so it waits in the outbox for a worker."""
-        self.emit(ArchiveRound())
-
-    @action(rule="M10")
-    def tally_offer(self, event: Tally) -> None:
-        """Count it towards the schedules' daily limits and cooldowns."""
-        offers = [*self.data.offers, PastOffer(self.now, event.schedule, event.note)]
-        latest = {each.schedule: each for each in offers}
-        self.data.offers = [each for each in offers if each is latest[each.schedule] or self.now - each.at < _TALLIED]
-
     def settled(self) -> None:
-        if self.is_in("kept"):
-            self.data.state = next(state for state in STATES if self.is_in(state))
-            self._set_timers()
-
-    def missed(self, timer: object, refusal: Refusal, due: datetime) -> None:
-        # A new policy or zone can put a deadline later than the timer that was set for it.
-        self._set_timers()
-
-    def _set_timers(self) -> None:
-        for timer, deadline in ((Decay, cadence.cools_on), (Doubt, cadence.doubted_on)):
-            day = deadline(self.data, self.policy)
+        deadlines = {Decay: self._cools_on(self._warmth), Doubt: cadence.doubted_on(self.data, self.policy)}
+        for timer, day in deadlines.items():
             if day is None or (self.data.as_adopted and day <= (self.data.first_met or day)):
                 self.cancel_timer(timer)
             else:
                 self.start_timer(timer, on_day(day, time.min, self.zone))
+
+    def missed(self, timer: object, refusal: Refusal, due: datetime) -> None:
+        # A new policy or zone can put a deadline later than the timer that was set for it.
+        self.settled()
+
+    @property
+    def _warmth(self) -> Warmth:
+        return next((state for state in STATES if self.is_in(state)), "warm")
+
+    def _cools_on(self, state: Warmth) -> date | None:
+        return cadence.cools_on(self.data, state, self.policy)
 
     def _has_come(self, day: date | None) -> bool:
         return day is not None and day <= self.today
@@ -304,14 +273,10 @@ class Note(CompanionChart[NoteData]):
         data.next_review = self.today + timedelta(days=interval)
         data.ignored_offers, data.as_adopted = 0, False
 
-    def _take(self, event: FileValues) -> None:
-        self._set(event.given())
-        self._file(event)
+    def _take(self, values: dict[str, Any]) -> None:
+        """Put a file's values into the data. Its state is for the transitions to follow."""
+        for name in values.keys() - {"state"}:
+            setattr(self.data, name, one_line(values[name], TITLE_LENGTH) if name == "title" else values[name])
 
-    def _set(self, values: dict[str, Any]) -> None:
-        for name, value in values.items():
-            setattr(self.data, name, one_line(value, TITLE_LENGTH) if name == "title" else value)
-
-    def _file(self, event: FileValues) -> None:
-        known = self.data.on_file or Record(**self.data.values())
-        self.data.on_file = attrs.evolve(known, **event.given())
+    def _remember_file(self, event: FileValues) -> None:
+        self.data.on_file = attrs.evolve(self.data.on_file or self.data.record(self._warmth), **event.given())

@@ -18,11 +18,10 @@ TITLE_LENGTH = 200
 
 
 @attrs.define
-class Record:
-    """The values that both a note's file and its chart hold."""
+class NoteValues:
+    """The values that both a note's file and its chart's data hold."""
 
     title: str = ""
-    state: Warmth = "warm"
     importance: Level = "medium"
     confidence: Level = "medium"
     interval_days: int = 1
@@ -34,26 +33,27 @@ class Record:
     next_review: date | None = None
     last_verified: date | None = None
 
-    def values(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in RECORDED}
-
-    def changes_from(self, other: "Record") -> dict[str, Any]:
-        return {name: value for name, value in self.values().items() if value != getattr(other, name)}
-
-
-RECORDED = tuple(attrs.fields_dict(Record))
-
-
-@attrs.frozen
-class PastOffer:
-    at: datetime
-    schedule: str
-    note: str
-    """Its file's name."""
+    def record(self, state: Any) -> "Record":
+        """Return what the file of a note in this state would say."""
+        return Record(state=state, **{name: getattr(self, name) for name in attrs.fields_dict(NoteValues)})
 
 
 @attrs.define
-class NoteData(Record):
+class Record(NoteValues):
+    """What a note's file says of its life: its values and its state."""
+
+    state: Warmth = "warm"
+
+    def values(self) -> dict[str, Any]:
+        return attrs.asdict(self, recurse=False)
+
+    def changes_from(self, other: "Record") -> dict[str, Any]:
+        """Return the values that differ from those of `other`."""
+        return {name: value for name, value in self.values().items() if value != getattr(other, name)}
+
+
+@attrs.define
+class NoteData(NoteValues):
     state_since: date | None = None
     """The day of its last step down, or of a state that was set by hand (M5)."""
     first_met: date | None = None
@@ -63,10 +63,3 @@ class NoteData(Record):
     """What its file was last known to say. This tells an edit by hand from a change not yet written."""
     offered_at: datetime | None = None
     ignored_offers: int = 0
-
-    # Only the instance that stands for the whole archive uses these.
-    offers: list[PastOffer] = attrs.Factory(list)
-    """Those of the last two days, and each schedule's latest: all that daily limits and cooldowns count."""
-    last_round: datetime | None = None
-    planned_from: str = ""
-    """A digest of the files and the zone that the next round's time was worked out from."""

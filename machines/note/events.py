@@ -1,6 +1,6 @@
 """The events of the note chart."""
 
-from datetime import date, datetime
+from datetime import date
 from typing import Any
 
 import attrs
@@ -8,7 +8,7 @@ import attrs
 from turnchart.machines.core.events import about, host_event, not_blank, timer_event, user_event
 from turnchart.machines.core.times import YEARS
 from turnchart.machines.errors import InvalidEvent
-from turnchart.machines.note.data import RECORDED, DateName, Level, Warmth
+from turnchart.machines.note.data import DateName, Level, Warmth
 from turnchart.machines.note.secrets import refuse_secret
 
 
@@ -75,7 +75,8 @@ class FileValues:
     cleared: list[DateName] = about("The dates that the file no longer gives.", factory=list)
 
     def given(self) -> dict[str, Any]:
-        named = {name: value for name in RECORDED if (value := getattr(self, name)) is not None}
+        """Return the values that it names, with None for each date that was cleared."""
+        named = attrs.asdict(self, filter=lambda field, value: value is not None and field.name != "cleared")
         return dict.fromkeys(self.cleared) | named
 
 
@@ -120,25 +121,3 @@ class Offered:
 
     cooldown_hours: float = about("The least time between two offers.", default=24, validator=_not_negative)
     timed: bool = about("Whether a clock chose the moment, not a person.", default=False)
-
-
-@host_event("plan_round", rule="M10")
-class PlanRound:
-    """The archive has had its round: its files were brought up to date, and its due schedules ran."""
-
-    began_at: datetime = about("When it began. Schedules' times up to then are dealt with.")
-    next_at: datetime | None = about("When the next round is. Left out, there is none.", default=None)
-    planned_from: str = about("A digest of what that time was worked out from.", default="")
-
-
-@timer_event("round_due", rule="M10", can_wait=True)
-class RoundDue:
-    """A schedule's time has come, or a new day."""
-
-
-@host_event("tally", rule="M10")
-class Tally:
-    """A schedule has offered one of the archive's notes."""
-
-    schedule: str = about("The schedule's id.")
-    note: str = about("The name of the note's file.")

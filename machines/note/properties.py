@@ -17,7 +17,6 @@ IMPORTANT = Send("create", {"title": "签证", "importance": "high", "confidence
 NEARLY_LEARNT = {"title": "签证", "interval_days": 60, "review_count": 4, "review_success": 4}
 LONG_UNUSED = {"title": "签证", "last_seen": "2025-03-02", "last_verified": "2025-03-02"}
 TIMED_OFFER = Send("offer", {"timed": True}, when=lambda note, _: note.ignored < 2)
-PLAN = Send("plan_round", lambda _, now: {"began_at": now, "next_at": now + timedelta(days=1)})
 DATES = ("last_seen", "last_reviewed", "next_review", "state_since", "first_met", "on_file", "due")
 COUNTERS = ("interval_days", "interval", "review_count", "review_success", "review_fail", "reviews", "helpful")
 
@@ -76,18 +75,6 @@ class NoteProperties(Properties):
             calendar=None,
             ignore=(*DATES, *COUNTERS, "last_verified", "timers"),
         ),
-        Search(
-            "the archive's rounds",
-            [
-                PLAN,
-                Send("plan_round", lambda _, now: {"began_at": now}),
-                Send("tally", {"schedule": "evening", "note": "visa.md"}),
-            ],
-            calendar=None,
-            ignore=("offers", "last_round", "due"),
-            downtime=True,
-            steps=500,
-        ),
     )
     together = Search("", [TIMED_OFFER], setup=[CREATE], ignore=(*DATES, "last_verified"))
 
@@ -98,7 +85,6 @@ class NoteProperties(Properties):
     last_verified: date | None = None
     offered_at: datetime | None = None
     ignored: int = 0
-    round_asked: bool = False
     adopted: bool = False
     due: tuple[tuple[str, datetime], ...] = ()
     overheard_a_hold: bool = False
@@ -114,7 +100,7 @@ class NoteProperties(Properties):
 
     @always("M2", "only feedback, decay and edits move a note")
     def stays_put(self, seen: Seen) -> bool:
-        moves = seen.name in ("create", "adopt", "edited", "feedback", "decay") or "archive" in seen.states
+        moves = seen.name in ("create", "adopt", "edited", "feedback", "decay")
         return moves or not seen.alone or (_state(seen), seen.data.interval_days) == (self.state, self.interval)
 
     @always("M2", "a helpful review warms it one step at most, and to hot only at high importance", on="feedback")
@@ -180,22 +166,12 @@ class NoteProperties(Properties):
     def does_not_interrupt(self, seen: Seen) -> bool:
         return not (seen.event.timed and seen.wrote_at and seen.at - seen.wrote_at < seen.policy.writing_window)
 
-    @always("M10", "an archive asks for no round while one is waiting", on="archive_round")
-    def asks_once(self, seen: Seen) -> bool:
-        return not self.round_asked
-
-    @always("M10", "an archive's next round is when it was planned for", on="plan_round")
-    def keeps_its_round(self, seen: Seen) -> bool:
-        planned = seen.event.next_at
-        return not seen.alone or seen.timers.get("round_due") == (planned and max(planned, seen.at))
-
     def overhear(self, seen: Seen) -> None:
         self.overheard_a_hold |= seen.name in ("distress", "stop", "crisis_cleared")
 
     def learn(self, seen: Seen) -> None:
         self.due = tuple(seen.timers.items())
         self.adopted = seen.name == "adopt" or (self.adopted and seen.name not in ASKING)
-        self.round_asked = seen.name == "round_due" or (self.round_asked and seen.name != "plan_round")
         data = seen.data
         self.state, self.interval, self.last_verified = _state(seen), data.interval_days, data.last_verified
         self.reviews, self.helpful = data.review_count, data.review_success

@@ -2,20 +2,13 @@
 
 import re
 import unicodedata
-
-import attrs
+from collections.abc import Iterator
 
 from turnchart.machines.errors import InvalidEvent
 
 
 class SecretRefused(InvalidEvent):
     """Text that holds a key, a token or a password. It was not stored."""
-
-
-@attrs.frozen
-class Sighting:
-    kind: str
-    line: int
 
 
 # The patterns stay text until they are used, as every command imports this module.
@@ -55,34 +48,35 @@ _UNIT = r"(?i) ?(?:[年位个次天条]|(?:char|digit|bit|byte|token|day|per|tim
 _PASSPHRASE = r"(?i)pass(?:word|phrase)\W{0,3}(?:is\W{0,2})?[\"“「][^\"”」\n]{8,100}[\"”」]"
 
 
-def find_secret(text: str) -> Sighting | None:
-    """The kind and the line of a secret in `text`, if there is one."""
+def find_secret(text: str) -> tuple[str, int] | None:
+    """Return the kind and the line number of a secret in `text`, if there is one."""
     text = unicodedata.normalize("NFKC", text).replace("\r\n", "\n").replace("\t", " ")
-    for kind, shape in _SHAPES.items():
-        if found := re.search(shape, text, re.ASCII):
-            return Sighting(kind, text.count("\n", 0, found.start()) + 1)
-    position = 0
-    while found := re.compile(_LABELLED).search(text, position):
-        if _is_value(found):
-            kind = "a password" if found["password"] else "a key or a token"
-            return Sighting(kind, text.count("\n", 0, found.start("value")) + 1)
-        position = found.start("value")
-    if found := re.search(_PASSPHRASE, text):
-        return Sighting("a password", text.count("\n", 0, found.start()) + 1)
-    return None
+    return next(((kind, text.count("\n", 0, start) + 1) for kind, start in _secrets(text)), None)
 
 
 def refuse_secret(text: str, place: str) -> None:
+    """Raise `SecretRefused` if `text` holds a secret. `place` says what the text is."""
     if seen := find_secret(text):
-        line = f", line {seen.line}," if "\n" in text.strip() else ""
+        line = f", line {seen[1]}," if "\n" in text.strip() else ""
         raise SecretRefused(
-            f"{place}{line} seems to hold {seen.kind}, and secrets are never archived (M9). "
+            f"{place}{line} seems to hold {seen[0]}, and secrets are never archived (M9). "
             "Keep it in a password manager, and note only where it is."
         )
 
 
+def _secrets(text: str) -> Iterator[tuple[str, int]]:
+    for kind, shape in _SHAPES.items():
+        yield from ((kind, found.start()) for found in re.finditer(shape, text, re.ASCII))
+    position = 0
+    while found := re.compile(_LABELLED).search(text, position):
+        position = found.start("value")
+        if _is_value(found):
+            yield "a password" if found["password"] else "a key or a token", position
+    yield from (("a password", found.start()) for found in re.finditer(_PASSPHRASE, text))
+
+
 def _is_value(found: re.Match[str]) -> bool:
-    """Whether what follows a word such as "password" is the thing itself, not a remark about it."""
+    """Say whether what follows a word such as "password" is the thing itself, not a remark about it."""
     value = found["value"].rstrip(".,;:!?)\"'`*")
     if len(value) < 4 or re.match(_STAND_IN, value) or value.lower() in _DESCRIPTIONS:
         return False

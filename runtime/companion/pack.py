@@ -5,12 +5,13 @@ from turnchart.machines.companion.policy import Policy
 from turnchart.machines.core.pack import Pack
 from turnchart.machines.negotiation import Negotiation
 from turnchart.machines.note import Note
+from turnchart.machines.note.recall_schedule import RecallSchedule
 from turnchart.machines.outreach import Outreach
 from turnchart.machines.weekly_review import WeeklyReview
 from turnchart.runtime.engine.base_runtime import BaseRuntime
 from turnchart.runtime.engine.connector import Connector
 
-CHARTS = (CheckIn, WeeklyReview, Negotiation, Note, Outreach)
+CHARTS = (CheckIn, WeeklyReview, Negotiation, Note, RecallSchedule, Outreach)
 _HERE = "turnchart.runtime.companion"
 _SKILL = """\
 Before you send anything that you worded yourself, write it to the file, check it, and reword what it finds. Never

@@ -18,7 +18,7 @@ _FEEDBACK = "note_feedback"
 class RecallPart(TurnPart):
     """The archive is imported only with a workspace, and searched only if the prompt or the tools are read."""
 
-    toolless = (Note.machine,)
+    toolless = (Note.machine, "recall_schedule")
 
     @classmethod
     def applies(cls, registry: Registry) -> bool:

@@ -5,7 +5,7 @@ from turnchart.runtime.notes.authoring import ARCHIVE_GUIDANCE, BelongsElsewhere
 from turnchart.runtime.notes.caches import erase_cache
 from turnchart.runtime.notes.lookup import AmbiguousNote, NoSuchNote
 from turnchart.runtime.notes.notes import Notes
-from turnchart.runtime.notes.sends import following_file
+from turnchart.runtime.notes.tracking import following_file
 from turnchart.runtime.notes.turn import FEEDBACK_TOOL, Recall, note_feedback, recall_for_turn
 from turnchart.runtime.notes.worker import run_schedules
 

@@ -1,36 +1,27 @@
 """One subject's archive at one moment: what every operation works on."""
 
-import os
-import time
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from datetime import date, datetime, tzinfo
-from functools import cache
 from itertools import islice
 from typing import Any
 
 import attrs
 
-from turnchart.machines.core.times import check_moment, to_micros
-from turnchart.machines.errors import InvalidSetting, SnapshotError
-from turnchart.machines.note import NoteData
+from turnchart.machines.core.times import check_moment
+from turnchart.machines.errors import SnapshotError
 from turnchart.runtime.engine.base_runtime import BaseRuntime
 from turnchart.runtime.engine.result import Request, Result
-from turnchart.runtime.engine.subject import log
-from turnchart.runtime.notes.caches import OpenCache, open_cache
+from turnchart.runtime.notes.caches import open_cache
 from turnchart.store.archive import retrievals
-from turnchart.store.archive.layout import Layout
+from turnchart.store.archive.layout import LOG, Layout
 from turnchart.store.archive.relevance import semantic
 from turnchart.store.archive.relevance.cache import Cache, CacheDamaged, Progress
 from turnchart.store.archive.relevance.finder import Finder
-from turnchart.store.archive.relevance.semantic import Meanings
 from turnchart.store.workspace.errors import FileError
 
 LONE_SUBJECT = "default"
 """Whose notes they are while the database knows nobody."""
-ARCHIVE_KEY = ".archive"
-"""The note chart's instance for the whole archive. No note's name starts with a dot."""
-_TURN_TO_OTHERS = 0.0005
 
 
 @attrs.define
@@ -38,7 +29,7 @@ class Archive:
     runtime: BaseRuntime
     subject: str
     layout: Layout
-    opened: OpenCache
+    cache: Cache
     now: datetime
     zone: tzinfo
     semantic: bool | None = None
@@ -47,158 +38,117 @@ class Archive:
     """Someone is waiting for a reply, so nothing may cost more in a larger archive."""
     problems: list[FileError] = attrs.Factory(list)
     """What went wrong on the side during this operation."""
-    _held: bool = attrs.field(default=False, init=False)
 
     @classmethod
-    def open(cls, runtime: BaseRuntime, subject: str, layout: Layout, at: datetime | None = None) -> "Archive":
+    def open(cls, runtime: BaseRuntime, subject: str, layout: Layout, at: datetime | None, **options: Any) -> "Archive":
+        """Open it as of `at`, or of now, in the subject's zone."""
         with runtime.view(subject, None if at is None else check_moment(at)) as view:
-            now, zone = view.now, view.zone
-        return cls(runtime, subject, layout, open_cache(runtime, subject, layout), now, zone)
+            return cls(runtime, subject, layout, open_cache(runtime, subject, layout), view.now, view.zone, **options)
 
     @property
     def today(self) -> date:
         return self.now.astimezone(self.zone).date()
 
+    def timestamp(self) -> str:
+        """Return the time as the archive's files give it."""
+        return self.now.astimezone(self.zone).isoformat(timespec="seconds")
+
     @contextmanager
-    def exclusively(self) -> Iterator[None]:
+    def locked(self) -> Iterator["Archive"]:
         """Keep other threads and processes out, so that a note's chart and its file change together."""
-        if self._held:
-            yield
-            return
         # The subject's workspace comes first, as it does in a send, so that no two threads wait for each other.
         link = self.runtime.workspace
         own = link.files(self.subject).locked() if link else nullcontext()
-        with own, self.layout.workspace.locked(), self.opened.lock:
-            self._held = True
-            try:
-                yield
-            finally:
-                self._held = False
+        with own, self.layout.workspace.locked(), self.cache.lock:
+            yield self
 
     @contextmanager
-    def briefly(self) -> Iterator[None]:
-        """`exclusively`, for one step of a long job: a turn or a timer that waits for the lock gets it next."""
-        with self.exclusively():
-            yield
-        if not self._held:
-            time.sleep(_TURN_TO_OTHERS)
-
-    def stamp(self) -> str:
-        return self.now.astimezone(self.zone).isoformat(timespec="seconds")
-
-    def fresh(self, *, everything: bool = False) -> Cache:
-        """The cache, once it agrees with the files."""
+    def collecting_problems(self, name: str = "") -> Iterator[None]:
+        """Turn an error about one file into one of `problems`, so that it holds up no other."""
         try:
-            if self.in_turn:
-                self.opened.cache.glance(self.progress)
-            else:
-                self.opened.cache.refresh(self.progress, everything=everything)
-        except CacheDamaged:
-            self.opened.cache.refresh(self.progress)
-        return self.opened.cache
+            yield
+        except (FileError, SnapshotError) as error:
+            self.problems.append(error if isinstance(error, FileError) else FileError(name, str(error)))
 
     def all_problems(self) -> list[FileError]:
-        """With one for each note that cannot be read."""
-        return list({str(each): each for each in (*self.opened.cache.problems(), *self.problems)}.values())
+        """Return `problems`, and one for each note that cannot be read."""
+        return list({str(each): each for each in (*self.cache.problems(), *self.problems)}.values())
+
+    def fresh(self, *, everything: bool = False) -> Cache:
+        """Return the cache, once it agrees with the files. A damaged one is built again."""
+        with suppress(CacheDamaged), self.cache.lock:
+            self.cache.refresh(self.progress, everything=everything, quickly=self.in_turn)
+            return self.cache
+        return self.fresh()
 
     def finder(self, *, by_meaning: bool = False) -> Finder:
-        cache = self.fresh()
-        return Finder(cache, self._meanings() if by_meaning else None, self.today, self.runtime.policy)
+        """Return a search of the notes as they are now."""
+        wanted = by_meaning and (semantic.usable() if self.semantic is None else self.semantic)
+        with self.fresh().lock:
+            embeddings = semantic.embed(self.cache, self.progress) if wanted else None
+        return Finder(self.cache, self.today, self.runtime.policy, embeddings)
 
-    def request(self, key: str, event: Any, *, id: str | None = None, **flags: bool) -> Request:
-        request = self.runtime.machine("note", self.subject, key).request(event, id=id, at=self.now)
-        return attrs.evolve(request, **flags)  # type: ignore[arg-type]
+    def request(self, key: str, event: Any, *, id: str | None = None, **flags: Any) -> Request:
+        """Address an event to a note's chart."""
+        return attrs.evolve(self.runtime.machine("note", self.subject, key).request(event, id=id, at=self.now), **flags)
 
-    def send(self, key: str, event: Any, *, id: str | None = None, **flags: bool) -> Result:
-        request = self.request(key, event, id=id, **flags)
-        if not request.before_timers:
-            self.catch_up(request)
+    def send(self, key: str, event: Any, **options: Any) -> Result:
+        """Send a note's chart an event, after the overdue timers."""
+        self.catch_up(request := self.request(key, event, **options))
         return self.runtime.submit(request)
-
-    def send_together(self, events: Sequence[tuple[str, Any]]) -> list[Result]:
-        """Each is a key and its event. All are stored, or none."""
-        self.fire_timers()
-        return self.runtime.submit_together([self.request(key, event) for key, event in events])
 
     def catch_up(self, request: Request) -> None:
         """Fire the timers that sending it would, with the workspace read first: other charts' deadlines need that."""
-        if self._has_overdue_timers():
-            workspace = self.runtime.workspace
-            if workspace:
-                workspace.sync(self.subject, self.now)
+        link = self.runtime.workspace
+        if link and not request.before_timers and self._has_overdue_timers():
+            link.sync(self.subject, self.now)
             self.runtime.catch_up(request)
-            if workspace:
-                workspace.settle(self.subject, self.now)
+            link.settle(self.subject, self.now)
 
     def fire_timers(self) -> None:
+        """Fire all of the subject's overdue timers."""
         if self._has_overdue_timers():
             self.runtime.tick_subject(self.subject, self.now)
 
     def log(self, query: str, names: Sequence[str], action: str, useful: bool | None = None) -> None:
+        """Add a row to retrieval-log.md."""
         row = retrievals.Retrieval(self.today, query, list(names), useful, action)
-        try:
+        with self.collecting_problems():
             retrievals.add_row(self.layout.generated, row)
-        except FileError as error:
-            self.problems.append(error)
+
+    def read_log(self, last: int = 0) -> list[retrievals.Retrieval]:
+        """Return the rows of retrieval-log.md, or those in its `last` lines. An unreadable log has none."""
+        with self.collecting_problems():
+            return retrievals.read_rows(self.layout.generated.read(LOG), last)
+        return []
 
     def _has_overdue_timers(self) -> bool:
-        with self.runtime.store.reading() as transaction:
-            row = transaction.subject_row(self.subject)
-        return row is not None and row.next_due is not None and row.next_due <= to_micros(self.now)
-
-    def _meanings(self) -> Meanings | None:
-        if not (self.semantic or (self.semantic is None and _usable(semantic.model_name()))):
-            return None
-        if self.opened.meanings is None:
-            self.opened.meanings = Meanings(self.opened.cache, semantic.model_name())
-        self.opened.meanings.refresh(self.progress)
-        return self.opened.meanings
+        with self.runtime.view(self.subject, self.now) as view:
+            return view.row is not None and view.row.next_due is not None and view.row.next_due <= view.micros
 
 
-@contextmanager
-def collecting_problems(archive: Archive, name: str = "") -> Iterator[None]:
-    """One file's trouble is reported, and holds up no other."""
-    try:
-        yield
-    except FileError as error:
-        archive.problems.append(error)
-    except SnapshotError as error:
-        archive.problems.append(FileError(name, str(error)))
-
-
-def _usable(model: str) -> bool:
-    """Whether to use embeddings where nobody said."""
-    return os.environ.get("TURNCHART_SEMANTIC", "").lower() not in ("0", "false", "off", "no") and _loads(model)
-
-
-@cache
-def _loads(model: str) -> bool:
-    try:
-        return semantic.installed() and semantic.load_model(model) is not None
-    except InvalidSetting as error:
-        log.warning("notes are matched by their words alone: %s", error)
-        return False
-
-
-def archive_data(runtime: BaseRuntime, subject: str) -> NoteData:
-    with runtime.view(subject) as view:
-        data: NoteData = view.instance("note", ARCHIVE_KEY).data
-    return data
-
-
-def workspace_layout(runtime: BaseRuntime, subject: str) -> Layout | None:
-    return Layout.of_workspace(runtime.workspace.folder(subject)) if runtime.workspace else None
+def workspace_layout(runtime: BaseRuntime, subject: str) -> Layout:
+    """Return the layout of the archive in the subject's workspace, or with no workspace in the current folder."""
+    return Layout.of_workspace(runtime.workspace.folder(subject) if runtime.workspace else ".")
 
 
 def people(runtime: BaseRuntime) -> list[str]:
-    """Up to two of the subjects that a single workspace might belong to."""
+    """Return up to two of the subjects that a single workspace might belong to."""
     return list(islice((each for each in runtime.store.subjects() if each != LONE_SUBJECT), 2))
 
 
+def lone_owner(runtime: BaseRuntime) -> str | None:
+    """Return the subject of a single workspace's archive, or None where each subject has their own."""
+    if runtime.workspace and runtime.workspace.pattern.per_subject:
+        return None
+    return known[0] if len(known := people(runtime)) == 1 else LONE_SUBJECT
+
+
 def stands_in_for(runtime: BaseRuntime, subjects: Collection[str]) -> bool:
-    """Whether `LONE_SUBJECT` holds only notes, from before the database met these subjects, who are all it knows."""
-    if (runtime.workspace and runtime.workspace.pattern.per_subject) or not people(runtime):
-        return False
-    if any(each != LONE_SUBJECT and each not in subjects for each in runtime.store.subjects()):
-        return False
-    return all(entry.machine == "note" or entry.source == "timer" for entry in runtime.store.log(LONE_SUBJECT))
+    """Say whether `LONE_SUBJECT` holds only notes, from before the database met these subjects, its only ones."""
+    log = runtime.store.log(LONE_SUBJECT)
+    return (
+        bool(lone_owner(runtime) and people(runtime))
+        and all(each == LONE_SUBJECT or each in subjects for each in runtime.store.subjects())
+        and all(entry.machine in ("note", "recall_schedule") or entry.source == "timer" for entry in log)
+    )

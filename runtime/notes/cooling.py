@@ -7,10 +7,10 @@ from typing import Any
 import attrs
 
 from turnchart.machines.errors import InvalidEvent
+from turnchart.machines.note.cadence import is_due
 from turnchart.machines.note.data import STATES
 from turnchart.machines.note.secrets import refuse_secret
 from turnchart.runtime.notes.archive import Archive
-from turnchart.runtime.notes.recall import is_due
 from turnchart.runtime.notes.results import Serializable
 from turnchart.store.archive import heartbeat
 from turnchart.store.workspace.errors import FileError
@@ -26,43 +26,37 @@ class Cooling(Serializable):
 
 
 def status(archive: Archive) -> Cooling:
-    return _cooling(archive, heartbeat.read_state(archive.layout.memory.read(heartbeat.HEARTBEAT)) | _counts(archive))
+    """Return the counts, and the daily notes that await cooling."""
+    state = heartbeat.read_state(archive.layout.memory.read(heartbeat.HEARTBEAT)) | _counts(archive)
+    return Cooling(heartbeat.awaiting(archive.layout.memory, state), state, archive.all_problems())
 
 
 def scan(archive: Archive) -> Cooling:
-    return _updated(archive, {"lastScan": archive.stamp()})
+    """Return the status, and record that it was looked at."""
+    return record(archive, {"lastScan": archive.timestamp()})
 
 
-def note_sweep(archive: Archive) -> None:
-    _updated(archive, {"lastReviewSweep": archive.stamp()})
-
-
-def done(archive: Archive, archived: int, merged: int, summary: str, through: date | None) -> Cooling:
+def done(
+    archive: Archive, *, archived: int = 0, merged: int = 0, summary: str = "", through: date | None = None
+) -> Cooling:
+    """Record that the daily notes up to today, or up to `through`, have been gone through."""
     refuse_secret(summary, "the summary")
     if min(archived, merged) < 0:
         raise InvalidEvent("the numbers of notes archived and merged cannot be negative")
-    if through and through > archive.today:
-        raise InvalidEvent(f"{through} is in the future, and its daily note cannot have been cooled")
-    values = {
-        "lastArchive": (through or archive.today).isoformat(),
-        "lastSummary": summary or f"{archived} archived, {merged} merged",
-    }
-    return _updated(archive, values, totalCoolings=1, totalNotesArchived=archived, totalNotesMerged=merged)
+    if (day := through or archive.today) > archive.today:
+        raise InvalidEvent(f"{day} is in the future, and its daily note cannot have been cooled")
+    values = {"lastArchive": day.isoformat(), "lastSummary": summary or f"{archived} archived, {merged} merged"}
+    return record(archive, values, totalCoolings=1, totalNotesArchived=archived, totalNotesMerged=merged)
 
 
-def _updated(archive: Archive, values: dict[str, Any], **added: int) -> Cooling:
-    values |= _counts(archive)
-    memory = archive.layout.memory
-    return _cooling(archive, heartbeat.update(memory, lambda old: values | {k: old[k] + n for k, n in added.items()}))
-
-
-def _cooling(archive: Archive, state: dict[str, Any]) -> Cooling:
-    pending = heartbeat.awaiting(archive.layout.memory, heartbeat.last_archive(state))
-    return Cooling(pending, state, archive.all_problems())
+def record(archive: Archive, values: dict[str, Any], **added: int) -> Cooling:
+    """Write some values and the counts to the heartbeat state, add to its totals, and return the status."""
+    heartbeat.update(archive.layout.memory, values | _counts(archive), **added)
+    return status(archive)
 
 
 def _counts(archive: Archive) -> dict[str, Any]:
-    notes = archive.fresh().notes()
-    states = Counter(note.record.state for note in notes)
-    due = sum(is_due(archive, note) for note in notes)
+    records = [note.record for note in archive.fresh().notes()]
+    states = Counter(each.state for each in records)
+    due = sum(is_due(each, archive.today, archive.runtime.policy) for each in records)
     return {"reviewDueCount": due, "stateCounts": {state: states[state] for state in STATES}}

@@ -1,20 +1,15 @@
-"""Bringing notes back, and learning whether that helped."""
-
-from datetime import date
+"""Finding notes, bringing them back, and learning whether that helped."""
 
 import attrs
 
-from turnchart.machines.errors import InvalidEvent
-from turnchart.machines.note import Feedback, cadence
+from turnchart.machines.note import Seen, cadence
 from turnchart.runtime.notes import tracking
 from turnchart.runtime.notes.archive import Archive
+from turnchart.runtime.notes.authoring import checked_event
+from turnchart.runtime.notes.lookup import checked_text, find_note
 from turnchart.runtime.notes.results import Changed, Found, Serializable
-from turnchart.store.archive.reader import StoredNote
-from turnchart.store.archive.relevance.finder import Finder, Match
+from turnchart.store.archive.retrievals import MISSED, OFFERED, REVIEWED
 from turnchart.store.workspace.errors import FileError
-
-OFFERED, MISSED, REVIEWED = "offered", "no match", "feedback"
-"""The Action column of the retrieval log."""
 
 
 @attrs.frozen
@@ -25,43 +20,40 @@ class ReviewSession(Serializable):
     problems: list[FileError]
 
 
-def is_due(archive: Archive, note: StoredNote) -> bool:
-    """A dormant note is left in peace, unless it graduated and its yearly review has come."""
-    record = note.record
-    awake = record.state != "dormant" or cadence.graduated(record, archive.runtime.policy)
-    return awake and (cadence.review_day(record) or date.max) <= archive.today
+def search(archive: Archive, query: str, *, full_text: bool = False, limit: int = 20) -> Found:
+    """Find the notes with any of the query's words, dormant ones too, the most relevant first."""
+    return Found(archive.finder().search(checked_text(query), limit, full_text=full_text), archive.all_problems())
 
 
 def due(archive: Archive) -> Found:
+    """Find the notes whose review has come, by priority."""
     finder = archive.finder()
-    matches = [finder.unprompted(note) for note in finder.cache.notes() if is_due(archive, note)]
-    return Found(sorted(matches, key=lambda match: -match.priority.total), archive.all_problems())
+    notes = (note for note in finder.cache.notes() if cadence.is_due(note.record, archive.today, finder.policy))
+    return Found(sorted(map(finder.match, notes), key=lambda match: -match.priority.total), archive.all_problems())
 
 
-def allowed(finder: Finder, text: str, limit: int | None) -> list[Match]:
-    """One note by default, and three at most (M8)."""
-    policy = finder.policy
-    limit = min(policy.recall_default if limit is None else check_limit(limit), policy.recall_most)
-    return finder.worth_offering(text)[:limit]
-
-
-def resurface(archive: Archive, text: str, limit: int | None) -> Found:
-    matches = allowed(archive.finder(by_meaning=True), text, limit)
+def resurface(archive: Archive, text: str, *, limit: int | None = None) -> Found:
+    """Find the notes worth offering for a query or a piece of conversation (M7, M8), and log that."""
+    matches = archive.finder(by_meaning=True).worth_offering(text := checked_text(text), limit)
     if text.strip():
         archive.log(text, [match.note.name for match in matches], OFFERED if matches else MISSED)
     return Found(matches, archive.all_problems())
 
 
-def feedback(
-    archive: Archive, note: StoredNote, event: Feedback, query: str, *, id: str | None, same_message: bool = False
-) -> Changed:
-    changed = tracking.apply(archive, note, event, id=id, same_message=same_message)
+def feedback(archive: Archive, note: str, helpful: bool, *, query: str = "", id: str | None = None) -> Changed:
+    """Record whether a recall helped (M2-M4). A repeated `id` counts once."""
+    event, query = checked_event(archive, "feedback", helpful=helpful), checked_text(query)
+    changed = tracking.apply(archive, find_note(archive, note), event, id=id, same_message=archive.in_turn)
     if changed.result and not changed.result.duplicate:
-        archive.log(query, [note.name], REVIEWED, event.helpful)
+        archive.log(query, [changed.note.name], REVIEWED, event.helpful)
     return changed
 
 
-def check_limit(limit: int) -> int:
-    if type(limit) is not int or limit < 1:
-        raise InvalidEvent(f"the limit must be a whole number from 1 up, not {limit!r}")
-    return limit
+def seen(archive: Archive, note: str) -> Changed:
+    """Record that a note's subject came up today, which puts off its cooling."""
+    return tracking.apply(archive, find_note(archive, note), Seen())
+
+
+def verify(archive: Archive, note: str, confidence: str | None = None) -> Changed:
+    """Record that a note's content was checked today and still holds (M6)."""
+    return tracking.apply(archive, find_note(archive, note), checked_event(archive, "verify", confidence=confidence))

@@ -9,7 +9,6 @@ import attrs
 from turnchart.runtime.notes.archive import Archive
 from turnchart.runtime.notes.results import Serializable
 from turnchart.store.archive import retrievals
-from turnchart.store.archive.layout import LOG
 from turnchart.store.archive.reader import StoredNote
 from turnchart.store.archive.relevance.scoring import NoteTerms
 from turnchart.store.archive.relevance.terms import everyday, spelled
@@ -56,13 +55,9 @@ class Report(Serializable):
 
 
 def report(archive: Archive) -> Report:
-    indexed = sorted(archive.fresh().everything(), key=lambda each: each[0].name)
-    notes = [note for note, _ in indexed]
-    try:
-        rows = retrievals.read_rows(archive.layout.generated.read(LOG))
-    except FileError as error:
-        archive.problems.append(error)
-        rows = []
+    """Find what is never recalled, missed, unhelpful, useful or overlapping."""
+    indexed = archive.fresh().named(sorted(archive.cache.names()))
+    notes, rows = [note for note, _ in indexed], archive.read_log()
     # Other tools log a note by its path, its slug or its title.
     aliases = {fold(alias): note.name for note in notes for alias in (note.title, note.slug)}
     aliases |= {fold(alias): note.name for note in notes for alias in (note.name, archive.layout.prefix + note.name)}
@@ -89,7 +84,7 @@ def report(archive: Archive) -> Report:
 
 
 def _overlaps(indexed: Sequence[tuple[StoredNote, NoteTerms]]) -> list[Overlap]:
-    """Only notes that share a title, a trigger or one of their rarest terms are compared."""
+    """Find pairs of notes that say much the same. Only those that share a phrase or a rare term are compared."""
     words = [{t for t in f"{terms.phrases} {terms.about}".split() if len(t) > 1} - everyday() for _, terms in indexed]
     phrases = [{spelled(each): each for each in (note.title, *note.triggers)} for note, _ in indexed]
     counts = Counter(term for each in words for term in each)

@@ -3,27 +3,29 @@
 These jobs are long, so they hold the workspace one note at a time: turns and timers wait for that lock.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+import time
+from collections.abc import Callable, Iterator
+from datetime import timedelta
 from typing import Any
 
 import attrs
 
-from turnchart.machines.note import Decay, Doubt, cadence
+from turnchart.machines.note import Decay, Doubt, NoteData, cadence
 from turnchart.machines.note.data import Record
-from turnchart.runtime.notes import backlog, tracking
-from turnchart.runtime.notes.archive import Archive, collecting_problems
-from turnchart.runtime.notes.listing import rebuild_listing
-from turnchart.runtime.notes.recall import is_due
+from turnchart.runtime.notes import tracking
+from turnchart.runtime.notes.archive import Archive
+from turnchart.runtime.notes.listings import LISTINGS, listing_faults, write_listings
 from turnchart.runtime.notes.results import Serializable
-from turnchart.store.archive import heartbeat, listings, retrievals, writer
-from turnchart.store.archive.jsonfile import read_object
-from turnchart.store.archive.layout import INDEX, LOG, SCHEDULE, TAGS, TEMPLATE
+from turnchart.store.archive import heartbeat, retrievals, writer
+from turnchart.store.archive.bridge import Bridge, find_bridge
+from turnchart.store.archive.layout import LOG, TEMPLATE
 from turnchart.store.archive.reader import TEMPLATE_HINTS, StoredNote
-from turnchart.store.archive.timing.schedules import read_schedules
 from turnchart.store.workspace.errors import FileError
+from turnchart.store.workspace.textfile import TextFile
 
-_LONG_OVERDUE = 90
+_LONG_OVERDUE = timedelta(days=91)
+_PAUSE = 0.0005
+"""Seconds between two notes of a long job, so that a turn or a timer that waits for the lock gets it."""
 
 
 @attrs.frozen
@@ -58,127 +60,130 @@ class Decayed(Serializable):
 
 
 def create_missing(archive: Archive) -> list[str]:
-    """The folder, the template, the log and the heartbeat state. What is there is left as it is."""
+    """Make the folder, the template, the log and the heartbeat state, where missing. Return the files made."""
     layout, written = archive.layout, []
     template = writer.new_note(Record("Title: the lesson in one line"), TEMPLATE_HINTS | {"type": ["experience"]})
-    if not layout.stamp(TEMPLATE):
-        with collecting_problems(archive):
-            layout.cold.edit(TEMPLATE, lambda file: file.rewrite(file.text or template))
-            written.append(TEMPLATE)
-    if not layout.stamp(LOG):
-        with collecting_problems(archive):
-            layout.generated.edit(LOG, lambda file: retrievals.with_rows(file, []))
-            written.append(LOG)
-    with collecting_problems(archive):
-        if "coldMemory" not in read_object(layout.memory.read(heartbeat.HEARTBEAT)):
-            heartbeat.update(layout.memory, lambda _: {})
+    for name, text in {TEMPLATE: template, LOG: retrievals.EMPTY_LOG}.items():
+        with archive.collecting_problems():
+            written += [] if layout.stamp(name) else [layout.cold.save(TextFile(name).rewrite(text)).name]
+    with archive.collecting_problems():
+        if not heartbeat.has_state(layout.memory.read(heartbeat.HEARTBEAT)):
+            heartbeat.update(layout.memory, {})
             written.append(heartbeat.HEARTBEAT)
     return written
 
 
 def init(archive: Archive) -> Repaired:
-    """Like `rebuild`, but a listing that is sound is left alone."""
-    adopt_all(archive, _notes(archive))
-    with archive.exclusively():
-        written = create_missing(archive)
-        for name in (INDEX, TAGS):
-            if any(_listing_faults(archive, name)) and rebuild_listing(archive, name):
-                written.append(name)
-        return Repaired(archive.opened.cache.size(), written, archive.all_problems())
+    """Make what is missing, repair what is malformed, and adopt every note as it stands."""
+    _for_each(archive, "Adopting notes", tracking.track)
+    with archive.locked():
+        faulty = tuple(name for name in LISTINGS if any(listing_faults(archive, name)))
+        written = create_missing(archive) + write_listings(archive, faulty)
+        return Repaired(archive.cache.size(), written, archive.all_problems())
 
 
 def rebuild(archive: Archive) -> Repaired:
-    adopt_all(archive, _notes(archive, everything=True))
-    with archive.opened.lock:
-        archive.finder(by_meaning=True)
-    with archive.exclusively():
-        written = create_missing(archive) + [name for name in (INDEX, TAGS) if rebuild_listing(archive, name)]
-        with collecting_problems(archive):
-            heartbeat.update(archive.layout.memory, lambda _: {"lastIndexRefresh": archive.stamp()})
-        return Repaired(archive.opened.cache.size(), written, archive.all_problems())
+    """Read every note again, and write index.md, tags.json and the search cache from them."""
+    _for_each(archive, "Adopting notes", tracking.track, everything=True)
+    archive.finder(by_meaning=True)
+    with archive.locked():
+        written = create_missing(archive) + write_listings(archive)
+        with archive.collecting_problems():
+            heartbeat.update(archive.layout.memory, {"lastIndexRefresh": archive.timestamp()})
+        return Repaired(archive.cache.size(), written, archive.all_problems())
 
 
-def adopt_all(archive: Archive, notes: Sequence[StoredNote]) -> None:
-    untracked = []
-    for note in notes:
-        with collecting_problems(archive, note.name):
-            untracked += [] if tracking.is_tracked(archive, note) else [note]
-    _for_each(archive, "Adopting notes", untracked, partial(tracking.track, archive))
-    # Here, so that it does not fall to the next turn.
-    with archive.exclusively():
-        backlog.take_stock(archive)
-
-
-def keep_up(archive: Archive) -> None:
-    """Adopt what is new or edited, and write what has cooled."""
-    adopt_all(archive, _notes(archive))
+def daily_upkeep(archive: Archive) -> None:
+    """Adopt what is new or edited, and write what has cooled. Turns leave a large archive's listings to this."""
     archive.fire_timers()
-    backlog.write_back(archive)
+    saved = _for_each(archive, "Updating notes", tracking.save)
+    with archive.cache.lock:
+        archive.problems, is_large = archive.all_problems(), archive.cache.is_large()
+    if is_large or any(each.changes for each in saved):
+        write_listings(archive)
 
 
-def validate(archive: Archive, *, strict: bool) -> Checked:
-    cache, layout = archive.fresh(everything=True), archive.layout
-    archive.problems += [FileError(note.name, cause, line) for note in cache.notes() for line, cause in note.flaws]
-    warnings = [FileError(note.name, cause) for note in cache.notes() for cause in _weaknesses(archive, note)]
-    if not layout.cold.root.is_dir():
-        archive.problems.append(FileError(layout.cold.root, "there is no such folder; `notes init` makes it"))
-    for name in (INDEX, TAGS):
-        wrong, behind = _listing_faults(archive, name)
-        archive.problems += wrong
-        warnings += behind
-    with collecting_problems(archive):
-        read_schedules(layout.cold.read(SCHEDULE))
-    with collecting_problems(archive):
-        heartbeat.read_state(layout.memory.read(heartbeat.HEARTBEAT))
-    problems = archive.all_problems()
-    return Checked(not (problems or (strict and warnings)), cache.size(), problems, warnings)
+def validate(archive: Archive, *, strict: bool = False) -> Checked:
+    """Check every file. With `strict`, a warning fails the check too."""
+    with archive.fresh(everything=True).lock:
+        notes, layout = archive.cache.notes(), archive.layout
+        archive.problems += [FileError(note.name, cause, line) for note in notes for line, cause in note.flaws]
+        warnings = [FileError(note.name, cause) for note in notes for cause in _weaknesses(archive, note)]
+        if not layout.cold.root.is_dir():
+            archive.problems.append(FileError(layout.cold.root, "there is no such folder; `notes init` makes it"))
+        for is_wrong, fault in (each for name in LISTINGS for each in listing_faults(archive, name)):
+            (archive.problems if is_wrong else warnings).append(fault)
+        with archive.collecting_problems():
+            (find_bridge(layout) or Bridge()).schedules(layout, required=False)
+        with archive.collecting_problems():
+            heartbeat.read_state(layout.memory.read(heartbeat.HEARTBEAT))
+        problems = archive.all_problems()
+        return Checked(not (problems or (strict and warnings)), archive.cache.size(), problems, warnings)
 
 
-def decay(archive: Archive, *, dry_run: bool, listings: bool) -> Decayed:
-    notes, changed = _notes(archive), list[Cooled]()
+def decay(archive: Archive, *, rebuild: bool = False, dry_run: bool = False) -> Decayed:
+    """Cool what has been left alone, and lower the confidence of what is long unverified (M5, M6)."""
     if not dry_run:
-        adopt_all(archive, notes)
+        _for_each(archive, "Adopting notes", tracking.track)
         archive.fire_timers()
-
-    def cool(note: StoredNote) -> None:
-        if not dry_run:
-            tracking.track(archive, note)
-        data = tracking.as_tracked(archive, note)
-        due = cadence.decayed(data, archive.today, archive.runtime.policy)
-        if dry_run:
-            changes = {name: (getattr(note.record, name), new) for name, new in due.changes_from(note.record).items()}
-        else:
-            # These are the deadlines that had passed before the note was adopted.
-            if due.confidence != data.confidence:
-                archive.send(tracking.key_of(note.name), Doubt())
-            if due.state != data.state:
-                archive.send(tracking.key_of(note.name), Decay())
-            changes = tracking.save(archive, note, listings=False).changes
-        if changes:
-            changed.append(Cooled(note.slug, note.title, changes))
-
-    _for_each(archive, "Cooling notes", notes, cool)
-    with archive.exclusively():
-        for name in (INDEX, TAGS) if listings and not dry_run else ():
-            rebuild_listing(archive, name)
-        return Decayed(dry_run, changed, archive.all_problems())
+    cooled = _for_each(archive, "Cooling notes", _foresee if dry_run else _cool, lambda *_: True)
+    if rebuild and not dry_run:
+        write_listings(archive)
+    with archive.cache.lock:
+        return Decayed(dry_run, [each for each in cooled if each.changes], archive.all_problems())
 
 
-def _notes(archive: Archive, *, everything: bool = False) -> list[StoredNote]:
-    with archive.opened.lock:
-        return archive.fresh(everything=everything).notes()
+def _decayed(archive: Archive, note: StoredNote) -> tuple[Record, Record]:
+    """Return the note's record once its edits by hand are taken in, and that record as decay would leave it."""
+    chart = tracking.chart_of(archive, note.name)
+    data, known = (chart.data, chart.state) if chart else (NoteData(first_met=archive.today), note.record.state)
+    edits = tracking.hand_edits(chart, note)
+    state = edits.pop("state", known)
+    data = attrs.evolve(data, **edits, state_since=data.state_since if state == known else archive.today)
+    return data.record(state), cadence.decayed(data, state, archive.today, archive.runtime.policy)
 
 
-def _for_each(archive: Archive, doing: str, notes: Sequence[StoredNote], work: Callable[[StoredNote], None]) -> None:
-    """`work` gets each note as it is by then: a stale copy would pass for an edit by hand."""
-    cache = archive.opened.cache
+def _foresee(archive: Archive, note: StoredNote) -> Cooled:
+    changes = _decayed(archive, note)[1].changes_from(note.record)
+    return Cooled(note.slug, note.title, tracking.before_and_after(note, changes))
+
+
+def _cool(archive: Archive, note: StoredNote) -> Cooled:
+    """Send the deadlines that had passed before the note was adopted, as no timer was set for them."""
+    tracking.track(archive, note)
+    now, due = _decayed(archive, note)
+    for value, event in (("confidence", Doubt), ("state", Decay)):
+        if value in due.changes_from(now):
+            archive.send(tracking.key_of(note.name), event())
+    return Cooled(note.slug, note.title, tracking.save(archive, note).changes)
+
+
+def _is_out_of_step(archive: Archive, note: StoredNote) -> bool:
+    chart = tracking.chart_of(archive, note.name)
+    return bool(not chart or not chart.data.on_file or tracking.hand_edits(chart, note) or tracking.unsaved(chart))
+
+
+def _for_each(
+    archive: Archive,
+    doing: str,
+    work: Callable[[Archive, StoredNote], Any],
+    needs_it: Callable[[Archive, StoredNote], bool] = _is_out_of_step,
+    *,
+    everything: bool = False,
+) -> list[Any]:
+    """Do `work` for each note that needs it, as the note is by then: a stale copy would pass for an edit by hand."""
+    with archive.fresh(everything=everything).lock:
+        notes, results = archive.cache.notes(), []
     for done, listed in enumerate(notes, 1):
-        with archive.briefly(), collecting_problems(archive, listed.name):
-            cache.check([listed.name])
-            for note, _ in cache.named([listed.name]):
-                work(note)
+        with archive.collecting_problems(listed.name):
+            if needs_it(archive, listed):
+                with archive.locked():
+                    archive.cache.check([listed.name])
+                    results += [work(archive, note) for note, _ in archive.cache.named([listed.name])]
+                time.sleep(_PAUSE)
         if archive.progress and (done % 100 == 0 or done == len(notes)):
             archive.progress(doing, done, len(notes))
+    return results
 
 
 def _weaknesses(archive: Archive, note: StoredNote) -> Iterator[str]:
@@ -186,31 +191,5 @@ def _weaknesses(archive: Archive, note: StoredNote) -> Iterator[str]:
         yield "its TL;DR is empty"
     if (review := cadence.review_day(note.record)) is None:
         yield "it has no date to count a review from, so it is never due"
-    elif is_due(archive, note) and (days := (archive.today - review).days) > _LONG_OVERDUE:
-        yield f"its review is {days} days overdue"
-
-
-def _listing_faults(archive: Archive, name: str) -> tuple[list[FileError], list[FileError]]:
-    """What is wrong with index.md or tags.json, and where it is merely behind."""
-    layout, cure = archive.layout, "`notes rebuild` repairs it"
-    try:
-        file = layout.generated.read(name)
-        if not file.exists:
-            return [], [FileError(name, f"it is missing; {cure}")]
-        listed: dict[str, int | None] = (
-            {each: index + 1 for each, index in listings.names_in_index(file).items()}
-            if name == INDEX
-            else {listings.name_of(entry, layout.prefix): None for entry in listings.entries_in_tags(file)}
-        )
-    except FileError as error:
-        return [FileError(name, f"{error.cause}; {cure}", error.line)], []
-    cache = archive.opened.cache
-    present = set(cache.names())
-    dangling = [
-        FileError(name, f"it lists {each}, which is not there; {cure}", line)
-        for each, line in listed.items()
-        if each not in present
-    ]
-    unlisted = sorted(present - listed.keys() - {problem.name for problem in cache.problems()})
-    shown = ", ".join(unlisted[:3]) + (f" and {len(unlisted) - 3} more" if len(unlisted) > 3 else "")
-    return dangling, [FileError(name, f"it does not list {shown}; {cure}")] if unlisted else []
+    elif cadence.is_due(note.record, archive.today - _LONG_OVERDUE, archive.runtime.policy):
+        yield f"its review is {(archive.today - review).days} days overdue"

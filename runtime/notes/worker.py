@@ -1,6 +1,7 @@
-"""The worker's part: the rounds that wait in the outbox, and a patrol for files that no timer knows of yet."""
+"""The worker's part: the rounds that wait in the outbox, and a look for files that no timer knows of yet."""
 
 from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from datetime import datetime, timedelta
 from weakref import WeakKeyDictionary
 
@@ -9,94 +10,72 @@ import attrs
 from turnchart.machines.core.times import check_moment, to_micros
 from turnchart.machines.errors import TurnchartError
 from turnchart.machines.note import Note
+from turnchart.machines.note.recall_schedule import RecallSchedule
 from turnchart.runtime.engine.base_runtime import BaseRuntime
 from turnchart.runtime.engine.result import Result
 from turnchart.runtime.engine.subject import log
-from turnchart.runtime.notes.archive import ARCHIVE_KEY
-from turnchart.runtime.notes.rounds import lone_owner, make_round
+from turnchart.runtime.notes.archive import lone_owner
+from turnchart.runtime.notes.rounds import make_round
 
-PATROLLED = 100
-"""Workspaces a minute. A new schedule among 10,000 is found in 100 minutes, so it is not too late to run (G5)."""
+CHECKED_A_MINUTE = 100
+"""Workspaces. A new schedule among 10,000 is found in 100 minutes, so it is not too late to run (G5)."""
 _LEASE = timedelta(minutes=5)
-_PAGE = 200
-
-
-@attrs.define
-class _Patrol:
-    minute: int
-    after: str = ""
-
-
-_patrols: WeakKeyDictionary[BaseRuntime, _Patrol] = WeakKeyDictionary()
+_ALL = 2**31 - 1
+_checked: WeakKeyDictionary[BaseRuntime, tuple[int, str]] = WeakKeyDictionary()
+"""The minute in which a runtime last looked for new files, and the subject at which it stopped."""
 
 
 def run_schedules(runtime: BaseRuntime, now: datetime | None = None) -> list[Result]:
     """Offer what the due schedules choose, and bring their archives' files up to date."""
     if runtime.workspace is None or not runtime.registry.has(Note):
         return []
-    now = None if now is None else check_moment(now, "now")
-    at = now or runtime.now()
-    for subject in _with_timer_due(runtime, to_micros(at)):
-        try:
+    micros = to_micros(at := runtime.now() if now is None else check_moment(now, "now"))
+    with runtime.store.reading() as transaction:
+        due = transaction.due_subjects(micros, after=(-1, ""), limit=_ALL)
+        charts = {subject: transaction.snapshot(subject, "recall_schedule", "") for _, subject in due}
+    for subject in (name for name, chart in charts.items() if chart and chart.due and chart.due <= micros):
+        with _logging_errors(subject):
             runtime.tick_subject(subject, at)
-        except TurnchartError as error:
-            log.warning("notes of %r: %s", subject, error)
-    return list(make_rounds(runtime, now))
+    return list(make_rounds(runtime, now and at))
 
 
 def make_rounds(runtime: BaseRuntime, now: datetime | None = None, skip: Collection[str] = ()) -> Iterator[Result]:
-    """`run_schedules`, for a caller that fires the timers itself."""
+    """Do what `run_schedules` does, for a caller that fires the timers itself."""
+    if not runtime.registry.has(RecallSchedule):
+        return
     began = now or runtime.now()
     while True:
         with runtime.store.writing() as transaction:
-            lease = to_micros(began), to_micros((now or runtime.now()) + _LEASE)
-            rows = transaction.lease(*lease, ["upkeep"], limit=1)
+            rows = transaction.lease(to_micros(began), to_micros((now or runtime.now()) + _LEASE), ["upkeep"], limit=1)
         if not rows:
             break
-        if rows[0].subject not in skip and (results := _tried(runtime, rows[0].subject, now)) is not None:
-            with runtime.store.writing() as transaction:
-                transaction.update_queued(attrs.evolve(rows[0], status="done"))
-            yield from results
-    for subject in _patrol(runtime, began):
-        if subject not in skip:
-            yield from _tried(runtime, subject, now) or ()
+        if rows[0].subject not in skip:
+            with _logging_errors(rows[0].subject):
+                results = make_round(runtime, rows[0].subject, now or runtime.now())
+                with runtime.store.writing() as transaction:
+                    transaction.update_queued(attrs.evolve(rows[0], status="done"))
+                yield from results
+    for subject in (each for each in _subjects_to_check(runtime, began) if each not in skip):
+        with _logging_errors(subject):
+            yield from make_round(runtime, subject, now or runtime.now())
 
 
-def _tried(runtime: BaseRuntime, subject: str, now: datetime | None) -> list[Result] | None:
+@contextmanager
+def _logging_errors(subject: str) -> Iterator[None]:
     try:
-        return make_round(runtime, subject, now or runtime.now())
+        yield
     except TurnchartError as error:
         log.warning("notes of %r: %s", subject, error)
-        return None
 
 
-def _patrol(runtime: BaseRuntime, now: datetime) -> Iterator[str]:
-    """Nothing announces a file written by hand. A process looks at every workspace once, then at a few a minute."""
-    minute, patrol = int(now.timestamp()) // 60, _patrols.get(runtime)
-    if patrol and patrol.minute == minute:
-        return
-    _patrols[runtime] = onward = _Patrol(minute, patrol.after if patrol else "")
-    if owner := lone_owner(runtime):
-        yield owner
-    elif patrol is None:
-        yield from runtime.store.subjects()
-    else:
-        most = PATROLLED * abs(minute - patrol.minute)
-        with runtime.store.reading() as transaction:
-            later = transaction.subjects(after=patrol.after, limit=most)
-            earlier = transaction.subjects(after="", limit=most - len(later))
-        for subject in dict.fromkeys([*later, *earlier]):
-            onward.after = subject
-            yield subject
-
-
-def _with_timer_due(runtime: BaseRuntime, now: int) -> Iterator[str]:
-    after = (-1, "")
-    while True:
-        with runtime.store.reading() as transaction:
-            page = transaction.due_subjects(now, after=after, limit=_PAGE)
-            archives = [(subject, transaction.snapshot(subject, "note", ARCHIVE_KEY)) for _, subject in page]
-        if not page:
-            return
-        yield from (subject for subject, each in archives if each and each.due is not None and each.due <= now)
-        after = page[-1]
+def _subjects_to_check(runtime: BaseRuntime, now: datetime) -> list[str]:
+    """Choose whose files to look at: everyone's when a process starts, and then a few each minute, in turn."""
+    minute, (last_minute, after) = int(now.timestamp()) // 60, _checked.get(runtime, (0, ""))
+    if minute == last_minute:
+        return []
+    most = min(CHECKED_A_MINUTE * abs(minute - last_minute), _ALL)
+    with runtime.store.reading() as transaction:
+        later = transaction.subjects(after=after, limit=most)
+        subjects = [*later, *transaction.subjects(after="", limit=most - len(later))] if after else later
+    _checked[runtime] = minute, subjects[-1] if subjects else ""
+    return [owner] if (owner := lone_owner(runtime)) else list(dict.fromkeys(subjects))

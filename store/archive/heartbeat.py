@@ -1,57 +1,66 @@
 """heartbeat-state.json, and the daily notes that await cooling."""
 
-import re
-from collections.abc import Callable
 from datetime import date
 from typing import Any
 
-from turnchart.store.archive import jsonfile
-from turnchart.store.archive.timing.fields import Fields
+import attrs
+
+from turnchart.store.archive.jsonfile import read_json, with_member
+from turnchart.store.archive.typed_json import read_as
 from turnchart.store.workspace.folder import Folder
 from turnchart.store.workspace.markdown import DATE, parse_date
 from turnchart.store.workspace.textfile import TextFile
 
 HEARTBEAT = "heartbeat-state.json"
-_TOTALS = ("totalCoolings", "totalNotesArchived", "totalNotesMerged")
 _BLANK: dict[str, Any] = {
-    **dict.fromkeys(("lastScan", "lastArchive", "lastIndexRefresh", "lastSummary")),
-    **dict.fromkeys(_TOTALS, 0),
-    "lastReviewSweep": None,
+    **dict.fromkeys(("lastScan", "lastArchive", "lastIndexRefresh", "lastSummary", "lastReviewSweep")),
     "reviewDueCount": 0,
     "stateCounts": {},
 }
 
 
+@attrs.frozen
+class _Totals:
+    totalCoolings: int = 0
+    totalNotesArchived: int = 0
+    totalNotesMerged: int = 0
+
+
+@attrs.frozen
+class _Heartbeat:
+    coldMemory: _Totals = _Totals()
+
+
 def read_state(file: TextFile) -> dict[str, Any]:
-    """The `coldMemory` part, with defaults for what it lacks."""
-    own = jsonfile.read_object(file).get("coldMemory") or {}
-    if not isinstance(own, dict):
-        raise file.error("coldMemory must be an object, in { }")
-    state = own | {key: value for key, value in _BLANK.items() if own.get(key) is None}
-    for key in _TOTALS:
-        state[key] = Fields(file, state, "coldMemory.").count(key)
-    if state["lastArchive"] and last_archive(state) is None:
+    """Return the `coldMemory` part, with defaults for what it lacks."""
+    totals = attrs.asdict(read_as(_Heartbeat, file).coldMemory)
+    state: dict[str, Any] = _BLANK | (read_json(file).get("coldMemory") or {}) | totals
+    if state["lastArchive"] and _day_of(state["lastArchive"]) is None:
         raise file.error("coldMemory.lastArchive must be a date such as 2026-03-02, or an ISO time")
     return state
 
 
-def update(memory: Folder, change: Callable[[dict[str, Any]], dict[str, Any]]) -> dict[str, Any]:
-    """Set the keys that `change` returns, and keep all others."""
+def has_state(file: TextFile) -> bool:
+    """Say whether the file has a `coldMemory` part. Raises `FileError` if it is malformed."""
+    return bool(read_state(file)) and "coldMemory" in read_json(file)
+
+
+def update(memory: Folder, values: dict[str, Any], **added: int) -> dict[str, Any]:
+    """Set some keys of `coldMemory`, add to its totals, and return it."""
 
     def edit(file: TextFile) -> TextFile:
         state = read_state(file)
-        return jsonfile.with_member(file, "coldMemory", state | change(state))
+        return with_member(file, "coldMemory", state | values | {key: state[key] + n for key, n in added.items()})
 
     return read_state(memory.edit(HEARTBEAT, edit))
 
 
-def last_archive(state: dict[str, Any]) -> date | None:
-    found = DATE.match(str(state["lastArchive"]))
+def awaiting(memory: Folder, state: dict[str, Any]) -> list[str]:
+    """List the daily notes that are dated after the last cooling, oldest first."""
+    names = (path.name for path in memory.root.glob("????-??-??*.md") if path.is_file())
+    return sorted(name for name in names if (_day_of(name) or date.min) > (_day_of(state["lastArchive"]) or date.min))
+
+
+def _day_of(text: object) -> date | None:
+    found = DATE.match(str(text))
     return parse_date(found.group()) if found else None
-
-
-def awaiting(memory: Folder, after: date | None) -> list[str]:
-    """The daily notes that are dated later than `after`, oldest first."""
-    days = {path.name: parse_date(path.name[:10]) for path in memory.root.glob("*.md") if path.is_file()}
-    dated = (name for name, day in days.items() if day and (after is None or day > after))
-    return sorted(name for name in dated if re.match(r"\d{4}-\d\d-\d\d", name))

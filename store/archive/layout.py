@@ -1,7 +1,7 @@
 """Where an archive's files are."""
 
 import os
-from contextlib import ExitStack
+import time
 from pathlib import Path
 
 import attrs
@@ -15,13 +15,8 @@ COLD = "memory/cold"
 LOG = "retrieval-log.md"
 TEMPLATE = "_template.md"
 SCHEDULE = "schedule.json"
-NOT_NOTES = frozenset({INDEX, LOG, TEMPLATE})
 _GENERATED_LIMIT = 256 * 1024 * 1024
-
-Stamp = tuple[int, int, int]
-"""A file's time of last change, time of last write and size. An edit moves at least the first."""
-_UNREADABLE = (0, 0, 0)
-"""It is listed all the same, so that reading it fails and is reported."""
+_CLOCK_TICK_NS = 20_000_000
 
 
 @attrs.frozen
@@ -36,77 +31,65 @@ class Layout:
 
     @classmethod
     def of_workspace(cls, workspace: str | os.PathLike[str], cold: str = COLD) -> "Layout":
-        top = Folder(workspace)
-        return cls._made(top.path("."), top.path(cold))
+        """Return the layout of the archive at `cold`, inside a workspace."""
+        return cls._made(Folder(workspace).path("."), Folder(workspace).path(cold))
 
     @classmethod
     def at(cls, root: str | os.PathLike[str]) -> "Layout":
-        """The archive in `root`, which may also be its `memory` folder or its whole workspace."""
+        """Return the layout of the archive in `root`, which may also be its `memory` folder or its whole workspace."""
         path = Path(os.path.abspath(os.path.expanduser(root)))
-        if (path / "memory" / "cold").is_dir():
-            path = path / "memory" / "cold"
-        elif path.name == "memory":
-            path = path / "cold"
+        path = path / COLD if (path / COLD).is_dir() else path / "cold" if path.name == "memory" else path
         return cls._made(path.parent.parent if path.parent.name == "memory" else path.parent, path)
 
     @classmethod
     def _made(cls, workspace: Path, cold: Path) -> "Layout":
         if os.path.exists(cold) and not os.path.isdir(cold):
             raise FileError(cold, "it is a file, and the archive must be a folder")
-        memory = workspace if cold == workspace else cold.parent
-        prefix = "" if cold == workspace else cold.relative_to(workspace).as_posix() + "/"
+        memory, prefix = (
+            (cold, "") if cold == workspace else (cold.parent, f"{cold.relative_to(workspace).as_posix()}/")
+        )
         return cls(Folder(workspace), Folder(memory), Folder(cold), Folder(cold, _GENERATED_LIMIT), prefix)
 
-    def scan(self, folders: dict[str, Stamp] | None = None) -> dict[str, Stamp]:
-        """Every note's name and stamp. No file is opened. `folders` is filled with those of the folders."""
-        stamps: dict[str, Stamp] = {}
-        try:
-            _walk(str(self.cold.root), "", stamps, {} if folders is None else folders)
-        except FileNotFoundError:
-            pass
-        except OSError as error:
-            raise FileError(self.cold.root, f"cannot list it: {error.strerror}") from None
-        return stamps
+    def scan(self) -> tuple[dict[str, str], dict[str, str]]:
+        """Return the stamp of every note, and of every folder. No file is opened.
 
-    def stamp(self, name: str) -> Stamp | None:
+        A broken link, or a folder that cannot be listed, counts as a note, so that reading it fails and is reported.
+        """
+        notes, folders, waiting = {}, {}, [""] if os.path.isdir(self.cold.root) else []
+        for folder in waiting:
+            folders[folder] = self.stamp(folder)
+            try:
+                entries = [each for each in os.scandir(self.cold.root / folder) if each.name[0] != "."]
+            except OSError as error:
+                if not folder:
+                    raise FileError(self.cold.root, f"cannot list it: {error.strerror}") from None
+                notes[folder[:-1]], entries = "", []
+            for entry in entries:
+                if entry.is_dir(follow_symlinks=False):
+                    waiting.append(f"{folder}{entry.name}/")
+                elif is_note(entry.name):
+                    notes[folder + entry.name] = self.stamp(folder + entry.name)
+        return notes, folders
+
+    def stamp(self, name: str) -> str:
+        """Return a text that changes whenever the file or folder does. It is empty if there is none."""
         try:
-            return _stamp(os.stat(f"{self.cold.root}/{name}"))
+            status = os.stat(f"{self.cold.root}/{name}")
         except (OSError, ValueError):
-            return None
-
-
-def _stamp(status: os.stat_result) -> Stamp:
-    return status.st_ctime_ns, status.st_mtime_ns, status.st_size
+            return ""
+        # A second edit within one tick of the file system's clock would leave the same times.
+        settled = abs(time.time_ns() - status.st_ctime_ns) > _CLOCK_TICK_NS
+        return f"{status.st_ctime_ns} {status.st_mtime_ns} {status.st_size}" if settled else os.urandom(8).hex()
 
 
 def is_note(name: str) -> bool:
-    # Editors and macOS keep their lock and resource files under names that start with a dot.
-    base = name[name.rfind("/") + 1 :].lower()
-    return base.endswith(".md") and base not in NOT_NOTES and base[0] != "."
+    """Say whether a path below the archive can be a note's. Editors keep their own files under names with a dot."""
+    parts = name.lower().split("/")
+    return (
+        parts[-1].endswith(".md") and parts[-1] not in (INDEX, LOG, TEMPLATE) and all(p[:1].strip(".") for p in parts)
+    )
 
 
-def _walk(directory: str, prefix: str, stamps: dict[str, Stamp], walked: dict[str, Stamp]) -> None:
-    """Looking files up from an open folder spares the kernel each one's whole path."""
-    folders = []
-    with ExitStack() as stack:
-        place: str | int = directory
-        if os.scandir in os.supports_fd:
-            place = os.open(directory, os.O_RDONLY)
-            stack.callback(os.close, place)
-        walked[prefix] = _stamp(os.stat(place))
-        for entry in stack.enter_context(os.scandir(place)):
-            name = entry.name
-            if name[0] == ".":
-                continue
-            if entry.is_dir(follow_symlinks=False):
-                folders.append(name)
-            elif (lower := name.lower())[-3:] == ".md" and lower not in NOT_NOTES:
-                try:
-                    stamps[prefix + name] = _stamp(entry.stat())
-                except OSError:
-                    stamps[prefix + name] = _UNREADABLE
-    for name in folders:
-        try:
-            _walk(os.path.join(directory, name), f"{prefix}{name}/", stamps, walked)
-        except OSError:
-            stamps[prefix + name] = _UNREADABLE
+def note_name(path: str, prefix: str = "") -> str:
+    """Return a note's name from its path, as a person or another tool wrote that."""
+    return path.replace("\\", "/").removeprefix("./").removeprefix(prefix).rpartition(f"{COLD}/")[2]

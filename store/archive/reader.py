@@ -2,23 +2,22 @@
 
 import re
 import unicodedata
-from datetime import date
 from itertools import chain
 from typing import Any
 
 import attrs
 
+from turnchart.machines.core.codec import to_full
 from turnchart.machines.core.times import YEARS
 from turnchart.machines.core.wording import one_line
 from turnchart.machines.note.data import COUNTERS, DATES, LEVELS, STATES, TITLE_LENGTH, Record
 from turnchart.machines.note.secrets import find_secret
-from turnchart.store.archive.sections import SECTIONS, NoteSections, Spot, after_label, sections_of
+from turnchart.store.archive.sections import SECTIONS, NoteSections, Spot, sections_of
 from turnchart.store.workspace.markdown import DATE, fold, parse_date, plain
 from turnchart.store.workspace.textfile import TextFile
 
 TYPES = ("fact", "experience", "background")
-CHOICES: dict[str, tuple[str, ...]] = {"importance": LEVELS, "state": STATES, "confidence": LEVELS}
-COUNTER_KEYS = {fold(name): name for name in COUNTERS}
+_CHOICES: dict[str, tuple[str, ...]] = {"importance": LEVELS, "state": STATES, "confidence": LEVELS}
 
 TEMPLATE_HINTS = {
     "tldr": ["The conclusion, in a line or two"],
@@ -37,7 +36,6 @@ _NOTHING = frozenset(
     {"", "-", "—", "–", "none", "null", "never", "n/a", "tbd", "unknown", "yyyy-mm-dd", "无", "暂无", "从未"}
 )
 _NUMBER = re.compile(r"(\d{1,6})(?:\.0+)?(?:days?|d|天|次)?(?:[(#].*)?")
-_ITEM_BREAK = re.compile("[,，、;；]")
 
 
 @attrs.frozen
@@ -74,114 +72,99 @@ class StoredNote:
         return "\n".join([self.title, *self.tldr, self.semantic_context, *self.triggers, *self.scenarios, *self.tags])
 
     def to_dict(self) -> dict[str, Any]:
-        record = {k: v.isoformat() if isinstance(v, date) else v for k, v in self.record.values().items()}
         texts = attrs.asdict(self, filter=lambda field, _: field.name not in ("record", "flaws"))
-        return {"slug": self.slug, **record, "summary": self.summary, **texts}
+        return {"slug": self.slug, **to_full(self.record), "summary": self.summary, **texts}
 
 
 def read_note(file: TextFile) -> StoredNote:
-    """Raises FileError for a note that could only be guessed at, or that holds a secret."""
+    """Read a note. Raises `FileError` for one that could only be guessed at, or that holds a secret."""
     return read_with_body(file)[0]
 
 
 def read_with_body(file: TextFile) -> tuple[StoredNote, str]:
-    """The note, and the text that is in none of the sections that the format knows."""
+    """Read a note, and the text that is in none of the sections that the format knows."""
+    if not (file.exists or file.text):
+        raise file.error("it is gone, or is a link to a file that is not there")
     if seen := find_secret(file.text):
-        cause = f"it seems to hold {seen.kind}; the note is left out until that is removed (M9)"
-        raise file.error(cause, seen.line - 1)
-    outline = sections_of(file)
-    if outline.title is None or not outline.title.text:
+        raise file.error(f"it seems to hold {seen[0]}; the note is left out until that is removed (M9)", seen[1] - 1)
+    found = sections_of(file)
+    if found.title is None or not found.title.title:
         raise file.error("it has no title; begin it with a line such as '# Renewing the visa'", 0)
-    values: dict[str, Any] = {"title": one_line(plain(outline.title.text), TITLE_LENGTH)}
-    for field, choices in CHOICES.items():
-        if spot := _only(file, outline, field):
-            values[field] = _choice(file, spot, field, choices)
-    for field in DATES:
-        if spot := _only(file, outline, field):
-            values[field] = _day(file, spot, field)
-    values.update(_counters(file, outline))
-    record = Record(**values)
-    kind = next(iter(_lines(outline, "type")), "experience")
+
+    def texts(field: str) -> list[str]:
+        return [plain(spot.text) for spot in found.items(field) if not _is_hint(spot.text)]
+
+    values = {field: _value(file, field, spot) for field, spot in _value_spots(file, found).items()}
+    record, kind = Record(one_line(plain(found.title.title), TITLE_LENGTH), **values), [*texts("type"), "experience"][0]
     note = StoredNote(
         file.name,
         record,
         fold(kind) if fold(kind) in TYPES else kind,
-        _lines(outline, "tldr"),
-        " ".join(_lines(outline, "semantic_context")),
-        _lines(outline, "triggers"),
-        _lines(outline, "scenarios"),
-        [tag for line in _lines(outline, "tags") for tag in split_items(line)],
-        _flaws(outline, record),
+        texts("tldr"),
+        " ".join(texts("semantic_context")),
+        texts("triggers"),
+        texts("scenarios"),
+        [tag for line in texts("tags") for tag in split_items(line)],
+        _flaws(found, record),
     )
-    known = {spot.index for each in outline.sections if each.field for spot in each.spots}
-    known |= {each.index for each in outline.sections if each.field} | {outline.title.index}
-    rest = (line for index, line in enumerate(file.lines) if line and index not in known)
-    return note, "\n".join(line for line in rest if not _is_hint(line))
+    known = {found.title.index, *(each.index for section in found.sections for each in (section, *section.spots))}  # type: ignore[attr-defined]
+    return note, "\n".join(line for i, line in enumerate(file.lines) if line and i not in known and not _is_hint(line))
 
 
 def split_items(text: str) -> list[str]:
-    return [item.strip() for item in _ITEM_BREAK.split(text) if item.strip()]
+    """Split a list that was typed with commas or semicolons, in either language."""
+    return [item.strip() for item in re.split("[,，、;；]", text) if item.strip()]
 
 
-def _lines(outline: NoteSections, field: str) -> list[str]:
-    spots = (spot for section in outline.named(field) for spot in section.filled)
-    return [plain(spot.text) for spot in spots if not _is_hint(spot.text)]
+def spots_of(found: NoteSections, field: str) -> list[Spot]:
+    """Return where a value of the record stands in the file. A counter is one line of the review cadence."""
+    if field in COUNTERS:
+        return [spot for key, spot in (each.counter() for each in found.items("cadence")) if key == fold(field)]
+    return found.items(field)[:1]
 
 
 def _is_hint(text: str) -> bool:
     return _HINT.fullmatch(" ".join(text.split())) is not None
 
 
-def _only(file: TextFile, outline: NoteSections, field: str) -> Spot | None:
-    sections = outline.named(field)
-    if len(sections) > 1:
-        cause = f"{SECTIONS[field]!r} is there twice (first on line {sections[0].index + 1}); keep one"
-        raise file.error(cause, sections[1].index)
-    spot = next((spot for section in sections for spot in section.filled), None)
-    return None if spot is None or fold(spot.text) in _NOTHING else spot
+def _value_spots(file: TextFile, found: NoteSections) -> dict[str, Spot]:
+    """Return the place of each value that the file gives. Raises `FileError` if one is there twice."""
+    given = {f: [s for s in spots_of(found, f) if fold(s.text) not in _NOTHING] for f in (*_CHOICES, *DATES, *COUNTERS)}
+    for field in (*given, "cadence"):
+        if len(places := [each.index for each in found.named(field)] or [s.index for s in given.get(field, ())]) > 1:
+            name = SECTIONS.get(field, field)
+            raise file.error(f"{name!r} is there twice (first on line {places[0] + 1}); keep one", places[1])
+    return {field: spots[0] for field, spots in given.items() if spots}
 
 
-def _choice(file: TextFile, spot: Spot, field: str, choices: tuple[str, ...]) -> str:
-    # A remark may follow the word, but "high | medium | low" is a template that was not filled in.
-    word = re.match(r"[\W_]*([a-z]+)\b(?!\s*[|/])", unicodedata.normalize("NFKC", spot.text).lower(), re.ASCII)
-    if not word or word[1] not in choices:
-        cause = f"{SECTIONS[field]} is {spot.text[:40]!r}; expected one of {', '.join(choices)}"
-        raise file.error(cause, spot.index)
-    return word[1]
+def _value(file: TextFile, field: str, spot: Spot) -> Any:
+    """Read a counter, a date or a choice. A remark may follow it."""
+    text = unicodedata.normalize("NFKC", spot.text).lower()
+    if field in COUNTERS:
+        if number := _NUMBER.fullmatch(fold(text)):
+            return int(number[1])
+        expected = f"a line such as '{field}: 3'"
+    elif field in DATES:
+        if (found := DATE.search(text)) and (day := parse_date(found.group())) and day.year in YEARS:
+            return day
+        expected = "a date such as 2026-03-02"
+    else:
+        # "high | medium | low" is a template that was not filled in.
+        if (word := re.match(r"[\W_]*([a-z]+)\b(?!\s*[|/])", text, re.ASCII)) and word[1] in _CHOICES[field]:
+            return word[1]
+        expected = f"one of {', '.join(_CHOICES[field])}"
+    raise file.error(f"{SECTIONS.get(field, field)} is {spot.text[:40]!r}; expected {expected}", spot.index)
 
 
-def _day(file: TextFile, spot: Spot, field: str) -> date:
-    found = DATE.search(unicodedata.normalize("NFKC", spot.text))
-    day = parse_date(found.group()) if found else None
-    if day is None or day.year not in YEARS:
-        raise file.error(f"{SECTIONS[field]} is {spot.text[:40]!r}; expected a date such as 2026-03-02", spot.index)
-    return day
-
-
-def _counters(file: TextFile, outline: NoteSections) -> dict[str, int]:
-    _only(file, outline, "cadence")
-    counters: dict[str, int] = {}
-    for spot in (spot for section in outline.named("cadence") for spot in section.filled):
-        key, value = after_label(spot) or (fold(re.split(r"[=\d]", spot.text)[0]), spot)
-        if key not in COUNTER_KEYS or fold(value.text) in _NOTHING:
-            continue
-        name, number = COUNTER_KEYS[key], _NUMBER.fullmatch(fold(value.text))
-        if name in counters:
-            raise file.error(f"{name} is there twice; keep one", spot.index)
-        if not number:
-            raise file.error(f"{name} is {value.text[:40]!r}; expected a line such as '{name}: 3'", spot.index)
-        counters[name] = int(number[1])
-    return counters
-
-
-def _flaws(outline: NoteSections, record: Record) -> list[tuple[int | None, str]]:
-    flaws: list[tuple[int | None, str]] = []
-    if absent := [title for name, title in SECTIONS.items() if name not in _OPTIONAL and not outline.named(name)]:
+def _flaws(found: NoteSections, record: Record) -> list[tuple[int | None, str]]:
+    flaws: list[tuple[int | None, str]] = [
+        (spot.index + 1, f"Memory type is {spot.text[:40]!r}; expected one of {', '.join(TYPES)}")
+        for spot in found.items("type")[:1]
+        if fold(spot.text) not in TYPES
+    ]
+    if absent := [title for name, title in SECTIONS.items() if name not in _OPTIONAL and not found.named(name)]:
         flaws.append((None, f"it has no section {', '.join(map(repr, absent))}"))
-    for spot in (spot for section in outline.named("type") for spot in section.filled[:1]):
-        if fold(spot.text) not in TYPES:
-            flaws.append((spot.index + 1, f"Memory type is {spot.text[:40]!r}; expected one of {', '.join(TYPES)}"))
     if record.review_success + record.review_fail > record.review_count:
-        line = outline.named("cadence")[0].index + 1
+        line = found.named("cadence")[0].index + 1
         flaws.append((line, "review_success and review_fail add up to more than review_count"))
     return flaws

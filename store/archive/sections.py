@@ -1,12 +1,11 @@
 """Finds the sections of a note's file, and the exact place of each value in them."""
 
 import re
-from collections.abc import Iterator
 from functools import lru_cache
 
 import attrs
 
-from turnchart.store.workspace.markdown import bullet, content, fold, headings
+from turnchart.store.workspace.markdown import Heading, bullet, content, fold, headings, is_rule
 from turnchart.store.workspace.textfile import TextFile
 
 SECTIONS = {
@@ -29,7 +28,6 @@ SECTIONS = {
 
 _FIELDS = {fold(title): name for name, title in SECTIONS.items()} | {"tldr": "tldr", "tags": "tags"}
 _LABEL = re.compile("[^:：]*[:：][*_]*\\s*")
-_RULE = re.compile(r"\s*([-*_=])\1{2,}\s*")
 
 
 @attrs.frozen
@@ -40,65 +38,57 @@ class Spot:
     column: int
     text: str
 
+    def counter(self) -> tuple[str, "Spot"]:
+        """Split `key: number` into its folded key, and the place of what follows. With no colon, that is all of it."""
+        label = _LABEL.match(self.text)
+        key, start = (label[0], label.end()) if label else (re.split(r"[=\d]", self.text)[0], 0)
+        return fold(key).replace("-", ""), Spot(self.index, self.column + start, self.text[start:])
+
 
 @attrs.frozen
 class Section:
-    field: str | None
-    """None for a section that the format does not know."""
+    field: str
     index: int
     stop: int
     spots: list[Spot]
     """Its lines without their bullets, empty bullets included."""
 
-    @property
-    def filled(self) -> list[Spot]:
-        return [spot for spot in self.spots if spot.text]
-
 
 @attrs.frozen
 class NoteSections:
-    title: Spot | None
+    title: Heading | None
+    level: int
+    """How many `#`s its sections have."""
     sections: list[Section]
+    """Those that the format knows."""
 
     def named(self, field: str) -> list[Section]:
         return [section for section in self.sections if section.field == field]
 
+    def items(self, field: str) -> list[Spot]:
+        """Return the lines of a field that say anything."""
+        return [spot for section in self.named(field) for spot in section.spots if spot.text]
+
 
 def sections_of(file: TextFile) -> NoteSections:
-    lines = file.lines
-    found = headings(lines)
+    """Find a note's title and sections. Code fences and comments hold none."""
+    lines, found, visible = file.lines, headings(file.lines), dict(content(file.lines))
     top = next((each for each in found if each.level == 1), None)
     # An archive whose sections are all one level deeper or shallower means the same.
     level = min((each.level for each in found if each is not top and _field(each.title)), default=2)
-    starts = [each for each in found if each is not top and each.level <= level]
-    visible = dict(content(lines))
-    sections = []
+    starts, sections = [each for each in found if each is not top and each.level <= level], []
     for each, stop in zip(starts, [*(each.index for each in starts[1:]), len(lines)], strict=False):
-        field = _field(each.title)
-        spots = list(_spots(visible, each.index + 1, stop))
-        if field and (label := _LABEL.match(lines[each.index])) and lines[each.index][label.end() :].strip():
-            spots.insert(0, Spot(each.index, label.end(), lines[each.index][label.end() :].strip()))
-        sections.append(Section(field, each.index, stop, spots))
-    return NoteSections(Spot(top.index, 0, top.title) if top else None, sections)
-
-
-def after_label(spot: Spot) -> tuple[str, Spot] | None:
-    """The key of a `key: number` bullet, and the place of its number."""
-    label = _LABEL.match(spot.text)
-    if not label:
-        return None
-    key = fold(label.group()).replace("-", "")
-    return key, Spot(spot.index, spot.column + label.end(), spot.text[label.end() :])
+        if field := _field(each.title):
+            # A value may follow its heading on the same line.
+            label = _LABEL.match(lines[each.index])
+            columns = {each.index: label.end()} if label and lines[each.index][label.end() :].strip() else {}
+            body = (i for i in range(each.index + 1, stop) if visible.get(i, "").strip() and not is_rule(lines[i]))
+            columns |= {index: len(bullet(lines[index])) for index in body}
+            spots = [Spot(index, column, lines[index][column:].strip()) for index, column in columns.items()]
+            sections.append(Section(field, each.index, stop, spots))
+    return NoteSections(top, level, sections)
 
 
 @lru_cache(maxsize=256)
 def _field(title: str) -> str | None:
     return _FIELDS.get(fold(title)) or _FIELDS.get(fold(re.split("[:：(（]", title)[0]))
-
-
-def _spots(visible: dict[int, str], start: int, stop: int) -> Iterator[Spot]:
-    for index in range(start, stop):
-        line = visible.get(index, "")
-        if line.strip() and not _RULE.fullmatch(line):
-            column = len(bullet(line))
-            yield Spot(index, column, line[column:].strip())

@@ -17,7 +17,7 @@ from turnchart.runtime.engine.connector import Connector
 from turnchart.runtime.operations import doctor
 
 NOON = datetime(2026, 3, 2, 12, tzinfo=UTC)
-FIVE = ["checkin", "weekly_review", "negotiation", "note", "outreach"]
+CHARTS = ["checkin", "weekly_review", "negotiation", "note", "recall_schedule", "outreach"]
 OURS = re.compile(r"check-?in|negotiat|outreach|weekly|crisis|quiet|expert|intervention|\b[GOCWNM]\d\b", re.IGNORECASE)
 
 
@@ -80,7 +80,7 @@ def test_with_no_pack_a_message_still_counts_once():
 
 def test_manners_alone_keep_the_night_and_hold_a_crisis():
     runtime = opened(["manners"])
-    assert not {*FIVE} & {each.name for each in runtime.registry}
+    assert not {*CHARTS} & {each.name for each in runtime.registry}
     assert sent_at_night(runtime) == []
     turn = runtime.turn("bo")
     turn.call("nudge_ask")
@@ -99,7 +99,7 @@ def test_a_guard_of_a_pack_that_is_not_loaded_is_refused():
         opened((), machines=[Polite])
 
 
-@pytest.mark.parametrize("chart", FIVE)
+@pytest.mark.parametrize("chart", CHARTS)
 def test_the_companion_runs_a_week_without_any_one_chart(chart, tmp_path):
     (tmp_path / "PLAN.md").write_text("- Steps: 7,000\n")
     (tmp_path / "MEMORY.md").write_text("## 重要时间节点\n- 2026-03-01: a new job\n", "utf-8")

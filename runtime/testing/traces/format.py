@@ -147,6 +147,8 @@ def _parse(line: str, first: bool) -> Header | TraceStep:
         raise TurnchartError("the line is too long; the limit is 64 KiB an event")
     if not bare(line).startswith("{"):
         raise TurnchartError('each line must be one JSON object, with no list around them; a comment goes in "note"')
+    # An earlier release exported a subject's recall schedule as a note, in steps and in a header's `start`.
+    line = line.replace('"machine": "note", "key": ".archive"', '"machine": "recall_schedule", "key": ""')
     fields = read_json(bare(line), label="the line")
     if isinstance(fields.get("policy"), dict):
         # Traces that an earlier release exported name this setting, which no longer exists.

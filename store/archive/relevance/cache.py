@@ -1,20 +1,17 @@
 """The archive as SQLite has it: parsed notes and their FTS5 index. It can always be rebuilt from the files."""
 
-import hashlib
 import json
-import marshal
 import os
 import sqlite3
-import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from datetime import date
 from pathlib import Path
 from typing import Any
 
+from turnchart.machines.core.codec import from_plain, to_plain
 from turnchart.machines.errors import StoreError
-from turnchart.machines.note.data import DATES, Record
-from turnchart.store.archive.layout import Layout, Stamp
+from turnchart.store.archive.layout import Layout
 from turnchart.store.archive.reader import StoredNote, read_with_body
 from turnchart.store.archive.relevance.scoring import NoteTerms
 from turnchart.store.workspace.errors import FileError, FileUnavailable
@@ -22,7 +19,7 @@ from turnchart.store.workspace.errors import FileError, FileUnavailable
 Progress = Callable[[str, int, int], None]
 """Called with what is being done, how many are done, and of how many."""
 
-VERSION = 2
+VERSION = 3
 """Raise it when notes are read or cut into terms differently: a cache of another version is rebuilt."""
 _SCHEMA = f"""
     BEGIN IMMEDIATE;
@@ -33,192 +30,172 @@ _SCHEMA = f"""
     CREATE VIRTUAL TABLE IF NOT EXISTS vocabulary USING fts5vocab (terms, row);
     CREATE TABLE IF NOT EXISTS vectors (digest BLOB PRIMARY KEY, vector BLOB NOT NULL) STRICT;
     CREATE TABLE IF NOT EXISTS facts (name TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT;
-    CREATE TABLE IF NOT EXISTS unwritten (key TEXT PRIMARY KEY, only_listings INTEGER NOT NULL) STRICT;
     PRAGMA user_version = {VERSION};
     COMMIT;
 """
 _BATCH = 500
 _SMALL = 500
-"""Up to this many notes, `glance` looks at every file."""
 _GLANCED_AT = 50
-_CLOCK_TICK_NS = 20_000_000
+
+
+class CacheDamaged(StoreError):
+    """The cache was damaged and has been removed. Doing the same again rebuilds it."""
 
 
 class Cache:
-    """With no `path`, or one that cannot be written, it lives in memory. Callers keep to one thread at a time."""
+    """One archive's cache. With no `path`, or one that cannot be written, it lives in memory. Callers hold `lock`."""
 
     def __init__(self, layout: Layout, path: Path | None = None) -> None:
-        self.layout = layout
-        self._path = path
+        self.layout, self.lock, self._path = layout, threading.RLock(), path
+        self.embeddings: Any = None
+        """What `semantic.embed` last loaded from it."""
         self._connection: sqlite3.Connection | None = None
 
     def close(self) -> None:
         if self._connection:
             self._connection.close()
-        self._connection = None
+        self._connection = self.embeddings = None
 
-    def __del__(self) -> None:
-        self.close()
+    __del__ = close
 
-    def refresh(self, progress: Progress | None = None, *, everything: bool = False) -> None:
-        """Read the notes that are new or were changed, and forget those that are gone."""
+    def refresh(self, progress: Progress | None = None, *, everything: bool = False, quickly: bool = False) -> None:
+        """Read the notes that are new or were changed, or `everything`, and forget those that are gone.
+
+        `quickly` costs no more in a larger archive. Adding, removing or replacing a file shows on its folder, so only
+        for an edit in place do the files take turns to be looked at.
+        """
         if self._path and not self._path.exists():
             self.close()
-        folders: dict[str, Stamp] = {}
-        stamps = self.layout.scan(folders)
-        seen = json.dumps(folders) if all(map(_is_settled, folders.values())) else ""
-        digest = hashlib.sha256(marshal.dumps(stamps, 2)).hexdigest()
-        if not everything and self.fact("scan") == digest:
-            if len(stamps) > _SMALL:
-                self.set_fact("folders", seen)
+        folders = self.fact("folders", {"": None})
+        if quickly and self.is_large() and all(self.layout.stamp(name) == stamp for name, stamp in folders.items()):
+            rows = self.rows("SELECT id, name FROM notes WHERE id > ? LIMIT ?", self.fact("glanced", 0), _GLANCED_AT)
+            self.check(os.fsdecode(name) for _, name in rows)
+            self.set_fact("glanced", rows[-1][0] if len(rows) == _GLANCED_AT else 0)
             return
+        stamps, folders = self.layout.scan()
         known = {os.fsdecode(name): stamp for name, stamp in self.rows("SELECT name, stamp FROM notes")}
-        stale = [name for name, stamp in stamps.items() if everything or known.get(name) != str(stamp)]
-        stale += known.keys() - stamps.keys()
-        settled = True
+        stale = [name for name in stamps | known if everything or known.get(name) != stamps.get(name)]
         for done in range(0, len(stale), _BATCH):
-            with self.writing():
-                for name in stale[done : done + _BATCH]:
-                    settled &= self._read(name, stamps.get(name))
+            self._store({name: stamps.get(name) for name in stale[done : done + _BATCH]})
             if progress:
                 progress("Reading notes", min(done + _BATCH, len(stale)), len(stale))
-        self.set_fact("scan", digest if settled else "")
-        self.set_fact("folders", seen)
-
-    def glance(self, progress: Progress | None = None) -> None:
-        """`refresh`, at a cost that does not grow with the archive.
-
-        Adding, removing or replacing a file shows on its folder. Only for an edit in place do the files take turns.
-        """
-        folders = json.loads(self.fact("folders") or "{}")
-        moved = not folders or any(self.layout.stamp(name) != tuple(stamp) for name, stamp in folders.items())
-        if moved or (self._path and not self._path.exists()) or self.size() <= _SMALL:
-            self.refresh(progress)
-            return
-        sql = "SELECT id, name, stamp FROM notes WHERE id > ? ORDER BY id LIMIT ?"
-        rows = self.rows(sql, int(self.fact("glanced") or 0), _GLANCED_AT)
-        self._reread_changed([row[1:] for row in rows])
-        self.set_fact("glanced", str(rows[-1][0] if len(rows) == _GLANCED_AT else 0))
+        self.set_fact("folders", folders or {"": None})
 
     def check(self, names: Iterable[str]) -> bool:
         """Read those of these notes again that have changed, and say whether any had."""
-        sql = "SELECT name, stamp FROM notes WHERE name = ?"
-        return self._reread_changed([row for name in names for row in self.rows(sql, os.fsencode(name))])
-
-    def _reread_changed(self, rows: Sequence[tuple[Any, ...]]) -> bool:
-        changed = [name for raw, stamp in rows if str(self.layout.stamp(name := os.fsdecode(raw))) != stamp]
-        for name in changed:
-            self.reread(name)
+        stamps, sql = (
+            {name: self.layout.stamp(name) for name in names},
+            "SELECT 1 FROM notes WHERE name = ? AND stamp != ?",
+        )
+        if changed := {
+            name: stamp or None for name, stamp in stamps.items() if self.rows(sql, os.fsencode(name), stamp)
+        }:
+            self._store(changed)
         return bool(changed)
 
-    def reread(self, name: str) -> None:
-        with self.writing():
-            self._read(name, self.layout.stamp(name))
-
     def notes(self) -> list[StoredNote]:
-        return [_restored(row[0]) for row in self.rows("SELECT note FROM notes WHERE note NOT NULL ORDER BY name")]
+        """Return every note that can be read, by name."""
+        return [_restored(note) for (note,) in self.rows("SELECT note FROM notes WHERE note NOT NULL ORDER BY name")]
 
     def names(self) -> list[str]:
-        """Those of the notes that cannot be read too."""
-        return [os.fsdecode(row[0]) for row in self.rows("SELECT name FROM notes")]
+        """Return the name of every note, even of one that cannot be read."""
+        return [os.fsdecode(name) for (name,) in self.rows("SELECT name FROM notes")]
 
     def size(self) -> int:
         return int(self.rows("SELECT count(*) FROM notes")[0][0])
 
+    def is_large(self) -> bool:
+        """Say whether going through every note would hold up a turn."""
+        return self.size() > _SMALL
+
     def problems(self) -> list[FileError]:
-        """One for each note that cannot be read."""
+        """Return an error for each note that cannot be read."""
         rows = self.rows("SELECT problem FROM notes WHERE problem IS NOT NULL ORDER BY name")
-        return [FileError(*json.loads(row[0])) for row in rows]
+        return [FileError(*json.loads(problem)) for (problem,) in rows]
 
     def frequencies(self, terms: Iterable[str]) -> dict[str, int]:
-        """How many notes have each term. Terms that none has are left out."""
-        found = (self.rows("SELECT term, doc FROM vocabulary WHERE term = ?", term) for term in terms)
-        return dict(row for rows in found for row in rows)
+        """Count the notes that have each term. Terms that none has are left out."""
+        return dict(row for term in terms for row in self.rows("SELECT term, doc FROM vocabulary WHERE term = ?", term))
 
     def matching(self, terms: Sequence[str], limit: int, *, full_text: bool) -> list[tuple[StoredNote, NoteTerms]]:
-        """The notes that have any of the terms, best first by BM25."""
-        if not terms:
-            return []
-        either = " OR ".join('"' + term.replace('"', '""') + '"' for term in terms)
+        """Return the notes that have any of the terms, up to the best `limit` by BM25."""
+        either = " OR ".join('"' + term.replace('"', '""') + '"' for term in terms) or '""'
         best = "SELECT rowid FROM terms WHERE terms MATCH ? ORDER BY bm25(terms, 4, 2, 0.5) LIMIT ?"
         return self._with_terms(f"id IN ({best})", either if full_text else f"{{phrases about}}: ({either})", limit)
 
-    def named(self, names: Sequence[str]) -> list[tuple[StoredNote, NoteTerms]]:
+    def named(self, names: Iterable[str]) -> list[tuple[StoredNote, NoteTerms]]:
+        """Return those of these notes that can be read, with their terms."""
         return [found for name in names for found in self._with_terms("name = ?", os.fsencode(name))]
 
-    def everything(self) -> list[tuple[StoredNote, NoteTerms]]:
-        return self._with_terms("1")
+    def fact(self, name: str, default: Any = None) -> Any:
+        """Return a JSON value that `set_fact` stored."""
+        return next((json.loads(row[0]) for row in self.rows("SELECT value FROM facts WHERE name = ?", name)), default)
 
-    def fact(self, name: str) -> str | None:
-        return next((str(row[0]) for row in self.rows("SELECT value FROM facts WHERE name = ?", name)), None)
-
-    def set_fact(self, name: str, value: str) -> None:
-        self.rows("INSERT OR REPLACE INTO facts VALUES (?, ?)", name, value)
+    def set_fact(self, name: str, value: Any) -> None:
+        self.rows("INSERT OR REPLACE INTO facts VALUES (?, ?)", name, json.dumps(value))
 
     def rows(self, sql: str, *parameters: object) -> list[tuple[Any, ...]]:
+        """Run one statement. Raises `StoreError`."""
         try:
-            return self._connected().execute(sql, parameters).fetchall()
+            self._connection = self._connection or self._connect()
+            return self._connection.execute(sql, parameters).fetchall()
         except sqlite3.Error as error:
-            if _is_damage(error):
+            if getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
                 self._discard()
                 raise CacheDamaged(f"the search cache {self._path} was damaged, and has been removed") from None
             raise StoreError(f"cannot use the search cache {self._path}: {error}") from None
 
     @contextmanager
     def writing(self) -> Iterator[None]:
+        """Make the statements of the block one transaction."""
         self.rows("BEGIN IMMEDIATE")
         try:
             yield
             self.rows("COMMIT")
         finally:
-            if self._connection and self._connection.in_transaction:
+            if self._connection:
                 self._connection.rollback()
 
     def _with_terms(self, condition: str, *parameters: object) -> list[tuple[StoredNote, NoteTerms]]:
         sql = f"SELECT note, phrases, about, body FROM notes CROSS JOIN terms ON terms.rowid = id WHERE {condition}"
         return [(_restored(note), NoteTerms(*terms)) for note, *terms in self.rows(sql, *parameters)]
 
-    def _read(self, name: str, stamp: Stamp | None) -> bool:
-        """Returns False if the file must be read again next time, whatever its stamp."""
-        key = os.fsencode(name)
-        for (old,) in self.rows("DELETE FROM notes WHERE name = ? RETURNING id", key):
-            self.rows("DELETE FROM terms WHERE rowid = ?", old)
-        self.rows("DELETE FROM facts WHERE name IN ('scan', 'contents')")
-        if stamp is None:
-            return True
-        settled = _is_settled(stamp)
-        insert = "INSERT INTO notes (name, stamp, note, problem) VALUES (?, ?, ?, ?) RETURNING id"
+    def _store(self, stamps: Mapping[str, str | None]) -> None:
+        """Read these notes, and drop each that has no stamp."""
+        with self.writing():
+            self.set_fact("contents", os.urandom(8).hex())
+            for name, stamp in stamps.items():
+                for (old,) in self.rows("DELETE FROM notes WHERE name = ? RETURNING id", os.fsencode(name)):
+                    self.rows("DELETE FROM terms WHERE rowid = ?", old)
+                if stamp is not None:
+                    self._add(name, stamp)
+
+    def _add(self, name: str, stamp: str) -> None:
+        key, insert = (
+            os.fsencode(name),
+            "INSERT INTO notes (name, stamp, note, problem) VALUES (?, ?, ?, ?) RETURNING id",
+        )
         try:
-            note, body = self._parsed(name)
+            if any(char < " " or "\ud800" <= char <= "\udfff" for char in name):
+                raise FileError(name, "its name has a control character or is not UTF-8; rename it")
+            note, body = read_with_body(self.layout.cold.read(name))
         except FileError as error:
-            settled &= not isinstance(error, FileUnavailable)
             problem = json.dumps([key.decode(errors="replace"), error.cause, error.line])
-            self.rows(insert, key, str(stamp) if settled else "", None, problem)
+            self.rows(insert, key, "try again" if isinstance(error, FileUnavailable) else stamp, None, problem)
         else:
-            [(row,)] = self.rows(insert, key, str(stamp) if settled else "", _stored(note), None)
-            terms = NoteTerms.of(note, body)
-            self.rows("INSERT INTO terms (rowid, phrases, about, body) VALUES (?, ?, ?, ?)", row, *terms)
-        return settled
+            [(row,)] = self.rows(insert, key, stamp, json.dumps(to_plain(note), ensure_ascii=False), None)
+            self.rows(
+                "INSERT INTO terms (rowid, phrases, about, body) VALUES (?, ?, ?, ?)", row, *NoteTerms.of(note, body)
+            )
 
-    def _parsed(self, name: str) -> tuple[StoredNote, str]:
-        if not name.isprintable() and any(char < " " or "\ud800" <= char <= "\udfff" for char in name):
-            raise FileError(name, "its name has a control character or is not UTF-8; rename it")
-        file = self.layout.cold.read(name)
-        if not file.exists:
-            raise FileError(name, "it is a link to a file that is not there")
-        return read_with_body(file)
-
-    def _connected(self) -> sqlite3.Connection:
-        if self._connection is None:
-            try:
-                self._connection = _open(self._path)
-            except (OSError, sqlite3.Error, CacheDamaged):
-                self._discard()
-                try:
-                    self._connection = _open(self._path)
-                except (OSError, sqlite3.Error, CacheDamaged):
-                    self._path, self._connection = None, _open(None)
-        return self._connection
+    def _connect(self) -> sqlite3.Connection:
+        """Open the file. If that fails, start it afresh, and failing that do without one."""
+        for _ in range(2):
+            with suppress(OSError, sqlite3.Error):
+                return _open(self._path)
+            self._discard()
+        self._path = None
+        return _open(None)
 
     def _discard(self) -> None:
         self.close()
@@ -227,44 +204,20 @@ class Cache:
                 os.unlink(f"{self._path}{suffix}")
 
 
-class CacheDamaged(StoreError):
-    """Doing the same again rebuilds it."""
-
-
-def _is_settled(stamp: Stamp) -> bool:
-    """A second edit within one tick of the file system's clock would leave the same stamp."""
-    return abs(time.time_ns() - stamp[0]) > _CLOCK_TICK_NS
-
-
-def _is_damage(error: sqlite3.Error) -> bool:
-    return getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
-
-
 def _open(path: Path | None) -> sqlite3.Connection:
-    if path:
+    if path and not path.exists():
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        if not path.exists():
-            path.touch(mode=0o600)
+        path.touch(mode=0o600)
     connection = sqlite3.connect(path or ":memory:", timeout=60, isolation_level=None, check_same_thread=False)
     try:
-        version = connection.execute("PRAGMA user_version").fetchone()[0]
-        if version not in (0, VERSION):
-            raise CacheDamaged(f"{path} is of version {version}")
-        connection.executescript("PRAGMA synchronous = OFF; PRAGMA secure_delete = ON;")
-        if version == 0:
-            connection.executescript(_SCHEMA)
-    except BaseException:
+        if (version := connection.execute("PRAGMA user_version").fetchone()[0]) not in (0, VERSION):
+            raise sqlite3.DatabaseError(f"{path} is of version {version}")
+        connection.executescript(f"PRAGMA synchronous = OFF; PRAGMA secure_delete = ON; {'' if version else _SCHEMA}")
+    except sqlite3.Error:
         connection.close()
         raise
     return connection
 
 
-def _stored(note: StoredNote) -> str:
-    texts = [note.type, note.tldr, note.semantic_context, note.triggers, note.scenarios, note.tags, note.flaws]
-    return json.dumps([note.name, note.record.values(), *texts], ensure_ascii=False, default=str)
-
-
 def _restored(stored: str) -> StoredNote:
-    name, values, *texts = json.loads(stored)
-    values |= {field: date.fromisoformat(values[field]) for field in DATES if values[field]}
-    return StoredNote(name, Record(**values), *texts)
+    return from_plain(json.loads(stored), StoredNote)

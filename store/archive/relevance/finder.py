@@ -3,15 +3,17 @@
 import heapq
 from collections.abc import Iterable
 from datetime import date
+from itertools import starmap
 
 import attrs
 
 from turnchart.machines.companion.policy import Policy
+from turnchart.machines.errors import InvalidEvent
 from turnchart.machines.note.priority import Priority, priority_of
 from turnchart.store.archive.reader import StoredNote
 from turnchart.store.archive.relevance.cache import Cache
 from turnchart.store.archive.relevance.scoring import ENOUGH, Evidence, SearchText
-from turnchart.store.archive.relevance.semantic import Meanings
+from turnchart.store.archive.relevance.semantic import Embeddings
 from turnchart.store.archive.relevance.terms import has_han, normal
 
 LONGEST_QUERY = 20_000
@@ -35,83 +37,77 @@ class Match:
     priority: Priority
 
     def to_dict(self) -> dict[str, object]:
-        parts = {name: round(part, 4) for name, part in attrs.asdict(self.priority).items()}
-        return self.note.to_dict() | {"priority": parts.pop("total"), "parts": parts, "matched": self.evidence.words}
+        parts = {name: round(part, 4) for name, part in self.priority.parts.items()}
+        scores = {"priority": round(self.priority.total, 4), "parts": parts, "matched": self.evidence.words}
+        return self.note.to_dict() | scores
 
 
 @attrs.frozen
 class Finder:
     cache: Cache
-    meanings: Meanings | None
     today: date
     policy: Policy
+    embeddings: Embeddings | None = None
 
-    def related(self, text: str, *, exhaustive: bool = False) -> list[Match]:
-        """Notes that share anything with the text, the most relevant first. `exhaustive` does without the index."""
+    def related(self, text: str) -> list[Match]:
+        """Find the notes that share anything with the text, the most relevant first."""
         query = self._query(text)
         terms = heapq.nlargest(_LOOKUP_TERMS, (term.text for term in query.terms), key=query.weight)
-        found = self.cache.everything() if exhaustive else self.cache.matching(terms, _CANDIDATES, full_text=True)
-        nearness = self.meanings.nearness(query.text) if self.meanings else {}
-        have = {note.name for note, _ in found}
-        found += self.cache.named(
-            [n for n in heapq.nlargest(_NEAREST, nearness, key=nearness.__getitem__) if n not in have]
-        )
-        weighed = (
-            (note, _blended(query, note, query.evidence(note, terms), nearness.get(note.name))) for note, terms in found
-        )
+        found = self.cache.matching(terms, _CANDIDATES, full_text=True)
+        nearness = self.embeddings.nearness(query.text) if self.embeddings else {}
+        nearest = set(heapq.nlargest(_NEAREST, nearness, key=nearness.__getitem__))
+        found += self.cache.named(nearest - {note.name for note, _ in found})
+        weighed = ((note, _blended(query, note, query.evidence(note, t), nearness.get(note.name))) for note, t in found)
         return self._ranked((note, evidence) for note, evidence in weighed if evidence.strength > 0)
 
-    def worth_offering(self, text: str, *, exhaustive: bool = False) -> list[Match]:
-        """The notes that M8 allows, by priority (M7)."""
+    def worth_offering(self, text: str, limit: int | None = None) -> list[Match]:
+        """Find the notes that M8 allows, by priority (M7): one by default, and three at most."""
         allowed = [
             match
-            for match in self.related(text, exhaustive=exhaustive)
+            for match in self.related(text)
             if match.evidence.triggered or (match.evidence.strength >= ENOUGH and match.note.record.state != "dormant")
         ]
         # Being important and overdue decides between notes that fit; it does not lift one that fits far less.
         rivals = [
             m for m in allowed if m.evidence.triggered or m.evidence.strength >= _RIVAL * allowed[0].evidence.strength
         ]
-        return sorted(rivals, key=lambda match: -match.priority.total)
+        most = min(self.policy.recall_default if limit is None else _checked(limit), self.policy.recall_most)
+        return sorted(rivals, key=lambda match: -match.priority.total)[:most]
 
     def search(self, text: str, limit: int, *, full_text: bool) -> list[Match]:
-        """Notes that have any of the query's words, dormant ones too."""
+        """Find the notes that have any of the query's words, dormant ones too."""
         query = self._query(text)
         keywords = [term.text for term in query.keywords() if query.weight(term.text)]
         best = heapq.nlargest(_LOOKUP_TERMS, keywords, key=query.weight)
-        found = self.cache.matching(best, max(limit, _CANDIDATES), full_text=full_text)
-        if not found:
-            return self._literally(text, full_text and not query.keywords())[:limit]
-        return self._ranked((note, query.evidence(note, t, full_text=full_text)) for note, t in found)[:limit]
+        if found := self.cache.matching(best, max(_checked(limit), _CANDIDATES), full_text=full_text):
+            return self._ranked((note, query.evidence(note, t, full_text=full_text)) for note, t in found)[:limit]
+        # The index cannot find "C++", "2.4", or a part of a word.
+        wanted, read = normal(text).strip(), self.cache.layout.cold.read
+        whole_files = full_text and not query.keywords()
+        texts = ((note, read(note.name).text if whole_files else note.words) for note in self.cache.notes() if wanted)
+        return self._ranked((note, Evidence(ENOUGH, [wanted])) for note, own in texts if wanted in normal(own))[:limit]
 
-    def unprompted(self, note: StoredNote) -> Match:
-        """A note's standing where nothing has been said about it."""
-        return self._match(note, Evidence())
-
-    def _literally(self, text: str, full_text: bool) -> list[Match]:
-        """For what the index cannot find: "C++", "2.4", or a part of a word."""
-        wanted = normal(text).strip()
-        notes = (note for note in self.cache.notes() if wanted and wanted in normal(self._words(note, full_text)))
-        return self._ranked((note, Evidence(ENOUGH, [wanted])) for note in notes)
-
-    def _words(self, note: StoredNote, full_text: bool) -> str:
-        return self.cache.layout.cold.read(note.name).text if full_text else note.words
+    def match(self, note: StoredNote, evidence: Evidence = Evidence()) -> Match:  # noqa: B008
+        """Give a note its priority. With no evidence, that is its standing where nothing was said about it."""
+        return Match(note, evidence, priority_of(note.record, evidence.relevance, self.today, self.policy))
 
     def _query(self, text: str) -> SearchText:
-        query = SearchText(text[-LONGEST_QUERY:])
-        query.weigh(self.cache.frequencies(term.text for term in query.terms), self.cache.size())
-        return query
+        return SearchText(text[-LONGEST_QUERY:], self.cache.frequencies, self.cache.size())
 
     def _ranked(self, weighed: Iterable[tuple[StoredNote, Evidence]]) -> list[Match]:
-        matches = (self._match(note, evidence) for note, evidence in weighed)
-        return sorted(matches, key=lambda m: (-m.evidence.strength, -m.priority.total, m.note.name))
+        return sorted(
+            starmap(self.match, weighed), key=lambda m: (-m.evidence.strength, -m.priority.total, m.note.name)
+        )
 
-    def _match(self, note: StoredNote, evidence: Evidence) -> Match:
-        return Match(note, evidence, priority_of(note.record, evidence.relevance, self.today, self.policy))
+
+def _checked(limit: int) -> int:
+    if type(limit) is not int or limit < 1:
+        raise InvalidEvent(f"the limit must be a whole number from 1 up, not {limit!r}")
+    return limit
 
 
 def _blended(query: SearchText, note: StoredNote, evidence: Evidence, nearness: float | None) -> Evidence:
-    """Nearness of meaning adds to the words' evidence, and distance takes from it."""
+    """Add nearness of meaning to the words' evidence, or take distance from it."""
     if nearness is None:
         return evidence
     strength = max(evidence.strength + _MEANING * (nearness - _UNRELATED), ENOUGH if evidence.triggered else 0)

@@ -1,7 +1,7 @@
 """How much the words of a query say for one note, and whether that is enough to offer it (M8)."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -63,35 +63,30 @@ class Evidence:
 
 
 class SearchText:
-    def __init__(self, text: str) -> None:
-        self.text = text
-        self._normal = normal(text)
-        self._spelled = spelled(text)
+    """A query, cut into terms. `frequencies` says how many of the archive's `notes` have each."""
+
+    def __init__(self, text: str, frequencies: Callable[[Iterable[str]], Mapping[str, int]], notes: int) -> None:
+        self.text, self._normal, self._spelled = text, normal(text), spelled(text)
         first: dict[str, Term] = {}
         for term in terms_of(text):
             first.setdefault(term.text, term)
-        self.terms = list(first.values())
-        self._texts = frozenset(first)
-        self._rarity: dict[str, float] = {}
-        self._whole = sum(map(_kind_weight, first))
-
-    def weigh(self, frequencies: Mapping[str, int], notes: int) -> None:
-        """Let a term count for less the more notes have it."""
-        size = notes + _ASSUMED_NOTES
+        self.terms, self._texts, self._whole = list(first.values()), frozenset(first), sum(map(_kind_weight, first))
         self._rarity = {
-            term: min(1.0, max(0.2, math.log(size / count) / math.log(_ASSUMED_NOTES)))
-            for term, count in frequencies.items()
+            term: min(1.0, max(0.2, math.log((notes + _ASSUMED_NOTES) / count) / math.log(_ASSUMED_NOTES)))
+            for term, count in frequencies(first).items()
         }
 
     def weight(self, term: str) -> float:
+        """Return how much a term counts. The more notes have it, the less that is."""
         return self._rarity.get(term, 0.0) * _kind_weight(term)
 
     def keywords(self) -> list[Term]:
-        """The terms to search by: a character counts only where it is not part of a pair."""
+        """Return the terms to search by. A character counts only where it is not part of a pair."""
         paired = {place for term in self.terms if not term.is_character for place in range(term.start, term.stop)}
         return [term for term in self.terms if not term.is_character or term.start not in paired]
 
     def evidence(self, note: StoredNote, terms: NoteTerms, *, full_text: bool = True) -> Evidence:
+        """Weigh what the query shares with one note."""
         places = {
             term: worth
             for place, worth in reversed(_PLACES.items())
@@ -108,16 +103,13 @@ class SearchText:
         covered = max(_share(phrase.split(), found) for phrase in terms.phrases.split("|"))
         explained = sum(_kind_weight(term) * places[term] for term in found) / (self._whole or 1)
         strength += _PHRASE_BONUS * covered**2 + _QUERY_BONUS * explained**2
-        triggered = covered > 0 and any(self._holds(phrase) for phrase in (note.title, *note.triggers))
+        phrases = map(_spelled_phrase, (note.title, *note.triggers))
+        triggered = covered > 0 and any(each.strip() and each in self._spelled for each in phrases)
         if triggered:
             strength += _WHOLE_PHRASE
         elif not _several_or_telling(clues, places):
             strength = min(strength, _ONE_WEAK_KEYWORD)
         return Evidence(strength, [self._normal[clue[0].start : clue[-1].stop] for clue in clues], triggered)
-
-    def _holds(self, phrase: str) -> bool:
-        words = _spelled_phrase(phrase)
-        return bool(words.strip()) and words in self._spelled
 
 
 @lru_cache(maxsize=50_000)
@@ -129,6 +121,7 @@ _spelled_phrase = lru_cache(maxsize=10_000)(spelled)
 
 
 def _share(phrase: list[str], found: set[str]) -> float:
+    """Return how much of a phrase the query has."""
     if found.isdisjoint(phrase):
         return 0.0
     # A phrase of everyday words alone is never more than weakly covered.
@@ -136,7 +129,7 @@ def _share(phrase: list[str], found: set[str]) -> float:
 
 
 def _clues(shared: list[Term]) -> Iterator[list[Term]]:
-    """Overlapping pairs make one clue, which takes in their characters."""
+    """Group terms into clues. Overlapping pairs make one, which takes in their characters."""
     longer = [term for term in shared if not term.is_character]
     inside = {place for term in longer for place in range(term.start, term.stop)}
     clue: list[Term] = []
@@ -152,7 +145,7 @@ def _clues(shared: list[Term]) -> Iterator[list[Term]]:
 
 
 def _several_or_telling(clues: list[list[Term]], places: Mapping[str, float]) -> bool:
-    """False for one weak keyword: a lone clue, unless it is an uncommon word of the title or of a trigger."""
+    """Say whether there is more than one weak keyword. A lone clue must be an uncommon word of a title or trigger."""
     telling = [clue for clue in clues if any(_kind_weight(term.text) == 1 for term in clue)]
     if len(telling) == 1 and len(clues) == 1:
         return len(telling[0]) > 2 or any(places[term.text] == _PLACES["phrases"] for term in telling[0])

@@ -27,16 +27,10 @@ class Term(NamedTuple):
         return len(self.text) == 1
 
 
-class _Simplified(dict[int, str]):
-    """A character at a time: converting by phrase would spell one word differently in a note and in a query."""
-
-    def __missing__(self, code: int) -> str:
-        char = chr(code)
-        self[code] = _converter().convert(char) if has_han(char) else char
-        return self[code]
-
-
-_SIMPLIFIED = _Simplified()
+@cache
+def _simplified(char: str) -> str:
+    """Convert one character. Converting by phrase would spell one word differently in a note and in a query."""
+    return str(_converter().convert(char)) if has_han(char) else char
 
 
 @cache
@@ -47,11 +41,11 @@ def _converter() -> Any:
 
 
 def normal(text: str) -> str:
-    """Without letter case, character width, accents or Traditional characters. A term's place is in this text."""
+    """Remove letter case, character width, accents and Traditional characters. A term's place is in this text."""
     if text.isascii():
         return text.lower()
     text = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text))).casefold()
-    return text.translate(_SIMPLIFIED)
+    return "".join(map(_simplified, text))
 
 
 def has_han(text: str) -> bool:
@@ -59,7 +53,7 @@ def has_han(text: str) -> bool:
 
 
 def terms_of(text: str) -> Iterator[Term]:
-    """The terms of `normal(text)`, without the words that only hold a sentence together."""
+    """Yield the terms of `normal(text)`, without the words that only hold a sentence together."""
     fillers, splitter = _fillers()
 
     def blanked(word: re.Match[str]) -> str:
@@ -84,14 +78,14 @@ def term_set(text: str) -> set[str]:
 
 
 def spelled(text: str) -> str:
-    """Every word as its stem, with spaces around, so that `in` finds one whole phrase within another."""
+    """Write every word as its stem, with spaces around, so that `in` finds one whole phrase within another."""
     words = (" ".join(run[1]) if run[1] else _stem(run[2][:64]) for run in _RUN.finditer(normal(text)))
     return f" {' '.join(words)} "
 
 
 @cache
 def everyday() -> frozenset[str]:
-    """Terms that come up whatever a conversation is about."""
+    """Return the terms that come up whatever a conversation is about."""
     return frozenset(_stem(word) if word.isascii() else word for word in _words("everyday.txt"))
 
 

@@ -35,7 +35,7 @@ def test_an_unhelpful_review_shortens(interval, failures, expected):
 @pytest.mark.parametrize(("overdue", "risk"), [(None, 0), (-5, 0.2), (0, 0.2), (15, 0.6), (30, 1), (31, 1)])
 def test_risk_rises_evenly(overdue, risk):
     review = None if overdue is None else TODAY - timedelta(days=overdue)
-    assert priority_of(Record(next_review=review), 0, TODAY, Policy()).risk == pytest.approx(risk)
+    assert priority_of(Record(next_review=review), 0, TODAY, Policy()).parts["risk"] == pytest.approx(risk)
 
 
 def test_priority_weighs_five_parts():
@@ -52,11 +52,12 @@ def test_decay_gives_one_result_however_often_it_runs(state, importance, days):
         for note in (often, once):
             note.send("create", {"title": "Visa", "state": state, "importance": importance}, at=START)
         last = START + timedelta(days=max(days))
-        foreseen = cadence.decayed(once.data, last.date(), runtime.policy)
+        foreseen = cadence.decayed(once.data, once.state, last.date(), runtime.policy)
         for day in sorted(days):
             often.send("decay", at=START + timedelta(days=day))
         runtime.tick(last)
-        assert often.data == once.data == foreseen
+        assert (often.state, often.data) == (once.state, once.data)
+        assert once.data.record(once.state) == foreseen
 
 
 def test_a_deadline_follows_a_new_policy(tmp_path):

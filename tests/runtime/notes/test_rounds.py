@@ -16,6 +16,7 @@ from turnchart.runtime import Runtime
 from turnchart.runtime.conversation.delivery import Outbox, Retries
 from turnchart.runtime.conversation.delivery.worker import Pace, Worker, due_work
 from turnchart.runtime.notes import run_schedules, worker
+from turnchart.runtime.operations import forget
 from turnchart.store.sql import Transaction
 from turnchart.store.workspace.folder import Folder
 
@@ -58,7 +59,7 @@ def test_the_next_round_is_a_timer_at_the_schedules_time_or_at_midnight(home):
     for time_now, due in (("03-02T17:00", "03-02T18:00"), ("03-02T18:00", "03-03T00:00")):
         run_schedules(enrolled(home, time_now).runtime)
         with home.runtime.view("mei") as view:
-            assert view.instance("note", ".archive").timers == {"round_due": home.at(due).now}
+            assert view.instance("recall_schedule").timers == {"round_due": home.at(due).now}
     assert not (home.cold / "schedule-state.json").exists()
 
 
@@ -103,7 +104,7 @@ def test_a_kill_at_any_write_neither_repeats_nor_loses_an_offer(home, tmp_path, 
         with Runtime.open(db, timezone="Asia/Shanghai", workspace=root) as runtime:
             run_schedules(runtime, home.now + timedelta(minutes=1))
             offered = [key for _, key in recalls(runtime)]
-            assert len(runtime.machine("note", "mei", ".archive").data.offers) == 2
+            assert len(runtime.machine("recall_schedule", "mei").data.offers) == 2
         if mode == "file":
             lines = (root / "memory/deliveries.log").read_text("utf-8").splitlines()
             offered = sorted(json.loads(line)["path"].removesuffix(".md") for line in lines)
@@ -128,7 +129,7 @@ def many(home, tmp_path):
 
 
 def test_an_idle_worker_visits_a_few_workspaces_a_minute_and_misses_no_timer(home, many, tmp_path, monkeypatch):
-    monkeypatch.setattr(worker, "PATROLLED", 2)
+    monkeypatch.setattr(worker, "CHECKED_A_MINUTE", 2)
     list(due_work(many))
     for subject in "abcdef":
         shutil.copytree(SAMPLE / "memory", tmp_path / subject / "memory")
@@ -208,3 +209,22 @@ def test_a_receipt_that_waits_past_its_lease_causes_no_resend(home, tmp_path):
             working.stop()
             thread.join(30)
         assert (len(sent), runtime.outbox.rows()[0].status) == (1, "done")
+
+
+def test_after_forget_the_workspace_brings_no_recall_back(home):
+    forget(enrolled(home).runtime, "mei")
+    for time_now in ("03-02T18:00", "03-03T18:00"):
+        home.restart()
+        assert list(due_work(home.at(time_now).runtime)) == []
+    assert list(home.runtime.store.subjects()) == []
+
+
+def test_a_forgotten_subject_who_writes_again_is_offered_nothing_but_others_are(home, many, tmp_path):
+    for subject in "ab":
+        shutil.copytree(SAMPLE / "memory", tmp_path / subject / "memory")
+    list(due_work(many))
+    forget(many, "a")
+    many.machine("outreach", "a").send("message")
+    home.at("03-02T21:00")
+    list(due_work(many))
+    assert recalls(many) == [("b", "visa-renewal")]

@@ -56,7 +56,8 @@ def test_listings_keep_what_others_added(home):
     home.write("index.md", "# Cold Memory Index\n\nRead the newest first.\n")
     home.notes.feedback("visa-renewal", True)
     home.notes.create("Third")
-    assert [entry["title"] for entry in json.loads(home.text("tags.json"))] == ["Third", "签证续签要提前两个月"]
+    titles = [entry["title"] for entry in json.loads(home.text("tags.json"))["notes"]]
+    assert sorted(titles) == ["Old router drops the printer", "Third", "签证续签要提前两个月"]
     home.notes.rebuild()
     entries = {entry["path"]: entry for entry in json.loads(home.text("tags.json"))["notes"]}
     assert entries["memory/cold/visa-renewal.md"]["mine"] == 1

@@ -43,7 +43,7 @@ def test_the_sample_reads_as_written():
     note = read_note(file_of(VISA))
     seen, due = date(2026, 2, 20), date(2026, 2, 27)
     title = "签证续签要提前两个月"
-    assert note.record == Record(title, "warm", "high", "high", 7, 2, 2, 0, seen, seen, due, date(2026, 2, 1))
+    assert note.record == Record(title, "high", "high", 7, 2, 2, 0, seen, seen, due, date(2026, 2, 1), "warm")
     assert (note.triggers, note.tags, note.flaws) == (["签证续签", "visa renewal"], ["travel", "证件"], [])
 
 

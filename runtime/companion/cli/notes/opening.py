@@ -16,7 +16,8 @@ from turnchart.runtime.cli.options import DEFAULT_DB, Options, common, moment, p
 from turnchart.runtime.companion.cli.notes.printing import progress_bar
 from turnchart.runtime.notes import Notes
 from turnchart.store.archive.layout import SCHEDULE, Layout
-from turnchart.store.archive.timing.schedules import read_schedules
+from turnchart.store.archive.schedules import ScheduleFile
+from turnchart.store.archive.typed_json import read_as
 from turnchart.store.workspace.errors import FileError
 from turnchart.store.workspace.textfile import MAX_BYTES, TextFile, read_text
 
@@ -65,7 +66,7 @@ class Opener:
         with suppress(FileError):
             root = self.memory_root
             layout = Layout.at(root) if root else Layout.of_workspace(self.options.workspace or ".")
-            if zone := read_schedules(layout.cold.read(SCHEDULE)).zone:
+            if zone := read_as(ScheduleFile, layout.cold.read(SCHEDULE)).timezone:
                 return str(zone)
         return None
 

@@ -33,8 +33,10 @@ def print_match(match: Match, *, parts: bool = True) -> None:
     if note.summary != note.title:
         say(f"  {note.summary}")
     if parts:
-        names = ("relevance", "risk", "importance", "reuse", "state")
-        say(f"  priority {priority.total:.2f}: " + ", ".join(f"{n} {getattr(priority, n):.2f}" for n in names))
+        say(
+            f"  priority {priority.total:.2f}: "
+            + ", ".join(f"{name} {part:.2f}" for name, part in priority.parts.items())
+        )
 
 
 def changes_text(changes: Mapping[str, tuple[Any, Any]]) -> str:

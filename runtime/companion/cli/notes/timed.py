@@ -4,7 +4,7 @@ import click
 
 from turnchart.runtime.companion.cli.notes.opening import Opener, archive_options, context_options
 from turnchart.runtime.companion.cli.notes.printing import print_match, say
-from turnchart.runtime.notes.offering import ScheduleRun
+from turnchart.runtime.notes.scheduling import ScheduleRun
 
 _SCHEDULE_ID = click.option("--schedule-id", metavar="ID", help="Run this schedule's filters now, whatever the time.")
 _DONE = {"logOnly": "Recorded, not delivered", "file": "Written to the file", "message": "Queued in the outbox"}
