@@ -7,18 +7,18 @@ data: {step: {type: text, expires: true}}
 
 events:
   urge:
-    description: The user, while upset, is about to do something that is hard to undo.
+    description: The user, while upset, is about to do something that is hard to undo. Harming anyone is a crisis instead.
     fields: {step: "What they mean to do, in a few of their own words."}
-    examples: ["I'm going to {step} right now", "I want to {step} right now", "I'm about to {step}"]
+    examples: ["I'm going to {step} right now", "I want to {step} right now"]
   agree: {description: The user agreed to wait a day., answers: offer, consent: true}
   decline: {description: The user does not want to wait., answers: offer}
-  still_sure: {description: "A day on, the user still wants to do it.", answers: revisit, consent: false}
+  still_sure: {description: "A day on, the user still wants to do it.", answers: revisit}
   let_go: {description: "A day on, the user no longer wants to do it.", answers: revisit}
 
 states:
   idle:
     transitions:
-      - {event: urge, target: offering, set: {step: event.step}, say: offer, rule: K1}
+      - {event: urge, target: offering, on: take_floor, set: {step: event.step}, say: offer, rule: K1}
   offering:
     conversation: true
     brief: The choice is theirs. Do not argue, and never tell them to calm down.
@@ -32,6 +32,7 @@ states:
   sleeping_on_it:
     transitions:
       - {event: revisit, after: wait, target: revisiting, say: revisit, rule: K2}
+      - {event: crisis, target: idle, set: {step: null}}
   revisiting:
     conversation: true
     brief: Either answer is a good one. Do not praise waiting.
@@ -58,4 +59,4 @@ rules:
     K2: Only a user who agreed to wait is asked about it, {wait} later.
 
 promises:
-  - {rule: K2, text: a user who agreed to wait is asked about it, when: agree, then: "say:revisit"}
+  - {rule: K2, text: a user who agreed to wait is asked about it, when: agree, then: ["say:revisit", crisis]}

@@ -8,14 +8,15 @@ data: {habits: [], left: 0, misses: 0, streak: 0, ignored: 0}
 
 events:
   begin: {description: The user wants to build a habit., examples: [I want to build a habit, new habit]}
-  done: {description: The user did it today., answers: ask, consent: false, examples: [done, I did]}
+  done: {description: The user did it today., answers: ask, examples: [done, I did]}
   skipped: {description: The user did not do it today., answers: ask, examples: [not today, I forgot]}
+  cancel: {description: The user does not want a new habit after all., examples: [never mind, cancel]}
   drop: {description: The user wants to give up the habit in hand., examples: [drop it]}
 
 states:
   idle:
     transitions:
-      - {event: begin, cond: len(habits) < most, target: planning}
+      - {event: begin, cond: len(habits) < most, target: planning, on: take_floor}
       - {event: begin, say: full}
       - {event: evening, every: 0 19 * * *, cond: habits and ignored < slips, target: next, set: {left: len(habits)}}
       - {event: user_wrote, cond: ignored, set: {ignored: 0}}
@@ -25,6 +26,7 @@ states:
     transitions:
       - {cond: filled, target: idle, set: {habits: "habits + [[habit, cue, 0, 0]]"}, say: planned}
       - {cond: gave_up, target: idle}
+      - {event: cancel, target: idle, say: dropped}
       - {event: no_reply, after: patience, restart: true, target: idle}
   reviewing:
     conversation: true

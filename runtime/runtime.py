@@ -4,13 +4,13 @@ import os
 import time
 from collections.abc import Iterable
 from datetime import datetime, tzinfo
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Self
 from zoneinfo import ZoneInfo
 
-from turnchart.machines.core.base_chart import BaseChart
 from turnchart.machines.errors import InvalidSetting
 from turnchart.runtime.engine.base_runtime import BaseRuntime, Clock
 from turnchart.runtime.engine.engine import Engine
+from turnchart.runtime.engine.importing import ChartSource
 from turnchart.runtime.engine.monitoring import Metrics
 from turnchart.runtime.engine.packs import PackSource
 from turnchart.runtime.engine.policy_file import PolicySource, load_policy
@@ -54,7 +54,7 @@ class Runtime(BaseRuntime):
         timezone: str | tzinfo | None = None,
         workspace: str | os.PathLike[str] | None = None,
         policy: PolicySource = None,
-        machines: Iterable[type[BaseChart[Any]]] = (),
+        machines: Iterable[ChartSource] = (),
         clock: Clock | None = None,
         synchronous: Synchronous = "FULL",
         read_only: bool = False,

@@ -11,7 +11,8 @@ EXAMPLES = ROOT / "examples"
 
 
 @pytest.mark.parametrize("name", ["cooling", "habits"])
-def test_an_example_draws_replays_and_is_verified(name, tmp_path):
+def test_an_example_draws_replays_and_is_verified(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     flags = ("--machines", EXAMPLES / f"{name}.yaml", "--packs", "manners")
     turnchart("replay", EXAMPLES / f"{name}_traces", "--properties", "--fail-under", "100", *flags)
     turnchart("diagram", name, "--format", "dot", "--out", tmp_path, *flags)

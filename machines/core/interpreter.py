@@ -26,7 +26,7 @@ _idle: defaultdict[Outline, list[ChartRunner]] = defaultdict(list)
 
 
 def begin(outline: Outline, key: str, world: World) -> Step:
-    """A new instance in its initial states, with whatever their entry actions did."""
+    """Make a new instance in its initial states, with whatever their entry actions did."""
     instance = Instance(outline, key, (), outline.data_type())
     step = Step(world, instance, None)
     if outline.starts_quietly:
@@ -40,11 +40,9 @@ def run(instance: Instance, event: Any, world: World) -> Step:
     """Take the event. If no transition does, the step has a refusal and the instance is as it was."""
     name, outline = info_of(event).name, instance.outline
     step = Step(world, instance, event)
-    if name in outline.fallbacks:
+    if name in outline.fallbacks and name not in outline.handled(instance.states):
         _with_runner(step, name, _apply_fallback)
-    elif outline.eventless(instance.states):
-        _with_runner(step, name, _apply_eventless_then_event)
-    elif name in outline.handled(instance.states):
+    elif name in outline.handled(instance.states) or outline.eventless(instance.states):
         _with_runner(step, name, _apply_event)
     else:
         step.refusal = _no_transition(instance, name)
@@ -58,26 +56,24 @@ def miss(step: Step, refusal: Refusal, due: datetime) -> None:
 
 
 def consult(instance: Instance, world: World, method: Callable[[Any], T]) -> T:
-    """What a method of the chart says of an instance."""
+    """Call a method of the chart on an instance, and return its answer."""
     step = Step(world, instance, None)
     return _with_runner(step, f"the query {method.__name__}", lambda runner, *_: method(runner.chart))
 
 
 def probe(instance: Instance, event: Any, world: World) -> Refusal | None:
-    """Why the event would be refused, or None, changing nothing.
+    """Return why the event would be refused, or None. Nothing is changed.
 
     Given an event class, it passes over the guards that need a payload.
     """
     name, outline = info_of(event).name, instance.outline
-    if outline.eventless(instance.states):
-        return _with_runner(Step(world, instance, event), name, _apply_eventless_then_probe)
-    if name in outline.handled(instance.states):
-        return _with_runner(Step(world, instance, event), name, _guard_refusal)
+    if name in outline.handled(instance.states) or outline.eventless(instance.states):
+        return _with_runner(Step(world, instance, event), name, _try_event)
     return _no_transition(instance, name)
 
 
 def _with_runner(step: Step, doing: str, work: Callable[[ChartRunner, Step, str], T]) -> T:
-    """Load the step's instance into a chart. One that has failed is not used again."""
+    """Load the step's instance into an idle runner, and call `work`. A runner that has failed is not used again."""
     outline = step.instance.outline
     idle = _idle[outline]
     try:
@@ -99,10 +95,12 @@ def _with_runner(step: Step, doing: str, work: Callable[[ChartRunner, Step, str]
 def _apply_event(runner: ChartRunner, step: Step, event: str) -> None:
     """Take the event's transitions, and then restart timeouts and run the packs' watchers."""
     instance, outline = step.instance, step.instance.outline
+    undo = _apply_eventless(runner, step, event) if outline.eventless(instance.states) else None
     states, timers = instance.states, dict(instance.timers) if outline.restarts or outline.watchers else {}
-    end = runner.take(event)
-    if end.refused:
+    if event not in outline.handled(states) or (end := runner.take(event)).refused:
         step.refusal = _guard_refusal(runner, step, event) or _no_transition(instance, event)
+        if undo:
+            undo()
         return
     _record_result(step, end)
     for state, start in outline.restarts if info_of(step.event).source == "user" else ():
@@ -142,17 +140,7 @@ def _record_result(step: Step, end: End) -> None:
         instance.history = {name: list(history[name]) for name in sorted(history)}
 
 
-def _apply_eventless_then_event(runner: ChartRunner, step: Step, event: str) -> None:
-    undo = _apply_eventless(runner, step, event)
-    if event in step.instance.outline.handled(step.instance.states):
-        _apply_event(runner, step, event)
-    else:
-        step.refusal = _no_transition(step.instance, event)
-    if undo and step.refusal:
-        undo()
-
-
-def _apply_eventless_then_probe(runner: ChartRunner, step: Step, event: str) -> Refusal | None:
+def _try_event(runner: ChartRunner, step: Step, event: str) -> Refusal | None:
     undo = _apply_eventless(runner, step, event)
     try:
         return _guard_refusal(runner, step, event)

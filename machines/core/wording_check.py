@@ -1,12 +1,17 @@
 """Refusing, on opening, wording that would fail or change language in the middle of a conversation."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from functools import cache
+from itertools import product
+
+import attrs
 
 from turnchart.machines.core.base_policy import BasePolicy
+from turnchart.machines.core.definition import option
 from turnchart.machines.core.languages import kin, speaks
 from turnchart.machines.core.outline import Outline
 from turnchart.machines.core.rules import Rulebook
+from turnchart.machines.core.shorthand import placeholders
 from turnchart.machines.core.wording import Catalogue
 from turnchart.machines.errors import InvalidChart, InvalidSetting, unknown
 
@@ -44,7 +49,23 @@ def check_catalogue(outline: Outline) -> Catalogue:
         raise InvalidChart(
             f"{chart}: say:{intent} has no wording. Add {intent}.text, or {intent}.brief if code gives the text."
         )
+    if problem := next(_faults_of_lines(outline), None):
+        raise InvalidChart(f"{chart}: {problem}")
     return catalogue
+
+
+def _faults_of_lines(outline: Outline) -> Iterator[str]:
+    """Check the lines that `say(...)` and forms say, since no code of the chart's own fills those in."""
+    said = [each.name.removeprefix("say:") for each in outline.actions if each.name.startswith("say:")]
+    asked = [f"ask_{field}" for node in outline.nodes.values() if node.form for field in node.form.fields]
+    holders = filter(None, (outline.data_type, option(outline.chart, "settings_type"), *outline.events.values()))
+    known = {name for each in holders for name in attrs.fields_dict(each)}
+    for line, locale in product(said + asked, outline.catalogue.languages()):
+        name, entries = line if "." in line else f"{line}.text", outline.catalogue.entries(locale)
+        if name not in entries:
+            yield f"it says a line that has no wording: {unknown('entry', name, entries)}"
+        for field in (each for each in placeholders(entries.get(name, "")) if each not in known):
+            yield f"in the line {name}: {unknown('placeholder', field, known)}"
 
 
 def _missing(catalogue: Catalogue, locale: str, policy: BasePolicy) -> str:

@@ -52,10 +52,6 @@ class Chart(BaseChart[D]):
     def floor_is_free(self) -> bool:
         return all(other is self._step.instance for other in self.world.talking())
 
-    @guard("no promise later today", rule="O4", otherwise="a message that was promised for today keeps the day")
-    def no_promise_today(self) -> bool:
-        return not defaults.promised_today(self)
-
     @guard("no crisis, distress or stop", rule="G6")
     def _holds_allow_it(self) -> bool | Refusal:
         return (defaults.must_wait(self) and self.profile.hold(self.now, proactive=self.world.proactive)) or True

@@ -11,6 +11,7 @@ from typing import Any
 import attrs
 
 from turnchart.machines.core.callbacks import Refusal
+from turnchart.machines.core.effects import Handoff
 from turnchart.machines.core.events import info_of, timer_event
 from turnchart.machines.core.outline import Condition, Edge, Outline
 from turnchart.machines.core.step import Tell
@@ -51,6 +52,9 @@ def add_to(outline: Outline) -> None:
     if chart.conversation and (has(chart, "give_way") or has(chart, "floor_limit")):
         outline.events[GAVE_WAY], outline.fallbacks[GAVE_WAY] = GaveWay, _leave_conversation
         outline.watchers.append(_watch_conversation)
+    if Crisis in outline.events.values() and has(chart, "give_way"):
+        outline.fallbacks[info_of(Crisis).name] = _take_crisis
+        outline.watchers.append(_watch_crisis)
     if promises(outline):
         outline.watchers.append(_watch_promises)
 
@@ -75,6 +79,23 @@ def _start_guards(outline: Outline, edge: Edge) -> Iterator[Condition]:
         named = {each.guard.name for each in edge.conditions} | {each.name for each in actions}
         missing = (check for check, own in _START_GUARDS.items() if named.isdisjoint(own))
         yield from (Condition(getattr(outline.chart, name).__declaration__, True) for name in missing)
+
+
+# A chart that has a transition for a crisis may be sent one, and must then never lose it
+
+
+def _take_crisis(chart: Any) -> bool:
+    """Take a crisis in a state that has no transition for it."""
+    if applies := _applies(chart, "give_way"):
+        _leave_conversation(chart)
+        chart.hold_subject()
+    return applies
+
+
+def _watch_crisis(chart: Any, *_: object) -> None:
+    step = chart._step
+    if isinstance(step.event, Crisis) and Handoff("crisis") not in step.effects and _applies(chart, "give_way"):
+        chart.hold_subject()
 
 
 # A conversation gives way, and does not hold the floor for ever

@@ -177,3 +177,21 @@ def test_without_the_pack_nothing_is_added(garden):
     g = garden(packs=())
     g.send("worry")
     assert g.plants.timers == {}
+
+
+@pytest.mark.parametrize("before", [(), ("go",), ("go", "go")], ids=["idle", "in conversation", "with a transition"])
+def test_a_chart_that_takes_a_crisis_in_one_state_loses_it_in_none(before):
+    text = """
+    name: partial
+    events: {go: Go.}
+    states:
+      idle: {transitions: [{event: go, target: talking}]}
+      talking: {conversation: true, transitions: [{event: go, target: waiting}]}
+      waiting: {transitions: [{event: crisis, target: idle}]}
+    """
+    with Runtime.open(":memory:", timezone="UTC", machines=[tc.read_chart(text)]) as runtime:
+        partial = runtime.machine("partial", "sam")
+        for event in before:
+            partial.send(event)
+        assert (partial.send("crisis").effects, partial.state) == ([tc.Handoff("crisis")], "idle")
+        assert partial.send("go").rule == "G2"

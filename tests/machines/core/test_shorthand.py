@@ -134,6 +134,18 @@ def test_a_wait_that_names_nothing_is_refused_with_the_nearest_setting():
         outline_of(Typo)
 
 
+@pytest.mark.parametrize(
+    ("entries", "fix"),
+    [({"taken.text": "{drnik}"}, "Did you mean 'drink'"), ({"taken": "Coming."}, "unknown entry 'taken.text'")],
+)
+def test_a_line_that_could_not_be_said_is_refused_on_opening(entries, fix):
+    class Typo(Tea):
+        wording = {"en": {"ready.text": "Milk?"} | entries}
+
+    with pytest.raises(InvalidChart, match=fix):
+        opened(Typo)
+
+
 def dead_end(**options):
     idle, done = tc.State(initial=True), tc.State()
     body = {"machine": "once", "accepts": (Chat,), "idle": idle, "done": done, "chat": idle.to(done)}
