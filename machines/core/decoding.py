@@ -1,6 +1,7 @@
 """The one place where a person's bytes become text."""
 
 import io
+from functools import lru_cache
 from pathlib import Path
 from typing import BinaryIO
 
@@ -9,6 +10,7 @@ from turnchart.machines.errors import TurnchartError
 _ENCODINGS = ("ascii", "utf-8", "utf-16", "gb18030", "big5", "cp1252")
 _HEAD = 1 << 20
 _MOST_BYTES = 64 << 20
+_MOST_CACHED = 32 << 10
 
 
 class NotText(ValueError):
@@ -19,6 +21,12 @@ class NotText(ValueError):
 
 def encoding_of(raw: bytes) -> str:
     """Detect the encoding. The codec keeps a BOM as a character, so the text can be written back exactly."""
+    return _detect(raw) if len(raw) <= _MOST_CACHED else _detect.__wrapped__(raw)
+
+
+@lru_cache(256)
+def _detect(raw: bytes) -> str:
+    """A turn reads the same few files several times, and detection would be a quarter of its cost."""
     import chardet  # It takes a tenth of a second to load, and most commands read no file.
 
     found = chardet.detect(

@@ -11,7 +11,13 @@ from turnchart.machines.core.events import info_of
 from turnchart.machines.core.instance import Instance
 from turnchart.machines.core.outline import Outline
 from turnchart.machines.core.subject_chart import MOST_AHEAD, Rewind
-from turnchart.machines.errors import ChartError, InvalidEvent, InvalidSetting, SnapshotError, TurnchartError
+from turnchart.machines.errors import (
+    ChartError,
+    InvalidEvent,
+    InvalidSetting,
+    SnapshotError,
+    TurnchartError,
+)
 from turnchart.runtime.engine.registry import Registry
 from turnchart.runtime.engine.result import Request, Result
 from turnchart.runtime.engine.rewinding import Ahead
@@ -60,6 +66,8 @@ class Engine:
         session = self.session(ledger, request.subject, at)
         if first := session.duplicate(request):
             return Done(first, [], {})
+        if request.turn and request.turn >= session.next_seq:
+            raise InvalidEvent(f"subject {request.subject!r} has been forgotten since this turn began")
         if request.at is None and session.now - at > MOST_AHEAD and not isinstance(request.event, Rewind):
             raise Ahead(request.subject)
         failures: Failures = {}

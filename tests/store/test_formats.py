@@ -9,7 +9,7 @@ from formats import FORMATS, sample
 from operating import EVENING, MONDAY, check_in, opened
 
 from turnchart.machines.core.times import from_micros
-from turnchart.runtime import Outbox
+from turnchart.runtime import Agent, Outbox, ScriptedModel
 from turnchart.runtime.operations import backup, copy, doctor, export, prune
 from turnchart.store.base import FORMAT
 from turnchart.store.postgres.schema import MIGRATIONS
@@ -67,6 +67,9 @@ def test_the_entries_of_format_2_read_back(db):
     assert log[0].effects[0]["text"] == "今天过得怎么样？说一个词也行。"
     assert "晚餐主食调到 100g" in log[-1].effects[1]["text"]
     assert log[-1].path[0][:3] == ["negotiation", "dinner", "bring_up"]
+    with opened(db, EVENING) as runtime, runtime.store.reading() as transaction:
+        rows = transaction.execute("SELECT event, state FROM events WHERE subject = 'bo' ORDER BY seq").fetchall()
+    assert rows == states
 
 
 @pytest.mark.parametrize("version", VERSIONS)
@@ -118,3 +121,45 @@ def test_a_log_from_before_the_upgrade_is_pruned_at_any_point(db, version):
             assert prune(runtime, cut).deferred == {}
             assert from_micros(next(runtime.store.log("mei")).at) == cut
             assert doctor(runtime, grace=timedelta(days=1), replay=True).findings == []
+
+
+@pytest.fixture(params=[1, 2])
+def in_flight(request, db):
+    """The old release was stopped at 21:30, in the middle of three turns and a delivery.
+
+    Mei has been sent the heading of a proposal, but not its terms. Ann's mood has been reported, but not answered. Bo's
+    "Yes" to a proposal has only been counted. Lin's evening message has been leased.
+    """
+    with opened(sample(request.param, db, "in-flight.db"), EVENING + timedelta(seconds=20)) as runtime:
+        yield runtime
+        assert doctor(runtime, grace=timedelta(days=1), replay=True).findings == []
+
+
+def test_a_reply_that_was_half_sent_is_finished_after_the_upgrade(in_flight):
+    turn = in_flight.turn("mei", id="chat 7/1", text="Hello")
+    turn.finish()
+    assert turn.duplicate and [each.id for each in turn.outgoing] == ["3.1"]
+    turn.delivered(["3.1"])
+    assert in_flight.turn("mei", id="2", text="Yes").call("negotiation_agree").state == "applying"
+
+
+def test_a_message_that_was_reported_is_answered_and_counts_once_after_the_upgrade(in_flight):
+    sent, mood = [], ("checkin_mood", {"word": "sad", "valence": "negative"})
+    model = ScriptedModel(lambda _: [mood], lambda _: "I'm sorry. What happened?")
+    for _ in range(2):
+        Agent(in_flight, model, lambda _, text: sent.append(text)).handle("ann", "sad", id="1")
+    assert sent == ["I'm sorry. What happened?"]
+    assert [each.event for each in in_flight.store.log("ann")] == ["start", "message", "mood"]
+
+
+def test_a_yes_that_was_only_counted_answers_the_terms_from_before_the_upgrade(in_flight):
+    assert in_flight.turn("bo", id="1", text="Hello").outgoing == []
+    turn = in_flight.turn("bo", id="2", text="Yes")
+    assert turn.duplicate and turn.call("negotiation_agree").state == "applying"
+
+
+def test_a_delivery_that_was_leased_is_acknowledged_after_the_upgrade(in_flight):
+    in_flight.outbox.ack("04c4ff2294a7334030b4")
+    (message,) = in_flight.conversation("lin")
+    assert (message.role, message.status) == ("assistant", "arrived") and "?" in message.text
+    assert in_flight.outbox.lease(subject="lin", at=EVENING + timedelta(minutes=20)) == []

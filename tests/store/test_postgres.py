@@ -6,7 +6,7 @@ from databases import postgres_fixture  # noqa: F401
 from formats import sample
 from operating import EVENING, check_in, enroll, opened
 
-from turnchart.runtime import Runtime, StoreError, TurnchartError
+from turnchart.runtime import Agent, Runtime, StoreError, TurnchartError
 from turnchart.runtime.operations import doctor, forget
 from turnchart.store import open_store
 from turnchart.store.records import Changes, Queued, SubjectRow
@@ -140,7 +140,11 @@ def test_every_role_keeps_its_rights_through_a_migration(postgres):
     opened(url).close()
     with opened(host) as runtime:
         check_in(runtime, "bo")
+        Agent(runtime, None, lambda *_: None).handle("ann", "Hello")
     with opened(auditor, read_only=True) as runtime:
+        with runtime.store.reading() as transaction:
+            sql = "SELECT text FROM messages JOIN events USING (subject, seq) WHERE role = 'user'"
+            assert transaction.execute(sql).fetchall() == [("Hello",)]
         assert [each.event for each in runtime.store.log("bo")] == ["start", "mood", "share"]
     with opened(keeper) as runtime:
         assert forget(runtime, "bo") == {"bo": 3}

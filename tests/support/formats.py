@@ -8,8 +8,8 @@ from pathlib import Path
 FORMATS = Path(__file__).parents[1] / "data/formats"
 
 
-def sample(version, db):
-    source = FORMATS / f"{version}/agent.db"
+def sample(version, db, name="agent.db"):
+    source = FORMATS / f"{version}/{name}"
     if "://" not in str(db):
         Path(db).touch(0o600)
         return str(shutil.copyfile(source, db))

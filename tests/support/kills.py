@@ -14,26 +14,36 @@ import time
 import traceback
 from collections import Counter
 from datetime import timedelta
+from itertools import groupby
 from pathlib import Path
 
 from formats import sample
 from operating import MONDAY, Alarm
 from postgres import shared_cluster
 
-from turnchart.runtime import Runtime
+from turnchart.runtime import Agent, Runtime, ScriptedModel
 from turnchart.runtime.conversation.delivery import Outbox, Retries
 from turnchart.runtime.operations import doctor
 
-PHASES = ("open", "send", "send_many", "tick", "delivery", "migration")
-PHASE, ACKNOWLEDGED, CLOCK = range(3)
+PHASES = ("open", "send", "send_many", "tick", "delivery", "turn", "migration")
+PHASE, ACKNOWLEDGED, CLOCK, ANSWERED = range(4)
 CHECK_IN = (("start", {}), ("mood", {"word": "累"}), ("share", {"text": "work"}))
+
+TALK = {
+    "Rather good, I think": ("checkin_mood", {"word": "good", "valence": "positive"}),
+    "Here is my lunch": None,
+    "Yes": ("negotiation_agree", {}),
+    "It is all too much": ("crisis", {}),
+}
+"""What each subject writes to the agent, and what it means. The second message gets a proposal."""
+PROPOSAL = {"kind": "plan-change", "changes": {"Daily steps": "8,000"}}
 
 
 class Harness:
     def __init__(self, db, folder):
         self.db, self.folder = db, folder
         # Shared with each victim, and as it left them when it died.
-        self.notes = memoryview(mmap.mmap(-1, 24)).cast("q")
+        self.notes = memoryview(mmap.mmap(-1, 32)).cast("q")
 
     def open(self, db=None):
         def clock():
@@ -55,7 +65,7 @@ class Harness:
         notes = self.notes
         runtime = self.open()
         while True:
-            (phase,) = dice.choices(PHASES[1:5], (6, 1, 4, 2))
+            (phase,) = dice.choices(PHASES[1:6], (6, 1, 4, 2, 2))
             notes[PHASE], first = PHASES.index(phase), notes[ACKNOWLEDGED]
             notes[CLOCK] += 1
             if phase == "send":
@@ -66,12 +76,32 @@ class Harness:
                 notes[ACKNOWLEDGED] += 6
             elif phase == "tick":
                 runtime.tick()
+            elif phase == "turn":
+                self.answer(runtime, notes[ANSWERED])
+                notes[ANSWERED] += 1
             else:
                 self.deliver(runtime)
 
+    def answer(self, runtime, number):
+        person, step = divmod(number, len(TALK))
+        subject, text = f"t{person}", list(TALK)[step]
+        if step == 0:
+            runtime.machine("checkin", subject).send("start", id="start")
+        elif step == 1:
+            runtime.machine("negotiation", subject, "steps").send("open", PROPOSAL, id="open")
+        elif step == 3:
+            runtime.machine("negotiation", subject, "steps").send("plan_updated", id="updated")
+        with open(self.folder / "sent", "ab", buffering=0) as file:
+
+            def send(*words):
+                file.write(f"{json.dumps(words)}\n".encode())
+
+            model = ScriptedModel(lambda shown: filter(None, [TALK[shown]]), lambda _: f"{'Ah' + 'h' * step}, I see.")
+            Agent(runtime, model, send, hand_off=lambda who, _: send(who, None)).handle(subject, text, id=str(number))
+
     def deliver(self, runtime):
         with open(self.folder / "delivered", "ab", buffering=0) as file:
-            outbox = Outbox(runtime, Retries(lease="1s", attempts=1000))
+            outbox = Outbox(runtime, Retries(lease="1s", attempts=1000), channels=["message"])
             outbox.drain(lambda delivery: file.write(f"{delivery.id}\n".encode()))
 
     def migrate(self, db):
@@ -100,11 +130,14 @@ class Harness:
     def check(self, kills):
         self.notes[CLOCK] += 100
         with self.open() as runtime:
+            turns = self.check_turns(runtime, kills)
             runtime.tick()
             self.deliver(runtime)
+            Outbox(runtime).drain(lambda _: None)
             health = doctor(runtime, replay=True)
-            entries = [entry for subject in runtime.store.subjects() for entry in runtime.store.log(subject)]
-            rows = Outbox(runtime).rows(limit=10**9)
+            others = (subject for subject in runtime.store.subjects() if not subject.startswith("t"))
+            entries = [entry for subject in others for entry in runtime.store.log(subject)]
+            rows = [row for row in Outbox(runtime).rows(limit=10**9) if row.machine == "alarm"]
         assert health.ok, health.findings
 
         stored = Counter(entry.id for entry in entries if entry.id)
@@ -122,7 +155,33 @@ class Harness:
         assert by_subject == sorted(delivered, key=place.get), "a subject's messages went out of order"
         repeats = len(delivered) - len(rows)
         assert repeats <= kills["delivery"], "a message was repeated with no kill to explain it"
-        return {"kills": kills, "events": len(stored), "timers": len(rung), "repeated_deliveries": repeats}
+        return {"kills": kills, "events": len(stored), "timers": len(rung), "repeated_deliveries": repeats} | turns
+
+    def check_turns(self, runtime, kills):
+        people = self.notes[ANSWERED] // len(TALK) + 1
+        for number in range(self.notes[ANSWERED], people * len(TALK)):
+            self.answer(runtime, number)
+        sent = [json.loads(line) for line in (self.folder / "sent").read_text().splitlines()]
+        # What one subject gets when nothing is killed.
+        with self.open(":memory:") as calm:
+            for number in range(len(TALK)):
+                self.answer(calm, number)
+            expected, events = transcript(calm, "t0"), [each.event for each in calm.store.log("t0")]
+        assert {"mood", "agree", "crisis"} <= set(events)
+        replies, repeats = [text for _, text, status in expected if status == "arrived"], 0
+        for subject in (f"t{person}" for person in range(people)):
+            assert transcript(runtime, subject) == expected, f"the conversation with {subject} differs"
+            assert [each.event for each in runtime.store.log(subject)] == events, f"the log of {subject} differs"
+            got = [text for who, text in sent if who == subject]
+            assert None in got, "a crisis was not handed off"
+            assert [text for text, _ in groupby(filter(None, got))] == replies, "a bubble was lost, or out of order"
+            repeats += len(got) - len(replies) - 1
+        assert repeats <= kills["turn"], "a bubble or a handoff was repeated with no kill to explain it"
+        return {"turns": people * len(TALK), "repeated_bubbles": repeats}
+
+
+def transcript(runtime, subject):
+    return [(each.role, each.text, each.status) for each in runtime.conversation(subject)]
 
 
 def run(count, new_database, folder, seed):
@@ -130,6 +189,9 @@ def run(count, new_database, folder, seed):
     # This also warms what each victim inherits, so that it spends its short life on the database.
     with harness.open(":memory:") as runtime:
         runtime.send_many(harness.request(runtime, number) for number in range(6))
+        for number in range(len(TALK)):
+            harness.answer(runtime, number)
+    (folder / "sent").unlink()
     harness.open().close()
     db, began = new_database(), time.perf_counter()
     harness.open(db).close()

@@ -18,4 +18,4 @@ def test_nothing_is_lost_or_done_twice(kills, flags):
     assert done.returncode == 0, done.stderr
     report = json.loads(done.stdout)
     assert sum(report["kills"].values()) == kills
-    assert report["timers"] > 0
+    assert report["timers"] > 0 and report["turns"] > 0

@@ -32,14 +32,16 @@ def test_a_change_is_agreed_only_once_its_bubbles_have_arrived(server, folder):
     server.step("ann", "2", "delivered")
     assert "7,000" in (folder / "agents/ann/PLAN.md").read_text()
 
+    reading = server.start("ann", "hedged", text="Fine, but not yet")["reading"]
+    hedged = server.step("ann", "hedged", "report", answer=answer(reading["schema"], negotiation="agree"))
+    assert "unclear" in hedged["results"][0]["error"]
+
     reading = server.start("ann", "3", text="Fine by me")["reading"]
     assert "Fine by me" in reading["messages"][-1]["content"]
     assert server.start("ann", "3", text="Fine by me", reading="none")["reading"] is None
     full = server.start("ann", "3", text="Fine by me", reading="full")["reading"]
     assert full["schema"]["properties"].keys() > reading["schema"]["properties"].keys()
     assert "not valid JSON" in server.step("ann", "3", "report", answer="Sure!")["results"][0]["error"]
-    hedged = {"answer": answer(reading["schema"], negotiation="agree"), "text": "Fine, but not yet"}
-    assert "unclear" in server.step("ann", "3", "report", **hedged)["results"][0]["error"]
     called = server.step("ann", "3", "calls", tool="negotiation_agree", arguments="{}")
     assert intents(called["for_model"]["say"]) == ["acknowledge"]
     assert "8,000" in (folder / "agents/ann/PLAN.md").read_text()
