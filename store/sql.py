@@ -264,7 +264,8 @@ class Transaction:
 
     def erase_text(self, until: int, unfinished_until: int) -> None:
         """Erase the text of everyone's messages up to a moment. Those of unfinished turns have an earlier limit."""
-        sql = """UPDATE conversation SET text = NULL WHERE text IS NOT NULL AND at <= ?
+        sql = """UPDATE conversation SET text = NULL, detail = CASE role WHEN 'user' THEN '' ELSE detail END
+            WHERE text IS NOT NULL AND at <= ?
             AND (status IN ('answered', 'handed_over', 'arrived', 'dropped') OR at <= ?)"""
         self.execute(sql, (until, unfinished_until))
 

@@ -20,7 +20,10 @@ def blocks(page, language):
 
 @pytest.mark.parametrize(
     "page",
-    ["README.md", "docs/api.md", "docs/charts-python.md", "docs/charts-yaml.md", "docs/packs.md", "docs/notes.md"],
+    [
+        "README.md",
+        *(f"docs/{name}.md" for name in ("api", "charts-python", "charts-yaml", "conversation", "packs", "notes")),
+    ],
 )
 def test_its_python_examples_run(page, tmp_path, monkeypatch):
     examples = blocks(page, "python")
@@ -73,6 +76,17 @@ def test_the_policy_example_is_a_policy(tmp_path):
     (tmp_path / "policy.toml").write_text(blocks("docs/settings.md", "toml")[0], "utf-8")
     with Runtime.open(":memory:", timezone="UTC", policy=tmp_path / "policy.toml") as runtime:
         assert runtime.policy.heartbeat_cooldown.days == 3
+
+
+def test_the_sql_example_finds_what_a_message_meant():
+    from talking import SAD, Talk
+
+    with Talk() as talk:
+        talk.machine("checkin").send("start")
+        talk.write("sad", SAD)
+        with talk.runtime.store.reading() as transaction:
+            rows = transaction.execute(blocks("docs/conversation.md", "sql")[0]).fetchall()
+    assert rows[-1][1:] == ("sad", "checkin", "mood", 1)
 
 
 def test_every_command_is_in_the_manual():

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime, timedelta
+from functools import partial
 from typing import Any
 
 import attrs
@@ -114,7 +115,7 @@ class Agent:
         self, subject: str, text: str, id: str | None, at: datetime | None, history: Messages | None, *, sending: bool
     ) -> tuple[Line, bool, list[Result]]:
         """Return the stored message, whether it had come before, and what was made of it."""
-        runtime, claim, answered = self.runtime, Claim(), False
+        runtime, claim = self.runtime, Claim()
         at = None if at is None else check_moment(at)
         try:
             message, duplicate = store_message(
@@ -133,16 +134,13 @@ class Agent:
             try:
                 self._hand_off(reply, claim.burst)
             finally:
-                sent = self._reply(turn, reply, history, sending=sending)
-            answered = sent
+                self._reply(turn, reply, claim, history, sending=sending)
             return message, duplicate, results
         finally:
             if claim.burst:
                 with runtime.store.writing() as transaction:
-                    claim.release(transaction, subject)
-                    for each in claim.burst if answered else ():
-                        transaction.update_line(attrs.evolve(each, status="answered"), "status")
-                runtime.erase_old_text()
+                    claim.release(transaction, answered=False)
+            runtime.erase_old_text()
 
     def _read(self, turn: Turn) -> tuple[list[Result], Reply]:
         """Have the message read, unless an earlier attempt got as far as the reply."""
@@ -181,33 +179,32 @@ class Agent:
                 for line in due.values():
                     transaction.update_line(attrs.evolve(line, status="read"), "status")
 
-    def _reply(self, turn: Turn, reply: Reply, history: Messages | None, *, sending: bool) -> bool:
-        """Write and send the reply. Return False if a newer message has overtaken it, whose reply takes its place."""
+    def _reply(self, turn: Turn, reply: Reply, claim: Claim, history: Messages | None, *, sending: bool) -> None:
+        """Write and send the reply, and release the claim, unless a newer message's reply is to take its place."""
+        runtime = self.runtime
         if not (reply.overtaken or any(map(is_worded, reply.bubbles))):
             writer = Writer.for_turn(turn, self.model, self.persona, history)
             bubbles = write_reply(turn, reply, writer, self.fallback, self.max_length)
-            with self.runtime.store.writing() as transaction:
+            with runtime.store.writing() as transaction:
+                if not claim.renew(transaction, turn.subject):
+                    return
                 reply.store(transaction, bubbles, reply.unsent)
-        while not (reply := turn.reply()).overtaken:
-            stale = reply.stale()
-            if not (sending and (unsent := [each for each in reply.unsent if each not in stale])):
-                self._drop(reply, stale)
-                return True
-            bubble = unsent[0]
+        while claim.burst:
+            reply = turn.reply()
+            stale = reply.unsent if reply.overtaken else reply.stale()
+            unsent = [each for each in reply.unsent if sending and each not in stale]
+            if stale or not unsent:
+                answered = not reply.overtaken or bool(reply.bubbles and not stale)
+                release = None if unsent else partial(claim.release, answered=answered)
+                report(runtime, reply.bubbles, [each.id for each in stale], "dropped", None, release)
+                continue
             try:
-                self._send(turn.subject, bubble.text or "", bubble.details.get("options", []))
+                self._send(turn.subject, unsent[0].text or "", unsent[0].details.get("options", []))
             except Exception:
-                report(self.runtime, reply.bubbles, [each.id for each in unsent], "failed", None)
+                report(runtime, reply.bubbles, [each.id for each in unsent], "failed", None)
                 raise
             kept = [each for each in reply.bubbles if each.status != "dropped"]
-            report(self.runtime, kept, [bubble.id], "arrived", self.runtime.now())
-            if len(reply.unsent) == 1:
-                return True
-        self._drop(reply, reply.unsent)
-        return not reply.unsent and bool(reply.bubbles)
-
-    def _drop(self, reply: Reply, bubbles: Sequence[Line]) -> None:
-        report(self.runtime, reply.bubbles, [each.id for each in bubbles], "dropped", None)
+            report(runtime, kept, [unsent[0].id], "arrived", runtime.now(), None if unsent[1:] else claim.release)
 
     def _speak_first(self, delivery: Delivery, say: Say) -> None:
         runtime, subject, draft = self.runtime, delivery.subject, None

@@ -50,9 +50,22 @@ class Claim:
                 if each.turn in overtaken and each.status in ("waiting", "failed"):
                     transaction.update_line(attrs.evolve(each, status="dropped"), "status")
 
-    def release(self, transaction: Transaction, subject: str) -> None:
+    def renew(self, transaction: Transaction, subject: str) -> bool:
+        """Begin the lease again, or return False if it has run out and another has taken over."""
+        now = time.time_ns() // 1000
+        transaction.subject_row(subject)
+        if is_ours := transaction.holder(subject, 0) == self.holder:
+            transaction.hold(subject, self.holder, now + _LEASE)
+        return is_ours
+
+    def release(self, transaction: Transaction, *, answered: bool = True) -> None:
+        """Let the next message have its turn. A burst that is not `answered` is answered with that one."""
+        assert self.burst
         if not self._nested:
-            transaction.release(subject, self.holder)
+            transaction.release(self.burst[0].subject, self.holder)
+        for each in self.burst if answered else ():
+            transaction.update_line(attrs.evolve(each, status="answered"), "status")
+        self.burst = []
 
 
 def _is_alive(holder: str) -> bool:

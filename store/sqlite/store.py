@@ -156,6 +156,8 @@ class SqliteStore(Store):
             self._patiently(f"PRAGMA synchronous = {synchronous}")
             # On macOS, a plain fsync leaves the data in the drive's cache.
             self._patiently(f"PRAGMA fullfsync = {synchronous == 'FULL'}")
+            # Whether erased text is overwritten would otherwise depend on how SQLite was built.
+            self._patiently("PRAGMA secure_delete = ON").fetchall()
             self._patiently("PRAGMA cache_size = -16000")
             self._patiently(f"PRAGMA journal_size_limit = {64 * 1024 * 1024}").fetchall()
         if version < FORMAT:

@@ -160,6 +160,33 @@ def test_a_turn_whose_process_was_killed_is_carried_on_at_once(db):
         assert talk.transcript() == [("user", "one"), ("assistant", "I see.")]
 
 
+def test_a_thread_that_hangs_past_its_lease_sends_nothing_once_another_has_taken_over(talk):
+    sending, hung_is_back = threading.Event(), threading.Event()
+    retry = threading.Thread(target=talk.agent.handle, args=("mei", "Hello"), kwargs={"id": "1"})
+
+    def hang():
+        with talk.runtime.store.writing() as transaction:
+            transaction.execute("UPDATE claims SET until = 1")
+        talk.hooks["send"] = lambda: (sending.set(), hung_is_back.wait(60))
+        retry.start()
+        assert sending.wait(60)
+
+    talk.hooks["write"] = hang
+    talk.write("Hello", id="1")
+    hung_is_back.set()
+    retry.join()
+    assert talk.sent == ["I see."]
+
+
+@pytest.mark.parametrize("second_id", ["1", "2"], ids=["an edit", "a new message"])
+def test_a_corrected_mood_replaces_the_first_and_uses_up_no_round(talk, second_id):
+    checkin = talk.machine("checkin")
+    checkin.send("start")
+    talk.write("Pretty glad today, really", GLAD, id="1")
+    talk.write("Pretty sad today, really", SAD, id=second_id)
+    assert (checkin.state, checkin.data.word) == ("following", "sad")
+
+
 def test_the_same_id_and_text_is_answered_once_also_after_a_restart(db):
     with Talk(db) as talk:
         assert talk.write("Hello", id="1") == ["I see."]

@@ -3,6 +3,7 @@
 import threading
 
 import pytest
+from commands import ROOT
 from endpoint import serving
 from serving import Client, Server, file_a_change
 from talking import until
@@ -14,7 +15,7 @@ MORNING = "2026-03-03T10:00+08:00"
 def _with_a_model(folder):
     with pytest.MonkeyPatch.context() as patch, serving(patch) as model:
         flags = ("--testing", "--db", "messages.db", "--model", "scripted", "--max-length", 200)
-        with Server(folder, *flags) as server:
+        with Server(folder, *flags, "--machines", ROOT / "examples/cooling.yaml") as server:
             yield server, model
 
 
@@ -60,10 +61,9 @@ def test_options_come_apart_from_the_text_and_a_long_reply_is_split(served):
     server, model = served
     model.drafts = ["Oats with berries, then a salad. " * 10]
     assert [len(each) <= 200 for each in texts(write(server, "buttons", "1", "Meals, please"))] == [True, True]
-    server.send("buttons", "outreach", "enroll", data={"widgets": True})
-    model.readings = [{"request": "weekly_review_request"}]
-    last = write(server, "buttons", "2", "How was my week, would you say")["outgoing"][-1]
-    assert len(last["options"]) > 1 and not any(each in last["text"] for each in last["options"])
+    model.readings = [{"request": {"did": "cooling_urge", "step": "quit"}}]
+    last = write(server, "buttons", "2", "That's it, today I quit")["outgoing"][-1]
+    assert last["options"] == ["Yes, I'll wait", "No, I've decided"] and last["text"].endswith("first?")
 
 
 def test_a_crisis_overtakes_the_reply_that_is_being_written(served):
