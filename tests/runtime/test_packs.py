@@ -115,7 +115,7 @@ def test_the_companion_runs_a_week_without_any_one_chart(chart, tmp_path):
         tools = [tool["name"] for tool in turn.tools]
         assert "crisis" in tools and not any(name.startswith(chart) for name in tools)
         turn.call("checkin_start")
-        turn.call("checkin_mood", {"word": "tired", "valence": "negative"})
+        turn.call("checkin_mood", {"word": "glad", "valence": "positive"})
         said = [each.label for each in turn.finish()]
         assert day or ("say:opener" in said) == (chart != "negotiation")
         turn.delivered()

@@ -182,8 +182,8 @@ def test_a_thread_that_hangs_past_its_lease_sends_nothing_once_another_has_taken
 def test_a_corrected_mood_replaces_the_first_and_uses_up_no_round(talk, second_id):
     checkin = talk.machine("checkin")
     checkin.send("start")
-    talk.write("Pretty glad today, really", GLAD, id="1")
-    talk.write("Pretty sad today, really", SAD, id=second_id)
+    talk.write("Over the moon", GLAD, id="1")
+    talk.write("Under the weather, I meant", SAD, id=second_id)
     assert (checkin.state, checkin.data.word) == ("following", "sad")
 
 

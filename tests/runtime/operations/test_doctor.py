@@ -67,6 +67,8 @@ def test_the_command_fails_on_a_stuck_case_an_open_file_or_a_torn_page(tmp_path)
     db = tmp_path / "agent.db"
     with opened(db) as runtime:
         check_in(runtime, "mei")
+        with runtime.store.reading() as transaction:
+            (page,) = transaction.execute("SELECT rootpage FROM sqlite_schema WHERE name = 'conversation'").fetchone()
     turnchart("doctor", "--db", db)
 
     (tmp_path / "mei").mkdir()
@@ -76,7 +78,7 @@ def test_the_command_fails_on_a_stuck_case_an_open_file_or_a_torn_page(tmp_path)
     assert {each["check"] for each in report["findings"]} == {"privacy", "cases"}
 
     with db.open("r+b") as file:
-        file.seek(-4096, 2)
+        file.seek((page - 1) * 4096)
         file.write(b"\xff" * 4096)
     assert "FAIL  integrity" in turnchart("doctor", "--db", db, code=1).out
 

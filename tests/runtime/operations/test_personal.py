@@ -21,7 +21,7 @@ def test_an_export_holds_one_subjects_rows_and_forget_takes_just_those(db):
         runtime.tick(EVENING)
         prune(runtime, MONDAY - timedelta(hours=1))
         hers, others = list(export(runtime, "mei")), list(export(runtime, "lin"))
-        assert {each["record"] for each in hers} == {"subject", "instance", "checkpoint", "event", "outbox"}
+        assert {each["record"] for each in hers} == {"subject", "instance", "checkpoint", "event", "outbox", "message"}
         assert "what mei said" in json.dumps(hers)
         assert "what lin said" not in json.dumps(hers)
 
