@@ -14,6 +14,7 @@ requirements = [
     "python-statemachine>=3.2.2,<3.3",
     "pyyaml>=6",
     "rich>=13.9",
+    "rstr>=3.2",
     "snowballstemmer>=2.2",
     "sqlite-utils>=4.4,<5",
     "standardwebhooks>=1.4",

@@ -67,7 +67,7 @@ class Verify:
     def __init__(self, engine: Engine, breaks: list[Break], effort: float, outlines: list[Any]) -> None:
         self.works = [Work(engine, outlines, Bounds(effort * share, first=True)) for share in SHARES]
         self.pieces = Pieces(self.works[-1].do, self.works[-1].size, breaks)
-        if report_on(self.works[-1], iter(self.pieces.sound)).failed:
+        if report_on(self.works[-1], iter(self.pieces.sound)).failures:
             sys.exit("verify fails with nothing broken")
 
     def notices(self, each: Break) -> str:
@@ -78,7 +78,7 @@ class Verify:
                 for breach in results[number].breaches:
                     return f"{breach}, in “{work.plans[number].search.name}”"
             left = [number for number in left if not results[number].extent.complete]
-        return "a state or a timer is never reached" * report_on(self.works[-1], iter(results)).failed
+        return "a state or a timer is never reached" * bool(report_on(self.works[-1], iter(results)).failures)
 
 
 _checks: dict[str, Traces | Verify] = {}

@@ -1,14 +1,12 @@
 """What binds every chart, whichever packs are loaded. A pack adds to it in a subclass."""
 
 from datetime import datetime, time, timedelta
+from functools import cache
 from typing import Any
 
-from turnchart.machines.core.base_chart import BaseChart
-from turnchart.machines.core.events import info_of
+from turnchart.machines.core.definition import option
+from turnchart.machines.core.outline import Outline
 from turnchart.machines.core.properties import ANY, LONGEST_WAIT, REST, Properties, Seen, always
-
-Timer = tuple[str, str, str]
-"""Its machine, key and name."""
 
 
 class General(Properties):
@@ -22,12 +20,6 @@ class General(Properties):
     holding: tuple[tuple[str, str], ...] = ()
     held_since: datetime | None = None
     """When the floor last changed hands, or anything was last sent from outside."""
-    untimed: tuple[tuple[str, str], ...] = ()
-    """Conversations in a state that has a transition on a timer, with no timer set."""
-    fired: tuple[Timer, ...] = ()
-    """Since anything was last sent from outside."""
-    recurring: tuple[Timer, ...] = ()
-    """Those that came to be set again with nothing sent in between."""
 
     @classmethod
     def hours(cls, policy: Any) -> list[time]:
@@ -39,13 +31,28 @@ class General(Properties):
         """How late timers fire, in a search with downtime."""
         return [timedelta(days=3)]
 
-    @always("", "a conversation that has a timeout is never left without a timer", on=REST)
-    def never_blocks(self, seen: Any) -> bool:
-        return not (self.untimed and self.held_too_long(seen))
+    @classmethod
+    def interruptions(cls) -> set[str]:
+        """The pack's events that may break into any state, and so are no way on for one that waits for a timer."""
+        return set()
 
-    @always("", "a timer that recurs is set again when it is skipped, as every= or missed() would do", on=f"!{ANY}")
-    def survives_a_skip(self, seen: Seen) -> bool:
-        return not seen.skipped or seen.name in seen.timers or (seen.machine, seen.key, seen.name) not in self.recurring
+    @always("", "a state that is not final or finished has a way out", on=ANY)
+    def has_a_way_out(self, seen: Any) -> bool:
+        exits = ways_out(seen.outline, seen.states)
+        return bool(seen.timers) or all(events or seen.outline.nodes[leaf].initial for leaf, events in exits.items())
+
+    @always("", "a state never waits for a timer that is not set", on=(ANY, f"!{ANY}"))
+    def never_waits_in_vain(self, seen: Any) -> bool:
+        outline, exits = seen.outline, ways_out(seen.outline, seen.states).values()
+        unset = _own_timers(outline) - seen.timers.keys()
+        awaited = unset.intersection(event for events in exits for event in events)
+        if not awaited or not (seen.accepted or seen.due):
+            return True
+        if (seen.machine, seen.key) in seen.talking:
+            return bool(seen.timers)
+        edges = (edge for name, edges in outline.handled(seen.states).items() if name not in unset for edge in edges)
+        can_start = any(awaited.intersection(action.timers) for edge in edges for action in edge.actions)
+        return can_start or any(events - unset - self.interruptions() for events in exits)
 
     def held_too_long(self, seen: Seen) -> bool:
         since = self.held_since
@@ -67,39 +74,34 @@ class General(Properties):
             return
         if seen.due is None or talking != self.holding:
             self.held_since = None
-        self._follow_timeout(seen)
-        self._follow_recurrence(seen)
 
-    def _follow_timeout(self, seen: Any) -> None:
-        own, outline = (seen.machine, seen.key), seen.outline
-        if own in self.untimed:
-            self.untimed = tuple(each for each in self.untimed if each != own)
-        if own in seen.talking and not seen.timers:
-            events = (outline.info(name) for name in outline.handled(seen.states) if name in outline.events)
-            if any(each.source == "timer" and not each.sendable for each in events):
-                self.untimed = tuple(sorted((*self.untimed, own)))
 
-    def _follow_recurrence(self, seen: Any) -> None:
-        if seen.due is None:
-            self.fired = ()
-        elif seen.source == "timer" and _leaves_skips_to_others(seen):
-            self.fired = tuple(sorted({*self.fired, (seen.machine, seen.key, seen.name)}))
-        if again := [each for each in self.fired if each[:2] == (seen.machine, seen.key) and each[2] in seen.timers]:
-            self.recurring = tuple(sorted({*self.recurring, *again}))
-        if self.fired:
-            self.fired = tuple(each for each in self.fired if each not in self.recurring)
+@cache
+def ways_out(outline: Outline, states: tuple[str, ...]) -> dict[str, set[str]]:
+    """For each active leaf that is not final or finished, list the events that can leave it, with "" for no event."""
+    exits: dict[str, set[str]] = {}
+    for leaf in (name for name in states if not outline.nodes[name].children):
+        lineage = list(outline.lineage(leaf))
+        if outline.nodes[leaf].kind != "final" and {*option(outline.chart, "finished")}.isdisjoint(lineage):
+            exits[leaf] = {
+                event
+                for edge in outline.edges
+                for target in edge.targets
+                # Another region's transition leaves this state too, if it leaves them both behind.
+                if (edge.source in lineage and target != leaf)
+                or (edge.source in states and lineage[-1] not in outline.lineage(target))
+                for event in edge.events or [""]
+            }
+    return exits
+
+
+@cache
+def _own_timers(outline: Outline) -> set[str]:
+    """List the timers that no host can send in their place."""
+    return {name for name in outline.events if outline.info(name).source == "timer"} - outline.sendable.keys()
 
 
 def is_a_packs_guard(chart: type, guard: str) -> bool:
     """Whether the chart inherits it from a pack's base class, which is no chart itself."""
     owner = next(each for each in chart.__mro__ if guard in vars(each))
     return "pack" in vars(owner) and not hasattr(owner, "machine")
-
-
-def _leaves_skips_to_others(seen: Any) -> bool:
-    """Whether a pack can refuse this timer. A chart that overrides `missed` has decided what comes of that."""
-    chart = seen.outline.chart
-    if chart.missed is not BaseChart.missed:
-        return False
-    guards = (each.guard.name for edge in seen.outline.edges if seen.name in edge.events for each in edge.conditions)
-    return info_of(seen.event).proactive or any(is_a_packs_guard(chart, name) for name in guards)

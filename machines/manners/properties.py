@@ -51,6 +51,10 @@ class Everywhere(General):
     def outages(cls, policy: MannersPolicy) -> list[timedelta]:
         return [policy.late_limit + timedelta(minutes=1), *super().outages(policy)]
 
+    @classmethod
+    def interruptions(cls) -> set[str]:
+        return {"crisis", "distress", "stop", "interrupted"}
+
     @always("G1", "nothing proactive in quiet hours", on="say")
     def quiet_at_night(self, seen: Seen) -> bool:
         return not (seen.speaks_first and seen.night)

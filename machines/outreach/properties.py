@@ -136,6 +136,7 @@ class OutreachProperties(Properties):
     def tries_again(self, seen: Seen) -> bool:
         soon, due = seen.at + seen.policy.retry_every, seen.timers.get(seen.name)
         has_time = not seen.policy.is_quiet(soon, seen.zone) and seen.name != "evening"
+        has_time &= seen.name != "sunday" or soon.astimezone(seen.zone).date() == seen.today
         waits_for_review = seen.name == "heartbeat" and due == seen.timers.get("sunday")
         return not (seen.rule == "G3" and seen.due and due and has_time) or due <= soon or waits_for_review
 

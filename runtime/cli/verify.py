@@ -78,10 +78,10 @@ def verify(
     report = verification.verify(engine, outlines, bounds, _progress(deep or bool(walks) or sys.stderr.isatty()))
     files = _write(report.violations, out)
     if options.json:
-        print_json({"passed": not report.failed} | _to_dict(report, files))
+        print_json({"passed": not report.failures} | _to_dict(report, files))
     else:
         _print(report, [replay_command(file, options, "--step") for file in files], seed)
-    return int(report.failed)
+    return int(report.failures > 0)
 
 
 def chosen_charts(names: Sequence[str], engine: Engine) -> list[Outline]:
@@ -116,7 +116,7 @@ def _to_dict(report: Report, files: list[Path]) -> dict[str, Any]:
         "complete": bool(report.searches) and not report.stopped and all(each.complete for each in report.searches),
         "states": sum(each.states for each in report.searches),
         "searches": [attrs.asdict(each) | {"complete": each.complete} for each in report.searches],
-        "walks": {"count": report.walks, "steps": report.walk_steps},
+        "walks": {"count": len(report.walks), "steps": sum(report.walks)},
         "properties": report.properties,
         "unreached": report.unreached,
         "untaken": report.untaken,
@@ -131,7 +131,7 @@ def _to_dict(report: Report, files: list[Path]) -> dict[str, Any]:
 
 
 def _print(report: Report, commands: list[str], seed: int) -> None:
-    searches, unreachable = report.searches, report.unreachable
+    searches, unreachable = report.searches, report.unreached and not report.cut_short
     rows = [[each.chart, each.name, f"{each.states:,}", f"{each.steps:,}", _extent(each)] for each in searches]
     print_table("Searches", [["chart", "search", "states", "steps", "extent"], *rows])
     lines = [""]
@@ -149,7 +149,7 @@ def _print(report: Report, commands: list[str], seed: int) -> None:
     # One that binds every chart may simply not concern these.
     lines += [f"Never put to the test: {each['rule']} {each['text']}" for each in unasked if each["chart"] != ANY]
     if report.walks:
-        lines.append(f"{report.walks} random walks with seed {seed} took {report.walk_steps:,} steps.")
+        lines.append(f"{len(report.walks)} random walks with seed {seed} took {sum(report.walks):,} steps.")
     cut = sum(not each.complete for each in searches)
     if report.stopped:
         lines.append("Stopped at the first violation.")
@@ -158,7 +158,7 @@ def _print(report: Report, commands: list[str], seed: int) -> None:
         lines.append(
             f"{explored:,} states explored in {len(searches)} searches: {len(searches) - cut} complete, {cut} cut."
         )
-        count = len(report.violations) + len(report.unstarted) + unreachable * len(report.unreached)
+        count = report.failures
         verdict = f"{count} violation{'s' * (count != 1)}" if count else "No violation"
         lines.append(f"{len(report.properties) - len(unasked)} properties tested. {verdict}.")
     click.echo(printable("\n".join(lines)))

@@ -1,17 +1,19 @@
-"""A subject's state, worked out again from its log."""
+"""Runs a subject's log again in memory. `doctor`, `prune` and `regress` all do it this way."""
 
 import json
 from collections.abc import Iterator
+from itertools import takewhile
 
 import attrs
 
-from turnchart.machines.core.codec import from_plain
+from turnchart.machines.core.base_policy import BasePolicy
 from turnchart.machines.core.instance import Instance, instance_name, restore
-from turnchart.machines.core.times import from_micros
-from turnchart.machines.errors import SnapshotError, TurnchartError
+from turnchart.machines.core.times import from_micros, zone_named
+from turnchart.machines.errors import SnapshotError, StoreError, TurnchartError
 from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.engine.flags import sent_again
 from turnchart.runtime.engine.registry import Registry
+from turnchart.runtime.engine.result import Request
 from turnchart.runtime.engine.settings import Settings
 from turnchart.store.base import Store
 from turnchart.store.memory import MemoryLedger
@@ -24,6 +26,7 @@ class Diverged(TurnchartError):
 
 
 def current(transaction: Transaction, subject: str) -> Checkpoint | None:
+    """Read a subject's stored state, or None if it has none."""
     row = transaction.subject_row(subject)
     return Checkpoint.of(row, transaction.all_snapshots(subject)) if row else None
 
@@ -32,19 +35,61 @@ def current(transaction: Transaction, subject: str) -> Checkpoint | None:
 class Rebuilder:
     store: Store
     registry: Registry
+    policy: BasePolicy | None = None
+    """Takes the place of the one that each entry was logged under."""
     _engines: dict[str, Engine] = attrs.Factory(dict)
+
+    def begin(self, subject: str, last: int) -> tuple[MemoryLedger, Iterator[Entry]]:
+        """Return the state from which a subject's log can be run, and the entries from there up to entry `last`."""
+        ledger, origin = MemoryLedger(), self.store.replay_start(subject)
+        if origin:
+            ledger.start_from(subject, origin)
+        log = takewhile(lambda entry: entry.seq <= last, self.store.log(subject, origin.seq if origin else 0))
+        return ledger, (attrs.evolve(each, event=self._name_now(each)) for each in log)
+
+    def run(self, ledger: MemoryLedger, entry: Entry) -> Entry | None:
+        """Run one entry again, and return what would be logged now. None means that its timer is not due."""
+        session = self.engine(entry).session(ledger, entry.subject, from_micros(entry.at))
+        if entry.due is None:
+            session.handle(self.request(entry))
+        else:
+            instance = session.instance(entry.machine, entry.key)
+            if entry.event not in instance.timers or instance.timers[entry.event] > session.at:
+                return None
+            session.fire(instance, entry.event, writing="writing" in entry.flags.split())
+        session.save()
+        ledger.identified.clear()
+        return session.outcomes[0].entry
+
+    def request(self, entry: Entry) -> Request:
+        """Make the request that an entry records. Raises `InvalidEvent` if it no longer fits its chart."""
+        zone = zone_named(self.engine(entry).settings.timezone)
+        return sent_again(entry, self.registry.event(entry.machine, entry.event, entry.data, zone=zone))
+
+    def engine(self, entry: Entry) -> Engine:
+        """Return an engine with the settings that an entry was logged under."""
+        if entry.settings not in self._engines:
+            with self.store.reading() as transaction:
+                stored = transaction.settings(entry.settings)
+            if stored is None:
+                raise Diverged(f"the settings {entry.settings} that its log names are missing")
+            own = self.policy and Settings(stored["timezone"], self.policy)
+            self._engines[entry.settings] = Engine(self.registry, own or Settings.from_dict(stored, self.registry))
+        return self._engines[entry.settings]
 
     def rebuild(self, subject: str, stored: Checkpoint, *, keep: int = 0) -> Checkpoint | None:
         """Check that the log leads to `stored`, and return the state after entry `keep`. Raises `Diverged`."""
-        ledger, kept = MemoryLedger(), None
-        origin = self.store.replay_start(subject)
-        if origin:
-            ledger.start_from(subject, origin)
-        for entry in self.store.log(subject, origin.seq if origin else 0):
-            if entry.seq > stored.seq:
-                break
-            self._run(ledger, entry)
-            ledger.identified.clear()
+        (ledger, entries), kept = self.begin(subject, stored.seq), None
+        for entry in entries:
+            place = f"entry {entry.seq} ({entry.machine} {entry.event})"
+            try:
+                again = self.run(ledger, entry)
+            except StoreError:
+                raise
+            except TurnchartError as error:
+                raise Diverged(f"{place} cannot be run again: {error}") from error
+            if not again or (again.seq, again.accepted, again.state) != (entry.seq, entry.accepted, entry.state):
+                raise Diverged(f"{place} has another outcome when it is run again")
             if entry.seq == keep:
                 kept = Checkpoint.of(ledger.rows[subject], ledger.all_snapshots(subject))
         if subject not in ledger.rows:
@@ -56,35 +101,11 @@ class Rebuilder:
                 raise Diverged(f"its log does not lead to what is stored of {', '.join(odd[:5])}")
         return kept
 
-    def _run(self, ledger: MemoryLedger, entry: Entry) -> None:
-        session = self._engine(entry.settings).session(ledger, entry.subject, from_micros(entry.at))
-        place, flags = f"entry {entry.seq} ({entry.machine} {entry.event})", entry.flags.split()
-        try:
-            name = self.registry.event_name(entry.machine, entry.event)
-            if entry.due is None:
-                event: object = from_plain(entry.data, self.registry[entry.machine].events[name])
-                result = session.handle(sent_again(entry, event))
-            else:
-                result = session.fire(session.instance(entry.machine, entry.key), name, writing="writing" in flags)
-            session.save()
-        except TurnchartError as error:
-            raise Diverged(f"{place} cannot be run again: {error}") from error
-        except (KeyError, ExceptionGroup) as error:
-            raise Diverged(f"{place} does not fit the chart as it is now") from error
-        if (result.seq, result.accepted, result.state) != (entry.seq, entry.accepted, entry.state):
-            raise Diverged(f"{place} has another outcome when it is run again")
-
-    def _engine(self, settings: str) -> Engine:
-        if settings not in self._engines:
-            with self.store.reading() as transaction:
-                stored = transaction.settings(settings)
-            if stored is None:
-                raise Diverged(f"the settings {settings} that its log names are missing")
-            self._engines[settings] = Engine(self.registry, Settings.from_dict(stored, self.registry))
-        return self._engines[settings]
+    def _name_now(self, entry: Entry) -> str:
+        return self.registry.event_name(entry.machine, entry.event) if entry.machine in self.registry else entry.event
 
     def _parts(self, subject: str, state: Checkpoint) -> Iterator[tuple[str, object]]:
-        """Each part in today's spelling, so that a snapshot which only awaits its migration compares equal."""
+        """Yield each part in today's spelling, so that a snapshot which only awaits its migration compares equal."""
         yield "its last event", (state.seq, state.at)
         try:
             yield "its profile", json.loads(state.profile) | {"rosters": None}
@@ -96,7 +117,7 @@ class Rebuilder:
 
 
 def _comparable(instance: Instance) -> object:
-    """Without what a migration can only estimate: its questions, and the fields of its data that have `eq=False`."""
+    """Leave out what a migration can only estimate: the questions, and the fields of the data that have `eq=False`."""
     snapshot = json.loads(instance.dump())
     if instance.outline.chart.migrations:
         snapshot.pop("questions", None)

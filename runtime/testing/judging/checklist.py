@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from datetime import time, timedelta
 from typing import Any, TypeVar
 
+import attrs
+
 from turnchart.machines.core.base_policy import BasePolicy
 from turnchart.machines.core.general_properties import General
 from turnchart.machines.core.outline import Outline
@@ -92,16 +94,18 @@ def _signs(outline: Outline) -> set[str]:
     return {*outline.events, *labels, *(label.partition(":")[0] for label in labels)}
 
 
-def own_settings(outline: Outline, policy: BasePolicy) -> Any:
-    kind = outline.chart.settings_type
-    return policy.settings_of(outline.name, kind) if kind else None
+def settings_of(outline: Outline | None, policy: BasePolicy, *, own: bool = False) -> dict[str, Any]:
+    """Return a chart's settings by name, and unless `own` the policy's too."""
+    kind = outline and outline.chart.settings_type
+    values = attrs.asdict(policy.settings_of(outline.name, kind), recurse=False) if outline and kind else {}
+    return values if own else policy.custom | attrs.asdict(policy, recurse=False) | values
 
 
 def read_value(kind: type[T], text: str, outline: Outline | None, policy: BasePolicy) -> T:
-    """A duration or a time of day: written out, or as the name of a setting of the chart or of the policy."""
-    for holder in (outline and own_settings(outline, policy), policy):
-        if isinstance(value := getattr(holder, text, None), kind):
-            return value
+    """Read a duration or a time of day that is written out, or is the name of a setting."""
+    own = outline and outline.chart.settings_type and policy.settings_of(outline.name, outline.chart.settings_type)
+    if isinstance(value := getattr(own, text, getattr(policy, text, None)), kind):
+        return value
     read: Any = read_duration if kind is timedelta else time_of_day
     try:
         return read(text)  # type: ignore[no-any-return]

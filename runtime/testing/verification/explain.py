@@ -1,6 +1,6 @@
-"""A violation as a person reads it: the shortest trace found, and all that happened along it."""
+"""Makes a violation fit to read: the shortest trace that shows it, and all that happened along the way."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import tzinfo
 from typing import Any
 
@@ -15,8 +15,7 @@ from turnchart.runtime.engine.session import Outcome
 from turnchart.runtime.testing.judging.checklist import Checklist
 from turnchart.runtime.testing.judging.judge import Breach
 from turnchart.runtime.testing.traces.expect import listed
-from turnchart.runtime.testing.verification.runs import Move, Run
-from turnchart.runtime.testing.verification.walks import shrink
+from turnchart.runtime.testing.verification.runs import DEAD_END, Move, Run
 
 
 @attrs.frozen
@@ -43,14 +42,18 @@ class Violation:
 
 
 def explain(breach: Breach, moves: list[Move], engine: Engine, checklist: Checklist) -> Violation:
+    """Shrink the moves that led to a breach, and tell their story."""
+
     def begin(first: Move) -> Run:
         return Run.begin(engine, checklist, first.at)
 
-    moves, zone = shrink(moves, breach, begin), zone_named(engine.settings.timezone)
-    run, story, again = begin(moves[0]), list[Happening](), list[Breach]()
+    # Only a search can see a dead end, so making its moves again shows nothing.
+    again = [breach] if breach.seen == DEAD_END else []
+    moves = moves if again else _shrink(moves, breach, begin)
+    run, story = begin(moves[0]), list[Happening]()
     for move in moves:
         again += [each for each in run.play(move) if each == breach]
-        story += _happenings(run.outcomes, zone)
+        story += _happenings(run.outcomes, zone_named(engine.settings.timezone))
     if not again:
         raise ChartError(
             f"“{breach}” broke once ({breach.seen}), and not when the same moves were made again. "
@@ -61,6 +64,24 @@ def explain(breach: Breach, moves: list[Move], engine: Engine, checklist: Checkl
     header = {"title": breach.text[:1].upper() + breach.text[1:], "rules": [breach.rule] * bool(breach.rule)}
     trace = begin(moves[0]).trace(moves, header | {"properties": True}, expecting=False)
     return Violation(again[0], sentence, story, list(trace))
+
+
+def _shrink(moves: list[Move], breach: Breach, begin: Callable[[Move], Run]) -> list[Move]:
+    """Drop runs of moves, then single ones, for as long as the same property is still the first to break."""
+
+    def failing(candidate: list[Move]) -> list[Move]:
+        run = begin(candidate[0])
+        return list(run.moves) if breach in next(filter(None, map(run.play, candidate)), []) else []
+
+    size = len(moves)
+    while True:
+        size, length, place = max(1, size // 2), len(moves), 0
+        while place < len(moves):
+            candidate = moves[:place] + moves[place + size :]
+            shorter = candidate and failing(candidate)
+            moves, place = (shorter, place) if shorter else (moves, place + size)
+        if size == 1 and len(moves) == length:
+            return moves
 
 
 def _happenings(outcomes: list[Outcome], zone: tzinfo) -> Iterator[Happening]:

@@ -1,4 +1,4 @@
-"""A small set of traces that takes every transition of a chart that its searches can reach."""
+"""Writes a small set of traces that takes every transition of a chart that its searches can reach."""
 
 from contextlib import suppress
 from typing import Any
@@ -7,13 +7,12 @@ import attrs
 
 from turnchart.machines.core.outline import Outline
 from turnchart.runtime.engine.engine import Engine
-from turnchart.runtime.engine.session import Outcome
 from turnchart.runtime.testing.judging.checklist import Checklist
 from turnchart.runtime.testing.judging.judge import Breach
 from turnchart.runtime.testing.traces.coverage import Coverage
 from turnchart.runtime.testing.verification.plans import Plan, plans_for, plans_together
 from turnchart.runtime.testing.verification.runs import Move, Run
-from turnchart.runtime.testing.verification.search import Enough, Explorer, Path
+from turnchart.runtime.testing.verification.search import Enough, Explorer
 
 Goal = str | tuple[str, bool]
 """A transition's id, or a guard with an outcome."""
@@ -30,76 +29,55 @@ class Generated:
 
 
 def generate(engine: Engine, outline: Outline) -> Generated:
-    """Each trace goes to the farthest goal that is left, and then on to whichever others are near."""
-    generator = _Generator(engine, outline, Checklist(engine.registry))
-    routes = generator.routes()
-    generated, left = Generated([], Coverage()), set(routes)
+    """Make the traces. Each goes to the farthest goal that is left, and then on to whichever others are near."""
+    routes: dict[Goal, tuple[Plan, list[Move]]] = {}
+    # Some transitions need another chart, as one that is taken when a conversation is interrupted does.
+    for plan in (*plans_for(outline, engine), *plans_together(engine)):
+        if plan.chart == outline.name or any(edge.id not in routes for edge in outline.edges):
+            found = _routes(plan, engine, outline, min(plan.search.steps, _MOST_STEPS), set())
+            routes |= {goal: (plan, moves) for goal, moves in found.items() if goal not in routes}
+    generated, left, checklist = Generated([], Coverage()), set(routes), Checklist(engine.registry)
     for goal, (plan, moves) in sorted(routes.items(), key=lambda each: -len(each[1][1])):
         if goal not in left:
             continue
-        while moves:
-            run, outcomes, kept = generator.begin(moves), [], moves
-            for move in moves:
-                run.play(move)
-                outcomes += run.outcomes
-            left -= set(generator.goals(outcomes))
-            moves = generator.onward(plan, moves, left) if left and len(moves) < _READABLE_LENGTH else []
+        run = Run.begin(engine, checklist, moves[0].at)
+        while len(moves) > len(run.moves):
+            run.play(moves[len(run.moves)])
+            left -= set(_goals(run, outline))
+            generated.coverage.add(run.outcomes)
+            if left and len(run.moves) == len(moves) < _READABLE_LENGTH:
+                onward = attrs.evolve(plan, start=moves[0].at, setup=moves)
+                found = _routes(onward, engine, outline, 2 * len(moves) + _LOOK_AHEAD, left)
+                moves = moves + next((way for each, way in found.items() if each in left), [])
         name = goal if isinstance(goal, str) else f"{goal[0]} {str(goal[1]).lower()}"
         header = {"title": f"{outline.name}, by way of {name}", "note": NOTE}
-        generated.traces.append(list(generator.begin(kept).trace(kept, header, expecting=True)))
-        generated.coverage.add(outcomes)
+        trace = Run.begin(engine, checklist, moves[0].at).trace(_without_pauses(moves), header, expecting=True)
+        generated.traces.append(list(trace))
     return generated
 
 
-@attrs.frozen
-class _Generator:
-    engine: Engine
-    outline: Outline
-    checklist: Checklist
+def _routes(plan: Plan, engine: Engine, outline: Outline, steps: int, wanted: set[Goal]) -> dict[Goal, list[Move]]:
+    """Find a way to each goal. With `wanted`, stop at the first of those, and leave the setup out of the way."""
+    routes: dict[Goal, list[Move]] = {}
 
-    def begin(self, moves: list[Move]) -> Run:
-        return Run.begin(self.engine, self.checklist, moves[0].at)
-
-    def goals(self, outcomes: list[Outcome]) -> list[Goal]:
-        goals: list[Goal] = []
-        for step in (step for outcome in outcomes for step in outcome.steps if step.instance.outline is self.outline):
-            goals += step.transitions
-            goals += step.guards
-        return goals
-
-    def routes(self) -> dict[Goal, tuple[Plan, list[Move]]]:
-        """The first way found to each goal."""
-        routes: dict[Goal, tuple[Plan, list[Move]]] = {}
-
-        def visit(path: Path, run: Run, breaches: list[Breach]) -> None:
-            for goal in () if breaches else self.goals(run.outcomes):
-                if goal not in routes:
-                    routes[goal] = plan, _without_pauses(path.moves())
-
-        for plan in plans_for(self.outline, self.engine):
-            Explorer(plan, self.engine, self.checklist, visit).explore(min(plan.search.steps, _MOST_STEPS))
-        # Some transitions need another chart, as one that is taken when a conversation is interrupted does.
-        for plan in plans_together(self.engine):
-            if any(edge.id not in routes for edge in self.outline.edges):
-                Explorer(plan, self.engine, self.checklist, visit).explore(min(plan.search.steps, _MOST_STEPS))
-        return routes
-
-    def onward(self, plan: Plan, moves: list[Move], wanted: set[Goal]) -> list[Move]:
-        """The moves, carried on to the nearest goal that is wanted; none if a short search meets none."""
-        found: list[Move] = []
-
-        def visit(path: Path, run: Run, breaches: list[Breach]) -> None:
-            if not breaches and wanted.intersection(self.goals(run.outcomes)):
-                found.extend(_without_pauses(path.moves()))
+    def visit(run: Run, breaches: list[Breach]) -> None:
+        for goal in () if breaches else _goals(run, outline):
+            if goal not in routes:
+                routes[goal] = list(run.moves[len(plan.setup) if wanted else 0 :])
+            if goal in wanted:
                 raise Enough
 
-        with suppress(Enough):
-            explorer = Explorer(attrs.evolve(plan, start=moves[0].at, setup=moves), self.engine, self.checklist, visit)
-            explorer.explore(2 * len(moves) + _LOOK_AHEAD)
-        return found
+    with suppress(Enough):
+        Explorer(plan, engine, visit).explore(steps)
+    return routes
+
+
+def _goals(run: Run, outline: Outline) -> list[Goal]:
+    steps = (step for outcome in run.outcomes for step in outcome.steps if step.instance.outline is outline)
+    return [goal for step in steps for goal in list[Goal]([*step.transitions, *step.guards])]
 
 
 def _without_pauses(moves: list[Move]) -> list[Move]:
-    """A search stops at every change of the clock. A trace needs only the last of several jumps in a row."""
+    """Keep only the last of several jumps in a row. A search stops at every change of the clock."""
     is_jump = [not (each.event or each.down) for each in moves]
     return [each for place, each in enumerate(moves) if is_jump[place : place + 2] != [True, True]]

@@ -1,202 +1,211 @@
-"""Which states count as the same, and where the clock is worth jumping to.
+"""Decides which states of a search count as the same, and where the clock is worth jumping to.
 
 Similar states are merged, but each one that is kept was really reached, so all that a search finds is real.
 """
 
+import json
+import re
 from bisect import bisect_right
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta
-from functools import lru_cache
-from itertools import combinations
+from functools import cache, lru_cache
 from random import Random
 from typing import Any
 
 import attrs
 
-from turnchart.machines.core.times import next_wall, on_day
-from turnchart.runtime.testing.verification.plans import EVERYTHING, Plan
-from turnchart.runtime.testing.verification.runs import Run
-from turnchart.runtime.testing.verification.sketches import Field, Sketch
-from turnchart.runtime.testing.verification.uses import Clock, Use
-from turnchart.runtime.testing.verification.watched import DAY, MINUTE
+from turnchart.machines.core.properties import ANY
+from turnchart.machines.core.times import next_wall, on_day, zone_named
+from turnchart.runtime.engine.engine import Engine
+from turnchart.runtime.testing.verification.limits import DAY, MINUTE, limits_of
+from turnchart.runtime.testing.verification.plans import EVERYTHING, LAPSED, Plan
+from turnchart.runtime.testing.verification.runs import SUBJECT, Run
 
-_REACH_DAYS = 8
+_REACH = 8 * DAY
+"""Changes that are further off than this count as equally far."""
+_LEAST_TOP = 3
+"""A counter may be used without a comparison, as an index is, so its first values are always told apart."""
+_ISO = re.compile(r"\d{4}-\d\d-\d\d(T[\d:.]+(Z|[+-][\d:]+))?")
+Address = tuple[str, str]
 Change = tuple[float, Hashable]
-"""When something is about to change by itself, and what."""
-_Time = tuple[Field, float, int]
-"""A stored time or day that is compared with another: in seconds, and in days from today."""
+"""When something is about to change by itself, and what: a time of day, a timer or a field's path."""
+
+
+@attrs.frozen
+class Timer:
+    address: Address
+    name: str
+
+
+@attrs.define(eq=False)
+class Summary:
+    """What matters of one instance, of one property's memory, or of the profile."""
+
+    shape: Any = attrs.Factory(list)
+    """All but the counters and times. Once it is complete, a number stands for it."""
+    counters: list[Hashable] = attrs.Factory(list)
+    times: list[tuple[str, float, list[float], bool, bool]] = attrs.Factory(list)
+    """Each with its path, its seconds, its limits, whether its day matters, and whether long ago is like never."""
+    states: tuple[str, ...] = ()
+    timers: list[Change] = attrs.Factory(list)
 
 
 @attrs.frozen
 class Likeness:
-    features: tuple[Hashable, ...]
+    features: list[Hashable]
     """States with the same features answer an event alike."""
     course: Hashable
     """If this is the same too, they also change in the same order when left alone."""
     changes: list[Change]
-    """The next of each timer, field and hour, soonest first."""
-
-
-@attrs.frozen
-class _Bounds:
-    """A field's `Use` as it stood when this round of the search first met the field."""
-
-    ages: list[float]
-    days: list[int]
-    days_by_weekday: list[list[int]]
-    """Those, and the bounds that move with the week, as "since Monday" does."""
-    top: float
-    gaps: dict[tuple[Use, bool], list[float]]
+    """The next change of each timer, field and time of day, soonest first."""
 
 
 class Merger:
-    def __init__(self, plan: Plan, clock: Clock) -> None:
-        self.plan, self.clock = plan, clock
-        self._calendar = self._calendar_now()
-        self._hours = plan.hours if self._calendar else []
+    def __init__(self, plan: Plan, engine: Engine) -> None:
+        self.plan, self.zone = plan, zone_named(engine.settings.timezone)
         self._waits = [each.total_seconds() for each in plan.waits]
-        longest = max(plan.waits, default=timedelta(0)).days
-        self._reach = max(_REACH_DAYS, longest)
-        self._horizon = max(1, 2 * longest, 7 * (self._calendar == "week"))
-        self.states_alone = EVERYTHING in plan.search.ignore
-        self._bounds: dict[Field, _Bounds] = {}
-        self._ranges = lru_cache(maxsize=4096)(self._ranges_of)
-        self._likeness = lru_cache(maxsize=4096)(self._likeness_of)
-        self._today = lru_cache(maxsize=512)(self._clock_at)
+        self._reach = max([_REACH, *self._waits])
+        self._states_alone = EVERYTHING in plan.search.ignore
+        self._shapes: dict[Hashable, int] = {}
+        self._instance, self._profile = lru_cache(4096)(self._read_instance), lru_cache(4096)(self._read_profile)
+        self._memory: Callable[..., Summary] = lru_cache(4096)(self._read_memory)
+        self._clock = lru_cache(4096)(self._read_clock)
+        self._limits: Callable[..., tuple[list[float], bool]] = cache(self._read_limits)
+        self._tables = cache(lambda chart: limits_of(engine.registry[chart], engine.settings.policy))
 
-    def has_learnt(self) -> bool:
-        """Whether the code has been seen to tell apart values that this merger takes for the same."""
-        if self.clock.learnt and all(self._bounds_now(field) == old for field, old in self._bounds.items()):
-            self.clock.learnt = False
-        return (self.clock.learnt or self._calendar != self._calendar_now()) and not self.states_alone
+    def instances(self, run: Run) -> dict[Address, Summary]:
+        """Summarise the instances of the charts that the search is about."""
+        snapshots = (each for each in run.simulation.ledger.all_snapshots(SUBJECT) if each.machine in self.plan.ignore)
+        return dict(sorted(((s.machine, s.key), self._instance(s.machine, s.key, s.body)) for s in snapshots))
 
     def likeness(self, run: Run) -> Likeness:
-        return self._likeness(run.simulation.now.timestamp(), *run.sketches.items())
-
-    def _likeness_of(self, now: float, *sketches: tuple[Any, Sketch]) -> Likeness:
-        parts = sorted(sketches, key=lambda each: each[1].number)
-        if self.states_alone:
-            instances = [(part, each) for part, each in parts if each.states]
-            timers: list[Change] = [(due, name) for _, each in instances for name, due in each.timers.items()]
-            return Likeness(tuple(sorted((part, each.states) for part, each in instances)), None, sorted(timers))
-        feature, hours, _, midnight = self._today(now)
-        features, changes, timers, waiting, compared = [feature], [*hours], [], [], []
-        for part, sketch in parts:
-            ranges, own, days_left, times = self._ranges(sketch, now)
-            compared += times
-            features += (part, sketch.number), *ranges
-            changes += own
-            waiting += days_left
-            if sketch.timers:
-                changes += (named := [(due, (part, name)) for name, due in sketch.timers.items()])
-                timers += named if "timers" not in self.plan.ignore[part[0]] else ()
-        if len(compared) > 1:
-            features.append(tuple(self._gaps(compared)))
-        changes.sort(key=_when)
-        timers.sort(key=_when)
-        features.append(tuple((name, bool(self._calendar) and due < midnight + DAY) for due, name in timers))
-        start = midnight if self._calendar else now
-        course = [(what, min((at - start) // DAY, self._reach)) for at, what in changes]
-        return Likeness(tuple(features), (*course, *waiting), changes)
+        """Work out what tells this state from others."""
+        instances, now, calendar = self.instances(run), run.simulation.now.timestamp(), self.plan.search.calendar
+        changes = sorted((timer for each in instances.values() for timer in each.timers), key=_when)
+        if self._states_alone:
+            return Likeness([(address, each.states) for address, each in instances.items()], None, changes)
+        part_of_day, hours, midnight = self._clock(now)
+        timers = tuple((what, bool(calendar) and due < midnight + DAY) for due, what in changes if self._heeds(what))
+        features: list[Hashable] = [part_of_day, timers, tuple(sorted(run.judge.owed))]
+        soonest: dict[Hashable, float] = {}
+        for summary in (*instances.values(), *self._memories(run)):
+            features += summary.shape, *summary.counters
+            for path, at, ages, daily, lapses in summary.times:
+                passed, today = bisect_right(ages, now - at), daily and midnight <= at < midnight + DAY
+                if passed < len(ages):
+                    soonest[path] = min(at + ages[passed], soonest.get(path, at + ages[passed]))
+                if passed < len(ages) or today or not lapses:
+                    features.append((path, passed, today))
+        changes = sorted([*hours, *((at, path) for path, at in soonest.items()), *changes], key=_when)
+        start = midnight if calendar else now
+        return Likeness(features, tuple((what, min(at - start, self._reach) // DAY) for at, what in changes), changes)
 
     def jumps(self, run: Run, likeness: Likeness) -> Iterator[tuple[datetime, Hashable]]:
-        """To the next change, with None, and to a minute before it, with what is about to change."""
+        """Yield the next change, with None, and the minute before it, with what is about to change."""
         now, changes = run.simulation.now.timestamp(), likeness.changes
-        # Going from hour to hour, the clock would come round to a known state before it got to a distant change.
-        first = next((each for each in changes if not isinstance(each[1], time)), None)
-        distant = [first] if first and first[0] - now > self._reach * DAY else []
         targets: dict[float, Hashable] = {now + wait: None for wait in self._waits}
-        near = [each for each in changes if each[0] - changes[0][0] <= self._reach * DAY] if self.states_alone else []
-        for at, what in near or [*changes[:1], *distant]:
-            # A field's bounds are the code's own, so the minute before one is like any other.
-            if at - MINUTE > now and not near and (isinstance(what, time) or self._is_heeded_timer(what)):
+        # Going from hour to hour, the clock would come round to a known state before it got to a distant change.
+        first = [each for each in changes if not isinstance(each[1], time)][:1]
+        chosen = [*changes[:1], *(each for each in first if each[0] - now > self._reach)]
+        for at, what in [each for each in changes if self._states_alone and each[0] - now <= self._reach] + chosen:
+            if at - MINUTE > now and not self._states_alone and (isinstance(what, time) or self._heeds(what)):
                 targets.setdefault(at - MINUTE, what)
             targets[max(at, now)] = None
         return ((datetime.fromtimestamp(at, UTC), targets[at]) for at in sorted(targets))
 
     def any_time(self, run: Run, likeness: Likeness, random: Random) -> datetime:
-        """Some whole number of minutes ahead, up to one of the next two changes."""
+        """Choose a later time at random: one of the next changes, the minute before it, or any minute up to it."""
         now = run.simulation.now
-        ahead = [at - now.timestamp() for at, _ in likeness.changes[:2]] + self._waits
-        return now + timedelta(minutes=random.randint(1, max(1, int(random.choice(ahead or [DAY]) // MINUTE))))
+        spans = [at - now.timestamp() for at, _ in likeness.changes[: random.choice((2, 2, 6))]] + self._waits
+        minutes = max(2, int(min(random.choice(spans or [DAY / 24, DAY, _REACH]), 4 * _REACH) // MINUTE))
+        return now + timedelta(minutes=random.choice([minutes, minutes - 1, *random.choices(range(1, minutes), k=3)]))
 
-    def _gaps(self, times: list[_Time]) -> Iterator[int]:
-        """Between which bounds each gap lies, of those between two stored times that the code has asked about."""
-        for (field, at, day), (other, other_at, other_day) in combinations(times, 2):
-            for in_days, gap in ((False, other_at - at), (True, other_day - day)):
-                if bounds := self._bounds[field].gaps.get((other, in_days)):
-                    yield bisect_right(bounds, gap)
+    def _heeds(self, what: Hashable) -> bool:
+        return isinstance(what, Timer) and "timers" not in self.plan.ignore[what.address[0]]
 
-    def _is_heeded_timer(self, what: Hashable) -> bool:
-        return isinstance(what, tuple) and "timers" not in self.plan.ignore[what[0][0]]
+    def _memories(self, run: Run) -> Iterator[Summary]:
+        row = run.simulation.ledger.subject_row(SUBJECT)
+        yield self._profile(row.profile if row else "{}")
+        for (kind, key), memory in run.judge.memories.items():
+            if (ignored := self.plan.ignore.get(kind.machine)) is not None:
+                items = tuple([each for each in vars(memory).items() if each[0] not in ignored])
+                try:
+                    yield self._memory(kind, key, items)
+                except TypeError:  # It holds something unhashable, such as a list.
+                    yield self._read_memory(kind, key, items)
 
-    def _calendar_now(self) -> str | None:
-        return self.plan.search.calendar if self.clock.calendar or not self.plan.doubts_calendar else None
+    def _read_clock(self, now: float) -> tuple[Hashable, list[Change], float]:
+        """Return the part of the day or week, when each part next begins, and when today began."""
+        moment, hours = datetime.fromtimestamp(now, self.zone), self.plan.hours
+        changes: list[Change] = [(next_wall(moment, each, self.zone).timestamp(), each) for each in hours]
+        part = bisect_right(hours, moment.time()), self.plan.search.calendar == "week" and moment.weekday()
+        return part, changes, on_day(moment.date(), time.min, self.zone).timestamp()
 
-    def _clock_at(self, now: float) -> tuple[Hashable, list[Change], int, float]:
-        """The clock's own feature and changes, today's ordinal, and when today began."""
-        zone = self.clock.zone
-        moment = datetime.fromtimestamp(now, zone)
-        hours: list[Change] = [(next_wall(moment, each, zone).timestamp(), each) for each in self._hours]
-        feature = bisect_right(self._hours, moment.time()), self._calendar == "week" and moment.weekday()
-        return feature, hours, moment.toordinal(), on_day(moment.date(), time.min, zone).timestamp()
+    def _read_profile(self, text: str) -> Summary:
+        return self._summarise("profile", ANY, json.loads(text))
 
-    def _ranges_of(
-        self, sketch: Sketch, now: float
-    ) -> tuple[list[Hashable], list[Change], list[Hashable], list[_Time]]:
-        _, _, today, midnight = self._today(now)
-        features: list[Hashable] = []
-        soonest: dict[Hashable, float] = {}
-        days_left: dict[Field, int] = {}
-        times: list[_Time] = []
-        for field, value in sketch.values:
-            bounds = self._bounds.get(field) or self._bounds.setdefault(field, self._bounds_now(field))
-            if not isinstance(value, date):
-                features.append((field, min(value, bounds.top)))
-                continue
-            age, day, at = None, None, 0.0
-            if isinstance(value, datetime):
-                at = value.timestamp()
-                if (age := bisect_right(bounds.ages, now - at)) < len(bounds.ages):
-                    soonest[field] = min(at + bounds.ages[age], soonest.get(field, float("inf")))
-                days_old = -int((at - midnight) // DAY) if self._calendar else None
-            else:
-                days_old = today - value.toordinal()
-            if days_old is not None:
-                day = sum(days_old < each for each in bounds.days_by_weekday[today % 7])
-                if (place := bisect_right(bounds.days, days_old)) < len(bounds.days):
-                    days_left[field] = min(bounds.days[place] - days_old, days_left.get(field, self._reach))
-            if day or age not in (None, len(bounds.ages)) or not field.lapses:
-                features.append((field, age, day))
-                times += [(field, at, -(days_old or 0))] if bounds.gaps else []
-        changes: list[Change] = [(at, field) for field, at in soonest.items()]
-        if self._calendar != "week":
-            dawns = ((date.fromordinal(today + left), field) for field, left in days_left.items())
-            changes += [(on_day(day, time.min, self.clock.zone).timestamp(), field) for day, field in dawns]
-        return features, changes, [*days_left.items()], times
+    def _read_memory(self, kind: Any, key: str, items: tuple[tuple[str, Any], ...]) -> Summary:
+        return self._summarise(f"{kind.__qualname__}[{key}]", kind.machine, dict(items))
 
-    def _bounds_now(self, field: Field) -> _Bounds:
-        """A field that is used in some other way, too, is also told apart by what the search declares."""
-        ages, asked = set(field.ages), set(field.days)
-        if field.other or (field.days and not self._calendar):
-            # Such a time is being scheduled with max(), for which the bound itself may fall on either side.
-            ages = {each for each in ages if each - MINUTE not in ages} | {0, *self._waits}
-        moving = {each for each in asked if _moves_with_the_week(each, asked)}
-        days = {each for each, _ in asked - moving}
-        if field.other:
-            days |= {1} if field.timed else {*range(self._horizon + 1)}
-        # What matters is how the next asking will come out, which may be some days ahead.
-        ahead = [{each - (weekday - today) % 7 for each, weekday in moving} for today in range(7)]
-        by_weekday = [sorted(days | {each for each in own if each > 0}) for own in ahead]
-        top = field.cap if field.other else min(field.cap, field.top)
-        gaps = {other: sorted(each) for other, each in field.gaps.items()}
-        return _Bounds(sorted(ages), sorted(days), by_weekday, top, gaps)
+    def _read_instance(self, machine: str, key: str, body: str) -> Summary:
+        snapshot = json.loads(body)
+        timers, questions = snapshot.pop("timers", {}), snapshot.pop("questions", {}).items()
+        asked = [(name, q.get("status"), "arrived" in q, q.get("after_others")) for name, q in questions]
+        summary = self._summarise(f"{machine}[{key}]", machine, snapshot, *timers, *asked)
+        summary.states = tuple(snapshot["states"])
+        summary.timers = [(due / 1e6, Timer((machine, key), name)) for name, due in timers.items()]
+        return summary
 
+    def _summarise(self, path: str, machine: str, fields: dict[str, Any], *shape: Hashable) -> Summary:
+        summary = Summary([path, *shape])
+        self._add(summary, path, fields, machine)
+        summary.shape = self._shapes.setdefault(tuple(summary.shape), len(self._shapes))
+        return summary
 
-def _moves_with_the_week(bound: tuple[int, int], asked: set[tuple[int, int]]) -> bool:
-    days, weekday = bound
-    beside = {(days + step, (weekday + step) % 7) for step in (-1, 1)}
-    return days > 1 and not asked.isdisjoint(beside) and sum(each == days for each, _ in asked) <= 2
+    def _add(self, summary: Summary, path: str, value: Any, machine: str) -> None:
+        """Sort a value, and all that is inside it, into the shape, the counters and the times."""
+        cap, ignored = self.plan.caps.get(path.rpartition(".")[2]), self.plan.ignore[machine]
+        if isinstance(value, str) and (iso := _ISO.fullmatch(value)):
+            with suppress(ValueError):
+                value = (datetime if iso[1] else date).fromisoformat(value)
+        if attrs.has(type(value)):
+            value = attrs.asdict(value, recurse=False)
+        if isinstance(value, dict):
+            for name, inner in value.items():
+                if inner is not None and name not in ignored:
+                    self._add(summary, f"{path}.{name}", inner, machine)
+        elif isinstance(value, list | tuple | set | frozenset):
+            items = list(value) if isinstance(value, list | tuple) else sorted(value, key=repr)
+            for item in items[max(0, len(items) - cap) if cap is not None else 0 :]:
+                summary.shape.append(path)
+                self._add(summary, path, item, machine)
+        elif isinstance(value, date):
+            moment = value if isinstance(value, datetime) else on_day(value, time.min, self.zone)
+            summary.times.append(
+                (path, moment.timestamp(), *self._limits(machine, path, type(value)), LAPSED in ignored)
+            )
+        elif type(value) is int:
+            top = self._limits(machine, path, int)[0][-1]
+            summary.counters.append((path, min(value, top if cap is None else min(top, cap))))
+        else:
+            summary.shape += path, repr(value)
+
+    def _read_limits(self, machine: str, path: str, kind: type) -> tuple[list[float], bool]:
+        """List the counts or ages at which a decision about a field may change, and tell if its day matters."""
+        charts = [] if self._states_alone else sorted(self.plan.ignore.keys() - {ANY}) if machine == ANY else [machine]
+        tables = [*map(self._tables, charts)]
+        found: set[float] = set()
+        # A key of a dict goes by the limits of the dict.
+        names, calendar = [each for each in path.split(".")[:-3:-1] if each != "data"], self.plan.search.calendar
+        for name in names:
+            found = found or {each for table in tables for each in (table.counts if kind is int else table.ages)[name]}
+        if kind is date:
+            weekly = "week" in path.rpartition(".")[2]
+            found |= {7 * DAY if weekly else DAY, *[7 * DAY] * (calendar == "week")}
+            return sorted({0, *(-(-age // DAY) * DAY for age in found)}), False
+        daily = bool(calendar) and (not found or any(table.daily.intersection(names) for table in tables))
+        return sorted({_LEAST_TOP, *found} if kind is int else {0, *(found or self._waits)}), daily
 
 
 def _when(change: Change) -> float:

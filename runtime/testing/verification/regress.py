@@ -1,10 +1,7 @@
-"""Every history in a database against today's code, and every snapshot against today's charts. It writes nothing."""
+"""Checks every history and every snapshot in a database against today's charts. It writes nothing."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from datetime import datetime
-from functools import cache
-from itertools import takewhile
+from collections.abc import Callable, Iterable
 
 import attrs
 
@@ -12,13 +9,11 @@ from turnchart.machines.core.base_policy import BasePolicy
 from turnchart.machines.core.instance import restore
 from turnchart.machines.core.times import from_micros
 from turnchart.machines.errors import SnapshotError, StoreError, TurnchartError, unknown
-from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.engine.registry import Registry
-from turnchart.runtime.engine.settings import Settings
-from turnchart.runtime.testing.traces.simulation import Simulation
-from turnchart.runtime.testing.verification.rerun import Course, Divergence, Rerun
+from turnchart.runtime.operations.rebuilding import Rebuilder
+from turnchart.runtime.testing.verification.rerun import Course, Divergence, first_divergence
 from turnchart.store.base import Store
-from turnchart.store.records import Entry, Snapshot, SubjectRow
+from turnchart.store.records import Snapshot
 
 MOST_EXAMPLES = 5
 States = dict[tuple[str, str], tuple[str, ...]]
@@ -72,15 +67,8 @@ def regress(
     exact: bool = False,
     progress: Callable[[Regression], None] = lambda _: None,
 ) -> Regression:
-    """`policy` takes the place of the one that each entry was logged under."""
-
-    @cache
-    def engine(settings_id: str) -> Engine:
-        with store.reading() as transaction:
-            logged = transaction.settings(settings_id) or {"timezone": "UTC", "policy": {}}
-        return Engine(registry, Settings(logged["timezone"], policy or registry.recall_policy(logged["policy"])))
-
-    report, named = Regression(), list(subjects)
+    """Replay these subjects, or else all. `policy` takes the place of the one that each entry was logged under."""
+    report, named, rebuilder = Regression(), list(subjects), Rebuilder(store, registry, policy)
     for subject in named or store.subjects():
         # One view of where the subject stands, so that a database in use gives no false alarm.
         with store.reading() as transaction:
@@ -91,45 +79,30 @@ def regress(
             continue
         report.subjects += 1
         stored = _restored(snapshots, registry, subject, report)
-        simulation = Simulation(Engine(registry, Settings()), from_micros(0))
-        rerun = Rerun(simulation, subject, lambda entry: engine(entry.settings), exact)
+        end = subject, row.seq, from_micros(row.last_at)
         try:
-            origin = store.replay_start(subject)
-            start = origin.seq if origin else 0
-            report.entries += row.seq - start
-            if origin:
-                simulation.start_from(subject, origin)
-            found = rerun.first_divergence(_log(store, row, start)) or _ends_elsewhere(rerun.simulation, row, stored)
+            ledger, entries = rebuilder.begin(subject, row.seq)
+            report.entries += row.seq - (ledger.rows[subject].seq if ledger.rows else 0)
+            found = first_divergence(rebuilder, ledger, entries, exact=exact)
+            # The log names only the state of the instance that was sent to, and that by its name at the time.
+            for (machine, key), states in stored.items():
+                snapshot, outline = ledger.snapshot(subject, machine, key), registry[machine]
+                again = restore(outline, subject, key, snapshot.body).states if snapshot else outline.initial
+                if again != states and not found:
+                    was, now = (Course(True, " ".join(each), (), ()) for each in (states, again))
+                    found = Divergence(*end, machine, "at the end", "changed", None, None, was, now)
         except StoreError:
             raise
         except TurnchartError as error:
-            found = Divergence(*_place(row), "", "reading the history", "fails", None, str(error), None, None)
+            found = Divergence(*end, "", "reading the history", "fails", None, str(error))
         if found:
             report.add(found)
         progress(report)
     return report
 
 
-def _log(store: Store, row: SubjectRow, after: int) -> Iterator[Entry]:
-    return takewhile(lambda entry: entry.seq <= row.seq, store.log(row.subject, after))
-
-
-def _place(row: SubjectRow) -> tuple[str, int, datetime]:
-    return row.subject, row.seq, from_micros(row.last_at)
-
-
-def _ends_elsewhere(simulation: Simulation, row: SubjectRow, stored: States) -> Divergence | None:
-    """The log names only the state of the instance that was sent to, and that by its name at the time."""
-    view = simulation.view(row.subject)
-    for (machine, key), states in stored.items():
-        if (again := view.instance(machine, key).states) != states:
-            was, now = (Course(True, " ".join(each), (), ()) for each in (states, again))
-            return Divergence(*_place(row), machine, "at the end", "changed", None, None, was, now)
-    return None
-
-
 def _restored(snapshots: list[Snapshot], registry: Registry, subject: str, report: Regression) -> States:
-    """The states of each snapshot that restores. The others go into the report."""
+    """Return the states of each snapshot that restores. The others go into the report."""
     states = {}
     for each in snapshots:
         report.snapshots += 1

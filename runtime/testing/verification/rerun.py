@@ -1,6 +1,6 @@
-"""One subject's log, run again on today's code, up to the first place where it goes another way."""
+"""Finds the first place where a subject's log goes another way on today's code."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable
 from datetime import datetime
 from itertools import groupby
 from typing import Literal
@@ -8,16 +8,14 @@ from typing import Literal
 import attrs
 
 from turnchart.machines.core.effects import labels_of
-from turnchart.machines.core.times import from_micros, to_micros, zone_named
-from turnchart.machines.errors import TurnchartError
-from turnchart.runtime.engine.engine import Engine
-from turnchart.runtime.engine.flags import sent_again
-from turnchart.runtime.testing.traces.simulation import Simulation
+from turnchart.machines.core.times import from_micros
+from turnchart.machines.errors import StoreError, TurnchartError
+from turnchart.runtime.engine.registry import Registry
+from turnchart.runtime.operations.rebuilding import Rebuilder
+from turnchart.store.memory import MemoryLedger
 from turnchart.store.records import Entry
 
 Kind = Literal["lost", "added", "changed", "fails"]
-Timer = tuple[str, str, str, int]
-"""Its machine, key, name and due time."""
 
 
 @attrs.frozen
@@ -51,130 +49,86 @@ class Divergence:
     """lost: it happened and now would not. added: the reverse."""
     rule: str | None
     reason: str | None
-    was: Course | None
-    now: Course | None
+    was: Course | None = None
+    now: Course | None = None
+
+    @classmethod
+    def of(cls, was: Entry, kind: Kind, rule: str | None, reason: str | None, now: Entry | None = None) -> "Divergence":
+        place = was.subject, was.seq, from_micros(was.at), was.machine, was.event
+        return cls(*place, kind, rule, reason, Course.of(was), Course.of(now) if now else None)
 
 
-@attrs.define
-class Rerun:
-    simulation: Simulation
-    subject: str
-    engine_for: Callable[[Entry], Engine]
-    exact: bool = False
-    """Compare the effects' every field, wording included."""
-
-    def first_divergence(self, entries: Iterable[Entry]) -> Divergence | None:
-        for _, group in groupby(map(self._under_todays_name, entries), key=lambda entry: entry.at):
-            moment = list(group)
-            start = self.simulation.fork()
-            try:
-                found = self._run(moment)
-                if found and found.kind == "added" and found.was is None:
-                    # The log lacks this timer, so the runtime's lateness is no guide: see what it does on time.
-                    self.simulation = start
-                    found = next(self._fire_unlogged(moment), None) or self._run(moment)
-            except TurnchartError as error:
-                found = self._divergence(moment[0], "fails", None, str(error), None)
-            if found:
-                return found
-        return None
-
-    def _under_todays_name(self, entry: Entry) -> Entry:
-        registry = self.simulation.engine.registry
-        name = registry.event_name(entry.machine, entry.event) if entry.machine in registry else entry.event
-        return entry if name == entry.event else attrs.evolve(entry, event=name)
-
-    def _run(self, moment: list[Entry]) -> Divergence | None:
-        """The entries of one moment, with each timer fired when the log says that it was."""
-        simulation = self.simulation
-        simulation.now = from_micros(moment[0].at)
+def first_divergence(
+    rebuilder: Rebuilder, ledger: MemoryLedger, entries: Iterable[Entry], *, exact: bool
+) -> Divergence | None:
+    """Run the entries on the ledger until one diverges. With `exact`, every field of an effect counts."""
+    for _, group in groupby(entries, key=lambda entry: entry.at):
+        moment = list(group)
         for entry in moment:
-            simulation.engine = self.engine_for(entry)
             try:
-                found = self._send(entry) if entry.due is None else self._fire(entry)
+                found = _fire_unlogged(rebuilder, ledger, moment) if entry is moment[0] else None
+                found = found or _compare(rebuilder, ledger, entry, exact)
+            except StoreError:
+                raise
             except TurnchartError as error:
-                found = self._divergence(entry, "fails", None, str(error), None)
+                found = Divergence.of(entry, "fails", None, str(error))
             if found:
                 return found
-        if moment[-1].due is not None and (due := simulation.next_timer()) and due <= simulation.now:
-            return self._unlogged(moment[-1])
-        return None
+    return None
 
-    def _send(self, entry: Entry) -> Divergence | None:
-        engine = self.simulation.engine
-        event = engine.registry.event(entry.machine, entry.event, entry.data, zone=zone_named(engine.settings.timezone))
-        outcomes = self.simulation.send(sent_again(entry, event)).outcomes
-        return self._unlogged(entry) if len(outcomes) > 1 else self._compare(entry, outcomes[0].entry)
 
-    def _fire(self, entry: Entry) -> Divergence | None:
-        view = self.simulation.view(self.subject)
-        instance = view.instance(entry.machine, entry.key)
-        due = instance.timers.get(entry.event)
-        if due is not None and due <= view.now:
-            if to_micros(due) != entry.due and due < view.now:
-                return self._unlogged(entry)
-            writing = "writing" in entry.flags
-            fired = self.simulation.fire(self.subject, entry.machine, entry.key, entry.event, writing=writing)
-            assert fired is not None
-            return self._compare(entry, fired.entry)
-        if not entry.accepted:
-            return None
-        kind = instance.outline.events.get(entry.event)
+def _fire_unlogged(rebuilder: Rebuilder, ledger: MemoryLedger, moment: list[Entry]) -> Divergence | None:
+    """Fire the timers that the runtime would have fired by this moment and the log lacks, until one is accepted.
+
+    Each fires on time, since the log cannot say how late the runtime would have been.
+    """
+    first, engine = moment[0], rebuilder.engine(moment[0])
+    known = {(each.machine, each.key, each.event, due) for each in moment if each.due for due in (each.due, each.at)}
+    request = next((rebuilder.request(each) for each in moment if each.due is None), None)
+    while ledger.due_snapshots(first.subject, first.at) and not (request and request.before_timers):
+        trial = engine.tick(ledger.copy(), first.subject, from_micros(first.at), request)
+        for error in trial.failures.values():
+            raise error
+        firings = (each.entry for each in trial.outcomes)
+        timer = next((each for each in firings if (each.machine, each.key, each.event, each.due) not in known), None)
+        if timer is None or timer.due is None:
+            break
+        known.add((timer.machine, timer.key, timer.event, timer.due))
+        if (
+            fired := rebuilder.run(ledger, attrs.evolve(timer, at=timer.due, flags="", settings=first.settings))
+        ) and fired.accepted:
+            rule = engine.registry[timer.machine].info(timer.event).rule
+            found = Divergence.of(fired, "added", rule, "it falls due then", fired)
+            return attrs.evolve(found, seq=first.seq, was=None)
+    return None
+
+
+def _compare(rebuilder: Rebuilder, ledger: MemoryLedger, entry: Entry, exact: bool) -> Divergence | None:
+    """Run an entry, and compare what comes of it with what was logged."""
+    again, outline = rebuilder.run(ledger, entry), rebuilder.registry[entry.machine]
+    if again is None:
+        kind = outline.events.get(entry.event)
+        view = rebuilder.engine(entry).session(ledger, entry.subject, from_micros(entry.at))
         refusal = view.refusal(entry.machine, kind(), entry.key) if kind else None
-        rule = refusal.rule if refusal else instance.outline.info(entry.event).rule if kind else None
-        return self._divergence(entry, "lost", rule, refusal.reason if refusal else "it is not due then", None)
+        rule = refusal.rule if refusal else outline.info(entry.event).rule if kind else None
+        reason = refusal.reason if refusal else "it is not due then"
+        return Divergence.of(entry, "lost", rule, reason) if entry.accepted else None
+    if entry.accepted != again.accepted:
+        refused = again if entry.accepted else entry
+        return Divergence.of(entry, "lost" if entry.accepted else "added", refused.rule, refused.reason, again)
+    # The log keeps a renamed state's old name.
+    same_state = entry.state == again.state or entry.state not in outline.nodes
+    if same_state and (
+        entry.effects == again.effects if exact else Course.of(entry).effects == Course.of(again).effects
+    ):
+        return None
+    return Divergence.of(entry, "changed", _rule_of(rebuilder.registry, entry, again), None, again)
 
-    def _fire_unlogged(self, moment: list[Entry]) -> Iterator[Divergence]:
-        """Fire on time each timer that falls due by this moment and is not among its entries."""
-        simulation = self.simulation
-        simulation.engine = self.engine_for(moment[0])
-        logged = {(each.machine, each.key, each.event, each.due) for each in moment}
-        while unlogged := [each for each in self._timers() if each[3] <= moment[0].at and each not in logged]:
-            machine, key, name, due = min(unlogged, key=lambda each: each[3])
-            simulation.now = max(simulation.now, from_micros(due))
-            fired = simulation.fire(self.subject, machine, key, name)
-            assert fired is not None
-            logged.add((machine, key, name, due))
-            if fired.entry.accepted:
-                rule = simulation.engine.registry[machine].info(name).rule
-                place = self.subject, moment[0].seq, simulation.now, machine, name
-                yield Divergence(*place, "added", rule, "it falls due then", None, Course.of(fired.entry))
 
-    def _timers(self) -> Iterator[Timer]:
-        view = self.simulation.view(self.subject)
-        for snapshot in self.simulation.ledger.all_snapshots(self.subject):
-            instance = view.adopt(snapshot)
-            for name in instance.outline.events:
-                if name in instance.timers:
-                    yield snapshot.machine, snapshot.key, name, to_micros(instance.timers[name])
-
-    def _compare(self, entry: Entry, again: Entry) -> Divergence | None:
-        was, now = Course.of(entry), Course.of(again)
-        outline = self.simulation.engine.registry[entry.machine]
-        # The log keeps a renamed state's old name.
-        same_state = was.state == now.state or was.state not in outline.nodes
-        same_effects = entry.effects == again.effects if self.exact else was.effects == now.effects
-        if was.accepted != now.accepted:
-            remark = again if was.accepted else entry
-            return self._divergence(entry, "lost" if was.accepted else "added", remark.rule, remark.reason, now)
-        if same_state and same_effects:
-            return None
-        return self._divergence(entry, "changed", self._rule_of(entry, again), None, now)
-
-    def _rule_of(self, entry: Entry, again: Entry) -> str | None:
-        """The rule of a guard on a transition that only one of the two took, else of the event."""
-        registry = self.simulation.engine.registry
-        was, now = ([(step[0], edge) for step in each.path for edge in step[3]] for each in (entry, again))
-        differing = [each for each in (*was, *now) if (each in was) != (each in now) and each[0] in registry]
-        edges = (edge for machine, id in differing for edge in registry[machine].edges if edge.id == id)
-        rules = (each.guard.rule for edge in edges for each in edge.conditions)
-        return next(filter(None, rules), None) or registry[entry.machine].info(entry.event).rule
-
-    def _unlogged(self, entry: Entry) -> Divergence:
-        return attrs.evolve(self._divergence(entry, "added", None, "a timer is due that was not", None), was=None)
-
-    def _divergence(
-        self, entry: Entry, kind: Kind, rule: str | None, reason: str | None, now: Course | None
-    ) -> Divergence:
-        place = self.subject, entry.seq, from_micros(entry.at), entry.machine, entry.event
-        return Divergence(*place, kind, rule, reason, Course.of(entry), now)
+def _rule_of(registry: Registry, entry: Entry, again: Entry) -> str | None:
+    """Find the rule of a guard on a transition that only one of the two took, or else the event's."""
+    was, now = ([(step[0], edge) for step in each.path for edge in step[3]] for each in (entry, again))
+    differing = [each for each in (*was, *now) if (each in was) != (each in now) and each[0] in registry]
+    edges = (edge for machine, id in differing for edge in registry[machine].edges if edge.id == id)
+    rules = (each.guard.rule for edge in edges for each in edge.conditions)
+    return next(filter(None, rules), None) or registry[entry.machine].info(entry.event).rule

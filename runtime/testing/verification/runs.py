@@ -1,4 +1,4 @@
-"""One subject on a virtual clock, with a judge looking on: what a search forks, and what a trace is made from."""
+"""A run is one subject on a virtual clock, with a judge looking on. A search forks runs, and writes them as traces."""
 
 from collections.abc import Callable, Iterator
 from datetime import datetime
@@ -18,10 +18,10 @@ from turnchart.runtime.testing.judging.judge import Breach, Judge, run_declared
 from turnchart.runtime.testing.traces.expect import listed, timers_of
 from turnchart.runtime.testing.traces.format import FORMAT
 from turnchart.runtime.testing.traces.simulation import Simulation
-from turnchart.runtime.testing.verification.watched import unwatched
 
 SUBJECT = "trace"
 RAISES = "no guard or action fails"
+DEAD_END = "after these events, no event of the search and no wait leads out of it"
 DECLARES = "an action yields only what it declares"
 
 
@@ -33,7 +33,7 @@ class PlannedEvent:
     key: str
     name: str
     send: Send
-    declared_by: type[Properties] | None
+    declared_by: type[Properties]
     checked: Any = None
     """The typed event, unless its data depends on the moment."""
 
@@ -51,19 +51,16 @@ class Move:
 class Run:
     simulation: Simulation
     judge: Judge
+    moves: tuple[Move, ...] = ()
     outcomes: list[Outcome] = attrs.Factory(list)
     """Of the last move."""
-    sketches: dict[Any, Any] = attrs.Factory(dict)
-    """What a search's `Sketcher` keeps of it."""
-    remembered: dict[Any, list[Any]] = attrs.Factory(dict)
-    """Each memory's attributes as they were last sketched, which show whether it has changed."""
 
     @classmethod
     def begin(cls, engine: Engine, checklist: Checklist, at: datetime) -> "Run":
         return cls(Simulation(engine, at), Judge(checklist))
 
     def fork(self) -> "Run":
-        return Run(self.simulation.fork(), self.judge.fork(), [], dict(self.sketches), dict(self.remembered))
+        return Run(self.simulation.fork(), self.judge.fork(), self.moves)
 
     def allows(self, planned: PlannedEvent) -> bool:
         return planned.send.when is None or bool(self._ask(planned.send.when, planned, self.simulation.now))
@@ -72,7 +69,7 @@ class Run:
         """Make the move as `replay` would, and return the properties that it broke."""
         simulation = self.simulation
         request = self._request(move.event, move.at) if move.event else None
-        self.outcomes = []
+        self.moves, self.outcomes = (*self.moves, move), []
         try:
             if move.down:
                 simulation.now = move.at
@@ -119,13 +116,13 @@ class Run:
         return {"machine": last.machine} | ({"key": last.key} if last.key else {}) | {"expect": expect}
 
     def _ask(self, function: Callable[..., Any], planned: PlannedEvent, at: datetime) -> Any:
-        memory = self.judge.memory(planned.declared_by, planned.key) if planned.declared_by else Properties()
+        memory = self.judge.memory(planned.declared_by, planned.key)
         return run_declared(function, memory, at.astimezone(zone_named(self.simulation.engine.settings.timezone)))
 
     def _request(self, planned: PlannedEvent, at: datetime) -> Request:
         event, data = planned.checked, planned.send.data
         if callable(data):
-            event = checked_event(self.simulation.engine, planned, unwatched(self._ask(data, planned, at)))
+            event = checked_event(self.simulation.engine, planned, self._ask(data, planned, at))
         return Request(SUBJECT, planned.machine, planned.key, event)
 
 

@@ -18,7 +18,7 @@ from turnchart.runtime.testing.verification.verify import Bounds, Work
     ("action", "nothing", "search", "broken"),
     [
         (Outreach.reset_count, lambda self: None, "unanswered evenings", "stop at the set number unanswered in a row"),
-        (Outreach.next_evening, lambda self, missed: None, "unanswered evenings", "is enrolled has its timer"),
+        (Outreach.missed, lambda self, timer, refusal, due: None, "unanswered evenings", "is enrolled has its timer"),
         (Negotiation.wait_for_user, lambda self: None, "stances and the plan", "negotiating can time out"),
     ],
     ids=["a counter is never reset", "a reminder dies after one skip", "a timeout is missing"],
@@ -26,14 +26,14 @@ from turnchart.runtime.testing.verification.verify import Bounds, Work
 def test_an_action_that_does_nothing(monkeypatch, action, nothing, search, broken):
     engine = Engine(Registry(), Settings())
     work = Work(engine, list(engine.registry), Bounds(first=True))
-    monkeypatch.setattr(action.__method__, "__code__", nothing.__code__)
+    monkeypatch.setattr(getattr(action, "__method__", action), "__code__", nothing.__code__)
     found = work.do([each.search.name for each in work.plans].index(search))
     assert [each for each in found.breaches if broken in each.text]
 
 
 @pytest.mark.parametrize(
     ("method", "code", "verdict"),
-    [("checkin.awake", 0, "2 of 2 breaks: 2 noticed by verify"), ("checkin.keep_share", 1, "1 UNNOTICED")],
+    [("checkin.awake", 0, "2 of 2 breaks: 2 noticed by verify"), ("weekly_review.keep_checkin", 1, "UNNOTICED")],
 )
 def test_the_script_tells_a_break_that_is_noticed_from_one_that_changes_nothing(method, code, verdict):
     command = [sys.executable, ROOT / "scripts" / "break_guards.py", method, "--only", "verify", "--effort", "0.05"]

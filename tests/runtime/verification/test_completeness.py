@@ -27,7 +27,7 @@ def sights(run):
 def missed_by_the_search(engine, chart, name, longest_wait):
     (plan,) = (each for each in plans_for(engine.registry[chart], engine) if each.search.name == name)
     checklist, searched, walked, random = Checklist(engine.registry), set(), set(), Random(1)
-    explorer = Explorer(plan, engine, checklist, lambda _path, run, _breaches: searched.update(sights(run)))
+    explorer = Explorer(plan, engine, lambda run, _breaches: searched.update(sights(run)))
     assert explorer.explore(20_000).complete
     for _ in range(40):
         run = Run.begin(engine, checklist, plan.start)

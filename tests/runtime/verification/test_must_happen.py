@@ -58,8 +58,8 @@ def test_a_timer_that_must_be_set_in_a_state(tmp_path):
     rules = RULES % '    timed = tc.keeps_timer("D1", "a call can time out", state="waiting", timer="silence")'
     turnchart("verify", *variant(tmp_path, DESK, append=rules), *BARE)
     chart = variant(tmp_path, DESK, NO_TIMEOUT_THE_SECOND_TIME, append=rules)
-    (found,) = turnchart("verify", *chart, *BARE, "--json", code=1).json["violations"]
-    assert events(found) == ["call", "call"]
+    violations = turnchart("verify", *chart, *BARE, "--json", code=1).json["violations"]
+    assert [events(each) for each in violations if each["rule"] == "D1"] == [["call", "call"]]
     misspelt = variant(tmp_path, DESK, append=rules.replace('"waiting"', '"wating"'))
     assert "Rules.timed: unknown state 'wating'" in turnchart("verify", *misspelt, *BARE, code=2).err
 
@@ -75,15 +75,26 @@ def test_a_transition_on_a_timer_that_nothing_starts_fails(tmp_path):
 def test_a_timeout_that_is_missing_on_one_path_fails(tmp_path):
     chart = variant(tmp_path, DESK, NO_TIMEOUT_THE_SECOND_TIME)
     (found,) = turnchart("verify", *chart, *BARE, "--json", code=1).json["violations"]
-    assert "never left without a timer" in found["text"]
-    assert events(found) == ["call", "call", "wait"]
+    assert "a timer that is not set" in found["text"]
+    assert events(found) == ["call", "call"]
 
 
-@pytest.mark.parametrize(("cure", "code"), [((), 1), ([("proactive=True", 'proactive=True, every="0 9 * * *"')], 0)])
-def test_a_reminder_that_dies_after_one_skip_fails(tmp_path, cure, code):
-    chart = variant(tmp_path, DESK, ('conversation = ("waiting",)', ""), *cure)
-    report = turnchart("verify", *chart, "--packs", "manners", "--effort", "0.1", "--json", code=code).json
-    assert ["set again when it is skipped" in each["text"] for each in report["violations"]] == [True] * code
+PROMISE = """
+name: promise
+without_manners: %s
+events: {urge: {description: The user is about to do something rash.}}
+states:
+  idle: {transitions: [{event: urge, target: waiting}]}
+  waiting: {transitions: [{event: revisit, after: 1d, target: idle, say: revisit}]}
+wording: {en: {revisit: "How does it look today?"}}
+"""
+
+
+@pytest.mark.parametrize(("without", "code"), [("[]", 0), ("[retry]", 1)])
+def test_a_state_whose_only_timer_is_skipped_for_good_fails(tmp_path, without, code):
+    (tmp_path / "promise.yaml").write_text(PROMISE % without)
+    report = turnchart("verify", "--machines", "promise.yaml", "--packs", "manners", "--json", code=code).json
+    assert ["a timer that is not set" in each["text"] for each in report["violations"]] == [True] * code
 
 
 NAGS = """

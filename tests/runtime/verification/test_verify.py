@@ -79,7 +79,7 @@ def test_a_property_in_the_charts_own_module_keeps_a_memory_for_each_path(tmp_pa
 @pytest.mark.parametrize(
     ("change", "rule", "words", "length"),
     [
-        (("self.start_timer(GaveUp, timedelta(hours=2))", "pass"), "G3", "gives up the floor", 2),
+        (("self.start_timer(GaveUp, timedelta(hours=2))", "pass"), "", "a timer that is not set", 1),
         (("gave_up = waiting.to(idle)", 'gave_up = tc.stay(waiting, on="put_question")'), "G3", "gives up", 2),
         (('["no_crisis", "floor_is_free"]', '"no_crisis"'), "G3", "one conversation at a time", 2),
         (('["no_crisis", "floor_is_free"]', '"floor_is_free"'), "G2", "only the user can open", 2),
@@ -93,7 +93,8 @@ def test_a_property_in_the_charts_own_module_keeps_a_memory_for_each_path(tmp_pa
     ],
 )
 def test_the_general_properties_find(tmp_path, change, rule, words, length):
-    chart = variant(tmp_path, WATER, change, ('self.say("ask")', "pass"))
+    unmannerly = ('machine = "water"', 'machine, without_manners = "water", ("all",)')
+    chart = variant(tmp_path, WATER, change, unmannerly, ('self.say("ask")', "pass"))
     violations = turnchart("verify", *chart, "--effort", "0.1", "--first", "--json", code=1).json["violations"]
     assert [(each["rule"], len(events(each))) for each in violations if words in each["text"]] == [(rule, length)]
 
