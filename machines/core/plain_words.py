@@ -51,6 +51,11 @@ def is_stop(text: str) -> bool:
     return _is_only("stop", words, "no|undo|with_no") or _is_only("stop_alone", words)
 
 
+def is_courtesy(text: str) -> bool:
+    """Whether the whole message is a greeting, thanks or an OK."""
+    return _is_only("greeting|polite|yes|with_yes", fold(text))
+
+
 def holds_stop(text: str) -> bool:
     """Whether the message, or one of its clauses, asks for no more messages."""
     return is_stop(text) or _has_clause("stop", text)
@@ -109,9 +114,10 @@ def fixed_line(name: str, locale: str) -> str:
 
 def day_named(text: str, today: date) -> date | None:
     """Tomorrow or the next such weekday, if the words are its name and no more."""
+    words = _phrases("polite").sub("", fold(text)).strip()
     for language in _languages().values():
         for number, name in enumerate(language["days"]):
-            if re.fullmatch(_letters(name), fold(text)):
+            if re.fullmatch(_letters(name), words):
                 return today + timedelta(days=(number - 2 - today.weekday()) % 7 + 1 if number else 1)
     return None
 

@@ -33,7 +33,15 @@ class Distress(_Urgent):
     """The user is grieving, badly shaken or overwhelmed, and needs listening to, but is not in danger."""
 
 
-@user_event("stop", rule="G7")
+@user_event(
+    "stop",
+    rule="G7",
+    examples={
+        "en": ["don't message me until {until}", "no messages until {until}", "nothing until {until}"],
+        "zh": ["{until}之前别给我发消息", "{until}之前不要给我发消息", "{until}之前别找我"],
+        "es": ["no me escribas hasta {until}"],
+    },
+)
 class Stop(_Urgent):
     """The user wants no more messages from you at all, unless they write first."""
 

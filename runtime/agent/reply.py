@@ -2,17 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
-from typing import cast
+from typing import Any, cast
 
 import attrs
 
 from turnchart.machines.core.codec import to_json
 from turnchart.machines.core.effects import Handoff, Say
-from turnchart.machines.core.plain_words import fixed_line, yes_no_options
+from turnchart.machines.core.plain_words import fixed_line, is_courtesy, yes_no_options
 from turnchart.machines.core.times import to_micros
 from turnchart.runtime.agent.drafts import may_be_worded, split, takes_consent
 from turnchart.runtime.agent.writer import Writer
 from turnchart.runtime.conversation.journal import Yielded
+from turnchart.runtime.conversation.offer import Offer
 from turnchart.runtime.conversation.plain_reader import open_question, read_plainly
 from turnchart.runtime.conversation.reader import reported
 from turnchart.runtime.conversation.record import SENT
@@ -30,21 +31,24 @@ def write_reply(turn: Turn, reply: Reply, writer: Writer, fallback: str | None, 
         for words, effects in [*((each, ()) for each in first), (last, covers)]:
             line = bubble(reply.message, f"{reply.message.seq}-{len(lines) + 1}", now, words, effects)
             lines.append(line if words else attrs.evolve(line, status="dropped"))
-    if writer.model is None and not (reply.overtaken or any(each.asks for each in lines)):
-        lines += _question_again(turn, bubble(reply.message, f"{reply.message.seq}-{len(lines) + 1}", now, "", ()))
-    return lines
+    return lines if writer.model or reply.overtaken else _with_options_again(turn, lines)
 
 
-def _question_again(turn: Turn, blank: Line) -> Iterator[Line]:
-    """Repeat the open question after a message that was not understood, with a yes and a no if those would do."""
+def _with_options_again(turn: Turn, lines: list[Line]) -> list[Line]:
+    """After a message that was not understood, end with the open question, and a yes and a no if those would do."""
     with turn.view() as offer:
         question = None if reported(offer.journal) else open_question(offer, guess=True)
-        if question and question.text and offer.subject.peer(question.machine, question.key).talking:
-            yes = read_plainly(offer, "yes", guess=True)
-            plain = yes_no_options(offer.subject.locale) if yes and yes[0].info.answers else []
-            details = question.details | blank.details | {"options": question.details.get("options", plain)}
-            own = {name: getattr(blank, name) for name in ("id", "at", "status", "turn", "number")}
-            yield attrs.evolve(question, detail=to_json(details), **own)
+        if not (lines and question and question.text and offer.subject.peer(question.machine, question.key).talking):
+            return lines
+        yes = read_plainly(offer, "yes", guess=True)
+        plain = yes_no_options(offer.subject.locale) if yes and yes[0].info.answers else []
+    if not (last := lines[-1]).asks:
+        place: dict[str, Any] = {"id": f"{last.id}-again", "at": last.at, "turn": last.turn, "number": 0}
+        detail = to_json(question.details | {"covers": []})
+        lines = [*lines, attrs.evolve(question, status="waiting", detail=detail, **place)]
+    if (lines[-1].machine, lines[-1].key) != (question.machine, question.key):
+        return lines
+    return [*lines[:-1], attrs.evolve(lines[-1], detail=to_json({"options": plain} | lines[-1].details))]
 
 
 def _texts(turn: Turn, reply: Reply, writer: Writer, fallback: str | None) -> Iterator[tuple[str, Sequence[Yielded]]]:
@@ -57,9 +61,7 @@ def _texts(turn: Turn, reply: Reply, writer: Writer, fallback: str | None) -> It
     with turn.view() as offer:
         closing = next(filter(None, (part.closing(offer.subject, roles) for part in writer.parts)), None)
         fallback = fallback or next(filter(None, (part.fallback(offer.subject) for part in writer.parts)), None)
-        # With no model, nothing failed: a chart may just have had nothing to say.
-        understood = "listening" if roles else "noted" if reported(offer.journal) else "not_understood"
-        own_line = fixed_line("model_failed" if writer.model else understood, offer.subject.locale)
+        own_line = fixed_line("model_failed" if writer.model else _line_for(offer, roles), offer.subject.locale)
         took_part = {each.machine for each in offer.journal.reported if each.accepted} | {e.machine for e in left}
     consent = any(takes_consent(turn.runtime.registry[machine]) for machine in took_part)
     count = len(list(takewhile(lambda say: may_be_worded(say, consent=consent), says)))
@@ -77,3 +79,10 @@ def _texts(turn: Turn, reply: Reply, writer: Writer, fallback: str | None) -> It
         yield "" if unasked and say.verbatim else text, [each]
     if closing:
         yield closing, handoffs
+
+
+def _line_for(offer: Offer, roles: Sequence[str]) -> str:
+    """Name what an agent with no model says when no chart has said anything."""
+    if roles or reported(offer.journal):
+        return "listening" if roles else "noted"
+    return "greeting" if is_courtesy(offer.journal.text or "") else "not_understood"

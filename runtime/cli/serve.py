@@ -31,7 +31,7 @@ _DEFAULTS: dict[str, Any] = {"host": "127.0.0.1", "port": 8765}
 @click.option("--openapi", is_flag=True, help="Print the OpenAPI document, and exit.")
 @model_flags
 @click.option("--persona", default="", metavar="TEXT", help="Who the agent is, with --model.")
-@click.option("--max-length", type=click.IntRange(100), default=2000, help="A longer reply is split, with --model.")
+@click.option("--max-length", type=click.IntRange(100), default=2000, help="A longer reply is split.")
 @common
 def serve(options: Options, watch_stdin: bool, no_timers: bool, testing: bool, openapi: bool, **flags: Any) -> None:
     """Serve turns, events and the outbox over HTTP, and fire the timers.
@@ -61,7 +61,7 @@ def serve(options: Options, watch_stdin: bool, no_timers: bool, testing: bool, o
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     with listen(settings["host"], settings["port"]) as listener, options.open(clock=clock, metrics=metrics) as runtime:
         # The client sends the bubbles and acts on the handoffs, so the agent is given nothing that does either.
-        agent = Agent(runtime, model, _nothing, hand_off=_nothing, **manner) if model else None
+        agent = Agent(runtime, model, _nothing, hand_off=_nothing, **manner)
         service = Service(runtime, retries, clock, fires_timers=not (no_timers or testing), agent=agent)
         host, port = listener.getsockname()[:2]
         url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"

@@ -1,9 +1,10 @@
 """What the companion asks a model about a case, and the wording check on what the model writes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import attrs
 
+from turnchart.machines.companion.queries import FOLLOW_UPS
 from turnchart.machines.core.instance import Instance
 from turnchart.machines.negotiation import Negotiation
 from turnchart.runtime.companion.cases import MACHINE, earlier
@@ -31,10 +32,27 @@ _NEEDS = {
     "no_stance": {_OBJECTS.name: [NO], _AGREES.name: [NO]},
 }
 """Each of these can end in a changed plan, so one guess is not enough."""
+_MOST_TOPICS = 10
+_IN_SHORT = {
+    "weekly_review_material": "mentioned a feeling, person or event of their week. A snippet is news, an anchor is a "
+    "lasting fact, and a clue is left open. Growth is a change for the better, told to them.",
+    "outreach_clue": "mentioned what a friend would ask about in a few days, in their own words.",
+    "outreach_follow_up": "wants to be asked about a topic later, at an ISO time.",
+    "outreach_drop_follow_up": "has settled a topic that you were to come back to.",
+    "checkin_start": "is making small talk that leaves room to ask how their day is going.",
+    "checkin_mood": "said or corrected how they feel, in this very word.",
+    "checkin_share": "briefly said what happened, or corrects that.",
+    "checkin_annoyed": "objects to being asked how they are.",
+    "negotiation_agree": "clearly accepted the change to their plan. Watch is what to keep an eye on, if anything.",
+    "negotiation_hesitate": "voiced any doubt or worry, short of a no, or asked why.",
+    "negotiation_observe": "wrote about what you watch for. It is clear if the problem did not come back.",
+}
+"""These stand for a tool's description and those of its fields, which would make every reading far longer."""
 
 
 class CompanionModel(ModelPart):
     def questions(self, offer: Offer, asked: list[ClosedQuestion]) -> list[ClosedQuestion]:
+        asked = [attrs.evolve(each, choices=list(_shortened(offer.subject, each.choices))) for each in asked]
         if not offer.subject.registry.has(Negotiation):
             return asked
         revised: list[ClosedQuestion] = [_REGRETS]
@@ -57,6 +75,18 @@ class CompanionModel(ModelPart):
     def faults(self, subject: Subject, draft: str, intent: str | None) -> Iterator[str]:
         if not in_crisis(subject):
             yield from (each.advice for each in check_wording(draft, intent=intent, user_text=self.message.text))
+
+
+def _shortened(subject: Subject, choices: Iterable[Choice]) -> Iterator[Choice]:
+    in_checkin = any(each.machine == "checkin" for each in subject.talking())
+    for choice in choices:
+        fields = {name: {k: v for k, v in each.items() if k != "description"} for name, each in choice.fields.items()}
+        if choice.tool == "outreach_drop_follow_up":
+            fields["topic"]["enum"] = list(subject.ask(FOLLOW_UPS))[:_MOST_TOPICS]
+        # A check-in gathers its own material.
+        if not (in_checkin and choice.tool == "weekly_review_material"):
+            short = _IN_SHORT.get(choice.tool or "")
+            yield attrs.evolve(choice, meaning=short, fields=fields) if short else choice
 
 
 def _about_case(question: ClosedQuestion, case: Instance, text: str) -> list[ClosedQuestion]:

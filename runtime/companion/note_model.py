@@ -46,7 +46,7 @@ class ArchiveModel(ModelPart):
     def questions(self, offer: Offer, asked: list[ClosedQuestion]) -> list[ClosedQuestion]:
         if not self._has_archive:
             return asked
-        keep = "The user explicitly asks you to remember something for the long term."
+        keep = "The user explicitly asks you to remember something."
         find = "The user asks what they told you long ago."
         more = {
             REQUEST: [

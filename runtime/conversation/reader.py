@@ -103,7 +103,10 @@ class Reader:
         try:
             fields, fault = json_object_in(answer), None
         except InvalidEvent as error:
-            fields, fault = {}, "no model has read the message" if answer is None else str(error)
+            fields, fault = (
+                {},
+                "no model has read the message, and its words are not plain" if answer is None else str(error),
+            )
         done, whole = {each.machine for each in results}, len(self.message.text) <= LONGEST_MESSAGE
         verdict = judge(self._questions(), fields, again=bool(done), whole=whole)
         for pick in verdict.picks:

@@ -118,8 +118,9 @@ def _compose(offer: Offer, own: list[Yielded]) -> list[Yielded]:
     withheld = {each for each in spoken if any(part.withholds(journal, each) for part in offer.parts)}
     questions = [each for each in journal.questions if each in own and each not in withheld]
     still_open = (each for each in questions if _is_open(journal, each))
-    # A question that waits for a yes takes the turn from any other.
-    asked = max(still_open, key=lambda each: ("receipt" in each.plain, each.place), default=None)
+    # A question about the user's own request takes the turn from any other, and then one that waits for a yes.
+    own_chart = offer.subject.registry.subject_chart.name
+    asked = max(still_open, key=lambda q: (q.machine == own_chart, "receipt" in q.plain, q.place), default=None)
     unasked = {each.speech: each for each in questions if each is not asked}
     # A fixed heading does not go out without the question that it heads.
     withheld |= {each for each in spoken if each.plain.get("verbatim") and each.speech in unasked}

@@ -42,7 +42,7 @@ class Service:
     fires_timers: bool = True
     """If not, a client says when."""
     agent: Agent | None = None
-    """It answers whole messages, if the service has a model."""
+    """It answers whole messages. A service that is only described needs none."""
 
     async def answer(self, subject: str | None, work: Callable[[], Any]) -> Response:
         return await self.lanes.run(subject, lambda: json_response(work()))

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Any
 
 from fastapi import FastAPI, Response
-from starlette.exceptions import HTTPException
 
 from turnchart.runtime.agent.models import Messages
 from turnchart.runtime.agent.reply import write_reply
@@ -39,9 +38,9 @@ def add_routes(app: FastAPI, service: Service) -> None:
 
     @app.post("/v1/subjects/{subject}/messages", response_model=answers.Answered)
     async def answer_message(subject: SubjectName, body: NewMessage) -> Response:
-        """Run a whole turn with the service's model, and get the bubbles to send. Without `--model`, it gives 403."""
-        if (agent := service.agent) is None:
-            raise HTTPException(403, "this service has no model: start it with --model, or use the steps of a turn")
+        """Run a whole turn, and get the bubbles to send. Without `--model`, the built-in reader reads the message."""
+        agent = service.agent
+        assert agent is not None
         at = service.moment(body.at)
         # Outside the subject's lane, so that a newer message can be stored while the model is at work.
         return await service.answer(None, lambda: views.answered(agent.prepare(subject, body.text, id=body.id, at=at)))

@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from datetime import date
 from pathlib import Path
 
 import pytest
@@ -179,3 +180,33 @@ def test_every_chinese_phrase_serves_traditional_characters(script):
     del lists["variants"], lists["lines"]
     runs, convert = re.findall("[\u4e00-\u9fff]+", str(lists)), OpenCC(script).convert
     assert [run for run in runs if fold(convert(run)) != fold(run)] == []
+
+
+@pytest.mark.parametrize(
+    ("text", "day"),
+    [
+        ("Friday, please", 6),
+        ("tomorrow", 4),
+        ("TUE", 10),
+        ("週日", 8),
+        ("el miercoles", 4),
+        ("Fridays", None),
+        ("", None),
+    ],
+)
+def test_a_day_is_the_next_of_that_name(text, day):
+    assert plain_words.day_named(text, date(2026, 3, 3)) == (day and date(2026, 3, day))
+
+
+@pytest.mark.parametrize(
+    ("text", "figure"),
+    [
+        ("How about 7,500?", "7,500"),
+        ("改成23:15吧", "23:15"),
+        ("not 7,500", None),
+        ("I walked 7,500", None),
+        ("7 or 8", None),
+    ],
+)
+def test_a_figure_is_offered_only_if_that_is_all(text, figure):
+    assert plain_words.figure_offered(text) == figure

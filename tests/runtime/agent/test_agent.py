@@ -47,7 +47,7 @@ def talk(model):
 
 def test_a_check_in_is_read_and_worded_in_two_requests_with_no_tools(talk, model):
     talk.say("checkin_start")
-    assert talk.write("tired", TIRED, "Tired, huh. Want to tell me?") == ["Tired, huh. Want to tell me?"]
+    assert talk.write("Running on fumes", TIRED, "Tired, huh. Want to tell me?") == ["Tired, huh. Want to tell me?"]
     assert talk.machine("checkin").state == "following"
     assert [("response_format" in each, "tools" in each) for each in model.asked] == [(True, False), (False, False)]
 

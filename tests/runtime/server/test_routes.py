@@ -40,8 +40,8 @@ def test_a_change_is_agreed_only_once_its_bubbles_have_arrived(server, folder):
     assert "Fine by me" in reading["messages"][-1]["content"]
     assert server.start("ann", "3", text="Fine by me", reading="none")["reading"] is None
     full = server.start("ann", "3", text="Fine by me", reading="full")["reading"]
-    assert full["schema"]["properties"].keys() > reading["schema"]["properties"].keys()
-    assert "not valid JSON" in server.step("ann", "3", "report", answer="Sure!")["results"][0]["error"]
+    assert full["schema"] == reading["schema"]
+    assert "not a JSON object" in server.step("ann", "3", "report", answer="Sure!")["results"][0]["error"]
     called = server.step("ann", "3", "calls", tool="negotiation_agree", arguments="{}")
     assert intents(called["for_model"]["say"]) == ["acknowledge"]
     assert "8,000" in (folder / "agents/ann/PLAN.md").read_text()
