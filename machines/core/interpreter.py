@@ -97,7 +97,9 @@ def _apply_event(runner: ChartRunner, step: Step, event: str) -> None:
     instance, outline = step.instance, step.instance.outline
     undo = _apply_eventless(runner, step, event) if outline.eventless(instance.states) else None
     states, timers = instance.states, dict(instance.timers) if outline.restarts or outline.watchers else {}
-    if event not in outline.handled(states) or (end := runner.take(event)).refused:
+    # Left to itself, the library would go on to the next transition when a pack holds one back.
+    held_back = event in outline.may_be_held_back and _guard_refusal(runner, step, event)
+    if held_back or event not in outline.handled(states) or (end := runner.take(event)).refused:
         step.refusal = _guard_refusal(runner, step, event) or _no_transition(instance, event)
         if undo:
             undo()
@@ -205,9 +207,10 @@ def _guard_refusal(runner: ChartRunner, step: Step, event: str) -> Refusal | Non
     furthest: tuple[int, Refusal | None] = (-1, None)
     for edge in candidates:
         passed, refusal = _check_guards(runner, step, edge)
-        if refusal is None or passed >= furthest[0]:
+        is_chosen = passed >= len(edge.conditions)
+        if is_chosen or passed >= furthest[0]:
             furthest = passed, refusal
-        if refusal is None:
+        if is_chosen:
             break
     step.guards = guards
     return furthest[1]

@@ -74,7 +74,7 @@ class Edge:
     conditions: tuple[Condition, ...]
     actions: tuple[Action, ...]
     implied: tuple[Condition, ...] = ()
-    """Guards that a pack adds after the chart's own. No picture shows them."""
+    """Guards that a pack adds after the chart's own. No picture shows them, and if one fails the event is refused."""
 
     @property
     def rules(self) -> tuple[str, ...]:
@@ -117,6 +117,11 @@ class Outline:
     def briefed(self) -> tuple[str, ...]:
         """The states that have a brief."""
         return tuple(node.name for node in self.nodes.values() if node.brief)
+
+    @cached_property
+    def may_be_held_back(self) -> frozenset[str]:
+        """The events that have a transition with `implied` guards."""
+        return frozenset(event for edge in self.edges if edge.implied for event in edge.events)
 
     @cached_property
     def questions(self) -> frozenset[str]:

@@ -195,3 +195,19 @@ def test_a_chart_that_takes_a_crisis_in_one_state_loses_it_in_none(before):
             partial.send(event)
         assert (partial.send("crisis").effects, partial.state) == ([tc.Handoff("crisis")], "idle")
         assert partial.send("go").rule == "G2"
+
+
+def test_a_conversation_that_must_wait_does_not_fall_through_to_the_next_transition():
+    text = """
+    name: shelf
+    data: {room: true}
+    events: {add: Add one.}
+    states:
+      idle: {transitions: [{event: add, cond: room, target: talking}, {event: add, say: full}]}
+      talking: {conversation: true, transitions: [{event: add, target: idle}]}
+    wording: {en: {full: It is full.}}
+    """
+    with Runtime.open(":memory:", timezone="UTC", packs=["manners"], machines=[tc.read_chart(text)]) as runtime:
+        runtime.machine("safety", "sam").send("stop")
+        result = runtime.machine("shelf", "sam").send("add")
+    assert (result.accepted, result.rule, result.effects) == (False, "G7", [])
