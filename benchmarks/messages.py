@@ -23,7 +23,7 @@ SUBJECTS = [f"s{number}" for number in range(5)]
 DAYS = 15
 CASE = "<!-- intervention kind=plan-change at={} -->\n## Summary\nEasy now.\n## Changes\n- Daily steps: {} -> {}\n"
 MOOD = {"word": "fine", "valence": "positive"}
-MEANINGS = {"I feel fine, all told": ("checkin", "mood", MOOD), "Yes": ("negotiation", "agree", {})}
+MEANINGS = {"Could be worse, all told": ("mood", MOOD), "Yes": ("agree", {})}
 
 
 class Model:
@@ -32,16 +32,18 @@ class Model:
     text = ""
 
     def read(self, _messages, schema):
-        _, event, data = MEANINGS.get(self.text, (None, None, {}))
+        event, data = MEANINGS.get(self.text, (None, {}))
         borne_out = {"answers_plainly": bool(event), "agrees_to_suggestion": event == "agree"}
         answers = {}
         for name, question in schema["properties"].items():
-            shapes = [each["properties"]["did"] for each in question["anyOf"]] if "anyOf" in question else [question]
-            picked = event if any(event in each.get("enum", ()) for each in shapes) else "none"
-            if question.get("type") == "boolean":
-                answers[name] = borne_out.get(name, False)
+            objects = [each["properties"]["did"] for each in question.get("anyOf", ()) if "properties" in each]
+            picked = event if any(event in each.get("enum", ()) for each in objects or [question]) else "none"
+            if objects:
+                answers[name] = {"did": picked, **(data if picked == event else {})}
+            elif "enum" in question:
+                answers[name] = picked
             else:
-                answers[name] = {"did": picked, **(data if picked == event else {})} if "anyOf" in question else picked
+                answers[name] = borne_out.get(name, False) if question.get("type") == "boolean" else None
         return answers
 
     def write(self, _messages):
@@ -93,7 +95,7 @@ class Side:
             times["small talk"].append(self.say(subject, "I had noodles for lunch"))
             checkin = self.runtime.machine("checkin", subject)
             assert checkin.send("start").accepted
-            times["a mood"].append(self.say(subject, "I feel fine, all told"))
+            times["a mood"].append(self.say(subject, "Could be worse, all told"))
             assert checkin.data.word == "fine"
             self.propose(subject)
             times["a message that gets a proposal"].append(self.say(subject, "Here is my breakfast"))
