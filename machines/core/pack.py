@@ -64,8 +64,6 @@ class Pack:
     """Charts that `without` took out. What the others tell them goes nowhere."""
     policy: type[BasePolicy] = BasePolicy
     profile: type[Profile] = Profile
-    languages: Mapping[str, str] = attrs.Factory(dict)
-    """The English name of each language that it speaks, for a model's prompt."""
     conduct: Conduct | None = None
     commands: Mapping[str, str] = attrs.Factory(dict)
     """From a command's name to its "module:function"."""

@@ -10,7 +10,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from datetime import date, timedelta
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +20,7 @@ FIGURE = re.compile(r"\d+(?:[,.:]\d+)*")
 
 _LONGEST_PLAIN = 120
 """In characters. Nobody needs more to say yes or no, and splitting a clause into phrases takes quadratic time."""
+_LONGEST_OPTION = 1000
 
 _SPACED_LETTER = r"[^\W\d_\u2e80-\U0003ffff]"
 _EDGE = re.compile(f"(?!(?<={_SPACED_LETTER}){_SPACED_LETTER})")
@@ -91,8 +92,8 @@ def holds_danger(text: str) -> bool:
 
 def chosen(text: str, options: Iterable[str]) -> str | None:
     """The option that the message is, in any language. None if it is none of them, or could be several."""
-    words = fold(text).split()
-    matches = {option for option in options if words and fold(option).split() == words}
+    words = _words_of(text) if len(text) <= _LONGEST_OPTION else ()
+    matches = {option for option in options if words and _words_of(option) == words}
     return matches.pop() if len(matches) == 1 else None
 
 
@@ -112,6 +113,11 @@ def fixed_line(name: str, locale: str) -> str:
     return str(_closest(locale)[f"lines.{name}"])
 
 
+def language_name(locale: str) -> str:
+    """A language as a model's prompt names it."""
+    return str(_languages().get(locale, {}).get("name", f"{locale} (a BCP 47 tag)"))
+
+
 def day_named(text: str, today: date) -> date | None:
     """Tomorrow or the next such weekday, if the words are its name and no more."""
     words = _phrases("polite").sub("", fold(text)).strip()
@@ -126,6 +132,12 @@ def fold(text: str) -> str:
     """The text as phrases are matched against it: lower case, with no accents, and each clause on a line."""
     spaced = _SPACES.sub(" ", _TRAILING_OFF.sub("?", _letters(text)))
     return _CLAUSE_END.sub("\n", spaced).strip()
+
+
+@lru_cache(2048)
+def _words_of(phrase: str) -> list[str]:
+    """Each message is compared with every example of every event."""
+    return fold(phrase).split()
 
 
 def _letters(text: str) -> str:

@@ -43,7 +43,6 @@ PACK = Pack(
     needs=["manners"],
     charts=CHARTS,
     policy=Policy,
-    languages={"zh": "Chinese", "en": "English"},
     commands={name: f"{_HERE}.cli.{name}:{name}" for name in ("demo", "interventions", "notes", "wording")},
     skill=_SKILL,
     turn=(f"{_HERE}.recalling:RecallPart", f"{_HERE}.cases:CasePart", f"{_HERE}.tact:TactPart"),

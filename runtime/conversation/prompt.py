@@ -9,6 +9,7 @@ from typing import Any
 from turnchart.machines.core.base_policy import UNDETERMINED
 from turnchart.machines.core.effects import read_effect
 from turnchart.machines.core.instance import Instance
+from turnchart.machines.core.plain_words import language_name
 from turnchart.machines.core.times import from_micros
 from turnchart.runtime.conversation.answers import to_say
 from turnchart.runtime.conversation.offer import Offer
@@ -54,10 +55,7 @@ def _situation(offer: Offer) -> Iterator[str]:
 
 
 def language_of(subject: Subject) -> str | None:
-    locale = subject.locale
-    names = (pack.languages.get(locale) for pack in subject.registry.packs)
-    name = next(filter(None, names), f"{locale} (a BCP 47 tag)")
-    return None if locale == UNDETERMINED else name
+    return None if subject.locale == UNDETERMINED else language_name(subject.locale)
 
 
 def briefs(subject: Subject) -> list[str]:
