@@ -48,7 +48,8 @@ states:
       rethinking:
         form: {event: rethink, fields: {new_cue: "A better time for it, such as 'after lunch'."}}
         transitions: [{cond: filled, target: noted, set: {cue: new_cue}, say: planned}, {cond: gave_up, target: noted}]
-      noted: {transitions: [{target: next, set: {habits: "habits[1:] + [[habit, cue, misses, streak]]"}}]}
+      noted:
+        transitions: [{target: next, set: {habits: "habits[1:] + [[habit, cue, misses, streak]]", ignored: 0}}]
 
 wording:
   en:
@@ -65,5 +66,5 @@ wording:
 
 promises: [{text: there are never too many habits, always: len(habits) <= most}]
 searches:
-  - {events: [begin, plan: {habit: walk, cue: at noon}, plan]}
-  - {setup: [begin, plan: {habit: walk, cue: at noon}], events: [say_delivered, skipped, drop, rethink: {new_cue: now}]}
+  - {events: [begin, plan: {habit: walk, cue: at noon}, plan, cancel]}
+  - {setup: [begin, plan: {habit: walk, cue: at noon}], events: [say_delivered, done, skipped, drop, rethink: {new_cue: now}]}

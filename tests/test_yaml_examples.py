@@ -33,6 +33,22 @@ def test_a_new_chart_works_and_its_promise_can_fail(tmp_path, monkeypatch):
     assert "exists" in turnchart("new", "on", code=2).err and chart.read_text() == broken
 
 
+def chat(*lines):
+    flags = [word for name in ("cooling", "habits") for word in ("--machines", EXAMPLES / f"{name}.yaml")]
+    return turnchart("chat", "--locale", "en", *flags, stdin="\n".join(lines)).out
+
+
+def test_cooling_off_is_held_in_a_chat_with_no_model():
+    said = chat("I'm going to quit my job right now", "ok", "/wait", "no")
+    assert "you wanted to “quit my job”" in said and "nothing to undo" in said
+
+
+def test_a_habit_is_rethought_in_a_chat_and_an_answer_makes_up_for_ignored_evenings():
+    ignored_twice_then_missed = ("/wait", "/wait", "/wait", "no")
+    said = chat("new habit", "stretch", "after lunch", *ignored_twice_then_missed * 3, "before bed")
+    assert said.count("Did you get to it") == 9 and "That's the plan: stretch, before bed." in said
+
+
 def test_both_run_beside_the_built_in_charts_and_a_promise_keeps_the_day():
     now, said = datetime(2026, 3, 2, 15, tzinfo=UTC), []
     machines = [EXAMPLES / "cooling.yaml", EXAMPLES / "habits.yaml"]
