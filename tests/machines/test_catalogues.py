@@ -10,7 +10,8 @@ from turnchart.machines.companion.emotions import family_of
 from turnchart.machines.core.outline import outline_of
 from turnchart.runtime.companion.pack import CHARTS
 
-each_chart = pytest.mark.parametrize("outline", list(map(outline_of, CHARTS)), ids=lambda outline: outline.name)
+SPEAKING = [outline_of(chart) for chart in CHARTS if chart.machine != "recall_schedule"]
+each_chart = pytest.mark.parametrize("outline", SPEAKING, ids=lambda outline: outline.name)
 
 NEVER_SENT = ("memory.", "history.")
 INTERNALS = re.compile(
