@@ -29,6 +29,8 @@ class CheckIn(CompanionChart[CheckInData]):
     migrations = {1: from_version_1}
     wording = rules = Path(__file__).parent
     conversation = ("talking",)
+    corrections = ("mood", "share")
+    """These answer round 1 too, so they count even if they were written before round 2 was asked."""
     accepts = (
         *(events.Start, events.Prompt, events.Mood, events.Decline, events.Share, events.OpenUp, events.WantDiary),
         *(events.Agitated, events.Busy, events.Annoyed, events.Unmute, OptOut, OptIn, Crisis, Interrupted),

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from turnchart.machines.checkin import CheckIn
 from turnchart.machines.companion.emotions import is_painful
 from turnchart.machines.companion.queries import FOLLOW_UPS
+from turnchart.machines.core.instance import Instance
 from turnchart.runtime.conversation.journal import Journal, Yielded
 from turnchart.runtime.conversation.part import TurnPart
 from turnchart.runtime.conversation.prompt import quoted
@@ -34,6 +35,11 @@ class TactPart(TurnPart):
             ]
             how = "These will be asked at their time, so do not ask now. If the user settles one, drop it."
             yield "\n".join(["## Follow-ups", how, *lines])
+
+    def obstacle(self, journal: Journal, instance: Instance, event: str) -> str | None:
+        """Refuse a mood or a share that was written before the check-in opened."""
+        too_early = instance.machine == CheckIn.machine and event in CheckIn.corrections and journal.opened(instance)
+        return "its question was asked only after this message was written" if too_early else None
 
     def withholds(self, journal: Journal, each: Yielded) -> bool:
         """A message that takes a conversation through two rounds is answered by the later one alone."""

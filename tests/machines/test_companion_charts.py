@@ -190,6 +190,22 @@ def test_with_no_model_only_a_mood_word_corrects_a_mood(locale, messages, state,
         assert (chat.machine("checkin").state, chat.machine("checkin").data.word) == (state, word)
 
 
+@pytest.mark.parametrize(
+    ("call", "reply"),
+    [
+        (("checkin_mood", {"word": "sad", "valence": "negative"}), "say:follow_negative"),
+        (("checkin_share", {"text": "a raise"}), "say:close"),
+    ],
+)
+def test_a_second_message_that_crossed_with_round_2_still_counts(call, reply):
+    with Chat() as chat:
+        chat.machine("checkin").send("start")
+        first, second = chat.turn(), chat.turn()
+        assert first.call("checkin_mood", {"word": "glad", "valence": "positive"}).accepted
+        assert second.call(*call).accepted
+        assert [each.label for each in second.finish()] == [reply]
+
+
 def test_the_reviews_options_are_read_by_their_place():
     options = ["Go on", "Enough", "Later"]
     read = [Choose.from_words(text, options, Policy()) for text in ("later", "Enough.", "yes", "no thanks", "hmm")]
