@@ -22,7 +22,10 @@ def blocks(page, language):
     "page",
     [
         "README.md",
-        *(f"docs/{name}.md" for name in ("api", "charts-python", "charts-yaml", "conversation", "packs", "notes")),
+        *(
+            f"docs/{name}.md"
+            for name in ("api", "charts-python", "charts-yaml", "conversation", "models", "packs", "notes")
+        ),
     ],
 )
 def test_its_python_examples_run(page, tmp_path, monkeypatch):

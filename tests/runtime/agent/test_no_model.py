@@ -98,7 +98,10 @@ def test_an_alarm_is_never_taken_for_an_answer(talk, text, event):
 def test_a_chart_of_your_own_is_read_by_its_examples_options_and_forms():
     charts = [tc.load_chart(ROOT / "examples" / name) for name in ("cooling.yaml", "habits.yaml")]
     with Talk(machines=charts, packs=["manners"]) as talk:
-        assert talk.read("I’m going to Text Kai right now.") == ["urge"] and talk.machine("cooling").data.step == "Text Kai"
+        assert (
+            talk.read("I’m going to Text Kai right now.") == ["urge"]
+            and talk.machine("cooling").data.step == "Text Kai"
+        )
         assert talk.read("Yes, I'll wait") == ["agree"]
         assert "Text Kai" in talk.live(24)[-1]
         assert talk.read("nope") == ["let_go"]

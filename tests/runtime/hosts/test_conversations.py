@@ -147,7 +147,7 @@ def test_a_reading_through_the_command_line(folder):
         return turnchart("turn", name, *more, "--subject", "mei", "--id", id, "--json").json
 
     step("start", 1, "--text", "嗯")
-    assert "not valid JSON" in step("report", 1, "--data", "Sure!")["results"][0]["error"]
+    assert "not a JSON object" in step("report", 1, "--data", "Sure!")["results"][0]["error"]
     assert step("finish", 1, "--no-bring-up")["outgoing"] == []
     step("start", 2)
     assert "another message follows" in step("finish", 2, "--brief")["brief"]
