@@ -100,7 +100,8 @@ def main():
         opened = set()
         sys.addaudithook(lambda event, details: opened.add(str(details[0])) if event == "open" else None)
         feedback = median_ms(lambda row: notes.feedback(row["slug"], True), rows[:9])
-        print(f"feedback: {feedback:.0f} ms; note files opened by each: {sum(map(is_note, opened)) / 9:g}")
+        each = sum(is_note(Path(path).name) for path in opened) / 9
+        print(f"feedback: {feedback:.0f} ms; note files opened by each: {each:g}")
 
 
 if __name__ == "__main__":
