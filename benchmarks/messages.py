@@ -13,8 +13,10 @@ import sys
 import tempfile
 from collections import Counter, defaultdict
 from datetime import timedelta
+from itertools import product
 from pathlib import Path
 
+import attrs
 from measuring import MORNING, ZONE, cpu_ms, print_machine, report
 
 from turnchart import runtime as tr
@@ -111,8 +113,21 @@ class Side:
         return {"times": times, "transactions": counts}
 
     def chat(self, count):
-        """Store this many messages of the first subject's, half of them replies, and return the last one's time."""
-        return [self.say(SUBJECTS[0], "I had noodles for lunch") for _ in range(count // 2)][-1]
+        """Have the first subject make small talk, and return the last message's time."""
+        return [self.say(SUBJECTS[0], "I had noodles for lunch") for _ in range(count)][-1]
+
+    def fill(self, count):
+        """Give that subject this many messages. All but the last 100 are copies of one turn, with a log entry each."""
+        self.chat(1)
+        copies = count // 2 - 51
+        self.runtime.send_many([self.runtime.machine("outreach", SUBJECTS[0]).request("message")] * copies)
+        with self.runtime.store.writing() as transaction:
+            turn = transaction.lines(SUBJECTS[0])
+            for number, line in product(range(copies), turn):
+                transaction.add_line(attrs.evolve(line, id=f"copy {number}"))
+        self.chat(50)
+        assert len(self.runtime.conversation(SUBJECTS[0])) == count
+        return self
 
 
 def serve_days(workspace):
@@ -147,11 +162,8 @@ def one_day(side):
 
 def history(count):
     with tempfile.TemporaryDirectory() as first, tempfile.TemporaryDirectory() as second:
-        new, old = Side(Path(first), False), Side(Path(second), False)
-        new.chat(100)
-        old.chat(count)
-        assert len(old.runtime.conversation(SUBJECTS[0])) == count
-        report(f"a message after {count:,}, against 100", [(new.chat(2), old.chat(2)) for _ in range(200)])
+        new, old = Side(Path(first), False).fill(102), Side(Path(second), False).fill(count)
+        report(f"a message after {count:,}, against 100", [(new.chat(1), old.chat(1)) for _ in range(200)])
 
 
 if __name__ == "__main__":

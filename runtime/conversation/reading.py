@@ -1,6 +1,7 @@
 """A turn's reading: one small request, whose closed questions are made from the charts as they stand."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 from typing import Any
 
 import attrs
@@ -141,7 +142,8 @@ def _about(offer: Offer, instance: Instance, tools: Sequence[Tool]) -> ClosedQue
 
 def _apart(offer: Offer, tool: Tool, under_way: Sequence[Instance]) -> Iterator[Choice]:
     """A tool, for the instances that have no question of their own. It cannot be an answer: nothing was asked."""
-    if _is_shared(offer, tool) or (tool.info.source == "user" and tool.info.answers):
+    # A pack that picks the turn's instance also words its own questions about the others.
+    if tool.machine in offer.focus or _is_shared(offer, tool) or (tool.info.source == "user" and tool.info.answers):
         return
     if offer.takes_new_keys(tool):
         yield choice_of(offer, tool, tool.name, [])
@@ -185,9 +187,8 @@ def _fields(fields: Mapping[str, Schema], described: set[str]) -> Iterator[str]:
 
 def _last_lines(journal: Journal) -> Iterator[str]:
     """Yield the last few lines as the user saw them, without fixed headings or what a provider has refused."""
-    for line in [each for each in journal.seen if each.details.keys().isdisjoint(("verbatim", REJECTED))][
-        -_LAST_LINES:
-    ]:
+    shown = (each for each in reversed(journal.seen) if each.details.keys().isdisjoint(("verbatim", REJECTED)))
+    for line in [*islice(shown, _LAST_LINES)][::-1]:
         if line.text is None and line.position is not None:
             # The text has been erased, but the log still has a chart's own words.
             for entry in journal.ledger.entries(line.subject, after=line.seq - 1, limit=1):

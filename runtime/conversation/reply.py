@@ -37,7 +37,8 @@ class Reply:
         self.message, self.overtaken = journal.message, journal.overtaken
         self.bubbles = [each for each in journal.lines if each.role == "assistant" and each.turn == self.message.seq]
         self._own = {each.place: each for each in journal.yielded if each.entry in journal.own}
-        earlier = (each for each in journal.lines if each.status in SENT and each not in self.bubbles)
+        since = journal.burst[0].number
+        earlier = (e for e in journal.lines if e.number > since and e.status in SENT and e.turn != self.message.seq)
         told = {place for each in earlier for place in _covered(each)}
         self.standing = [each for each in _compose(offer, list(self._own.values())) if each.place not in told]
         """The turn's effects in order, without what is no longer to be said."""
