@@ -38,23 +38,23 @@ _CLAUSE_END = re.compile(r" ?(?:[\n!¡;~〜。、–—]|(?<!\d)[.,:]|[.,:](?!\d
 
 def is_yes(text: str) -> bool:
     """Whether the whole message is plainly a yes."""
-    return _is_only("yes", fold(text), "with_yes")
+    return _is_only("yes", _fold_short(text), "with_yes")
 
 
 def is_no(text: str) -> bool:
     """Whether the whole message is plainly a no."""
-    return _is_only("no|undo", fold(text), "with_no")
+    return _is_only("no|undo", _fold_short(text), "with_no")
 
 
 def is_stop(text: str) -> bool:
     """Whether the whole message asks for no more messages."""
-    words = fold(text)
+    words = _fold_short(text)
     return _is_only("stop", words, "no|undo|with_no") or _is_only("stop_alone", words)
 
 
 def is_courtesy(text: str) -> bool:
     """Whether the whole message is a greeting, thanks or an OK."""
-    return _is_only("greeting|polite|yes|with_yes", fold(text))
+    return _is_only("greeting|polite|yes|with_yes", _fold_short(text))
 
 
 def holds_stop(text: str) -> bool:
@@ -99,7 +99,7 @@ def chosen(text: str, options: Iterable[str]) -> str | None:
 
 def figure_offered(text: str) -> str | None:
     """The figure that the message offers, if it does nothing else, as "How about 7,500?" does."""
-    rest = _phrases("with_figure|polite").sub("", fold(text)).strip("? \n")
+    rest = _phrases("with_figure|polite").sub("", _fold_short(text)).strip("? \n")
     return rest if FIGURE.fullmatch(rest) else None
 
 
@@ -120,7 +120,7 @@ def language_name(locale: str) -> str:
 
 def day_named(text: str, today: date) -> date | None:
     """Tomorrow or the next such weekday, if the words are its name and no more."""
-    words = _phrases("polite").sub("", fold(text)).strip()
+    words = _phrases("polite").sub("", _fold_short(text)).strip()
     for language in _languages().values():
         for number, name in enumerate(language["days"]):
             if re.fullmatch(_letters(name), words):
@@ -138,6 +138,11 @@ def fold(text: str) -> str:
 def _words_of(phrase: str) -> list[str]:
     """Each message is compared with every example of every event."""
     return fold(phrase).split()
+
+
+def _fold_short(text: str) -> str:
+    """`fold`, or nothing for a text that is far too long to be plain."""
+    return fold(text) if len(text) <= 10 * _LONGEST_PLAIN else ""
 
 
 def _letters(text: str) -> str:

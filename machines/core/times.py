@@ -22,13 +22,18 @@ def zone_named(name: str) -> ZoneInfo:
     try:
         return ZoneInfo(name)
     except (KeyError, ValueError, OSError, TypeError):
-        zones = available_timezones()
-        word = str(name).lower().replace(" ", "_")
-        same = sorted(zone for zone in zones if word in (zone.lower(), zone.lower().rpartition("/")[2]))
-        message = f"unknown time zone {name!r}. Did you mean {same[0]!r}?" if same else None
+        meant = zone_called(str(name))
+        message = f"unknown time zone {name!r}. Did you mean {meant!r}?" if meant else None
         raise InvalidSetting(
-            (message or unknown("time zone", name, zones)) + " Use an IANA name such as Asia/Shanghai."
+            (message or unknown("time zone", name, available_timezones())) + " Use an IANA name such as Asia/Shanghai."
         ) from None
+
+
+def zone_called(name: str) -> str | None:
+    """The zone with this name in any case, or with this city in its name. Etc/GMT+8 lies west, so it is never meant."""
+    word = "_".join(name.casefold().strip(" .!").split())
+    zones = (each for each in available_timezones() if each == "UTC" or ("/" in each and not each.startswith("Etc/")))
+    return min((each for each in zones if word in (each.lower(), each.lower().rpartition("/")[2])), default=None)
 
 
 def check_moment(moment: object, what: str = "at") -> datetime:

@@ -1,7 +1,6 @@
 """What users may ask for themselves, and words of danger that a model has passed over."""
 
 from pathlib import Path
-from zoneinfo import available_timezones
 
 from turnchart.machines.core.callbacks import action
 from turnchart.machines.core.effects import OPERATOR
@@ -11,6 +10,7 @@ from turnchart.machines.core.outline import NoData
 from turnchart.machines.core.setting_kinds import language_tag
 from turnchart.machines.core.states import stay
 from turnchart.machines.core.subject_chart import SubjectChart
+from turnchart.machines.core.times import zone_called
 from turnchart.machines.manners.chart import Chart
 
 
@@ -110,10 +110,3 @@ class Requests(SubjectChart, Chart[NoData]):
     @action()
     def clear_requests(self) -> None:
         self.profile.erasure_asked_at = self.profile.danger_words_at = None
-
-
-def zone_called(name: str) -> str | None:
-    """Return the zone with this name, or this city in its name. Etc/GMT+8 is eight hours west, so it is never meant."""
-    word = "_".join(name.casefold().strip(" .!").split())
-    zones = (each for each in available_timezones() if each == "UTC" or ("/" in each and not each.startswith("Etc/")))
-    return min((each for each in zones if word in (each.lower(), each.lower().rpartition("/")[2])), default=None)

@@ -6,8 +6,9 @@ from typing import cast
 import attrs
 
 from turnchart.machines.core.plain_words import holds_danger, holds_stop, is_stop
+from turnchart.machines.core.times import zone_called
 from turnchart.machines.manners.profile import MannersProfile
-from turnchart.machines.manners.requests import SetTimezone, WordsOfDanger, zone_called
+from turnchart.machines.manners.requests import SetTimezone, WordsOfDanger
 from turnchart.machines.manners.signals import Crisis, Distress, Resume, Stop
 from turnchart.runtime.conversation.choices import NO, YES, Choice, ClosedQuestion, yes_or_no
 from turnchart.runtime.conversation.model_part import ModelPart

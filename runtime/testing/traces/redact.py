@@ -14,7 +14,7 @@ from typing import Any, Union, get_args, get_origin
 import attrs
 
 from turnchart.machines.core.setting_kinds import language_tag
-from turnchart.machines.core.times import read_duration, zone_named
+from turnchart.machines.core.times import read_duration, zone_called, zone_named
 from turnchart.machines.errors import TurnchartError
 from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.testing.traces.format import parse_trace
@@ -26,7 +26,7 @@ Rewrite = Callable[[str, str], str]
 
 _KEY = "(a key)"
 _SETTINGS: dict[str, Callable[[str], object]] = {
-    "timezone": zone_named,
+    "timezone": lambda text: zone_called(text) or zone_named(text),
     "locale": language_tag,
     "timeout": read_duration,
 }

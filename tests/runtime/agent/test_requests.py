@@ -1,6 +1,7 @@
 """What users may ask for themselves, and plain words of danger."""
 
 import pytest
+from commands import turnchart
 from typing_user import Talk
 
 from turnchart.runtime import InvalidSetting, Runtime, ScriptedModel
@@ -117,3 +118,10 @@ def test_the_lines_can_be_reworded():
         assert runtime.turn("mei", text="...").call("forget_me").effects[-1].text == "Call 116 123."
     with pytest.raises(InvalidSetting, match="help"):
         opened("turnchart.halp")
+
+
+def test_a_redacted_history_keeps_the_zone_that_a_city_stood_for(tmp_path):
+    flags = ("--db", str(tmp_path / "a.db"), "--timezone", "UTC")
+    turnchart("chat", *flags, stdin="My time zone is Tokyo\nMy time zone is Narnia\n")
+    exported = turnchart("trace", "export", "me", "--redact", *flags).out
+    assert "Tokyo" in exported and "Narnia" not in exported
