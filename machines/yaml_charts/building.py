@@ -84,7 +84,7 @@ class _Builder:
         body |= versions_of(given["migrations"]) if "migrations" in given else {}
         bases = (*filter(None, [self.scope.methods]), Chart[self.scope.data])  # type: ignore[name-defined]
         try:
-            for name in body.keys() & {*self.scope.specs, *self.scope.events}:
+            for name in {*body, "states"} & {*self.scope.specs, *self.scope.events}:
                 raise InvalidChart(f"{name!r} is a name that Chart itself uses; choose another")
             chart: Any = new_class(given["name"], bases, exec_body=lambda namespace: namespace.update(body | top))
             check_catalogue(outline_of(chart))

@@ -7,6 +7,7 @@ from string import Formatter
 from typing import Any
 
 import attrs
+from statemachine import State
 
 from turnchart.machines.core.events import UserWrote, info_of
 from turnchart.machines.core.forms import Form
@@ -71,6 +72,8 @@ class Scope:
                 with self.document.at(*here):
                     if name in self.specs or name in self.events:
                         raise ValueError(f"there is already a state or an event named {name!r}; choose another name")
+                    if place and hasattr(State(), name):
+                        raise ValueError(f"{name!r} is a name that a state itself uses; choose another")
                 self.specs[name] = here, spec
                 with self.document.at(*here, "form"):
                     self.forms |= {name: form_of(spec["form"])} if "form" in spec else {}

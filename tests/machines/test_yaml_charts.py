@@ -216,6 +216,8 @@ MISTAKES = [
     ("wording:", "  yes: {}\nwording:", 16, "already a state or an event"),
     ("  on:\n", "  on:\n    form: {event: rate, fields: {watts: How many.}}\n", 12, "ask_watts"),
     ("wording:", "promises: [{text: x, when: yess, then: no}]\nwording:", 16, "Did you mean 'yes'"),
+    ("  on:\n", "  on:\n    states: {initial: }\n", 12, "a name that a state itself uses"),
+    ("states:", "  states: Unused.\nstates:", 8, "a name that Chart itself uses"),
     ("name: lamp\n", "", 1, "needs the key `name`"),
     ("name: lamp", "```yaml\nname: lamp", 1, "Remove the ``` lines"),
     ("name: lamp", "name:\u00a0lamp", 2, "no-break"),
