@@ -5,17 +5,16 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from turnchart.diagrams.drawing.chart_map import ChartMap
 from turnchart.diagrams.drawing.compose import compose
+from turnchart.diagrams.drawing.crossings import fewest_crossings
 from turnchart.diagrams.drawing.dot import Dot
 from turnchart.diagrams.drawing.graphviz import lay_out
 from turnchart.diagrams.drawing.mermaid import to_mermaid
 from turnchart.diagrams.drawing.picture import Overlay, Picture
 from turnchart.diagrams.drawing.svg import to_svg
-from turnchart.diagrams.drawing.tangles import untangled
 from turnchart.diagrams.errors import DiagramError
+from turnchart.diagrams.model.describing import describe
 from turnchart.diagrams.model.description import Description
-from turnchart.diagrams.model.reading import describe
 from turnchart.diagrams.model.views import OVERVIEW, view_named
 from turnchart.diagrams.model.words import vocabulary
 from turnchart.machines.core.base_chart import BaseChart
@@ -37,26 +36,39 @@ def draw(
     legend: bool = True,
 ) -> str:
     """One view of a chart, by default its first, as "svg", "dot" or "mermaid". "json" gives its description."""
-    description = _described(chart)
-    if format == "json":
-        return json.dumps(description.to_dict(), ensure_ascii=False, indent=1, default=str) + "\n"
-    picture = _picture(description, view, locale, overlay)
-    if format == "mermaid":
-        return to_mermaid(picture, legend=legend)
-    if format not in ("svg", "dot"):
+    if format == "png":
         raise DiagramError(unknown("text format", format, SUFFIXES.keys() - {"png"}))
-    if format == "dot":
-        return Dot(picture, title=title, legend=legend).text
-    return to_svg(untangled(picture, title=title, legend=legend), picture.title, locale)
+    return render(chart, view, format=format, locale=locale, overlay=overlay, title=title, legend=legend).decode()
 
 
 def render(
-    chart: Drawable, view: str | None = None, *, format: str = "png", locale: str = "en", overlay: Overlay | None = None
+    chart: Drawable,
+    view: str | None = None,
+    *,
+    format: str = "png",
+    locale: str = "en",
+    overlay: Overlay | None = None,
+    **parts: bool,
 ) -> bytes:
-    """A file's content, in "png" or any format of `draw`."""
-    if format == "png":
-        return lay_out(untangled(_picture(_described(chart), view, locale, overlay)).text, "png")
-    return draw(chart, view, format=format, locale=locale, overlay=overlay).encode()
+    """Return a file's content, in "png" or any format of `draw`."""
+    description = _described(chart)
+    if format == "json":
+        return (json.dumps(description.to_dict(), ensure_ascii=False, indent=1, default=str) + "\n").encode()
+    if not speaks(locales_of(description), locale):
+        raise DiagramError(unknown("locale", locale, locales_of(description)))
+    picture = compose(description, view_named(description, view), locale, overlay or Overlay())
+    return render_picture(picture, format, **parts)
+
+
+def render_picture(picture: Picture, format: str, *, title: bool = True, legend: bool = True) -> bytes:
+    if format not in SUFFIXES:
+        raise DiagramError(unknown("format", format, SUFFIXES))
+    if format in ("mermaid", "dot"):
+        return (
+            Dot(picture, title=title, legend=legend).text if format == "dot" else to_mermaid(picture, legend=legend)
+        ).encode()
+    dot = fewest_crossings(picture, title=title, legend=legend)
+    return lay_out(dot.text, "png") if format == "png" else to_svg(dot, picture.title, picture.locale).encode()
 
 
 def write_pictures(
@@ -74,26 +86,18 @@ def write_pictures(
     files: dict[Path, bytes] = {}
     for view in views or [each.name for each in description.views]:
         for format in formats:
-            if format not in SUFFIXES:
-                raise DiagramError(unknown("format", format, SUFFIXES))
             stem = description.machine + ("" if view == OVERVIEW else f"-{view}")
             parts = [description.machine] if format == "json" else [stem, tag, "" if locale == "en" else locale]
-            path = Path(folder, ".".join([*filter(None, parts), SUFFIXES[format]]))
-            files[path] = render(description, view, format=format, locale=locale, overlay=overlay)
-    Path(folder).mkdir(parents=True, exist_ok=True)
+            content = render(description, view, format=format, locale=locale, overlay=overlay)
+            files[Path(folder, ".".join([*filter(None, parts), SUFFIXES[format]]))] = content
+    return write_files(files)
+
+
+def write_files(files: dict[Path, bytes]) -> list[Path]:
     for path, content in files.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content)
     return list(files)
-
-
-def render_map(charts: Sequence[Description], format: str = "svg", locale: str = "en", *, title: bool = True) -> bytes:
-    """How these charts talk to each other."""
-    found = ChartMap(charts, locale, title=title)
-    if format == "png":
-        return lay_out(found.text, "png")
-    if format == "svg":
-        return to_svg(found, found.title, locale).encode()
-    return (found.mermaid() if format == "mermaid" else found.text).encode()
 
 
 def locales_of(description: Description) -> set[str]:
@@ -101,16 +105,10 @@ def locales_of(description: Description) -> set[str]:
     return {*description.states[0].label, *vocabulary()}
 
 
-def spoken_for(description: Description, locale: str) -> str:
+def locale_for(description: Description, locale: str) -> str:
     """The locale to draw it in, among charts of which only some have that language."""
     return locale if speaks(locales_of(description), locale) else LAST_RESORT
 
 
 def _described(chart: Drawable) -> Description:
     return chart if isinstance(chart, Description) else describe(chart)
-
-
-def _picture(description: Description, view: str | None, locale: str, overlay: Overlay | None) -> Picture:
-    if not speaks(locales_of(description), locale):
-        raise DiagramError(unknown("locale", locale, locales_of(description)))
-    return compose(description, view_named(description, view), locale, overlay or Overlay())

@@ -29,7 +29,7 @@ class Captions:
             word("finished", locale, name.removeprefix(_DONE)) for name in transition.events if name not in chart.event
         ]
         timed = any(event.source == "timer" for event in events)
-        effects = [self.deeds(transition.actions, quiet_too=timed or self._view.guards is None)]
+        effects = [self.effects(transition.actions, quiet_too=timed or self._view.guards is None)]
         if transition.targets == [transition.source]:
             effects.append(word("again", locale))
         steps = self._steps.get((transition.id, source), [])
@@ -39,7 +39,7 @@ class Captions:
             (transition.id,),
             events[0].source if events else "auto",
             tuple(names or [word("at once", locale)]),
-            in_locale(events[0].when, locale) if events else "",
+            word("or", locale).join(dict.fromkeys(filter(None, (in_locale(each.when, locale) for each in events)))),
             tuple(filter(None, (*guard, *remarks))),
             word("comma", locale).join(filter(None, effects)),
             self._rules(transition),
@@ -51,7 +51,7 @@ class Captions:
             tuple(filter(None, (*opening, *remarks))),
         )
 
-    def deeds(self, actions: Sequence[Action], *, quiet_too: bool = False) -> str:
+    def effects(self, actions: Sequence[Action], *, quiet_too: bool = False) -> str:
         """What the user would notice; else what other charts are told; else, with `quiet_too`, the rest."""
         effective = [action for action in actions if action.effects]
         noticed = [action for action in effective if not action.effects[0].startswith("tell:")]
@@ -171,6 +171,6 @@ def joined(first: Row, second: Row) -> Row:
     return attrs.evolve(first, edges=tuple(edges), events=tuple(events))
 
 
-def reading(rows: Iterable[Row]) -> tuple[Row, ...]:
+def without_ids(rows: Iterable[Row]) -> tuple[Row, ...]:
     """What rows say, apart from which transitions they stand for."""
     return tuple(row if row.count else attrs.evolve(row, edges=()) for row in rows)

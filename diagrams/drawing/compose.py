@@ -5,7 +5,7 @@ from itertools import pairwise, takewhile
 
 import attrs
 
-from turnchart.diagrams.drawing.captions import Captions, joined, merged, reading
+from turnchart.diagrams.drawing.captions import Captions, joined, merged, without_ids
 from turnchart.diagrams.drawing.overlays import Steps, overlaid
 from turnchart.diagrams.drawing.picture import CROWDED, Arrow, Box, Overlay, Picture, Row
 from turnchart.diagrams.model.description import Action, Description, State, View, in_locale
@@ -85,7 +85,7 @@ class _Composer:
         places: dict[tuple[Row, ...], dict[str, Row]] = {}
         for state, rows in self.stays.items():
             for row in rows:
-                places.setdefault(reading([row]), {})[state] = row
+                places.setdefault(without_ids([row]), {})[state] = row
         notes: dict[tuple[str, ...], list[Row]] = {}
         for found in places.values():
             if len(found) >= _COMMON:
@@ -158,7 +158,7 @@ class _Composer:
         )
 
     def _actions(self, when: str, actions: list[Action]) -> str:
-        words = self.captions.deeds(actions)
+        words = self.captions.effects(actions)
         return word(when, self.locale, words) if words else ""
 
     def _main_step(self, source: str, target: str) -> tuple[str, str] | None:

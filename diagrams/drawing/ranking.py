@@ -7,7 +7,7 @@ from itertools import pairwise, product
 
 import attrs
 
-from turnchart.diagrams.drawing.captions import joined, reading
+from turnchart.diagrams.drawing.captions import joined, without_ids
 from turnchart.diagrams.drawing.picture import Arrow, Picture, Row
 
 
@@ -51,7 +51,7 @@ class Ranking:
         """Arrows that read alike and end alike share one card."""
         found: dict[object, Card] = {}
         for card in map(self._place, self._arrows()):
-            key = (card.target.state, card.upward, card.frame, reading(card.rows))
+            key = (card.target.state, card.upward, card.frame, without_ids(card.rows))
             if first := found.get(key):
                 rows = tuple(map(joined, first.rows, card.rows))
                 card = attrs.evolve(first, sources=first.sources + card.sources, rows=rows)

@@ -2,7 +2,6 @@
 
 from xml.etree import ElementTree
 
-from turnchart.diagrams.drawing.chart_map import ChartMap
 from turnchart.diagrams.drawing.dot import Dot
 from turnchart.diagrams.drawing.graphviz import lay_out
 from turnchart.diagrams.drawing.palette import LIGHT
@@ -12,7 +11,7 @@ _NAMES = {colour: name for name, colour in LIGHT.items()}
 _FONTS = "Arial, 'Liberation Sans', Helvetica, 'PingFang SC', 'Microsoft YaHei', 'Noto Sans CJK SC', sans-serif"
 
 
-def to_svg(dot: Dot | ChartMap, title: str, locale: str) -> str:
+def to_svg(dot: Dot, title: str, locale: str) -> str:
     root = ElementTree.fromstring(lay_out(dot.text, "svg"))
     for element in root.iter():
         element.tag = element.tag.rpartition("}")[2]

@@ -1,5 +1,6 @@
 """What changed between a saved description of a chart and the present one: each edit once, with what it affects."""
 
+import difflib
 import json
 import re
 from collections.abc import Iterator, Mapping
@@ -10,7 +11,7 @@ import attrs
 from turnchart.diagrams.errors import DiagramError
 from turnchart.diagrams.model.description import Description, Transition
 from turnchart.diagrams.model.facts import Facts, conditions, facts_of
-from turnchart.diagrams.model.words import everywhere
+from turnchart.diagrams.model.words import in_every_language
 
 
 @attrs.frozen
@@ -18,9 +19,10 @@ class Change:
     kind: str
     """added, removed or changed."""
     what: str
-    """policy, wording, chart, state, event, transition, guard, action, refusal or rule."""
+    """policy, wording, chart, state, event, transition, guard, action, function, declaration, refusal or rule."""
     name: str
     aspect: str | None = None
+    """For code it is "code", and `old` and `new` are the source before and after."""
     old: Any = None
     new: Any = None
     affects: list["Change"] = attrs.field(factory=list)
@@ -28,8 +30,17 @@ class Change:
 
     def __str__(self) -> str:
         old, new = (json.dumps(each, ensure_ascii=False, default=str) for each in (self.old, self.new))
-        detail = f": {self.aspect} was {old}, is {new}" if self.kind == "changed" else ""
-        return "\n    ".join([f"{self.kind:<8}{self.what} {self.name}{detail}", *map(str, self.affects)])
+        detail = f": {self.aspect}" * bool(self.aspect) + f" was {old}, is {new}" * (
+            old != new and self.kind == "changed"
+        )
+        lines = [f"{self.kind:<8}{self.what} {self.name}{'' if self.aspect == 'source' else detail}"]
+        lines += self.source_diff(context=2 if self.what == "declaration" else 20)
+        return "\n".join([*lines, *map(str, self.affects)]).replace("\n", "\n    ")
+
+    def source_diff(self, context: int) -> list[str]:
+        """Return the lines of code that it removes and adds, after "-" and "+", and this many lines around them."""
+        old, new = ((each or "").splitlines() if self.aspect == "code" else [] for each in (self.old, self.new))
+        return [re.sub("^@@.*", "…", each) for each in difflib.unified_diff(old, new, n=context, lineterm="")][3:]
 
 
 @attrs.frozen
@@ -42,16 +53,20 @@ class Comparison:
 
 
 def compare(old: Description, new: Description) -> Comparison:
+    """List the edits between two descriptions of one chart, and merge the two for drawing."""
     if old.machine != new.machine:
         raise DiagramError(
             f"the saved description is of {old.machine!r}, so it cannot be compared with {new.machine!r}"
         )
-    ids = _pair(old, new)
+    ids, differs = _pair(old, new), bool(old.fingerprint) and _texts(old) != _texts(new)
     old = attrs.evolve(old, transitions=[attrs.evolve(each, id=ids[each.id]) for each in old.transitions])
     kept = old.transition.keys() & new.transition.keys()
     before, after = facts_of(old, kept), facts_of(new, kept)
     found = [each for what in before for each in _differences(what, before[what], after[what])]
     differences = [each for each in found if each.kind == "changed" or _is_an_edit(each, old)]
+    differences += _code_changes(old, new) if old.fingerprint else []
+    if differs and not differences:
+        differences.append(Change("changed", "chart", new.machine, "labels, translations or views"))
     both = _both(old, new, differences)
     marks = {name: "changed" for each in differences for name in drawn_as(each, both)}
     marks |= {each.name: each.kind for each in differences if each.what in ("state", "transition")}
@@ -59,16 +74,34 @@ def compare(old: Description, new: Description) -> Comparison:
 
 
 def drawn_as(change: Change, chart: Description) -> list[str]:
-    """The states and transitions that a change concerns, itself or through what it affects."""
+    """Return the states and transitions that a change concerns, itself or through what it affects."""
+    callbacks = callbacks_of(change, chart)
 
     def uses(transition: Transition) -> bool:
-        guards, actions = [each.name for each in transition.guards], [each.name for each in transition.actions]
-        return change.name in {"event": transition.events, "guard": guards, "action": actions}.get(change.what, ())
+        is_event = change.what == "event" and change.name in transition.events
+        return is_event or any(each.name in callbacks for each in (*transition.guards, *transition.actions))  # type: ignore[attr-defined]
 
     own = [change.name] if change.what in ("state", "transition") else [e.id for e in chart.transitions if uses(e)]
-    if change.what == "action":
-        own += [state.name for state in chart.states if change.name in (e.name for e in state.enter + state.exit)]
+    own += [state.name for state in chart.states if any(e.name in callbacks for e in state.enter + state.exit)]
     return list(dict.fromkeys(own + [name for each in change.affects for name in drawn_as(each, chart)]))
+
+
+def callbacks_of(change: Change, chart: Description) -> set[str]:
+    """Return the guards and actions that a change is to, or whose code it is part of."""
+    code = chart.code.get(change.name) if change.aspect == "code" else None
+    return {*([change.name] if change.what in ("guard", "action") else []), *(code.used_by if code else [])}
+
+
+def _code_changes(old: Description, new: Description) -> Iterator[Change]:
+    """Yield edited code first, since code that comes or goes is usually its consequence."""
+    pieces = old.code | new.code
+    for name in sorted(
+        pieces, key=lambda name: (name not in old.code or name not in new.code, pieces[name].kind == "declaration")
+    ):
+        before, after = old.code.get(name), new.code.get(name)
+        if before != after:
+            kind = "changed" if before and after else "added" if after else "removed"
+            yield Change(kind, pieces[name].kind, name, "code", before and before.source, after and after.source)
 
 
 def _is_an_edit(change: Change, old: Description) -> bool:
@@ -82,7 +115,11 @@ def _edits(differences: list[Change], chart: Description) -> list[Change]:
     numbers = [each for each in differences if (each.what, each.kind) == ("policy", "changed")]
     edits: list[Change] = []
     for change in differences:
-        causes = _quoted(change, numbers) or [each for each in edits if _follows(change, each, chart)][:1]
+        causes = (
+            _quoted(change, numbers)
+            or _written_for(change, edits)
+            or [e for e in edits if _follows(change, e, chart)][:1]
+        )
         for cause in causes:
             cause.affects.append(change)
         edits += [] if causes else [change]
@@ -91,12 +128,28 @@ def _edits(differences: list[Change], chart: Description) -> list[Change]:
 
 def _quoted(change: Change, numbers: list[Change]) -> list[Change]:
     """The numbers whose new values are all that differs in a text."""
-    if change.what in ("policy", "wording") or not (isinstance(change.old, str) and isinstance(change.new, str)):
+    is_text = isinstance(change.old, str) and isinstance(change.new, str) and change.aspect != "code"
+    if change.what in ("policy", "wording") or not is_text:
         return []
     quoted = [each for each in numbers if str(each.old) in change.old and str(each.new) in change.new]
     values = sorted({str(value) for each in quoted for value in (each.old, each.new)}, key=len, reverse=True)
     pattern = "|".join(map(re.escape, values))
     return quoted if quoted and re.split(pattern, change.old) == re.split(pattern, change.new) else []
+
+
+def _written_for(change: Change, edits: list[Change]) -> list[Change]:
+    """Return the edit that a change of code is part of, if there is one.
+
+    A new helper is part of the edit that calls it. Lines that declare states are the same edit as those states.
+    """
+    lines = [words_in(line, change.name) for line in change.source_diff(0) if words_in(line)]
+    for edit in edits if lines else ():
+        if change.kind != "changed" and change.name in words_in(edit.old, edit.new):
+            return [edit]
+        names = words_in(*(f"{each.name} {each.aspect or ''}" for each in edits if each.what == edit.what))
+        if change.what == "declaration" and all(line & names for line in lines):
+            return [edit]
+    return []
 
 
 def _follows(change: Change, edit: Change, chart: Description) -> bool:
@@ -113,6 +166,10 @@ def _follows(change: Change, edit: Change, chart: Description) -> bool:
     return edit.name in ends.get(edit.what, ())
 
 
+def words_in(*values: object) -> set[str]:
+    return set(re.findall(r"\w+", " ".join(map(str, filter(None, values))).replace("\\n", " ")))
+
+
 def _pair(old: Description, new: Description) -> dict[str, str]:
     """The present id of each old transition. `#2` is only a position, so guards decide first which is which."""
     ids: dict[str, str] = {}
@@ -125,6 +182,11 @@ def _pair(old: Description, new: Description) -> dict[str, str]:
                 free.remove(match)
     gone = (each.id for each in old.transitions if each.id not in ids)
     return ids | {id: f"{id}(old)" if id in new.transition else id for id in gone}
+
+
+def _texts(chart: Description) -> object:
+    """Return the parts of a description that hold labels and translations."""
+    return chart.states, chart.events, chart.transitions, chart.effects, chart.views, chart.rules
 
 
 def _ends(transition: Transition) -> object:
@@ -149,13 +211,16 @@ def _both(old: Description, new: Description, changes: list[Change]) -> Descript
     about = "; ".join(f"{each.name}: {each.old} → {each.new}" for each in numbers)
     first = new.views[0]
     context = [id for id in first.transitions if not first.main or _near(new, id, first.main)]
-    view = attrs.evolve(first, name="diff", title=everywhere("changes"), about={"en": about}, transitions=context)
+    view = attrs.evolve(
+        first, name="diff", title=in_every_language("changes"), about={"en": about}, transitions=context
+    )
     return attrs.evolve(
         new,
         states=states,
         events=new.events + [event for event in old.events if event.name not in new.event],
         transitions=new.transitions + [each for each in old.transitions if each.id not in new.transition],
         views=[view],
+        code=old.code | new.code,
     )
 
 

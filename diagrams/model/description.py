@@ -6,7 +6,9 @@ from typing import Any
 
 import attrs
 
+from turnchart.machines.core.events import Source
 from turnchart.machines.core.languages import closest_first
+from turnchart.machines.core.outline import Kind
 
 FORMAT = 1
 Text = dict[str, str]
@@ -38,7 +40,7 @@ class Guard:
 @attrs.frozen
 class State:
     name: str
-    kind: str
+    kind: Kind
     parent: str | None
     initial: bool
     children: list[str]
@@ -46,12 +48,13 @@ class State:
     note: Text
     enter: list[Action]
     exit: list[Action]
+    brief: str = ""
 
 
 @attrs.frozen
 class Event:
     name: str
-    source: str
+    source: Source
     rule: str | None
     about: str
     label: Text
@@ -80,6 +83,37 @@ class Transition:
 class Setting:
     value: Any
     rule: str | None
+    label: Text = attrs.field(factory=dict, eq=False)
+    about: Text = attrs.field(factory=dict, eq=False)
+
+
+@attrs.frozen
+class Code:
+    """A piece of the code that a chart runs."""
+
+    kind: str
+    """guard, action, function, or declaration for a class, a constant or a YAML file."""
+    fingerprint: str
+    source: str = attrs.field(eq=False)
+    used_by: list[str] = attrs.field(eq=False)
+    """The guards and actions that use it, however indirectly."""
+
+
+@attrs.frozen
+class Comment:
+    on: str
+    """The name of a state, or the id of a transition."""
+    text: str
+    by: str = ""
+    date: str = ""
+
+
+@attrs.frozen
+class SignOff:
+    by: str
+    date: str
+    comments: list[Comment] = attrs.field(factory=list)
+    """Those that were still open."""
 
 
 @attrs.frozen
@@ -119,7 +153,7 @@ class Description:
     wording: dict[str, dict[str, Any]]
     policy: dict[str, Setting]
     views: list[View]
-    warnings: list[str]
+    warnings: list[str] = attrs.field(eq=False)
     """What the views and labels name that the chart does not have."""
     rules: dict[str, Text] | None = None
     """The sentence of each rule that it cites. None in a description from before this and the fields below."""
@@ -127,6 +161,10 @@ class Description:
     """The reason given for `state>event`, where that has no transition."""
     asks: list[str] = attrs.field(factory=list)
     """Its questions to other charts, as `machine.question`."""
+    fingerprint: str = ""
+    """Of all its code. It is empty in a description from a release that had none."""
+    code: dict[str, Code] = attrs.field(factory=dict)
+    sign_off: SignOff | None = attrs.field(default=None, eq=False)
 
     def to_dict(self) -> dict[str, Any]:
         return attrs.asdict(self)

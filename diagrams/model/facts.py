@@ -3,7 +3,8 @@
 import json
 from typing import Any
 
-from turnchart.diagrams.model.description import Description, State, Transition, in_locale
+from turnchart.diagrams.model.code import GENERATED
+from turnchart.diagrams.model.description import Action, Description, State, Transition, in_locale
 
 Facts = dict[str, dict[str, Any]]
 """For each named thing, its aspects."""
@@ -40,12 +41,20 @@ def facts_of(chart: Description, kept: set[str]) -> dict[str, Facts]:
 
 
 def conditions(transition: Transition) -> list[str]:
-    return [guard.name if guard.expected else f"not {guard.name}" for guard in transition.guards]
+    """Name each guard. One that a YAML chart spells out in place goes by its expression."""
+    return [
+        each.text["en"] if GENERATED.fullmatch(each.name) else each.name if each.expected else f"not {each.name}"
+        for each in transition.guards
+    ]
+
+
+def _names(actions: list[Action]) -> list[str]:
+    return [each.text if GENERATED.fullmatch(each.name) else each.name for each in actions]
 
 
 def _state(chart: Description, state: State) -> dict[str, Any]:
     place = {"kind": state.kind, "parent": state.parent, "initial": state.initial}
-    does = {"entry": [each.name for each in state.enter], "exit": [each.name for each in state.exit]}
+    does = {"entry": _names(state.enter), "exit": _names(state.exit), "brief": state.brief}
     return place | does | {"note": state.note.get("en"), "holds the floor": state.name in chart.conversation}
 
 
@@ -64,7 +73,6 @@ def _transitions(chart: Description, kept: set[str]) -> Facts:
     tried: dict[object, list[str]] = {}
     for each in chart.transitions:
         earlier = tried.setdefault((each.source, *each.events), [])
-        actions = [action.name for action in each.actions]
-        found[each.id] = {"guards": conditions(each), "actions": actions, "tried after": list(earlier)}
+        found[each.id] = {"guards": conditions(each), "actions": _names(each.actions), "tried after": list(earlier)}
         earlier += [each.id] if each.id in kept else []
     return found

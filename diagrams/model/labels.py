@@ -3,14 +3,18 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from turnchart.diagrams.errors import DiagramError
-from turnchart.diagrams.model.beside import read_tables, translations_beside
 from turnchart.diagrams.model.description import Text
+from turnchart.diagrams.model.side_files import read_tables, translations_beside
+from turnchart.diagrams.model.words import with_weekdays
 from turnchart.machines.core.base_policy import BasePolicy
 from turnchart.machines.core.definition import ChartDefinition
 from turnchart.machines.core.languages import LAST_RESORT, kin
 from turnchart.machines.errors import unknown
 
-TABLES = ("states", "notes", "events", "timers", "guards", "unless", "actions", "effects", "views", "about")
+TABLES = (
+    *("states", "notes", "events", "timers", "guards", "unless", "actions", "effects"),
+    *("views", "about", "settings", "meanings"),
+)
 
 
 class Labels:
@@ -37,7 +41,7 @@ class Labels:
 
     def own(self, table: str, name: str, locale: str) -> str | None:
         words = next(filter(None, (self._words.get((each, table, name)) for each in kin(locale))), None)
-        return self.fill(words) if words else None
+        return with_weekdays(self.fill(words), locale) if words else None
 
     def text(self, table: str, name: str, default: str = "") -> Text:
         """Its words in each locale. One that has none takes the English."""
@@ -47,7 +51,7 @@ class Labels:
     def fill(self, words: str) -> str:
         return self._policy.fill(words, self._machine)
 
-    def strays(self, known: Mapping[str, Collection[str]]) -> Iterator[str]:
+    def unknown_names(self, known: Mapping[str, Collection[str]]) -> Iterator[str]:
         """A warning for each label of something that the chart does not have."""
         for path, table, name in self._own:
             if name not in known[table]:

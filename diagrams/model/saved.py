@@ -1,19 +1,26 @@
-"""Reading a description back from a file."""
+"""Reads descriptions back from files."""
 
 import json
+from collections.abc import Iterable
 from pathlib import Path
-from typing import get_args
-
-import cattrs
 
 from turnchart.diagrams.errors import DiagramError
 from turnchart.diagrams.model.description import FORMAT, Description
+from turnchart.machines.core.codec import read_object
 from turnchart.machines.core.decoding import read_text
-from turnchart.machines.core.events import Source
-from turnchart.machines.core.outline import Kind
-from turnchart.machines.errors import unknown
+from turnchart.machines.errors import InvalidEvent
 
 _HINT = "Save one with: turnchart diagram MACHINE --format json"
+
+
+def read_descriptions(paths: Iterable[Path]) -> dict[str, Description]:
+    """Read these files, and each *.json in these folders. Return the descriptions by machine."""
+    found: dict[str, Description] = {}
+    for path in paths:
+        if not (files := sorted(path.glob("*.json")) if path.is_dir() else [path]):
+            raise DiagramError(f"{path}: the folder holds no *.json description. {_HINT}")
+        found |= {each.machine: each for each in map(read_description, files)}
+    return found
 
 
 def read_description(path: Path | str) -> Description:
@@ -26,24 +33,12 @@ def read_description(path: Path | str) -> Description:
     if plain["format"] > FORMAT:
         raise DiagramError(f"{path}: it has format {plain['format']}, and this release reads up to {FORMAT}")
     try:
-        description = _converter().structure(plain, Description)
-    except cattrs.BaseValidationError as error:
-        raise DiagramError(f"{path}: {cattrs.transform_error(error)[0]}") from None
+        description = read_object(Description, plain, label=str(path))
+    except InvalidEvent as error:
+        raise DiagramError(str(error)) from None
     if problem := _fault(description):
         raise DiagramError(f"{path}: {problem}")
     return description
-
-
-def _converter() -> cattrs.Converter:
-    def exactly(value: object, kind: type) -> object:
-        if type(value) is not kind:
-            raise TypeError
-        return value
-
-    converter = cattrs.Converter()
-    for kind in (str, bool, int):
-        converter.register_structure_hook(kind, exactly)
-    return converter
 
 
 def _fault(chart: Description) -> str | None:
@@ -54,14 +49,9 @@ def _fault(chart: Description) -> str | None:
     for state in chart.states:
         if not state.name.isidentifier() or state.name in seen:
             return f"the state {state.name!r} has a bad name, or is listed twice"
-        if state.kind not in get_args(Kind):
-            return f"the state {state.name!r}: {unknown('kind', state.kind, get_args(Kind))}"
         if state.parent not in seen:
             return f"the state {state.name!r} is not listed after its parent {state.parent!r}"
         seen.add(state.name)
-    for event in chart.events:
-        if event.source not in get_args(Source):
-            return f"the event {event.name!r} has the unknown source {event.source!r}"
     for each in chart.transitions:
         if not seen.issuperset([each.source, *each.targets]):
             return f"the transition {each.id!r} names a state that is not listed"

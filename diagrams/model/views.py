@@ -8,10 +8,10 @@ from typing import Any
 import attrs
 
 from turnchart.diagrams.errors import DiagramError
-from turnchart.diagrams.model.beside import find_beside, read_tables
 from turnchart.diagrams.model.description import Description, View
 from turnchart.diagrams.model.labels import Labels
-from turnchart.diagrams.model.words import everywhere, word
+from turnchart.diagrams.model.side_files import find_beside, read_tables
+from turnchart.diagrams.model.words import in_every_language, word
 from turnchart.machines.core.outline import Edge, Outline
 from turnchart.machines.errors import unknown
 
@@ -26,7 +26,7 @@ def view_named(description: Description, name: str | None) -> View:
     first = description.views[0]
     if name is None:
         return first
-    views.setdefault(ALL, View(ALL, everywhere(ALL), {}, list(description.transition), first.main))
+    views.setdefault(ALL, View(ALL, in_every_language(ALL), {}, list(description.transition), first.main))
     if name not in views:
         raise DiagramError(f"{description.machine}: {unknown('view', name, views)}")
     return views[name]
@@ -47,7 +47,7 @@ class ViewReader:
             return [self._view(OVERVIEW, {})]
         shown = {id for view in views if view.guards is None for id in view.transitions}
         if rest := [edge.id for edge in self._outline.edges if edge.id not in shown]:
-            views.append(View("other", everywhere("other"), {}, rest))
+            views.append(View("other", in_every_language("other"), {}, rest))
         return views
 
     def _view(self, name: str, table: dict[str, Any]) -> View:

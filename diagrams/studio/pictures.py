@@ -1,26 +1,37 @@
 """A chart's pictures, as the page lists them."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
-from turnchart.diagrams import Description, Overlay, draw
-from turnchart.diagrams.drawing.compose import compose
-from turnchart.diagrams.model.views import ALL, view_named
-from turnchart.diagrams.output import spoken_for
+import attrs
 
-_drawn: dict[str, str] = {}
-"""By DOT. Laying out is slow, and an edit leaves most pictures as they were."""
-_MOST_KEPT = 300
+from turnchart.diagrams import Description, Overlay
+from turnchart.diagrams.drawing.compose import compose
+from turnchart.diagrams.drawing.dot import Dot
+from turnchart.diagrams.drawing.picture import Picture
+from turnchart.diagrams.model.views import ALL, view_named
+from turnchart.diagrams.output import locale_for, render_picture
+
+
+@attrs.frozen
+class _Layout:
+    """A picture, which counts as the same as any other with this DOT."""
+
+    key: str
+    picture: Picture = attrs.field(eq=False)
+
+
+@lru_cache(300)
+def _svg(layout: _Layout) -> str:
+    """Laying out is slow, and an edit leaves most pictures as they were."""
+    return render_picture(layout.picture, "svg", title=False, legend=False).decode()
 
 
 def picture_of(description: Description, view: str, locale: str, overlay: Overlay | None = None) -> str:
-    options: dict[str, Any] = {"locale": spoken_for(description, locale), "title": False, "legend": False}
-    dot = locale + draw(description, view, format="dot", overlay=overlay, **options)
-    if dot not in _drawn:
-        if len(_drawn) >= _MOST_KEPT:
-            del _drawn[next(iter(_drawn))]
-        _drawn[dot] = draw(description, view, overlay=overlay, **options)
-    return _drawn[dot]
+    locale = locale_for(description, locale)
+    picture = compose(description, view_named(description, view), locale, overlay or Overlay())
+    return _svg(_Layout(f"{locale} {Dot(picture).text}", picture))
 
 
 def pictures_of(

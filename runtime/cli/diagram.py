@@ -7,30 +7,26 @@ from typing import Any
 import attrs
 import click
 
-from turnchart.diagrams import (
-    Description,
-    NoGraphviz,
-    Overlay,
-    compare,
-    describe,
-    read_description,
-    render,
-    write_pictures,
-)
+from turnchart.diagrams import Description, NoGraphviz, Overlay, describe, render, write_pictures
+from turnchart.diagrams.drawing.chart_map import chart_map
 from turnchart.diagrams.errors import DiagramError
-from turnchart.diagrams.model.changes import Change
-from turnchart.diagrams.model.views import view_named
-from turnchart.diagrams.output import SUFFIXES, locales_of, render_map, spoken_for
+from turnchart.diagrams.model.changes import Comparison
+from turnchart.diagrams.model.edits import compare_all, edits_in
+from turnchart.diagrams.model.saved import read_descriptions
+from turnchart.diagrams.model.views import ALL, view_named
+from turnchart.diagrams.output import SUFFIXES, locale_for, locales_of, render_picture, write_files
 from turnchart.machines.core.base_policy import BasePolicy
 from turnchart.machines.core.languages import speaks
 from turnchart.machines.errors import unknown
 from turnchart.runtime.cli.options import Options, common, print_json
 from turnchart.runtime.engine.engine import Engine
+from turnchart.runtime.studio.impact import find_traces
 from turnchart.runtime.studio.usage import usage_of
+from turnchart.runtime.testing.traces.format import trace_files
 from turnchart.runtime.testing.traces.replay import replay_file
 
 DEFAULT_OUT = "turnchart-diagrams"
-_FILE = click.Path(path_type=Path, dir_okay=False)
+_PATH = click.Path(path_type=Path)
 
 
 @attrs.frozen
@@ -39,7 +35,20 @@ class _Job:
     views: Sequence[str]
     overlay: Overlay | None = None
     tag: str = ""
-    changes: list[Change] | None = None
+
+
+@attrs.define
+class _Report:
+    """What the command prints besides its files: as lines, or with --json as fields."""
+
+    lines: list[str] = attrs.Factory(list)
+    fields: dict[str, Any] = attrs.Factory(dict)
+
+    def show(self, files: Sequence[Path], as_json: bool) -> None:
+        if as_json:
+            print_json({"files": [*map(str, files)], **self.fields})
+        else:
+            click.echo("\n".join([*self.lines, *map(str, files)]))
 
 
 @click.command()
@@ -50,9 +59,14 @@ class _Job:
 @click.option("--out", metavar="DIR", default=DEFAULT_OUT, show_default=True, help="Folder, or - to print one picture.")
 @click.option("--view", "views", metavar="NAME", multiple=True, help='Only this view, or "all" in one. Repeatable.')
 @click.option("--locale", metavar="TAG", default="en", show_default=True, help="Language of the labels.")
-@click.option("--trace", type=_FILE, help="Light and number the path that this trace takes.")
+@click.option(
+    "--trace",
+    type=_PATH,
+    help="Light the path that this trace takes. With --diff or --check, list those of a folder that now fail.",
+)
 @click.option("--usage", is_flag=True, help="Count on each arrow how often it was taken in the database.")
-@click.option("--diff", metavar="OLD.json", type=_FILE, help="Show what changed since this --format json.")
+@click.option("--diff", metavar="OLD.json|DIR", type=_PATH, help="List and draw what changed since this --format json.")
+@click.option("--check", metavar="DIR", type=_PATH, help="Exit 1 if a chart differs from its description in DIR.")
 @click.option("--map", "as_map", is_flag=True, help="Draw how the charts talk to each other, in one picture.")
 @common
 def diagram(
@@ -65,45 +79,50 @@ def diagram(
     trace: Path | None,
     usage: bool,
     diff: Path | None,
+    check: Path | None,
     as_map: bool,
 ) -> None:
-    """Draw charts, by default every view of every chart."""
-    if (trace or usage or diff or as_map) and "json" in formats:
+    """Draw charts, by default every view of every chart, or compare them with saved descriptions."""
+    saved = diff or check
+    if (trace or usage or saved or as_map) and "json" in formats:
+        raise click.UsageError("--format json describes the chart alone: use it with no flag that adds to a picture")
+    if sum(map(bool, (trace and not saved, usage, diff, check, as_map))) > 1 or ((saved or as_map) and views):
         raise click.UsageError(
-            "--format json describes the chart alone: use it without --trace, --usage, --diff or --map"
+            "give only one of --trace, --usage, --diff, --check and --map, and no --view with the last three"
         )
-    if sum(map(bool, (trace, usage, diff, as_map))) > 1 or ((diff or as_map) and views):
-        raise click.UsageError("give only one of --trace, --usage, --diff and --map, and no --view with the last two")
-    engine = options.engine()
-    charts = {name: _described(engine, name, engine.settings.policy) for name in names or _names(engine)}
+    if out == "-" and (len(formats) > 1 or len(views) > 1 or (options.json and formats != ("json",))):
+        raise click.UsageError("--out - prints one picture: name one format and one view at most, and leave out --json")
+    engine, formats, report = options.engine(), formats or ("svg",), _Report()
+    charts = {
+        name: _described(engine, name, engine.settings.policy) for name in names or [e.name for e in engine.registry]
+    }
     if not charts:
         raise DiagramError("there is no chart to draw. Name yours with --machines.")
     if not speaks(known := set().union(*map(locales_of, charts.values())), locale):
         raise DiagramError(unknown("locale", locale, known))
     if as_map:
-        _map(list(charts.values()), formats or ("svg",), out, locale, options.json)
-        return
-    if diff:
-        jobs = [_diff_job(diff, charts)]
+        return _map(list(charts.values()), formats, out, locale, options.json)
+    if saved:
+        found = _compare(saved, charts, engine, trace, report, named=bool(names), checking=bool(check))
+        if check:
+            report.show([], options.json)
+            raise SystemExit(int(any(each.changes for each in found.values())))
+        changed = [each for each in found.values() if each.changes or len(found) == 1]
+        jobs = [_Job(each.chart, ["diff"], Overlay(marks=each.marks)) for each in changed]
     elif trace:
         jobs = _trace_jobs(trace, engine, charts, views, named=bool(names))
+    elif usage:
+        with options.open(create=False, read_only=True) as runtime:
+            counts = usage_of(runtime.store, runtime.registry)["charts"]
+        jobs = [_Job(chart, views, Overlay(counts=counts[name]["edges"]), "usage") for name, chart in charts.items()]
     else:
-        counts = _counts(options) if usage else {}
-        jobs = [
-            _Job(chart, views, Overlay(counts=counts.get(name, {})), "usage") if usage else _Job(chart, views)
-            for name, chart in charts.items()
-        ]
-    jobs = jobs if names else _having_views(jobs)
+        jobs = [_Job(chart, views) for chart in charts.values()]
+    jobs = _having_views(jobs, views) if views and not names else jobs
     for warning in (warning for job in jobs for warning in job.chart.warnings):
         click.echo(f"Warning: {warning}", err=True)
     if out == "-":
-        _print(jobs, formats or ("svg",), locale, options.json)
-    else:
-        _report(jobs[0].changes, _write(jobs, Path(out), formats, locale), options.json)
-
-
-def _names(engine: Engine) -> list[str]:
-    return [outline.name for outline in engine.registry]
+        return _print(jobs, formats[0], locale, report)
+    return report.show(_write(jobs, Path(out), formats, locale), options.json)
 
 
 def _described(engine: Engine, name: str, policy: BasePolicy) -> Description:
@@ -111,98 +130,100 @@ def _described(engine: Engine, name: str, policy: BasePolicy) -> Description:
 
 
 def _map(charts: list[Description], formats: Sequence[str], out: str, locale: str, as_json: bool) -> None:
+    stem, picture = "chart-map" if locale == "en" else f"chart-map.{locale}", chart_map(charts, locale)
+    files = {Path(out, f"{stem}.{SUFFIXES[each]}"): render_picture(picture, each, legend=False) for each in formats}
     if out == "-":
-        if len(formats) > 1 or as_json:
-            raise click.UsageError("--out - prints one picture: name at most one format, and leave out --json")
-        click.echo(render_map(charts, formats[0], locale), nl=False)
-        return
-    stem = "chart-map" if locale == "en" else f"chart-map.{locale}"
-    files = {Path(out, f"{stem}.{SUFFIXES[each]}"): render_map(charts, each, locale) for each in formats}
-    Path(out).mkdir(parents=True, exist_ok=True)
-    for path, content in files.items():
-        path.write_bytes(content)
-    _report(None, list(files), as_json)
+        return click.echo(b"".join(files.values()), nl=False)
+    return _Report().show(write_files(files), as_json)
 
 
-def _having_views(jobs: list[_Job]) -> list[_Job]:
+def _having_views(jobs: list[_Job], views: Sequence[str]) -> list[_Job]:
     """With no chart named, --view picks the charts that have that view."""
-
-    def has(job: _Job, view: str) -> bool:
-        return view == "all" or any(each.name == view for each in job.chart.views)
-
-    for view in jobs[0].views:
-        if not any(has(job, view) for job in jobs):
-            raise DiagramError(unknown("view", view, {each.name for job in jobs for each in job.chart.views} | {"all"}))
-    narrowed = [(job, [view for view in job.views if has(job, view)]) for job in jobs]
-    return [attrs.evolve(job, views=views) for job, views in narrowed if views or not job.views]
+    owned = [{ALL, *(each.name for each in job.chart.views)} for job in jobs]
+    for view in sorted(set(views).difference(*owned)):
+        raise DiagramError(unknown("view", view, set().union(*owned)))
+    narrowed = (attrs.evolve(job, views=[e for e in views if e in own]) for job, own in zip(jobs, owned, strict=True))
+    return [job for job in narrowed if job.views]
 
 
-def _diff_job(path: Path, charts: Mapping[str, Description]) -> _Job:
-    old = read_description(path)
-    if old.machine not in charts:
-        raise DiagramError(f"{path} describes {old.machine!r}, which is not among: {', '.join(charts)}")
-    found = compare(old, charts[old.machine])
-    return _Job(found.chart, ["diff"], Overlay(marks=found.marks), "", found.changes)
+def _compare(
+    path: Path,
+    charts: Mapping[str, Description],
+    engine: Engine,
+    traces: Path | None,
+    report: _Report,
+    *,
+    named: bool,
+    checking: bool,
+) -> dict[str, Comparison]:
+    """Compare the charts with the descriptions at `path`, and add the edits to the report.
+
+    A folder that has no description of a pack's chart says nothing about it. One of a user's own counts as added.
+    """
+    old = read_descriptions([path])
+    if not path.is_dir() and not old.keys() & charts.keys():
+        raise DiagramError(f"{path} describes {next(iter(old))!r}, which is not among: {', '.join(charts)}")
+    expected = {*old, *((charts if named else engine.registry.own) if path.is_dir() else ())}
+    old = {name: each for name, each in old.items() if name in charts or not named}
+    for name in (name for name, each in old.items() if not each.fingerprint):
+        problem = f"the description of {name} has no fingerprint, so edits to its code cannot be seen. Save it again"
+        if checking:
+            raise DiagramError(f"{path}: {problem}")
+        click.echo(f"Warning: {problem}.", err=True)
+    found = compare_all(old, {name: chart for name, chart in charts.items() if name in expected})
+    edits = edits_in(found)
+    others = find_traces(edits, found, engine, {str(each): each for each in trace_files([traces] if traces else [])})
+    for edit in edits:
+        report.lines += [f"{', '.join(edit.charts)}: " * (len(found) > 1) + str(edit.change)]
+        report.lines += [f"    now fails: {name}" for name in edit.failing]
+    report.lines += [f"fails, though no edit explains it: {name}" for name in others] + [
+        f"no changes in {', '.join(found)}"
+    ] * (not edits)
+    for name, signed in ((name, each.sign_off) for name, each in old.items() if each.sign_off):
+        report.lines += [f"{name} was signed off by {signed.by} on {signed.date}"]
+        report.lines += [f"    open comment on {each.on}: {each.text}" for each in signed.comments]
+    listed = [attrs.asdict(each.change) | {"charts": [*each.charts], "failing": each.failing} for each in edits]
+    report.fields |= {"changes": listed, "failing": others, "compared": [*found]}
+    return found
 
 
 def _trace_jobs(
     path: Path, engine: Engine, charts: Mapping[str, Description], views: Sequence[str], *, named: bool
 ) -> list[_Job]:
-    taken = _paths_taken(path, engine)
-    jobs = []
+    """Make a job for each instance that moves in a trace, under the policy that the trace ends with."""
+    paths: dict[tuple[str, str, str], list[str]] = {}
+    for played in replay_file(path, engine):
+        for mismatch in played.mismatches:
+            click.echo(f"Warning: {mismatch}", err=True)
+        for entry, (machine, key, _, edges) in ((e.entry, part) for e in played.outcomes for part in e.entry.path):
+            paths.setdefault((machine, entry.subject, key), []).extend(edges)
+    jobs, host = [], played.host
     for name, chart in charts.items():
-        runs = [overlay for (_, machine, _), overlay in taken.items() if machine == name]
+        runs = [(subject, key, edges) for (machine, subject, key), edges in paths.items() if machine == name and edges]
         if named and not runs:
             raise DiagramError(f"{path} takes no transition of {name}")
-        for n, (overlay, policy) in enumerate(runs, 1):
-            traced = _described(engine, name, policy)
-            view = views or [chart.views[0].name]
-            jobs.append(_Job(traced, view, overlay, "trace" if len(runs) == 1 else f"trace{n}"))
+        for n, (subject, key, edges) in enumerate(runs, 1):
+            overlay = Overlay(edges, host.view(subject).instance(name, key).states)
+            traced, tag = _described(engine, name, host.engine.settings.policy), f"trace{n if len(runs) > 1 else ''}"
+            jobs.append(_Job(traced, views or [chart.views[0].name], overlay, tag))
     if not jobs:
         raise DiagramError(f"{path} takes no transition")
     return jobs
 
 
-def _paths_taken(path: Path, engine: Engine) -> dict[tuple[str, str, str], tuple[Overlay, BasePolicy]]:
-    """For each instance, its path, where it ended, and the policy that it ended under."""
-    paths: dict[tuple[str, str, str], list[str]] = {}
-    for played in replay_file(path, engine):
-        for mismatch in played.mismatches:
-            click.echo(f"Warning: {mismatch}", err=True)
-        for outcome in played.outcomes:
-            for machine, key, _, edges in outcome.entry.path:
-                paths.setdefault((outcome.entry.subject, machine, key), []).extend(edges)
-    return {
-        (subject, machine, key): (
-            Overlay(edges, played.host.view(subject).instance(machine, key).states),
-            played.host.engine.settings.policy,
-        )
-        for (subject, machine, key), edges in paths.items()
-        if edges
-    }
-
-
-def _counts(options: Options) -> dict[str, Mapping[str, int]]:
-    with options.open(create=False, read_only=True) as runtime:
-        return {name: chart.edges for name, chart in usage_of(runtime.store, runtime.registry).charts.items()}
-
-
-def _print(jobs: list[_Job], formats: Sequence[str], locale: str, as_json: bool) -> None:
-    job = jobs[0]
-    if len(jobs) > 1 or len(formats) > 1 or len(job.views) > 1:
-        raise click.UsageError("--out - prints one picture: name one machine, and at most one format and one view")
-    if as_json and formats[0] != "json":
-        raise click.UsageError("with --json, --out - can print only --format json")
-    view = next(iter(job.views), None)
-    click.echo(
-        render(job.chart, view, format=formats[0], locale=spoken_for(job.chart, locale), overlay=job.overlay), nl=False
-    )
-    for change in job.changes or ():
-        click.echo(change, err=True)
+def _print(jobs: list[_Job], format: str, locale: str, report: _Report) -> None:
+    if len(jobs) > 1:
+        raise click.UsageError("--out - prints one picture: name one machine")
+    for job in jobs:
+        view, spoken = next(iter(job.views), None), locale_for(job.chart, locale)
+        click.echo(render(job.chart, view, format=format, locale=spoken, overlay=job.overlay), nl=False)
+    click.echo("".join(f"{line}\n" for line in report.lines), nl=False, err=True)
 
 
 def _write(jobs: list[_Job], out: Path, formats: Sequence[str], locale: str) -> list[Path]:
-    def write(formats: Sequence[str]) -> list[Path]:
+    for chart, view in ((job.chart, view) for job in jobs for view in job.views):
+        view_named(chart, view)
+    try:
         return [
             path
             for job in jobs
@@ -210,27 +231,12 @@ def _write(jobs: list[_Job], out: Path, formats: Sequence[str], locale: str) -> 
                 job.chart,
                 out,
                 formats,
-                locale=spoken_for(job.chart, locale),
+                locale=locale_for(job.chart, locale),
                 views=job.views,
                 overlay=job.overlay,
                 tag=job.tag,
             )
         ]
-
-    for job in jobs:
-        for view in job.views:
-            view_named(job.chart, view)
-    try:
-        return write(formats or ["svg"])
     except NoGraphviz as error:
         click.echo(f"Warning: {error} Writing DOT instead.", err=True)
-        return write([*dict.fromkeys("dot" if each in ("svg", "png") else each for each in formats or ["dot"])])
-
-
-def _report(changes: list[Change] | None, files: list[Path], as_json: bool) -> None:
-    if as_json:
-        listed: dict[str, Any] = {} if changes is None else {"changes": [*map(attrs.asdict, changes)]}
-        print_json({"files": [*map(str, files)], **listed})
-        return
-    lines = [] if changes is None else [*map(str, changes)] or ["no changes"]
-    click.echo("\n".join([*lines, *map(str, files)]))
+        return _write(jobs, out, [*dict.fromkeys("dot" if e in ("svg", "png") else e for e in formats)], locale)

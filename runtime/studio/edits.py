@@ -1,6 +1,7 @@
-"""A designer's edits to the policy: trying them, and writing them into her file.
+"""A designer's edits: applying them to a policy, and writing them into files.
 
-Each is named as in a policy file: `pause`, `custom.seats`, `settings.MACHINE.field`, `wording.LOCALE.MACHINE.entry`.
+An edit of the policy is named as in its file: `pause`, `custom.seats`, `settings.MACHINE.field` or
+`wording.LOCALE.MACHINE.entry`. The text of a YAML chart is `chart.PATH`.
 """
 
 import os
@@ -8,6 +9,7 @@ import tempfile
 import tomllib
 from collections.abc import Mapping, MutableMapping
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -17,17 +19,21 @@ from turnchart.machines.core.base_policy import BasePolicy
 from turnchart.machines.core.decoding import read_text
 from turnchart.machines.core.languages import language_files
 from turnchart.machines.errors import InvalidSetting
+from turnchart.runtime.engine.policy_file import read_toml
 
 Edits = Mapping[str, Any]
+CHART = "chart."
 _DEPTHS = {"wording": 2, "settings": 2, "custom": 1}
 
 
 def edited(policy: BasePolicy, edits: Edits) -> BasePolicy:
-    """Raises `InvalidSetting`. None takes away an entry of a table."""
+    """Return a policy with these edits. Raises `InvalidSetting`. None takes away an entry of a table."""
     values = policy.to_dict()
-    for name, value in edits.items():
-        *tables, last = _path(name)
-        table = values
+    for name, value in (each for each in edits.items() if not each[0].startswith(CHART)):
+        depth = _DEPTHS.get(name.partition(".")[0], 0)
+        (*tables, last), table = name.split(".", depth), values
+        if len(tables) < depth:
+            raise InvalidSetting(f"the edit {name!r} must name one value of that table")
         for each in tables:
             table[each] = dict(table.get(each, {}))
             table = table[each]
@@ -37,33 +43,25 @@ def edited(policy: BasePolicy, edits: Edits) -> BasePolicy:
     return policy.from_dict(values)
 
 
-def _path(name: str) -> list[str]:
-    depth = _DEPTHS.get(name.partition(".")[0], 0)
-    if len(path := name.split(".", depth)) <= depth:
-        raise InvalidSetting(f"the edit {name!r} must name one value of that table")
-    return path
-
-
 @attrs.frozen
 class PolicyFile:
     path: Path
     """A policy file, or a turnchart.toml with a [policy] table."""
 
-    def save(self, edits: Edits) -> list[Path]:
-        """Change only the lines of these edits, here or in the wording folder that it names. Returns the files."""
+    @property
+    def table(self) -> dict[str, Any]:
+        whole = read_toml(self.path)
+        return whole["policy"] if isinstance(whole.get("policy"), dict) else whole
+
+    def edited(self, edits: Edits) -> dict[Path, str]:
+        """Return the new text of this file, and of any in its wording folder. Only the edits' lines change."""
         import tomlkit
 
-        documents: dict[Path, Any] = {}
-
+        @cache
         def opened(path: Path) -> Any:
-            if path not in documents:
-                try:
-                    # tomlkit would run a new key on from a last line that has no ending.
-                    text = read_text(path, InvalidSetting) if path.exists() else ""
-                    documents[path] = tomlkit.parse(text if text[-1:] in ("", "\n") else f"{text}\n")
-                except ValueError as error:
-                    raise InvalidSetting(f"{path}: not valid TOML: {error}") from None
-            return documents[path]
+            # tomlkit would run a new key on from a last line that has no ending.
+            text = read_text(path, InvalidSetting) if path.exists() else ""
+            return tomlkit.parse(text if text[-1:] in ("", "\n") else f"{text}\n")
 
         document = opened(self.path)
         policy = document["policy"] if isinstance(document.get("policy"), Mapping) else document
@@ -77,22 +75,28 @@ class PolicyFile:
             elif keys[0] == "settings" and "settings" not in policy:
                 table = document
             _put(table, keys, value)
-            touched[path] = documents[path]
-        texts = {path: _checked(path, tomlkit.dumps(changed), changed.unwrap()) for path, changed in touched.items()}
-        for path, text in texts.items():
-            _replace(path, text)
-        return list(touched)
+            touched[path] = opened(path)
+        return {path: _checked(path, tomlkit.dumps(changed), changed.unwrap()) for path, changed in touched.items()}
+
+
+def chart_files(edits: Edits) -> dict[Path, str]:
+    """Return the new text of each YAML chart, with the line endings that its file has."""
+    files = {Path(name.removeprefix(CHART)): text for name, text in edits.items()}
+    return {
+        path: text.replace("\n", "\r\n") if "\r\n" in read_text(path, InvalidSetting) else text
+        for path, text in files.items()
+    }
 
 
 def as_toml(policy: BasePolicy) -> str:
-    """All that differs from the defaults, for a designer who has no policy file yet."""
+    """Return all that differs from the defaults, for a designer who has no policy file yet."""
     import tomlkit
 
     return tomlkit.dumps(policy.overrides())
 
 
 def _put(table: MutableMapping[Any, Any], keys: list[str], value: Any) -> None:
-    """A name may already be there as nested tables, or as one quoted key with dots in it."""
+    """Set a value. Its name may already be there as nested tables, or as one quoted key with dots in it."""
     import tomlkit.items
 
     for length in range(1, len(keys)):
@@ -108,21 +112,22 @@ def _put(table: MutableMapping[Any, Any], keys: list[str], value: Any) -> None:
 
 
 def _checked(path: Path, text: str, expected: dict[str, Any]) -> str:
-    """A runtime that starts on a spoilt policy would not run at all."""
+    """Return the text if it reads back as expected. A runtime would not start on a spoilt policy."""
     with suppress(tomllib.TOMLDecodeError):
         if tomllib.loads(text) == expected:
             return text
     raise InvalidSetting(f"{path}: these edits cannot be fitted into its layout, so it is left as it was")
 
 
-def _replace(path: Path, text: str) -> None:
-    path = path.resolve()
-    try:
-        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-            draft = Path(folder, path.name)
-            draft.write_text(text, "utf-8", newline="")
-            if path.exists():
-                draft.chmod(path.stat().st_mode)
-            os.replace(draft, path)
-    except OSError as error:
-        raise InvalidSetting(f"{path}: cannot write it: {error.strerror}") from None
+def replace_files(files: Mapping[Path, str]) -> list[str]:
+    """Write each file whole or not at all, and return their names."""
+    for path, text in ((path.resolve(), text) for path, text in files.items()):
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+                (draft := Path(folder, path.name)).write_text(text, "utf-8", newline="")
+                draft.chmod((path if path.exists() else draft).stat().st_mode)
+                os.replace(draft, path)
+        except OSError as error:
+            raise InvalidSetting(f"{path}: cannot write it: {error.strerror}") from None
+    return [path.name for path in files]

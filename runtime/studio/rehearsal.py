@@ -15,7 +15,11 @@ class Move:
     event: str | None = None
     data: dict[str, Any] | None = None
     text: str | None = None
-    """The user writes this, and the model reports nothing."""
+    """The user writes this, and the agent reads it."""
+    option: int | None = None
+    """The user writes this option of the agent's last message, counting from 0."""
+    tool: str | None = None
+    """What the message is read as, with `data`, in place of the agent's reading. "" is for nothing."""
     clock: str | None = None
     """An ISO time, a duration after "+", or "next" for the next timer."""
     delivers: bool | None = None

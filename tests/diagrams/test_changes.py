@@ -32,7 +32,8 @@ def test_a_saved_description_reads_back_unchanged(tmp_path, chart):
 
 def test_the_description_has_what_a_designer_reviews():
     plain = describe(CheckIn, Policy(wording={"en": {"checkin.ask_mood.text": "Well?"}})).to_dict()
-    assert plain["policy"]["checkin_reply"] == {"value": "12h", "rule": "C5"}
+    setting = plain["policy"]["checkin_reply"]
+    assert (setting["value"], setting["rule"], setting["label"]["zh"]) == ("12h", "C5", "等待回复")
     assert "default_after" not in plain["policy"]
     assert plain["wording"]["en"]["ask_mood.text"] == "Well?" != plain["wording"]["zh"]["ask_mood.text"]
     start = next(each for each in plain["transitions"] if each["id"] == "idle>start>asking")
@@ -47,7 +48,7 @@ def test_a_renamed_state_is_drawn_as_removed_and_added(tmp_path):
     edges = ("heating>boiled>{}", "{}>lift>empty", "{}>peek>")
     assert listed(found) == {("removed", "state", "hot", None), ("added", "state", "done", None)}
     for change in found.changes:
-        assert {(each.kind, each.name) for each in change.affects} == {
+        assert {(each.kind, each.name) for each in change.affects if each.what == "transition"} == {
             (change.kind, e.format(change.name)) for e in edges
         }
     svg = drawn(found)
@@ -146,12 +147,12 @@ def test_a_description_saved_by_the_first_release_differs_only_where_the_chart_d
     [
         (lambda plain: plain.update(format=99), "format 99"),
         (lambda plain: plain.pop("format"), "not the description of a chart"),
-        (lambda plain: plain["states"][1].pop("kind"), r"missing @ \$.states\[1\].kind"),
-        (lambda plain: plain["states"][0].update(name=None), r"states\[0\].name"),
+        (lambda plain: plain["states"][1].pop("kind"), r"'states.1.kind' is required"),
+        (lambda plain: plain["states"][0].update(name=None), r"states.0.name"),
         (lambda plain: plain["states"][0].update(name='a" -> "b'), "bad name"),
         (lambda plain: plain["states"][0].update(parent="idle"), "not listed after its parent"),
-        (lambda plain: plain["states"][0].update(kind="Atomic"), "unknown kind"),
-        (lambda plain: plain["events"][0].update(source="x"), "unknown source"),
+        (lambda plain: plain["states"][0].update(kind="Atomic"), "kind': unknown value 'Atomic'"),
+        (lambda plain: plain["events"][0].update(source="x"), "source': unknown value 'x'"),
         (lambda plain: plain["transitions"][0].update(targets=["nowhere"]), "not listed"),
     ],
 )

@@ -52,11 +52,9 @@ def test_a_summary_says_on_the_arrow_that_it_leaves_conditions_out(tmp_path):
 
 
 def test_the_map_shows_who_tells_whom():
-    dot = turnchart("diagram", "--map", "--format", "mermaid", "--out", "-").out
-    ids = {line.split('"')[1]: line.split("[")[0].strip() for line in dot.splitlines() if '["' in line}
-    (told,) = [line for line in dot.splitlines() if line.startswith(f"  {ids['outreach']} -->") and "prompt" in line]
-    assert told.endswith(ids["checkin"])
-    assert any("interrupted<br>from" in line and "negotiation" in line for line in dot.splitlines())
-    assert f"  {ids['outreach']} -.->" in dot, "it asks the others"
+    lines = turnchart("diagram", "--map", "--format", "mermaid", "--out", "-").out.splitlines()
+    (arrow,) = [line for line in lines if line.startswith("  s_outreach --> s_checkin")]
+    assert "◆ prompt" in arrow and "» last_opened_at?" in arrow
+    assert any("interrupted<br>from" in line and "negotiation" in line for line in lines)
     svg = Svg(turnchart("diagram", "checkin", "outreach", "--map", "--locale", "zh", "--out", "-").out)
     assert "主动发起" in svg.text and "note" not in svg.states and "checkin" in words(svg.state("checkin"))

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import subprocess
+import tempfile
 from contextlib import contextmanager
 
 import pytest
@@ -18,13 +19,16 @@ QUIET = [
     "--no-first-run",
 ]
 PATIENCE = 60_000
+CONFIG = tempfile.TemporaryDirectory()
+"""Where a studio under test keeps its key."""
 
 
 @contextmanager
 def serving(*arguments, **options):
     """The address that `turnchart studio` prints."""
     command = [*COMMAND, "studio", "--port", "0", "--json", *map(str, arguments)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, encoding="utf-8", **options) as process:
+    environment = os.environ | {"XDG_CONFIG_HOME": CONFIG.name}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, encoding="utf-8", env=environment, **options) as process:
         try:
             yield json.loads(process.stdout.readline())["url"]
         finally:
@@ -81,6 +85,13 @@ def settle(page):
 
 def press(page, label):
     page.get_by_role("button", name=re.compile(f"^{re.escape(label)}")).click()
+    settle(page)
+
+
+def say(page, text):
+    """Type a message in Simulate."""
+    page.locator(".composer input").fill(text)
+    page.keyboard.press("Enter")
     settle(page)
 
 

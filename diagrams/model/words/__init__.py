@@ -1,5 +1,6 @@
 """The words that pictures use whatever the chart. Each language is a file in this folder."""
 
+import re
 from functools import cache
 from pathlib import Path
 
@@ -21,7 +22,12 @@ def _template(name: str, locale: str) -> str:
     return next(words[each][name] for each in closest_first(words, locale) if name in words[each])
 
 
-def everywhere(name: str) -> dict[str, str]:
+def with_weekdays(text: str, locale: str) -> str:
+    """Translate the weekdays in a text. A setting gives one by its English name."""
+    return re.sub("(Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day", lambda day: word(day[0], locale), text)
+
+
+def in_every_language(name: str) -> dict[str, str]:
     return {locale: word(name, locale) for locale in vocabulary()}
 
 

@@ -1,7 +1,7 @@
 import { data } from "studio/data.js";
 import { h } from "studio/dom.js";
 import { go, place } from "studio/place.js";
-import { local, said, t } from "studio/words.js";
+import { local, translated, t } from "studio/words.js";
 
 const byName = (items) => Object.fromEntries(items.map((item) => [item.name, item]));
 
@@ -25,9 +25,9 @@ export function indexed(chart) {
 
 export const charts = new Map();
 
-/** Take in what the server now says. `data.edition` tells a view that what it has fetched is out of date. */
+/** Take in what the server now says. `data.revision` tells a view that what it has fetched is out of date. */
 export function load(content) {
-  Object.assign(data, content, { edition: (data.edition ?? 0) + 1 });
+  Object.assign(data, content, { revision: (data.revision ?? 0) + 1 });
   charts.clear();
   for (const chart of data.charts) charts.set(chart.machine, indexed(chart));
 }
@@ -37,13 +37,16 @@ load({});
 export const chosenChart = () => charts.get(place.chart) ?? charts.values().next().value;
 
 export const stateName = (chart, name) => local(chart?.states[name]?.label) || name;
-export const eventName = (chart, name) => local(chart?.events[name]?.label) || said(name);
-export const eventText = (chart, name) => said(chart?.events[name]?.about ?? "");
+export const eventName = (chart, name) => local(chart?.events[name]?.label) || translated(name);
+export const eventText = (chart, name) => translated(chart?.events[name]?.about ?? "");
+
+/** The label of a setting, which is named as in a policy file. */
+export const settingName = (name) => local(data.charts.find((each) => name in each.policy)?.policy[name].label) || name;
 
 /** Why an event was refused. A guard's words may have their translation among the labels. */
 export function reasonText(chart, reason) {
   const guard = chart?.edges.flatMap((edge) => edge.guards).find((each) => each.opposite.en === reason);
-  return said(reason) === reason && guard ? local(guard.opposite) : said(reason);
+  return translated(reason) === reason && guard ? local(guard.opposite) : translated(reason);
 }
 
 export const leavesOf = (chart, states) => states.filter((name) => !chart.states[name].children.length);
@@ -62,7 +65,7 @@ export function chartTabs(remark = () => null, among = [...charts.values()], cur
       "data-chart": chart.name,
       "aria-current": chart.name === current,
     };
-    return h("button", attributes, said(chart.name), remark(chart) && h("small", remark(chart)));
+    return h("button", attributes, translated(chart.name), remark(chart) && h("small", remark(chart)));
   };
   return h("nav.tabs", { "aria-label": t`Charts` }, among.map(tab));
 }

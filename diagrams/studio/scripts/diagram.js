@@ -60,10 +60,10 @@ export class Diagram {
     );
   }
 
-  /** `asking` is what to tell the server besides, if the picture has to be fetched. */
-  show(chart, picture, { pictures = chart.pictures, asking = {} } = {}) {
+  /** `counts` are for a picture of usage, if it has to be fetched. */
+  show(chart, picture, { pictures = chart.pictures, counts } = {}) {
     if (chart.name !== this.chart?.name) this.#seek = () => {};
-    Object.assign(this, { chart, picture, pictures, asking });
+    Object.assign(this, { chart, picture, pictures, counts });
     this.#draw();
   }
 
@@ -136,10 +136,10 @@ export class Diagram {
     picture.asked ??= {};
     try {
       picture.asked[locale] ??= call("picture", {
-        machine: this.chart.machine,
+        machine: this.chart.name,
         view: picture.name,
         locale,
-        ...this.asking,
+        counts: this.counts ?? null,
       });
       picture.svg[locale] = await picture.asked[locale];
     } catch (error) {

@@ -55,6 +55,35 @@ export const released = () => press;
 /** Whether a `blur` comes of being redrawn, and not of the user. */
 export const redrawing = () => filling;
 
+// The second half of a double click would act again, or land on whatever has taken the button's place.
+addEventListener(
+  "click",
+  (event) => {
+    if (event.detail < 2 || !event.target.closest("button:not([data-repeats])")) return;
+    event.preventDefault();
+    event.stopPropagation();
+  },
+  true,
+);
+
+/** A form's `onsubmit`. It does nothing while `act` is still at work, and shows in `error` what that throws. */
+export function submitting(act, error) {
+  let busy = false;
+  return async (event) => {
+    event.preventDefault();
+    if (busy) return;
+    try {
+      busy = true;
+      await act(event);
+    } catch (problem) {
+      fill(error, problem.message);
+      error.scrollIntoView({ block: "nearest" });
+    } finally {
+      busy = false;
+    }
+  };
+}
+
 export function download(name, text) {
   const href = URL.createObjectURL(new Blob([text], { type: "application/octet-stream" }));
   h("a", { href, download: name }).click();

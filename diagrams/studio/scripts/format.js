@@ -1,11 +1,13 @@
 // The server gives times in the subject's zone. They are shown as written, never moved into the browser's.
 
-import { locale, said, t } from "studio/words.js";
+import { pageLocale, t, term, translated } from "studio/words.js";
+
+export const WEEKDAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
 
 const formats = new Map();
 
 export function day(iso) {
-  const tag = locale() === "en" ? "en-GB" : locale();
+  const tag = pageLocale() === "en" ? "en-GB" : pageLocale();
   const parts = { weekday: "short", day: "numeric", month: "short", year: "numeric", timeZone: "UTC" };
   if (!formats.has(tag)) formats.set(tag, new Intl.DateTimeFormat(tag, parts));
   return formats
@@ -16,9 +18,9 @@ export function day(iso) {
 
 export const time = (iso) => iso.slice(11, 16);
 export const moment = (iso) => `${day(iso)} ${time(iso)}`;
-export const number = (count) => count.toLocaleString(locale());
+export const number = (count) => count.toLocaleString(pageLocale());
 export const percent = (part, whole) => `${Math.round((100 * part) / whole)}%`;
-export const address = ({ machine, key }) => (key ? `${said(machine)} · ${key}` : said(machine));
+export const address = ({ machine, key }) => (key ? `${translated(machine)} · ${key}` : translated(machine));
 export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const listed = (items) => items.join(t`, `);
 
@@ -41,7 +43,9 @@ export function plain(value) {
     return value.map((item) => (item?.constructor === Object ? `(${plain(given(item))})` : plain(item))).join(", ");
   if (typeof value === "object")
     return Object.entries(value)
-      .map(([name, item]) => `${name}: ${plain(item)}`)
+      .map(([name, item]) => `${term(name)}: ${plain(item)}`)
       .join(", ");
-  return /^\d{4}-\d\d-\d\dT\d\d:\d\d/.test(value) && !Number.isNaN(Date.parse(value)) ? moment(value) : String(value);
+  return /^\d{4}-\d\d-\d\dT\d\d:\d\d/.test(value) && !Number.isNaN(Date.parse(value))
+    ? moment(value)
+    : term(String(value));
 }

@@ -26,6 +26,8 @@ const PATHS = {
   previous: "M15 5l-7 7 7 7",
   next: "M9 5l7 7-7 7",
   theme: `${RING}M12 3v18M12 8h7.500M12 12h9M12 16h7.500`,
+  page: "M6 3h8l4 4v14H6zM14 3v4h4M12 10v7l-2.500-2.500M12 17l2.500-2.500",
+  pencil: "M4 20l1-4L16 5l3 3L8 19zM14 7l3 3",
   warning: "M12 4l9 16H3zM12 10v4M12 17h.1",
 };
 

@@ -2,15 +2,16 @@ import { call } from "studio/api.js";
 import { changesView } from "studio/changes/view.js";
 import { data } from "studio/data.js";
 import { fill, h, typing } from "studio/dom.js";
-import { adopt, editsBar, inTurn, undo } from "studio/editing.js";
+import { applyChange, catchUpWithFiles, enqueue, submitTyped, undo } from "studio/editing.js";
 import { icon, iconButton } from "studio/icons.js";
-import { keepTastes, tastes, work } from "studio/kept.js";
+import { keepPreferences, preferences, work } from "studio/storage.js";
 import { addressOf, follow, place } from "studio/place.js";
 import { replayView } from "studio/replay/view.js";
 import { reviewView } from "studio/review/view.js";
+import { editsBar, warnOfUnsavedWork } from "studio/saving.js";
 import { simulateView } from "studio/simulate/view.js";
 import { usageView } from "studio/usage/view.js";
-import { languageName, locale, t } from "studio/words.js";
+import { languageName, locale, pageLocale, pageLocales, t, translated } from "studio/words.js";
 
 const LOOK_EVERY = 1500;
 
@@ -30,10 +31,10 @@ let current;
 
 function route() {
   const { name, make } = offered().find((each) => each.name === place.view) ?? offered()[0];
-  const id = `${name} ${locale()}`;
+  const id = `${name} ${pageLocale()} ${locale()}`;
   if (!views.has(id)) views.set(id, make());
   current = views.get(id);
-  document.documentElement.lang = locale();
+  document.documentElement.lang = pageLocale();
   drawTop(name);
   if (!current.element.isConnected) main.replaceChildren(current.element);
   current.show();
@@ -52,31 +53,43 @@ function drawTop(shown) {
       },
       title,
     );
-  const language = (tag) => {
-    const onclick = () => {
-      keepTastes({ locale: tag });
-      route();
-    };
-    return h("button", { onclick, lang: tag, "data-focus": tag, "aria-pressed": tag === locale() }, languageName(tag));
-  };
   fill(
     top,
     h("h1", icon("logo"), h("span.wordy", h("b", "turnchart "), "studio")),
     h("nav.views", { "aria-label": t`Views` }, offered().map(link)),
     h("span.source", data.served ? data.database && t`${data.database} · read-only` : t`Exported copy`),
     data.served && h("div.tools.edits", editsBar()),
-    data.locales.length > 1 &&
-      h("div.segments", { role: "group", "aria-label": t`Language of the page` }, data.locales.map(language)),
+    languageControls(),
     iconButton("theme", t`Switch between light and dark`, switchTheme, { "data-focus": "theme" }),
   );
 }
 
+/** A button for each language of the page, and a menu for the charts if they have any other. */
+function languageControls() {
+  const choose = (changed) => {
+    keepPreferences(changed);
+    route();
+  };
+  const button = (tag) => {
+    const attributes = { lang: tag, "data-focus": tag, "aria-pressed": tag === pageLocale() };
+    return h("button", { onclick: () => choose({ locale: tag, chartLocale: null }), ...attributes }, languageName(tag));
+  };
+  const option = (value) => h("option", { value, selected: value === locale() }, languageName(value));
+  const onchange = ({ target }) => choose({ chartLocale: target.value });
+  const menu = h("select", { onchange, "data-focus": "chart-language" }, data.locales.map(option));
+  return [
+    data.locales.length > pageLocales().length && h("label.field.inline", h("span", t`Chart in`), menu),
+    pageLocales().length > 1 &&
+      h("div.segments", { role: "group", "aria-label": t`Language of the page` }, pageLocales().map(button)),
+  ];
+}
+
 function applyTheme() {
-  document.documentElement.dataset.theme = tastes.theme ?? (dark.matches ? "dark" : "light");
+  document.documentElement.dataset.theme = preferences.theme ?? (dark.matches ? "dark" : "light");
 }
 
 function switchTheme() {
-  keepTastes({ theme: document.documentElement.dataset.theme === "dark" ? "light" : "dark" });
+  keepPreferences({ theme: document.documentElement.dataset.theme === "dark" ? "light" : "dark" });
   applyTheme();
 }
 
@@ -84,9 +97,8 @@ function switchTheme() {
 async function lookForChanges() {
   try {
     const { version, error } = await call("version");
-    if (version !== data.version) await inTurn(() => adopt({}));
-    data.version = version;
-    fill(banner, error && t`The files do not load, so this is the version from before: ${error}`);
+    if (version !== data.version) await enqueue(catchUpWithFiles);
+    fill(banner, error && t`The files do not load, so this is the version from before: ${translated(error)}`);
   } catch (problem) {
     fill(banner, problem.message);
   }
@@ -96,6 +108,7 @@ async function lookForChanges() {
 dark.addEventListener("change", applyTheme);
 applyTheme();
 follow(route);
+if (data.served) addEventListener("beforeunload", warnOfUnsavedWork);
 addEventListener("keydown", (event) => {
   if (event.defaultPrevented) return;
   if (data.served && event.key === "z" && (event.ctrlKey || event.metaKey) && !typing(event)) undo();
@@ -103,7 +116,8 @@ addEventListener("keydown", (event) => {
 });
 if (data.served && Object.keys(work.edits).length) {
   // The page came with the files' values. If the edits no longer fit them, the banner will say so.
-  await inTurn(() => adopt({})).catch(() => (data.version = null));
+  await enqueue(() => applyChange({})).catch(() => (data.version = null));
 }
 if (!current) route();
+if (data.served) Object.keys(work.typed).forEach((name) => submitTyped(name));
 if (data.served) setTimeout(lookForChanges, data.version ? LOOK_EVERY : 0);

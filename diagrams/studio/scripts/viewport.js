@@ -29,9 +29,9 @@ export class Viewport {
     this.#map,
     h(
       "div.zoomer",
-      iconButton("minus", t`Zoom out`, () => this.#zoomBy(0.8)),
+      iconButton("minus", t`Zoom out`, () => this.#zoomBy(0.8), { "data-repeats": true }),
       this.#zoom,
-      iconButton("plus", t`Zoom in`, () => this.#zoomBy(1.25)),
+      iconButton("plus", t`Zoom in`, () => this.#zoomBy(1.25), { "data-repeats": true }),
       iconButton("fit", t`Fit the whole diagram`, () => this.fit()),
     ),
   );

@@ -5,7 +5,7 @@ import tomllib
 import pytest
 
 from turnchart.diagrams import describe
-from turnchart.diagrams.model.beside import translations_beside
+from turnchart.diagrams.model.side_files import translations_beside
 from turnchart.machines.core.outline import outline_of
 from turnchart.runtime.companion.pack import CHARTS
 

@@ -72,7 +72,9 @@ def test_usage_counts_the_database_without_its_words():
 
 def test_diff_lists_and_draws_what_changed():
     turnchart("diagram", "checkin", "--format", "json", "--out", ".")
-    assert turnchart("diagram", "--diff", "checkin.json", "--out", ".").out == "no changes\ncheckin-diff.svg\n"
+    assert (
+        turnchart("diagram", "--diff", "checkin.json", "--out", ".").out == "no changes in checkin\ncheckin-diff.svg\n"
+    )
     Path("policy.toml").write_text('checkin_reply = "6h"')
     found = turnchart("diagram", "--diff", "checkin.json", "--policy", "policy.toml", "--out", ".", "--json").json
     change = {

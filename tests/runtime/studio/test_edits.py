@@ -3,21 +3,20 @@
 import tomllib
 
 import pytest
-from commands import turnchart
+from commands import ROOT, turnchart
 from histories import write
 from pictures import kettle
 from savings import SAVINGS
 
 from turnchart.diagrams import draw
-from turnchart.runtime.engine.engine import Engine
+from turnchart.runtime import TurnchartError
 from turnchart.runtime.engine.policy_file import load_policy
 from turnchart.runtime.engine.registry import Registry
-from turnchart.runtime.engine.settings import Settings
-from turnchart.runtime.studio.edits import PolicyFile
+from turnchart.runtime.studio.edits import PolicyFile, replace_files
 from turnchart.runtime.studio.studio import Studio
 
 REGISTRY = Registry()
-ENGINE = Engine(REGISTRY, Settings("UTC", REGISTRY.fit({})))
+POLICY = REGISTRY.policy_type()
 TIMES = {"noon": "12:00", "late": "21:50"}
 EDITS = {"pause": "5h", "wording.en.checkin.close.text": 'Bye,\n"you".', "wording.zh.checkin.close.shared": "好。"}
 
@@ -29,9 +28,9 @@ def traces(tmp_path):
 
 
 def test_a_setting_is_listed_once_with_its_charts_and_the_traces_that_go_differently(traces):
-    edits = Studio(ENGINE, traces).changes({"quiet_from": "21:45", "pause": "5h"})["edits"]
-    found = {each["name"]: each for each in edits}
-    assert len(edits) == 2 and {"checkin", "outreach"} <= {each["machine"] for each in found["quiet_from"]["charts"]}
+    edits = Studio(REGISTRY, POLICY, traces).changes({"quiet_from": "21:45", "pause": "5h"})["edits"]
+    found = {each["change"]["name"]: each for each in edits}
+    assert len(edits) == 2 and {"checkin", "outreach"} <= found["quiet_from"]["charts"].keys()
     assert (found["quiet_from"]["differing"], found["pause"]["differing"]) == (["late.jsonl"], [])
 
 
@@ -44,7 +43,7 @@ def test_a_setting_is_listed_once_with_its_charts_and_the_traces_that_go_differe
     ],
 )
 def test_other_words_change_the_traces_that_say_them(traces, name, value, differing):
-    (edit,) = Studio(ENGINE, traces).changes({name: value})["edits"]
+    (edit,) = Studio(REGISTRY, POLICY, traces).changes({name: value})["edits"]
     assert len(edit["differing"]) == differing
 
 
@@ -52,17 +51,53 @@ def test_an_added_chart_and_a_removed_one_are_both_listed_and_drawn(tmp_path):
     turnchart("diagram", "--format", "json", "--out", tmp_path / "before")
     (tmp_path / "before" / "checkin.json").unlink()
     (tmp_path / "before" / "kettle.json").write_text(draw(kettle(tmp_path), format="json"), "utf-8")
-    changes = Studio(ENGINE, saved=[tmp_path / "before"]).changes({})
-    assert {(each["kind"], each["name"]) for each in changes["edits"]} == {("added", "checkin"), ("removed", "kettle")}
+    changes = Studio(REGISTRY, POLICY, diff=[tmp_path / "before"]).changes({})
+    assert {(each["change"]["kind"], each["change"]["name"]) for each in changes["edits"]} == {
+        ("added", "checkin"),
+        ("removed", "kettle"),
+    }
     assert "hot" in next(each for each in changes["charts"] if each["machine"] == "kettle")["pictures"][0]["drawn"]
 
 
+def test_with_one_description_to_compare_with_edits_to_other_charts_are_listed_too(tmp_path):
+    turnchart("diagram", "checkin", "--format", "json", "--out", tmp_path)
+    (edit,) = Studio(REGISTRY, POLICY, diff=[tmp_path / "checkin.json"]).changes({"min_notice": "6h"})["edits"]
+    assert list(edit["charts"]) == ["negotiation"]
+
+
+def test_an_edit_that_the_runtime_would_refuse_is_refused_and_never_saved(tmp_path):
+    (tmp_path / "policy.toml").write_text("")
+    studio = Studio(REGISTRY, POLICY, policy_file=PolicyFile(tmp_path / "policy.toml"))
+    for attempt in (studio.content, studio.save):
+        with pytest.raises(TurnchartError, match="could never fire"):
+            attempt({"quiet_from": "21:00"})
+    assert (tmp_path / "policy.toml").read_text() == ""
+
+
+def test_rewording_a_line_silences_its_variants_but_not_those_for_a_painful_moment():
+    charts = Studio(REGISTRY, POLICY).content({"wording.en.checkin.close.shared": "Great!"})["charts"]
+    silenced = next(each for each in charts if each["machine"] == "checkin")["silenced"]
+    assert silenced["en"]["close.shared_positive"] == "close.shared"
+    assert "close.shared_painful" not in silenced["en"] and silenced["zh"] == {}
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_a_yaml_chart_is_edited_with_its_own_defaults_and_saved_with_its_line_endings(tmp_path, monkeypatch, ending):
+    monkeypatch.chdir(tmp_path)
+    text = (ROOT / "examples/cooling.yaml").read_text("utf-8")
+    (tmp_path / "cooling.yaml").write_text(text, "utf-8", newline=ending)
+    studio, edits = Studio(Registry(["cooling.yaml"]), POLICY), {"chart.cooling.yaml": text.replace("24h", "6h")}
+    assert studio.content(edits)["charts"][0]["policy"]["settings.cooling.wait"]["value"] == "6h"
+    assert studio.save(edits | {"chart.other.yaml": "x"}) == {"files": ["cooling.yaml"], "text": None}
+    assert (tmp_path / "cooling.yaml").read_bytes() == text.replace("24h", "6h").replace("\n", ending).encode()
+
+
 def test_an_edit_back_to_what_the_files_have_is_no_edit():
-    assert Studio(ENGINE).content({"pause": "3d", "checkin_reply": "1h"})["edits"] == {"checkin_reply": "12h"}
+    assert Studio(REGISTRY, POLICY).content({"pause": "3d", "checkin_reply": "1h"})["edits"] == {"checkin_reply": "12h"}
 
 
 def saved(path, edits=EDITS):
-    PolicyFile(path).save(edits)
+    replace_files(PolicyFile(path).edited(edits))
     return load_policy(path, REGISTRY.policy_type)
 
 
@@ -104,5 +139,5 @@ def test_wording_is_saved_in_the_folder_that_the_policy_names(tmp_path):
 
 
 def test_without_a_file_the_policy_is_given_to_keep(tmp_path):
-    (tmp_path / "new.toml").write_text(Studio(ENGINE).save(EDITS)["text"], "utf-8")
+    (tmp_path / "new.toml").write_text(Studio(REGISTRY, POLICY).save(EDITS)["text"], "utf-8")
     assert load_policy(tmp_path / "new.toml", REGISTRY.policy_type) == saved(tmp_path / "other.toml")

@@ -9,7 +9,9 @@ from commands import turnchart
 
 from turnchart.runtime import Runtime
 
-SKETCH = {"start": "2026-03-02T10:00"}
+
+def simulation(**fields):
+    return {"simulation": {"start": "2026-03-02T10:00", **fields}}
 
 
 @pytest.fixture(scope="module")
@@ -43,7 +45,7 @@ def test_it_answers_its_own_page_under_either_name(url):
     assert url.hostname == "127.0.0.1"
     for host in (url.netloc, f"localhost:{url.port}"):
         assert ask(url, "/", Host=host)[0] == 200
-        assert ask(url, "/api/simulate", SKETCH, Host=host, Origin=f"http://{host}")[0] == 200
+        assert ask(url, "/api/simulate", simulation(), Host=host, Origin=f"http://{host}")[0] == 200
 
 
 @pytest.mark.parametrize(
@@ -67,16 +69,17 @@ def test_histories_and_names_need_the_key_in_the_printed_address(url):
     key = url.query.removeprefix("key=")
     assert key not in ask(url, "/")[1]
     assert ask(url, "/api/history", {"subject": "mei"})[0] == 403
-    assert ask(url, "/api/save", {})[0] == 403
-    assert ask(url, "/api/subjects", {"from": ""}, X_Key="guess")[0] == 403
+    assert ask(url, "/api/save", {})[0] == ask(url, "/api/sign", {})[0] == 403
+    assert "changed on disk" in ask(url, "/api/save", {"version": "older"}, X_Key=key)[1]
+    assert ask(url, "/api/subjects", {"start": ""}, X_Key="guess")[0] == 403
     assert ask(url, "/api/history", {"subject": "mei"}, X_Key=key)[0] == 200
-    assert json.loads(ask(url, "/api/subjects", {"from": "mei"}, X_Key=key)[1]) == ["mei", "meiling"]
+    assert json.loads(ask(url, "/api/subjects", {"start": "mei"}, X_Key=key)[1]) == ["mei", "meiling"]
 
 
 def test_the_database_is_left_as_it_was(url, database):
     before = database.read_bytes()
     move = {"machine": "outreach", "event": "message"}
-    assert ask(url, "/api/simulate", SKETCH | {"move": move})[0] == 200
+    assert ask(url, "/api/simulate", simulation(move=move))[0] == 200
     assert json.loads(ask(url, "/api/usage", {})[1])["events"] == 3
     assert database.read_bytes() == before
 
@@ -87,18 +90,18 @@ def test_the_database_is_left_as_it_was(url, database):
         ("simulate", b"{", "not valid JSON"),
         ("simulate", b"\xff\xfe\xfd", "not valid JSON"),
         ("simulate", [], "expected a JSON object"),
-        ("simulate", {"start": "soon"}, "start"),
-        ("simulate", SKETCH | {"moves": 3}, "moves"),
+        ("simulate", simulation(start="soon"), "start"),
+        ("simulate", simulation(moves=3), "moves"),
         ("content", {"edits": []}, "expected an object"),
         ("content", {"edits": {"paws": "1h"}}, "Did you mean 'pause'?"),
         ("content", {"edits": {"wording.en": "x"}}, "one value of that table"),
         ("content", {"edits": {"wording.en.checkin.close.text": "{who}"}}, "unknown placeholder"),
         ("upload", {"name": "a", "content": "?"}, "base64"),
-        ("simulate", SKETCH | {"timezone": "Mars"}, "unknown time zone"),
-        ("simulate", SKETCH | {"move": {"machine": "chekin", "event": "start"}}, "Did you mean 'checkin'?"),
-        ("picture", {"machine": "checkin", "view": "nope", "locale": "en"}, "unknown view"),
+        ("simulate", simulation(timezone="Mars"), "unknown time zone"),
+        ("simulate", simulation(move={"machine": "chekin", "event": "start"}), "Did you mean 'checkin'?"),
+        ("picture", {"machine": "checkin", "view": "nope", "locale": "en", "counts": None}, "unknown view"),
         ("trace", {"name": "agent.db"}, "unknown trace"),
-        ("trace", {}, "expected text for 'name'"),
+        ("trace", {}, "'name' is required"),
         ("upload", {"name": "empty.jsonl", "content": ""}, "empty.jsonl: it has no steps"),
     ],
 )

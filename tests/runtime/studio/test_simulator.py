@@ -1,20 +1,23 @@
 import json
+from collections import Counter
 
 import pytest
 
-from turnchart.runtime import TurnchartError
+from turnchart.runtime import ScriptedModel, TurnchartError
 from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.engine.registry import Registry
 from turnchart.runtime.engine.settings import Settings
 from turnchart.runtime.studio import frames
 from turnchart.runtime.studio.rehearsal import Move
-from turnchart.runtime.studio.simulator import Sketch, simulate
+from turnchart.runtime.studio.simulator import Simulation, simulate
+from turnchart.runtime.testing.evaluation.recording import Recording
 from turnchart.runtime.testing.traces.format import parse_trace
 from turnchart.runtime.testing.traces.replay import replay
 
 REGISTRY = Registry()
 ENROLL = Move("outreach", event="enroll")
 OPEN = Move("negotiation", "a", "open", {"kind": "plan-change", "changes": {"bedtime": "23:00"}})
+START = Move("checkin", event="start")
 HELLO = Move(text="Morning!")
 
 
@@ -22,12 +25,22 @@ def engine(**policy):
     return Engine(REGISTRY, Settings("UTC", REGISTRY.fit(policy)))
 
 
-def play(*moves, start="2026-03-02T10:00", timezone="Asia/Shanghai", locale="en", **policy):
-    return simulate(Sketch(start, timezone, locale, list(moves[:-1]), moves[-1] if moves else None), engine(**policy))
+def play(*moves, start="2026-03-02T10:00", timezone="Asia/Shanghai", locale="en", samples=None, **policy):
+    return simulate(
+        Simulation(start, timezone, locale, list(moves[:-1]), moves[-1] if moves else None, samples), engine(**policy)
+    )
 
 
 def happenings(answer):
     return [each for frame in answer["frames"] for each in frame["happenings"]]
+
+
+def noted(answer, name):
+    return [each for step in answer["steps"] for each in step.get(name, ())]
+
+
+def read_as(answer):
+    return [each["event"] for each in happenings(answer) if each["same_message"]]
 
 
 def bedtime(answer):
@@ -58,13 +71,12 @@ def test_a_change_to_a_field_that_the_sample_plan_lacks_fails():
 def test_what_never_reached_the_user_is_marked_and_never_accepted_by_default():
     answer = play(Move(delivers=False), OPEN, HELLO, Move(clock="+9d"))
     says = [effect for each in happenings(answer) for effect in each["effects"] if effect["fields"]["type"] == "say"]
-    assert says and all(say["fate"] for say in says) and bedtime(answer) == "23:30"
+    assert len(says) == len(noted(answer, "unsent")) > 0 and bedtime(answer) == "23:30"
 
 
 def test_the_real_outbox_holds_a_message_and_then_drops_it():
     def fate(*moves):
-        effects = [effect for each in happenings(play(*moves)) for effect in each["effects"]]
-        return next(each["fate"] for each in effects if each["fields"]["type"] == "say")
+        return next(iter(noted(play(*moves), "unsent")), None)
 
     down = ENROLL, Move(delivers=False), Move(clock="2026-03-02T21:40")
     assert fate(*down)["status"] == "pending" and fate(*down, Move(delivers=True)) is None
@@ -82,6 +94,50 @@ def test_every_scenario_runs_with_nothing_refused_and_its_trace_replays(locale):
         assert any(effect["fields"]["type"] == "say" for each in seen for effect in each["effects"])
         lines = map(json.dumps, [answer["header"] | {"trace": 1}, *answer["steps"]])
         assert not any(each.mismatches for each in replay(parse_trace(lines, "saved"), engine(), "saved"))
+
+
+def test_typed_words_go_through_the_agent_and_stay_in_the_trace():
+    answer = play(START, Move(text="bit tired"), Move(text="no thanks"), Move(text="the moon is a balloon"))
+    assert read_as(answer) == ["mood", "decline"]
+    assert [step["text"] for step in answer["steps"] if "text" in step] == [
+        "bit tired",
+        "no thanks",
+        "the moon is a balloon",
+    ]
+    assert len(noted(answer, "said")) == 1, "only the last is answered in words that are no chart's"
+
+
+def test_a_message_can_be_read_as_another_event():
+    assert "checkin_busy" in [each["name"] for each in play(START, Move(text="bit tired", tool=""))["tools"]]
+    assert read_as(play(START, Move(text="bit tired", tool="checkin_busy"))) == ["busy"]
+    with pytest.raises(TurnchartError, match="word"):
+        play(START, Move(text="bit tired", tool="checkin_mood"))
+
+
+def test_a_model_reads_and_answers_and_is_asked_once_for_each_message():
+    live = ScriptedModel(means=lambda _: asked.append(1) or ["checkin_busy"], writes=lambda _: "Off you go.")
+    live.name, live.usage, asked = "scripted", Counter(), []
+    read = live.read
+    live.read = lambda *request: json.dumps(read(*request))
+    model = Recording(None, live, replies=True)
+    for _ in range(2):
+        answer = simulate(
+            Simulation("2026-03-02T10:00", "UTC", "en", [START, Move(text="my bus is here")]), engine(), model
+        )
+        assert (read_as(answer), [each["text"] for each in noted(answer, "said")]) == (["busy"], ["Off you go."])
+    assert len(asked) == 1
+
+
+def test_a_chosen_option_and_an_applied_change_hold_in_another_language():
+    chosen = Move("outreach", event="enroll", data={"widgets": True}), Move(clock="next"), Move(option=0)
+    assert read_as(play(*chosen)) == read_as(play(*chosen, locale="zh")) == ["mood"]
+    moves = OPEN, HELLO, Move(text="Yes")
+    assert bedtime(play(*moves)) == bedtime(play(*moves, locale="zh", samples="en")) == "23:00"
+
+
+def test_a_move_that_an_edit_has_made_impossible_is_passed_over_and_named():
+    answer = play(Move("checkin", event="gone"), START)
+    assert "unknown event 'gone'" in answer["skipped_moves"][0] and happenings(answer)[0]["accepted"]
 
 
 def test_offers_are_by_instance_say_why_not_and_leave_out_what_cannot_be_sent():
@@ -119,6 +175,6 @@ def test_a_long_trace_keeps_its_latest_frames_and_what_came_before_them(monkeypa
     monkeypatch.setattr(frames, "MAX_FRAMES", 2)
     first = {"at": "2026-03-02T10:00", "machine": "checkin", "event": "start", "expect": {"state": "idle"}}
     lines = map(json.dumps, [first, {"at": "+1m"}, {"at": "+1m"}])
-    reel = frames.recording(parse_trace(lines, "long"), engine(), "long")
-    assert ([frame["line"] for frame in reel["frames"]], reel["skipped"], reel["failed"]) == ([2, 3], 1, 1)
-    assert [each["states"] for each in reel["base"]] == [("talking", "asking")]
+    timeline = frames.recording(parse_trace(lines, "long"), engine(), "long", {})
+    assert ([frame["line"] for frame in timeline["frames"]], timeline["skipped"], timeline["failed"]) == ([2, 3], 1, 1)
+    assert [each["states"] for each in timeline["base"]] == [("talking", "asking")]

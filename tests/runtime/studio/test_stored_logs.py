@@ -24,14 +24,11 @@ def runtime(db, clock):
 
 @pytest.fixture
 def studio(runtime):
-    studio = Studio(runtime.engine)
-    studio.store = runtime.store
-    return studio
+    return Studio(runtime.registry, runtime.policy, store=runtime.store)
 
 
-def says(history):
-    effects = (effect for frame in history["frames"] for each in frame["happenings"] for effect in each["effects"])
-    return [effect for effect in effects if effect["fields"]["type"] == "say"]
+def unsent(history):
+    return [(each["effect"], each["status"]) for frame in history["frames"] for each in frame["unsent"]]
 
 
 def test_a_dropped_message_is_shown_as_dropped_and_is_not_counted_as_silence(runtime, clock, studio):
@@ -43,11 +40,11 @@ def test_a_dropped_message_is_shown_as_dropped_and_is_not_counted_as_silence(run
     assert runtime.outbox.drain(lambda delivery: None) == []
     clock.advance("11h10m")
 
-    checkin = studio.usage()["charts"]["checkin"]
+    checkin = studio.usage({})["charts"]["checkin"]
 
     assert (checkin["dropouts"], checkin["unheard"]) == ({"asking": 1}, {"asking": 1})
-    assert [say["fate"] for say in says(studio.history({}, "heard"))] == [None]
-    assert [say["fate"]["status"] for say in says(studio.history({}, "unheard"))] == ["dropped"]
+    assert unsent(studio.history({}, "heard")) == []
+    assert unsent(studio.history({}, "unheard")) == [("say:ask_mood", "dropped")]
 
 
 def test_a_log_of_several_pages_is_counted_whole_and_its_history_keeps_the_end(runtime, studio, monkeypatch):
@@ -55,7 +52,7 @@ def test_a_log_of_several_pages_is_counted_whole_and_its_history_keeps_the_end(r
     runtime.machine("checkin", "mei").send("start")
     runtime.send_many([runtime.machine("outreach", "mei").request("message")] * 1200)
     history = studio.history({}, "mei")
-    assert (studio.usage()["events"], history["skipped"], len(history["frames"]), history["failed"]) == (
+    assert (studio.usage({})["events"], history["skipped"], len(history["frames"]), history["failed"]) == (
         1201,
         1151,
         50,
@@ -74,7 +71,7 @@ def test_a_pruned_log_starts_where_the_subject_then_was(runtime, clock, studio):
     runtime.machine("outreach", "mei").send("message")
     clock.advance("12h")
 
-    usage, history = studio.usage(), studio.history({}, "mei")
+    usage, history = studio.usage({}), studio.history({}, "mei")
 
     assert (usage["pruned"], usage["charts"]["checkin"]["dropouts"]) == (2, {"following": 1})
     assert history["pruned"] and not history["failed"]

@@ -1,40 +1,44 @@
-import { eventName, stateName } from "studio/charts.js";
+import { eventName, settingName, stateName } from "studio/charts.js";
 import { data } from "studio/data.js";
 import { h } from "studio/dom.js";
-import { isEmpty, plain } from "studio/format.js";
+import { isEmpty, plain, sentence } from "studio/format.js";
 import { go } from "studio/place.js";
-import { eventsOf, route } from "studio/review/parts.js";
+import { edgeTitle } from "studio/review/parts.js";
 import { ruleTag, sentenceOf } from "studio/rules.js";
-import { local, said, t } from "studio/words.js";
+import { beforeAndAfter } from "studio/source.js";
+import { local, t, translated } from "studio/words.js";
 
 const SIGNS = { added: "+", removed: "−", changed: "~" };
 
 /** One edit, with each chart, text and trace that it affects beneath it. `point` shows some parts of a chart. */
-export function editCard(edit, charts, point) {
-  const first = charts.get(edit.charts[0].machine);
-  const affected = ({ machine, drawn, affects }) =>
+export function editCard({ change, charts: affected, drawn, failing, differing }, charts, point) {
+  const first = charts.get(Object.keys(affected)[0]);
+  const isSource = (each) => each.aspect === "code";
+  const row = ([machine, { affects }]) =>
     h(
       "button.row",
-      { onclick: () => point(machine, drawn) },
+      { onclick: () => point(machine, drawn[machine]) },
       h(
         "span",
-        h("b", said(machine)),
-        drawn.length > 0 && h("span.quiet", t` · ${drawn.length} places in its picture`),
-        affects.map((each) => consequence(each, charts.get(machine))),
+        h("b", translated(machine)),
+        drawn[machine].length > 0 && h("span.quiet", t` · ${drawn[machine].length} places in its picture`),
+        affects.filter((each) => !isSource(each)).map((each) => consequence(each, charts.get(machine))),
       ),
     );
-  const rule = edit.what === "policy" && first.policy[edit.name]?.rule;
+  const source = (each) =>
+    h("details", { open: each.kind === "changed" }, h("summary", titleOf(each, first)), details(each));
+  const rule = change.what === "policy" && first.policy[change.name]?.rule;
   return h(
-    `div.figure.change.${edit.kind}`,
-    h("span.head", h("b", titleOf(edit, first)), kindOf(edit)),
-    details(edit, first),
+    `div.figure.change.${change.kind}`,
+    h("span.head", h("b", { title: change.name }, titleOf(change, first)), kindOf(change)),
+    details(change, first),
     rule && h("small", ruleTag(rule, first), ` ${sentenceOf(rule, first)}`),
+    change.affects.filter(isSource).map(source),
     h("h3", t`Affects`),
-    edit.charts.map(affected),
-    data.traces.length > 0 && edit.differing?.length === 0 && h("small", t`No trace goes differently.`),
-    edit.inseparable && h("small", t`It cannot be undone alone, so no trace is compared: ${edit.inseparable}`),
-    traces(t`${edit.differing?.length} traces go differently`, edit.differing),
-    traces(t`${edit.failing?.length} traces of this chart now fail`, edit.failing),
+    Object.entries(affected).map(row),
+    data.traces.length > 0 && differing?.length === 0 && h("small", t`No trace goes differently.`),
+    traceList(t`${failing.length} traces now fail`, failing),
+    traceList(t`${differing?.length} traces go differently`, differing ?? []),
   );
 }
 
@@ -43,16 +47,17 @@ function kindOf({ kind }) {
 }
 
 function titleOf({ what, name }, chart) {
-  const edge = chart.edge[name];
   return {
-    policy: () => name,
+    policy: () => sentence(settingName(name)),
     wording: () => t`Wording ${name}`,
-    chart: () => t`Chart ${said(name)}`,
+    chart: () => t`Chart ${translated(name)}`,
     state: () => t`State ${stateName(chart, name)}`,
     event: () => t`Event ${eventName(chart, name)}`,
-    transition: () => `${eventsOf(chart, edge)}: ${route(chart, edge)}`,
+    transition: () => edgeTitle(chart, chart.edge[name]),
     guard: () => t`Guard ${name}`,
     action: () => t`Action ${name}`,
+    function: () => t`Function ${name}`,
+    declaration: () => t`Source of ${name}`,
     refusal: () => t`Refusal ${name}`,
     rule: () => t`Rule ${name}`,
   }[what]();
@@ -75,10 +80,12 @@ function worded(value, chart) {
     ...guards.flatMap((each) => [each.text, each.opposite]),
     ...Object.values(chart.events).map((each) => each.when),
   ];
-  return local(named?.text ?? texts.find((text) => text.en === value)) || said(value);
+  return local(named?.text ?? texts.find((text) => text.en === value)) || translated(value);
 }
 
 function details({ kind, what, aspect, old, new: now }, chart) {
+  if (aspect === "code") return beforeAndAfter(old, now);
+  if (kind === "changed" && old === now) return h("small", translated(aspect));
   if (what === "chart" && kind === "added") return h("small", t`No description of it was saved.`);
   const shown = (value) => (what === "wording" || what === "policy" ? value : worded(value, chart));
   if (kind !== "changed") {
@@ -92,14 +99,14 @@ function details({ kind, what, aspect, old, new: now }, chart) {
   const common = (one, other) => JSON.stringify(one.filter((item) => other.includes(item)));
   const items = Array.isArray(old) && Array.isArray(now) && common(old, now) === common(now, old);
   return [
-    !["text", "value"].includes(aspect) && h("small", said(aspect)),
+    !["text", "value"].includes(aspect) && h("small", translated(aspect)),
     items && what !== "wording"
       ? [only(old, now, t`drops`), only(now, old, t`gains`)]
       : [line(t`was`, old), line(t`is`, now)],
   ];
 }
 
-function traces(title, names = []) {
+export function traceList(title, names) {
   const link = (trace) => h("button.row", { onclick: () => go({ view: "replay", trace, step: null }) }, trace);
   return names.length > 0 && h("details.traces", { open: names.length < 4 }, h("summary", title), names.map(link));
 }

@@ -1,7 +1,7 @@
-import { charts, stateName } from "studio/charts.js";
+import { charts, eventName, stateName } from "studio/charts.js";
 import { h } from "studio/dom.js";
 import { address, plain } from "studio/format.js";
-import { t } from "studio/words.js";
+import { t, term } from "studio/words.js";
 
 /** Of a list of records, those that the other side has too are only counted. */
 function side(value, other) {
@@ -21,14 +21,13 @@ export function changesTable(frame) {
   const row = (change, index) => {
     const owner = address(change);
     const first = index === 0 || owner !== address(frame.changes[index - 1]);
-    const field = change.field
-      .replace(/^data\./, "")
-      .replace(/^timers\./, `${t`timer`} `)
-      .replace(/^states$/, t`state`);
+    const [part, name] = change.field.split(/\.(.*)/);
+    const timer = part === "timers" && `${t`timer`} ${eventName(charts.get(change.machine), name)}`;
+    const field = timer || (part === "states" ? t`state` : term(name ?? part));
     return h(
       first ? "tr.first" : "tr",
       h("td.quiet", first && owner),
-      h("th", { scope: "row" }, field),
+      h("th", { scope: "row", title: change.field }, field),
       h("td.quiet", side(named(change, change.before), change.after)),
       h("td", side(named(change, change.after), change.before)),
     );

@@ -2,7 +2,7 @@ import { call } from "studio/api.js";
 import { data } from "studio/data.js";
 import { fill, h } from "studio/dom.js";
 import { icon, iconButton } from "studio/icons.js";
-import { keepWork, work } from "studio/kept.js";
+import { keepWork, work } from "studio/storage.js";
 import { go, place } from "studio/place.js";
 import { t } from "studio/words.js";
 
@@ -37,7 +37,7 @@ export function sourcesPanel(expire) {
 
   const suggestions = h("datalist", { id: "subjects" });
   const suggest = async () => {
-    const names = await call("subjects", { from: subject.value }).catch(() => []);
+    const names = await call("subjects", { start: subject.value }).catch(() => []);
     fill(
       suggestions,
       names.map((value) => h("option", { value })),

@@ -3,19 +3,19 @@ import { h } from "studio/dom.js";
 import { address, day, given, isEmpty, listed, plain, time } from "studio/format.js";
 import { icon } from "studio/icons.js";
 import { ruleTag } from "studio/rules.js";
-import { said, t } from "studio/words.js";
+import { translated, t } from "studio/words.js";
 
-export function stepList(reel, go) {
-  const several = new Set(reel.frames.map((frame) => frame.subject)).size > 1;
+export function stepList(timeline, go) {
+  const several = new Set(timeline.frames.map((frame) => frame.subject)).size > 1;
   const row = (frame, index) => [
-    day(frame.at) !== day(reel.frames[index - 1]?.at ?? "1970-01-01") && h("h3", day(frame.at)),
+    day(frame.at) !== day(timeline.frames[index - 1]?.at ?? "1970-01-01") && h("h3", day(frame.at)),
     step(frame, several, () => go(index)),
   ];
   return [
-    reel.pruned && h("p.intro.quiet", t`The log's beginning was pruned, so it starts part-way.`),
-    reel.skipped > 0 && h("p.intro.quiet", t`The first ${reel.skipped} steps ran, but are not listed.`),
-    reel.frames.map(row),
-    reel.error && h("p.intro.error", reel.error),
+    timeline.pruned && h("p.intro.quiet", t`The log's beginning was pruned, so it starts part-way.`),
+    timeline.skipped > 0 && h("p.intro.quiet", t`The first ${timeline.skipped} steps ran, but are not listed.`),
+    timeline.frames.map(row),
+    timeline.error && h("p.intro.error", translated(timeline.error)),
   ];
 }
 
@@ -44,6 +44,7 @@ function step(frame, several, onclick) {
       own?.accepted === false && [t` refused `, ruleTag(own.rule, chart)],
       h("small", about.filter(Boolean).join(" · ")),
       own && !isEmpty(given(own.data)) && h("small.data", plain(given(own.data))),
+      frame.text && h("small", `“${frame.text}”`),
       frame.note && h("small", frame.note),
     ),
     Object.keys(frame.expect).length + frame.mismatches.length > 0 &&
@@ -59,7 +60,7 @@ export function failures(frame) {
       icon("cross"),
       h(
         "span",
-        h("b", t`Line ${String(frame.line)}: ${said(key)}`),
+        h("b", t`Line ${String(frame.line)}: ${translated(key)}`),
         key === "undeclared" ? ` ${actual}` : t` should be ${shown(expected)} but is ${shown(actual)}`,
       ),
     );

@@ -4,13 +4,13 @@ import { moment } from "studio/format.js";
 import { icon, iconButton } from "studio/icons.js";
 import { note, place } from "studio/place.js";
 import { chatPanel } from "studio/playback/chat.js";
-import { Stage } from "studio/playback/stage.js";
+import { LiveDiagram } from "studio/playback/live_diagram.js";
 import { chosenSource, sourcesPanel } from "studio/replay/sources.js";
 import { failures, stepList } from "studio/replay/steps.js";
-import { said, t } from "studio/words.js";
+import { translated, t } from "studio/words.js";
 
 export function replayView() {
-  const stage = new Stage();
+  const live = new LiveDiagram();
   const chat = chatPanel();
   const [verdict, steps, failed, position] = [
     h("div.tools"),
@@ -23,14 +23,14 @@ export function replayView() {
   const ticks = h("div.ticks", { "aria-hidden": true });
   const scrubber = h(
     "div.bottom-bar",
-    iconButton("previous", t`Previous step`, () => go(index - 1)),
-    iconButton("next", t`Next step`, () => go(index + 1)),
+    iconButton("previous", t`Previous step`, () => go(index - 1), { "data-repeats": true }),
+    iconButton("next", t`Next step`, () => go(index + 1), { "data-repeats": true }),
     h("div.scrubber", ticks, slider),
     position,
   );
   const sources = sourcesPanel(() => (loaded = null));
   const [bar, right] = [
-    h("div.bar", { hidden: true }, stage.tabs, verdict),
+    h("div.bar", { hidden: true }, live.tabs, verdict),
     h("aside.right", { hidden: true }, chat.element),
   ];
   const centre = h("div.centre");
@@ -39,14 +39,14 @@ export function replayView() {
     bar,
     h("div.columns", h("aside.left", { "aria-label": t`Steps` }, sources.element, heading, steps), centre, right),
   );
-  let [reel, loaded, index] = [null, null, 0];
-  stage.drawer.open = innerHeight > 600;
+  let [timeline, loaded, index] = [null, null, 0];
+  live.drawer.open = innerHeight > 600;
 
   async function show() {
     const source = chosenSource();
-    const id = `${data.edition} ${source?.id}`;
+    const id = `${data.revision} ${source?.id}`;
     sources.draw();
-    if (id === loaded) return reel && go(placed() ?? index, { turn: false });
+    if (id === loaded) return timeline && go(placed() ?? index, { turn: false });
     loaded = id;
     // Nothing of the last one stays in sight: its verdict would pass for this one's.
     clear(source ? h("div.empty", t`Reading…`) : invitation());
@@ -60,53 +60,53 @@ export function replayView() {
     }
   }
 
-  const placed = () => (reel.frames[place.step] ? Number(place.step) : null);
+  const placed = () => (timeline.frames[place.step] ? Number(place.step) : null);
 
   function clear(content) {
-    reel = null;
+    timeline = null;
     bar.hidden = right.hidden = true;
     for (const each of [verdict, heading, steps]) fill(each);
     fill(centre, content);
   }
 
   function load(read) {
-    reel = read;
-    stage.keys = {};
+    timeline = read;
+    live.keys = {};
     bar.hidden = right.hidden = false;
-    fill(centre, failed, stage.element, scrubber);
-    fill(heading, h("h2", said(reel.title) || reel.name), reel.note && h("p.quiet", reel.note));
-    fill(steps, stepList(reel, go));
-    slider.max = reel.frames.length - 1;
+    fill(centre, failed, live.element, scrubber);
+    fill(heading, h("h2", translated(timeline.title) || timeline.name), timeline.note && h("p.quiet", timeline.note));
+    fill(steps, stepList(timeline, go));
+    slider.max = timeline.frames.length - 1;
     const tick = (frame, at) =>
       frame.mismatches.length > 0 && h("span", { style: `left:${(100 * at) / (slider.max || 1)}%` }, icon("cross"));
-    fill(ticks, reel.frames.map(tick));
+    fill(ticks, timeline.frames.map(tick));
     fill(
       verdict,
-      verdictOf(reel, () => go(nextFailure(index))),
+      verdictOf(timeline, () => go(nextFailure(index))),
     );
     go(placed() ?? Math.max(0, nextFailure(-1)));
   }
 
   function nextFailure(after) {
-    const later = reel.frames.findIndex((frame, at) => at > after && frame.mismatches.length);
+    const later = timeline.frames.findIndex((frame, at) => at > after && frame.mismatches.length);
     return later < 0 && after >= 0 ? nextFailure(-1) : later;
   }
 
   function go(to, { turn = true } = {}) {
-    if (!reel.frames[to]) return;
+    if (!timeline.frames[to]) return;
     slider.value = index = to;
     note({ step: to });
-    const frames = reel.frames.slice(0, to + 1);
+    const frames = timeline.frames.slice(0, to + 1);
     const frame = frames.at(-1);
-    stage.load(reel.base, frames);
+    live.load(timeline.base, frames);
     const actor = frame.machine ? frame : frame.happenings.at(-1);
-    if (actor && turn) stage.turnTo(actor);
-    stage.draw();
+    if (actor && turn) live.turnTo(actor);
+    live.draw();
     chat.show(frames);
     fill(failed, failures(frame));
     fill(
       position,
-      h("b", t`Step ${reel.skipped + to + 1} of ${reel.skipped + reel.frames.length}`),
+      h("b", t`Step ${timeline.skipped + to + 1} of ${timeline.skipped + timeline.frames.length}`),
       h("span", ` ${moment(frame.at)}`),
     );
     slider.setAttribute("aria-valuetext", position.textContent);
@@ -120,7 +120,7 @@ export function replayView() {
 
   function key(event) {
     const by = { ArrowLeft: -1, ArrowUp: -1, ArrowRight: 1, ArrowDown: 1 }[event.key];
-    if (!reel || !by || event.altKey || typing(event) || event.target.matches(".scroll")) return;
+    if (!timeline || !by || event.altKey || typing(event) || event.target.matches(".scroll")) return;
     event.preventDefault();
     go(index + by);
   }

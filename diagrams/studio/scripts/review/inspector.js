@@ -1,20 +1,22 @@
 import { eventName, eventText, lineage, reasonText, stateName } from "studio/charts.js";
 import { h, section } from "studio/dom.js";
-import { sentence } from "studio/format.js";
+import { listed, sentence } from "studio/format.js";
 import { icon } from "studio/icons.js";
 import {
   actionItems,
   edgeDetails,
   edgeLink,
+  edgeTitle,
   item,
   numbers,
   rulesSection,
   sender,
   stateChip,
 } from "studio/review/parts.js";
+import { commentCard, commentsOf, commentsSection, signOffStatus } from "studio/review/signing.js";
 import { verdicts } from "studio/review/table.js";
 import { citing, ruleLine, ruleTag, sentenceOf } from "studio/rules.js";
-import { local, said, t } from "studio/words.js";
+import { local, t, term, translated } from "studio/words.js";
 
 const kindOf = ({ kind }) =>
   ({
@@ -30,7 +32,7 @@ const chips = (items) => items.length > 0 && h("p.route", items);
 export function inspector(chart, selection, rule, select) {
   if (!selection) return rule ? rulePage(chart, rule, select) : overview(chart, select);
   const { state, event, edges } = selection;
-  const back = h("button.back", { onclick: () => select(null) }, icon("previous"), rule ?? said(chart.name));
+  const back = h("button.back", { onclick: () => select(null) }, icon("previous"), rule ?? translated(chart.name));
   if (edges) return [back, edges.map((id) => edgeDetails(chart, chart.edge[id], select))];
   if (state && event) return [back, cellPage(chart, state, event, select)];
   return [back, state ? statePage(chart, chart.states[state], select) : eventPage(chart, chart.events[event], select)];
@@ -40,12 +42,24 @@ function overview(chart, select) {
   const leaves = Object.values(chart.states).filter((state) => !state.children.length);
   const event = ({ name, source }) =>
     h("button.state", { title: name, onclick: () => select({ event: name }) }, icon(source), eventName(chart, name));
+  const comment = (each) => {
+    const [state, edge] = [chart.states[each.on], chart.edge[each.on]];
+    const onclick = () => select(state ? { state: each.on } : { edges: [each.on] });
+    const title = state ? stateName(chart, each.on) : edge && edgeTitle(chart, edge);
+    return commentCard(
+      chart,
+      each,
+      title ? h("button.state", { onclick }, title) : h("b", t`${each.on}, which is gone`),
+    );
+  };
   const size = [t`${leaves.length} states`, t`${chart.edges.length} transitions`];
   return h(
     "article",
-    h("h2", said(chart.name)),
-    h("p.lead", said(chart.summary)),
+    h("h2", translated(chart.name)),
+    h("p.lead", translated(chart.summary)),
     h("p.quiet", t`${size[0]} and ${size[1]}. Pick one to see its guards, effects and wording.`),
+    signOffStatus(chart),
+    section(t`Open comments`, commentsOf(chart).map(comment)),
     chart.warnings.map((warning) => item("warning", warning)),
     section(t`States`, chips(leaves.map(({ name }) => stateChip(chart, name, select)))),
     section(t`Events`, chips(Object.values(chart.events).map(event))),
@@ -77,6 +91,8 @@ function statePage(chart, state, select) {
     h("h2", { title: state.name }, stateName(chart, state.name)),
     h("p.lead", sentence(local(state.note))),
     h("p.quiet", facts.filter(Boolean).join(" ")),
+    section(t`Brief for the model`, state.brief && h("p.remark", translated(state.brief))),
+    commentsSection(chart, state.name, stateName(chart, state.name)),
     section(t`Holds`, chips(state.children.map((name) => stateChip(chart, name, select)))),
     section(t`On entering`, actionItems(chart, state.enter)),
     section(t`On leaving`, actionItems(chart, state.exit)),
@@ -99,7 +115,11 @@ function statePage(chart, state, select) {
 
 function eventPage(chart, event, select) {
   const field = ([name, { about, options }]) =>
-    h("p.fact", h("b", name), h("small", said(about), options.length > 0 && t` One of: ${options.join(", ")}.`));
+    h(
+      "p.fact",
+      h("b", { title: name }, term(name)),
+      h("small", translated(about), options.length > 0 && t` One of: ${listed(options.map(term))}.`),
+    );
   const edges = chart.edges.filter((edge) => edge.events.includes(event.name));
   return h(
     "article",
@@ -149,7 +169,7 @@ function rulePage(chart, rule, select) {
     "article",
     h("h2", t`Rule ${rule}`),
     h("p.lead", sentenceOf(rule, chart)),
-    h("p.quiet", t`${cited.edges.length} transitions of ${said(chart.name)} cite it.`),
+    h("p.quiet", t`${cited.edges.length} transitions of ${translated(chart.name)} cite it.`),
     section(t`Numbers`, numbers(chart, cited.numbers, { explained: false })),
     section(
       t`Guards`,

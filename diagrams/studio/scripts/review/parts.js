@@ -6,9 +6,10 @@ import { h, section } from "studio/dom.js";
 import { editor } from "studio/editing.js";
 import { listed, plain, sentence } from "studio/format.js";
 import { icon } from "studio/icons.js";
+import { commentsSection } from "studio/review/signing.js";
 import { wordingOf } from "studio/review/wording.js";
 import { ruleLine, ruleTag } from "studio/rules.js";
-import { local, said, t } from "studio/words.js";
+import { local, translated, t } from "studio/words.js";
 
 export const sender = (source) =>
   ({ user: t`From the user`, host: t`From the host`, timer: t`A timer`, chart: t`From another chart or region` })[
@@ -41,6 +42,8 @@ export function route(chart, edge, from = true) {
   if (!edge.targets.length) return from ? t`stays in ${source}` : t`stays`;
   return `${from ? source : ""} → ${listed(edge.targets.map((name) => stateName(chart, name)))}`;
 }
+
+export const edgeTitle = (chart, edge) => `${eventsOf(chart, edge)}: ${route(chart, edge)}`;
 
 /** A transition in one line, as a link to its own page. */
 export function edgeLink(chart, edge, select, { from = true } = {}) {
@@ -77,8 +80,8 @@ export function actionItems(chart, actions) {
   const silent = (action) => !action.effects.length && !action.timers.length;
   return actions.map((action) => [
     action.text
-      ? h("p.remark", said(action.text))
-      : silent(action) && item("effect", sentence(said(local(action.label))), ruleTag(action.rule, chart)),
+      ? h("p.remark", translated(action.text))
+      : silent(action) && item("effect", sentence(translated(local(action.label))), ruleTag(action.rule, chart)),
     action.effects.map((label) => effectItem(label, action)),
     action.timers.map(timerItem),
   ]);
@@ -119,16 +122,21 @@ export function edgeDetails(chart, edge, select) {
     ),
     section(t`What it does`, actionItems(chart, edge.actions)),
     arriving,
+    commentsSection(chart, edge.id, edgeTitle(chart, edge)),
     rulesSection(chart, [...edge.rules, ...[...events, ...entering].map((each) => each.rule)]),
   );
 }
 
 /** Settings, each under its rule's sentence unless the page is about that rule. */
 export function numbers(chart, entries, { explained = true } = {}) {
-  const row = ([name, { value }]) => {
-    const label = name.replace(`settings.${chart.name}.`, "");
+  const row = ([name, { value, about, ...setting }]) => {
+    const label = sentence(local(setting.label));
     const editable = data.served && value?.constructor !== Object;
-    return h("div.number", h("span", label), editable ? editor([name], value, { label }) : h("b", plain(value)));
+    return h(
+      "div.number",
+      h("span", { title: name }, label, h("small", local(about))),
+      editable ? editor([name], value, { label }) : h("b", plain(value)),
+    );
   };
   const shown = entries.filter(([name]) => chart.own || !name.startsWith("custom."));
   return [...Map.groupBy(shown, ([, { rule }]) => rule)].map(([rule, settings]) =>

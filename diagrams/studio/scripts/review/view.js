@@ -1,3 +1,4 @@
+import { chartEditor } from "studio/chart_editor.js";
 import { chartTabs, charts, chosenChart } from "studio/charts.js";
 import { data } from "studio/data.js";
 import { Diagram, bestPicture } from "studio/diagram.js";
@@ -5,6 +6,7 @@ import { fill, h, typing } from "studio/dom.js";
 import { iconButton } from "studio/icons.js";
 import { go, note, place } from "studio/place.js";
 import { inspector } from "studio/review/inspector.js";
+import { commentsOf } from "studio/review/signing.js";
 import { eventTable } from "studio/review/table.js";
 import { wordingTable } from "studio/review/wording.js";
 import { citing, ruleTag, rulesOf, sentenceOf } from "studio/rules.js";
@@ -19,7 +21,9 @@ export function reviewView() {
   const drawing = h("div.stage", h("div.toolbar", diagram.picker, diagram.legend), diagram.element);
   const sheet = h("div.sheet.scroll");
   const centre = h("div.centre", picked, drawing, sheet, rules);
-  const element = h("div.view.review", h("div.bar", tabs, h("div.tools", modes)), h("div.columns", centre, details));
+  const text = chartEditor();
+  const columns = h("div.columns", text.element, centre, details);
+  const element = h("div.view.review", h("div.bar", tabs, h("div.tools", modes)), columns);
   let sought;
 
   function onpick(selection) {
@@ -45,6 +49,7 @@ export function reviewView() {
       diagram: t`Diagram`,
       table: t`States × events`,
       wording: t`Wording`,
+      ...(chart.file && { text: t`Edit the text` }),
       ...(data.map && { map: t`Map` }),
     };
     const mode = Object.hasOwn(titles, place.mode) ? place.mode : "diagram";
@@ -63,13 +68,15 @@ export function reviewView() {
     diagram.legend.hidden = mode === "map";
     rules.hidden = mode === "wording" || mode === "map" || !rulesOf(chart).length;
     picked.hidden = rules.hidden || !rule;
-    details.hidden = mode === "table" ? !selection : mode !== "diagram";
+    details.hidden = mode === "table" || mode === "text" ? !selection : mode !== "diagram";
     drawRules(chart, rule);
     fill(details, inspector(chart, selection, rule, select));
     if (moved) details.scrollTop = 0;
     if (mode === "table") fill(sheet, eventTable(chart, selection, rule, select));
     if (mode === "wording") fill(sheet, wordingTable(chart));
-    if (mode === "diagram") drawChart(chart, selection, rule, moved);
+    text.element.hidden = mode !== "text";
+    if (mode === "text") text.show(chart);
+    if (mode === "diagram" || mode === "text") drawChart(chart, selection, rule, moved);
     if (mode === "map") drawMap();
   }
 
@@ -98,6 +105,7 @@ export function reviewView() {
     );
     diagram.mark("picked", parts);
     diagram.mark("ruled", ruled);
+    diagram.mark("commented", { edges: commentsOf(chart).map(({ on }) => on) });
     diagram.element.classList.toggle("spotlight", ruled.edges.length > 0);
     if (moved) diagram[parts.edges.length > 1 ? "frame" : "reveal"](wanted);
   }
@@ -105,6 +113,7 @@ export function reviewView() {
   function drawMap() {
     diagram.show({ name: "", edge: {}, states: {}, pictures: [data.map] }, data.map);
     diagram.mark("picked", {});
+    diagram.mark("commented", {});
     diagram.element.classList.remove("spotlight");
   }
 

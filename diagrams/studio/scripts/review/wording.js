@@ -1,7 +1,7 @@
 import { data } from "studio/data.js";
 import { h } from "studio/dom.js";
 import { editor } from "studio/editing.js";
-import { languageName, said, t } from "studio/words.js";
+import { languageName, t, translated } from "studio/words.js";
 
 const isBrief = (name) => /[._]brief$/.test(name);
 const localesOf = (chart) => Object.keys(chart.written);
@@ -29,13 +29,23 @@ function worded(entry, lang) {
   return entry === "" ? h("p.stand-in", t`Only the model can word this.`) : h("p.worded", { lang }, parts);
 }
 
+/** Whether a variant is in force. One that only varies a line gives way once that line alone has been reworded. */
+function standing(chart, name, locale) {
+  const silenced = chart.silenced[locale];
+  if (name in silenced) return h("small.silenced", t`Not in use: your ${h("code", silenced[name])} is said instead.`);
+  const intent = name.split(".")[0];
+  const isAffected = Object.keys(silenced).some((other) => other.startsWith(`${intent}.`));
+  return isAffected && !isBrief(name) && h("small.live", t`In use`);
+}
+
 function version(chart, name, locales) {
   const [locale] = locales;
   const entry = chart.wording[locale][name];
-  const translation = isBrief(name) && said(entry) !== entry && h("p.translation", said(entry));
-  if (!data.served) return [translation, worded(entry, locale)];
+  const translation = isBrief(name) && translated(entry) !== entry && h("p.translation", translated(entry));
+  if (!data.served) return [translation, worded(entry, locale), standing(chart, name, locale)];
   const names = locales.map((each) => `wording.${each}.${chart.name}.${name}`);
-  return [translation, editor(names, entry, { label: `${name} ${locales.join(" ")}`, lines: true, lang: locale })];
+  const options = { label: `${name} ${locales.join(" ")}`, lines: true, lang: locale };
+  return [translation, editor(names, entry, options), standing(chart, name, locale)];
 }
 
 /** Every variant of one thing that the agent says, in each language, with the model's briefs folded away. */
@@ -43,11 +53,14 @@ export function wordingOf(chart, intent) {
   const names = namesOf(chart).filter((name) => name.startsWith(`${intent}.`));
   const variant = (name) => {
     const label = name.slice(intent.length + 1);
-    const shown = (entry) => (isBrief(name) ? said(entry) : entry);
+    const shown = (entry) => (isBrief(name) ? translated(entry) : entry);
     return h(
       "div.variant",
       !["text", "brief"].includes(label) && h("small", label),
-      versionsOf(chart, name).map(([locale]) => worded(shown(chart.wording[locale][name]), locale)),
+      versionsOf(chart, name).map(([locale]) => [
+        worded(shown(chart.wording[locale][name]), locale),
+        standing(chart, name, locale),
+      ]),
     );
   };
   const [texts, briefs] = [names.filter((name) => !isBrief(name)), names.filter(isBrief)];

@@ -4,15 +4,16 @@ import { orToast } from "studio/editing.js";
 import { day, moment, span, time } from "studio/format.js";
 import { icon } from "studio/icons.js";
 import { askForTime } from "studio/simulate/dialogs.js";
-import { said, t } from "studio/words.js";
+import { translated, t } from "studio/words.js";
 
-export function clockBar(stage, zone, moveTo) {
-  const now = stage.frame.at;
-  const timers = stage.instances.flatMap(({ machine, timers }) =>
+export function clockBar(live, zone, moveTo) {
+  const now = live.frame.at;
+  const timers = live.instances.flatMap(({ machine, timers }) =>
     Object.entries(timers).map(([name, due]) => ({ machine, name, due })),
   );
   const [next] = timers.sort((one, other) => new Date(one.due) - new Date(other.due));
-  const jump = ([by, title]) => h("button", { onclick: () => orToast(moveTo(by)), "data-focus": by }, `+${title}`);
+  const jump = ([by, title]) =>
+    h("button", { onclick: () => orToast(moveTo(by)), "data-focus": by, "data-repeats": true }, `+${title}`);
   const jumps = { "+10m": t`${10}m`, "+1h": t`${1}h`, "+1d": t`${1}d` };
   return [
     h(
@@ -27,7 +28,7 @@ export function clockBar(stage, zone, moveTo) {
       "button.next-timer",
       {
         disabled: !next,
-        title: next && `${said(next.machine)}, ${moment(next.due)}`,
+        title: next && `${translated(next.machine)}, ${moment(next.due)}`,
         "data-focus": "next",
         onclick: () => orToast(moveTo("next")),
       },

@@ -1,37 +1,9 @@
 import { charts, chosenChart } from "studio/charts.js";
+import { ask, field } from "studio/dialog.js";
 import { download, fill, h } from "studio/dom.js";
-import { inTurn } from "studio/editing.js";
+import { enqueue } from "studio/editing.js";
 import { numbers } from "studio/review/parts.js";
-import { said, t } from "studio/words.js";
-
-/** `submit` may throw; its message is then shown, and the dialog stays. */
-function ask(title, verb, body, submit) {
-  const error = h("p.error", { role: "alert" });
-  const onsubmit = async (event) => {
-    event.preventDefault();
-    try {
-      await submit(event.submitter);
-      dialog.close();
-    } catch (problem) {
-      error.textContent = problem.message;
-    }
-  };
-  const buttons = h(
-    "div.buttons",
-    h("button", { type: "button", onclick: () => dialog.close() }, t`Close`),
-    verb && h("button.primary", verb),
-  );
-  const dialog = h(
-    "dialog",
-    { "aria-label": title, onclose: () => dialog.remove() },
-    h("form", { onsubmit }, h("h2", title), body, error, buttons),
-  );
-  document.body.append(dialog);
-  dialog.showModal();
-  return dialog;
-}
-
-const field = (label, input) => h("label.field", h("span", label), input);
+import { translated, t } from "studio/words.js";
 
 export function askForTime(now, zone, moveTo) {
   const input = h("input", { type: "datetime-local", required: true, value: now.slice(0, 16), min: now.slice(0, 16) });
@@ -40,9 +12,9 @@ export function askForTime(now, zone, moveTo) {
 }
 
 export function askForScenario(scenarios, begin) {
-  const buttons = scenarios.map(({ title }, value) => h("button", { value }, said(title)));
+  const buttons = scenarios.map(({ title }, value) => h("button", { value }, translated(title)));
   const about = h("p.quiet", t`It takes the place of this simulation, which Undo brings back.`);
-  ask(t`Scenarios`, null, [about, buttons], ({ value }) => begin(scenarios[value].moves));
+  ask(t`Scenarios`, null, [about, buttons], ({ value }) => begin(scenarios[value].title));
 }
 
 export function askToSave(session) {
@@ -81,7 +53,7 @@ export function askForSettings(settings, apply) {
     list,
   ];
   const dialog = ask(t`Settings`, t`Apply`, body, async () => {
-    await inTurn(() => {});
+    await enqueue(() => {});
     if (list.querySelector("[aria-invalid]")) throw new Error(t`A number above is not valid.`);
     if (start.value !== settings.start || timezone.value !== settings.timezone)
       await apply({ start: start.value, timezone: timezone.value.trim() });

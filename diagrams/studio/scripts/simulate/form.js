@@ -1,34 +1,26 @@
-import { h } from "studio/dom.js";
+import { h, submitting } from "studio/dom.js";
 import { icon, iconButton } from "studio/icons.js";
-import { said, t } from "studio/words.js";
+import { t, term, translated } from "studio/words.js";
 
 /**
  * A form for an event's JSON Schema, filled in from `values`, which `onchange` gets anew as they are typed.
  * The server judges them, and its complaint is shown in place.
  */
-export function eventForm({ id, label, schema, zone, values, onchange, submit, close }) {
+export function eventForm({ id, label, verb = t`Send ${label}`, schema, zone, values, onchange, submit, close }) {
   const fields = fieldsOf(schema, { path: id, zone, values });
   const error = h("p.error", { role: "alert" });
-  const onsubmit = async (event) => {
-    event.preventDefault();
-    try {
-      await submit(fields.read() ?? {});
-    } catch (problem) {
-      error.textContent = problem.message;
-      error.scrollIntoView({ block: "nearest" });
-    }
-  };
+  const onsubmit = submitting(() => submit(fields.read() ?? {}), error);
   const controls = () => [...form.querySelectorAll("[data-focus]")];
   const property = (control) => (control.type === "checkbox" ? "checked" : "value");
   const oninput = () =>
-    onchange(Object.fromEntries(controls().map((each) => [each.dataset.focus, each[property(each)]])));
-  const onkeydown = (event) => event.key === "Escape" && close();
+    onchange?.(Object.fromEntries(controls().map((each) => [each.dataset.focus, each[property(each)]])));
+  const onkeydown = (event) => event.key === "Escape" && close?.();
   const form = h(
     "form",
     { "aria-label": label, onsubmit, oninput, onkeydown },
     fields.element,
     error,
-    h("button.primary", t`Send ${label}`),
+    h("button.primary", verb),
   );
   for (const each of controls()) each[property(each)] = values[each.dataset.focus] ?? "";
   return form;
@@ -42,8 +34,8 @@ function fieldsOf(schema, at) {
     const required = schema.required?.includes(name) ?? false;
     const path = `${at.path}.${name}`;
     const { element, read } = controlFor(property, required, name, { ...at, path });
-    const title = h("span", name, required && h("i", t` required`));
-    const about = property.description && h("small", said(property.description));
+    const title = h("span", { title: name }, term(name), required && h("i", t` required`));
+    const about = property.description && h("small", translated(property.description));
     const zone = element.type === "datetime-local" && h("small", t`In ${at.zone}, as the clock is.`);
     const single = element.matches("input, select, textarea");
     if (single) element.dataset.focus = path;
@@ -111,7 +103,7 @@ function mixed(types, required) {
 }
 
 function choice(values, required) {
-  const options = values.map((value) => h("option", String(value)));
+  const options = values.map((value) => h("option", { value: String(value) }, term(String(value))));
   const element = h("select", { required }, h("option", { value: "" }, required ? t`Choose…` : t`Leave out`), options);
   return { element, read: () => values[element.selectedIndex - 1] };
 }
@@ -120,7 +112,7 @@ function several(values, { path }) {
   const boxes = values.map((value) => h("input", { type: "checkbox", "data-focus": `${path}.${value}` }));
   const element = h(
     "div",
-    values.map((value, index) => h("label.check", boxes[index], String(value))),
+    values.map((value, index) => h("label.check", boxes[index], term(String(value)))),
   );
   return { element, read: () => some(values.filter((_, index) => boxes[index].checked)) };
 }

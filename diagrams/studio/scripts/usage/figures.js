@@ -4,7 +4,7 @@ import { number, percent } from "studio/format.js";
 import { icon } from "studio/icons.js";
 import { edgeLink } from "studio/review/parts.js";
 import { ruleLine } from "studio/rules.js";
-import { said, t } from "studio/words.js";
+import { translated, t } from "studio/words.js";
 
 const sum = (counts) => counts.reduce((total, count) => total + count, 0);
 const meter = (part, whole) =>
@@ -16,10 +16,10 @@ export function figures(chart, usage, point) {
   const tile = (count, label) => h("p", h("b", number(count)), label);
   const untaken = chart.edges.filter((edge) => !usage.edges[edge.id]);
   if (!usage.events)
-    return h("article", h("h2", said(chart.name)), h("p.quiet", t`The database has no event for this chart.`));
+    return h("article", h("h2", translated(chart.name)), h("p.quiet", t`The database has no event for this chart.`));
   return h(
     "article",
-    h("h2", said(chart.name)),
+    h("h2", translated(chart.name)),
     h("div.tiles", tile(usage.subjects, t`subjects`), tile(usage.events, t`events`), tile(refused, t`refused`)),
     section(
       t`Where people go silent`,

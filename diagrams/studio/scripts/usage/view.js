@@ -23,7 +23,7 @@ export function usageView() {
   ];
   const notice = (title, ...words) => fill(element, h("div.empty", icon("chart"), h("h2", title), h("p", words)));
   const counted = new Map();
-  let usage, edition;
+  let usage, revision;
 
   /** A line is as thick as it is travelled, and what nobody took is dashed or faint. */
   function weigh(root) {
@@ -44,8 +44,8 @@ export function usageView() {
         chart.pictures.map((each) => ({ ...each, svg: {}, asked: {} })),
       );
     const [pictures, current] = [counted.get(chart), diagram.chart === chart && diagram.picture.name];
-    const asking = { counts: usage.charts[chart.name].edges };
-    diagram.show(chart, bestPicture(pictures, wanted, { current }), { pictures, asking });
+    const counts = usage.charts[chart.name].edges;
+    diagram.show(chart, bestPicture(pictures, wanted, { current }), { pictures, counts });
     diagram.mark("picked", parts);
     diagram.reveal(wanted);
   }
@@ -70,20 +70,20 @@ export function usageView() {
   }
 
   async function count() {
-    [usage, edition] = [null, data.edition];
+    [usage, revision] = [null, data.revision];
     notice(t`Counting…`, t`The whole log is being read.`);
     try {
       usage = await call("usage");
       counted.clear();
       if (element.isConnected) draw();
     } catch (error) {
-      edition = null;
+      revision = null;
       notice(t`The database could not be read`, error.message);
     }
   }
 
   function show() {
-    if (data.database) return edition === data.edition ? usage && draw() : count();
+    if (data.database) return revision === data.revision ? usage && draw() : count();
     notice(
       t`See how the charts are really used`,
       t`Run ${h("code", "turnchart studio --db FILE")} for counts on every transition, where people go silent, and what is refused. The database is only read, and nothing that a user wrote is shown here.`,

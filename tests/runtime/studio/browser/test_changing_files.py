@@ -60,11 +60,11 @@ def url(tmp_path):
 
 
 def test_nothing_of_ours_appears_and_an_inner_branch_is_named(page):
-    expect(page.locator("#top .segments button")).to_have_text(["English", "Español"])
+    expect(page.locator("#top .segments")).to_have_count(0)
     pick(page, '.tc-row[data-edges~="abierto>cancelar>libre"]')
     expect(page.locator("section:has(h3:text('taken first'))").first).to_contain_text("ya pagado")
     expect(page.locator(".rule-line").first).to_contain_text("Se cancela en 20 minutos.")
-    page.get_by_role("button", name="Español").click()
+    page.get_by_label("Chart in").select_option(label="Español")
     expect(page.locator(".layer")).to_contain_text("decir hola")
     open_view(page, "Simulate")
     send(page, "pedir")
@@ -82,7 +82,7 @@ def test_edits_show_at_once_are_listed_and_are_saved_in_the_policy(page, tmp_pat
     expect(page.locator(".wording .error").first).to_contain_text("unknown placeholder")
     page.get_by_label("hola.text").fill("Buenas.")
     open_view(page, "Changes")
-    expect(page.locator(".change .head b")).to_have_text(["settings.pedido.minutos", "Wording es.hola.text"])
+    expect(page.locator(".change .head b")).to_have_text(["Minutos", "Wording es.hola.text"])
     expect(page.locator(".change").first).to_contain_text("Pasan 5 minutos.")
     page.locator(".change").last.get_by_role("button", name="uno.jsonl").click()
     page.reload()

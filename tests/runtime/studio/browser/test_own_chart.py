@@ -30,8 +30,8 @@ def test_its_forms_numbers_and_faults_work_in_the_simulator(page):
     send(page, "book", **fields)
     expect(page.locator(".bubble.theirs")).to_contain_text("hours: 18, 19.5")
     expect(page.locator(".note.remark")).to_contain_text("there are only 4 seats")
-    page.get_by_role("button", name="Settings").click()
-    page.locator("dialog").get_by_label("custom.seats").fill("8")
+    page.get_by_role("button", name="Settings", exact=True).click()
+    page.locator("dialog").get_by_label("Seats").fill("8")
     press(page, "Apply")
     expect(page.locator(".now")).to_have_text("Now in over")
 

@@ -127,5 +127,5 @@ def test_an_export_works_from_disk_with_review_changes_and_replay(browser, folde
         expect(page.locator(".layer svg")).to_have_attribute("lang", "zh")
         page.get_by_role("button", name="English").click()
         open_view(page, "Changes")
-        expect(page.locator(".change", has_text="checkin_reply").locator(".was")).to_have_text(["was12h", "is6h"])
+        expect(page.locator(".change", has_text="Wait for a reply").locator(".was")).to_have_text(["was12h", "is6h"])
         check_the_wrong_trace(page, markup)

@@ -111,7 +111,15 @@ def test_dragging_pans_without_picking_and_keys_zoom(page):
 
 def test_every_transition_state_and_rule_of_every_chart_can_be_inspected(page):
     charts = page.locator("[data-chart]").evaluate_all("tabs => tabs.map(tab => tab.dataset.chart)")
-    assert sorted(charts) == ["checkin", "laundry", "negotiation", "note", "outreach", "weekly_review"]
+    assert sorted(charts) == [
+        "checkin",
+        "laundry",
+        "negotiation",
+        "note",
+        "outreach",
+        "recall_schedule",
+        "weekly_review",
+    ]
     for chart in charts:
         open_view(page, "Review", chart)
         page.get_by_role("button", name="Diagram", exact=True).click()

@@ -23,8 +23,6 @@ def lit(page):
 
 def raise_a_change(page):
     open_view(page, "Simulate", "negotiation")
-    page.get_by_label("Language of the chat").select_option("en")
-    settle(page)
     send(page, "open", **{"kind": "plan-change", "changes: field": "bedtime", "changes: value": "23:00"})
     send(page, "bring_up")
 
@@ -35,7 +33,7 @@ def test_a_check_in_is_clicked_through_saved_and_replayed(page, tmp_path):
     assert lit(page) == ["asking"]
     send(page, "mood", word="有点累")
     assert lit(page) == ["following"]
-    expect(page.locator(".offer.refused [data-event=mood]")).to_contain_text("C3")
+    expect(page.locator(".offer.refused [data-event=start]")).to_contain_text("C1")
     send(page, "decline")
     expect(page.locator(".bubble.ours small")).to_have_text(["ask_mood", "follow_negative", "close"])
     expect(page.locator(".bubble.theirs p").first).to_have_text("有点累")
@@ -69,11 +67,11 @@ def test_other_numbers_rerun_the_moves_redraw_the_diagram_and_can_be_undone(page
     open_view(page, "Simulate", "checkin")
     send(page, "start")
     press(page, "+1h")
-    page.get_by_role("button", name="Settings").click()
-    page.locator("dialog").get_by_label("checkin_reply").fill("soon")
+    page.get_by_role("button", name="Settings", exact=True).click()
+    page.locator("dialog").get_by_label("Wait for a reply").fill("soon")
     press(page, "Apply")
     expect(page.locator("dialog .editor .error", has_text="checkin_reply")).to_be_visible()
-    page.locator("dialog").get_by_label("checkin_reply").fill("45m")
+    page.locator("dialog").get_by_label("Wait for a reply").fill("45m")
     press(page, "Apply")
     expect(page.locator("dialog")).to_have_count(0)
     assert lit(page) == ["idle"]
@@ -81,7 +79,7 @@ def test_other_numbers_rerun_the_moves_redraw_the_diagram_and_can_be_undone(page
 
     path, lines = save(page, tmp_path)
 
-    assert lines[0]["policy"] == {"checkin_reply": "45m"}
+    assert lines[0]["policy"] == {"checkin_reply": "45m", "locale": "en"}
     turnchart("replay", path)
     press(page, "Undo")
     assert lit(page) == ["asking"]

@@ -1,4 +1,4 @@
-"""Reading a chart class, and the files beside it, into a description."""
+"""Makes the description of a chart from its class and the files beside it."""
 
 import inspect
 from collections.abc import Collection, Iterable
@@ -6,6 +6,7 @@ from typing import Any, Literal, get_args, get_origin
 
 import attrs
 
+from turnchart.diagrams.model.code import code_of, fingerprint
 from turnchart.diagrams.model.description import (
     FORMAT,
     Action,
@@ -17,9 +18,9 @@ from turnchart.diagrams.model.description import (
     Transition,
 )
 from turnchart.diagrams.model.labels import Labels
-from turnchart.diagrams.model.reliance import questions_of, settings_of
+from turnchart.diagrams.model.settings import settings_of
 from turnchart.diagrams.model.views import ViewReader
-from turnchart.diagrams.model.words import effect_words, word
+from turnchart.diagrams.model.words import effect_words, with_weekdays, word
 from turnchart.machines.core import callbacks
 from turnchart.machines.core.base_policy import BasePolicy
 from turnchart.machines.core.definition import ChartDefinition, option
@@ -30,7 +31,7 @@ from turnchart.machines.core.rules import Rulebook
 def describe(
     chart: type[ChartDefinition], policy: BasePolicy | None = None, *, beside: Iterable[type[ChartDefinition]] = ()
 ) -> Description:
-    """All that a designer reviews about a chart, with the policy's numbers and wording filled in.
+    """Return all that a designer reviews about a chart, with the policy's numbers and wording filled in.
 
     It may cite the rules of the charts that run `beside` it.
     """
@@ -53,11 +54,12 @@ def describe(
     known |= {"states": outline.nodes, "notes": outline.nodes, "events": outline.events, "timers": outline.events}
     known |= {"guards": guards, "unless": guards, "views": names, "about": names}
     rules = [rule for each in transitions for rule in each.rules] + [each.rule for each in actions if each.rule]
-    settings = settings_of(outline, policy, rules)
+    settings = settings_of(outline, policy, rules, labels)
+    known |= {table: [name.rpartition(".")[2] for name in settings] for table in ("settings", "meanings")}
     refusals = {f"{state}>{event}": each for (state, event), each in chart.refusals.items()}
     cited = {*rules, *(each.rule for each in events), *(each.rule for each in settings.values())}
     cited |= {each.rule for each in refusals.values()}
-    rulebook = Rulebook([*beside, chart])
+    rulebook, (code, questions) = Rulebook([*beside, chart]), code_of(outline)
     return Description(
         FORMAT,
         outline.name,
@@ -77,14 +79,16 @@ def describe(
         },
         settings,
         views,
-        [*reader.warnings, *labels.strays(known)],
+        [*reader.warnings, *labels.unknown_names(known)],
         {
-            rule: found
+            rule: {locale: with_weekdays(text, locale) for locale, text in found.items()}
             for rule in sorted(filter(None, cited))
             if (found := rulebook.sentences(rule, policy, outline.name))
         },
         {place: each.reason for place, each in refusals.items()},
-        questions_of(outline),
+        questions,
+        fingerprint([(name, each.fingerprint) for name, each in code.items()]),
+        code,
     )
 
 
@@ -94,12 +98,14 @@ def _effect(effect: str, labels: Labels) -> Text:
 
 def _actions(actions: Iterable[callbacks.Action], labels: Labels) -> list[Action]:
     return [
-        Action(each.name, _deed(each, labels), labels.fill(each.text), each.rule, [*each.effects], [*each.timers])
+        Action(
+            each.name, _action_label(each, labels), labels.fill(each.text), each.rule, [*each.effects], [*each.timers]
+        )
         for each in actions
     ]
 
 
-def _deed(action: callbacks.Action, labels: Labels) -> Text:
+def _action_label(action: callbacks.Action, labels: Labels) -> Text:
     if action.effects and not action.label and not labels.own("actions", action.name, "en"):
         effect = _effect(action.effects[0], labels)
         return {each: labels.own("actions", action.name, each) or words for each, words in effect.items()}
@@ -117,6 +123,7 @@ def _state(node: Node, labels: Labels) -> State:
         labels.text("notes", node.name, "" if node.title == node.name else node.title),
         _actions(node.enter, labels),
         _actions(node.exit, labels),
+        labels.fill(node.brief),
     )
 
 

@@ -17,7 +17,7 @@ _OVERLAP = 5
 """How many crossings are as bad as one line over words."""
 
 
-def untangled(picture: Picture, *, title: bool = True, legend: bool = True) -> Dot:
+def fewest_crossings(picture: Picture, *, title: bool = True, legend: bool = True) -> Dot:
     """The arrows in their own order if nothing crosses; else the order with fewest crossings, then shortest lines."""
     if len(picture.arrows) > CROWDED:
         return Dot(picture, title=title, legend=legend)

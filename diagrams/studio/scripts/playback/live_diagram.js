@@ -7,8 +7,8 @@ import { note, redraw } from "studio/place.js";
 import { changesTable } from "studio/playback/changes.js";
 import { t } from "studio/words.js";
 
-/** The diagram as it stands after some frames of a reel, with the charts' tabs, its timers and the last changes. */
-export class Stage {
+/** The diagram as it stands after some frames of a timeline, with the charts' tabs, its timers and the last changes. */
+export class LiveDiagram {
   tabs = h("div.tabs-holder");
   diagram = new Diagram();
   #status = h("div.status");

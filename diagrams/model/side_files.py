@@ -8,7 +8,7 @@ from typing import Any
 
 from turnchart.diagrams.errors import DiagramError
 from turnchart.machines.core.decoding import read_text
-from turnchart.machines.core.definition import ChartDefinition
+from turnchart.machines.core.definition import ChartDefinition, option
 from turnchart.machines.core.languages import language_files
 
 
@@ -18,12 +18,16 @@ def places(chart: type[ChartDefinition]) -> Iterator[tuple[type, Path, str]]:
     They are `MACHINE.name` beside its module, or plain `name` in a folder of its own.
     """
     for cls in chart.__mro__:
-        if file := getattr(sys.modules.get(cls.__module__), "__file__", None):
-            folder, machine = Path(file).parent, getattr(cls, "machine", None)
-            if machine:
+        if folder := _folder(cls):
+            if machine := getattr(cls, "machine", None):
                 yield cls, folder, f"{machine}."
             if folder.name == machine or folder in (vars(cls).get("wording"), vars(cls).get("rules")):
                 yield cls, folder, ""
+
+
+def _folder(cls: type) -> Path | None:
+    file = getattr(sys.modules.get(cls.__module__), "__file__", None)
+    return Path(file).parent if file else None
 
 
 def find_beside(chart: type[ChartDefinition], name: str) -> Path | None:
@@ -33,9 +37,13 @@ def find_beside(chart: type[ChartDefinition], name: str) -> Path | None:
 
 
 def translations_beside(chart: type[ChartDefinition], kind: str) -> list[tuple[type, str, Path]]:
-    """Each `KIND.LOCALE.toml`, nearest first, with the class that it belongs to and its locale."""
+    """Return each `KIND.LOCALE.toml`, nearest first, with its class and its locale.
+
+    Those beside the module of the chart's policy are named `policy.KIND.LOCALE.toml`, and serve each chart that has it.
+    """
+    policies = [(cls, folder, "policy.") for cls in option(chart, "policy_type").__mro__ if (folder := _folder(cls))]
     found: dict[Path, tuple[type, str, Path]] = {}
-    for cls, folder, prefix in places(chart):
+    for cls, folder, prefix in (*places(chart), *policies):
         for locale, path in language_files(folder, f"{prefix}{kind}.").items():
             found.setdefault(path, (cls, locale, path))
     return list(found.values())
