@@ -258,6 +258,12 @@ class Transaction:
         rows = self.execute(f"{_LINE} AND id = ? AND role = ?", (subject, id, role)).fetchall()
         return sorted((Line(*row) for row in rows), key=attrgetter("number"))
 
+    def last_taken_up(self, subject: str) -> int:
+        """The number of the user's latest message that is not waiting for an `Agent`, or 0."""
+        sql = """SELECT number FROM conversation WHERE subject = ? AND status IN ('open', 'answered')
+            ORDER BY number DESC LIMIT 1"""
+        return int((self.execute(sql, (subject,)).fetchone() or [0])[0])
+
     def has_text(self, until: int) -> bool:
         sql = "SELECT 1 FROM conversation WHERE text IS NOT NULL AND at <= ? LIMIT 1"
         return bool(self.execute(sql, (until,)).fetchone())

@@ -5,7 +5,6 @@ import socket
 import threading
 import time
 import uuid
-from itertools import takewhile
 
 import attrs
 
@@ -14,7 +13,6 @@ from turnchart.store.sql import Transaction
 
 _LEASE = 120 * 10**6
 """Microseconds after which the claim of a host that has died or hung is over."""
-_LONGEST_BURST = 50
 _HOST, _RUN = socket.gethostname(), uuid.uuid4().hex[:8]
 
 
@@ -31,10 +29,9 @@ class Claim:
         """Try once, and set `burst`. The transaction must have locked the subject."""
         # A lease runs on the real clock, whichever clock the charts have.
         subject, now = message.subject, time.time_ns() // 1000
-        lines = transaction.lines(subject, after=message.number - _LONGEST_BURST)
-        written = [each for each in lines if each.role == "user"]
-        own = next((each for each in written if (each.number, each.id) == (message.number, message.id)), None)
-        waiting = [*takewhile(lambda each: each.status in ("queued", "read"), reversed(written))][::-1]
+        lines = transaction.lines(subject, after=transaction.last_taken_up(subject))
+        waiting = [each for each in lines if each.role == "user"]
+        own = next((e for e in transaction.lines_with_id(subject, "user", message.id) if e.seq == message.seq), None)
         holder = transaction.holder(subject, now)
         if own is None or own.status == "answered":
             self.burst = []
@@ -44,7 +41,7 @@ class Claim:
         else:
             self._nested = holder == self.holder
             transaction.hold(subject, self.holder, now + _LEASE)
-            self.burst = [message if each is own else each for each in (waiting if own in waiting else [own])]
+            self.burst = [message if each == own else each for each in (waiting if own in waiting else [own])]
             overtaken = {each.seq for each in self.burst[:-1]}
             for each in lines:
                 if each.turn in overtaken and each.status in ("waiting", "failed"):

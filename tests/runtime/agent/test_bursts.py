@@ -53,6 +53,12 @@ def test_a_crisis_that_is_overtaken_is_handed_off_once_and_still_points_to_help(
     assert sent[0] == "I see." and "emergency" in sent[1] and len(sent) == 2
 
 
+def test_no_message_of_a_long_burst_is_passed_over(talk):
+    talk.during("write", [DANGER, "crisis"], *([f"m{number}"] for number in range(60)))
+    assert "emergency" in talk.write("Hello")[-1]
+    assert {each.status for each in talk.runtime.conversation("mei") if each.role == "user"} == {"answered"}
+
+
 def test_the_rest_of_a_reply_stops_once_the_user_has_written_again(talk):
     talk.case()
     talk.during("send", [DANGER, "crisis"])
