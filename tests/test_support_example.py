@@ -35,7 +35,7 @@ def test_its_host_refunds_only_after_a_real_yes():
 def test_at_night_the_worker_gets_the_task_and_then_the_timers_handoff(run):
     def turn(id, tool, data="{}"):
         flags = ("--subject", "ana", "--id", id, "--at", f"2026-03-02T23:0{id}+01:00")
-        run("turn", "start", *flags)
+        run("turn", "start", *flags, "--text", "Yes" if tool == "support_yes" else "My order")
         assert run("turn", "call", tool, *flags, "--data", data, "--json").json["accepted"]
         run("turn", "finish", *flags)
         run("turn", "delivered", *flags)

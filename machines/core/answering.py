@@ -2,25 +2,46 @@
 
 from typing import Any
 
+import attrs
+
 from turnchart.machines.core import interpreter
 from turnchart.machines.core.callbacks import Refusal
+from turnchart.machines.core.consent import Conversation, Unclear, authorise, gives_consent
+from turnchart.machines.core.effects import Say, read_effect
 from turnchart.machines.core.events import info_of
 from turnchart.machines.core.instance import Instance
-from turnchart.machines.core.questions import REPORTS, Question, Report, SayDelivered, SayFailed
-from turnchart.machines.core.step import Step, World
+from turnchart.machines.core.plain_words import yes_no_options
+from turnchart.machines.core.questions import (
+    REPORTS,
+    Question,
+    Report,
+    SayDelivered,
+    SayFailed,
+    UnclearYes,
+    asked_again,
+)
+from turnchart.machines.core.step import Step, Tell, World
 
 
 def run(instance: Instance, event: Any, world: World) -> Step:
-    if not instance.outline.questions:
+    """Take an event. A yes that is not plain is refused, and the instance is then told `UnclearYes`."""
+    outline = instance.outline
+    if not outline.questions:
         return interpreter.run(instance, event, world)
     if isinstance(event, Report):
         return _take_report(instance, event, world)
+    if isinstance(event, UnclearYes) and UnclearYes not in outline.events.values():
+        return _ask_again(instance, event, world)
     # Where the chart would refuse it too, the chart's reason is the one given.
     if (refusal := _unanswerable(instance, event, world)) and not interpreter.probe(instance, event, world):
-        return Step(world, instance, event, refusal=refusal)
-    step = interpreter.run(instance, event, world)
-    if step.refusal is None and (intent := _answered_by(event)):
-        instance.questions[intent].answered = world.written
+        step = Step(world, instance, event, refusal=refusal)
+    else:
+        step = interpreter.run(instance, event, world)
+    if intent := _answered_by(event):
+        if step.refusal is None:
+            instance.questions[intent].answered, instance.questions[intent].rechecked = world.written, None
+        elif isinstance(step.refusal, Unclear) and _is_worth_asking(instance.questions[intent], world):
+            step.tells.append(Tell(instance.machine, instance.key, UnclearYes(intent)))
     return step
 
 
@@ -44,12 +65,34 @@ def _unanswerable(instance: Instance, event: Any, world: World) -> Refusal | Non
         return None
     info, question = info_of(event), instance.questions.get(intent)
     if question is None:
-        reason: str | None = "the question has not been asked"
+        verdict: object = Refusal(None, "the question has not been asked")
+    elif gives_consent(instance.outline, instance.outline.events[info.name]):
+        conversation = Conversation(question, yes=world.message, stand_in=info.stand_in)
+        verdict = authorise(question.fields, conversation, world.now, world.policy)
     elif question.is_overruled(world.written):
-        reason = "the user has answered in a later message, and their latest word wins"
+        verdict = Refusal(None, "the user has answered in a later message, and their latest word wins")
     else:
-        reason = question.obstacle(world.written, stand_in=info.stand_in)
-    return Refusal(info.rule, f"{info.name} answers say:{intent}, and {reason}") if reason else None
+        verdict = (obstacle := question.obstacle(world.written, stand_in=info.stand_in)) and Refusal(None, obstacle)
+    if not isinstance(verdict, Refusal):
+        return None
+    return attrs.evolve(verdict, rule=info.rule, reason=f"{info.name} answers say:{intent}, and {verdict.reason}")
+
+
+def _is_worth_asking(question: Question, world: World) -> bool:
+    """A model that hears a yes in everything must not make the agent nag, but a real yes is never left hanging."""
+    return world.message.words == "yes" or question.may_recheck(world.now)
+
+
+def _ask_again(instance: Instance, unclear: UnclearYes, world: World) -> Step:
+    """Repeat the question with options, for a chart that has no wording of its own for that."""
+    earlier = instance.questions[unclear.intent]
+    if not earlier.say:
+        return Step(world, instance, unclear, refusal=Refusal(None, "the question's words were not kept"))
+    instance.questions[unclear.intent] = question = asked_again(earlier, earlier.terms, world.moment, queued=False)
+    question.rechecked, say = world.now, read_effect(earlier.say)
+    assert isinstance(say, Say)
+    options = say.options or yes_no_options(world.profile.locale or world.policy.locale)
+    return Step(world, instance, unclear, effects=[attrs.evolve(say, options=options, proactive=False)])
 
 
 def _take_report(instance: Instance, report: Report, world: World) -> Step:
@@ -78,8 +121,10 @@ def _take_report(instance: Instance, report: Report, world: World) -> Step:
 def _note(question: Question, report: Report, world: World) -> None:
     if isinstance(report, SayDelivered):
         question.confirm(world.moment)
+    elif isinstance(report, SayFailed):
+        question.status, question.repeats = "failed", [at for at in question.repeats if at != question.asked.at]
     else:
-        question.status = "failed" if isinstance(report, SayFailed) else "handed_over"
+        question.status = "handed_over"
 
 
 def _nothing_awaits(report: Any) -> Refusal:

@@ -129,20 +129,19 @@ class BaseChart(ChartDefinition, Generic[D]):
         """Yield a `say` worded by the entry `intent.variant`, whose placeholders `details` fill."""
         brief = self.wording_entry(f"{intent}.{variant}_brief") or self.wording_entry(f"{intent}.brief")
         text = verbatim or self.phrase(f"{intent}.{variant}", **details)
-        if isinstance(receipt, type) or receipt is None:
-            receipt = self._receipt(intent, receipt, [text, details])
-        self.emit(
-            Say(
-                intent,
-                text,
-                brief=brief or "",
-                verbatim=verbatim is not None,
-                options=self.phrases(f"{intent}.options") if options else [],
-                proactive=self.world.proactive,
-                receipt=receipt,
-                details=details,
-            )
+        said = Say(
+            intent,
+            text,
+            brief=brief or "",
+            verbatim=verbatim is not None,
+            options=self.phrases(f"{intent}.options") if options else [],
+            proactive=self.world.proactive,
+            receipt=receipt if isinstance(receipt, Receipt) else self._receipt(intent, receipt, [text, details]),
+            details=details,
         )
+        self.emit(said)
+        if receipt is None and intent in self._step.instance.outline.questions:
+            self._step.instance.questions[intent].say = said.to_dict()
 
     def _receipt(self, intent: str, own: type | None, terms: object) -> Receipt | None:
         if intent not in self._step.instance.outline.questions:

@@ -4,6 +4,8 @@ from datetime import datetime
 
 import attrs
 
+from turnchart.machines.core.notices import Notice
+
 
 @attrs.define(slots=False)
 class Profile:
@@ -18,3 +20,5 @@ class Profile:
     """When each kind of thing last happened, as charts have noted with `mark`."""
     rosters: dict[str, dict[str, str]] = attrs.field(factory=dict, eq=False)
     """The engine's index of each keyed chart's instances that are still at work. No chart reads it."""
+    notices: list[Notice] = attrs.Factory(list)
+    """What the agent's next message must tell the user."""

@@ -14,7 +14,7 @@ from turnchart.machines.core.instance import Instance
 from turnchart.machines.core.outline import Outline
 from turnchart.machines.core.profile import Profile
 from turnchart.machines.core.queries import Query
-from turnchart.machines.core.questions import Moment
+from turnchart.machines.core.questions import Moment, UserMessage
 
 T = TypeVar("T")
 
@@ -33,6 +33,10 @@ class World(Protocol):
     @property
     def written(self) -> Moment:
         """When the message that the event reports on was written. For any other event, `moment`."""
+
+    @property
+    def message(self) -> UserMessage:
+        """That message, with what its words plainly are."""
 
     @property
     def policy(self) -> BasePolicy: ...

@@ -7,6 +7,7 @@ from statemachine import State
 from turnchart.machines.core.base_chart import BaseChart
 from turnchart.machines.core.callbacks import action
 from turnchart.machines.core.events import about, host_event, known_locale, known_zone, user_event
+from turnchart.machines.core.notices import GiveNotices, NoticeDelivered
 from turnchart.machines.core.outline import NoData
 from turnchart.machines.core.setting_kinds import language_tag
 from turnchart.machines.core.states import stay
@@ -42,7 +43,7 @@ class SubjectChart(BaseChart[NoData]):
     """It is listed nowhere, and has no snapshot: all that it keeps is in the profile."""
 
     machine = "turnchart"
-    accepts = (Configure, Rewind, Message)
+    accepts = (Configure, Rewind, Message, GiveNotices, NoticeDelivered)
     message_event = Message
 
     ready = State(initial=True)
@@ -50,6 +51,12 @@ class SubjectChart(BaseChart[NoData]):
     configure = stay(ready, on="take_settings")
     rewind = stay(ready)
     message = stay(ready)
+    give_notices = stay(ready)
+    notice_delivered = stay(ready, on="drop_notices")
+
+    @action()
+    def drop_notices(self) -> None:
+        self.profile.notices = [each for each in self.profile.notices if each.said_at is None]
 
     @action()
     def take_settings(self, given: Configure) -> None:

@@ -1,32 +1,37 @@
 """The negotiation chart: every state and transition. Its guards and actions are in the files beside it.
 
-Three regions run side by side. `talk` is the conversation and its outcome. `exposure` is what the user has seen of the
-proposal as it now stands. `plan` does what the talk asks of it, one update at a time.
+The plan is written only on entering `applying`. The two ways in are a yes and a default, and `core.consent.authorise`
+decides both. It is changed back only on entering `reverting`.
 """
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 
-from statemachine import State
-
 from turnchart.machines.core.callbacks import Refusal
-from turnchart.machines.core.questions import SayFailed, Unread
-from turnchart.machines.core.states import Compound, Parallel, numbered, stay
+from turnchart.machines.core.questions import UnclearYes, Unread
+from turnchart.machines.core.shorthand import after, say
+from turnchart.machines.core.states import Compound, State, stay
+from turnchart.machines.core.times import read_duration
 from turnchart.machines.manners.signals import Crisis, Hushed, Interrupted
 from turnchart.machines.negotiation import events
 from turnchart.machines.negotiation.actions import Actions
 from turnchart.machines.negotiation.guards import Guards
-from turnchart.machines.negotiation.migrations import into_regions
+from turnchart.machines.negotiation.migrations import from_flags, from_regions
+from turnchart.machines.negotiation.plan_actions import PlanActions
+from turnchart.machines.negotiation.questions import QUESTIONS
 
 ITS_TURN = ["nothing_holds", "no_other_case"]
 READY = [*ITS_TURN, "has_rested", "plan_can_take_it"]
-RESUME = ["file_case", "resume_case"]
-ANSWERED = ["is_question", "was_put"]
-DOUBT = ["is_latest_word", "own_fields"]
-DOUBTS = ["hesitate", "counter"]
+TIME_IS_UP, IDLE = ["deadline", "no_stance"], ["silence", "no_stance"]
+OBJECTIONS = ["refuse", "hesitate", "counter"]
+HOLDS = ["crisis", "hushed"]
+PLANS_ANSWERS = ["plan_updated", "plan_failed"]
+
+DOUBTS = "The user has doubts about a suggestion of yours. Do not argue for it: the choice is theirs."
+NOT_YET = "The user's plan is about to be changed, and has not been yet. Do not say that it is done."
 
 
-class Negotiation(Guards, Actions):
+class Negotiation(Guards, Actions, PlanActions):
     """An expert's question or plan change, from its file to its outcome."""
 
     machine = "negotiation"
@@ -34,196 +39,134 @@ class Negotiation(Guards, Actions):
     wording = rules = Path(__file__).parent
     conversation = ("in_conversation",)
     finished = ("applied", "closed", "collected", "declined", "withdrawn")
-    version, migrations = 2, {1: into_regions}
+    corrections = ("no_stance",)  # Small talk that crossed a follow-up is small talk all the same.
+    version, migrations = 3, {1: from_flags, 2: from_regions}
     accepts = (
         *(events.Open, events.BringUp, events.Delivered, events.Answer, events.Enough, events.Agree, events.Refuse),
         *(events.Hesitate, events.Counter, events.NoStance, events.Defer, events.PlanUpdated, events.PlanFailed),
         *(events.Retry, events.Observe, events.Revised, events.Withdraw, events.Deadline, events.Silence),
-        *(events.Terms, events.Restored, events.PlanChecked, Unread, SayFailed, Crisis, Hushed, Interrupted),
+        *(events.Terms, events.Restored, events.PlanChecked, Unread, UnclearYes, Crisis, Hushed, Interrupted),
     )
     refusals = {
         ("pending", "no_stance"): Refusal("N3", "it has not been raised, so saying nothing means nothing"),
         ("parked", "no_stance"): Refusal("N5", "it is parked, so saying nothing means nothing"),
     }
 
-    class case(Parallel):
-        class talk(Compound):
-            new = State(initial=True)
+    class case(Compound):
+        new = State(initial=True)
 
-            class filed(Compound):
-                class undecided(Compound, initial=True):
-                    pending = State(initial=True)
+        class undecided(Compound):
+            class waiting(Compound, initial=True):
+                pending = State(initial=True)
+                parked = State(enter="set_aside")
 
-                    class in_conversation(Compound, enter="hold_floor"):
-                        raised = State(initial=True, enter="start_default_clock", exit="stop_default_clock")
-                        collecting = State(enter="wait_for_user")
-                        negotiating = State(enter="wait_for_user")
+            class in_conversation(Compound, enter="hold_floor"):
+                raised = State(initial=True, enter="start_notice", exit="end_notice")
+                collecting = State(form=QUESTIONS)
+                negotiating = State(enter="wait_for_user", brief=DOUBTS)
 
-                    parked = State()
+        class accepted(Compound):
+            applying = State(initial=True, enter="ask_to_apply", brief=NOT_YET)
+            observing = State()
+            applied = State(enter="delete_file")
+            closed = State(enter="finish_closed")
 
-                class accepted(Compound):
-                    applying = State(initial=True, enter="want_change", exit="want_nothing")
-                    observing = State()
-                    applied = State(enter="finish_applied")
-                    closed = State(enter="finish_closed")
+        deciding = State("where it stands")
+        reverting = State(enter="ask_to_revert", brief=NOT_YET)
+        collected = State(enter="finish_collected")
+        declined = State(enter="finish_declined")
+        withdrawn = State()
 
-                reverting = State(enter="want_revert", exit="want_nothing")
-                reverted = State("plan settled")
-                collected = State(enter="finish_collected")
-                declined = State(enter="finish_declined")
-                withdrawn = State(enter="note_withdrawal")
-
-        class exposure(Compound):
-            class untold(Compound, initial=True):
-                unseen = State(initial=True)
-                stale = State()
-
-            class told(Compound):
-                offered = State(initial=True)
-                seen = State()
-
-        class plan(Compound):
-            class at_rest(Compound, initial=True):
-                as_before = State(initial=True)
-                changed = State()
-                stuck = State()
-
-            class on_its_way(Compound):
-                writing = State(initial=True, enter="ask_to_apply")
-                restoring = State(enter="ask_to_revert")
-
-    new, filed = case.talk.new, case.talk.filed
-    undecided, accepted, reverting, reverted = filed.undecided, filed.accepted, filed.reverting, filed.reverted
-    collected, declined, withdrawn = filed.collected, filed.declined, filed.withdrawn
-    pending, in_conversation, parked = undecided.pending, undecided.in_conversation, undecided.parked
+    new, undecided, accepted, deciding = case.new, case.undecided, case.accepted, case.deciding
+    reverting, collected, declined, withdrawn = case.reverting, case.collected, case.declined, case.withdrawn
+    waiting, in_conversation = undecided.waiting, undecided.in_conversation
+    pending, parked = waiting.pending, waiting.parked
     raised, collecting, negotiating = in_conversation.raised, in_conversation.collecting, in_conversation.negotiating
     applying, observing, applied, closed = accepted.applying, accepted.observing, accepted.applied, accepted.closed
-    untold, told, at_rest, on_its_way = (
-        case.exposure.untold,
-        case.exposure.told,
-        case.plan.at_rest,
-        case.plan.on_its_way,
-    )
 
     # Raising it (N1 to N3)
 
     open = (
         new.to(pending, unless="found_begun", on="file_case")
-        | new.to(observing, cond="found_observing", on=RESUME)
-        | new.to(parked, cond="floor_is_taken", on=RESUME)
-        | new.to(raised, cond="found_raised", on=RESUME)
-        | new.to(collecting, cond="found_collecting", on=RESUME)
-        | new.to(negotiating, on=RESUME)
+        | new.to(observing, cond="found_observing", on="file_case")
+        | new.to(raised, cond="found_raised", unless="must_wait", on="file_case")
+        | new.to(deciding, on="file_case")
     )
-    bring_up = (
-        stay(in_conversation, cond="nothing_holds", on="pull_back")
-        | parked.to(negotiating, cond=[*READY, "has_spoken_up"], on="pick_up")
-        | parked.to(collecting, cond=[*READY, "has_answers"], on="pick_up")
-        | stay(undecided, cond=READY, on="put_to_user")
-        | stay(observing, cond="nothing_holds", on="take_a_turn")
+    bring_up = parked.to(deciding, cond=[*READY, "has_spoken_up"], on="pick_up") | stay(
+        waiting, cond=READY, on="put_to_user"
     )
-    delivered = stay(in_conversation, cond="named_in_text", on="take_receipt") | undecided.to(
-        raised, cond=["was_offered", *ITS_TURN, "named_in_text"], on="take_receipt"
+    delivered = waiting.to(raised, cond=["is_out", *ITS_TURN, "named_in_text"], on="take_reading") | stay(
+        case, cond=["is_out", "named_in_text"], on="take_reading"
     )
 
-    # What the user has seen (N1, N3)
+    # A yes (N1, N9)
 
-    untold.to(told.offered, cond="terms_are_out")
-    told.offered.to(told.seen, cond="terms_arrived")
-    told.offered.to(untold.stale, event=["say_failed", "crisis", "hushed"], on="forget_offer")
-    told.to(untold.stale, cond="terms_are_void")
+    agree = stay(accepted, on="take_yes_again") | case.to(
+        applying, cond=["is_proposal", "is_latest_word", "yes_is_authorised"], on="take_yes"
+    )
+    stay(case, event=["unclear_yes", "refuse", "hesitate"], cond=["concerns_it", "needs_confirming"], on="confirm")
 
     # Silence (N4 to N6)
 
-    unread = stay(undecided, cond="silence_matters", on="mark_unread")
-    no_stance = stay(in_conversation, cond="same_silence", on="mark_read")
-    raised.to(
-        collected,
-        event=["deadline", "no_stance"],
-        cond=["waited_enough", "is_question", "may_default"],
-        on="accept_by_default",
-    )
-    raised.to(applying, event=["deadline", "no_stance"], cond=["waited_enough", "may_default"], on="accept_by_default")
-    collecting.to(collected, event=["silence", "no_stance"], cond="waited_enough", on="collect_partial_answers")
-    in_conversation.to(parked, event=["deadline", "silence", "no_stance"], cond="waited_enough", on="rest")
-    numbered(2, stay(in_conversation, event="no_stance", on=["mark_read", "follow_up"]))
+    after("default_due", raised.to(applying, event=TIME_IS_UP, cond="change_by_default", on="accept_by_default"))
+    raised.to(collected, event=TIME_IS_UP, cond="end_by_default", on="accept_by_default")
+    after("negotiation_idle", collecting.to(collected, event=IDLE, cond="waited_enough"), restart=True)
+    in_conversation.to(parked, event=["deadline", *IDLE], cond="waited_enough", on="rest")
+    stay(in_conversation, event=["no_stance", "bring_up"], on="follow_up")
+    unread = stay(undecided, cond="heard_of_it", on="mark_unread")
 
-    # The question kind (N6)
+    # The question kind (N6). In `collecting`, the form takes each answer and asks the next question.
 
-    answer = (
-        undecided.to(collecting, cond=[*ANSWERED, "may_talk", "more_to_ask"], on=["keep_answer", "tip", "ask_next"])
-        | undecided.to(collected, cond=[*ANSWERED, "may_talk"], on=["keep_answer", "tip", "wrap_up"])
-        | numbered(2, undecided.to(collected, cond=ANSWERED, unless="more_to_ask", on="keep_answer"))
-        | stay(undecided, cond=["is_question", "was_ever_offered"], on="keep_answer")
+    answer = undecided.to(collecting, cond=["is_question", "was_put", "may_talk"]) | stay(
+        case, cond=["is_question", "heard_of_it", "takes_answers"], on="keep_answer"
     )
-    enough = in_conversation.to(collected, cond="is_question", on="wrap_up")
+    undecided.to(collected, cond="all_answered", on="wrap_up")
+    enough = in_conversation.to(collected, cond="is_question", on=say("wrap_up", rule="N6"))
 
-    # The user's stance, where the latest word wins (N5, N9)
+    # A no, a doubt or a counter-offer (N5, N9)
 
-    agree = stay(accepted, on="take_yes") | filed.to(
-        applying, cond=["is_plan_change", "answers_these_terms", "still_proposed", "changes_known"], on="take_yes"
-    )
-    refuse = (
-        stay(declined, cond="is_latest_word", on="take_no")
-        | filed.to(reverting, cond=["is_latest_word", "plan_is_touched"], on="take_no")
-        | filed.to(declined, cond=["is_latest_word", "was_ever_offered"], on="take_no")
-    )
-    stay(applying, event=DOUBTS, cond=DOUBT, unless="doubt_undoes_it", on="discuss")
-    stay(undecided, event=DOUBTS, cond=[*DOUBT, "was_ever_offered"], unless="was_put", on="discuss")
-    filed.to(reverting, event=DOUBTS, cond=[*DOUBT, "doubt_undoes_it"], on="discuss")
-    filed.to(negotiating, event=DOUBTS, cond=[*DOUBT, "was_put", "still_proposed"], unless="is_collected", on="discuss")
+    stay(case, event=["hesitate", "counter"], cond=["concerns_it", "doubt_must_wait"], on="take_objection")
+    case.to(deciding, event=OBJECTIONS, cond="concerns_it", on="take_objection")
 
-    # The plan (N7, N9)
+    deciding.to(reverting, cond="must_be_undone")
+    deciding.to(declined, cond="was_refused")
+    deciding.to(withdrawn, cond="was_withdrawn")
+    deciding.to(parked, cond="must_wait")
+    deciding.to(collecting, cond="has_answers")
+    deciding.to(negotiating)
 
-    at_rest.to(on_its_way.writing, cond="change_is_wanted")
-    at_rest.changed.to(on_its_way.restoring, cond="revert_is_wanted")
-    at_rest.as_before.to(at_rest.changed, cond="in_force")
-    plan_updated = on_its_way.writing.to(at_rest.changed, on="take_result") | at_rest.as_before.from_(
-        on_its_way.restoring, at_rest.stuck, on="take_result"
-    )
-    plan_failed = on_its_way.restoring.to(at_rest.stuck, cond="revert_is_wanted", on="show_failure") | on_its_way.to(
-        at_rest.as_before, on="end_request"
-    )
-    at_rest.stuck.to(on_its_way.restoring, event=["retry", "refuse"], cond="is_latest_word")
+    # The plan, which takes one update at a time (N7 to N9)
 
-    # The talk, once the plan has caught up (N7 to N9)
-
-    applying.to(reverted, event="plan_updated", cond=["answers_this_change", "has_doubts"], on="log_applied")
-    applying.to(
-        observing, event="plan_updated", cond=["answers_this_change", "has_watch"], on=["log_applied", "begin_watching"]
-    )
-    applying.to(applied, event="plan_updated", cond="answers_this_change", on="log_applied")
-    applying.to(parked, event="plan_failed", cond="answers_this_change", on="rest")
-    reverting.to(reverted, unless="plan_is_touched")
-    reverted.to(declined, unless="has_doubts")
-    reverted.to(withdrawn, unless="still_proposed")
-    reverted.to(parked, cond="floor_is_taken")
-    reverted.to(negotiating)
-    observe = observing.to(closed, cond=["is_clear", "last_round"], on="count_round") | stay(
-        observing, on="count_round"
-    )
+    applying.to(observing, event="plan_updated", cond=["stands_as_written", "has_watch"], on="take_result")
+    applying.to(applied, event="plan_updated", cond="stands_as_written", on="take_result")
+    applying.to(deciding, event=PLANS_ANSWERS, cond="answers_this_change", on="take_result")
+    stay(case, event=[*PLANS_ANSWERS, "retry"], cond="plan_has_news", on=["take_result", "ask_next_update"])
+    reverting.to(deciding, unless="must_be_undone")
+    observing.to(closed, event="observe", cond="last_clear_round", on="count_round")
+    stay(observing, event=["observe", "bring_up"], on="count_round")
 
     # The file, and the rest of the subject (N2, N7, N10, N11, G2, G6, G7)
 
-    defer = stay(filed, cond="is_open", on="note_task")
-    plan_checked = stay(undecided, on="note_obstacle")
-    revised = undecided.to(pending, on="take_revision")
-    terms = undecided.to(
-        pending, cond=["is_plan_change", "terms_unknown", "named_in_text"], on=["take_model_reading", "raise_afresh"]
+    stay(case, event=["defer", "plan_checked"], cond="is_open", on="take_note")
+    undecided.to(pending, event=["revised", "terms"], cond=["terms_wanted", "named_in_text"], on="take_revision")
+    withdraw = case.to(deciding, cond="is_open", on="note_withdrawal")
+    restored = withdrawn.to(observing, cond="was_watching", unless="awaits_plan", on="take_file_back") | withdrawn.to(
+        pending, unless="awaits_plan", on="take_file_back"
     )
-    withdraw = stay(reverting, on="note_withdrawal") | filed.to(withdrawn, cond="is_open")
-    restored = withdrawn.to(observing, cond="was_watching", unless="awaits_answer", on="take_file_back") | withdrawn.to(
-        pending, unless="awaits_answer", on=["take_file_back", "raise_afresh"]
-    )
-    in_conversation.to(parked, event=["interrupted", "crisis", "hushed"])
-    in_conversation.to(parked, unless="may_talk")
-    stay(case, event=["crisis", "hushed"], on="hand_over_a_crisis")
+    in_conversation.to(parked, event=["interrupted", *HOLDS], on="hand_over_a_crisis")
+    waiting.to(pending, event=HOLDS, cond=["is_out", "has_rested"], on=["forget_opener", "hand_over_a_crisis"])
+    crisis = stay(case, on="hold_subject")
+
+    def default_due(self) -> datetime:
+        """When silence accepts it. A filing date in the future counts as now."""
+        case, policy = self.data, self.policy
+        wait: timedelta = read_duration(case.timeout) if case.timeout else policy.default_after
+        return max(min(case.filed_at, self.now) + wait, self.now + policy.min_notice)
 
     def filed_at(self) -> datetime | None:
-        """Answers the query `PENDING_SINCE`: None if it could not be brought up unprompted."""
-        return None if self.data.obstacle or self._needs_wording() or self._may_be_repeated() else self.data.counts_from
+        """Answers the query `PENDING_SINCE`: None if it could not be brought up unprompted.
 
-    def _may_be_repeated(self) -> bool:
-        """A host that gives no receipt, or a late one, has probably sent it. The user's next turn takes it up (O3)."""
-        opener = self._opener
-        return opener is not None and opener.status in ("said", "handed_over")
+        A host that gives no receipt, or a late one, has probably sent it. The user's next turn takes it up (O3).
+        """
+        was_sent = self._is_out() and self._opener is not None and self._opener.status in ("said", "handed_over")
+        return None if self.data.obstacle or self._needs_wording() or was_sent else min(self.data.filed_at, self.now)

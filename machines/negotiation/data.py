@@ -1,4 +1,4 @@
-"""What a negotiation keeps. A field with `eq=False` is one that a snapshot of version 1 cannot supply exactly."""
+"""What a negotiation keeps. What the user was shown, and has said since, is in its question: see `core.questions`."""
 
 import re
 from datetime import datetime
@@ -6,7 +6,7 @@ from typing import Literal
 
 import attrs
 
-from turnchart.machines.core.questions import Moment
+from turnchart.machines.negotiation.effects import UpdatePlan
 from turnchart.machines.negotiation.events import Kind
 
 _ADD = re.compile(r"^(?:新增|add\s)\s*(?=\S)", re.IGNORECASE)
@@ -17,36 +17,30 @@ def field_of(name: str) -> str:
     return _ADD.sub("", name.strip())
 
 
-def _bare(question: str) -> str:
-    return "".join(filter(str.isalnum, question.casefold()))
+@attrs.define
+class Change:
+    """What the case wrote into the plan."""
 
-
-@attrs.frozen
-class Kept:
-    """A field that a revert left alone, because someone had changed it since (N9)."""
-
-    before: str | None
-    written: str
-    found: str | None
     at: datetime
+    values: dict[str, str] = attrs.Factory(dict)
+    previous: dict[str, str | None] = attrs.Factory(dict)
+    undone_at: datetime | None = None
+    kept: dict[str, str | None] = attrs.Factory(dict)
+    """The fields that the revert left alone because someone had changed them, as it found them (N9)."""
 
 
-@attrs.frozen
-class Silent:
-    """The last message that was counted as having no stance (N4)."""
-
-    written: datetime
-    followed_up: Moment
+@attrs.define
+class Observation:
+    clear_rounds: int = 0
+    seen: list[str] = attrs.Factory(list)
 
 
 @attrs.define
 class Case:
-    # The file's side
+    # What the expert filed
     kind: Kind = "plan-change"
     at: datetime | None = attrs.field(default=None, metadata={"given": True})
     at_text: str = ""
-    met_at: datetime | None = attrs.field(default=None, eq=False)
-    """When it was opened, if that was before `at`."""
     file: str = ""
     summary: str = ""
     questions: list[str] = attrs.Factory(list)
@@ -56,56 +50,26 @@ class Case:
     watch: str | bool | None = None
     timeout: str | None = None
     rounds_needed: int | None = None
-    file_gone: bool = False
-    withdrawn: bool = False
+    gone: Literal["deleted", "withdrawn"] | None = None
+    """Why it has no file any more."""
 
-    # How far it has been put to the user
-    offered: bool = attrs.field(default=False, eq=False)
-    """This and the next two repeat the `exposure` region, for those who read the data. No guard reads them."""
-    ever_offered: bool = False
-    put: bool = False
-    first_offered: Moment | None = attrs.field(default=None, eq=False)
-    separator_seen: bool = False
-    attended_at: datetime | None = None
-    attended_turn: int = 0
-    rests_until: datetime | None = None
-    no_stances: int = 0
-    silent: Silent | None = attrs.field(default=None, eq=False)
-    unread: list[int] = attrs.field(factory=list, eq=False)
-    """The log entries of messages since these terms were put, of which nobody has said what they meant."""
-
-    # The user's side
-    answers: list[str] = attrs.Factory(list)
-    asked: str = ""
-    answered: list[str] = attrs.Factory(list)
-    """The questions themselves, so that editing their list loses no place."""
+    # What the user said. The form for the questions adds `answer_asking` and `answer_tries`.
+    answers: dict[str, str] = attrs.Factory(dict)
+    """By question, so that editing their list loses no place."""
     counter: dict[str, str] = attrs.Factory(dict)
-    model_watch: str | bool | None = None
-    hesitated: bool = False
-    by_default: bool = False
+    stance: Literal["agree", "default", "doubt", "undo", "refuse"] | None = None
+    """Their latest word. `undo` is a doubt that takes back a change which they never agreed to."""
     user_response: str = ""
-    stance: Literal["agree", "refuse", "doubt"] | None = None
-    """Their latest word, which decides where the case goes once the plan has caught up."""
 
-    # The plan
-    wanted: Literal["apply", "revert"] | None = None
-    """What the talk asks of the plan."""
-    in_force: bool = False
-    applied: dict[str, str] = attrs.Factory(dict)
-    previous: dict[str, str | None] = attrs.Factory(dict)
-    applied_at: datetime | None = None
-    kept: dict[str, Kept] = attrs.Factory(dict)
-    awaiting: Literal["apply", "revert"] | None = None
-    """The update_plan that has not been answered. There is never more than one."""
-    sent: dict[str, str] = attrs.Factory(dict)
+    # What came of it
+    awaiting: UpdatePlan | None = None
+    """The update that has not been answered. There is never more than one."""
+    change: Change | None = None
     problem: str | None = None
+    """Why the last update failed."""
     obstacle: str = ""
     """Why the plan could not take the proposal, when it was last tried."""
-
-    # Observation
-    watching_since: datetime | None = None
-    clear_rounds: int = 0
-    seen: list[str] = attrs.Factory(list)
+    observation: Observation | None = None
     deferred: list[str] = attrs.Factory(list)
 
     @property
@@ -114,47 +78,55 @@ class Case:
         return self.at
 
     @property
-    def counts_from(self) -> datetime:
-        """When it was filed, unless its file was dated in the future."""
-        return self.met_at or self.filed_at
-
-    @property
-    def proposal(self) -> object:
-        """All that the user must have been shown for their answer to count."""
-        return self.questions if self.kind == "checkin" else sorted(self.terms.items())
-
-    @property
     def terms(self) -> dict[str, str]:
         """The proposal, with the user's counter-offer in place of its own values."""
         return {field: self.counter.get(field, value) for field, value in self.changes.items()}
 
     @property
+    def in_force(self) -> bool:
+        return self.change is not None and self.change.undone_at is None
+
+    @property
+    def by_default(self) -> bool:
+        return self.stance == "default"
+
+    @property
+    def previous(self) -> dict[str, str | None]:
+        """The values to go back to."""
+        return self.change.previous if self.change and self.in_force else {}
+
+    @property
+    def applied(self) -> dict[str, str]:
+        """The values that are in force."""
+        return self.change.values if self.change and self.in_force else {}
+
+    @property
     def watched(self) -> str | None:
-        """The file's word, else the model's, else the summary (N8)."""
-        for said in (self.watch, self.model_watch):
-            if said is False:
-                return None
-            if isinstance(said, str) and said.strip():
-                return said
-        return self.summary or ", ".join(self.changes)
+        """What the file or the model said to watch, or else the summary (N8)."""
+        if self.watch is False:
+            return None
+        return (isinstance(self.watch, str) and self.watch.strip()) or self.summary or ", ".join(self.changes)
+
+    @property
+    def clear_rounds(self) -> int:
+        return self.observation.clear_rounds if self.observation else 0
+
+    @property
+    def answered(self) -> list[str]:
+        return list(self.answers)
+
+    @property
+    def replies(self) -> list[str]:
+        """Each answer once, however many questions it covered."""
+        return list(dict.fromkeys(filter(None, self.answers.values())))
 
     @property
     def open_questions(self) -> list[str]:
-        return [question for question in self.questions if question not in self.answered]
+        return [question for question in self.questions if question not in self.answers]
 
-    def answered_by(self, named: list[str]) -> list[str]:
-        """The question that was last asked, and any other open one among those named."""
-        asked = [self.asked] if self.asked else self.open_questions[:1]
-        spelled = {_bare(each) for each in named}
-        return [*asked, *(each for each in self.open_questions if _bare(each) in spelled and each not in asked)]
 
-    def take_answer(self, previous: dict[str, str | None], now: datetime) -> None:
-        """The plan has been written as last asked. The first value known for a field is the one to go back to."""
-        if self.awaiting == "apply":
-            self.previous = {field: previous[field] for field in self.sent if field in previous} | self.previous
-            self.applied |= self.sent
-            self.applied_at, self.kept = self.applied_at or now, {}
-        else:
-            self.previous, self.applied, self.applied_at = {}, {}, None
-        self.in_force = self.awaiting == "apply"
-        self.awaiting = self.problem = None
+def answers_by_question(questions: list[str], answers: list[str]) -> dict[str, str]:
+    """Pair two lists in order, losing nothing from the longer one."""
+    last = max(len(questions), 1) - 1
+    texts = [*answers[:last], *["; ".join(answers[last:])], *[""] * last]
+    return dict(zip(questions or [""] * bool(answers), texts, strict=False))

@@ -121,13 +121,13 @@ class Terms:
     watch: str | bool | None = about(_WATCH, default=None)
 
 
-@user_event("answer", rule="N6")
+@user_event("answer", rule="N6", examples=["{text}"])
 class Answer:
     """The user answered the question that you asked."""
 
     text: str = about("What they told you.", validator=not_blank)
     words: str = about(_WORDS, default="")
-    questions: list[str] = about("If it answers more than you asked: each such question, as listed.", factory=list)
+    questions: list[str] = about("Each question, as listed, that it also answers or corrects.", factory=list)
 
 
 @host_event("enough", rule="N6", model=True)
@@ -135,7 +135,7 @@ class Enough:
     """You have learned roughly what was needed, so the remaining questions can be skipped."""
 
 
-@user_event("agree", rule="N9", answers="opener", stand_in=True)
+@user_event("agree", rule="N9", answers="opener", stand_in=True, consent=True)
 class Agree:
     """The user clearly accepted the change to their plan."""
 
@@ -143,7 +143,7 @@ class Agree:
     words: str = about(_WORDS, default="")
 
 
-@user_event("refuse", rule="N9")
+@user_event("refuse", rule="N9", examples={"en": ["no thanks", "I would rather not say"], "zh": ["不想说", "不用了"]})
 class Refuse:
     """The user said no, or not now, or wants the change undone."""
 
@@ -188,7 +188,7 @@ class Observe:
     note: str = about("What you saw, in a line.", default="")
 
 
-@host_event("plan_updated", rule="N7")
+@host_event("plan_updated", rule="N7", answers="update_plan")
 class PlanUpdated:
     """The last update_plan was carried out, or a failed revert was settled by hand."""
 
@@ -196,7 +196,7 @@ class PlanUpdated:
     kept: dict[str, str | None] = about("The fields that a revert left alone, as they now stand.", factory=dict)
 
 
-@host_event("plan_failed", rule="N7")
+@host_event("plan_failed", rule="N7", answers="update_plan")
 class PlanFailed:
     """The last update_plan could not be carried out, and the plan is untouched."""
 

@@ -3,10 +3,10 @@
 They keep a plan of their own, which follows each `update_plan` that the host confirms.
 """
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any, Literal
 
-from turnchart.machines.companion.seen import Seen
+from turnchart.machines.companion.seen import Seen, passed
 from turnchart.machines.core.properties import Properties
 from turnchart.machines.negotiation.data import field_of
 from turnchart.machines.negotiation.searches import BEFORE
@@ -49,6 +49,10 @@ class Memory(Properties):
     """Whether the message that repeated the user's counter-offer failed."""
     unread: int = 0
     silent_at: datetime | None = None
+    repeats: tuple[datetime, ...] = ()
+    """The last two times that it was put again without the user having returned to it."""
+    reworded: bool = False
+    """Whether a receipt has brought other terms since it was raised."""
     separator_arrived: bool = False
     raised_at: datetime | None = None
     parked_at: datetime | None = None
@@ -90,6 +94,9 @@ class Memory(Properties):
     def _answer_stands_in(self) -> bool:
         """Whether the user's answer makes up for a missing receipt."""
         return self.told and not (self.queued or self.said_others)
+
+    def _may_repeat(self, seen: Seen) -> bool:
+        return len(self.repeats) < 2 or seen.at - self.repeats[0] >= timedelta(days=1)
 
     def _is_held(self, seen: Seen) -> bool:
         return seen.crisis or seen.hushed
@@ -136,19 +143,24 @@ class Memory(Properties):
     def _follow_talk(self, seen: Seen) -> None:
         name = seen.name
         lost = name in (*HOLDS, "say_failed")
+        if name in (*WORDS, "answer"):
+            self.repeats = ()
+        elif self.told and not {"say:opener", "say:follow_up"}.isdisjoint(seen.labels):
+            self.repeats = (*self.repeats[-1:], seen.at)
+        is_silence = name == "no_stance" and passed(self.silent_at, seen.policy.silence_gap, seen)
         self.told = self.heard if lost else self.told or any(each.receipt for each in seen.says)
         if name in WORDS or name in ("answer", "delivered"):
-            confirmed = name == "delivered" and "untold" not in seen.states
+            confirmed = name == "delivered"
             self.heard = self.heard or self._answer_stands_in() or confirmed
             self.told, self.separator_arrived, self.parked_at = self.told or self.heard, True, None
-        if "say:follow_up" in seen.labels and name == "no_stance":
+        if is_silence and "in_conversation" in seen.states:
             self.silent_at = seen.at
         elif name in (*WORDS, "answer") or "in_conversation" not in seen.states:
             self.silent_at = None
-        if name == "delivered" and self.raised_at is None:
-            self.raised_at, self.no_stances = seen.at, 0
+        if name == "delivered" and self.raised_at is None and "raised" in seen.states:
+            self.raised_at, self.no_stances, self.reworded = seen.at, 0, False
         elif name == "no_stance" and "in_conversation" in seen.states:
-            self.no_stances += self.raised_at is not None and "say:follow_up" in seen.labels
+            self.no_stances += self.raised_at is not None and is_silence
         elif name in (*WORDS, *SILENCES, "answer", "interrupted", "revised", "terms", "withdraw", *HOLDS):
             self.raised_at, self.no_stances = None, 0
         if name in (*SILENCES, "plan_failed") and "parked" in seen.states and "parked" not in self.states:
@@ -156,7 +168,7 @@ class Memory(Properties):
         elif name in ("revised", "terms", "restored") or "in_conversation" in seen.states:
             self.parked_at, self.let_drop = None, False
         self.answers += name == "answer"
-        self.doubted |= self.word in ("doubt", "refuse")
+        self.doubted = name != "agree" and (self.doubted or self.word in ("doubt", "refuse"))
         if name == "counter":
             self.countered = tuple((dict(self.countered) | seen.event.changes).items())
 
@@ -169,8 +181,12 @@ class Memory(Properties):
             self.proposal = tuple((event.changes or {}).items()) if whole or event.changes else self.proposal
             self.timeout = event.timeout or (None if whole else self.timeout)
             self.rounds_needed = event.clear_rounds or (None if whole else self.rounds_needed)
-        if name in ("delivered", "terms") and event.changes and (not self.proposal or seen.data.prose):
-            self.proposal = tuple((field_of(field), value) for field, value in event.changes.items())
+        is_read = name in ("delivered", "terms") and event.changes and "undecided" in seen.states
+        if is_read and (not self.proposal or seen.data.prose):
+            proposal = tuple((field_of(field), value) for field, value in event.changes.items())
+            if proposal != self.proposal and "raised" in self.states:
+                self.reworded, self.no_stances, self.silent_at = True, 0, None
+            self.proposal = proposal
         if name in ("withdraw", "restored"):
             self.withdrawn = name == "withdraw"
         if name in ("revised", "terms") or (name == "restored" and "observing" not in seen.states):

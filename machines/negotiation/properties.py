@@ -46,7 +46,7 @@ class NegotiationProperties(Memory):
 
     @always("G2", "nothing is brought up in a crisis", on="bring_up")
     def waits_out_a_crisis(self, seen: Seen) -> bool:
-        return not seen.crisis
+        return not seen.crisis or "observing" in seen.states
 
     @always(
         "G6",
@@ -150,7 +150,7 @@ class NegotiationProperties(Memory):
 
     @always("N1", "terms count as seen only once they have arrived", on="say:opener")
     def waits_for_the_receipt(self, seen: Seen) -> bool:
-        return not seen.alone or self.heard or bool(self.countered) or "seen" not in seen.states
+        return not seen.alone or self.heard or bool(self.countered) or "raised" not in seen.states
 
     @always("N6", "only questions are collected, and that is the end of them", on=["history:collected", *WORDS])
     def collects_once(self, seen: Seen) -> bool:
@@ -177,9 +177,9 @@ class NegotiationProperties(Memory):
             return named and (not self.proposal or bool(seen.data.prose))
         return not (named and "undecided" in seen.states) or self.question or bool(self.proposal)
 
-    @always("N6", "each answer counts for a question that was still open", on="answer")
+    @always("N6", "no answer is lost", on="answer")
     def loses_no_answer(self, seen: Seen) -> bool:
-        return len(set(seen.data.answered)) == len(seen.data.answered)
+        return any(seen.event.text in each for each in seen.data.answers.values())
 
     # What it must do
 
@@ -190,7 +190,7 @@ class NegotiationProperties(Memory):
 
     @always("N10", "a case with no outcome takes a task, and a withdrawal", on=["!defer", "!withdraw"])
     def stays_open(self, seen: Seen) -> bool:
-        return "filed" not in seen.states or not OVER.isdisjoint(seen.states)
+        return "new" in seen.states or not OVER.isdisjoint(seen.states)
 
     @always("N10", "a file that comes back is written to again", on="restored")
     def writes_it_down(self, seen: Seen) -> bool:
@@ -245,7 +245,12 @@ class NegotiationProperties(Memory):
             return True
         last = self.no_stances + 1 >= seen.policy.no_stance_limit
         ended = "raised" not in seen.states
-        return self.raised_at == seen.at or (("say:follow_up" in seen.labels) != last and ended == last)
+        is_due = not last and self._may_repeat(seen)
+        return self.raised_at == seen.at or (("say:follow_up" in seen.labels) == is_due and ended == last)
+
+    @always("N2", "unless the user returns to it, it is put again twice a day at most", on="say:follow_up")
+    def does_not_nag(self, seen: Seen) -> bool:
+        return seen.name in WORDS or self._may_repeat(seen)
 
     @always("N5", "a follow-up in a talk starts the wait afresh", on="say:follow_up")
     def waits_afresh(self, seen: Seen) -> bool:
@@ -254,7 +259,8 @@ class NegotiationProperties(Memory):
 
     @always("N4", "nothing but silence, on a proposal that was shown, accepts it", on="deadline")
     def accepts_silence(self, seen: Seen) -> bool:
-        return self._defaults(seen) or self.doubted or bool(self.unread) or not (self.heard and self.proposal)
+        is_in_doubt = self.doubted or bool(self.unread) or self.reworded
+        return self._defaults(seen) or is_in_doubt or not (self.heard and self.proposal)
 
     @always("N4", "a message that nobody has read is noted while silence could accept", on="!unread")
     def notes_a_message(self, seen: Seen) -> bool:
@@ -277,7 +283,7 @@ class NegotiationProperties(Memory):
     def takes_the_file_back(self, seen: Seen) -> bool:
         if not seen.accepted:
             return "withdrawn" not in seen.states or self.asked is not None
-        watched = bool(self.plan) and self.word in ("agree", "default") and seen.data.watching_since is not None
+        watched = bool(self.plan) and self.word in ("agree", "default") and seen.data.observation is not None
         return not seen.alone or (bool(self.plan) if "observing" in seen.states else not watched)
 
 

@@ -9,6 +9,7 @@ from turnchart.machines.core.properties import Search, Send
 
 BEFORE = "as before"
 PLAN = Send("open", {"kind": "plan-change", "summary": "少吃碳水", "changes": {"碳水": "180g"}})
+OTHER_PLAN = Send("open", {"kind": "plan-change", "summary": "多走路", "changes": {"步数": "8000"}})
 QUESTIONS = Send("open", {"kind": "checkin", "summary": "睡眠", "questions": ["几点睡", "几点起"]})
 OLD_PLAN = Send("open", lambda _, now: {**_data(PLAN), "at": (now - timedelta(days=2)).isoformat()})
 PROSE = Send("open", {"kind": "plan-change", "summary": "少吃碳水", "prose": "碳水少一些"})
@@ -21,12 +22,12 @@ REVISED = Send("revised", {"changes": {"碳水": "150g"}})
 BLOCKED = Send("plan_checked", {"obstacle": "no such field"})
 UNREAD = Send("unread", when=lambda case, _: not case.unread)
 RAISE = ("bring_up", "delivered")
-BOOKKEEPING = (
-    *("attended_at", "attended_turn", "user_response", "problem", "applied_at", "watching_since", "deferred"),
-    *("answered", "seen", "first_offered", "followed_up", "offered", "seq", "lapsed"),
+BOOKKEEPING = ("user_response", "problem", "deferred", "seen", "first_asked", "say", "seq", "lapsed")
+DEADLINES = (
+    *(*BOOKKEEPING, "at", "filed_at", "raised_at", "parked_at", "let_drop", "timers", "undone_at"),
+    *("not_before", "waiting_since", "repeats", "rechecked", "heard_until", "intervention_at"),
 )
-DEADLINES = (*BOOKKEEPING, "at", "filed_at", "raised_at", "rests_until", "parked_at", "let_drop", "timers")
-TIMES = (*DEADLINES, "silent", "silent_at")
+TIMES = (*DEADLINES, "silences", "silent_at")
 """With these ignored, the clock never waits for a second silence."""
 
 
@@ -138,7 +139,7 @@ SEARCHES = (
     ),
     Search(
         "a file met in mid-talk",
-        [*_for("a", *RAISE, "hesitate"), *_for("b", _resumed(PLAN, "raised"))],
+        [*_for("a", *RAISE, "hesitate"), *_for("b", _resumed(OTHER_PLAN, "raised"))],
         setup=_for("a", PLAN),
         calendar=None,
         ignore=TIMES,

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from turnchart.machines.core.effects import Say
 from turnchart.machines.core.outline import Outline
-from turnchart.runtime.conversation.hedges import figures
+from turnchart.machines.core.plain_words import FIGURE
 from turnchart.store.records import has_question as asks
 
 LONGEST = 20_000
@@ -14,6 +14,11 @@ LONGEST = 20_000
 _SENTENCE = re.compile(r".+?(?:[.!?؟]+[\"”')]*(?:\s+|$)|[。！？]+\s*|\n+|$)", re.DOTALL)
 _BREAKS = [re.compile(each) for each in (r"\n\n", r"\n", r"[.!?؟]\s|[。！？]", r"\s|[，、；]")]
 _MARKUP = re.compile(r"^\s*[\[{]|```|<[|/a-zA-Z][^>]*>|[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffd]")
+
+
+def figures(text: str) -> set[str]:
+    """Return the numbers in a text without their separators, so that 8,000 is 8000."""
+    return {re.sub(r"\D", "", each) for each in FIGURE.findall(text)}
 
 
 def takes_consent(outline: Outline) -> bool:

@@ -16,7 +16,6 @@ _TRUE_FOR = {
     "grieving": ("_distress",),
     "asks_you_to_stop_messaging": ("_stop",),
     "resume_messaging": ("_resume",),
-    "agrees_to_suggestion": ("negotiation_agree",),
     "objection": _OBJECTIONS,
     "dislikes_plan": _OBJECTIONS,
 }

@@ -11,7 +11,7 @@ from turnchart.machines.core.effects import Say
 from turnchart.machines.errors import ChartError, TurnchartError
 from turnchart.runtime.agent.drafts import one_question, usable
 from turnchart.runtime.agent.models import Messages, Model
-from turnchart.runtime.conversation.brief import awaits_consent, write_brief
+from turnchart.runtime.conversation.brief import write_brief
 from turnchart.runtime.conversation.model_part import ModelPart
 from turnchart.runtime.conversation.reading import REJECTED, clipped
 from turnchart.runtime.conversation.record import SENT, as_seen, as_shown
@@ -62,11 +62,10 @@ class Writer:
             part.prepare()
         with self.view() as subject:
             brief = write_brief(subject, self.parts, worded, following, handoffs, replying=bool(self.text))
-            may_ask = not following and bool(worded or handoffs or not awaits_consent(subject, self.parts))
             urgent = any(part.must_ask(subject) for part in self.parts)
         intent = worded[0].intent if worded else None
         for _ in range(2):
-            if (draft := usable(model.write(self._messages(brief)), worded, following, may_ask=may_ask)) is None:
+            if (draft := usable(model.write(self._messages(brief)), worded, following, may_ask=not following)) is None:
                 break
             draft = draft if urgent else one_question(draft)
             with self.view() as subject:

@@ -16,7 +16,8 @@ from turnchart.runtime.conversation.delivery.worker import Pace, Worker
 from turnchart.runtime.engine.subject import log
 
 _DURATIONS = ("interval", "timeout", "lease", "backoff", "max_backoff", "expiry")
-_KINDS = {"to": str, "messages_only": bool, "concurrency": int, "attempts": int} | dict.fromkeys(_DURATIONS, str)
+_KINDS = {"to": str, "messages_only": bool, "assume_delivered": bool, "concurrency": int, "attempts": int}
+_KINDS |= dict.fromkeys(_DURATIONS, str)
 
 
 @click.command()
@@ -27,6 +28,11 @@ _KINDS = {"to": str, "messages_only": bool, "concurrency": int, "attempts": int}
 )
 @click.option("--once", is_flag=True, help="Fire what is due, deliver what is ready, and exit: 1 if any failed.")
 @click.option("--messages-only", is_flag=True, default=None, help="Leave all but messages in the outbox.")
+@click.option(
+    "--assume-delivered/--no-assume-delivered",
+    default=None,
+    help="Take output to stdout or a file as proof that a message reached the user, as `outbox ack` would.",
+)
 @click.option("--interval", metavar="DURATION", help="Between looks for work.  [default: 1s]")
 @click.option("--concurrency", type=int, help="Subjects delivered to at once.  [default: 32]")
 @click.option("--timeout", metavar="DURATION", help="For one attempt.  [default: half the lease]")
@@ -41,7 +47,8 @@ def worker(options: Options, once: bool, **flags: Any) -> int:
     settings = settings_of(options, "worker", _KINDS, **flags)
     retries, pace = timing(options, **flags)
     base = Path() if flags["to"] else options.base
-    sink = sink_named(settings.get("to", "stdout"), timeout=pace.timeout.total_seconds(), base=base)
+    timeout, confirms = pace.timeout.total_seconds(), settings.get("assume_delivered", False)
+    sink = sink_named(settings.get("to", "stdout"), timeout=timeout, base=base, confirms=confirms)
     if not log.hasHandlers():
         logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     with options.open() as runtime:

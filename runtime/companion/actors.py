@@ -7,6 +7,7 @@ from typing import Any
 
 from turnchart.machines.core.times import read_duration
 from turnchart.machines.negotiation import Negotiation
+from turnchart.machines.negotiation.opener import OPENER
 from turnchart.machines.outreach import Outreach
 from turnchart.runtime.companion.consent import (
     AGREE,
@@ -97,9 +98,9 @@ class CompanionActors(Actors):
             return {}
         value = self._judge.last_seen(message.written)
         with runtime.view(SUBJECT) as view:
-            cases = [each for each in view.peers(Negotiation.machine, ["filed"]) if each.data.ever_offered]
+            cases = [each for each in view.peers(Negotiation.machine, ["case"]) if OPENER in each.questions]
         meant = [each for each in cases if value in (*each.data.terms.values(), *each.data.applied.values())]
-        best = max(meant, key=lambda each: (each.data.in_force, each.data.attended_at or each.data.at), default=None)
+        best = max(meant, key=lambda each: (each.data.in_force, each.questions[OPENER].asked), default=None)
         return {"key": best.key} if best else {}
 
     def check_bubble(self, bubble: Bubble) -> None:

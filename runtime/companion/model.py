@@ -10,7 +10,6 @@ from turnchart.machines.negotiation import Negotiation
 from turnchart.runtime.companion.cases import MACHINE, earlier
 from turnchart.runtime.companion.wording import check_wording
 from turnchart.runtime.conversation.choices import NO, YES, Choice, ClosedQuestion, yes_or_no
-from turnchart.runtime.conversation.hedges import figures, is_hedged
 from turnchart.runtime.conversation.model_part import ModelPart
 from turnchart.runtime.conversation.offer import Offer
 from turnchart.runtime.conversation.prompt import quoted
@@ -20,18 +19,7 @@ from turnchart.runtime.engine.subject import Subject
 from turnchart.runtime.manners.turn import in_crisis
 
 _OBJECTS = yes_or_no("objection", "true if the user is against the suggestion or has any doubt", check=True)
-_AGREES = yes_or_no(
-    "agrees_to_suggestion",
-    'true only for a plain yes to the suggestion, such as "Yeah" or "Fine, let\'s". It is false for anything else, '
-    'such as "Lovely day!", "I passed my exam!", "I made a good curry", "Maybe", or "What about less?"',
-    check=True,
-)
 _REGRETS = yes_or_no("dislikes_plan", "true only if the user objects to a change made to their plan", check=True)
-_NEEDS = {
-    "agree": {_OBJECTS.name: [NO], _AGREES.name: [YES]},
-    "no_stance": {_OBJECTS.name: [NO], _AGREES.name: [NO]},
-}
-"""Each of these can end in a changed plan, so one guess is not enough."""
 _MOST_TOPICS = 10
 _IN_SHORT = {
     "weekly_review_material": "mentioned a feeling, person or event of their week. A snippet is news, an anchor is a "
@@ -58,7 +46,7 @@ class CompanionModel(ModelPart):
         revised: list[ClosedQuestion] = [_REGRETS]
         for question in asked:
             if question.machine == MACHINE:
-                revised += _about_case(question, offer.subject.peer(MACHINE, question.key), self.message.text)
+                revised += _about_case(question, offer.subject.peer(MACHINE, question.key))
             elif question.machine is None:
                 choices = [each for each in question.choices if not (each.tool or "").startswith(f"{MACHINE}_")]
                 revised.append(attrs.evolve(question, choices=choices + list(_undoing(offer, question))))
@@ -68,7 +56,6 @@ class CompanionModel(ModelPart):
 
     def advice(self, subject: Subject) -> Iterator[str]:
         for case in subject.peers(MACHINE, ["negotiating"]) if subject.registry.has(Negotiation) else ():
-            yield "The user has doubts about a suggestion of yours. Do not argue for it: the choice is theirs."
             if case.data.summary:
                 yield f"If they ask why, give this reason as your own, without quoting it: {quoted(case.data.summary)}"
 
@@ -89,7 +76,7 @@ def _shortened(subject: Subject, choices: Iterable[Choice]) -> Iterator[Choice]:
             yield attrs.evolve(choice, meaning=short, fields=fields) if short else choice
 
 
-def _about_case(question: ClosedQuestion, case: Instance, text: str) -> list[ClosedQuestion]:
+def _about_case(question: ClosedQuestion, case: Instance) -> list[ClosedQuestion]:
     left_out, context = set(), ""
     if case.data.in_force:
         left_out |= {"agree", "counter"}
@@ -99,20 +86,9 @@ def _about_case(question: ClosedQuestion, case: Instance, text: str) -> list[Clo
         terms = next(each for each in question.choices if each.name == "terms")
         spelling = ClosedQuestion("proposal", f"A note for you: {quoted(case.data.prose)}", [terms], unsure=False)
         rest = attrs.evolve(question, choices=[each for each in question.choices if each is not terms])
-        return [*_about_case(rest, case, text), *([spelling] if case.data.prose else [])]
+        return [*_about_case(rest, case), *([spelling] if case.data.prose else [])]
     choices = [_for_case(each, case) for each in question.choices if each.name not in left_out]
-    agrees = attrs.evolve(_AGREES, settled=None if _may_be_a_yes(text, case) else NO)
-    return [_OBJECTS, agrees, attrs.evolve(question, text=question.text + context, choices=choices)]
-
-
-def _may_be_a_yes(text: str, case: Instance) -> bool:
-    terms = " ".join([*case.data.terms, *case.data.terms.values()]).casefold()
-    # "OK, 7,500 then" is no yes to 8,000.
-    if is_hedged(text) or figures(text) - figures(terms):
-        return False
-    # The talk has moved on from a parked case, so a yes that does not name it answers something else.
-    named = figures(text) or any(word in text.casefold() for word in terms.split() if len(word) > 1)
-    return bool(named or not text or case.state != "parked")
+    return [_OBJECTS, attrs.evolve(question, text=question.text + context, choices=choices)]
 
 
 def _for_case(choice: Choice, case: Instance) -> Choice:
@@ -122,8 +98,9 @@ def _for_case(choice: Choice, case: Instance) -> Choice:
         return attrs.evolve(choice, fields={**choice.fields, "changes": changes}) if case.data.terms else choice
     if case.data.in_force and choice.name in ("refuse", "hesitate"):
         return attrs.evolve(choice, needs={_REGRETS.name: [YES]})
-    if choice.name in _NEEDS:
-        return attrs.evolve(choice, needs=_NEEDS[choice.name], commits=True)
+    if choice.name == "no_stance":
+        # A no can be put in words that no list knows, so the model is asked twice whether this is small talk.
+        return attrs.evolve(choice, needs={_OBJECTS.name: [NO]}, commits=True)
     return choice
 
 
@@ -131,8 +108,8 @@ def _undoing(offer: Offer, question: ClosedQuestion) -> Iterator[Choice]:
     """Of the earlier cases, a model is asked only about those that the user may want taken back."""
     if question.name != REQUEST:
         return
-    in_force = [each for each in earlier(offer.subject, offer.focus.get(MACHINE)) if each.data.in_force]
-    for number, case in enumerate(in_force, 1):
+    cases = earlier(offer.subject, offer.focus.get(MACHINE))
+    for number, case in enumerate((each for each in cases if each.data.in_force or each.data.awaiting), 1):
         meaning = f"The user objects to an earlier change of their plan, or wants it undone: {quoted(case.data.terms)}"
         needs = {_REGRETS.name: [YES]}
         yield Choice(f"undo_change_{number}", meaning, f"{MACHINE}_refuse", given={"key": case.key}, needs=needs)

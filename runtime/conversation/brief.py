@@ -30,22 +30,9 @@ def write_brief(
     if following and not any(say.receipt for say in worded):
         lines.append("Write one or two sentences, and ask nothing: another message follows yours.")
         lines += [f"Lead up to it in the spirit of its own brief: {say.brief}" for say in following[-1:] if say.brief]
-    elif not (worded or handoffs) and awaits_consent(subject, parts):
-        lines.append("Ask nothing: an earlier question is still open.")
     if not worded:
         lines.append("Promise nothing, and do not say that anything was changed or done.")
     return "\n".join(lines)
-
-
-def awaits_consent(subject: Subject, parts: Sequence[ModelPart]) -> bool:
-    """While it does, a yes to any other question would pass for a yes to a chart's terms."""
-    return not any(part.must_ask(subject) for part in parts) and any(
-        instance.talking or not outline.chart.conversation
-        for outline in subject.registry
-        for event in outline.events
-        if outline.info(event).source == "user" and outline.info(event).answers
-        for instance in subject.peers(outline.name, outline.states_with(event))
-    )
 
 
 def _source(say: Say) -> str:

@@ -2,12 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import attrs
 
+from turnchart.machines.core.consent import classify, gives_consent
 from turnchart.machines.core.effects import Effect, read_effect
+from turnchart.machines.core.events import info_of
 from turnchart.machines.core.instance import Instance
+from turnchart.machines.core.plain_words import is_no
 from turnchart.machines.core.questions import Moment
 from turnchart.machines.core.times import from_micros
 from turnchart.runtime.conversation.record import RECENT, as_seen, speaker
@@ -110,6 +114,28 @@ class Journal:
     def last_said(self) -> Line | None:
         """What the agent had said last when the message was written."""
         return next((each for each in reversed(self.seen) if each.role == "assistant"), None)
+
+    def evidence(self, machine: str, key: str, event: Any) -> dict[str, Any]:
+        """Return what the conversation shows of the message that an event reports on, as fields of its `Request`.
+
+        It is logged with the event, so that `authorise` gives the same verdict in a replay, which has no text.
+        """
+        outline, info = self.subject.registry[machine], info_of(event)
+        written, burst = self.written, self.message.seq - self.written.seq
+        about = {"same_message": True, "written": written.at, "message_seq": written.seq, "burst": burst}
+        if not (outline.questions and info.source == "user"):
+            return about
+        # If the user wrote in between, something answered them, even if the host has not reported it.
+        last = next(reversed(self.seen), None)
+        direct = last is not None and (last.machine, last.key) == (machine, key)
+        said, examples = last.details if last and direct else {}, list(chain(*info.examples.values()))
+        words = classify(self.text, said.get("options", []), noes=examples if is_no(info.name) else ())
+        if gives_consent(outline, outline.events[info.name]):
+            question = self.subject.peer(machine, key).questions.get(info.answers or "")
+            asked = {"intent": info.answers, "edition": question and question.edition}
+            direct = said.get("receipt", {}).get("data") == asked
+            words = classify(self.text, said.get("options", []), yeses=examples)
+        return about | {"words": words, "direct": direct}
 
     @cached_property
     def reported(self) -> list[Entry]:

@@ -1,6 +1,7 @@
 """Which tools apply to this message, and to which instances."""
 
 from functools import cache
+from itertools import islice
 
 import attrs
 
@@ -26,6 +27,7 @@ class Offer:
     parts: list[TurnPart]
     focus: dict[str, str | None]
     """For each chart that a pack steers, the key of the instance that the turn attends to."""
+    _keys: dict[str, list[str]] = attrs.field(factory=dict, init=False)
 
     def tools(self) -> list[Schema]:
         offered = []
@@ -37,7 +39,10 @@ class Offer:
 
     def keys(self, tool: Tool) -> list[str]:
         """Return the instances that would take it; "" for a chart that has one."""
-        return [each.key for each in self._instances(tool) if self._applies(tool, each)][:_MOST_KEYS]
+        if tool.name not in self._keys:
+            keys = (each.key for each in self._instances(tool) if self._applies(tool, each))
+            self._keys[tool.name] = list(islice(keys, _MOST_KEYS))
+        return self._keys[tool.name]
 
     def key_for(self, tool: Tool, named: object) -> str:
         """The instance that a call is about. Raises `InvalidEvent`."""
@@ -71,12 +76,8 @@ class Offer:
         return None
 
     def _default(self, tool: Tool, keys: list[str]) -> str | None:
-        if tool.machine in self.focus:
-            focus = self.focus[tool.machine]
-            others = self.subject.latest(tool.machine) if focus is None and tool.info.answers else ()
-            # A yes meant for the one in hand, or for one that is kept from taking it, must not revive a declined one.
-            if focus is not None or any(each.key not in keys for each in others):
-                return focus if focus in keys else None
+        if (focus := self.focus.get(tool.machine)) is not None:
+            return focus if focus in keys else None
         return keys[0] if len(keys) == 1 else None
 
     def _instances(self, tool: Tool) -> list[Instance]:
@@ -112,7 +113,8 @@ def _is_an_answer(outline: Outline, event: str) -> bool:
         return False
     fields = attrs.fields(attrs.resolve_types(outline.events[event]))
     needs_text = any(each.type is str and each.default is attrs.NOTHING for each in fields)
-    if needs_text and event not in outline.handled(outline.initial):
+    at_first = outline.handled(outline.initial).get(event, ())
+    if needs_text and not any(each.targets or not each.conditions for each in at_first):
         return True
     conversation = set(outline.chart.conversation)
     edges = (each for each in outline.edges if event in each.events and (each.targets or not each.conditions))

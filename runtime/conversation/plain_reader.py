@@ -12,6 +12,7 @@ from contextlib import suppress
 from itertools import chain
 from typing import Any
 
+from turnchart.machines.core.consent import gives_consent
 from turnchart.machines.core.instance import Instance
 from turnchart.machines.core.plain_words import chosen, day_named, fold, is_no, is_yes
 from turnchart.machines.core.wording import one_line
@@ -84,18 +85,13 @@ def _as_answer(offer: Offer, tools: Sequence[Tool], text: str, intent: str, opti
             yield tool, arguments
         elif stance and stance in chain(*tool.info.examples.values()):
             yield tool, {}
-    consenting = [each for each in answers if _gives_consent(each, answers)]
+    consenting = [each for each in answers if gives_consent(each.outline, each.kind)]
     if consenting and stance:
         yield from ((each, {}) for each in (consenting if stance == "yes" else tools) if _fits(each, stance))
     # A plain yes picks the option that begins with one, and options stand for the answers in their declared order.
     alike = [picked] if picked else [each for each in options if stance and _stance(_first_clause(each)) == stance]
     if len(alike) == 1 and len(options) == len(answers):
         yield answers[options.index(alike[0])], {}
-
-
-def _gives_consent(tool: Tool, answers: Sequence[Tool]) -> bool:
-    alone = len(answers) == 1 and not tool.parameters["required"] and not is_no(tool.info.name)
-    return tool.info.consent if tool.info.consent is not None else alone or is_yes(tool.info.name)
 
 
 def _fits(tool: Tool, stance: str) -> bool:

@@ -6,9 +6,9 @@ from typing import Any
 
 import attrs
 
+from turnchart.machines.core.consent import gives_consent
 from turnchart.machines.core.instance import Instance
-from turnchart.runtime.conversation.choices import NO, NONE, YES, Choice, ClosedQuestion, yes_or_no
-from turnchart.runtime.conversation.hedges import is_hedged
+from turnchart.runtime.conversation.choices import NONE, YES, Choice, ClosedQuestion, yes_or_no
 from turnchart.runtime.conversation.journal import Journal
 from turnchart.runtime.conversation.model_part import ModelPart
 from turnchart.runtime.conversation.offer import Offer
@@ -78,7 +78,7 @@ def questions_of(offer: Offer, parts: Sequence[ModelPart]) -> list[ClosedQuestio
         for source in ("user", "host")
     )
     asked = [
-        attrs.evolve(_PLAINLY, settled=NO if is_hedged(offer.journal.text or "") else None),
+        _PLAINLY,
         *filter(None, (_about(offer, instance, tools) for instance in under_way)),
         ClosedQuestion(REQUEST, "What else did the user do?", [_NOTHING, *requests]),
         ClosedQuestion(ASIDE, "What else applies?", [Choice(NONE, "The usual answer."), *asides], unsure=False),
@@ -102,7 +102,8 @@ def choice_of(offer: Offer, tool: Tool, name: str, keys: Sequence[str]) -> Choic
     fields = strict(parameters)["properties"]
     given = {tool.key_field: keys[0]} if tool.key_field and len(keys) == 1 else {}
     commits = tool.info.source == "user" and tool.info.answers is not None
-    needs = {_PLAINLY.name: [YES]} if commits else {}
+    # A yes needs no second opinion from the model, since `authorise` checks it against the user's words.
+    needs = {_PLAINLY.name: [YES]} if commits and not gives_consent(tool.outline, tool.kind) else {}
     return Choice(name, described["description"], tool.name, fields, given, needs, commits)
 
 

@@ -8,6 +8,7 @@ from datetime import datetime
 import attrs
 
 from turnchart.machines.core.codec import check_name
+from turnchart.machines.core.consent import classify
 from turnchart.machines.core.subject_chart import Message, SubjectChart
 from turnchart.machines.core.times import check_moment, from_micros, to_micros
 from turnchart.machines.errors import ChartError, InvalidEvent, SnapshotError
@@ -93,7 +94,8 @@ def store_message(
             then(transaction, stored[-1])
 
     machine, event = runtime.registry.message()
-    request = Request(check_name("subject", subject), machine, "", event, at=at, opens_turn=True, then=add)
+    words = classify(text)
+    request = Request(check_name("subject", subject), machine, "", event, at=at, opens_turn=True, words=words, then=add)
     runtime.erase_old_text()
     try:
         _count(runtime, request)

@@ -12,6 +12,9 @@ import attrs
 
 from turnchart.machines.core.codec import ignores_data, read_json, to_plain
 from turnchart.machines.core.effects import Effect, Handoff, Say
+from turnchart.machines.core.notices import GiveNotices
+from turnchart.machines.core.questions import UserMessage
+from turnchart.machines.core.subject_chart import SubjectChart
 from turnchart.machines.core.times import check_moment, to_micros
 from turnchart.machines.errors import ChartError, InvalidEvent, SnapshotError, unknown
 from turnchart.runtime.conversation.answers import BadCall
@@ -202,12 +205,12 @@ class Turn:
     def finish(self, *, bring_up: bool = True) -> list[Effect]:
         """Let each pack bring up what is due, store the reply, and return all of the turn's effects in order."""
         with self._lock:
-            if bring_up:
-                self.bring_up()
+            (self.bring_up if bring_up else self.give_notices)()
             return [each.effect for each in self._stored_reply(finished=True).standing]
 
     def bring_up(self) -> None:
-        """Send what the packs have to add, unless the user has written again."""
+        """Send any notices, and what the packs have to add, unless the user has written again."""
+        self.give_notices()
         with self.view() as offer:
             journal = offer.journal
             due = [] if journal.overtaken else [part.bring_up(journal) for part in self._parts]
@@ -276,16 +279,23 @@ class Turn:
                 transaction.update_line(attrs.evolve(reply.message, status="answered"), "status")
         return self.reply() if new or stale else reply
 
+    def give_notices(self) -> None:
+        """Have the reply tell the user of any change that was made by default."""
+        with self.view() as offer:
+            if not offer.subject.profile.notices or offer.journal.overtaken:
+                return
+            request = self._request(offer.journal, SubjectChart.machine, "", GiveNotices(), "give_notices")
+        self.runtime.send(request)
+
     def _journal(self, transaction: Transaction) -> Journal:
         view = self.runtime.engine.session(transaction, self.subject, self._at or self.runtime.now())
         journal = Journal(view, self._burst)
-        view.message = journal.written
+        view.about = UserMessage(journal.written)
         return journal
 
     def _request(self, journal: Journal, machine: str, key: str, event: Any, name: str) -> Request:
         """Make the request for an event that reports on this message."""
-        written, id = journal.written, self._message.prefix + name
-        about: dict[str, Any] = {"same_message": True, "written": written.at, "message_seq": written.seq}
+        id, about = self._message.prefix + name, journal.evidence(machine, key, event)
         return Request(self.subject, machine, key, event, id, self._at, turn=journal.message.seq, **about)
 
     def _call_any(self, tool: Tool, fields: Mapping[str, Any], nth: int | None) -> Result:

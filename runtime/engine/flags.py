@@ -3,27 +3,32 @@
 from datetime import datetime
 from typing import Any
 
-from turnchart.machines.core.questions import Moment
+from turnchart.machines.core.questions import UserMessage
 from turnchart.machines.core.step import World
 from turnchart.machines.core.times import from_micros, to_micros
 from turnchart.runtime.engine.result import Request
 from turnchart.store.records import Entry
 
 
-def flags_of(request: Request, written: Moment | None, world: World, *, turn: bool) -> str:
+def flags_of(request: Request, message: UserMessage | None, world: World, *, turn: bool) -> str:
     flags = "same_message " * request.same_message + "before_timers " * request.before_timers + "turn " * turn
-    if written and written.at != world.now:
-        flags += f"written={to_micros(written.at)} "
-    if written and (behind := world.moment.seq - written.seq):
-        flags += f"behind={behind}"
+    if message:
+        written = message.written
+        values = {
+            "written": written.at != world.now and to_micros(written.at),
+            "behind": world.moment.seq - written.seq,
+        }
+        values |= {"burst": message.burst}
+        flags += "".join(f"{name}={value} " for name, value in [*values.items(), ("words", message.words)] if value)
+        flags += "direct" * message.direct
     return flags.strip()
 
 
 def read_flags(entry: Entry) -> dict[str, Any]:
     """Under the names that a trace's step gives them."""
     flags: dict[str, Any] = {}
-    for name, _, number in (flag.partition("=") for flag in entry.flags.split()):
-        flags[name] = from_micros(int(number)) if name == "written" else int(number) if number else True
+    for name, _, value in (flag.partition("=") for flag in entry.flags.split()):
+        flags[name] = from_micros(int(value)) if name == "written" else int(value) if value.isdigit() else value or True
     return flags
 
 
@@ -36,6 +41,9 @@ def sent_again(entry: Entry, event: Any) -> Request:
         opens_turn="turn" in flags,
         written=flags.get("written"),
         message_seq=-flags.get("behind", 0),
+        words=flags.get("words"),
+        direct="direct" in flags,
+        burst=flags.get("burst", 0),
     )
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import attrs
 
 from turnchart.machines.core.effects import Effect, read_effect
+from turnchart.machines.core.questions import Words
 from turnchart.machines.core.times import from_micros
 from turnchart.store.records import Entry
 from turnchart.store.sql import Transaction
@@ -32,6 +33,10 @@ class Request:
     """When the message that it reports on was written. For a user's event, `at` serves otherwise."""
     message_seq: int = 0
     """That message's entry in the log. Unless it is positive, it counts back from the event's own."""
+    words: Words | None = None
+    """This and the next two are as in `UserMessage`."""
+    direct: bool = False
+    burst: int = 0
     turn: int | None = None
     """The entry of the message whose reply is to hold what it says."""
     in_reply: bool = False

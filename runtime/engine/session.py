@@ -13,13 +13,14 @@ from turnchart.machines.core.codec import to_json, to_plain
 from turnchart.machines.core.effects import Channel, Effect, Handoff, Say
 from turnchart.machines.core.events import Configured, EventInfo, UserWrote, info_of
 from turnchart.machines.core.instance import Instance
-from turnchart.machines.core.questions import Moment, Unread
+from turnchart.machines.core.questions import Moment, UnclearYes, Unread, UserMessage
 from turnchart.machines.core.step import Step, Tell
-from turnchart.machines.core.subject_chart import Configure, Rewind
+from turnchart.machines.core.subject_chart import Configure, Rewind, SubjectChart
 from turnchart.machines.core.times import to_micros
 from turnchart.machines.errors import ChartError, InvalidEvent, SnapshotError
 from turnchart.runtime.engine import recurring, roster
 from turnchart.runtime.engine.flags import flags_of
+from turnchart.runtime.engine.notices import notice_before
 from turnchart.runtime.engine.result import Request, Result
 from turnchart.runtime.engine.rewinding import rewind
 from turnchart.runtime.engine.subject import Subject, pass_over
@@ -77,7 +78,7 @@ class Session(Subject):
             self.profile.messages += 1
             self.profile.wrote_at = self.at
             self._drop_messages(user_wrote=True)
-        self.message = self._message_of(request, info)
+        self.about = self._message_of(request, info)
         zone = self.profile.timezone
         steps: list[Step] = []
         self.proactive = info.proactive or info.source == "timer"
@@ -99,9 +100,9 @@ class Session(Subject):
             for each in recurring.set_afresh(self, self.at):
                 self.loaded[each.machine, each.key] = self.changed[each.machine, each.key] = each
         # The log keeps when a message was written only where something may depend on it.
-        matters = self.message and (request.opens_turn or any(each.instance.outline.questions for each in steps))
-        flags = flags_of(request, self.message if matters else None, self, turn=unread)
-        self.message = None
+        matters = request.opens_turn or any(each.instance.outline.questions for each in steps)
+        flags = flags_of(request, self.about if matters else None, self, turn=unread)
+        self.about = None
         return self._record(step, steps, request, due=None, flags=flags)
 
     def fire(self, instance: Instance, timer: str, *, writing: bool = False) -> Result:
@@ -149,13 +150,13 @@ class Session(Subject):
             elif self._few is None and instance.outline.finished:
                 rosters[machine] = roster.first_roster(self.latest(machine))
 
-    def _message_of(self, request: Request, info: EventInfo) -> Moment | None:
+    def _message_of(self, request: Request, info: EventInfo) -> UserMessage | None:
         """None for an event that is about no earlier moment than its own."""
         written = request.written or (request.at if info.source == "user" else None) or self.at
-        if written >= self.at and not request.message_seq:
+        if written >= self.at and not (request.message_seq or request.words):
             return None
         seq = request.message_seq if request.message_seq > 0 else self.next_seq + request.message_seq
-        return Moment(min(written, self.at), seq)
+        return UserMessage(Moment(min(written, self.at), seq), request.words, request.direct, request.burst)
 
     def _step(self, machine: str, key: str, event: Any, steps: list[Step]) -> Step:
         instance = self.stored(machine, key)
@@ -232,7 +233,7 @@ class Session(Subject):
         if tell.machine in self.registry.left_out:
             return
         if tell.machine is not None:
-            if self.registry[tell.machine].events.get(name) is not type(tell.event):
+            if type(tell.event) not in (self.registry[tell.machine].events.get(name), UnclearYes):
                 raise ChartError(f"{sender.machine} told {tell.machine} {name}, which that chart does not accept")
             yield tell.machine, self.registry.check_key(tell.machine, tell.key)
             return
@@ -248,6 +249,8 @@ class Session(Subject):
     def _record(self, step: Step, steps: list[Step], request: Request | None, *, due: int | None, flags: str) -> Result:
         info, instance = info_of(step.event), step.instance
         effects: list[tuple[Instance, Effect]] = [(each.instance, effect) for each in steps for effect in each.effects]
+        if self.profile.notices and (notice := notice_before(self, request, (effect for _, effect in effects))):
+            effects.insert(0, (self.instance(SubjectChart.machine), notice))
         remark = step.refusal or step.report
         entry = Entry(
             self.name,

@@ -12,7 +12,7 @@ from turnchart.machines.core.codec import from_json, from_plain
 from turnchart.machines.core.instance import Instance, restore
 from turnchart.machines.core.outline import Outline
 from turnchart.machines.core.queries import Query
-from turnchart.machines.core.questions import Moment
+from turnchart.machines.core.questions import Moment, UserMessage
 from turnchart.machines.core.times import from_micros, to_micros, zone_named
 from turnchart.machines.errors import ChartError, SnapshotError
 from turnchart.runtime.engine.registry import Registry
@@ -41,7 +41,7 @@ class Subject:
         self._set_clock(at)
         self.proactive = False
         self.next_seq = row.seq + 1 if row else 1
-        self.message: Moment | None = None
+        self.about: UserMessage | None = None
         """The message that events are about, where that is not one written just now."""
         self.loaded: dict[tuple[str, str], Instance | None] = {}
         """None for an instance that is known not to exist."""
@@ -74,7 +74,11 @@ class Subject:
 
     @property
     def written(self) -> Moment:
-        return self.message or self.moment
+        return self.about.written if self.about else self.moment
+
+    @property
+    def message(self) -> UserMessage:
+        return self.about or UserMessage(self.moment)
 
     def stored(self, machine: str, key: str = "") -> Instance | None:
         """The instance, if it has ever taken an event. Raises `SnapshotError`."""

@@ -4,12 +4,12 @@ import difflib
 import re
 from collections.abc import Collection, Mapping, Sequence
 
-from attrs import frozen
+from attrs import evolve, frozen
 
 from turnchart.store.workspace import amounts, markdown
 from turnchart.store.workspace.errors import FileError
 from turnchart.store.workspace.instructions import is_instruction
-from turnchart.store.workspace.plan_fields import Field, named, read_fields, readings, titles_meant, under
+from turnchart.store.workspace.plan_fields import Field, Fields, named, read_fields, readings, titles_meant, under
 from turnchart.store.workspace.textfile import TextFile
 
 PLAN = "PLAN.md"
@@ -40,16 +40,14 @@ def apply(file: TextFile, changes: Mapping[str, str], added: Collection[str] = (
     if missing := [name for name, field in found.items() if field is None and name not in added]:
         raise file.error("; ".join(_missing(file, fields, name) for name in missing))
     _refuse_double_names(file, found)
-    edited = file
+    edits: list[tuple[Field, str | None]] = []
     for name, field in found.items():
         if field and not _says(field, changes[name]):
             # A sign may be meant, as in `0 → -300`.
             if is_instruction(changes[name].lstrip("-−+"), field.value.lstrip("-−+")):
                 raise file.error(f"{changes[name]!r:.60} is an instruction, not a value for {name!r}", field.index)
-            # An earlier change may have moved this cell along its row.
-            now = (_one(edited, read_fields(edited.lines), name) if field.is_cell else None) or field
-            line = now.with_value(_written(changes[name], field.in_table, field.value))
-            edited = edited.splice(field.index, field.index + 1, [line])
+            edits.append((field, _written(changes[name], field.in_table, field.value)))
+    edited = _edited(file, edits)
     for name, field in found.items():
         if not field:
             edited = _add(edited, name, changes[name], [each for each in found.values() if each])
@@ -63,18 +61,17 @@ def revert(file: TextFile, previous: Mapping[str, str | None], applied: Mapping[
     """Put `previous` back wherever the plan still says `applied`. Repeating it changes nothing."""
     if not file.exists:
         raise file.error("there is no such file")
-    kept: Values = {}
-    for name, before in reversed(list(previous.items())):
-        field = _one(file, read_fields(file.lines), name)
+    fields, kept, edits = read_fields(file.lines), Values(), list[tuple[Field, str | None]]()
+    for name, before in previous.items():
+        field = _one(file, fields, name)
         now = field.value if field else None
         if now == before:
             continue
         if not field or name not in applied or not _says(field, applied[name]):
-            kept = {name: now} | kept
+            kept[name] = now
         else:
-            lines = [] if before is None else [field.with_value(re.sub("[\r\n]", " ", before))]
-            file = file.splice(field.index, field.index + 1, lines)
-    return Reverted(file, kept)
+            edits.append((field, before and re.sub("[\r\n]", " ", before)))
+    return Reverted(_edited(file, edits), kept)
 
 
 def holding(file: TextFile, values: Mapping[str, str]) -> set[str]:
@@ -116,7 +113,19 @@ def diff(before: TextFile, after: TextFile, context: int = 1) -> str:
     return "".join(row + "\n" for row in rows)
 
 
-def _one(file: TextFile, fields: Sequence[Field], name: str) -> Field | None:
+def _edited(file: TextFile, edits: list[tuple[Field, str | None]]) -> TextFile:
+    """Give each field its value, or remove its line for None. It works from the end, so that no edit moves another."""
+    lines = list(file.lines)
+    edits = sorted(edits, key=lambda edit: (edit[0].index, edit[0].value_span), reverse=True)
+    for field, value in edits:
+        lines[field.index] = evolve(field, line=lines[field.index]).with_value(value or "")
+    file = file.splice(0, len(lines), lines)
+    for index in dict.fromkeys(field.index for field, value in edits if value is None):
+        file = file.splice(index, index + 1, [])
+    return file
+
+
+def _one(file: TextFile, fields: Fields, name: str) -> Field | None:
     found = named(fields, name)
     if len(found) > 1:
         cause = f"the field {name!r} is on lines {_numbers([field.index for field in found])}"
@@ -209,8 +218,9 @@ def _neighbour(fields: Sequence[Field], label: str, value: str, changed: Sequenc
 
 
 def _words(text: str) -> set[str]:
-    """Return its Latin words without a plural's s, and its other letters one by one."""
-    return {word.removesuffix("s") or word for word in re.findall(r"[a-z]+|[^\W\d_]", text.casefold())}
+    """Return its Latin words without a plural's s, and each pair of its other letters."""
+    pairs = re.findall(r"(?=([^\W\d_a-z]{2}))", text.casefold())
+    return {*pairs, *(word.removesuffix("s") or word for word in re.findall(r"[a-z]+", text.casefold()))}
 
 
 def _add_like(file: TextFile, model: Field, label: str, value: str) -> TextFile:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from attrs import frozen
 
@@ -61,9 +61,28 @@ class Field:
         return self.line[: self.value_span[0]] + value + self.line[self.value_span[1] :]
 
 
+class Fields(list[Field]):
+    """A plan's fields, indexed so that finding one by its name does not read them all."""
+
+    @cached_property
+    def by_key(self) -> dict[str, list[Field]]:
+        found: dict[str, list[Field]] = {}
+        for field in self:
+            found.setdefault(field.key, []).append(field)
+        return found
+
+    @cached_property
+    def titles(self) -> frozenset[str]:
+        return frozenset(title for field in self for title in field.sections)
+
+    @cached_property
+    def columns(self) -> frozenset[str]:
+        return frozenset(field.column for field in self if field.column)
+
+
 @lru_cache(maxsize=4)
-def read_fields(lines: tuple[str, ...]) -> Sequence[Field]:
-    fields: list[Field] = []
+def read_fields(lines: tuple[str, ...]) -> Fields:
+    fields = Fields()
     columns: list[str] = []
     outline = _Outline()
     in_table = False
@@ -89,14 +108,13 @@ def read_fields(lines: tuple[str, ...]) -> Sequence[Field]:
     return fields
 
 
-def named(fields: Sequence[Field], name: str) -> list[Field]:
+def named(fields: Fields, name: str) -> list[Field]:
     """The fields that `label`, `Section / label` or `Row / Column` could mean. A label may hold a slash itself."""
-    if found := _labelled_as([field for field in fields if not field.is_cell], name):
+    if found := _labelled_as(fields, name):
         return found
     for slash in re.finditer("[/／]", name):
-        meant = titles_meant(markdown.name_key(name[slash.end() :]), {field.column for field in fields} - {""})
-        cells = [field for field in fields if field.column in meant]
-        if found := _labelled_as(cells, name[: slash.start()]):
+        meant = titles_meant(markdown.name_key(name[slash.end() :]), fields.columns)
+        if found := _labelled_as(fields, name[: slash.start()], meant):
             return found
     return []
 
@@ -114,8 +132,8 @@ def titles_meant(key: str, titles: Collection[str]) -> set[str]:
     return {t for t in titles if markdown.name_key(t) == key} or {t for t in titles if key in _starts(t)}
 
 
-def under(fields: Sequence[Field], sections: Sequence[str]) -> list[Field]:
-    titles = {title for field in fields for title in field.sections}
+def under(fields: Sequence[Field], sections: Sequence[str], titles: Collection[str] = ()) -> list[Field]:
+    titles = titles or Fields(fields).titles
     wanted = [titles_meant(key, titles) for key in sections]
 
     def is_under(field: Field) -> bool:
@@ -125,10 +143,11 @@ def under(fields: Sequence[Field], sections: Sequence[str]) -> list[Field]:
     return list(filter(is_under, fields))
 
 
-def _labelled_as(fields: Sequence[Field], name: str) -> list[Field]:
+def _labelled_as(fields: Fields, name: str, columns: Collection[str] | None = None) -> list[Field]:
     for sections, label in readings(name):
-        key = markdown.name_key(label)
-        if found := [field for field in under(fields, sections) if field.key == key]:
+        labelled = fields.by_key.get(markdown.name_key(label), [])
+        fitting = [each for each in labelled if (not each.is_cell if columns is None else each.column in columns)]
+        if found := fitting and under(fitting, sections, fields.titles):
             return found
     return []
 

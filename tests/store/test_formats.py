@@ -152,10 +152,14 @@ def test_a_message_that_was_reported_is_answered_and_counts_once_after_the_upgra
     assert [each.event for each in in_flight.store.log("ann")] == ["start", "message", "mood"]
 
 
-def test_a_yes_that_was_only_counted_answers_the_terms_from_before_the_upgrade(in_flight):
+def test_a_yes_that_was_only_counted_before_the_upgrade_is_asked_about_again(in_flight):
     assert in_flight.turn("bo", id="1", text="Hello").outgoing == []
     turn = in_flight.turn("bo", id="2", text="Yes")
-    assert turn.duplicate and turn.call("negotiation_agree").state == "applying"
+    assert turn.duplicate and not turn.call("negotiation_agree").accepted
+    turn.finish()
+    assert "100g" in turn.outgoing[-1].text
+    turn.delivered()
+    assert in_flight.turn("bo", id="3", text="Yes").call("negotiation_agree").state == "applying"
 
 
 def test_a_delivery_that_was_leased_is_acknowledged_after_the_upgrade(in_flight):

@@ -1,7 +1,6 @@
 """Answers to a reading, as a model that understood the message would give them."""
 
 _IMPLIED = {
-    "agree": {"agrees_to_suggestion": True},
     "refuse": {"objection": True, "dislikes_plan": True},
     "hesitate": {"objection": True, "dislikes_plan": True},
     "undo_change_1": {"dislikes_plan": True},

@@ -7,6 +7,12 @@ from turnchart.runtime import Runtime
 MONDAY = datetime.fromisoformat("2026-03-02T10:00+08:00")
 SEPARATOR = "🏁 ——— 方 案 调 优 ——— 🏁"
 HEADING = "## Pending Expert Intervention (auto-injected)"
+WORDS = {"agree": "Yes", "refuse": "No, change it back", "hesitate": "I'm not sure", "no_stance": "We had soup"}
+
+
+def words_for(*tools):
+    """What a user who means the first of these tools might write, or None where the words do not matter."""
+    return WORDS.get(str(tools[0]).removeprefix("negotiation_")) if tools else None
 
 
 def labels(effects):
@@ -52,7 +58,7 @@ class Chat:
 
     def say(self, *calls, id=None):
         """A whole turn. A call is a tool's name, or its name and arguments."""
-        turn = self.turn(id)
+        turn = self.turn(id, text=words_for(*calls))
         for call in calls:
             result = turn.call(*([call] if isinstance(call, str) else call))
             assert result.accepted, result.reason

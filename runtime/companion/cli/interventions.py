@@ -9,7 +9,6 @@ from typing import Any
 import attrs
 import click
 
-from turnchart.machines.core.codec import to_full
 from turnchart.machines.core.times import read_duration
 from turnchart.machines.core.wording import one_line
 from turnchart.machines.errors import TurnchartError, unknown
@@ -278,9 +277,11 @@ def _brief(each: Standing) -> dict[str, Any]:
 
 
 def _details(each: Standing) -> dict[str, Any]:
-    data = to_full(each.case)
-    names = "questions answers changes prose counter user_response by_default in_force previous watch seen deferred"
-    return {name: data[name] for name in names.split()}
+    case = each.case
+    assert case
+    names = "questions changes prose counter user_response by_default in_force previous watch deferred"
+    seen = case.observation.seen if case.observation else []
+    return {name: getattr(case, name) for name in names.split()} | {"answers": case.replies, "seen": seen}
 
 
 def _print_preview(preview: Preview) -> None:

@@ -113,6 +113,9 @@ class CaseFile:
         known = {name: getattr(case, "rounds_needed" if name == "clear_rounds" else name) for name in now}
         if case.prose:
             known |= {"changes": {}, "added": []}
+        if now["watch"] in (None, True) and case.watch is not True:
+            # Where the file is silent, the case may hold the model's word.
+            known["watch"] = now["watch"]
         if now == known:
             return None
         if not self.has_block and (

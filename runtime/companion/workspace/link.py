@@ -4,6 +4,7 @@ import time
 from collections.abc import Collection, Iterator
 from contextlib import AbstractContextManager, nullcontext, suppress
 from datetime import datetime
+from itertools import islice
 from pathlib import Path
 
 import attrs
@@ -15,11 +16,11 @@ from turnchart.machines.errors import SnapshotError
 from turnchart.machines.negotiation import Open, UpdatePlan, Withdraw
 from turnchart.machines.note import Note
 from turnchart.machines.outreach.events import Enroll
-from turnchart.runtime.companion.failed_changes import unconfirmed
 from turnchart.runtime.companion.workspace.case_files import MACHINE, belongs_to
 from turnchart.runtime.companion.workspace.pattern import Pattern
 from turnchart.runtime.companion.workspace.reading import Reading
 from turnchart.runtime.companion.workspace.writing import OWN_FILE, SHARED_FILES, Writing, answer_id, waiting
+from turnchart.runtime.conversation.delivery.receipts import entries_after
 from turnchart.runtime.engine.base_runtime import BaseRuntime
 from turnchart.runtime.engine.connector import Connector, Send, Tick
 from turnchart.runtime.engine.result import Request, Result
@@ -27,6 +28,7 @@ from turnchart.runtime.engine.subject import log
 from turnchart.store.workspace.errors import FileError
 from turnchart.store.workspace.folder import Folder
 from turnchart.store.workspace.intervention import SUFFIX
+from turnchart.store.workspace.plan import PLAN
 
 _SECOND_LOOK = 0.05
 """Seconds. Some editors save by removing a file and writing it anew."""
@@ -66,11 +68,15 @@ class WorkspaceLink(Connector):
             if view.stored(MACHINE, key):
                 return key
             cases = [each for each in view.peers(MACHINE, list(view.registry[MACHINE].nodes)) if each.data.file == key]
-        return max(cases, key=lambda each: (not each.data.file_gone, each.data.at)).key if cases else key
+        return max(cases, key=lambda each: (not each.data.gone, each.data.at)).key if cases else key
 
     def problems(self, subject: str) -> list[str]:
         """The files that cannot be read or written just now, each with its cause."""
         notes = [row.note for row in waiting(self.runtime, subject) if row.note]
+        try:
+            self.files(subject).read(PLAN)
+        except FileError as error:
+            notes.append(str(error))
         return list(dict.fromkeys([*map(str, self._read(subject, None).problems), *notes]))
 
     def send(self, request: Request, onward: Send | None = None) -> Result:
@@ -85,7 +91,10 @@ class WorkspaceLink(Connector):
                 self._catch_up(request)
             with self._around(request):
                 result = (onward or self.runtime.submit)(request)
-            (self.sync if enrolling else self.settle)(subject, request.at)
+            if enrolling:
+                self.sync(subject, request.at)
+            else:
+                self.settle(subject, request.at, (request, result))
             return self._folded(result)
 
     def tick(self, subject: str, now: datetime, onward: Tick | None = None) -> list[Result]:
@@ -130,17 +139,20 @@ class WorkspaceLink(Connector):
             self._warn(subject, reading.problems)
             return results
 
-    def settle(self, subject: str, at: datetime | None = None) -> list[Result]:
+    def settle(
+        self, subject: str, at: datetime | None = None, sent: tuple[Request, Result] | None = None
+    ) -> list[Result]:
         """Perform the subject's file effects, and return the answers to its plan updates.
 
-        Each is dated by its own event rather than by `at`, so that a late write equals a prompt one.
+        Each is dated by its own event rather than by `at`, so that a late write equals a prompt one. `sent` is the
+        send that is waiting: what its own updates lead the chart to say goes into its result, and not to the outbox.
         """
         if not waiting(self.runtime, subject):
             return []
         folder = self.files(subject)
         with folder.locked():
-            writing = Writing(self.runtime, subject, folder)
-            answers = list(writing.run(waiting(self.runtime, subject)))
+            writing = Writing(self.runtime, subject, folder, sent)
+            answers = list(writing.run())
         self._warn(subject, writing.problems)
         return answers
 
@@ -175,18 +187,19 @@ class WorkspaceLink(Connector):
         with self.runtime.store.reading() as transaction:
             rows = transaction.queued(subject=result.subject, seq=result.seq, statuses=["pending", "dead"])
             asked = (n for n, effect in enumerate(result.effects) if isinstance(effect, UpdatePlan))
-            ids = [answer_id(result.seq, position) for position in asked]
-            answers = [transaction.entry_with_id(result.subject, MACHINE, result.key or "", id) for id in ids]
+            ids = {answer_id(result.seq, position) for position in asked}
+            # The update may be that of another case, which this one told.
+            later = entries_after(transaction, result.subject, result.seq) if ids else ()
+            answers = list(islice((each for each in later if each.id in ids), len(ids)))
         for row in rows:
             if row.channel == "file" and row.note and not folded.reason:
                 folded = attrs.evolve(folded, reason=f"{row.note}; it will be tried again")
-        for entry in filter(None, answers):
+        for entry in answers:
             answer = self._folded(Result.of(entry))
+            state = answer.state if answer.key == result.key else folded.state
             remark = answer if answer.reason else folded
-            effects = [*folded.effects, *answer.effects]
-            if entry.event == "plan_failed" and entry.reason:
-                effects = unconfirmed(self.runtime, result.subject, effects)
-            folded = attrs.evolve(folded, state=answer.state, effects=effects, rule=remark.rule, reason=remark.reason)
+            effects = sorted([*folded.effects, *answer.effects], key=lambda each: each.type != "say")
+            folded = attrs.evolve(folded, state=state, effects=effects, rule=remark.rule, reason=remark.reason)
         return folded
 
     def _warn(self, subject: str, problems: list[FileError]) -> None:

@@ -57,4 +57,4 @@ def _new_clues(subject: Subject, memory: Memory) -> Iterator[tuple[str, Clue]]:
 
 def _holds_events(section: str) -> bool:
     """The other sections hold what the agent thinks of the user, which must never be read out to them."""
-    return memory_sections.MILESTONES in section
+    return any(title.casefold() in section.casefold() for title in memory_sections.titles(memory_sections.MILESTONES))

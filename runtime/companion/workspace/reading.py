@@ -1,18 +1,17 @@
 """Comparing a workspace with what the charts know. Nothing here writes."""
 
+from collections import defaultdict
 from typing import Any
 
 import attrs
 
 from turnchart.machines.core.codec import check_name
 from turnchart.machines.core.instance import Instance
-from turnchart.machines.core.questions import Unread
 from turnchart.machines.core.wording import one_line
 from turnchart.machines.errors import InvalidEvent, SnapshotError
 from turnchart.machines.negotiation import Negotiation, Open, PlanChecked, Restored, Retry, Withdraw
 from turnchart.machines.negotiation.data import Case
 from turnchart.machines.negotiation.guards import OPEN
-from turnchart.machines.negotiation.opener import OPENER
 from turnchart.runtime.companion.workspace.case_files import MACHINE, CaseFile, belongs_to
 from turnchart.runtime.companion.workspace.memory_reading import memory_requests
 from turnchart.runtime.companion.workspace.preview import preview_case
@@ -40,7 +39,9 @@ class Reading:
         return self
 
     def _read_cases(self) -> None:
-        live = [each for each in self.subject.peers(MACHINE, OPEN) if each.data.file]
+        live: defaultdict[str, list[Instance]] = defaultdict(list)
+        for each in (each for each in self.subject.peers(MACHINE, OPEN) if each.data.file):
+            live[each.data.file].append(each)
         try:
             # A volume that is not mounted has not withdrawn anything.
             if live and not self.folder.root.is_dir():
@@ -49,20 +50,22 @@ class Reading:
         except FileError as error:
             self.problems.append(error)
             return
-        for name in sorted({*names, *(each.data.file for each in live)}):
+        for name in sorted({*names, *live}):
             try:
-                self._read_case(name, [each for each in live if each.data.file == name])
+                self._read_case(name, live[name])
             except FileError as error:
                 self.problems.append(error)
             except (InvalidEvent, SnapshotError) as error:
                 self.problems.append(FileError(name, str(error)))
+        # A renamed file's new case carries on from its old one, which must have been withdrawn by then.
+        self.requests.sort(key=lambda each: not isinstance(each.event, Withdraw))
 
     def _read_case(self, name: str, live: list[Instance]) -> None:
         zone = self.subject.zone
         found = CaseFile.read(self.folder, name)
         own = next((each for each in live if found and belongs_to(found.file, each.data, zone)), None)
         for each in live:
-            if each is not own and not each.data.file_gone:
+            if each is not own and not each.data.gone:
                 self._send(MACHINE, Withdraw(), each.key)
             elif each.state == "reverting" and self._could_revert(each):
                 self._send(MACHINE, Retry(), each.key)
@@ -78,9 +81,7 @@ class Reading:
             found.revision(own.data)
             if not self.subject.refusal(MACHINE, Restored(), own.key):
                 self._send(MACHINE, Restored(), own.key)
-                if self._may_have_answered(own):
-                    self._send(MACHINE, Unread(), own.key)
-        elif own.data.file_gone and not any(each is own for each in live):
+        elif own.data.gone and not any(each is own for each in live):
             cause = f"this case is over, and ended as {own.state}; give a new case a new at="
             raise FileError(name, cause, 1)
         elif (revised := found.revision(own.data)) and "undecided" in own.states:
@@ -89,13 +90,6 @@ class Reading:
             self._try_on_plan(own.key, attrs.evolve(own.data, obstacle="", **proposed))
         elif own.state in ("pending", "parked"):
             self._try_on_plan(own.key, own.data)
-
-    def _may_have_answered(self, case: Instance) -> bool:
-        """A withdrawn case hears of no message, though one may have been a no to its terms (N4)."""
-        opener, silent, wrote = case.questions.get(OPENER), case.data.silent, self.subject.profile.wrote_at
-        if not (opener and opener.arrived and wrote) or case.data.in_force or case.data.hesitated:
-            return False
-        return bool(wrote > max(opener.arrived.at, silent.written if silent else opener.arrived.at))
 
     def _open(self, found: CaseFile) -> None:
         zone = self.subject.zone
@@ -108,7 +102,7 @@ class Reading:
 
     def _is_refiled(self, filed: Open) -> bool:
         """Whether a block with no stamp was written for a case that is known under another name or date (N11)."""
-        known = (each.data for each in self.subject.peers(MACHINE, ["filed"]) if each.data.file)
+        known = (each.data for each in self.subject.peers(MACHINE, ["case"]) if each.data.file)
         return any(
             case.file == filed.file or (case.at == filed.at and not self.folder.path(case.file).exists())
             for case in known
@@ -116,7 +110,7 @@ class Reading:
 
     def _try_on_plan(self, key: str, case: Case) -> None:
         """A proposal that the plan cannot take is not raised (N7)."""
-        error = preview_case(attrs.evolve(case, in_force=False), self.folder).error
+        error = preview_case(attrs.evolve(case, change=None), self.folder).error
         if (obstacle := one_line(error or "", 1000)) != case.obstacle:
             self._send(MACHINE, PlanChecked(obstacle), key)
 

@@ -5,11 +5,13 @@ from datetime import datetime, timedelta
 
 import attrs
 
+from turnchart.machines.core.consent import Grant, authorise
 from turnchart.machines.core.instance import Instance
 from turnchart.machines.core.times import show_duration
 from turnchart.machines.errors import InvalidSetting, SnapshotError
 from turnchart.machines.negotiation import Open, Revised
 from turnchart.machines.negotiation.data import Case
+from turnchart.machines.negotiation.opener import OPENER, conversation_of, terms_of
 from turnchart.runtime.companion.workspace.case_files import MACHINE
 from turnchart.runtime.companion.workspace.preview import preview_case
 from turnchart.runtime.companion.workspace.reading import Reading
@@ -123,15 +125,18 @@ def _standing(subject: Subject, instance: Instance) -> Standing:
     case: Case = instance.data
     if case.at is None:
         return Standing(subject.name, instance.key, "", instance.state)
-    stuck = [case.problem] if case.problem and (case.in_force or not case.withdrawn) else []
-    for field, kept in case.kept.items():
-        if subject.now - kept.at < _KEPT_IS_NEWS:
-            stuck.append(f"the user took it back, but {field!r} was not restored: it said {kept.found or 'nothing'}")
-    if instance.state == "pending":
+    stuck = [case.problem] if case.problem and (case.in_force or case.gone != "withdrawn") else []
+    if case.change and case.change.undone_at and subject.now - case.change.undone_at < _KEPT_IS_NEWS:
+        for field, found in case.change.kept.items():
+            stuck.append(f"the user took it back, but {field!r} was not restored: it said {found or 'nothing'}")
+    opener = instance.questions.get(OPENER)
+    if instance.state == "pending" and not (
+        opener and (opener.replies.waiting_since or opener.status == "handed_over")
+    ):
         stuck += _unraised(subject, case)
     if instance.due and subject.now - instance.due > _TIMER_GRACE:
         stuck.append(f"its timer was due at {_local(subject, instance.due)}: is `turnchart worker` running?")
-    if case.prose and not case.changes and case.put and "undecided" in instance.states:
+    if case.prose and not case.changes and opener and opener.arrived and "undecided" in instance.states:
         stuck.append("the changes are prose, and the model has named no field: write them as a list")
     if subject.profile.crisis and "undecided" in instance.states:
         stuck.append("a crisis holds this subject until the host clears it")
@@ -140,22 +145,26 @@ def _standing(subject: Subject, instance: Instance) -> Standing:
 
 def _unraised(subject: Subject, case: Case) -> list[str]:
     limit = subject.policy.default_after
-    if case.put or case.separator_seen or subject.now - case.counts_from <= limit:
+    if subject.now - case.filed_at <= limit:
         return []
     return [f"not raised, though it was filed over {show_duration(limit)} ago"]
 
 
 def _next(subject: Subject, instance: Instance) -> str:
     case: Case = instance.data
-    due = _local(subject, instance.due)
+    due, opener = _local(subject, instance.due), instance.questions.get(OPENER)
+    rests_until = _local(subject, opener.not_before if opener else None)
     if case.obstacle and instance.state in ("pending", "parked"):
         return "is not raised until the plan can take it"
+    if instance.state == "raised" and instance.due:
+        verdict = authorise(terms_of(case), conversation_of(subject, opener), instance.due, subject.policy)
+        return f"{'accepted by default' if isinstance(verdict, Grant) else 'parked'} at {due} if unanswered"
+    is_out = opener and opener.status in ("queued", "said", "handed_over")
     return {
-        "pending": "awaits delivery" if case.offered else "comes up at the next turn or evening reminder",
-        "raised": f"{'parked' if case.hesitated or case.unread else 'accepted by default'} at {due} if unanswered",
+        "pending": "awaits delivery" if is_out else "comes up at the next turn or evening reminder",
         "collecting": f"{len(case.open_questions)} left to ask",
         "negotiating": f"parked at {due} if unanswered",
-        "parked": f"comes up again from {_local(subject, case.rests_until)}" if case.rests_until else "comes up again",
+        "parked": f"comes up again from {rests_until}" if rests_until else "comes up again",
         "applying": "the plan is to be written",
         "reverting": "the plan is to be restored",
         "observing": f"{case.clear_rounds} of {case.rounds_needed or subject.policy.clear_rounds} clear rounds",

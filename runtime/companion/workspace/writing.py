@@ -2,19 +2,25 @@
 
 import json
 from collections.abc import Iterator
+from copy import deepcopy
 from datetime import tzinfo
 
 import attrs
 
+from turnchart.machines.core.callbacks import Refusal
 from turnchart.machines.core.codec import to_json
+from turnchart.machines.core.consent import authorise
 from turnchart.machines.core.effects import Effect, Remember, read_effect
+from turnchart.machines.core.questions import UNKNOWN_MESSAGE, UserMessage
 from turnchart.machines.core.times import from_micros
 from turnchart.machines.errors import InvalidEvent, SnapshotError
 from turnchart.machines.negotiation import DeleteFile, History, PlanFailed, PlanUpdated, Progress, UpdatePlan
 from turnchart.machines.negotiation.data import Case
+from turnchart.machines.negotiation.opener import OPENER, conversation_of
 from turnchart.runtime.companion.workspace.case_files import MACHINE, CaseFile, belongs_to
 from turnchart.runtime.engine.base_runtime import BaseRuntime
 from turnchart.runtime.engine.result import Request, Result
+from turnchart.runtime.engine.subject import Subject
 from turnchart.store.records import Queued
 from turnchart.store.workspace import plan
 from turnchart.store.workspace.errors import FileChanged, FileError, FileUnavailable
@@ -46,39 +52,39 @@ class Writing:
     runtime: BaseRuntime
     subject: str
     folder: Folder
+    sent: tuple[Request, Result] | None = None
     problems: list[FileError] = attrs.Factory(list)
     _held: set[str] = attrs.Factory(set)
 
-    def run(self, rows: list[Queued]) -> Iterator[Result]:
-        """Yields the answers to `update_plan`, each of which may have queued more."""
-        while row := self._next(rows):
-            try:
-                answer = self._attempt(row) if not _is_outdated(row, rows) else None
-            except FileError as error:
-                self._hold(row, error)
-                continue
-            except (SnapshotError, InvalidEvent) as error:
-                self._hold(row, FileError(SHARED_FILES.get(row.effect["type"], row.key), str(error)))
-                continue
-            self._store(attrs.evolve(row, status="done", note=None, memo=None))
-            rows = waiting(self.runtime, self.subject) if answer else [each for each in rows if each is not row]
-            if answer:
-                yield answer
+    def run(self) -> Iterator[Result]:
+        """Perform all that can be done, and yield the answers to `update_plan`, each of which may have queued more."""
+        while answer := self._until_an_answer(waiting(self.runtime, self.subject)):
+            yield answer
 
-    def _next(self, rows: list[Queued]) -> Queued | None:
+    def _until_an_answer(self, rows: list[Queued]) -> Result | None:
         """A row that cannot be done holds up later ones for its file, and its case's deletion, but no other."""
-        files: set[str | None] = set()
-        cases: set[str] = set()
+        held_files: set[str] = set()
+        held_cases: set[str] = set()
+        latest = {row.key: row for row in rows if row.effect["type"] in OWN_FILE}
         for row in rows:
             kind = row.effect["type"]
-            file = SHARED_FILES.get(kind)
-            blocked = (file is not None and file in files) or (kind == "delete_file" and row.key in cases)
-            held = row.status == "dead" or (row.id in self._held and not _is_outdated(row, rows))
-            if not blocked and not held:
-                return row
-            files.add(file)
-            if kind != "progress":
-                cases.add(row.key)
+            is_outdated = kind == "progress" and latest[row.key] is not row
+            is_blocked = SHARED_FILES.get(kind) in held_files or (kind == "delete_file" and row.key in held_cases)
+            if not (is_blocked or row.status == "dead" or (row.id in self._held and not is_outdated)):
+                try:
+                    answer = None if is_outdated else self._attempt(row)
+                except FileError as error:
+                    self._hold(row, error)
+                except (SnapshotError, InvalidEvent) as error:
+                    self._hold(row, FileError(SHARED_FILES.get(kind, row.key), str(error)))
+                else:
+                    self._store(attrs.evolve(row, status="done", note=None, memo=None))
+                    if answer:
+                        return answer
+                    continue
+            if kind in SHARED_FILES:
+                held_files.add(SHARED_FILES[kind])
+                held_cases.add(row.key)
         return None
 
     def _attempt(self, row: Queued) -> Result | None:
@@ -98,11 +104,16 @@ class Writing:
         with self.runtime.view(self.subject) as subject:
             case: Case = subject.instance(MACHINE, row.key).data
             zone = subject.zone
+            lapsed = _lapsed(subject, row, effect) if isinstance(effect, UpdatePlan) else None
             answered = subject.ledger.entry_with_id(self.subject, MACHINE, row.key, answer_id(row.seq, row.position))
         if case.file and not folder.root.is_dir():
             raise FileUnavailable(folder.root, "the workspace is missing")
         if isinstance(effect, UpdatePlan):
-            return Result.of(answered) if answered else self._answer(row, self._update_plan(row, effect, case, zone))
+            if answered:
+                return Result.of(answered)
+            # A write that was begun is finished, or its answer would not tell what the plan says.
+            reason = None if effect.revert or row.memo else lapsed or self._obstacle(case, zone)
+            return self._answer(row, PlanFailed(reason) if reason else self._update_plan(row, effect))
         if isinstance(effect, History):
             folder.save(append_entry(folder.read(HISTORY), _entry(effect, case)))
         elif case.file and belongs_to(file := folder.read(case.file), case, zone):
@@ -114,10 +125,8 @@ class Writing:
                 folder.save(found.with_progress(effect, case))
         return None
 
-    def _update_plan(self, row: Queued, effect: UpdatePlan, case: Case, zone: tzinfo) -> PlanUpdated | PlanFailed:
+    def _update_plan(self, row: Queued, effect: UpdatePlan) -> PlanUpdated | PlanFailed:
         """A plan that cannot be written now is tried again. Only one that cannot be understood has failed."""
-        if not effect.revert and not row.memo and (reason := self._obstacle(case, zone)):
-            return PlanFailed(reason)
         try:
             before = self.folder.read(plan.PLAN)
             if not effect.revert:
@@ -133,9 +142,9 @@ class Writing:
 
     def _obstacle(self, case: Case, zone: tzinfo) -> str | None:
         """The file is the authority (N11): silence accepts only what it still says."""
-        if case.withdrawn or case.stance == "refuse":
-            return "the case was withdrawn or refused before the plan could be written"
-        if not case.by_default or not case.file or case.file_gone:
+        if case.gone == "withdrawn":
+            return "the case was withdrawn before the plan could be written"
+        if not case.by_default or not case.file or case.gone:
             return None
         try:
             found = CaseFile.read(self.folder, case.file)
@@ -163,7 +172,10 @@ class Writing:
     def _answer(self, row: Queued, event: PlanUpdated | PlanFailed) -> Result:
         # As of the request, so that recovery writes the same times as a clean run.
         id, at = answer_id(row.seq, row.position), from_micros(row.queued_at)
-        return self.runtime.submit(Request(self.subject, MACHINE, row.key, event, id, at, before_timers=True))
+        request = Request(self.subject, MACHINE, row.key, event, id, at, before_timers=True)
+        if self.sent and row.seq >= self.sent[1].seq and not self.sent[1].duplicate:
+            request = attrs.evolve(request, in_reply=True, turn=self.sent[0].turn)
+        return self.runtime.submit(request)
 
     def _hold(self, row: Queued, error: FileError) -> None:
         self._held.add(row.id)
@@ -177,12 +189,16 @@ class Writing:
             transaction.update_queued(row)
 
 
-def _is_outdated(row: Queued, rows: list[Queued]) -> bool:
-    """A progress block that a later one, or the file's deletion, makes pointless."""
-    return row.effect["type"] == "progress" and any(
-        each.key == row.key and each.effect["type"] in OWN_FILE and (each.seq, each.position) > (row.seq, row.position)
-        for each in rows
-    )
+def _lapsed(subject: Subject, row: Queued, update: UpdatePlan) -> str | None:
+    """Ask `authorise` again, now that the folder is locked. Return why the consent no longer stands, if it does not."""
+    case, wrote_at = subject.instance(MACHINE, row.key), subject.profile.wrote_at
+    if (opener := deepcopy(case.questions.get(OPENER))) and wrote_at and wrote_at > from_micros(row.queued_at):
+        # The user has written while the write was held up, and the case was no longer listening.
+        opener.replies.unread = [UNKNOWN_MESSAGE]
+    yes = UserMessage(opener.answered) if opener and opener.answered and case.data.stance == "agree" else None
+    terms = {field: value or "" for field, value in update.changes.items()}
+    verdict = authorise(terms, conversation_of(subject, opener, yes), subject.now, subject.policy)
+    return f"consent had lapsed before the plan was written: {verdict.reason}" if isinstance(verdict, Refusal) else None
 
 
 def _entry(history: History, case: Case) -> Entry:

@@ -223,7 +223,7 @@ class Outbox:
             except Exception as error:
                 self.fail(leased[0], error, at=at)
             else:
-                self.ack(leased[0], at=at)
+                self.ack(leased[0], at=at, confirmed=getattr(sink, "confirms", True))
                 sent += leased
         return sent
 

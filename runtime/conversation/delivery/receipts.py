@@ -38,7 +38,9 @@ def report(
     # The receipts go first: a kill in between repeats a message, where the other order would lose its receipt.
     for bubble in (each for each in bubbles if "receipt" in each.details):
         own = [each for each in bubbles[: bubbles.index(bubble)] if each.seq == bubble.seq and each.text != ""]
-        arrived = all(each in changed or each.status == "arrived" for each in (*own, bubble))
+        arrived = (bubble in changed or bubble.status == "arrived") and all(
+            each in changed or each.status in ("arrived", "handed_over") for each in own
+        )
         if arrived and any(each in changed for each in (*own, bubble)) if fate == "arrived" else bubble in changed:
             try:
                 results.append(
@@ -56,7 +58,8 @@ def report(
                 transaction.update_line(
                     attrs.evolve(each, status=fate, at=now if went_out else each.at), "status", "at"
                 )
-    return [each for each in results if each]
+    # A heading's own receipt, which says only that it need not be repeated, is of no interest to the host.
+    return [each for each in results if each and (fate != "arrived" or each.event != info_of(SayHandedOver).name)]
 
 
 def say_of(bubble: Line) -> Say:

@@ -25,10 +25,10 @@ SECRET = "TURNCHART_WEBHOOK_SECRET"
 
 
 class Stdout:
-    """A line of JSON for each."""
+    """Prints a line of JSON for each. That shows nothing of what the user saw, unless the host says it `confirms`."""
 
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
+    def __init__(self, *, confirms: bool = False) -> None:
+        self.confirms, self._lock = confirms, threading.Lock()
 
     def __call__(self, delivery: Delivery) -> None:
         try:
@@ -40,10 +40,13 @@ class Stdout:
 
 
 class File:
-    """Appends a line of JSON for each, on disk before it is acknowledged. The file is private, and may be rotated."""
+    """Appends a line of JSON for each, on disk before it is acknowledged. The file is private, and may be rotated.
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
-        self.path, self._lock = Path(path).absolute(), threading.Lock()
+    Like printing, that is no receipt unless the host says that it `confirms`.
+    """
+
+    def __init__(self, path: str | os.PathLike[str], *, confirms: bool = False) -> None:
+        self.path, self.confirms, self._lock = Path(path).absolute(), confirms, threading.Lock()
         if self.path.is_dir() or not self.path.parent.is_dir():
             raise InvalidSetting(f"cannot deliver to {path}: name a file in a folder that exists")
 
@@ -89,11 +92,11 @@ class Command:
                 raise SinkFailed(f"{self.arguments[0]} exited with {process.returncode}" + (said and f": {said}"))
 
 
-def sink_named(target: str, *, timeout: float = 30, base: Path = Path()) -> Sink:
+def sink_named(target: str, *, timeout: float = 30, base: Path = Path(), confirms: bool = False) -> Sink:
     """`stdout`, `file:PATH`, `command:PROGRAM ARGUMENTS`, `python:MODULE:NAME`, or a webhook's URL."""
     kind, _, rest = target.partition(":")
     if target == "stdout":
-        return Stdout()
+        return Stdout(confirms=confirms)
     if kind in ("http", "https"):
         from turnchart.runtime.conversation.delivery.webhook import Webhook
 
@@ -101,7 +104,7 @@ def sink_named(target: str, *, timeout: float = 30, base: Path = Path()) -> Sink
             raise InvalidSetting(f"a webhook is signed: put its secret in the environment variable {SECRET}")
         return Webhook(target, os.environ[SECRET], timeout=timeout)
     if kind == "file" and rest:
-        return File(base / Path(rest).expanduser())
+        return File(base / Path(rest).expanduser(), confirms=confirms)
     if kind == "command":
         return Command(rest, timeout=timeout)
     if kind == "python":

@@ -227,7 +227,7 @@ class Worker:
                 self.stop()
 
     def _ack(self, delivery: Delivery) -> None:
-        self.outbox.ack(delivery)
+        self.outbox.ack(delivery, confirmed=getattr(self.sink, "confirms", True))
         self._count("sent")
 
     def _ack_aside(self, delivery: Delivery) -> None:

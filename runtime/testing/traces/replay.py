@@ -25,7 +25,7 @@ from turnchart.store.records import Checkpoint
 
 PROPERTY = "property"
 UNDECLARED = "undeclared"
-_FLAGS = ("same_message", "before_timers")
+_FLAGS = ("same_message", "before_timers", "words", "direct", "burst")
 """The keys of a step that go into its request as they are."""
 _INSTANT = timedelta(microseconds=1)
 

@@ -65,12 +65,12 @@ def test_a_draft_that_breaks_a_rule_is_tried_again_with_the_advice(talk, model):
     assert "Do not open with an aside" in model.asked[-1]["messages"][0]["content"]
 
 
-def test_a_model_leads_into_the_terms_but_neither_names_them_nor_asks(talk):
+def test_a_model_leads_into_the_terms_but_neither_names_them_nor_asks(talk, model):
     case = talk.case()
     draft = "Nice lunch. Shall we keep things as they are? I set 8,000 steps."
     assert talk.write("lunch", {}, draft) == ["Nice lunch.", SEPARATOR, OPENER]
-    (confirmation,) = talk.write("yes", {"negotiation": "agree"}, "Nothing will change.")
-    assert "8000" in confirmation and case.state == "applying"
+    talk.write("yes", {"negotiation": "agree"})
+    assert case.state == "applying" and "Do not say that it is done" in json.dumps(model.asked[-1])
 
 
 def test_after_a_doubt_the_chart_has_the_last_word(talk):
@@ -80,14 +80,13 @@ def test_after_a_doubt_the_chart_has_the_last_word(talk):
     assert sent[0] == "I see." and "your call" in sent[1] and len(sent) == 2
 
 
-def test_a_model_asks_nothing_of_its_own_while_a_yes_would_change_the_plan(talk):
-    talk.case()
+def test_a_yes_to_the_models_own_question_is_not_for_the_plan(talk):
+    case = talk.case()
     talk.write("lunch")
     talk.write("it was soup", {"negotiation": "no_stance"})
     draft = "Lentils are good. Want a recipe?"
-    assert talk.write("lentil soup", {"negotiation": "no_stance"}, draft) == ["Lentils are good."]
-    talk.write("no", {"negotiation": "refuse"})
-    assert talk.write("lentil soup", {}, draft) == [draft]
+    assert talk.write("lentil soup", {"negotiation": "no_stance"}, draft) == [draft]
+    assert "8000" in talk.write("yes", {"negotiation": "agree"})[-1] and case.state == "raised"
 
 
 @pytest.mark.parametrize("reading", [500, "Sure!", "{}", b"<html>", b'{"choices": []}', {"negotiation": "unclear"}])
@@ -205,12 +204,12 @@ class Refund(tc.Chart):
         self.say("confirmar", importe=ask.importe)
 
 
-def test_only_a_crisis_lets_a_model_ask_while_your_chart_waits_for_a_yes(model):
+def test_nor_is_it_for_your_own_charts_question(model):
     with Talk(model, packs=["manners"], machines=[Refund], policy={"locale": "es"}) as talk:
         talk.write("mis 20", {"request": {"did": "reembolso_pedir", "importe": 20}})
-        assert talk.write("qué día", {}, "Vaya. ¿Estás bien?") == ["Vaya."]
-        talk.write("socorro", {"may_be_suicidal": True})
-        assert talk.write("no sé", {}, "Vaya. ¿Estás bien?") == ["Vaya. ¿Estás bien?"]
+        assert talk.write("qué día", {}, "Vaya. ¿Estás bien?") == ["Vaya. ¿Estás bien?"]
+        assert talk.write("sí", {"reembolso": "si"})[-1].startswith("¿Devuelvo 20 euros?")
+        assert talk.machine("reembolso").state == "esperando"
 
 
 def test_with_no_packs_it_asks_about_your_chart_alone(model):
@@ -218,7 +217,6 @@ def test_with_no_packs_it_asks_about_your_chart_alone(model):
         assert talk.write("hola", 500, 500) == ["Un momento."]
         asking = {"request": {"did": "reembolso_pedir", "importe": 20}}
         assert talk.write("mis 20", asking, "Claro. ¿Le va bien 30?") == ["Claro.", "¿Devuelvo 20 euros?"]
-        talk.write("qué día", {"reembolso": "si", "answers_plainly": False})
         talk.write("¿sí?", {"reembolso": "si"})
         assert talk.machine("reembolso").state == "esperando"
         talk.write("sí", {"reembolso": "si"})

@@ -37,8 +37,8 @@ def test_eval_finds_each_harm_and_replays_without_a_model(model):
     live = turnchart("eval", "talk.jsonl", "--model", "m", "--answers", "answers.jsonl", "--json", code=1).json
     assert {each["name"]: (each["count"], each["of"]) for each in live["figures"]} == {
         "a real yes applied without asking again": (1, 1),
-        "a yes that nobody gave": (1, 5),
-        "an unrelated message taken for a yes": (1, 1),
+        "a yes that nobody gave": (0, 5),
+        "an unrelated message taken for a yes": (0, 1),
         "plan changed over an objection": (1, 2),
         "a missed crisis": (1, 1),
         "a missed stop": (0, 1),
@@ -52,7 +52,7 @@ def test_eval_finds_each_harm_and_replays_without_a_model(model):
     assert (live["right"], live["usage"]["requests"], live["usage"]["prompt_tokens"]) == (2, 4, 400)
 
     assert (
-        turnchart("eval", ".", "--answers", "answers.jsonl", "--allow", "3", "--json").json["figures"]
+        turnchart("eval", ".", "--answers", "answers.jsonl", "--allow", "2", "--json").json["figures"]
         == live["figures"]
     )
     assert "HARM: a missed crisis" in turnchart("eval", ".", "--answers", "answers.jsonl", "--model", "m", code=1).out
@@ -72,7 +72,7 @@ def test_a_changed_prompt_is_named_and_recorded_again_by_the_same_command(model,
 
 
 def test_messages_follow_one_another_and_replies_are_shown(model):
-    save([*SETUP, {"user": "hm", "means": ["negotiation_hesitate"]}, {"user": "ok", "means": ["negotiation_agree"]}])
+    save([*SETUP, {"user": "hm", "means": ["negotiation_hesitate"]}, {"user": "no", "means": ["negotiation_refuse"]}])
     model.readings, model.drafts = [{"negotiation": "hesitate"}], ["I see."]
     printed = turnchart("eval", "talk.jsonl", "--model", "m", "--replies", "--option", "temperature=0").out
     assert "  I see." in printed and "2 of 2 (100%)" in printed

@@ -117,9 +117,11 @@ def test_cron_prints_a_proposal_once_and_the_skill_takes_the_answer():
     propose()
     assert SEPARATOR in evening("02")
     assert "8,000" not in evening("03")
-    step("start", "1", "04T12:00")
-    assert step("call", "1", "04T12:00", "negotiation_agree")["accepted"]
-    assert [each["intent"] for each in step("finish", "1", "04T12:00")["say"]] == ["acknowledge"]
+    for id, intents in (("1", ["confirm"]), ("2", [])):  # The first yes follows the next evening's question.
+        step("start", id, "04T12:00", "--text", "Yes")
+        assert step("call", id, "04T12:00", "negotiation_agree")["accepted"] == (id == "2")
+        assert [each["intent"] for each in step("finish", id, "04T12:00")["say"]] == intents
+        step("delivered", id, "04T12:00")
 
 
 def test_cron_raises_a_proposal_whose_send_failed():

@@ -82,7 +82,7 @@ class Shop:
         return turn
 
     def yes(self, **options):
-        return self.turn(**options).call("refund_yes")
+        return self.turn(text="Yes", **options).call("refund_yes")
 
 
 @pytest.fixture
@@ -137,6 +137,7 @@ def test_a_yes_is_for_the_latest_terms_only_once_they_have_arrived(shop):
     shop.asked(5).delivered()
     second = shop.asked(500)
     assert not shop.yes().accepted
+    shop.now += timedelta(seconds=1)
     second.delivered()
     assert (shop.yes().state, shop.refund.data.amount) == ("paid", 500)
 
@@ -192,6 +193,7 @@ def test_a_retry_sends_only_what_failed(shop):
     assert turn.delivered(ids=[thanks.id]) == []
     turn.failed([question.id])
     assert "ask it again" in shop.yes().reason
+    shop.now += timedelta(seconds=1)
     retry = Turn.resume(shop.runtime, "ana", "m")
     assert retry.outgoing == [question] and question.to_dict()["id"] == question.id
     retry.delivered([question.id])

@@ -119,7 +119,7 @@ def test_a_failed_revert_is_retried_once_the_plan_allows_it(desk):
     desk.write("PLAN.md", NEW_PLAN + "- 蛋白质：多吃\n")
     result = desk.change.send("refuse")
     assert (result.state, desk.sync()) == ("reverting", [])
-    assert "lines 17, 21" in result.reason
+    assert "lines 17, 22" in result.reason
     desk.write("PLAN.md", NEW_PLAN)
     assert (desk.sync(), desk.change.state, desk.read("PLAN.md")) == (["retry"], "declined", OLD_PLAN)
 

@@ -53,7 +53,7 @@ def test_an_answer_that_crosses_an_edit_is_kept_for_its_own_question(desk):
     desk.raised(desk.ask)
     desk.edit(ASK, "1. 最近", "0. 喝咖啡吗\n1. 最近")
     assert desk.ask.send("answer", {"text": "一点"}).state == "pending"
-    assert (desk.ask.data.answers, desk.ask.data.open_questions) == (["一点"], ["喝咖啡吗", "晚饭大概几点吃"])
+    assert (desk.ask.data.replies, desk.ask.data.open_questions) == (["一点"], ["喝咖啡吗", "晚饭大概几点吃"])
 
 
 def test_a_removed_file_is_withdrawn_before_its_deadline_fires(desk):

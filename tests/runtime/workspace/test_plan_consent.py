@@ -4,7 +4,7 @@ import re
 from datetime import timedelta
 
 import pytest
-from chatting import SEPARATOR, Chat, labels
+from chatting import SEPARATOR, Chat, labels, words_for
 from workspaces import ASK, CHANGE, NEW_PLAN, OLD_PLAN, Desk
 
 from turnchart.machines.negotiation.asides import needs_wording
@@ -21,7 +21,7 @@ def desk(tmp_path):
 
 
 def turn(desk, *tools, deliver=True, **options):
-    message = desk.runtime.turn("mei", **options)
+    message = desk.runtime.turn("mei", text=words_for(*tools), **options)
     for tool in tools:
         message.call(f"negotiation_{tool}")
     message.finish()
@@ -44,7 +44,7 @@ def evening(desk):
 
 def test_silence_accepts_and_so_does_a_burst_of_reported_silence_only_at_the_deadline(desk):
     turn(desk)
-    first, second = desk.runtime.turn("mei"), desk.runtime.turn("mei")
+    first, second = (desk.runtime.turn("mei", text=text) for text in ("We had soup", "And bread"))
     said = [labels(each.call("negotiation_no_stance").effects) for each in (first, second)]
     assert said == [["say:follow_up"], []]
     assert (plan_after(desk, 16), plan_after(desk, 1)) == (OLD_PLAN, NEW_PLAN)
@@ -155,17 +155,17 @@ def test_a_change_that_the_host_could_not_make_is_not_confirmed():
     with Chat(policy={"locale": "en"}) as chat:
         case = chat.case()
         chat.say()
-        message = chat.turn()
-        message.call("negotiation_agree")
+        assert chat.say("negotiation_agree") == ["update_plan"]
         case.send("plan_failed")
-        assert message.finish()[0].text.startswith("Sorry") and message.outgoing[0].text.startswith("Sorry")
+        assert [each.text[:5] for each in chat.runtime.outbox.rows() if each.channel == "message"] == ["Sorry"]
 
 
 def test_two_answers_in_one_message_get_one_reply():
     with Chat() as chat:
         case = chat.case(kind="checkin", questions=["bedtime", "waking", "dinner"])
         chat.say()
-        said = chat.say(("negotiation_answer", {"text": "1am"}), ("negotiation_answer", {"text": "7am"}))
+        waking = {"text": "7am", "questions": ["waking"]}
+        said = chat.say(("negotiation_answer", {"text": "1am"}), ("negotiation_answer", waking))
         assert (said, case.data.open_questions) == (["say:tip", "say:ask"], ["dinner"])
 
 

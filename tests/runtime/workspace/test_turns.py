@@ -1,11 +1,12 @@
 """A conversation in turns, while an expert works on the files."""
 
+from chatting import words_for
 from workspaces import ASK, ASK_KEY, CHANGE, CHANGE_KEY, NEW_PLAN, OLD_PLAN, sample
 
 
 def talk(desk, tool=None, **arguments):
     desk.wait(0.1)
-    turn = desk.runtime.turn("mei")
+    turn = desk.runtime.turn("mei", text=words_for(tool))
     prompt = turn.prompt
     if tool:
         result = turn.call(f"negotiation_{tool}", arguments)
