@@ -9,6 +9,7 @@ from typing import Any
 from turnchart.machines.core.instance import Instance
 from turnchart.machines.core.notices import NOTICE
 from turnchart.machines.core.subject_chart import SubjectChart
+from turnchart.machines.core.wording import one_line
 from turnchart.machines.negotiation import BringUp, Negotiation
 from turnchart.machines.negotiation.data import Case
 from turnchart.machines.negotiation.opener import OPENER
@@ -59,7 +60,13 @@ class CasePart(TurnPart):
     def focus(self, journal: Journal) -> dict[str, str | None]:
         case = in_hand(journal.subject, journal)
         self._key = case.key if case else None
+        self._corrected = _answered_by_the_original(journal)
         return {MACHINE: self._key}
+
+    def call(self, name: object, fields: dict[str, Any]) -> None:
+        """An edit of an answer corrects that answer, whichever question has been asked since."""
+        if name == f"{MACHINE}_answer" and not fields.get("questions"):
+            fields.update(self._corrected)
 
     def prepare(self) -> None:
         link = self.runtime.workspace
@@ -119,6 +126,19 @@ class CasePart(TurnPart):
         repeated = any((other.key, other.plain.get("intent")) == (each.key, intent) for other in later)
         # What was brought up for an earlier message of a burst is decided afresh for the last.
         return (repeated and intent in ("tip", "acknowledge")) or (each.entry.event == BRING_UP and not is_current)
+
+
+def _answered_by_the_original(journal: Journal) -> dict[str, Any]:
+    """Return the case and the questions that an edited message answered, as arguments of the tool."""
+    if (original := journal.edited) is None:
+        return {}
+    turns = {each.seq for each in journal.lines if (each.role, each.id) == ("user", original.id)}
+    since = journal.ledger.entries(original.subject, after=original.seq, limit=journal.message.seq - original.seq)
+    for entry in reversed(since):
+        if entry.turn in turns and entry.accepted and (entry.machine, entry.event) == (MACHINE, "answer"):
+            answers, text = journal.subject.peer(MACHINE, entry.key).data.answers, one_line(entry.data["text"])
+            return {"key": entry.key, "questions": [each for each in answers if answers[each] == text][:1]}
+    return {}
 
 
 def _is_upset(journal: Journal) -> bool:

@@ -13,7 +13,7 @@ from turnchart.runtime.conversation.choices import NO, YES, Choice, ClosedQuesti
 from turnchart.runtime.conversation.model_part import ModelPart
 from turnchart.runtime.conversation.offer import Offer
 from turnchart.runtime.conversation.prompt import quoted
-from turnchart.runtime.conversation.reading import REQUEST
+from turnchart.runtime.conversation.reading import REQUEST, clipped
 from turnchart.runtime.conversation.schema import closed_object
 from turnchart.runtime.engine.subject import Subject
 from turnchart.runtime.manners.turn import in_crisis
@@ -48,8 +48,7 @@ class CompanionModel(ModelPart):
             if question.machine == MACHINE:
                 revised += _about_case(question, offer.subject.peer(MACHINE, question.key))
             elif question.machine is None:
-                choices = [each for each in question.choices if not (each.tool or "").startswith(f"{MACHINE}_")]
-                revised.append(attrs.evolve(question, choices=choices + list(_undoing(offer, question))))
+                revised.append(attrs.evolve(question, choices=[*question.choices, *_undoing(offer, question)]))
             else:
                 revised.append(question)
         return revised
@@ -61,7 +60,8 @@ class CompanionModel(ModelPart):
 
     def faults(self, subject: Subject, draft: str, intent: str | None) -> Iterator[str]:
         if not in_crisis(subject):
-            yield from (each.advice for each in check_wording(draft, intent=intent, user_text=self.message.text))
+            findings = check_wording(draft, intent=intent, user_text=clipped(self.message.text))
+            yield from (each.advice for each in findings)
 
 
 def _shortened(subject: Subject, choices: Iterable[Choice]) -> Iterator[Choice]:

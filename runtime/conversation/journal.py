@@ -79,6 +79,12 @@ class Journal:
         """The row of `message` as it is now."""
         return next((each for each in self.lines if each.number == self.message.number), self.message)
 
+    @property
+    def edited(self) -> Line | None:
+        """The first version of `message`, if this is an edit of a recent one."""
+        first = next((each for each in self.lines if (each.role, each.id) == ("user", self.message.id)), None)
+        return first if first and first.seq < self.burst[0].seq else None
+
     def reread_lines(self) -> None:
         """The conversation can change while the log does not."""
         self._lines = None

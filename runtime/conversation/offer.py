@@ -40,7 +40,7 @@ class Offer:
     def keys(self, tool: Tool) -> list[str]:
         """Return the instances that would take it; "" for a chart that has one."""
         if tool.name not in self._keys:
-            keys = (each.key for each in self._instances(tool) if self._applies(tool, each))
+            keys = (each.key for each in self._instances(tool) if self.applies(tool, each))
             self._keys[tool.name] = list(islice(keys, _MOST_KEYS))
         return self._keys[tool.name]
 
@@ -91,7 +91,8 @@ class Offer:
         starts = tool.key_field and tool.info.name in tool.outline.handled(tool.outline.initial)
         return bool(starts) and self.subject.refusal(tool.machine, tool.kind, _UNUSED_KEY) is None
 
-    def _applies(self, tool: Tool, instance: Instance) -> bool:
+    def applies(self, tool: Tool, instance: Instance) -> bool:
+        """Whether this message can mean the tool's event, and the instance would take it."""
         outline, states = tool.outline, instance.states
         # Most tools are out of place, and wording that refusal would be most of their cost.
         if tool.info.source == "user" and not (tool.info.name in outline.handled(states) or outline.eventless(states)):

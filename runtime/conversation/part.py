@@ -1,6 +1,6 @@
 """What a pack can add to a turn."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import Any, ClassVar
 
@@ -55,20 +55,16 @@ class TurnPart:
     def prepare(self) -> None:
         """Read, outside any view, what the prompt will need."""
 
-    def situation(self, subject: Subject) -> Iterator[str]:
-        """Yield lines for the prompt's list of how things stand."""
-        return iter(())
-
     def sections(self, subject: Subject) -> Iterator[str]:
-        """Yield whole sections of the prompt, each with its heading."""
+        """Yield paragraphs for the prompt, which follow its list of how things stand."""
         return iter(())
 
     def tools(self) -> list[Schema]:
         """Return the tools of its own that apply now."""
         return []
 
-    def call(self, name: object, fields: Mapping[str, Any]) -> Result | None:
-        """Run a tool of its own, or return None for any other."""
+    def call(self, name: object, fields: dict[str, Any]) -> Result | None:
+        """Run a tool of its own. For any other, return None, having added any `fields` that it knows better."""
         return None
 
     def hides(self, journal: Journal, instance: Instance, event: str) -> bool:

@@ -32,7 +32,7 @@ def read_plainly(offer: Offer, text: str, *, guess: bool) -> Call | None:
     question, tools = open_question(offer, guess=guess), list(tools_of(offer.subject.registry).values())
     asker = question and offer.subject.peer(question.machine, question.key)
     options = question.details.get("options", []) if question else []
-    own = [each for each in tools if asker and each.outline is asker.outline and asker.key in offer.keys(each)]
+    own = [each for each in tools if asker and each.outline is asker.outline and offer.applies(each, asker)]
     # "OK" after "Do you want to talk about it?" is a yes, and no correction of the mood.
     own.sort(key=lambda each: not (asker and _moves(each, asker)))
     # What might answer a question means nothing to a chart that did not ask it.

@@ -49,8 +49,7 @@ def _situation(offer: Offer) -> Iterator[str]:
     local = subject.now.astimezone(subject.zone)
     language = f", whose language is {name}" if (name := language_of(subject)) else ""
     yield f"- It is {local:%A} {local.isoformat(timespec='minutes')} for the user{language}."
-    lines = [f"- {line}" for part in offer.parts for line in part.situation(subject)]
-    lines += [*_under_way(offer), *(f"- {each}" for each in briefs(subject)), *_spoken_first(offer), *_reported(offer)]
+    lines = [*_under_way(offer), *(f"- {each}" for each in briefs(subject)), *_spoken_first(offer), *_reported(offer)]
     yield from lines or ([] if any(offer.focus.values()) else ["- Nothing is under way."])
 
 
@@ -77,7 +76,7 @@ def _under_way(offer: Offer) -> Iterator[str]:
             line += f" You last said: {quoted(spoke[-1].text)}."
         tools = tools_of(offer.subject.registry).values()
         own = [each.name for each in tools if each.machine == instance.machine and each.info.source == "user"]
-        usable = [name for name in own if instance.key in offer.keys(tools_of(offer.subject.registry)[name])]
+        usable = [name for name in own if offer.applies(tools_of(offer.subject.registry)[name], instance)]
         yield line + (f" The user may now do one of: {', '.join(usable)}." if usable else "")
 
 

@@ -63,6 +63,8 @@ def write_reading(offer: Offer, questions: Sequence[ClosedQuestion]) -> Reading:
     }
     lines = list(_last_lines(offer.journal))
     text = offer.journal.text
+    if (edited := offer.journal.edited) and edited.text and REJECTED not in edited.details:
+        lines.append(f"This is an edit of their earlier message: {quoted(clipped(edited.text, _LONGEST_LINE))}")
     if '"format": "date' in quoted(shapes):
         lines.insert(0, f"Now: {offer.subject.now.astimezone(offer.subject.zone):%A %Y-%m-%dT%H:%M%z}")
     lines.append(f"User: {quoted(clipped(text))}" if text else "The message is not shown, so all is unclear.")
@@ -127,7 +129,7 @@ def _under_way(offer: Offer) -> list[Instance]:
 
 def _about(offer: Offer, instance: Instance, tools: Sequence[Tool]) -> ClosedQuestion | None:
     own = [each for each in tools if each.machine == instance.machine and not _is_shared(offer, each)]
-    usable = [each for each in own if instance.key in offer.keys(each)]
+    usable = [each for each in own if offer.applies(each, instance)]
     choices = [choice_of(offer, each, each.info.name, [instance.key]) for each in usable]
     if not choices:
         return None

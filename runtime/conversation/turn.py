@@ -345,7 +345,7 @@ class Turn:
             return Result.of(first, duplicate=True)
 
 
-def _fields(name: object, arguments: object, *, lenient: bool) -> Mapping[str, Any]:
+def _fields(name: object, arguments: object, *, lenient: bool) -> dict[str, Any]:
     """Read a call's arguments. `lenient` is for an event such as a crisis, which no stray argument may hold up."""
     try:
         if isinstance(arguments, str | bytes):
@@ -356,4 +356,4 @@ def _fields(name: object, arguments: object, *, lenient: bool) -> Mapping[str, A
         if lenient:
             return {}
         raise
-    return arguments or {}
+    return dict(arguments or {})

@@ -28,7 +28,7 @@ def in_crisis(subject: Subject) -> bool:
 class HoldsPart(TurnPart):
     shared_events = (Crisis,)
 
-    def situation(self, subject: Subject) -> Iterator[str]:
+    def sections(self, subject: Subject) -> Iterator[str]:
         if in_crisis(subject):
             yield "A crisis holds every protocol. Stay with the user, and start or bring up nothing."
         elif hold := cast(MannersProfile, subject.profile).hold(subject.now, proactive=False):

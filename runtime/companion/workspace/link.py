@@ -173,9 +173,9 @@ class WorkspaceLink(Connector):
 
     def _catch_up(self, request: Request) -> None:
         """An overdue default acceptance reaches the plan before the event that met it."""
-        with self.runtime.view(request.subject, request.at) as view:
-            overdue = any(each.due and each.due <= view.now for each in view.peers(MACHINE, ["raised"]))
-        if overdue and not request.before_timers:
+        with self.runtime.store.reading() as transaction:
+            due = transaction.due_snapshots(request.subject, to_micros(request.at or self.runtime.now()))
+        if any(each.machine == MACHINE for each in due) and not request.before_timers:
             self.runtime.catch_up(request)
             self.settle(request.subject, request.at)
 

@@ -222,6 +222,17 @@ def test_an_edit_is_the_latest_word_and_a_late_copy_of_the_original_is_not(talk)
     assert case.state in ("reverting", "declined")
 
 
+@pytest.mark.parametrize("with_a_model", [True, False])
+def test_an_edited_answer_replaces_the_first_and_uses_up_no_question(talk, with_a_model):
+    talk.agent.model = talk.model if with_a_model else None
+    case = talk.case(kind="checkin", questions=QUESTIONS)
+    talk.write("Morning")
+    for text in ("About six hours", "About seven hours", "About eight hours"):
+        talk.write(text, ("negotiation_answer", {"text": text}), id="2")
+    assert case.data.answers == {QUESTIONS[0]: "About eight hours"}
+    assert QUESTIONS[2] not in " ".join(talk.sent)
+
+
 def test_a_model_is_shown_an_edit_in_place_of_what_it_changed(talk):
     talk.write("My cat is called Pickel", id="1")
     talk.write("My cat is called Pickle", id="1")
@@ -253,6 +264,10 @@ def test_beyond_the_limit_a_message_is_answered_and_searched_whole_for_danger(ta
     assert "emergency" in talk.write(text)[-1]
     assert talk.handoffs == ["crisis"] and len(str(talk.prompts)) < 25_000
     assert talk.transcript()[0] == ("user", text)
+
+
+def test_beyond_the_limit_a_message_still_gets_the_models_reply(talk):
+    assert talk.write("word " * 20_000) == ["I see."]
 
 
 def test_beyond_the_limit_a_message_is_no_silence(talk):
