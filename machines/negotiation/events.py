@@ -150,7 +150,14 @@ class Refuse:
     words: str = about(_WORDS, default="")
 
 
-@user_event("hesitate", rule="N5")
+@user_event(
+    "hesitate",
+    rule="N5",
+    examples={
+        "en": ["maybe", "not sure", "I'm not sure", "I don't know", "why {asks_why=true}"],
+        "zh": ["不确定", "再想想", "我再想想", "为什么 {asks_why=true}"],
+    },
+)
 class Hesitate:
     """The user voiced any doubt, worry or objection, short of saying no, or asked why."""
 

@@ -21,8 +21,8 @@ class PlainCases(ModelPart):
             return call
         tools, last = tools_of(subject.registry), offer.journal.last_said
         for case in (each for each in earlier(subject, None) if each.data.in_force):
-            is_about_it = call is None and last and (last.machine, last.key) == (MACHINE, case.key)
-            if plain_words.holds_undo(text) or (is_about_it and plain_words.is_no(text)):
+            is_about_it = last and (last.intent == "notice" or (last.machine, last.key) == (MACHINE, case.key))
+            if plain_words.holds_undo(text) or (is_about_it and call is None and plain_words.is_no(text)):
                 return call if call and call[0].machine == MACHINE else (tools[f"{MACHINE}_refuse"], {"key": case.key})
         figure = plain_words.figure_offered(text) or ""
         for case in subject.peers(MACHINE, ["in_conversation"]) if figure and not call else ():

@@ -73,6 +73,33 @@ def test_a_yes_to_the_repeated_question_counts(talk):
     assert talk.read("Yes") == ["agree"] and len(talk.changes()) == 1
 
 
+@pytest.mark.parametrize(("text", "asks_why"), [("Not sure", False), ("Why?", True), ("为什么？", True)])
+def test_a_doubt_is_talked_over(talk, text, asks_why):
+    case = talk.case()
+    talk.write("Morning")
+    assert ("Fair question" in talk.write(text)[-1]) == asks_why and case.state == "negotiating"
+
+
+def test_an_experts_questions_are_answered_in_any_words(talk):
+    case = talk.machine("negotiation", "q")
+    case.send("open", {"kind": "checkin", "questions": ["When is dinner", "Do you snack"]})
+    for text in ("Morning", "Around seven", "no"):
+        talk.write(text)
+    assert case.state == "collected" and list(case.data.answers.values()) == ["Around seven", "no"]
+
+
+def test_a_no_to_the_notice_of_a_default_undoes_it(tmp_path):
+    (tmp_path / "PLAN.md").write_text("- steps a: 7000\n")
+    with Talk(workspace=tmp_path) as talk:
+        talk.case(watch=False)
+        talk.write("Morning")
+        talk.live(25)
+        assert "8000" in (tmp_path / "PLAN.md").read_text() and "undo" in talk.write("Hello")[0]
+        talk.write("no")
+        talk.write("no")
+        assert "7000" in (tmp_path / "PLAN.md").read_text()
+
+
 def test_the_options_are_offered_again(talk):
     talk.write("review my week")
     (offer,) = talk.write("I see")
