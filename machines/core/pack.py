@@ -29,17 +29,19 @@ class Logged(Protocol):
 
 
 class Conduct:
-    """A pack's say in when the agent speaks first. Left as it is, it objects to nothing."""
+    """A pack's say in when the agent speaks first. By default it allows every message."""
 
     def skips(self, world: World, due: datetime, writing: bool) -> Refusal | None:
         """Why a proactive timer must not fire now. `writing` says that a user's message is arriving."""
         return None
 
-    def drops(self, world: World, user_wrote: bool) -> str | None:
+    def reason_to_cancel(self, world: World, user_wrote: bool) -> str | None:
         """Why the unprompted messages that are waiting must go. Asked when the user writes, and after each event."""
         return None
 
-    def stale(self, world: World, queued_at: datetime, now: datetime, since: Iterator[Logged]) -> str | None:
+    def reason_not_to_send(
+        self, world: World, queued_at: datetime, now: datetime, since: Iterator[Logged]
+    ) -> str | None:
         """Why an unprompted message must not be sent now. `since` is what has been logged after it."""
         return None
 

@@ -27,7 +27,7 @@ class Manners(Conduct):
             return Refusal("G5", policy.fill("skipped: the user wrote in the last {writing_window}"))
         return None
 
-    def drops(self, world: World, user_wrote: bool) -> str | None:
+    def reason_to_cancel(self, world: World, user_wrote: bool) -> str | None:
         if user_wrote:
             return "G1: the user has written since"
         profile = _own(world)[1]
@@ -36,7 +36,9 @@ class Manners(Conduct):
         hold = profile.hold(world.now, proactive=True)
         return f"{hold.rule}: {hold.reason}" if hold else None
 
-    def stale(self, world: World, queued_at: datetime, now: datetime, since: Iterator[Logged]) -> str | None:
+    def reason_not_to_send(
+        self, world: World, queued_at: datetime, now: datetime, since: Iterator[Logged]
+    ) -> str | None:
         for entry in since:
             if CRISIS in entry.effects:
                 return "G1: a crisis came after it"

@@ -308,7 +308,9 @@ class Session(Subject):
     def _drop_messages(self, *, user_wrote: bool) -> None:
         if not self.profile.queued:
             return
-        if why := next(filter(None, (each.drops(self, user_wrote) for each in self.registry.conducts)), None):
+        if why := next(
+            filter(None, (each.reason_to_cancel(self, user_wrote) for each in self.registry.conducts)), None
+        ):
             self.profile.queued, self._stale = False, why
             self._queued = [
                 attrs.evolve(each, status="dropped", note=why) if each.channel == "message" else each

@@ -295,7 +295,9 @@ class Outbox:
             return None
         queued_at, subject = from_micros(row.queued_at), self.runtime.engine.session(transaction, row.subject, now)
         for conduct in self.runtime.registry.conducts:
-            if why := conduct.stale(subject, queued_at, now, entries_after(transaction, row.subject, row.seq)):
+            if why := conduct.reason_not_to_send(
+                subject, queued_at, now, entries_after(transaction, row.subject, row.seq)
+            ):
                 return why
         if now - queued_at > self.retries.expiry:
             return f"it expired after {show_duration(self.retries.expiry)}"
