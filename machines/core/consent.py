@@ -21,7 +21,7 @@ from turnchart.machines.core import plain_words
 from turnchart.machines.core.callbacks import Refusal
 from turnchart.machines.core.events import info_of
 from turnchart.machines.core.outline import Outline
-from turnchart.machines.core.questions import Moment, Question, Stance, UserMessage, Words
+from turnchart.machines.core.questions import Moment, Question, UserMessage, Words
 
 OBJECTION_LASTS = timedelta(days=30)
 READ_WHOLE = 20_000
@@ -136,11 +136,11 @@ def gives_consent(outline: Outline, kind: Any) -> bool:
 
 def _latest_objection(terms: Iterable[str], questions: Iterable[Question]) -> Moment | None:
     """When the user last objected to any of these fields, leaving out those that they have agreed to since."""
-    latest: dict[str, Stance] = {}
-    for question in questions:
-        for field, stance in question.replies.stances.items():
-            if latest.setdefault(name := _bare(field), stance).written < stance.written:
-                latest[name] = stance
+    taken = (each for question in questions for each in question.replies.stances.items())
+    # Where one message was taken both ways, the objection counts.
+    latest = {
+        _bare(field): stance for field, stance in sorted(taken, key=lambda each: (each[1].written, each[1].objects))
+    }
     stances = filter(None, map(latest.get, map(_bare, terms)))
     return max((each.written for each in stances if each.objects), default=None)
 

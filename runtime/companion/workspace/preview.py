@@ -1,6 +1,7 @@
 """What a proposal would do to PLAN.md, or why it could not. Nothing here writes."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 import attrs
 
@@ -64,6 +65,12 @@ def _warnings(before: TextFile, change: Change, applied: plan.Applied) -> Iterat
             yield str(before.error(cause, index))
 
 
+@lru_cache(maxsize=256)
+def _applying(before: TextFile, terms: tuple[tuple[str, str], ...], added: tuple[str, ...]) -> Preview:
+    """Every send tries each waiting case on the plan, which seldom changes in between."""
+    return Preview(plan.diff(before, plan.apply(before, dict(terms), added).file))
+
+
 def preview_case(case: Case, folder: Folder) -> Preview:
     """What the case has done to the plan if it is in force, and else what it would do, with any counter-offer."""
     if not case.changes:
@@ -71,7 +78,7 @@ def preview_case(case: Case, folder: Folder) -> Preview:
     try:
         now = folder.read(plan.PLAN)
         if not case.in_force:
-            return Preview(plan.diff(now, plan.apply(now, case.terms, case.added).file))
+            return _applying(now, tuple(case.terms.items()), tuple(case.added))
         undone = plan.revert(now, case.previous, case.applied)
     except FileError as error:
         return Preview(error=str(error))

@@ -41,6 +41,7 @@ GRANTED = {
     "the host's own word": (yes(words=None, direct=False), "yes"),
     "a yes in place of a receipt": (yes(question("said", None)), "yes"),
     "a yes after an objection": (yes(others=[stance(0.5)]), "yes"),
+    "a chosen option that looked like a doubt while it was unread": (yes(stance(1)), "yes"),
     "a yes after an earlier answer": (yes(question(answered=hour(0.5))), "yes"),
     "12 hours of silence": (default(), "default"),
     "two silences": (default(question(silences=[START, START]), at=1), "default"),
@@ -67,6 +68,7 @@ REFUSED = {
     "its own objection": default(stance(1)),
     "an objection of under 30 days ago": default(others=[stance(12.01 - 30 * 24)]),
     "an objection under another spelling": default(others=[stance(-1, field="Exercise / daily  STEPS")]),
+    "one message taken both ways": default(others=[stance(-1), stance(-1, objects=False)]),
     "a yes, and then an objection": default(others=[stance(-2, objects=False), stance(-1)]),
 }
 UNCLEAR = {words: yes(words=words) for words in ("no", "undo", "doubt", "other", "blank")}
