@@ -30,10 +30,14 @@ _IN_SHORT = {
     "checkin_start": "is making small talk that leaves room to ask how their day is going.",
     "checkin_mood": "said or corrected how they feel, in this very word.",
     "checkin_share": "briefly said what happened, or corrects that.",
+    "checkin_open_up": "is pouring their heart out.",
+    "checkin_agitated": "needs help to calm down.",
     "checkin_annoyed": "objects to being asked how they are.",
     "negotiation_agree": "clearly accepted the change to their plan. Watch is what to keep an eye on, if anything.",
+    "negotiation_refuse": "said no, or not now, or wants the change undone.",
+    "negotiation_defer": "has a heavy task that must wait.",
     "negotiation_hesitate": "voiced any doubt or worry, short of a no, or asked why.",
-    "negotiation_observe": "wrote about what you watch for. It is clear if the problem did not come back.",
+    "negotiation_observe": "wrote about what you watch for. Clear means no problem.",
 }
 """These stand for a tool's description and those of its fields, which would make every reading far longer."""
 
@@ -47,10 +51,8 @@ class CompanionModel(ModelPart):
         for question in asked:
             if question.machine == MACHINE:
                 revised += _about_case(question, offer.subject.peer(MACHINE, question.key))
-            elif question.machine is None:
-                revised.append(attrs.evolve(question, choices=[*question.choices, *_undoing(offer, question)]))
             else:
-                revised.append(question)
+                revised.append(attrs.evolve(question, choices=[*question.choices, *_undoing(offer, question)]))
         return revised
 
     def advice(self, subject: Subject) -> Iterator[str]:

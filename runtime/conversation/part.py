@@ -37,6 +37,8 @@ class TurnPart:
     """Events that are one tool, under their own name, however many charts accept them."""
     toolless: ClassVar[Sequence[str]] = ()
     """Charts whose events are not tools, because it offers its own for them."""
+    urgent: ClassVar[bool] = False
+    """Whether its `bring_up` runs even in a turn that is overtaken, or in which nothing is to be brought up."""
     instructions: ClassVar[str] = ""
     """For the model, the same in every turn."""
 

@@ -36,7 +36,7 @@ def read_plainly(offer: Offer, text: str, *, guess: bool) -> Call | None:
     # "OK" after "Do you want to talk about it?" is a yes, and no correction of the mood.
     own.sort(key=lambda each: not (asker and _moves(each, asker)))
     # What might answer a question means nothing to a chart that did not ask it.
-    busy = {each.machine for each in offer.subject.talking()}
+    busy = {each.machine for each in offer.subject.talking()} | offer.focus.keys()
     others = [] if is_yes(text) or is_no(text) else [each for each in tools if each.machine not in busy]
 
     def readings() -> Iterator[Call]:

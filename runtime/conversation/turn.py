@@ -205,15 +205,17 @@ class Turn:
     def finish(self, *, bring_up: bool = True) -> list[Effect]:
         """Let each pack bring up what is due, store the reply, and return all of the turn's effects in order."""
         with self._lock:
-            (self.bring_up if bring_up else self.give_notices)()
+            self.bring_up(urgent_only=not bring_up)
             return [each.effect for each in self._stored_reply(finished=True).standing]
 
-    def bring_up(self) -> None:
+    def bring_up(self, *, urgent_only: bool = False) -> None:
         """Send any notices, and what the packs have to add, unless the user has written again."""
         self.give_notices()
         with self.view() as offer:
             journal = offer.journal
-            due = [] if journal.overtaken else [part.bring_up(journal) for part in self._parts]
+            due = [
+                part.bring_up(journal) for part in self._parts if part.urgent or not (urgent_only or journal.overtaken)
+            ]
             requests = [
                 self._request(journal, machine, key, self.runtime.registry.event(machine, event), event)
                 for machine, key, event in filter(None, due)

@@ -6,7 +6,7 @@ from typing import cast
 from turnchart.machines.core.effects import Handoff
 from turnchart.machines.core.events import name_of
 from turnchart.machines.core.instance import Instance
-from turnchart.machines.core.plain_words import holds_danger
+from turnchart.machines.core.plain_words import holds_danger, is_stop
 from turnchart.machines.manners.conduct import CRISIS
 from turnchart.machines.manners.profile import MannersProfile
 from turnchart.machines.manners.requests import Requests, WordsOfDanger
@@ -27,6 +27,7 @@ def in_crisis(subject: Subject) -> bool:
 
 class HoldsPart(TurnPart):
     shared_events = (Crisis,)
+    urgent = True
 
     def sections(self, subject: Subject) -> Iterator[str]:
         if in_crisis(subject):
@@ -38,9 +39,12 @@ class HoldsPart(TurnPart):
         return instance.outline.events[event] is WordsOfDanger
 
     def bring_up(self, journal: Journal) -> tuple[str, str, str] | None:
-        """A model with tools denies words of danger by not calling `crisis`."""
-        heard = any(CRISIS in each.effects or each.event == _DANGER for each in journal.own)
-        return None if heard or not holds_danger(self.message.text) else (Requests.machine, "", _DANGER)
+        """A model with tools denies words of danger by not calling `crisis`, and may pass over a plain stop."""
+        text, heard = self.message.text, {each.event for each in journal.own if each.accepted}
+        if heard.isdisjoint(("crisis", _DANGER)) and holds_danger(text):
+            return Requests.machine, "", _DANGER
+        takers = journal.subject.registry.listeners(Stop) if "stop" not in heard and is_stop(text) else []
+        return next(((outline.name, "", "stop") for outline, _ in takers if not outline.chart.keyed), None)
 
     def obstacle(self, journal: Journal, instance: Instance, event: str) -> str | None:
         """The latest word is the latest written, so a `resume` that is read late lifts no later `stop`."""
@@ -53,8 +57,8 @@ class HoldsPart(TurnPart):
             *journal.since,
         ):
             # One that a wrong clock put in the future came before the subject was set back.
-            is_stop = each.accepted and each.event == "stop" and each.machine in takers and each.at <= subject.micros
-            if is_stop and (written_at(each), each.seq - read_flags(each).get("behind", 0)) > (written.at, written.seq):
+            stops = each.accepted and each.event == "stop" and each.machine in takers and each.at <= subject.micros
+            if stops and (written_at(each), each.seq - read_flags(each).get("behind", 0)) > (written.at, written.seq):
                 return "the user said stop in a later message"
         return None
 

@@ -100,6 +100,14 @@ def test_a_no_to_the_notice_of_a_default_undoes_it(tmp_path):
         assert "7000" in (tmp_path / "PLAN.md").read_text()
 
 
+@pytest.mark.parametrize("text", ["Why?", "I would rather not say", "不想说"])
+def test_a_phrase_of_the_negotiation_means_nothing_once_the_talk_has_moved_on(talk, text):
+    talk.case()
+    for each in ("Morning", "yes", "Hello"):
+        talk.write(each)
+    assert talk.read(text) == []
+
+
 def test_the_options_are_offered_again(talk):
     talk.write("review my week")
     (offer,) = talk.write("I see")

@@ -108,6 +108,16 @@ def test_a_model_with_tools_denies_them_by_calling_none(calls, handoffs):
         assert [each.label for each in turn.finish()] == [f"handoff:{each}" for each in handoffs]
 
 
+@pytest.mark.parametrize(("text", "event"), [("I want to die", "words_of_danger"), ("STOP", "stop")])
+def test_plain_words_count_even_in_a_turn_that_is_overtaken_and_brings_nothing_up(text, event):
+    with Talk() as talk:
+        turn = talk.turn(text=text)
+        talk.turn(text="Anyway")
+        for _ in range(2):
+            turn.finish(bring_up=False)
+        assert [each.event for each in talk.runtime.store.log("mei")].count(event) == 1
+
+
 def test_the_lines_can_be_reworded():
     def opened(name):
         return Runtime.open(
