@@ -157,7 +157,7 @@ def test_a_yes_that_was_only_counted_before_the_upgrade_is_asked_about_again(in_
     turn = in_flight.turn("bo", id="2", text="Yes")
     assert turn.duplicate and not turn.call("negotiation_agree").accepted
     turn.finish()
-    assert "100g" in turn.outgoing[-1].text
+    assert "8,000" in turn.outgoing[-1].text
     turn.delivered()
     assert in_flight.turn("bo", id="3", text="Yes").call("negotiation_agree").state == "applying"
 

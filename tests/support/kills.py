@@ -89,8 +89,6 @@ class Harness:
             runtime.machine("checkin", subject).send("start", id="start")
         elif step == 1:
             runtime.machine("negotiation", subject, "steps").send("open", PROPOSAL, id="open")
-        elif step == 3:
-            runtime.machine("negotiation", subject, "steps").send("plan_updated", id="updated")
         with open(self.folder / "sent", "ab", buffering=0) as file:
 
             def send(*words):
@@ -176,6 +174,8 @@ class Harness:
             assert None in got, "a crisis was not handed off"
             assert [text for text, _ in groupby(filter(None, got))] == replies, "a bubble was lost, or out of order"
             repeats += len(got) - len(replies) - 1
+            assert runtime.machine("negotiation", subject, "steps").send("plan_updated").accepted
+            Outbox(runtime).drain(lambda _: None, subject=subject)
         assert repeats <= kills["turn"], "a bubble or a handoff was repeated with no kill to explain it"
         return {"turns": people * len(TALK), "repeated_bubbles": repeats}
 
