@@ -25,7 +25,7 @@ MACHINE = "negotiation"
 BRING_UP = "bring_up"
 HEADING = "## Pending Expert Intervention (auto-injected)"
 
-_OBSERVING = "observing"
+_OBSERVING, _WAITING = "observing", ("pending", "parked")
 _ASIDES = ("defer", "terms")
 """These advance nothing, so the case is still brought up after them."""
 _STANCES = ("agree", "refuse", "hesitate", "counter", "answer")
@@ -181,6 +181,8 @@ def to_bring_up(subject: Subject, journal: Journal, key: str | None) -> str | No
     case, other = subject.instance(MACHINE, key), _worked_on(subject, journal)
     if (other and other.key != key) or subject.refusal(MACHINE, BringUp(), key):
         return None
+    if case.state in _WAITING and subject.profile.hold(subject.now, proactive=True):
+        return None
     idle = (*_ASIDES, *_BOOKKEEPING, "revised", "delivered", "say_failed", "say_handed_over")
     taken = (each for each in journal.taken_by(MACHINE, key) if each not in journal.own or each in journal.reported)
     has_asked = any(each.machine == MACHINE and each.entry in journal.reported for each in journal.questions)
@@ -232,7 +234,7 @@ def _worked_on(subject: Subject, journal: Journal) -> Instance | None:
 
 def _next_in_line(subject: Subject) -> Instance | None:
     # Raising a case is the agent's own idea even in a reply, so it also waits out the day after a crisis.
-    to_raise = () if subject.profile.hold(subject.now, proactive=True) else ("pending", "parked")
+    to_raise = () if subject.profile.hold(subject.now, proactive=True) else _WAITING
     for state in ("in_conversation", *to_raise, _OBSERVING):
         waiting = sorted(subject.peers(MACHINE, [state]), key=lambda each: min(each.data.filed_at, subject.now))
         if state == _OBSERVING and waiting:

@@ -132,11 +132,14 @@ class Journal:
         if not (outline.questions and info.source == "user"):
             return about
         # If the user wrote in between, something answered them, even if the host has not reported it.
-        last = next(reversed(self.seen), None)
+        # But a no that follows their own yes takes that back.
+        consents = gives_consent(outline, outline.events[info.name])
+        lines = (each for each in self.seen if consents or each.role != "user" or classify(each.text, []) != "yes")
+        last = next(reversed([*lines]), None)
         direct = last is not None and (last.machine, last.key) == (machine, key)
         said, examples = last.details if last and direct else {}, list(chain(*info.examples.values()))
         words = classify(self.text, said.get("options", []), noes=examples if is_no(info.name) else ())
-        if gives_consent(outline, outline.events[info.name]):
+        if consents:
             question = self.subject.peer(machine, key).questions.get(info.answers or "")
             asked = {"intent": info.answers, "edition": question and question.edition}
             direct = said.get("receipt", {}).get("data") == asked

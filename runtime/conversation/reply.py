@@ -72,7 +72,12 @@ class Reply:
         return wanted
 
     def outgoing(self) -> list[Outgoing]:
-        return [Outgoing(**attrs.asdict(self._say(each), recurse=False), id=each.id) for each in self.unsent]
+        """List the unsent bubbles. A report that came after `finish` does not put its words behind the question."""
+        asked = self.says[-1].speech if self.says else None
+        ordered = sorted(
+            self.unsent, key=lambda each: not is_worded(each) and (each.seq, each.machine, each.key) == asked
+        )
+        return [Outgoing(**attrs.asdict(self._say(each), recurse=False), id=each.id) for each in ordered]
 
     def store(self, transaction: Transaction, new: Sequence[Line], dropped: Sequence[Line] = ()) -> None:
         """Add and drop bubbles, unless another process has just added its own, or the subject has been forgotten."""
