@@ -197,7 +197,8 @@ class Merger:
         tables = [*map(self._tables, charts)]
         found: set[float] = set()
         # A key of a dict goes by the limits of the dict.
-        names, calendar = [each for each in path.split(".")[:-3:-1] if each != "data"], self.plan.search.calendar
+        names = [each for each in path.split(".")[:-3:-1] if each not in ("data", "profile")]
+        calendar = self.plan.search.calendar
         for name in names:
             found = found or {each for table in tables for each in (table.counts if kind is int else table.ages)[name]}
         if kind is date:

@@ -78,7 +78,7 @@ def _plan(chart: str, search: Search, parts: Sequence[_Part], engine: Engine) ->
     """Plan `search` with the setups and events of `parts`. Raises `InvalidChart` for a mistake in them."""
     start = now = read_moment(search.start, zone_named(engine.settings.timezone), "a search's start")
     policy, setup, events = engine.settings.policy, list[Move](), list[PlannedEvent]()
-    ignore = {ANY: frozenset({"queued", "rosters", "held_since", *PROFILE} - {*search.profile})}
+    ignore = {ANY: frozenset({"queued", "rosters", "held", "held_since", *PROFILE} - {*search.profile})}
     ignore[ANY] |= {LAPSED} & {*search.ignore}
     for name in set(search.profile) - set(PROFILE):
         raise InvalidChart(f"in the search {search.name!r}: {unknown('profile field', name, PROFILE)}")
