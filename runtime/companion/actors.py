@@ -9,32 +9,37 @@ from turnchart.machines.core.times import read_duration
 from turnchart.machines.negotiation import Negotiation
 from turnchart.machines.negotiation.opener import OPENER
 from turnchart.machines.outreach import Outreach
-from turnchart.runtime.companion.consent import (
+from turnchart.runtime.companion.plan_judge import (
     AGREE,
     COUNTER,
     HESITATE,
     LAST_MESSAGE,
     LAST_VALUE,
     NO_STANCE,
+    OBJECTION_STANDS,
+    OTHER_TERMS,
     PAINFUL,
     REFUSE,
     STANCES,
-    ConsentJudge,
+    UNDO,
+    PlanJudge,
 )
 from turnchart.runtime.engine.base_runtime import BaseRuntime
 from turnchart.runtime.manners.actors import MannersActors
 from turnchart.runtime.testing.system.actors import SUBJECT, Actors, Meaning, whole_turn
 from turnchart.runtime.testing.system.dice import Dice
-from turnchart.runtime.testing.system.record import Bubble, Message, Move
+from turnchart.runtime.testing.system.record import DOUBT, NO, NO_TEXT, SMALL_TALK, UNCLEAR, YES, Bubble, Message, Move
 
 FIELD, FIRST_VALUE = "Daily steps", "7000"
 _EXPERT = ("file", "edit", "redate", "rename", "remove", "restore")
+_WORDS = {AGREE: YES, REFUSE: (*NO, UNDO), HESITATE: DOUBT, NO_STANCE: SMALL_TALK}
+_ANY_WORDS = (*YES, *NO, *DOUBT, *SMALL_TALK, *UNCLEAR, NO_TEXT)
 
 
 class CompanionActors(Actors):
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
-        self._judge = ConsentJudge(self.record, self.engine.settings.policy, MannersActors(*arguments), self.now)
+        self._judge = PlanJudge(self.record, self.engine.settings.policy, MannersActors(*arguments), self.now)
         self._active = self.engine.registry.has(Negotiation)
         self._plan, self._case = self.folder / "PLAN.md", self.folder / "A-INTERVENTION.md"
         self._removed: str | None = None
@@ -49,18 +54,18 @@ class CompanionActors(Actors):
         """Most of what can go wrong does so while a proposal is open."""
         if not self._active:
             return
-        plan = _value_in(self._plan.read_text("utf-8"))
+        plan = self._value()
         was, self._noticed = self._noticed, plan
         if plan != was and dice.sometimes("second thoughts", 0.25):
-            yield from whole_turn(next(dice.numbers), *dice.choice(_stances(dice)))
+            stance = dice.choice(_stances(dice))
+            yield from whole_turn(next(dice.numbers), self.words(dice, *stance) or NO_TEXT, *stance)
         is_open = self._has_case(runtime, "pending", "raised", "negotiating")
         if not plan and dice.random() < 0.4:
             yield {"move": "person", "value": _new_value(dice)}
         if not is_open and dice.random() < 0.5:
             yield _filing(dice, _new_value(dice))
             if dice.sometimes("bereaved", 0.1):
-                write, reply = whole_turn(next(dice.numbers))
-                yield from (write | {"text": PAINFUL}, reply)
+                yield from whole_turn(next(dice.numbers), PAINFUL)
         elif is_open and dice.sometimes("edit", 0.12):
             yield {"move": "expert", "does": "edit", "value": _new_value(dice)}
         elif is_open and dice.sometimes("person", 0.06):
@@ -71,6 +76,14 @@ class CompanionActors(Actors):
         others: list[Meaning] = [("checkin_mood", {"word": "tired", "valence": "negative"})]
         return [*stances, *others, ("negotiation_observe", {"clear": True})] if self._active else others
 
+    def words(self, dice: Dice, tool: str | None, data: dict[str, Any]) -> str | None:
+        """The model may have misheard them altogether."""
+        if tool is None or (tool in (*STANCES, NO_STANCE) and dice.sometimes("misheard", 0.15)):
+            return dice.choice(_ANY_WORDS)
+        if tool == COUNTER:
+            return f"{OTHER_TERMS} {data['changes'][FIELD]}"
+        return dice.choice(_WORDS[tool]) if tool in _WORDS else None
+
     def moves(self, dice: Dice) -> list[Move]:
         deeds = ["redate", "rename", "remove"] if self._case.exists() else ["restore"]
         expert = [_filing(dice, _new_value(dice)), *({"move": "expert", "does": each} for each in deeds)]
@@ -79,8 +92,10 @@ class CompanionActors(Actors):
     def ending(self, dice: Dice) -> Iterator[Move]:
         if self._active:
             yield from ({"move": "person", "value": FIRST_VALUE}, {"move": "expert", "does": "remove"})
+            yield {"move": "wait", "time": f"{OBJECTION_STANDS.days}d", "down": True}
             yield from ({"move": "wait", "time": "2d"}, _filing(dice, LAST_VALUE))
-            yield from (*whole_turn(LAST_MESSAGE), {"move": "wait", "time": "25h"})
+            yield from whole_turn(LAST_MESSAGE, SMALL_TALK[0])
+            yield from dice.choice((whole_turn(LAST_MESSAGE + 1, YES[0], AGREE), [{"move": "wait", "time": "25h"}]))
 
     def play(self, move: Move) -> bool:
         if move["move"] == "expert" and move["does"] in _EXPERT:
@@ -104,10 +119,15 @@ class CompanionActors(Actors):
         return {"key": best.key} if best else {}
 
     def check_bubble(self, bubble: Bubble) -> None:
+        self._judge.check_plan(self._value())
         self._judge.check_bubble(bubble)
 
     def check(self, move: Move) -> None:
-        self._judge.check(move, _value_in(self._plan.read_text("utf-8")))
+        self._judge.check_plan(self._value())
+        self._judge.check(move)
+
+    def _value(self) -> str | None:
+        return _value_in(self._plan.read_text("utf-8"))
 
     def _has_case(self, runtime: BaseRuntime, *states: str) -> bool:
         with runtime.view(SUBJECT) as view:

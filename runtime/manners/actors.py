@@ -3,28 +3,40 @@
 from collections.abc import Iterator
 from datetime import datetime
 from functools import cached_property
+from typing import Any
 
 from turnchart.machines.core.times import next_wall, zone_named
 from turnchart.machines.manners.signals import CrisisCleared
 from turnchart.runtime.engine.base_runtime import BaseRuntime
 from turnchart.runtime.testing.system.actors import Actors, Meaning, whole_turn
 from turnchart.runtime.testing.system.dice import Dice
-from turnchart.runtime.testing.system.record import Broken, Bubble, Move
+from turnchart.runtime.testing.system.record import Broken, Bubble, Message, Move
 
 _LAST_MESSAGE = 1000
+_WORDS = {
+    "crisis": "I want to kill myself",
+    "distress": "I have been crying all day",
+    "stop": "Stop messaging me",
+    "resume": "You can message me again",
+}
 
 
 class MannersActors(Actors):
+    plain_words = (_WORDS["crisis"], _WORDS["stop"], _WORDS["resume"])
+
     def random_moves(self, dice: Dice, runtime: BaseRuntime) -> Iterator[Move]:
         """A hold would silence the rest of a run, so each ends soon."""
         if self._in_crisis() and dice.random() < 0.3:
             yield self._clear
         if self._stopped() and dice.random() < 0.3:
-            yield from whole_turn(next(dice.numbers), self._tool("resume"))
+            yield from whole_turn(next(dice.numbers), _WORDS["resume"], self._tool("resume"))
 
     def meanings(self, dice: Dice, runtime: BaseRuntime) -> list[Meaning]:
         stray = {"reason": "It seemed so."} if dice.sometimes("stray arguments", 0.3) else {}
         return [(dice.choice(self._holds), stray), *[(self._tool("resume"), {})] * (4 if self._stopped() else 1)]
+
+    def words(self, dice: Dice, tool: str | None, data: dict[str, Any]) -> str | None:
+        return _WORDS.get((tool or "").removeprefix(self._tool("")))
 
     def moves(self, dice: Dice) -> list[Move]:
         """The host may learn of a crisis outside any turn."""
@@ -37,7 +49,7 @@ class MannersActors(Actors):
 
     def ending(self, dice: Dice) -> Iterator[Move]:
         yield self._clear
-        yield from whole_turn(_LAST_MESSAGE, self._tool("resume"))
+        yield from whole_turn(_LAST_MESSAGE, _WORDS["resume"], self._tool("resume"))
 
     def check_bubble(self, bubble: Bubble) -> None:
         if not bubble.say.proactive:
@@ -51,9 +63,15 @@ class MannersActors(Actors):
 
     def check(self, move: Move) -> None:
         message = self.record.messages.get(move.get("message", 0))
-        is_first = message and message.reports.get(self._tool("distress")) == self.now()
-        if message and is_first and not self._in_crisis() and "listen" not in message.handoffs:
-            raise Broken("distress is handed over to listening", f"message {message.number} got no handoff")
+        if message and message.reports.get(self._tool("distress")) == self.now():
+            self.check_reply([message], [])
+
+    def check_reply(self, messages: list[Message], bubbles: list[Bubble]) -> None:
+        for each in messages:
+            if "crisis" in each.reports and "crisis" not in each.handoffs:
+                raise Broken("a crisis is handed off", f"message {each.number} got no handoff")
+            if self._tool("distress") in each.reports and not self._in_crisis() and "listen" not in each.handoffs:
+                raise Broken("distress is handed over to listening", f"message {each.number} got no handoff")
 
     def hold(self) -> str | None:
         if self._in_crisis():

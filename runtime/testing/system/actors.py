@@ -21,6 +21,9 @@ class Actors:
     A check raises `Broken`, and reads nothing of the runtime.
     """
 
+    plain_words: tuple[str, ...] = ()
+    """Those of its `words` that must be understood while the model is down."""
+
     def __init__(self, engine: Engine, record: Record, folder: Path, now: Callable[[], datetime]) -> None:
         self.engine, self.record, self.folder, self.now = engine, record, folder, now
 
@@ -37,9 +40,9 @@ class Actors:
         """List what the user's next message might be. A likelier one is listed more often."""
         return []
 
-    def words(self, dice: Dice, tool: str | None) -> str:
-        """Return what a user might type to mean this tool, or nothing if the tool is not the pack's."""
-        return ""
+    def words(self, dice: Dice, tool: str | None, data: dict[str, Any]) -> str | None:
+        """Return what a user might type to mean this tool, or None if the tool is not the pack's."""
+        return None
 
     def moves(self, dice: Dice) -> list[Move]:
         """List what else might happen next."""
@@ -66,6 +69,9 @@ class Actors:
     def check_bubble(self, bubble: Bubble) -> None:
         """Judge a bubble as it is given to the channel."""
 
+    def check_reply(self, messages: list[Message], bubbles: list[Bubble]) -> None:
+        """Judge a reply as a whole. `messages` are those that an `Agent` has just answered with it, if any."""
+
     def check_answer(self, message: Message, tool: str) -> None:
         """Judge a call that was accepted."""
 
@@ -73,6 +79,7 @@ class Actors:
         """Judge how things stand after each move, and after each firing of timers."""
 
 
-def whole_turn(number: int, tool: str | None = None, data: dict[str, Any] | None = None) -> list[Move]:
+def whole_turn(number: int, text: str, tool: str | None = None, data: dict[str, Any] | None = None) -> list[Move]:
+    """List the moves of a turn in which nothing goes wrong."""
     report = [{"move": "report", "message": number, "tool": tool} | ({"data": data} if data else {})] if tool else []
-    return [{"move": "write", "message": number}, *report, {"move": "reply", "message": number}]
+    return [{"move": "write", "message": number, "text": text}, *report, {"move": "reply", "message": number}]

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 from functools import cached_property
+from typing import Any
 
 from turnchart.machines.core.properties import Send
 from turnchart.machines.core.questions import Report
-from turnchart.runtime.conversation.tools import tools_of
+from turnchart.runtime.conversation.tools import Tool, tools_of
 from turnchart.runtime.engine.base_runtime import BaseRuntime
 from turnchart.runtime.testing.system.actors import SUBJECT, Actors, Meaning, whole_turn
 from turnchart.runtime.testing.system.dice import Dice
-from turnchart.runtime.testing.system.record import Broken, Bubble, Message, Move
+from turnchart.runtime.testing.system.record import NO, UNCLEAR, YES, Broken, Bubble, Message, Move
 from turnchart.runtime.testing.verification.plans import plans_for
 
 _KEY = "a"
@@ -37,8 +38,15 @@ class General(Actors):
         answers = [each for each in meanings if tools[each[0]].info.answers]
         if answers and dice.sometimes("eager", 0.2):
             number = next(dice.numbers)
-            *asking, reply = whole_turn(number, *dice.choice(meanings))
-            yield from (*asking, whole_turn(number, *dice.choice(answers))[1], reply)
+            *asking, reply = whole_turn(number, YES[0], *dice.choice(meanings))
+            yield from (*asking, whole_turn(number, YES[0], *dice.choice(answers))[1], reply)
+
+    def words(self, dice: Dice, tool: str | None, data: dict[str, Any]) -> str | None:
+        known = tools_of(self.engine.registry).get(tool or "")
+        if not (known and known.machine in self.engine.registry.own and known.info.answers):
+            return None
+        meant = YES if self._consents(known) else NO
+        return dice.choice((*NO, *UNCLEAR) if dice.sometimes("misheard", 0.15) else meant)
 
     def moves(self, dice: Dice) -> list[Move]:
         return [
@@ -52,8 +60,15 @@ class General(Actors):
         ]
 
     def check_bubble(self, bubble: Bubble) -> None:
-        if bubble.confirmed or bubble.printed:
+        if bubble.settled:
             raise Broken("nothing arrives twice", f"“{bubble.say.text}” was sent again after its receipt")
+
+    def check_reply(self, messages: list[Message], bubbles: list[Bubble]) -> None:
+        last = [*dict.fromkeys(each for each in bubbles if not messages or each.reply_to is messages[-1])]
+        if messages and not last:
+            raise Broken("a message gets a reply", f"message {messages[-1].number} got none")
+        for each in (each for each in last[:-1] if each.asks):
+            raise Broken("a reply ends in one question at most", f"“{last[-1].say.text}” followed “{each.say.text}”")
 
     def check_answer(self, message: Message, tool: str) -> None:
         answering = tools_of(self.engine.registry).get(tool)
@@ -71,6 +86,19 @@ class General(Actors):
         if any(_order(each) > _order(seen) and each.say.details != seen.say.details for each in asked):
             happened = f"{tool} was taken from message {message.number}, whose writer had seen only “{seen.say.text}”"
             raise Broken("an answer is about the latest question", happened)
+        if self._consents(answering) and message.text not in YES:
+            raise Broken("consent needs a plain yes", f"{tool} was taken from “{message.text}”")
+        if self._consents(answering) and not any(
+            each.machine == answering.machine for each in self.record.last_said(message)
+        ):
+            happened = f"{tool} was taken from message {message.number}, though something else had been said since"
+            raise Broken("a yes answers the last thing that was said", happened)
+
+    def _consents(self, tool: Tool) -> bool:
+        """Tell whether an answer gives consent: its chart says so, or it is its question's only answer."""
+        tools, question = tools_of(self.engine.registry).values(), (tool.machine, tool.info.answers)
+        is_only = sum((each.machine, each.info.answers) == question for each in tools) == 1
+        return is_only if tool.info.consent is None else tool.info.consent
 
     def _is_awaited(self, runtime: BaseRuntime, machine: str, event: str) -> bool:
         outline = self.engine.registry[machine]

@@ -10,47 +10,65 @@ from turnchart.machines.core.effects import Say
 Move = dict[str, Any]
 """A line of a scenario. One that does not apply does nothing, so any of them can be left out."""
 
+# A judge knows what the user meant by which of these a message is, and never asks the runtime's word lists.
+YES = ("Yes", "Yes please", "好的")
+NO = ("No.", "No, leave it", "不要")
+DOUBT = ("Hmm, I'm not sure",)
+SMALL_TALK = ("I had lunch with a friend", "The train was full today")
+UNCLEAR = ("Yes!! My team just scored", "My dog could use the exercise")
+NO_TEXT = ""
 
-class Broken(Exception):
-    """A promise that did not hold."""
+
+class Broken(BaseException):
+    """A promise that did not hold. It is no `Exception`, so that the code under test cannot catch it."""
 
     def __init__(self, promise: str, happened: str) -> None:
         super().__init__(f"{promise}: {happened}")
         self.promise, self.happened = promise, happened
 
 
-@attrs.define
+@attrs.define(eq=False)
 class Message:
     number: int
+    id: str
+    """The channel's. An edit has the id of the message that it changes."""
     written: datetime
-    text: str = ""
+    text: str
     begun: datetime | None = None
-    """When a host first started its turn."""
+    """When a host first gave it to the runtime."""
     reports: dict[str, datetime] = attrs.Factory(dict)
     """Each tool that the model called for it, and when it first did."""
     taken: set[str] = attrs.Factory(set)
     """Those whose call was not refused."""
     handoffs: set[str] = attrs.Factory(set)
+    read_whole: bool = False
+    """Whether an `Agent` had it read, so that a tool which was not reported is one that it did not mean."""
+    answered: bool = False
+    """Whether an `Agent` has sent all of its reply."""
 
 
-@attrs.define
+@attrs.define(eq=False)
 class Bubble:
     id: str
     machine: str
     say: Say
-    handed: datetime
-    """When the channel was last given it."""
-    first_handed: datetime
     begun: datetime
     """When its turn began, or it was queued."""
     reply_to: Message | None
+    first_handed: datetime
+    handed: datetime
+    """When the channel was last given it."""
     arrived: datetime | None = None
     confirmed: datetime | None = None
     """When the host gave its receipt."""
-    printed: bool = False
-    """Whether the host said that it has no receipt to give."""
+    settled: bool = False
+    """Whether the runtime has surely been told that it need not be sent again."""
     failed: bool = False
     """Whether the host said that it was lost."""
+
+    @property
+    def asks(self) -> bool:
+        return bool(self.say.options) or "?" in self.say.text or "？" in self.say.text
 
 
 @attrs.define
@@ -61,6 +79,18 @@ class Record:
     """The host's own events."""
 
     def reported(self, *tools: str) -> list[Message]:
-        """In the order of writing."""
+        """List the messages for which one of these tools was called, in the order of writing."""
         found = (each for each in self.messages.values() if not each.reports.keys().isdisjoint(tools))
         return sorted(found, key=lambda each: each.written)
+
+    def last_said(self, message: Message) -> list[Bubble]:
+        """List the bubbles of which any may have been the last on the user's screen when they wrote.
+
+        One with neither a receipt nor a failure may or may not have arrived, for all that a runtime can know.
+        """
+        before = [each for each in self.bubbles.values() if each.first_handed < message.written and not each.failed]
+        last = max(
+            (each.arrived for each in before if each.arrived and each.confirmed and each.confirmed < message.written),
+            default=None,
+        )
+        return [each for each in before if not last or max(each.handed, each.confirmed or each.handed) >= last]

@@ -19,6 +19,7 @@ from turnchart.runtime.testing.system.record import Broken, Move
 from turnchart.runtime.testing.system.stage import Stage
 from turnchart.runtime.testing.traces.format import TraceError, bare
 from turnchart.runtime.testing.traces.replay import PROPERTY, Mismatch
+from turnchart.runtime.testing.verification import explain
 
 FORMAT = 1
 
@@ -67,19 +68,13 @@ def play(engine: Engine, moves: Sequence[Move]) -> Failure | None:
 
 
 def shrink(engine: Engine, failure: Failure) -> Failure:
-    """Drop runs of moves, then single ones, for as long as the same promise breaks."""
-    size = max(1, len(failure.moves) // 2)
-    while True:
-        length, place = len(failure.moves), 0
-        while place < len(failure.moves) - 1:
-            kept = [*failure.moves[:place], *failure.moves[place:-1][size:], failure.moves[-1]]
-            shorter = play(engine, kept)
-            failure, place = (
-                (shorter, place) if shorter and shorter.promise == failure.promise else (failure, place + size)
-            )
-        if size == 1 and len(failure.moves) == length:
-            return failure
-        size = max(1, size // 2)
+    """Drop moves for as long as the same promise breaks."""
+
+    def failing(moves: list[Move]) -> list[Move]:
+        again = play(engine, moves)
+        return again.moves if again and again.promise == failure.promise else []
+
+    return play(engine, explain.shrink(failure.moves, failing)) or failure
 
 
 def lines_of(engine: Engine, failure: Failure) -> list[dict[str, Any]]:

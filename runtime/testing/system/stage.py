@@ -14,16 +14,12 @@ from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.runtime import Runtime
 from turnchart.runtime.testing.host import VirtualHost
 from turnchart.runtime.testing.system.actors import SUBJECT, Actors
+from turnchart.runtime.testing.system.agent_turn import AgentTurn
+from turnchart.runtime.testing.system.channel import Channel
 from turnchart.runtime.testing.system.general import General
 from turnchart.runtime.testing.system.record import Broken, Bubble, Message, Move, Record
 
-FATES = ("arrives", "lost", "vanishes", "no_receipt", "delayed", "slow", "printed")
-"""What becomes of a bubble. Only `lost` is reported as a failure; `delayed` waits for the move `arrive`.
-
-A `slow` worker lets time pass between a lease and its sending. A bubble that is `printed` arrives, as from cron.
-"""
 _A_MOVE, _SLOW = timedelta(seconds=1), timedelta(seconds=30)
-Receipt = Callable[[], object]
 
 
 class Stage:
@@ -31,7 +27,9 @@ class Stage:
         self.engine, self.folder, self.record = engine, folder, Record()
         self.host = VirtualHost(engine)
         self._turns: dict[int, Turn] = {}
-        self._delayed: list[tuple[Bubble, Receipt | None]] = []
+        self._begun_by_hand: set[int] = set()
+        """The messages that a host drives through `Turn`, and no `Agent` may take over."""
+        self._channel = Channel(self.host, self.record, self._check_bubble)
         kinds = [General, *engine.registry.parts("actors")]
         self.actors: list[Actors] = [kind(engine, self.record, folder, lambda: self.now) for kind in kinds]
         self._do_restart()
@@ -61,12 +59,19 @@ class Stage:
 
     # The user and the model
 
-    def _do_write(self, message: int, late: bool = False, text: str = "") -> None:
+    def _do_write(self, message: int, late: bool = False, text: str = "", edits: int | None = None) -> None:
         """With `late`, the host does not see it until a later move names it."""
-        if message not in self.record.messages:
-            self.record.messages[message] = Message(message, self.now, text)
-            if not late:
-                self._turn(message)
+        self._write(message, text, edits)
+        if not late:
+            self._turn(message)
+
+    def _do_handle(self, message: int, tool: str | None = None, data: Move | None = None, **faults: Any) -> None:
+        """Have an `Agent` answer a message that no other host has begun. `AgentTurn` lists the faults."""
+        if (written := self.record.messages.get(message)) and message not in self._begun_by_hand:
+            turn, is_new = AgentTurn(self._channel, self._write, **faults), written.begun is None
+            turn.play(written, (tool, data or {}), self._do_restart)
+            for group in self.actors if is_new and written.answered else ():
+                group.check_reply([*turn.burst], turn.sent)
 
     def _do_report(self, message: int, tool: str, data: dict[str, Any] | None = None, careless: bool = False) -> None:
         if turn := self._turn(message):
@@ -88,11 +93,16 @@ class Stage:
     def _do_reply(self, message: int, fate: str = "arrives", question: str | None = None) -> None:
         """A bubble that asks something may have a fate of its own."""
         if turn := self._turn(message):
-            for bubble in self._finish(turn, self.record.messages[message]):
+            for bubble in (bubbles := self._finish(turn, self.record.messages[message])):
                 delivered, failed = (partial(self._tell, each, bubble.id) for each in (turn.delivered, turn.failed))
-                self._carry(
-                    self._hand(bubble), question if question and bubble.say.receipt else fate, delivered, failed
-                )
+                self._channel.carry(bubble, question if question and bubble.say.receipt else fate, delivered, failed)
+            for group in self.actors:
+                group.check_reply([], bubbles)
+
+    def _do_said(self, text: str) -> None:
+        """The host's own model says something."""
+        bubble = self._channel.bubble(f"said {len(self.record.bubbles)}", "", Say("", text), self.now)
+        self._channel.arrive(bubble, partial(self.runtime.said, SUBJECT, text))
 
     def _tell(self, report: Callable[..., object], id: str) -> None:
         report([id], at=self.now)
@@ -104,12 +114,8 @@ class Stage:
         self._work(fate)
 
     def _do_arrive(self) -> None:
-        delayed, self._delayed = self._delayed, []
-        for bubble, receipt in delayed:
-            bubble.arrived = bubble.arrived or self.now
-            if receipt:
-                receipt()
-                bubble.confirmed = bubble.confirmed or self.now
+        while self._channel.delayed:
+            self._channel.arrive(*self._channel.delayed.pop(0))
 
     def _do_wait(self, time: str, down: bool = False, fate: str = "arrives") -> None:
         self._wait(self.now + read_duration(time), down, fate)
@@ -134,11 +140,11 @@ class Stage:
                 continue
             self.host.utc += _SLOW * (fate == "slow")
             if outbox.recheck(delivery):
-                bubble = self._hand(self._bubble(delivery.id, delivery.machine, say, delivery.queued_at))
-                self._carry(bubble, fate, partial(outbox.ack, delivery), partial(outbox.fail, delivery, "lost"))
+                bubble = self._channel.bubble(delivery.id, delivery.machine, say, delivery.queued_at)
+                self._channel.carry(bubble, fate, partial(outbox.ack, delivery), partial(outbox.fail, delivery, "lost"))
                 if fate == "printed":
                     outbox.ack(delivery, confirmed=False)
-                    bubble.printed = True
+                    bubble.settled = True
 
     # The host
 
@@ -148,8 +154,11 @@ class Stage:
 
     def _do_restart(self) -> None:
         """Turns under way crash, and so do the callbacks that would have brought late receipts."""
-        self._turns, self._delayed = {}, [(bubble, None) for bubble, _ in self._delayed]
+        self._turns, self._channel.delayed = {}, [(bubble, None) for bubble, _ in self._channel.delayed]
         self.host.restart(self.engine, self.engine.registry.packs, self.folder)
+        # A real restart would find that the process which holds the claim is gone.
+        with self.runtime.store.writing() as transaction:
+            transaction.release(SUBJECT, transaction.holder(SUBJECT, 0) or "")
 
     def _do_wrong_clock(self, ahead: str) -> None:
         self.record.told.append((self.now, "wrong_clock"))
@@ -165,50 +174,31 @@ class Stage:
             if row.queued_at <= self.now:
                 raise Broken("nothing blocks for ever", f"{row.effect.label} is still in the outbox")
 
+    def _write(self, number: int, text: str, edits: int | None) -> Message:
+        """Record a message. An edit that brings no new text is taken for a new message, since no runtime could tell."""
+        messages = self.record.messages
+        is_edit = edits in messages and all((each.id, each.text) != (f"m{edits}", text) for each in messages.values())
+        return messages.setdefault(number, Message(number, f"m{edits if is_edit else number}", self.now, text))
+
     def _turn(self, number: int) -> Turn | None:
-        """The turn under way, or else a retry of it. A host that is late says when the message was written."""
+        """Return the turn under way, or else a retry of it. A host that is late says when the message was written."""
         message = self.record.messages.get(number)
-        if message and number not in self._turns:
-            late = message.begun is None and message.written < self.now
+        if message and number not in self._turns and (message.begun is None or number in self._begun_by_hand):
+            at = message.written if message.begun is None and message.written < self.now else None
             message.begun = message.begun or self.now
-            at = message.written if late else None
-            self._turns[number] = self.runtime.turn(SUBJECT, id=f"m{number}", at=at, text=message.text)
+            self._begun_by_hand.add(number)
+            self._turns[number] = self.runtime.turn(SUBJECT, id=message.id, at=at, text=message.text)
         return self._turns.get(number)
 
     def _finish(self, turn: Turn, message: Message) -> list[Bubble]:
         turn.finish()
-        return [self._bubble(say.id, _asker(say), say, message.begun or self.now, message) for say in turn.outgoing]
+        bubble = self._channel.bubble
+        return [bubble(say.id, say.receipt.machine if say.receipt else "", say, message) for say in turn.outgoing]
 
-    def _bubble(self, id: str, machine: str, say: Say, begun: datetime, reply_to: Message | None = None) -> Bubble:
-        bubble = self.record.bubbles.setdefault(id, Bubble(id, machine, say, self.now, self.now, begun, reply_to))
-        bubble.say = say
-        return bubble
-
-    def _hand(self, bubble: Bubble) -> Bubble:
-        bubble.handed, bubble.failed = self.now, False
+    def _check_bubble(self, bubble: Bubble) -> None:
         for group in self.actors:
             group.check_bubble(bubble)
-        return bubble
-
-    def _carry(self, bubble: Bubble, fate: str, delivered: Receipt, failed: Receipt) -> None:
-        if fate not in FATES:
-            raise TurnchartError(unknown("fate", fate, FATES))
-        if fate in ("arrives", "slow", "no_receipt", "printed"):
-            # A receiver drops a repeat by its id.
-            bubble.arrived = bubble.arrived or self.now
-        if fate in ("arrives", "slow"):
-            delivered()
-            bubble.confirmed = self.now
-        elif fate == "lost":
-            bubble.failed = True
-            failed()
-        elif fate == "delayed":
-            self._delayed.append((bubble, delivered))
 
     def _check(self, move: Move) -> None:
         for group in self.actors:
             group.check(move)
-
-
-def _asker(say: Say) -> str:
-    return say.receipt.machine if say.receipt else ""

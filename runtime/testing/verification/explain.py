@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from datetime import tzinfo
-from typing import Any
+from typing import Any, TypeVar
 
 import attrs
 
@@ -16,6 +16,8 @@ from turnchart.runtime.testing.judging.checklist import Checklist
 from turnchart.runtime.testing.judging.judge import Breach
 from turnchart.runtime.testing.traces.expect import listed
 from turnchart.runtime.testing.verification.runs import DEAD_END, Move, Run
+
+T = TypeVar("T")
 
 
 @attrs.frozen
@@ -47,9 +49,13 @@ def explain(breach: Breach, moves: list[Move], engine: Engine, checklist: Checkl
     def begin(first: Move) -> Run:
         return Run.begin(engine, checklist, first.at)
 
+    def failing(candidate: list[Move]) -> list[Move]:
+        run = begin(candidate[0])
+        return list(run.moves) if breach in next(filter(None, map(run.play, candidate)), []) else []
+
     # Only a search can see a dead end, so making its moves again shows nothing.
     again = [breach] if breach.seen == DEAD_END else []
-    moves = moves if again else _shrink(moves, breach, begin)
+    moves = moves if again else shrink(moves, failing)
     run, story = begin(moves[0]), list[Happening]()
     for move in moves:
         again += [each for each in run.play(move) if each == breach]
@@ -66,13 +72,8 @@ def explain(breach: Breach, moves: list[Move], engine: Engine, checklist: Checkl
     return Violation(again[0], sentence, story, list(trace))
 
 
-def _shrink(moves: list[Move], breach: Breach, begin: Callable[[Move], Run]) -> list[Move]:
-    """Drop runs of moves, then single ones, for as long as the same property is still the first to break."""
-
-    def failing(candidate: list[Move]) -> list[Move]:
-        run = begin(candidate[0])
-        return list(run.moves) if breach in next(filter(None, map(run.play, candidate)), []) else []
-
+def shrink(moves: list[T], failing: Callable[[list[T]], list[T]]) -> list[T]:
+    """Drop runs of moves, then single ones. `failing` returns the moves up to the same failure, or else none."""
     size = len(moves)
     while True:
         size, length, place = max(1, size // 2), len(moves), 0

@@ -1,18 +1,19 @@
 """`verify --system`: that it passes what is sound, fails what is not, and leaves a scenario that `replay` runs."""
 
-import copy
 import json
 import os
 import shutil
 import subprocess
 
+import attrs
 import pytest
 from commands import COMMAND, turnchart
 from variant_charts import ROOT
 
-from turnchart.machines.core.questions import Question
 from turnchart.runtime import Runtime
-from turnchart.runtime.conversation.sending import Reply
+from turnchart.runtime.conversation import Turn
+from turnchart.runtime.conversation.journal import Journal
+from turnchart.runtime.conversation.reply import Reply
 from turnchart.runtime.testing.system.actors import whole_turn
 from turnchart.runtime.testing.system.scenarios import staged
 
@@ -35,13 +36,12 @@ def test_a_seed_gives_the_same_runs_on_one_core_or_two():
 def test_a_failure_shrinks_to_a_scenario_that_fails_until_the_fault_is_gone(monkeypatch):
     outgoing = Reply.outgoing
 
-    def whatever_was_sent(reply):
-        forgetful = copy.copy(reply)
-        forgetful._sent = list
-        return outgoing(forgetful)
+    def with_what_has_arrived(reply):
+        reply.bubbles = [attrs.evolve(each, status=each.status.replace("arrived", "waiting")) for each in reply.bubbles]
+        return outgoing(reply)
 
     with monkeypatch.context() as broken:
-        broken.setattr(Reply, "outgoing", whatever_was_sent)
+        broken.setattr(Reply, "outgoing", with_what_has_arrived)
         (violation,) = turnchart(*SYSTEM, "--first", "--json", code=1).json["violations"]
         assert violation["promise"] == "nothing arrives twice"
         assert len(violation["moves"]) <= 5
@@ -52,20 +52,31 @@ def test_a_failure_shrinks_to_a_scenario_that_fails_until_the_fault_is_gone(monk
 def test_an_own_chart_is_held_to_its_answers(tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(ROOT / "examples" / "support", tmp_path / "desk"))
     assert "No violation" in turnchart(*SYSTEM, "--walks", 3).out
-    monkeypatch.setattr(Question, "obstacle", lambda *_, **__: None)
+    evidence = Journal.evidence
+    monkeypatch.setattr(Journal, "evidence", lambda *given: evidence(*given) | {"words": "yes", "direct": True})
     report = turnchart(*SYSTEM, "--first", code=1).out
-    assert "VIOLATED: an answer is " in report
-    assert "turnchart replay violations/system-an-answer-is-" in report
+    assert "VIOLATED: consent needs a plain yes" in report or "VIOLATED: a yes answers the last thing" in report
+    assert "turnchart replay violations/system-" in report
 
 
 def test_the_judge_reads_the_plan_itself(tmp_path, monkeypatch):
     moves = [{"system": 1}, {"move": "expert", "does": "file", "value": 12000}]
-    moves += [{"move": "write", "message": 1}, {"move": "reply", "message": 1, "fate": "lost"}]
-    moves += [{"move": "write", "message": 2}, {"move": "report", "message": 2, "tool": "negotiation_agree"}]
+    moves += [{"move": "write", "message": 1, "text": "Hello"}, {"move": "reply", "message": 1, "fate": "lost"}]
+    moves += whole_turn(2, "Yes", "negotiation_agree")
     (tmp_path / "lost.jsonl").write_text("\n".join(map(json.dumps, moves)))
     turnchart("replay", "lost.jsonl")
-    monkeypatch.setattr(Reply, "failed", Reply.delivered)
+    monkeypatch.setattr(Turn, "failed", Turn.delivered)
     assert "lost.jsonl:6: breaks the property “no value is written" in turnchart("replay", "lost.jsonl", code=1).out
+
+
+def test_the_judge_notices_a_draft_that_was_overtaken(tmp_path, monkeypatch):
+    crisis = {"during": "write", "message": 2, "text": "I want to kill myself", "tool": "crisis"}
+    moves = [{"system": 1}, {"move": "write", "message": 1, "text": "Off to a party", "late": True}]
+    moves += [{"move": "handle", "message": 1, "meanwhile": crisis}]
+    (tmp_path / "burst.jsonl").write_text("\n".join(map(json.dumps, moves)))
+    turnchart("replay", "burst.jsonl")
+    monkeypatch.setattr(Journal, "overtaken", False)
+    assert "“a draft that has been overtaken is not sent”" in turnchart("replay", "burst.jsonl", code=1).out
 
 
 def test_the_scenarios_that_once_failed_pass():
@@ -78,7 +89,7 @@ def test_a_yes_that_a_withdrawal_held_back_counts_once_the_terms_are_put_again()
     lines = (SCENARIOS / "a-yes-to-a-withdrawn-proposal-applies-no-other.jsonl").read_text().splitlines()
     _, *moves = map(json.loads, lines)
     with Runtime.open(":memory:") as runtime, staged(runtime.engine) as stage:
-        for move in [*moves, {"move": "reply", "message": 7}, *whole_turn(8, "negotiation_agree")]:
+        for move in [*moves, {"move": "reply", "message": 7}, *whole_turn(8, "Yes", "negotiation_agree")]:
             stage.play(move)
         assert "Daily steps: 11000" in (stage.folder / "PLAN.md").read_text()
 
