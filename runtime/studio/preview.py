@@ -83,6 +83,7 @@ class Preview:
                 for locale, entries in description.wording.items()
             },
             "pictures": pictures_of(description, self.locales, complete=complete),
+            "timeouts": {name: [each.timers[0] for each in node.timeouts] for name, node in outline.nodes.items()},
             "table": table_of(outline),
             "forms": {name: schema_of(kind, for_model=False) for name, kind in outline.sendable.items()},
         }

@@ -63,6 +63,22 @@ export function edgeLink(chart, edge, select, { from = true } = {}) {
   );
 }
 
+const timerItem = (chart, name) =>
+  item(
+    "timer",
+    t`Sets the timer ${h("b", eventName(chart, name))}`,
+    ruleTag(chart.events[name]?.rule, chart),
+    h("small", eventText(chart, name)),
+  );
+
+/** The timers that start by themselves when a transition enters a state: those of its `after` transitions. */
+function timeoutsOn(chart, edge, target) {
+  const entered = lineage(chart, target).filter(
+    (name) => name === target || !lineage(chart, edge.source).includes(name),
+  );
+  return entered.flatMap((name) => chart.timeouts?.[name] ?? []).map((name) => timerItem(chart, name));
+}
+
 export function actionItems(chart, actions) {
   const effectItem = (label, action) => {
     const [type, detail] = label.split(":");
@@ -70,20 +86,13 @@ export function actionItems(chart, actions) {
     if (type === "say") return item("say", words, tag, detail && wordingOf(chart, detail));
     return item(type === "tell" ? "chart" : "effect", words, tag);
   };
-  const timerItem = (name) =>
-    item(
-      "timer",
-      t`Sets the timer ${h("b", eventName(chart, name))}`,
-      ruleTag(chart.events[name]?.rule, chart),
-      h("small", eventText(chart, name)),
-    );
   const silent = (action) => !action.effects.length && !action.timers.length;
   return actions.map((action) => [
     action.text
       ? h("p.remark", translated(action.text))
       : silent(action) && item("effect", sentence(translated(local(action.label))), ruleTag(action.rule, chart)),
     action.effects.map((label) => effectItem(label, action)),
-    action.timers.map(timerItem),
+    action.timers.map((name) => timerItem(chart, name)),
   ]);
 }
 
@@ -103,7 +112,11 @@ export function edgeDetails(chart, edge, select) {
     item(source, eventText(chart, name) || eventName(chart, name), ruleTag(rule, chart), h("small", sender(source)));
   const events = edge.events.map((name) => chart.events[name]).filter(Boolean);
   const arriving = edge.targets.map((name) =>
-    section(t`Then, on entering ${stateName(chart, name)}`, actionItems(chart, chart.states[name].enter)),
+    section(
+      t`Then, on entering ${stateName(chart, name)}`,
+      actionItems(chart, chart.states[name].enter),
+      timeoutsOn(chart, edge, name),
+    ),
   );
   const entering = edge.targets.flatMap((name) => chart.states[name].enter);
   return h(

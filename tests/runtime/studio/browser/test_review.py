@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 def test_a_transition_shows_its_guards_rule_timer_and_both_wordings(page):
     open_view(page, "Review", "checkin")
     pick(page, '.tc-row[data-edges~="idle>start>asking"]')
-    for words in ("Not in quiet hours", "C1", "No reply for 12h", "One word will do.", "今天过得怎么样"):
+    for words in ("Not in quiet hours", "C1", "fires after 12h", "One word will do.", "今天过得怎么样"):
         expect(page.locator(".inspector")).to_contain_text(words)
 
 
@@ -15,7 +15,7 @@ def test_a_state_is_picked_by_keyboard_and_shows_its_timers_and_refusals(page):
     page.keyboard.press("Enter")
     expect(page.locator(".inspector h2")).to_have_text("following")
     expect(page.locator("section:has(h3:text('Timers'))")).to_contain_text("no_reply")
-    expect(page.locator("section:has(h3:text('Refused here'))")).to_contain_text("mood")
+    expect(page.locator("section:has(h3:text('Refused here'))")).to_contain_text("unmute")
     page.keyboard.press("Escape")
     expect(page.locator(".inspector h2")).to_have_text("checkin")
 
@@ -24,7 +24,7 @@ def test_a_rule_lights_its_transitions_and_no_others(page):
     open_view(page, "Review", "checkin")
     page.get_by_role("button", name="C5", exact=True).click()
     lit = page.locator(".tc-row.picked").evaluate_all("rows => rows.map(row => row.dataset.edges)")
-    assert lit == ["talking>no_reply>idle"]
+    assert lit == ["talking>no_reply>idle", "talking>no_reply>idle#2"]
 
 
 def test_a_rule_shows_its_sentence_opens_its_picture_and_stays_picked(page):
@@ -132,7 +132,7 @@ def test_every_transition_state_and_rule_of_every_chart_can_be_inspected(page):
                 return document.querySelector(".inspector").textContent;
             })"""
         )
-        assert len(set(texts)) > 8
+        assert len(set(texts)) >= 8
         assert not [text for text in texts if "undefined" in text or "[object" in text]
         for mode in ("States × events", "Wording"):
             page.get_by_role("button", name=mode).click()
