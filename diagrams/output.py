@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from turnchart.diagrams.drawing.compose import compose
-from turnchart.diagrams.drawing.crossings import fewest_crossings
 from turnchart.diagrams.drawing.dot import Dot
 from turnchart.diagrams.drawing.graphviz import lay_out
 from turnchart.diagrams.drawing.mermaid import to_mermaid
@@ -63,12 +62,12 @@ def render(
 def render_picture(picture: Picture, format: str, *, title: bool = True, legend: bool = True) -> bytes:
     if format not in SUFFIXES:
         raise DiagramError(unknown("format", format, SUFFIXES))
-    if format in ("mermaid", "dot"):
-        return (
-            Dot(picture, title=title, legend=legend).text if format == "dot" else to_mermaid(picture, legend=legend)
-        ).encode()
-    dot = fewest_crossings(picture, title=title, legend=legend)
-    return lay_out(dot.text, "png") if format == "png" else to_svg(dot, picture.title, picture.locale).encode()
+    if format == "mermaid":
+        return to_mermaid(picture, legend=legend).encode()
+    dot = Dot(picture, title=title, legend=legend)
+    if format == "png":
+        return lay_out(dot.text, "png")
+    return (dot.text if format == "dot" else to_svg(dot, picture.title, picture.locale)).encode()
 
 
 def write_pictures(

@@ -32,7 +32,6 @@ class Captions:
         effects = [self.effects(transition.actions, quiet_too=timed or self._view.guards is None)]
         if transition.targets == [transition.source]:
             effects.append(word("again", locale))
-        steps = self._steps.get((transition.id, source), [])
         guard, opening = self._guard(transition, source)
         remarks = (self._left_out(transition, source), self._outranked(transition, source))
         return Row(
@@ -43,8 +42,7 @@ class Captions:
             tuple(filter(None, (*guard, *remarks))),
             word("comma", locale).join(filter(None, effects)),
             self._rules(transition),
-            tuple(steps) if overlay.numbered else (),
-            bool(steps),
+            tuple(self._steps.get((transition.id, source), ())),
             None if overlay.counts is None else overlay.counts.get(transition.id, 0),
             overlay.marks.get(transition.id, ""),
             overlay.counts is not None and source != transition.source,

@@ -48,7 +48,7 @@ class _Composer:
         notes = self._common_rows()
         shown = self._shown()
         arrows = [Arrow(*ends, merged(rows), self._main_step(*ends)) for ends, rows in self.moves.items()]
-        lit = {end for arrow in arrows if any(row.lit for row in arrow.rows) for end in (arrow.source, arrow.target)}
+        lit = {end for arrow in arrows if any(row.steps for row in arrow.rows) for end in (arrow.source, arrow.target)}
         boxes = [self._box(state, shown, state.name in lit) for state in chart.states if state.name in shown]
         caveats = (self.captions.assumed(), word("summary", locale) if view.guards is not None else "")
         return Picture(
@@ -153,7 +153,7 @@ class _Composer:
             state.initial and entered and not state.children,
             state.name in self.view.main,
             state.name in self.overlay.active and not state.children,
-            lit or any(row.lit for row in self.stays.get(state.name, [])),
+            lit or any(row.steps for row in self.stays.get(state.name, [])),
             self.overlay.marks.get(state.name, ""),
         )
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from math import sqrt
-from random import Random
 
 from turnchart.diagrams.drawing.palette import LIGHT
 from turnchart.diagrams.drawing.picture import Box, Picture, Row
@@ -17,13 +16,10 @@ _LAYOUT = "compound=true, newrank=true, nodesep=0.3, ranksep=0.36, pad=0.1, mcli
 class Dot:
     """`text` is the DOT. `tags` has, for each id in it, the attributes that its part of the SVG is to carry."""
 
-    def __init__(self, picture: Picture, *, title: bool = True, legend: bool = True, shuffle: int = 0) -> None:
+    def __init__(self, picture: Picture, *, title: bool = True, legend: bool = True) -> None:
         self._picture, self._tables = picture, Tables(picture)
         ranking = Ranking(picture)
-        cards = ranking.cards()
-        if shuffle:
-            Random(shuffle).shuffle(cards)
-        self._cards = {f"card {n}": card for n, card in enumerate(cards, 1)}
+        self._cards = {f"card {n}": card for n, card in enumerate(ranking.cards(), 1)}
         self._loose = ranking.loose()
         self._busiest = max((_count(card.rows) for card in self._cards.values()), default=0)
         self.tags: dict[str, dict[str, str]] = {}
@@ -87,8 +83,7 @@ class Dot:
         yield from self._inside(box.name, indent)
 
     def _state(self, box: Box) -> str:
-        main = box.main and not self._picture.traced
-        accent = box.mark or ("lit" if box.lit or box.active else "main" if main else "")
+        accent = self._picture.accent(box)
         looks = _list(
             id=self._tag({"class": "tc-state" + " tc-active" * box.active, "data-state": box.name}),
             color=LIGHT[accent or "muted"],
@@ -161,7 +156,7 @@ class Dot:
         if marks := {row.mark for row in rows if row.mark}:
             return marks.pop() if len(marks) == 1 else "changed"
         if self._picture.traced:
-            return "lit" if any(row.lit for row in rows) else ""
+            return "lit" if any(row.steps for row in rows) else ""
         return "main" if main else ""
 
     def _tag(self, attributes: dict[str, str]) -> str:
@@ -176,7 +171,7 @@ def _count(rows: Sequence[Row]) -> int:
 
 def _edge_tag(kind: str, rows: Sequence[Row]) -> dict[str, str]:
     edges = dict.fromkeys(edge for row in rows for edge in row.edges)
-    return {"class": kind + " tc-lit" * any(row.lit for row in rows), "data-edges": " ".join(edges)}
+    return {"class": kind + " tc-lit" * any(row.steps for row in rows), "data-edges": " ".join(edges)}
 
 
 def _list(**attributes: object) -> str:

@@ -20,17 +20,16 @@ class NoGraphviz(DiagramError):
 
 
 def lay_out(dot: str, format: str) -> bytes:
-    options = [f"-Gdpi={_PNG_DPI}"] if format == "png" else []
+    """Return the picture in one of Graphviz's formats. Raises `NoGraphviz`."""
+    dot = dot.replace("{", f"{{ dpi={_PNG_DPI};", 1) if format == "png" else dot
     try:
         import pygraphviz
     except (ImportError, OSError) as error:
-        return _with_program(dot, format, options, error)
+        return _with_program(dot, format, error)
     with _ONE_AT_A_TIME:
         _load_fonts(pygraphviz)
         graph = pygraphviz.AGraph(string=dot)
         try:
-            if format == "png":
-                graph.graph_attr["dpi"] = _PNG_DPI
             return bytes(graph.draw(format=format, prog="dot"))
         except (OSError, ValueError, RuntimeError) as error:
             raise DiagramError(f"Graphviz could not draw it: {error}") from None
@@ -56,14 +55,14 @@ def _load_fonts(pygraphviz: ModuleType) -> None:
             os.write(2, b"".join(line for line in held if not line.startswith(b"Fontconfig warning")))
 
 
-def _with_program(dot: str, format: str, options: list[str], cause: Exception) -> bytes:
+def _with_program(dot: str, format: str, cause: Exception) -> bytes:
     program = shutil.which("dot")
     if program is None:
         raise NoGraphviz(
             f"SVG and PNG need Graphviz, but pygraphviz does not load ({cause}) and there is no `dot` on PATH. "
             "Install your system's graphviz package."
         )
-    done = subprocess.run([program, f"-T{format}", *options], input=dot.encode(), capture_output=True, check=False)
+    done = subprocess.run([program, f"-T{format}"], input=dot.encode(), capture_output=True, check=False)
     if done.returncode:
         raise DiagramError(f"{program} could not draw it: {done.stderr.decode(errors='replace').strip()}")
     return done.stdout

@@ -43,9 +43,7 @@ class _Mermaid:
             yield f'  state "{"<br>".join(f"{SIGNS[each]} {word(each, picture.locale)}" for each in used)}" as legend'
         accents: dict[str, list[str]] = {}
         for name, box in picture.boxes.items():
-            main = box.main and not picture.traced
-            accent = box.mark or ("lit" if box.lit or box.active else "main" if main else "")
-            if accent and not box.children:
+            if (accent := picture.accent(box)) and not box.children:
                 accents.setdefault(accent, []).append(ids[name])
         for accent, states in accents.items():
             looks = f"fill:{LIGHT[f'{accent}-fill']},stroke:{LIGHT[accent]},color:{LIGHT['ink']},stroke-width:3px"

@@ -17,8 +17,6 @@ class Overlay:
     active: Sequence[str] = ()
     """The states to mark as current."""
     counts: Mapping[str, int] | None = None
-    numbered: bool = True
-    """Whether the path's steps are numbered."""
     marks: Mapping[str, str] = attrs.field(factory=dict)
     """For a state or a transition: "added", "removed" or "changed"."""
 
@@ -37,7 +35,6 @@ class Row:
     effect: str
     rules: tuple[str, ...]
     steps: tuple[int, ...] = ()
-    lit: bool = False
     count: int | None = None
     mark: str = ""
     pooled: bool = False
@@ -97,6 +94,10 @@ class Picture:
     def rows(self) -> list[Row]:
         holders: list[Box | Arrow] = [*self.boxes.values(), *self.arrows]
         return [row for each in holders for row in each.rows]
+
+    def accent(self, box: Box) -> str:
+        """Return the name of the colour that sets a box apart, or "" if none does."""
+        return box.mark or ("lit" if box.lit or box.active else "main" if box.main and not self.traced else "")
 
     def lineage(self, name: str | None) -> list[str]:
         """A box, then each frame around it."""

@@ -147,10 +147,10 @@ class Tables:
             cells += lines(row.when, 11, "timer")
         cells += [line for clause in row.guard for line in lines(clause, 11, "muted", word("slant", self._locale))]
         cells += lines(row.effect and f"→ {row.effect}", 11, "ink")
-        cells += lines(figures(row, self._locale), 13.5, "lit" if row.lit or row.count else "muted", "b")
+        cells += lines(figures(row, self._locale), 13.5, "lit" if row.steps or row.count else "muted", "b")
         if row.mark:
             cells.append(_cell(self._mark(row.mark), "left", 11))
-        fill = f"{row.mark}-fill" if row.mark else "lit-fill" if row.lit else None
+        fill = f"{row.mark}-fill" if row.mark else "lit-fill" if row.steps else None
         shade = f' bgcolor="{LIGHT[fill]}"' if fill else ""
         sign = font(SIGNS[row.source] if headed else "", 12, colour)
         text = table(_rows(top + [cell.replace("<td ", '<td colspan="2" ', 1) for cell in cells]))

@@ -4,14 +4,19 @@ import difflib
 import json
 import re
 from collections.abc import Iterator, Mapping
+from operator import attrgetter
 from typing import Any
 
 import attrs
 
 from turnchart.diagrams.errors import DiagramError
-from turnchart.diagrams.model.description import Description, Transition
+from turnchart.diagrams.model.description import Description
 from turnchart.diagrams.model.facts import Facts, conditions, facts_of
 from turnchart.diagrams.model.words import in_every_language
+
+_ends = attrgetter("source", "events", "targets")
+_texts = attrgetter("states", "events", "transitions", "effects", "views", "rules")
+"""The parts of a description that hold labels and translations."""
 
 
 @attrs.frozen
@@ -30,10 +35,9 @@ class Change:
 
     def __str__(self) -> str:
         old, new = (json.dumps(each, ensure_ascii=False, default=str) for each in (self.old, self.new))
-        detail = f": {self.aspect}" * bool(self.aspect) + f" was {old}, is {new}" * (
-            old != new and self.kind == "changed"
-        )
-        lines = [f"{self.kind:<8}{self.what} {self.name}{'' if self.aspect == 'source' else detail}"]
+        is_value = self.kind == "changed" and self.aspect != "code"
+        detail = f": {self.aspect}" if old == new else f": {self.aspect} was {old}, is {new}"
+        lines = [f"{self.kind:<8}{self.what} {self.name}{detail if is_value else ''}"]
         lines += self.source_diff(context=2 if self.what == "declaration" else 20)
         return "\n".join([*lines, *map(str, self.affects)]).replace("\n", "\n    ")
 
@@ -77,11 +81,9 @@ def drawn_as(change: Change, chart: Description) -> list[str]:
     """Return the states and transitions that a change concerns, itself or through what it affects."""
     callbacks = callbacks_of(change, chart)
 
-    def uses(transition: Transition) -> bool:
-        is_event = change.what == "event" and change.name in transition.events
-        return is_event or any(each.name in callbacks for each in (*transition.guards, *transition.actions))  # type: ignore[attr-defined]
-
-    own = [change.name] if change.what in ("state", "transition") else [e.id for e in chart.transitions if uses(e)]
+    own = [change.name] if change.what in ("state", "transition") else []
+    own += [each.id for each in chart.transitions if change.what == "event" and change.name in each.events]
+    own += [e.id for e in chart.transitions if callbacks & {*(g.name for g in e.guards), *(a.name for a in e.actions)}]
     own += [state.name for state in chart.states if any(e.name in callbacks for e in state.enter + state.exit)]
     return list(dict.fromkeys(own + [name for each in change.affects for name in drawn_as(each, chart)]))
 
@@ -93,10 +95,10 @@ def callbacks_of(change: Change, chart: Description) -> set[str]:
 
 
 def _code_changes(old: Description, new: Description) -> Iterator[Change]:
-    """Yield edited code first, since code that comes or goes is usually its consequence."""
+    """Yield edited functions first, since the other changes are often their consequence."""
     pieces = old.code | new.code
     for name in sorted(
-        pieces, key=lambda name: (name not in old.code or name not in new.code, pieces[name].kind == "declaration")
+        pieces, key=lambda name: pieces[name].kind == "declaration" or name not in old.code or name not in new.code
     ):
         before, after = old.code.get(name), new.code.get(name)
         if before != after:
@@ -105,7 +107,7 @@ def _code_changes(old: Description, new: Description) -> Iterator[Change]:
 
 
 def _is_an_edit(change: Change, old: Description) -> bool:
-    """Guards, actions, rules and a pack's numbers come and go with the transitions that name them."""
+    """Whether an addition or a removal is listed. Most things come and go with the transitions that name them."""
     if change.what == "policy":
         return "." in change.name and (old.rules is not None or change.kind == "removed")
     return change.what not in ("guard", "action", "rule") and (change.what != "refusal" or old.rules is not None)
@@ -127,7 +129,7 @@ def _edits(differences: list[Change], chart: Description) -> list[Change]:
 
 
 def _quoted(change: Change, numbers: list[Change]) -> list[Change]:
-    """The numbers whose new values are all that differs in a text."""
+    """Return the numbers whose new values are all that differs in a text."""
     is_text = isinstance(change.old, str) and isinstance(change.new, str) and change.aspect != "code"
     if change.what in ("policy", "wording") or not is_text:
         return []
@@ -171,7 +173,7 @@ def words_in(*values: object) -> set[str]:
 
 
 def _pair(old: Description, new: Description) -> dict[str, str]:
-    """The present id of each old transition. `#2` is only a position, so guards decide first which is which."""
+    """Return the present id of each old transition. `#2` is only a position, so guards decide first which is which."""
     ids: dict[str, str] = {}
     free = list(new.transitions)
     for likeness in (conditions, lambda each: [action.name for action in each.actions], lambda _: None):
@@ -182,15 +184,6 @@ def _pair(old: Description, new: Description) -> dict[str, str]:
                 free.remove(match)
     gone = (each.id for each in old.transitions if each.id not in ids)
     return ids | {id: f"{id}(old)" if id in new.transition else id for id in gone}
-
-
-def _texts(chart: Description) -> object:
-    """Return the parts of a description that hold labels and translations."""
-    return chart.states, chart.events, chart.transitions, chart.effects, chart.views, chart.rules
-
-
-def _ends(transition: Transition) -> object:
-    return transition.source, transition.events, transition.targets
 
 
 def _differences(what: str, old: Facts, new: Mapping[str, dict[str, Any]]) -> Iterator[Change]:

@@ -7,6 +7,7 @@ for. It stops at the standard library, at installed packages and at the framewor
 import ast
 import hashlib
 import inspect
+import linecache
 import re
 import sys
 import textwrap
@@ -110,7 +111,7 @@ class _Reader:
         for each in index.get(name[1], index.get("*", [])):
             if isinstance(each, ast.ImportFrom):
                 original = next((alias.name for alias in each.names if alias.asname == name[1]), name[1])
-                with suppress(ImportError):
+                with suppress(ImportError, TypeError):
                     yield import_module("." * each.level + (each.module or ""), module.__package__), original
         policies, is_method = option(self._chart, "policy_type").__mro__, name[1].rpartition(".")[0]
         for node in (node for statement in self.statements(name) for node in _walk(statement)):
@@ -162,7 +163,7 @@ def _read(module: ModuleType) -> tuple[list[str], dict[str, list[ast.AST]]]:
         for child in (each for each in ast.iter_child_nodes(node) if not isinstance(each, ast.expr)):
             add(child, scope)
 
-    source = "".join(inspect.findsource(module)[0]) if inspect.getsourcefile(module) else ""
+    source = "".join(linecache.updatecache(module.__file__ or "", vars(module)))
     add(ast.parse(source), "")
     return source.split("\n"), dict(index)
 

@@ -23,7 +23,7 @@ class Labels:
     def __init__(self, chart: type[ChartDefinition], policy: BasePolicy, spoken: Iterable[str]) -> None:
         self._policy, self._machine = policy, chart.machine
         self._words: dict[tuple[str, str, str], str] = {}
-        self._own: list[tuple[str, str, str]] = []
+        self._own: dict[tuple[str, str, str], None] = {}
         locales = {LAST_RESORT, *spoken}
         for cls, locale, path in translations_beside(chart, "labels"):
             # A parent that is no chart labels what any of its subclasses may use.
@@ -36,7 +36,7 @@ class Labels:
                     if not isinstance(words, str):
                         raise DiagramError(f"{path}: [{table}] {name}: expected text in quotes")
                     self._words.setdefault((locale, table, name), words)
-                    self._own += [(str(path), table, name)] if own else []
+                    self._own |= {(str(path), table, name): None} if own else {}
         self.locales = sorted(locales)
 
     def own(self, table: str, name: str, locale: str) -> str | None:

@@ -1,12 +1,11 @@
 """Reads descriptions back from files."""
 
-import json
 from collections.abc import Iterable
 from pathlib import Path
 
 from turnchart.diagrams.errors import DiagramError
 from turnchart.diagrams.model.description import FORMAT, Description
-from turnchart.machines.core.codec import read_object
+from turnchart.machines.core.codec import read_json, read_object
 from turnchart.machines.core.decoding import read_text
 from turnchart.machines.errors import InvalidEvent
 
@@ -25,14 +24,11 @@ def read_descriptions(paths: Iterable[Path]) -> dict[str, Description]:
 
 def read_description(path: Path | str) -> Description:
     try:
-        plain = json.loads(read_text(Path(path), DiagramError))
-    except (ValueError, RecursionError) as error:
-        raise DiagramError(f"{path}: it is not JSON: {error}. {_HINT}") from None
-    if not (isinstance(plain, dict) and type(plain.get("format")) is int):
-        raise DiagramError(f"{path}: it is not the description of a chart: it has no whole-number `format`. {_HINT}")
-    if plain["format"] > FORMAT:
-        raise DiagramError(f"{path}: it has format {plain['format']}, and this release reads up to {FORMAT}")
-    try:
+        plain = read_json(read_text(Path(path), DiagramError), label=str(path))
+        if not (isinstance(plain, dict) and type(plain.get("format")) is int):
+            raise DiagramError(f"{path}: it is not the description of a chart: it has no `format` number. {_HINT}")
+        if plain["format"] > FORMAT:
+            raise DiagramError(f"{path}: it has format {plain['format']}, and this release reads up to {FORMAT}")
         description = read_object(Description, plain, label=str(path))
     except InvalidEvent as error:
         raise DiagramError(str(error)) from None

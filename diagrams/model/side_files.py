@@ -42,18 +42,16 @@ def translations_beside(chart: type[ChartDefinition], kind: str) -> list[tuple[t
     Those beside the module of the chart's policy are named `policy.KIND.LOCALE.toml`, and serve each chart that has it.
     """
     policies = [(cls, folder, "policy.") for cls in option(chart, "policy_type").__mro__ if (folder := _folder(cls))]
-    found: dict[Path, tuple[type, str, Path]] = {}
-    for cls, folder, prefix in (*places(chart), *policies):
-        for locale, path in language_files(folder, f"{prefix}{kind}.").items():
-            found.setdefault(path, (cls, locale, path))
-    return list(found.values())
+    folders = (*places(chart), *policies)
+    return [
+        (cls, *each) for cls, folder, start in folders for each in language_files(folder, f"{start}{kind}.").items()
+    ]
 
 
 def read_tables(path: Path | None) -> dict[str, dict[str, Any]]:
-    if path is None:
-        return {}
+    """Read a TOML file whose entries are all tables. With no file there are none."""
     try:
-        tables = tomllib.loads(read_text(path, DiagramError))
+        tables = tomllib.loads(read_text(path, DiagramError)) if path else {}
     except tomllib.TOMLDecodeError as error:
         raise DiagramError(f"{path}: {error}") from None
     for name, table in tables.items():

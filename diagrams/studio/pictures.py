@@ -1,37 +1,16 @@
 """A chart's pictures, as the page lists them."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import Any
 
-import attrs
-
-from turnchart.diagrams import Description, Overlay
+from turnchart.diagrams import Description, Overlay, draw
 from turnchart.diagrams.drawing.compose import compose
-from turnchart.diagrams.drawing.dot import Dot
-from turnchart.diagrams.drawing.picture import Picture
 from turnchart.diagrams.model.views import ALL, view_named
-from turnchart.diagrams.output import locale_for, render_picture
-
-
-@attrs.frozen
-class _Layout:
-    """A picture, which counts as the same as any other with this DOT."""
-
-    key: str
-    picture: Picture = attrs.field(eq=False)
-
-
-@lru_cache(300)
-def _svg(layout: _Layout) -> str:
-    """Laying out is slow, and an edit leaves most pictures as they were."""
-    return render_picture(layout.picture, "svg", title=False, legend=False).decode()
+from turnchart.diagrams.output import locale_for
 
 
 def picture_of(description: Description, view: str, locale: str, overlay: Overlay | None = None) -> str:
-    locale = locale_for(description, locale)
-    picture = compose(description, view_named(description, view), locale, overlay or Overlay())
-    return _svg(_Layout(f"{locale} {Dot(picture).text}", picture))
+    return draw(description, view, locale=locale_for(description, locale), overlay=overlay, title=False, legend=False)
 
 
 def pictures_of(

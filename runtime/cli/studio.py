@@ -17,6 +17,7 @@ from turnchart.machines.core.definition import ChartDefinition
 from turnchart.machines.errors import StoreError, TurnchartError
 from turnchart.runtime.cli.model_options import model_flags, model_named
 from turnchart.runtime.cli.options import CONFIG, Options, common, print_json, resolve
+from turnchart.runtime.engine.policy_file import read_toml
 
 if TYPE_CHECKING:
     from turnchart.runtime.studio.reloading import Load, Watched
@@ -65,7 +66,7 @@ def _studio(options: Options, flags: dict[str, Any]) -> "Studio":
 
 def _load(flags: dict[str, Any], db_is_named: bool) -> tuple["Studio", "Watched"]:
     """Load everything from the files as they are now, and say which files those are."""
-    from turnchart.runtime.studio.edits import PolicyFile
+    from turnchart.runtime.studio.edits import policy_table
     from turnchart.runtime.testing.evaluation.recording import Recording
 
     options = resolve(flags, os.environ.get("TURNCHART_CONFIG"))
@@ -86,8 +87,8 @@ def _load(flags: dict[str, Any], db_is_named: bool) -> tuple["Studio", "Watched"
         [(flags["signed_off"], "*.json")],
     )
     if policy := _policy_path(options, flags):
-        content.policy_file = PolicyFile(policy)
-        words = content.policy_file.table.get("wording")
+        content.policy_file = policy
+        words = policy_table(read_toml(policy)).get("wording")
         files += [policy, *([policy.parent / words] if isinstance(words, str) else [])]
     classes = {cls for outline in options.registry for cls in outline.chart.__mro__ if issubclass(cls, ChartDefinition)}
     sources = [Path(file) for cls in classes if (file := getattr(sys.modules.get(cls.__module__), "__file__", None))]

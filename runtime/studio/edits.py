@@ -13,13 +13,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import attrs
-
 from turnchart.machines.core.base_policy import BasePolicy
 from turnchart.machines.core.decoding import read_text
 from turnchart.machines.core.languages import language_files
 from turnchart.machines.errors import InvalidSetting
-from turnchart.runtime.engine.policy_file import read_toml
 
 Edits = Mapping[str, Any]
 CHART = "chart."
@@ -43,40 +40,33 @@ def edited(policy: BasePolicy, edits: Edits) -> BasePolicy:
     return policy.from_dict(values)
 
 
-@attrs.frozen
-class PolicyFile:
-    path: Path
-    """A policy file, or a turnchart.toml with a [policy] table."""
+def policy_table(document: Any) -> Any:
+    """Return the policy in a policy file, or in a turnchart.toml with a [policy] table."""
+    return document["policy"] if isinstance(document.get("policy"), Mapping) else document
 
-    @property
-    def table(self) -> dict[str, Any]:
-        whole = read_toml(self.path)
-        return whole["policy"] if isinstance(whole.get("policy"), dict) else whole
 
-    def edited(self, edits: Edits) -> dict[Path, str]:
-        """Return the new text of this file, and of any in its wording folder. Only the edits' lines change."""
-        import tomlkit
+def policy_files(file: Path, edits: Edits) -> dict[Path, str]:
+    """Return the new text of a policy file, and of any in its wording folder. Only the edits' lines change."""
+    import tomlkit
 
-        @cache
-        def opened(path: Path) -> Any:
-            # tomlkit would run a new key on from a last line that has no ending.
-            text = read_text(path, InvalidSetting) if path.exists() else ""
-            return tomlkit.parse(text if text[-1:] in ("", "\n") else f"{text}\n")
+    @cache
+    def opened(path: Path) -> Any:
+        # tomlkit would run a new key on from a last line that has no ending.
+        text = read_text(path, InvalidSetting) if path.exists() else ""
+        return tomlkit.parse(text if text[-1:] in ("", "\n") else f"{text}\n")
 
-        document = opened(self.path)
-        policy = document["policy"] if isinstance(document.get("policy"), Mapping) else document
-        touched = {}
-        for name, value in edits.items():
-            path, table, keys = self.path, policy, name.split(".")
-            if keys[0] == "wording" and isinstance(policy.get("wording"), str):
-                folder = self.path.parent / str(policy["wording"])
-                path = language_files(folder).get(keys[1], folder / f"{keys[1]}.toml")
-                table, keys = opened(path), keys[2:]
-            elif keys[0] == "settings" and "settings" not in policy:
-                table = document
-            _put(table, keys, value)
-            touched[path] = opened(path)
-        return {path: _checked(path, tomlkit.dumps(changed), changed.unwrap()) for path, changed in touched.items()}
+    policy, touched = policy_table(opened(file)), {}
+    for name, value in edits.items():
+        path, table, keys = file, policy, name.split(".")
+        if keys[0] == "wording" and isinstance(policy.get("wording"), str):
+            folder = file.parent / str(policy["wording"])
+            path = language_files(folder).get(keys[1], folder / f"{keys[1]}.toml")
+            table, keys = opened(path), keys[2:]
+        elif keys[0] == "settings" and "settings" not in policy:
+            table = opened(file)
+        _put(table, keys, value)
+        touched[path] = opened(path)
+    return {path: _checked(path, tomlkit.dumps(changed), changed.unwrap()) for path, changed in touched.items()}
 
 
 def chart_files(edits: Edits) -> dict[Path, str]:

@@ -29,6 +29,7 @@ from turnchart.store.records import Line, Status
 MAX_FRAMES = 2000
 """Of a longer trace, the page gets the latest."""
 UNSENT: tuple[Status, ...] = ("pending", "dropped", "dead")
+_FATES = {"failed": "dead", "dropped": "dropped"}
 
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\dT[\d:.]+(Z|\+00:00)")
 
@@ -47,7 +48,7 @@ def stored_notes(store: Store, subject: str, expired: int = 0, lost: Container[i
         lines = [each for each in transaction.lines(subject) if each.at > expired and each.text is not None]
     messages = {each.seq: each for each in lines if each.role == "user"}
     bubbles = {tuple(place): e for e in lines for place in e.details.get("covers", [(e.seq, e.position)])}
-    spoken: dict[int, list[Line]] = defaultdict(list)
+    spoken = defaultdict(list)
     for line in (each for each in lines if each.role == "assistant" and each.status in SENT and each.text):
         spoken[line.seq].append(line)
     notes = {}
@@ -56,7 +57,11 @@ def stored_notes(store: Store, subject: str, expired: int = 0, lost: Container[i
         unsent = []
         for position, effect in enumerate(entry.effects):
             row, bubble = rows.get((entry.seq, position)), bubbles.get((entry.seq, position))
-            if status := row.status if row else _fate(effect, bubble, is_answered, entry.seq in lost):
+            if (
+                status := row.status
+                if row
+                else effect["type"] == "say" and _fate(effect, bubble, is_answered, entry.seq in lost)
+            ):
                 unsent.append({"effect": label_of(effect), "status": status, "note": row and row.note})
         own = (each for each in spoken[entry.seq] if all(each.text != e.get("text") for e in entry.effects))
         said = [{"text": each.text, "options": each.details.get("options", [])} for each in own]
@@ -66,13 +71,9 @@ def stored_notes(store: Store, subject: str, expired: int = 0, lost: Container[i
 
 def _fate(effect: dict[str, Any], bubble: Line | None, is_answered: bool, is_lost: bool) -> str | None:
     """Return why a chart's line did not reach the user as it stands, or None if it did."""
-    if effect["type"] != "say" or (is_lost and not effect["proactive"]):
-        return "dead" if effect["type"] == "say" else None
-    if bubble is None:
-        return "dropped" if is_answered and not effect["proactive"] else None
-    return {"failed": "dead", "dropped": "dropped"}.get(
-        bubble.status, "reworded" if bubble.text != effect["text"] else None
-    )
+    if bubble:
+        return _FATES.get(bubble.status, "dead" if is_lost else "reworded" if bubble.text != effect["text"] else None)
+    return None if effect["proactive"] else "dead" if is_lost else "dropped" if is_answered else None
 
 
 def notes_on(played: Played, notes: Notes) -> dict[str, Any]:
@@ -183,7 +184,7 @@ def _happening(outcome: Outcome, view: Subject) -> dict[str, Any]:
 
 
 def _words(event: Any) -> list[str]:
-    """The fields of a user's event that hold free text, which is the nearest that a log has to their message."""
+    """Return the fields of a user's event that hold free text, which is the nearest that a log has to their message."""
     fields = attrs.fields(attrs.resolve_types(type(event)))
     return [field.name for field in fields if field.type in (str, str | None) and getattr(event, field.name)]
 
@@ -200,7 +201,7 @@ def _instance(instance: Instance, view: Subject) -> dict[str, Any]:
 
 
 def _local(value: Any, zone: tzinfo) -> Any:
-    """Data holds its moments in UTC, and a reader compares them with the subject's clock."""
+    """Move each moment in some data into the subject's zone, where a reader compares it with the clock."""
     if isinstance(value, dict):
         return {name: _local(item, zone) for name, item in value.items()}
     if isinstance(value, list):

@@ -3,7 +3,6 @@
 Python cannot load a chart's module twice, and a file that is half edited must not take the server down.
 """
 
-import hashlib
 import multiprocessing
 import signal
 import threading
@@ -14,6 +13,7 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
+from turnchart.diagrams.model.code import fingerprint
 from turnchart.machines.errors import TurnchartError
 
 Watched = list[tuple[Path, str]]
@@ -95,9 +95,9 @@ def _attempt(work: Callable[..., Any], *arguments: Any) -> tuple[str | None, Any
 
 
 def _stamp(watched: Iterable[tuple[Path, str]]) -> str:
-    digest = hashlib.sha256()
+    """Return a text that changes whenever one of these files does."""
+    files = []
     for path in sorted({path for folder, pattern in watched for path in folder.glob(pattern)}):
         with suppress(OSError):
-            status = path.stat()
-            digest.update(repr((path, status.st_mtime_ns, status.st_size)).encode())
-    return digest.hexdigest()[:16]
+            files.append((path, path.stat().st_mtime_ns, path.stat().st_size))
+    return fingerprint(files)

@@ -24,8 +24,9 @@ from turnchart.machines.core.codec import check_name
 from turnchart.machines.core.decoding import decode
 from turnchart.machines.core.times import to_micros
 from turnchart.machines.errors import TurnchartError, unknown
+from turnchart.runtime.engine.policy_file import read_toml
 from turnchart.runtime.engine.registry import Registry
-from turnchart.runtime.studio.edits import CHART, Edits, PolicyFile, as_toml, chart_files, replace_files
+from turnchart.runtime.studio.edits import CHART, Edits, as_toml, chart_files, policy_files, policy_table, replace_files
 from turnchart.runtime.studio.frames import recording, stored_notes
 from turnchart.runtime.studio.impact import find_traces
 from turnchart.runtime.studio.preview import Preview
@@ -62,7 +63,7 @@ class Studio:
     timezone: str | None = None
     """Without one, a simulation begins in the browser's."""
     store: Store | None = None
-    policy_file: PolicyFile | None = None
+    policy_file: Path | None = None
     model: Recording | None = None
 
     def __attrs_post_init__(self) -> None:
@@ -85,9 +86,13 @@ class Studio:
             "traces": [{"name": name} for name in self.traces],
             "timezone": self.timezone,
             "names_locale": "locale"
-            in {*edits, *self.policy.overrides(), *(self.policy_file.table if self.policy_file else ())},
+            in {
+                *edits,
+                *self.policy.overrides(),
+                *(policy_table(read_toml(self.policy_file)) if self.policy_file else ()),
+            },
             "database": "" if complete else location if "://" in location else Path(location).name,
-            "policy_file": self.policy_file and self.policy_file.path.name,
+            "policy_file": self.policy_file and self.policy_file.name,
             "model": self.model and self.model.live and self.model.live.name,
             "signed_off": self.signed_off.name,
             "signatures": {
@@ -131,7 +136,7 @@ class Studio:
         base, preview = self._under({}), self._under(edits)
         files = chart_files({name: text for name, text in edits.items() if name.startswith(CHART) and base.value(name)})
         policy = {name: value for name, value in edits.items() if not name.startswith(CHART)}
-        files |= self.policy_file.edited(policy) if self.policy_file else {}
+        files |= policy_files(self.policy_file, policy) if self.policy_file else {}
         return {
             "files": replace_files(files),
             "text": as_toml(preview.policy) if policy and not self.policy_file else None,

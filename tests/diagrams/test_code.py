@@ -1,5 +1,6 @@
 """The fingerprint of a chart's code: what moves it, and what is then named."""
 
+import shutil
 import sys
 
 import pytest
@@ -26,6 +27,7 @@ def test_an_edited_guard_is_named_with_its_source_before_and_after(tmp_path):
     (change,) = found.changes
     assert (change.kind, change.what, change.name) == ("changed", "guard", "has_rested")
     assert change.old.endswith("return True") and change.new.endswith("return False")
+    assert str(change).startswith("changed guard has_rested\n")
     assert str(change).endswith("def has_rested(self):\n    -    return True\n    +    return False")
     assert found.marks == {"cold>switch_on>heating": "changed"}
 
@@ -64,12 +66,16 @@ def test_an_edit_to_what_a_guard_uses_marks_that_guards_transition(tmp_path, edi
         ("import levels", "levels.is_low"),
         ("from levels import is_low as low", "low"),
         ("from levels import *", "is_low"),
+        ("from empty import levels", "levels.is_low"),
     ],
 )
 def test_code_is_followed_into_the_users_other_modules(tmp_path, monkeypatch, imported, call):
     def described(limit):
         (folder := tmp_path / limit).mkdir()
         (folder / "levels.py").write_text(f"LIMIT = {limit}\ndef is_low(n):\n    return n < LIMIT\n")
+        (folder / "empty").mkdir()
+        (folder / "empty/__init__.py").touch()
+        shutil.copy(folder / "levels.py", folder / "empty")
         monkeypatch.syspath_prepend(folder)
         try:
             return describe(
@@ -78,7 +84,8 @@ def test_code_is_followed_into_the_users_other_modules(tmp_path, monkeypatch, im
                 )
             )
         finally:
-            del sys.modules["levels"]
+            for name in ("levels", "empty", "empty.levels"):
+                sys.modules.pop(name, None)
 
     assert [each.name for each in compare(described("3"), described("40")).changes] == ["LIMIT"]
 

@@ -45,6 +45,11 @@ export const settingName = (name) => local(data.charts.find((each) => name in ea
 
 /** Why an event was refused. A guard's words may have their translation among the labels. */
 export function reasonText(chart, reason) {
+  const [, event, states] = /^(\w+) does not apply while \w+ is ([\w ]+)$/.exec(reason) ?? [];
+  if (chart && event) {
+    const names = states.split(" and ").map((name) => stateName(chart, name));
+    return t`${eventName(chart, event)} does not apply while ${translated(chart.name)} is ${names.join(t` and `)}`;
+  }
   const guard = chart?.edges.flatMap((edge) => edge.guards).find((each) => each.opposite.en === reason);
   return translated(reason) === reason && guard ? local(guard.opposite) : translated(reason);
 }

@@ -75,6 +75,7 @@ export const submitTyped = (name) =>
     await released();
     redraw();
     dispatchEvent(new Event("edited"));
+    document.activeElement.closest(".editor")?.querySelector(".error").scrollIntoView({ block: "nearest" });
   });
 
 /** A value to edit in place, which sets each of `names`. Emptied, it goes back to what the files have. */

@@ -12,7 +12,7 @@ from turnchart.diagrams import draw
 from turnchart.runtime import TurnchartError
 from turnchart.runtime.engine.policy_file import load_policy
 from turnchart.runtime.engine.registry import Registry
-from turnchart.runtime.studio.edits import PolicyFile, replace_files
+from turnchart.runtime.studio.edits import policy_files, replace_files
 from turnchart.runtime.studio.studio import Studio
 
 REGISTRY = Registry()
@@ -67,7 +67,7 @@ def test_with_one_description_to_compare_with_edits_to_other_charts_are_listed_t
 
 def test_an_edit_that_the_runtime_would_refuse_is_refused_and_never_saved(tmp_path):
     (tmp_path / "policy.toml").write_text("")
-    studio = Studio(REGISTRY, POLICY, policy_file=PolicyFile(tmp_path / "policy.toml"))
+    studio = Studio(REGISTRY, POLICY, policy_file=tmp_path / "policy.toml")
     for attempt in (studio.content, studio.save):
         with pytest.raises(TurnchartError, match="could never fire"):
             attempt({"quiet_from": "21:00"})
@@ -97,7 +97,7 @@ def test_an_edit_back_to_what_the_files_have_is_no_edit():
 
 
 def saved(path, edits=EDITS):
-    replace_files(PolicyFile(path).edited(edits))
+    replace_files(policy_files(path, edits))
     return load_policy(path, REGISTRY.policy_type)
 
 

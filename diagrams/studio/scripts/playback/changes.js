@@ -21,9 +21,9 @@ export function changesTable(frame) {
   const row = (change, index) => {
     const owner = address(change);
     const first = index === 0 || owner !== address(frame.changes[index - 1]);
-    const [part, name] = change.field.split(/\.(.*)/);
-    const timer = part === "timers" && `${t`timer`} ${eventName(charts.get(change.machine), name)}`;
-    const field = timer || (part === "states" ? t`state` : term(name ?? part));
+    const [part, ...names] = change.field.split(".");
+    const timer = part === "timers" && `${t`timer`} ${eventName(charts.get(change.machine), names[0])}`;
+    const field = timer || (part === "states" ? t`state` : (names.length ? names : [part]).map(term).join(" · "));
     return h(
       first ? "tr.first" : "tr",
       h("td.quiet", first && owner),

@@ -1,7 +1,7 @@
 import { data } from "studio/data.js";
 import { h } from "studio/dom.js";
 import { editor } from "studio/editing.js";
-import { languageName, t, translated } from "studio/words.js";
+import { languageName, t, term, translated } from "studio/words.js";
 
 const isBrief = (name) => /[._]brief$/.test(name);
 const localesOf = (chart) => Object.keys(chart.written);
@@ -85,7 +85,11 @@ export function wordingTable(chart) {
   };
   const head = [t`Entry`, ...localesOf(chart).map(languageName)].map((name) => h("th", { scope: "col" }, name));
   const body = ([group, names]) =>
-    h("tbody", h("tr.group", h("th", { colspan: head.length, scope: "rowgroup" }, group)), names.map(row));
+    h(
+      "tbody",
+      h("tr.group", h("th", { colspan: head.length, scope: "rowgroup", title: group }, term(group))),
+      names.map(row),
+    );
   return [
     data.served && h("p.key.quiet", t`Click a text to change it. Empty it to go back to what the files have.`),
     h("table.wording", h("thead", h("tr", head)), [...groups].map(body)),
