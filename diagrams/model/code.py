@@ -78,7 +78,7 @@ class _Reader:
         self._packages = {"turnchart", chart.__module__.partition(".")[0]}
         self.classes = {_name_of(cls): cls for cls in chart.__mro__ if not cls.__module__.startswith(_MANNERS)}
         """Of manners, only what the chart names counts. So most upgrades leave a user's fingerprints alone."""
-        self._uses = cache(lambda name: list(self._names_in(name)))
+        self._uses = cache(lambda name: [each for each in self._names_in(name) if not self._is_read_apart(each)])
 
     def own_definitions(self) -> list[Name]:
         """Return the chart's classes and all of their methods."""
@@ -118,14 +118,13 @@ class _Reader:
             if isinstance(node, ast.Attribute):
                 on_self = is_method and ast.unparse(node.value) in ("self", "cls", "super()")
                 yield from _methods([*policies, *(self._chart.__mro__ if on_self else ())], node.attr)
-            if (found := _global(module, node)) and not self._is_read_apart(vars(found[0]).get(found[1])):
+            if found := _global(module, node):
                 yield found
 
-    def _is_read_apart(self, value: object) -> bool:
+    def _is_read_apart(self, name: Name) -> bool:
         """Whether it is a chart or a policy, of which only the methods in use count."""
-        return inspect.isclass(value) and (
-            issubclass(value, ChartDefinition | BasePolicy) or value in self._chart.__mro__
-        )
+        bases = value.__mro__ if inspect.isclass(value := vars(name[0]).get(name[1])) else ()
+        return ChartDefinition in bases or BasePolicy in bases or any(value is each for each in self._chart.__mro__)
 
 
 def _name_of(cls: type) -> Name:

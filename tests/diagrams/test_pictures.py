@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from commands import turnchart
 from pictures import Svg, words
 
 from turnchart.diagrams import describe, draw, write_pictures
@@ -12,7 +13,7 @@ from turnchart.machines.core.outline import outline_of
 from turnchart.runtime.companion.pack import CHARTS
 
 PICTURES = Path(__file__).parents[2] / "diagrams" / "pictures"
-STALE = "stale pictures. Run: turnchart diagram --format dot --format svg --out diagrams/pictures"
+STALE = "stale pictures. Run: turnchart diagram --format dot --format svg --format json --out diagrams/pictures"
 
 OVERLAPS = """() => {
   const svg = document.querySelector("svg"), found = [];
@@ -35,6 +36,10 @@ OVERLAPS = """() => {
     }
   return [areas.length, [...new Set(found)]];
 }"""
+
+
+def test_the_committed_descriptions_are_current():
+    assert turnchart("diagram", "--check", PICTURES, "--json").json["compared"] == [each.machine for each in CHARTS]
 
 
 def test_the_committed_dot_is_current(tmp_path):

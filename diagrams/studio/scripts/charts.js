@@ -47,8 +47,11 @@ export const settingName = (name) => local(data.charts.find((each) => name in ea
 export function reasonText(chart, reason) {
   const [, event, states] = /^(\w+) does not apply while \w+ is ([\w ]+)$/.exec(reason) ?? [];
   if (chart && event) {
-    const names = states.split(" and ").map((name) => stateName(chart, name));
-    return t`${eventName(chart, event)} does not apply while ${translated(chart.name)} is ${names.join(t` and `)}`;
+    const names = states
+      .split(" and ")
+      .map((name) => stateName(chart, name))
+      .join(t` and `);
+    return t`${eventName(chart, event)} does not apply while ${translated(chart.name)} is ${names}`;
   }
   const guard = chart?.edges.flatMap((edge) => edge.guards).find((each) => each.opposite.en === reason);
   return translated(reason) === reason && guard ? local(guard.opposite) : translated(reason);

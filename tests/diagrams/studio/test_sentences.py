@@ -6,6 +6,8 @@ import pytest
 
 from turnchart.diagrams import describe
 from turnchart.diagrams.model.side_files import translations_beside
+from turnchart.machines import Policy
+from turnchart.machines.outreach import Outreach
 from turnchart.machines.core.outline import outline_of
 from turnchart.runtime.companion.pack import CHARTS
 
@@ -24,8 +26,21 @@ def declared(chart):
     texts += [field["about"] for event in describe(chart).events for field in event.details.values()]
     texts += [action.text for action in actions] + [each.reason for each in chart.refusals.values()]
     texts += [guard.otherwise for guard in guards if not guard.otherwise.endswith(f" that {guard.text}")]
+    texts += [node.brief for node in outline.nodes.values()]
     texts += [entry for name, entry in outline.catalogue.own("en").items() if name.endswith("brief")]
     return list(dict.fromkeys(filter(None, texts)))
+
+
+@pytest.mark.parametrize("chart", CHARTS)
+def test_each_setting_has_a_label_and_a_meaning_in_both_languages(chart):
+    settings = describe(chart).policy
+    texts = {name: {*each.label.values(), *each.about.values()} - {""} for name, each in settings.items()}
+    assert [name for name, found in texts.items() if len(found) < 4] == []
+
+
+def test_a_weekday_is_named_in_the_readers_language():
+    sentence = describe(Outreach, Policy(review_day="Friday")).rules["O5"]
+    assert "Friday" in sentence["en"] and "周五" in sentence["zh"]
 
 
 @pytest.mark.parametrize("chart", CHARTS)

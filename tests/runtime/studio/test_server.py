@@ -3,6 +3,7 @@ import json
 import socket
 from urllib.parse import urlsplit
 
+import endpoint
 import pytest
 from browsing import serving
 from commands import turnchart
@@ -109,6 +110,17 @@ def test_a_bad_request_is_told_its_cause(url, call, body, cause):
     status, text = ask(url, f"/api/{call}", body)
     assert status == 400
     assert cause in json.loads(text)["error"]
+
+
+def test_a_named_model_is_asked_once_for_a_message_and_only_with_the_key(monkeypatch):
+    typed = simulation(locale="en", moves=[{"machine": "checkin", "event": "start"}, {"text": "my bus is here"}])
+    with endpoint.serving(monkeypatch) as model, serving("--model", "any") as address:
+        model.readings, model.drafts, url = [{"checkin": "busy"}], ["Off you go."], urlsplit(address)
+        assert ask(url, "/api/simulate", typed)[0] == 403
+        for _ in range(2):
+            steps = json.loads(ask(url, "/api/simulate", typed, X_Key=url.query.removeprefix("key="))[1])["steps"]
+            assert steps[-1]["event"] == "busy" and steps[-1]["said"][0]["text"] == "Off you go."
+        assert len(model.asked) == 2, "one reading and one reply"
 
 
 def test_a_port_in_use_is_reported():

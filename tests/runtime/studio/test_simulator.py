@@ -1,16 +1,14 @@
 import json
-from collections import Counter
 
 import pytest
 
-from turnchart.runtime import ScriptedModel, TurnchartError
+from turnchart.runtime import TurnchartError
 from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.engine.registry import Registry
 from turnchart.runtime.engine.settings import Settings
 from turnchart.runtime.studio import frames
 from turnchart.runtime.studio.rehearsal import Move
 from turnchart.runtime.studio.simulator import Simulation, simulate
-from turnchart.runtime.testing.evaluation.recording import Recording
 from turnchart.runtime.testing.traces.format import parse_trace
 from turnchart.runtime.testing.traces.replay import replay
 
@@ -112,20 +110,6 @@ def test_a_message_can_be_read_as_another_event():
     assert read_as(play(START, Move(text="bit tired", tool="checkin_busy"))) == ["busy"]
     with pytest.raises(TurnchartError, match="word"):
         play(START, Move(text="bit tired", tool="checkin_mood"))
-
-
-def test_a_model_reads_and_answers_and_is_asked_once_for_each_message():
-    live = ScriptedModel(means=lambda _: asked.append(1) or ["checkin_busy"], writes=lambda _: "Off you go.")
-    live.name, live.usage, asked = "scripted", Counter(), []
-    read = live.read
-    live.read = lambda *request: json.dumps(read(*request))
-    model = Recording(None, live, replies=True)
-    for _ in range(2):
-        answer = simulate(
-            Simulation("2026-03-02T10:00", "UTC", "en", [START, Move(text="my bus is here")]), engine(), model
-        )
-        assert (read_as(answer), [each["text"] for each in noted(answer, "said")]) == (["busy"], ["Off you go."])
-    assert len(asked) == 1
 
 
 def test_a_chosen_option_and_an_applied_change_hold_in_another_language():
