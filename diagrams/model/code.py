@@ -30,7 +30,7 @@ Name = tuple[ModuleType, str]
 
 GENERATED = re.compile(r"\w+_[0-9a-f]{12}")
 """The name of a guard or an action that a YAML chart spells out in its transition."""
-_CORE = ("turnchart.machines.core", "turnchart.machines.yaml_charts")
+_CORE = ("turnchart.machines.core", "turnchart.machines.yaml_charts", "turnchart.machines.errors")
 _MANNERS = "turnchart.machines.manners"
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _NOT_RUN = ("ctx", "kind", "type_comment", "returns")
@@ -180,13 +180,17 @@ def _runs(node: object) -> bool:
 
 
 def _fields(node: ast.AST) -> Iterator[tuple[str, Any]]:
-    """Yield the fields that affect what a node does. Python versions differ in which empty ones they have."""
+    """Yield the fields that affect what a node does. A field that a newer Python adds is empty in older syntax."""
     for field, value in ast.iter_fields(node):
         if field in ("body", "decorator_list") and isinstance(value, list):
             value = [*filter(_runs, value)]
         elif isinstance(node, ast.JoinedStr):
             value = [each for each in value if getattr(each, "value", None) != ""]
-        if value not in (None, []) and field not in _NOT_RUN and not (field == "annotation" and type(node) is ast.arg):
+        if (
+            (value or field == "value")
+            and field not in _NOT_RUN
+            and not (field == "annotation" and type(node) is ast.arg)
+        ):
             yield field, value
 
 

@@ -119,11 +119,12 @@ def test_it_is_the_same_on_every_python(tmp_path):
     """The value was taken on 3.11. The guard uses the syntax whose tree has changed since."""
     body = (
         "        def inner(a, /, b=None, *c, d: int = 0, **e):\n            return lambda: {**e, 1: u'好\\u0378'}\n"
+        "        import os\n        from os import sep\n"
         "        class Local:\n            x: int = 0\n"
         "        try:\n            return f'{inner!r:>{1}} {1=}' f'{2:}' ''\n"
         "        except ValueError:\n            return [n for n in ()] if 0 else b''[::2], ..., 1e3\n"
     )
-    assert describe(kettle(tmp_path, (GUARD, body))).code["has_rested"].fingerprint == "bfa49d1417632fab"
+    assert describe(kettle(tmp_path, (GUARD, body))).code["has_rested"].fingerprint == "c29d387df3da8033"
 
 
 def test_a_yaml_chart_goes_by_its_content():
