@@ -101,10 +101,10 @@ def test_a_path_is_lit_and_numbered(chart):
 
 
 def test_a_path_leaves_the_state_that_it_was_really_in():
-    path = ["new>open>pending", "case>agree>applying"]
+    path = ["new>open>pending", "case>withdraw>deciding"]
     mermaid = draw(Negotiation, format="mermaid", overlay=Overlay(path))
     assert [line.split(" : ")[0].strip() for line in mermaid.splitlines() if "#35;2" in line] == [
-        "s_pending --> s_applying"
+        "s_pending --> s_deciding"
     ]
 
 
