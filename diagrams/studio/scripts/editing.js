@@ -68,15 +68,16 @@ async function offer(name) {
 }
 
 /** Send what was typed to the server. One edit may mend another, so those that were refused are then tried again. */
-export const submitTyped = (name) =>
-  enqueue(async () => {
-    const refused = Object.keys(work.typed).filter((other) => other !== name && work.typed[other].error);
-    for (const each of [name, ...refused]) await offer(each);
-    await released();
-    redraw();
-    dispatchEvent(new Event("edited"));
-    document.activeElement.closest(".editor")?.querySelector(".error").scrollIntoView({ block: "nearest" });
-  });
+export async function offerTyped(...names) {
+  const refused = Object.keys(work.typed).filter((other) => !names.includes(other) && work.typed[other].error);
+  for (const each of [...names, ...refused]) await offer(each);
+  await released();
+  redraw();
+  dispatchEvent(new Event("edited"));
+  document.activeElement.closest(".editor")?.querySelector(".error").scrollIntoView({ block: "nearest" });
+}
+
+export const submitTyped = (...names) => enqueue(() => offerTyped(...names));
 
 /** A value to edit in place, which sets each of `names`. Emptied, it goes back to what the files have. */
 export function editor(names, value, { label, lines = false, lang } = {}) {

@@ -119,5 +119,5 @@ if (data.served && Object.keys(work.edits).length) {
   await enqueue(() => applyChange({})).catch(() => (data.version = null));
 }
 if (!current) route();
-if (data.served) Object.keys(work.typed).forEach((name) => submitTyped(name));
+if (data.served && Object.keys(work.typed).length) submitTyped(...Object.keys(work.typed));
 if (data.served) setTimeout(lookForChanges, data.version ? LOOK_EVERY : 0);

@@ -5,7 +5,7 @@ import { settingName } from "studio/charts.js";
 import { data } from "studio/data.js";
 import { ask } from "studio/dialog.js";
 import { download, h, toast } from "studio/dom.js";
-import { applyChange, catchUpWithFiles, enqueue, orToast, undo, undoHistory } from "studio/editing.js";
+import { applyChange, catchUpWithFiles, enqueue, offerTyped, orToast, undo, undoHistory } from "studio/editing.js";
 import { listed, plain } from "studio/format.js";
 import { icon, iconButton } from "studio/icons.js";
 import { beforeAndAfter } from "studio/source.js";
@@ -17,6 +17,8 @@ const nameOf = (edit) => settingName(edit).replace(/^(chart|wording)\./, "");
 const same = (one, other) => JSON.stringify(one) === JSON.stringify(other);
 
 async function save() {
+  // A value may have been refused only because the server was down.
+  await offerTyped();
   for (const [name, { error }] of Object.entries(work.typed))
     throw new Error(t`Nothing was saved, because ${nameOf(name)} was refused: ${translated(error ?? "")}`);
   const error = await catchUpWithFiles();

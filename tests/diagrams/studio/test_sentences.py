@@ -7,8 +7,8 @@ import pytest
 from turnchart.diagrams import describe
 from turnchart.diagrams.model.side_files import translations_beside
 from turnchart.machines import Policy
-from turnchart.machines.outreach import Outreach
 from turnchart.machines.core.outline import outline_of
+from turnchart.machines.outreach import Outreach
 from turnchart.runtime.companion.pack import CHARTS
 
 

@@ -102,6 +102,7 @@ def test_with_no_files_a_policy_is_downloaded_once_even_after_a_restart(browser,
         edit(page, "Evening check-in", "20:30")
         expect(page.locator("[aria-invalid]")).to_have_count(0)
         first.close()
+        edit(page, "Morning time", "08:00")
 
         downloads = []
         page.on("download", lambda each: downloads.append(each))
@@ -109,4 +110,4 @@ def test_with_no_files_a_policy_is_downloaded_once_even_after_a_restart(browser,
             page.get_by_role("button", name="Download policy").dblclick()
             settle(page)
         (download,) = downloads
-        assert download.path().read_text() == 'quiet_from = "21:00"\nevening_at = "20:30"\n'
+        assert download.path().read_text() == 'quiet_from = "21:00"\nmorning_at = "08:00"\nevening_at = "20:30"\n'
