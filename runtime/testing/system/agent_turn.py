@@ -58,8 +58,8 @@ class AgentTurn:
             if self._dead:
                 self._dead = False
                 # It may have died between sending its last bubble and storing that.
-                for each in self.sent[-1:]:
-                    each.settled = False
+                for bubble in self.sent[-1:]:
+                    bubble.settled = False
                 restart()
             # The newest message has been waiting its turn, and the channel delivers any other again.
             for each in reversed([*self.burst]):

@@ -79,6 +79,20 @@ def test_the_judge_notices_a_draft_that_was_overtaken(tmp_path, monkeypatch):
     assert "“a draft that has been overtaken is not sent”" in turnchart("replay", "burst.jsonl", code=1).out
 
 
+@pytest.mark.parametrize("write", range(1, 9))
+def test_a_yes_is_applied_and_answered_wherever_its_turn_is_killed(write):
+    moves = [{"move": "expert", "does": "file", "value": 12000}, *whole_turn(1, "Hello")]
+    moves += [{"move": "write", "message": 2, "text": "Yes", "late": True}]
+    moves += [{"move": "handle", "message": 2, "tool": "negotiation_agree", "killed": write}]
+    moves += [{"move": "wait", "time": "10m"}, {"move": "work"}]
+    with Runtime.open(":memory:") as runtime, staged(runtime.engine) as stage:
+        for move in moves:
+            stage.play(move)
+        assert "Daily steps: 12000" in (stage.folder / "PLAN.md").read_text()
+        told = [each.say for each in stage.record.bubbles.values() if each.arrived]
+        assert ["12000" in each.text for each in told if each.intent == "acknowledge"] == [True]
+
+
 def test_the_scenarios_that_once_failed_pass():
     count = len(list(SCENARIOS.glob("*.jsonl")))
     assert count
