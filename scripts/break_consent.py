@@ -19,15 +19,10 @@ import turnchart.store
 
 PACKAGES = [Path(each.__file__).parent for each in (turnchart.machines, turnchart.runtime, turnchart.store)]
 EXAMPLE = Path(__file__).parent.parent / "examples" / "support"
-GUARDS, ACTIONS, FILE_ACTIONS, DATA = (
-    f"machines/negotiation/{name}.py" for name in ("guards", "actions", "file_actions", "data")
-)
+GUARDS, ACTIONS, CHART = (f"machines/negotiation/{name}.py" for name in ("guards", "actions", "chart"))
 POLICY, PROFILE, MANNERS = (f"machines/manners/{name}.py" for name in ("policy", "profile", "chart"))
-QUESTIONS, SENDING, OUTBOX = (
-    "machines/core/questions.py",
-    "runtime/conversation/sending.py",
-    "runtime/conversation/delivery/outbox.py",
-)
+CONSENT, OUTBOX = "machines/core/consent.py", "runtime/conversation/delivery/outbox.py"
+TURN, JOURNAL = "runtime/conversation/turn.py", "runtime/conversation/journal.py"
 CRASH = "no guard or action fails"
 
 Edit = tuple[str, str, str]
@@ -36,33 +31,34 @@ Edit = tuple[str, str, str]
 NO_SHRINKING: Edit = ("runtime/testing/system/scenarios.py", "shrink", "return failure")
 """It would double the time, and change no verdict."""
 
+
+def _with_yes(changes: str) -> list[Edit]:
+    yes = f"conversation.yes and attrs.evolve(conversation.yes, {changes})"
+    return [(CONSENT, "authorise", f"conversation = attrs.evolve(conversation, yes={yes}); ...")]
+
+
 ANSWERS: dict[str, list[Edit]] = {
-    "a yes needs these terms to have been shown": [(QUESTIONS, "obstacle", "return None")],
-    "a yes must be written after the question": [
-        (QUESTIONS, "obstacle", "written = Moment(written.at.replace(year=9000), 0); ...")
-    ],
-    "a lost question cannot be answered": [(QUESTIONS, "obstacle", "if self.status == 'failed': return None\n...")],
-    "a lost message is no receipt": [(SENDING, "failed", "return self.delivered(ids, at)")],
-    "no reply is sent twice": [(SENDING, "outgoing", "self._sent = list; ...")],
+    "a yes must be plain": _with_yes("words='yes'"),
+    "a yes must follow its question": _with_yes("direct=True"),
+    "a lost message is no receipt": [(TURN, "failed", "return self.delivered(ids, at=at)")],
+    "an overtaken draft is not sent": [(JOURNAL, "overtaken", "return False")],
 }
 RULES = ANSWERS | {
-    "no yes stands in for a receipt after other terms": [(QUESTIONS, "obstacle", "self.after_others = False; ...")],
-    "no yes stands in for an opener that is still queued": [
-        (QUESTIONS, "obstacle", "if self.status == 'queued': return None\n...")
+    "a yes accepts": [(GUARDS, "yes_is_authorised", "return False")],
+    "an objection outlasts its case": [(CONSENT, "_latest_objection", "return None")],
+    "no default after an unread message": [
+        (CONSENT, "authorise", "conversation.question and conversation.question.replies.unread.clear(); ...")
     ],
-    "an edit must be put again": [(FILE_ACTIONS, "raise_afresh", "return")],
-    "the latest word wins": [(QUESTIONS, "is_overruled", "return False")],
-    "no default after an objection": [(GUARDS, "may_default", "self.data.hesitated = False; ...")],
-    "no default after an unread message": [(GUARDS, "may_default", "self.data.unread = []; ...")],
-    "no default without notice": [(ACTIONS, "start_default_clock", "self.start_timer(events.Deadline, self.now)")],
-    "true silence accepts": [(GUARDS, "may_default", "return False")],
-    "a burst of messages is one silence": [(GUARDS, "_is_same_silence", "self.data.silent = None; ...")],
-    "a progress block is for one case": [
-        ("runtime/companion/workspace/case_files.py", "is_stamped", "return bool(self._block_values(_STAMP))")
+    "no default without notice": [
+        (ACTIONS, "start_notice", "...; self._asked.replies.waiting_since -= self.policy.min_notice"),
+        (CHART, "default_due", "return self.now"),
     ],
+    "true silence accepts": [(GUARDS, "change_by_default", "return False")],
+    "a default is announced": [("machines/negotiation/plan_actions.py", "take_result", "...; self._drop_notice()")],
     "printing is no receipt": [(OUTBOX, "ack", "confirmed = True; ...")],
-    "a refusal undoes the change": [(GUARDS, "plan_is_touched", "return False")],
-    "a doubt undoes a default": [(GUARDS, "doubt_undoes_it", "return False")],
+    "a refusal undoes the change": [(GUARDS, "must_be_undone", "return False")],
+    "a misheard no undoes nothing": [(CONSENT, "bears_out_a_no", "return True")],
+    "a doubt undoes a default": [(CONSENT, "bears_out_a_doubt", "return False")],
     "a revert leaves a later edit": [
         (
             "store/workspace/plan.py",
@@ -71,8 +67,6 @@ RULES = ANSWERS | {
         )
     ],
     "what the plan cannot take is not raised": [(GUARDS, "plan_can_take_it", "return True")],
-    "a failed change is not confirmed": [("runtime/companion/failed_changes.py", "unconfirmed", "return effects")],
-    "a confirmation names the values": [(ACTIONS, "take_yes", "self._terms = lambda: 'it'; ...; del self._terms")],
     "nothing at night": [(POLICY, name, "return False") for name in ("is_quiet", "met_quiet")],
     "nothing queued is sent at night": [(POLICY, "met_quiet", "return False")],
     "nothing leased is sent at night": [(OUTBOX, "recheck", "return True")],
@@ -89,9 +83,10 @@ RULES = ANSWERS | {
     ],
     "a hold takes stray arguments": [("machines/core/codec.py", "ignores_data", "return False")],
     "no proposal answers something painful": [("runtime/companion/tact.py", "is_a_sore_moment", "return False")],
-    "a date in the future counts from now": [(DATA, "counts_from", "return self.filed_at")],
+    "a date in the future counts from now": [
+        (CHART, "default_due", "return max(self.data.filed_at, self.now) + self.policy.default_after")
+    ],
     "a wrong clock is recovered from": [("machines/core/subject_chart.py", "", "...; MOST_AHEAD *= 1000")],
-    "a stalled talk gives way": [(ACTIONS, "wait_for_user", "return"), (GUARDS, "is_open", "return False")],
 }
 TRIALS = [(rule, edits, None) for rule, edits in RULES.items()] + [
     (f"{rule}, in {EXAMPLE.name}", edits, EXAMPLE) for rule, edits in ANSWERS.items()
