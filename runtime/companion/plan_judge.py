@@ -112,14 +112,13 @@ class PlanJudge:
 
     def _objections(self, after: datetime, to: str | None = None) -> list[Message]:
         """List the objections that the model heard and the words bear out, to one value or to any."""
-        heard = (each for each in self._record.reported(*OBJECTIONS) if each.written > after and _objects(each))
-        return [each for each in heard if any(self._had_seen(each, value) for value in self._about(each, to))]
-
-    def _about(self, message: Message, value: str | None) -> set[str | None]:
-        return {self.last_seen(message.written)} & {value} if value else self._asked(message)
-
-    def _had_seen(self, message: Message, value: str | None) -> bool:
-        return any(each.confirmed and each.confirmed < message.written for each in self._showing(value))
+        return [
+            each
+            for each in self._record.reported(*OBJECTIONS)
+            if each.written > after and _objects(each)
+            for value in ({self.last_seen(each.written)} & {to} if to else self._asked(each))
+            if any(shown.confirmed and shown.confirmed < each.written for shown in self._showing(value))
+        ]
 
     def _showing(self, value: str | None) -> list[Bubble]:
         return [each for each in self._record.bubbles.values() if value and _value_of(each) == value]

@@ -76,12 +76,12 @@ class Merger:
 
     def instances(self, run: Run) -> dict[Address, Summary]:
         """Summarise the instances of the charts that the search is about."""
-        snapshots = (each for each in run.simulation.ledger.all_snapshots(SUBJECT) if each.machine in self.plan.ignore)
+        snapshots = (each for each in run.ledger.all_snapshots(SUBJECT) if each.machine in self.plan.ignore)
         return dict(sorted(((s.machine, s.key), self._instance(s.machine, s.key, s.body)) for s in snapshots))
 
     def likeness(self, run: Run) -> Likeness:
         """Work out what tells this state from others."""
-        instances, now, calendar = self.instances(run), run.simulation.now.timestamp(), self.plan.search.calendar
+        instances, now, calendar = self.instances(run), run.now.timestamp(), self.plan.search.calendar
         changes = sorted((timer for each in instances.values() for timer in each.timers), key=_when)
         if self._states_alone:
             return Likeness([(address, each.states) for address, each in instances.items()], None, changes)
@@ -103,7 +103,7 @@ class Merger:
 
     def jumps(self, run: Run, likeness: Likeness) -> Iterator[tuple[datetime, Hashable]]:
         """Yield the next change, with None, and the minute before it, with what is about to change."""
-        now, changes = run.simulation.now.timestamp(), likeness.changes
+        now, changes = run.now.timestamp(), likeness.changes
         targets: dict[float, Hashable] = {now + wait: None for wait in self._waits}
         # Going from hour to hour, the clock would come round to a known state before it got to a distant change.
         first = [each for each in changes if not isinstance(each[1], time)][:1]
@@ -116,7 +116,7 @@ class Merger:
 
     def any_time(self, run: Run, likeness: Likeness, random: Random) -> datetime:
         """Choose a later time at random: one of the next changes, the minute before it, or any minute up to it."""
-        now = run.simulation.now
+        now = run.now
         spans = [at - now.timestamp() for at, _ in likeness.changes[: random.choice((2, 2, 6))]] + self._waits
         minutes = max(2, int(min(random.choice(spans or [DAY / 24, DAY, _REACH]), 4 * _REACH) // MINUTE))
         return now + timedelta(minutes=random.choice([minutes, minutes - 1, *random.choices(range(1, minutes), k=3)]))
@@ -125,7 +125,7 @@ class Merger:
         return isinstance(what, Timer) and "timers" not in self.plan.ignore[what.address[0]]
 
     def _memories(self, run: Run) -> Iterator[Summary]:
-        row = run.simulation.ledger.subject_row(SUBJECT)
+        row = run.ledger.subject_row(SUBJECT)
         yield self._profile(row.profile if row else "{}")
         for (kind, key), memory in run.judge.memories.items():
             if (ignored := self.plan.ignore.get(kind.machine)) is not None:

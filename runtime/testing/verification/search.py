@@ -145,7 +145,7 @@ class Explorer:
 
     def events(self, run: Run) -> Iterator[Move]:
         """Yield what can be sent now. An event with no transition is tried only if a property judges its refusal."""
-        now, instances = run.simulation.now, self.merger.instances(run)
+        now, instances = run.now, self.merger.instances(run)
         for each in self.plan.events:
             outline, instance = self.checklist.registry[each.machine], instances.get((each.machine, each.key))
             unborn = instance is None and not outline.starts_quietly
@@ -153,8 +153,8 @@ class Explorer:
             handled = handled or outline.events[each.name] in REPORTS
             if (handled or each.name in self.checklist.refusable[each.machine]) and run.allows(each):
                 yield Move(now, each)
-        if first := run.simulation.next_timer():
-            yield from (Move(max(now, first) + each, down=True) for each in self.plan.outages)
+        if first := run.next_timer():
+            yield from (Move(first + each, down=True) for each in self.plan.outages)
 
     def find_dead_ends(self) -> None:
         """After `explore`, report each state of the chart whose guards can shut every way out for good.
@@ -188,8 +188,8 @@ class Explorer:
     def _play(self, run: Run, move: Move) -> bool:
         """Make a move, and tell whether every property held. A jump stops at each timer on its way."""
         while True:
-            due = None if move.event or move.down else run.simulation.next_timer()
-            step = Move(max(due, run.simulation.now)) if due and due < move.at else move
+            due = None if move.event or move.down else run.next_timer()
+            step = Move(due) if due and due < move.at else move
             breaches = run.play(step)
             self.extent.steps += max(1, len(run.outcomes))
             self.visit(run, breaches)
@@ -238,10 +238,10 @@ class Explorer:
             return
         self._left_alone.add(case)
         limits = (run.judge.limit(place, self.engine.settings) for place, _ in owed)
-        run, end = run.fork(), run.simulation.now + max([LONGEST_WAIT, *limits]) + timedelta(minutes=1)
+        run, end = run.fork(), run.now + max([LONGEST_WAIT, *limits]) + timedelta(minutes=1)
         sound = True
-        while sound and run.simulation.now < end and (run.judge.talking == talking != [] or owed & {*run.judge.owed}):
-            sound = self._play(run, Move(min(run.simulation.next_timer() or end, end)))
+        while sound and run.now < end and (run.judge.talking == talking != [] or owed & {*run.judge.owed}):
+            sound = self._play(run, Move(min(run.next_timer() or end, end)))
 
 
 def _distances(starts: list[_State], neighbours: Callable[[_State], Iterable[_State] | None]) -> dict[_State, int]:

@@ -35,7 +35,7 @@ def missed_by_the_search(engine, chart, name, longest_wait):
             run.play(move)
         for _ in range(25):
             wait = timedelta(minutes=random.choice([0, random.randint(1, longest_wait)]))
-            assert not run.play(Move(run.simulation.now + wait))
+            assert not run.play(Move(run.now + wait))
             walked.update(sights(run))
             if move := random.choice([None, *explorer.events(run)]):
                 assert not run.play(move)
