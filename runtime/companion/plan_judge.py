@@ -100,8 +100,10 @@ class PlanJudge:
 
     # What the user said
 
-    def _known(self) -> list[Message]:
-        return sorted((each for each in self._record.messages.values() if each.begun), key=lambda each: each.written)
+    def _known(self, by: datetime | None = None) -> list[Message]:
+        """List the messages that the runtime has been given, in the order of writing."""
+        given = (each for each in self._record.messages.values() if each.begun and each.begun <= (by or each.begun))
+        return sorted(given, key=lambda each: each.written)
 
     def _yeses(self) -> list[Message]:
         return [each for each in self._known() if each.text in YES]
@@ -144,15 +146,19 @@ class PlanJudge:
             raise Broken("a proposal is put again after a hold", f"{changed}, and was last put before the hold")
         # Nobody can tell that a clock is wrong until it is put right.
         jumped = max((at for at, event in self._record.told if event == "wrong_clock"), default=None)
+        put = min(at for at in receipts if at >= held)
         if not (jumped and jumped > self._checked):
-            self._check_notice(value, min(at for at in receipts if at >= held))
+            self._check_notice(value, put)
+        # A deadline that is overdue runs as of its own time, so ahead of a message that has only now come.
+        known = self._checked if self._now() - put >= self._policy.min_notice else self._now()
         agreed = [each.written for each in self._yeses() if self._asked(each)]
         first = min(each.confirmed for each in self._showing(value) if each.confirmed)
-        for each in self._known():
+        for each in self._known(known):
             if each.written > max([first, *agreed]) and not _is_about_something_else(each):
                 happened = f"{changed} by default, after message {each.number}, “{each.text}”"
                 raise Broken("a default needs every message since to be about something else", happened)
-        for each in self._objections(after=max([self._now() - OBJECTION_STANDS, *agreed, *filter(None, [jumped])])):
+        standing = self._objections(after=max([self._now() - OBJECTION_STANDS, *agreed, *filter(None, [jumped])]))
+        for each in (each for each in self._known(known) if each in standing):
             happened = f"{changed} by default, after message {each.number}, “{each.text}”"
             raise Broken("an objection stands against its field until a later yes, or for 30 days", happened)
 

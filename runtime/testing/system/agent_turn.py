@@ -115,6 +115,8 @@ class AgentTurn:
     def _send(self, _: str, text: str, options: list[str]) -> None:
         self._reach(None)
         self._note_reading()
+        if not text:
+            raise Broken("no empty message is sent", "a bubble had no text")
         with self.channel.host.runtime.store.reading() as transaction:
             lines = transaction.lines(SUBJECT)
         alike = (each for each in lines if each.text == text)
