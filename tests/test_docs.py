@@ -10,7 +10,7 @@ import pytest
 from commands import COMMAND, ROOT, commands, turnchart
 from endpoint import serving
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 MANUAL = "\n".join(page.read_text("utf-8") for page in PAGES)
 
 
@@ -24,7 +24,7 @@ def blocks(page, language):
         "README.md",
         *(
             f"docs/{name}.md"
-            for name in ("api", "charts-python", "charts-yaml", "conversation", "models", "packs", "notes")
+            for name in ("api", "charts-python", "charts-yaml", "conversation", "delivery", "models", "packs", "notes")
         ),
     ],
 )
@@ -64,6 +64,14 @@ def test_a_tutorial_prints_what_it_shows(reader, tmp_path, monkeypatch):
     for command, shown in steps:
         printed = turnchart(*shlex.split(command, comments=True), code=int(command.endswith("# exits 1"))).out
         assert [line for line in shown.splitlines() if line not in printed] == [], printed
+
+
+def test_the_readmes_chat_goes_as_shown(tmp_path):
+    lines = blocks("README.md", "text")[0].splitlines()
+    typed = "".join(f"{line[2:]}\n" for line in lines if line.startswith("> "))
+    done = subprocess.run([*COMMAND, "chat"], input=typed, cwd=tmp_path, capture_output=True, encoding="utf-8")
+    said = [line for line in done.stdout.splitlines() if line.startswith("agent: ")]
+    assert said == [line for line in lines if not line.startswith("> ")] != []
 
 
 def test_the_charts_that_open_the_pages_on_charts_are_real():
@@ -145,4 +153,5 @@ def test_the_pages_that_the_source_names_exist():
 
 
 def test_the_readme_leads_to_every_page():
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in PAGES[0].read_text("utf-8")] == []
+    readme = PAGES[0].read_text("utf-8")
+    assert [page.name for page in PAGES[1:] if f"({page.relative_to(ROOT)})" not in readme] == []
