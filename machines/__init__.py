@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from turnchart.machines.core.pack import Pack
     from turnchart.machines.core.queries import Query
     from turnchart.machines.core.questions import SayDelivered
+    from turnchart.machines.core.retention import expires
     from turnchart.machines.core.shorthand import after, every, hand_off, say
     from turnchart.machines.core.states import Compound, Parallel, State, numbered, stay
     from turnchart.machines.manners.chart import Chart
@@ -38,6 +39,7 @@ else:
         ".core.pack": ("Pack",),
         ".core.queries": ("Query",),
         ".core.questions": ("SayDelivered",),
+        ".core.retention": ("expires",),
         ".core.shorthand": ("after", "every", "hand_off", "say"),
         ".core.states": ("Compound", "Parallel", "State", "numbered", "stay"),
         ".manners.chart": ("Chart",),
@@ -87,6 +89,7 @@ __all__ = [
     "event",
     "eventually",
     "every",
+    "expires",
     "guard",
     "hand_off",
     "host_event",

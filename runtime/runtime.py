@@ -3,7 +3,9 @@
 import os
 import time
 from collections.abc import Iterable
+from contextlib import ExitStack, closing
 from datetime import datetime, tzinfo
+from functools import cache
 from typing import TYPE_CHECKING, Self
 from zoneinfo import ZoneInfo
 
@@ -12,11 +14,12 @@ from turnchart.runtime.engine.base_runtime import BaseRuntime, Clock
 from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.engine.importing import ChartSource
 from turnchart.runtime.engine.monitoring import Metrics
-from turnchart.runtime.engine.packs import PackSource
+from turnchart.runtime.engine.packs import NONE, PackSource
 from turnchart.runtime.engine.policy_file import PolicySource, load_policy
 from turnchart.runtime.engine.registry import Registry
+from turnchart.runtime.engine.remembered import Remembered, refusal
 from turnchart.runtime.engine.settings import Settings
-from turnchart.store import Synchronous, open_store
+from turnchart.store import Store, Synchronous, open_store
 
 if TYPE_CHECKING:
     from turnchart.runtime.conversation import Turn
@@ -54,26 +57,47 @@ class Runtime(BaseRuntime):
         timezone: str | tzinfo | None = None,
         workspace: str | os.PathLike[str] | None = None,
         policy: PolicySource = None,
-        machines: Iterable[ChartSource] = (),
+        machines: Iterable[ChartSource] | None = None,
         clock: Clock | None = None,
         synchronous: Synchronous = "FULL",
         read_only: bool = False,
         metrics: Metrics | None = None,
         packs: PackSource = None,
+        remember: bool = True,
     ) -> Self:
-        """Open a database, creating it if need be. See docs/api.md."""
-        registry = Registry(machines, packs)
-        zone = system_timezone() if timezone is None else str(timezone)
-        engine = Engine(registry, Settings(zone, registry.fit(load_policy(policy, registry.policy_type))))
-        registry.check_wording(engine.settings.policy)
-        runtime = cls(open_store(db, synchronous=synchronous, read_only=read_only), engine, clock, metrics)
-        try:
+        """Open a database, creating it if need be. A setting that is left out is the one that the database remembers.
+
+        With `remember`, it remembers these settings, and raises `InvalidSetting` if one that was left out cannot be
+        used here. See docs/settings.md.
+        """
+        with ExitStack() as undo:
+
+            @cache
+            def store() -> Store:
+                return undo.enter_context(closing(open_store(db, synchronous=synchronous, read_only=read_only)))
+
+            # A new file is made only once the settings are known to be good.
+            known = Remembered.read(store()) if "://" in str(db) or os.path.exists(str(db)) else Remembered()
+            lacking, remember = known.lacking(store()) if known.timezone else {}, remember and not read_only
+            for setting, given in {"machines": machines, "packs": packs, "workspace": workspace}.items():
+                if remember and given is None and setting in lacking:
+                    raise refusal(store(), setting, lacking[setting])
+            registry = Registry(machines or (), known.shipped_packs if packs is None else packs)
+            zone = known.timezone or system_timezone() if timezone is None else str(timezone)
+            kind = registry.policy_type
+            chosen = registry.recall_policy(known.policy) if policy is None else load_policy(policy, kind)
+            engine = Engine(registry, Settings(zone, registry.fit(chosen)))
+            registry.check_wording(engine.settings.policy)
+            usual = None if "workspace" in lacking else known.workspace
+            folder = usual if workspace is None else None if workspace == NONE else os.fspath(workspace)
+            runtime = cls(store(), engine, clock, metrics)
             for connect in registry.parts("connector"):
-                if connector := connect(runtime, None if workspace is None else os.fspath(workspace)):
+                if connector := connect(runtime, folder):
                     runtime.connect(connector)
-        except BaseException:
-            runtime.close()
-            raise
+            own = known.policy.get("settings", {}) if policy is None else chosen.settings
+            if remember and (settings := Remembered.of(store(), engine, own, folder)) != known:
+                settings.write(store())
+            undo.pop_all()
         return runtime
 
     def turn(

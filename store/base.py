@@ -60,7 +60,7 @@ class Store(ABC):
 
     @abstractmethod
     def compact(self) -> None:
-        """Rid the database's files of deleted rows, as far as this kind of database allows."""
+        """Rewrite the database's files without its deleted rows. Writers wait meanwhile."""
 
     def origin(self, subject: str) -> Checkpoint | None:
         """The state that the subject's log starts from, if it has been pruned."""
@@ -68,7 +68,7 @@ class Store(ABC):
             return transaction.origin(subject)
 
     def replay_start(self, subject: str) -> Checkpoint | None:
-        """The state that today's rules can be replayed from: the one at the upgrade, or else the `origin`."""
+        """The state that today's rules can be replayed from: a checkpoint inside the log, or else the `origin`."""
         with self.reading() as transaction:
             return transaction.upgrade_checkpoint(subject) or transaction.origin(subject)
 
@@ -93,15 +93,12 @@ class Store(ABC):
             yield from page
             last = page[-1]
 
-    def drop_unused_shapes(self) -> None:
-        """Call after deleting log entries. It reads the whole log, and holds up writers only if it finds any."""
-        unused = "SELECT id FROM shapes EXCEPT SELECT DISTINCT shape FROM log"
-        with self.reading() as transaction:
-            if not transaction.execute(unused).fetchall():
-                return
+    def purge(self) -> None:
+        """Leave no trace of deleted rows: delete the shapes that only they used, and rewrite the files."""
         with self.writing() as transaction:
             transaction.lock_shapes()
-            transaction.execute(f"DELETE FROM shapes WHERE id IN ({unused})")
+            transaction.execute("DELETE FROM shapes WHERE id IN (SELECT id FROM shapes EXCEPT SELECT shape FROM log)")
+        self.compact()
 
     def _is_inherited(self) -> bool:
         """A forked child has its parent's sockets and none of its file locks, so using them could corrupt data."""

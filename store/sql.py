@@ -91,11 +91,12 @@ class Unmigrated:
         yield f"""instances AS NOT MATERIALIZED (
             SELECT subject, CASE WHEN {ARCHIVE} THEN 'recall_schedule' ELSE machine END AS machine,
             CASE WHEN {ARCHIVE} THEN '' ELSE key END AS key, state, due, body FROM {schema}.instances)"""
-        texts = ("subject", "role", "id", "text", "status")
+        texts = ("subject", "role", "id", "text", "status", "intent")
         blanks = ", ".join(f"{repr('') if name in texts else 0} AS {name}" for name in attrs.fields_dict(Line))
         yield f"conversation AS (SELECT {blanks} WHERE FALSE)"
         yield "claims AS (SELECT '' AS subject, '' AS holder, 0 AS until WHERE FALSE)"
-        yield "forgotten AS (SELECT '' AS digest WHERE FALSE)"
+        yield "forgotten AS (SELECT '' AS digest, 0 AS at WHERE FALSE)"
+        yield "addresses AS (SELECT '' AS subject, '' AS address WHERE FALSE)"
         yield f"""checkpoints (subject, seq, body, upgrade) AS NOT MATERIALIZED (
             SELECT subject, old.seq, body, 0 FROM {schema}.checkpoints AS old JOIN subjects USING (subject)
             WHERE old.seq < subjects.seq UNION ALL {self.dialect.checkpoints()})"""

@@ -1,14 +1,14 @@
 """The statements that operating a database takes, in SQL that SQLite and PostgreSQL both understand."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import attrs
 
 from turnchart.machines.core.codec import to_json
 from turnchart.store import shapes
-from turnchart.store.records import Checkpoint, Line, Queued, Snapshot, SubjectRow
+from turnchart.store.records import Checkpoint, Entry, Line, Queued, Snapshot, SubjectRow
 from turnchart.store.sql import Transaction, digest_of
 
 _TABLES: dict[str, tuple[Sequence[str], Sequence[str]]] = {
@@ -21,7 +21,8 @@ _TABLES: dict[str, tuple[Sequence[str], Sequence[str]]] = {
     "checkpoints": (("subject", "seq", "body", "upgrade"), ("subject", "seq")),
     "conversation": (tuple(attrs.fields_dict(Line)), ("subject", "number")),
     "claims": (("subject", "holder", "until"), ("subject",)),
-    "forgotten": (("digest",), ("digest",)),
+    "forgotten": (("digest", "at"), ("digest",)),
+    "addresses": (("subject", "address"), ("subject",)),
 }
 """Each table's columns, and its primary key."""
 PERSONAL = [table for table, (columns, _) in _TABLES.items() if "subject" in columns]
@@ -62,38 +63,81 @@ class Upkeep:
             LIMIT ?"""
         return [subject for (subject,) in self._rows(sql, limit)]
 
-    def erase(self, subject: str) -> dict[str, int]:
-        """Delete all that is a subject's, and count the rows of each table."""
+    def undelivered(self, before: int) -> list[Queued]:
+        """Return the dead letters, and the handoffs that have waited since then."""
+        sql = """SELECT id FROM outbox
+            WHERE status = 'dead' OR (status = 'pending' AND channel = 'handoff' AND queued_at <= ?)"""
+        return [row for (id,) in self._rows(sql, before) for row in self.transaction.queued(id=id)]
+
+    def add_dead_handoff(self, entry: Entry, position: int, note: str) -> None:
+        """Put a turn's handoff that nothing took among the dead letters, once, unless its subject has been erased."""
+        id = digest_of(f"{entry.at}/{entry.seq}/{position}/{entry.subject}")[:20]
+        sql = """INSERT INTO outbox
+            (id, position, effect, note, channel, status, attempts, subject, seq, machine, key, queued_at, available_at)
+            SELECT ?, ?, ?, ?, 'handoff', 'dead', 1, subject, seq, machine, key, at, at
+            FROM log WHERE subject = ? AND seq = ? ON CONFLICT (id) DO NOTHING"""
+        self.transaction.execute(sql, (id, position, to_json(entry.effects[position]), note, entry.subject, entry.seq))
+
+    def flagged_subjects(self, signs: Sequence[str]) -> list[str]:
+        """Return the subjects whose stored profile holds one of these texts, or who have an unread message."""
+        sql = f"""SELECT subject FROM subjects WHERE {" OR ".join(["profile LIKE ?"] * len(signs))}
+            UNION SELECT subject FROM conversation WHERE intent <> '' AND role = 'user' """
+        return [subject for (subject,) in self._rows(sql, *(f"%{each}%" for each in signs))]
+
+    def last_settings(self) -> dict[str, Any]:
+        """Return the zone and policy of the newest log entry, or nothing if there is none."""
+        for subject, seq in self._rows("SELECT subject, seq FROM subjects ORDER BY last_at DESC LIMIT 1"):
+            for entry in self.transaction.entries(subject, after=seq - 1, limit=1):
+                return self.transaction.settings(entry.settings) or {}
+        return {}
+
+    def put_settings(self, id: str, body: dict[str, Any]) -> None:
+        """Store a row of `settings` that may change, unlike those that the log names."""
+        sql = "INSERT INTO settings (id, body) VALUES (?, ?) ON CONFLICT (id) DO UPDATE SET body = excluded.body"
+        self.transaction.execute(sql, (id, to_json(body)))
+
+    def delete_settings(self, id: str) -> None:
+        self.transaction.execute("DELETE FROM settings WHERE id = ?", (id,))
+
+    def erase(self, subject: str, now: int) -> int:
+        """Delete all that is a subject's, mark them as forgotten, and count their log entries."""
         self.transaction.lock([subject])
         execute = self.transaction.execute
-        execute("INSERT INTO forgotten (digest) VALUES (?) ON CONFLICT (digest) DO NOTHING", (digest_of(subject),))
-        return {table: execute(f"DELETE FROM {table} WHERE subject = ?", (subject,)).rowcount for table in PERSONAL}
+        sql = "INSERT INTO forgotten (digest, at) VALUES (?, ?) ON CONFLICT (digest) DO UPDATE SET at = excluded.at"
+        execute(sql, (digest_of(subject), now))
+        counts = {table: execute(f"DELETE FROM {table} WHERE subject = ?", (subject,)).rowcount for table in PERSONAL}
+        return counts["log"]
 
-    def prunable(self, subject: str, before: int) -> int:
-        """The last entry that may go, or 0: it is old enough, and no effect up to it is waiting or dead."""
-        held = self._value(
-            "SELECT coalesce(min(seq), ?) FROM outbox WHERE subject = ? AND status IN ('pending', 'dead')",
-            2**62,
-            subject,
-        )
-        sql = "SELECT coalesce(max(seq), 0) FROM log WHERE subject = ? AND seq < ? AND at < ?"
-        return self._value(sql, subject, held, before)
+    def prunable(self, subject: str, before: int) -> tuple[int, int, int]:
+        """Return the last entry that is old enough, the last that may go, and how many go. Each is 0 for none.
+
+        An effect that may yet be delivered keeps its entry, and those after it.
+        """
+        old = self._value("SELECT coalesce(max(seq), 0) FROM log WHERE subject = ? AND at < ?", subject, before)
+        sql = """SELECT coalesce(min(seq) - 1, ?) FROM outbox WHERE subject = ? AND seq <= ?
+            AND (status = 'pending' OR (status = 'dead' AND channel NOT IN ('message', 'reply')))"""
+        last = self._value(sql, old, subject, old)
+        return old, last, self._value("SELECT count(*) FROM log WHERE subject = ? AND seq <= ?", subject, last)
+
+    def addresses(self, subject: str) -> list[str]:
+        return [address for (address,) in self._rows("SELECT address FROM addresses WHERE subject = ?", subject)]
 
     def checkpoints(self, subject: str) -> list[Checkpoint]:
         rows = self._rows("SELECT body FROM checkpoints WHERE subject = ? ORDER BY seq", subject)
         return [Checkpoint.from_dict(json.loads(body)) for (body,) in rows]
 
-    def add_checkpoint(self, subject: str, checkpoint: Checkpoint) -> None:
-        sql = "INSERT INTO checkpoints (subject, seq, body) VALUES (?, ?, ?) ON CONFLICT (subject, seq) DO NOTHING"
-        self.transaction.execute(sql, (subject, checkpoint.seq, to_json(checkpoint.to_dict())))
-
-    def cut(self, subject: str, last: int) -> int:
-        """Delete the entries up to `last`, and count them. A checkpoint at or after it must take their place."""
-        execute, place = self.transaction.execute, (subject, last)
-        execute("DELETE FROM checkpoints WHERE subject = ? AND seq < ?", place)
-        execute("DELETE FROM outbox WHERE subject = ? AND status IN ('done', 'dropped') AND seq <= ?", place)
-        execute("DELETE FROM conversation WHERE subject = ? AND seq <= ?", place)
-        return execute("DELETE FROM log WHERE subject = ? AND seq <= ?", place).rowcount
+    def cut(self, subject: str, last: int, origin: Checkpoint, snapshots: Iterable[Snapshot]) -> None:
+        """Delete the entries up to `last`, make `origin` the state that replay starts from, and store the snapshots."""
+        execute = self.transaction.execute
+        for table in ("outbox", "conversation", "log"):
+            execute(f"DELETE FROM {table} WHERE subject = ? AND seq <= ?", (subject, last))
+        execute("DELETE FROM checkpoints WHERE subject = ?", (subject,))
+        sql = """INSERT INTO checkpoints (subject, seq, body, upgrade)
+            VALUES (?, ?, ?, (SELECT count(*) FROM log WHERE subject = ? AND seq = ?))"""
+        execute(sql, (subject, origin.seq, to_json(origin.to_dict()), subject, origin.seq))
+        for each in snapshots:
+            sql = "UPDATE instances SET state = ?, body = ? WHERE subject = ? AND machine = ? AND key = ?"
+            execute(sql, (each.state, each.body, subject, each.machine, each.key))
 
     def copy_into(self, target: Transaction) -> None:
         """The target holds no subject, so any settings or shapes in it serve nobody."""

@@ -26,10 +26,8 @@ class MannersProfile(Profile):
     """When they wrote words of danger that a model denied. Both wait for a person, who then sends `attended`."""
     held: Moment | None = None
     """When the latest crisis, distress or stop began."""
-
-    def is_upset(self, now: datetime) -> bool:
-        """Whether the user is in a crisis, or was in distress a short while ago."""
-        return self.crisis or (self.distress_until is not None and now < self.distress_until)
+    preferences: dict[str, str] = attrs.Factory(dict)
+    """What the user's file of preferences said when it was last read."""
 
     def hold(self, now: datetime, *, proactive: bool) -> Refusal | None:
         """What keeps the agent from starting anything now: unprompted, or else in a reply."""

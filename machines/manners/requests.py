@@ -64,13 +64,20 @@ class WordsOfDanger:
 
 @host_event("attended")
 class Attended:
-    """A person has dealt with the words of danger, or with a request to be erased that is not to be carried out."""
+    """A person has dealt with words of danger or unread messages, or has turned down a request to be erased."""
+
+
+@host_event("preferences_read")
+class PreferencesRead:
+    """A file of the user's preferences has been obeyed. It is obeyed again only where it differs from these values."""
+
+    values: dict[str, str]
 
 
 class Requests(SubjectChart, Chart[NoData]):
     """Takes what concerns the subject and no protocol. All that it keeps is in the profile."""
 
-    accepts = (*SubjectChart.accepts, SetTimezone, SetLanguage, ForgetMe, WordsOfDanger, Attended)  # type: ignore[assignment]
+    accepts = (*SubjectChart.accepts, SetTimezone, SetLanguage, ForgetMe, WordsOfDanger, Attended, PreferencesRead)  # type: ignore[assignment]
     wording = Path(__file__).parent
 
     set_timezone = stay(SubjectChart.ready, on="take_zone")
@@ -78,6 +85,7 @@ class Requests(SubjectChart, Chart[NoData]):
     forget_me = stay(SubjectChart.ready, on=["take_floor", "await_erasure"])
     words_of_danger = stay(SubjectChart.ready, on=["comfort_subject", "alert_operator"])
     attended = stay(SubjectChart.ready, on="clear_requests")
+    preferences_read = stay(SubjectChart.ready, on="keep_preferences")
 
     @action("say:timezone")
     def take_zone(self, given: SetTimezone) -> None:
@@ -110,3 +118,8 @@ class Requests(SubjectChart, Chart[NoData]):
     @action()
     def clear_requests(self) -> None:
         self.profile.erasure_asked_at = self.profile.danger_words_at = None
+        self.mark("attended")
+
+    @action()
+    def keep_preferences(self, read: PreferencesRead) -> None:
+        self.profile.preferences = read.values

@@ -6,6 +6,7 @@ from typing import Literal
 
 import attrs
 
+from turnchart.machines.core.retention import expires
 from turnchart.machines.negotiation.effects import UpdatePlan
 from turnchart.machines.negotiation.events import Kind
 
@@ -32,7 +33,7 @@ class Change:
 @attrs.define
 class Observation:
     clear_rounds: int = 0
-    seen: list[str] = attrs.Factory(list)
+    seen: list[str] = expires(factory=list)
 
 
 @attrs.define
@@ -54,12 +55,12 @@ class Case:
     """Why it has no file any more."""
 
     # What the user said. The form for the questions adds `answer_asking` and `answer_tries`.
-    answers: dict[str, str] = attrs.Factory(dict)
+    answers: dict[str, str] = expires(factory=dict)
     """By question, so that editing their list loses no place."""
     counter: dict[str, str] = attrs.Factory(dict)
     stance: Literal["agree", "default", "doubt", "undo", "refuse"] | None = None
     """Their latest word. `undo` is a doubt that takes back a change which they never agreed to."""
-    user_response: str = ""
+    user_response: str = expires(default="")
 
     # What came of it
     awaiting: UpdatePlan | None = None

@@ -93,7 +93,7 @@ class ReviewData:
         self.pieces_seen = piece.number
         self.first_day = min(self.first_day or piece.day, piece.day)
 
-    def since(self, first_day: date) -> list[Piece]:
+    def material_since(self, first_day: date) -> list[Piece]:
         return [piece for piece in self.material if piece.day >= first_day]
 
 

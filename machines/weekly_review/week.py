@@ -18,11 +18,11 @@ class Week(CompanionChart[ReviewData]):
         return self.policy.week_of(self.today)
 
     def _week(self) -> list[Piece]:
-        return self.data.since(self._week_start())
+        return self.data.material_since(self._week_start())
 
     def _reviewed(self) -> list[Piece]:
         """Return the material of the latest review, which may end in the next week."""
-        return self.data.since(self.policy.week_of(self.day_of(self.data.opened_at or self.now)))
+        return self.data.material_since(self.policy.week_of(self.day_of(self.data.opened_at or self.now)))
 
     def _finding(self) -> Finding:
         growth_said = self.data.growth_week == self._week_start()

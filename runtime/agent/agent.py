@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import attrs
 
-from turnchart.machines.core.effects import Handoff, Say
+from turnchart.machines.core.effects import OPERATOR, Handoff, Say
 from turnchart.machines.core.times import check_moment
 from turnchart.machines.errors import ChartError, InvalidSetting, SnapshotError
 from turnchart.runtime.agent.claims import Claim
@@ -31,12 +31,16 @@ from turnchart.runtime.engine.result import Result
 from turnchart.runtime.engine.subject import gist, log
 from turnchart.runtime.runtime import Runtime
 from turnchart.store.records import Line
+from turnchart.store.upkeep import Upkeep
 
 _RETRIES, _PACE = Retries(lease=timedelta(minutes=5)), Pace(timeout=timedelta(minutes=4))
 """Long enough for two drafts from a slow model."""
 _POLL = 0.02
 _CONTENT_REFUSED = (400, 403, 422, 451)
 """The statuses with which providers refuse a request for what it holds."""
+_NEED_NO_HOOK = ("crisis", OPERATOR, "listen", "diary", "calm-body", "see-pattern")
+"""Handoffs that `attention` lists in any case, and roles that the agent carries on in by itself."""
+_NOT_TAKEN = "the Agent has no `hand_off`"
 
 
 class Agent:
@@ -89,8 +93,10 @@ class Agent:
         effect = delivery.effect
         if isinstance(effect, Say):
             self._speak_first(delivery, effect)
-        elif isinstance(effect, Handoff):
+        elif isinstance(effect, Handoff) and self._is_taken(effect):
             self.hand_off(delivery.subject, effect)
+        elif isinstance(effect, Handoff):
+            raise Undeliverable(_NOT_TAKEN)
         elif self.perform:
             self.perform(delivery)
         else:
@@ -153,6 +159,8 @@ class Agent:
             # Where a model has failed, nothing is brought up, since it might have found the user in distress.
             if self.model is None or not reading_failed(results):
                 turn.bring_up()
+            else:
+                turn.give_notices()
         except (ChartError, SnapshotError) as error:
             log.error("nothing is brought up: %s", gist(error))
         return results, turn.reply()
@@ -171,13 +179,17 @@ class Agent:
     def _hand_off(self, reply: Reply, burst: Sequence[Line]) -> None:
         """Pass on the turn's handoffs, and any that an earlier message of the burst never got to."""
         due = {each.seq: each for each in burst if each.status != "read" or each is burst[-1]}
-        handoffs = [each.effect for each in reply.standing if each.entry.turn in due]
-        if handoffs := [each for each in handoffs if isinstance(each, Handoff)]:
+        if handoffs := [each for each in reply.standing if each.entry.turn in due and isinstance(each.effect, Handoff)]:
             for each in handoffs:
-                self.hand_off(reply.message.subject, each)
+                self.hand_off(reply.message.subject, cast(Handoff, each.effect))
             with self.runtime.store.writing() as transaction:
+                for each in (each for each in handoffs if not self._is_taken(cast(Handoff, each.effect))):
+                    Upkeep(transaction).add_dead_handoff(each.entry, each.position, _NOT_TAKEN)
                 for line in due.values():
                     transaction.update_line(attrs.evolve(line, status="read"), "status")
+
+    def _is_taken(self, handoff: Handoff) -> bool:
+        return self.hand_off is not _note_handoff or handoff.to in _NEED_NO_HOOK
 
     def _reply(self, turn: Turn, reply: Reply, claim: Claim, history: Messages | None, *, sending: bool) -> None:
         """Write and send the reply, and release the claim, unless a newer message's reply is to take its place."""

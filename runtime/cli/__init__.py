@@ -14,7 +14,7 @@ SECTIONS = {
     "Run": ("send", "tick", "turn", "worker", "serve", "mcp", "init", "new", "chat"),
     "Look": ("play", "show", "why", "events", "outbox", "diagram", "studio"),
     "Check": ("replay", "trace", "verify", "regress", "eval"),
-    "Operate": ("doctor", "backup", "export", "forget", "prune", "copy"),
+    "Operate": ("attention", "doctor", "backup", "export", "forget", "prune", "copy"),
 }
 """The command `x` is the attribute `x` of the module `turnchart.runtime.cli.x`. Each pack adds a section."""
 

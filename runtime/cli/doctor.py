@@ -21,7 +21,7 @@ from turnchart.runtime.cli.results import printable
 @model_flags
 @common
 def doctor(options: Options, replay: bool, grace: str, at: str | None, model: str | None, **endpoint: Any) -> int:
-    """Check integrity, timers, dead letters and stuck cases, or try a --model."""
+    """Check the database, and that nobody waits too long; or try a --model."""
     if model:
         return _try(model_named(model, **endpoint), options.json)
     with options.open(read_only=True) as runtime:

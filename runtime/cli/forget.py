@@ -12,14 +12,16 @@ from turnchart.runtime.operations.personal import account_of
 
 @click.command()
 @click.argument("subjects", nargs=-1, required=True, metavar="SUBJECT...")
+@click.option("--delete-workspace", is_flag=True, help="Also delete their workspace folders, with all that is in them.")
 @click.option("--yes", is_flag=True, help="Do not ask first. It asks only at a terminal.")
 @common
-def forget(options: Options, subjects: tuple[str, ...], yes: bool) -> None:
-    """Erase subjects from the database and the search cache."""
+def forget(options: Options, subjects: tuple[str, ...], delete_workspace: bool, yes: bool) -> None:
+    """Erase subjects from all that turnchart keeps."""
     with options.open(create=False) as runtime:
         if not yes and sys.stdin.isatty():
-            click.confirm(printable(f"Erase {', '.join(subjects)} for good?"), abort=True, err=True)
-        erased = operations.forget(runtime, *subjects)
+            doomed = [*subjects, *(account_of(runtime, subjects, {})["workspaces"] if delete_workspace else ())]
+            click.confirm(printable(f"Erase {', '.join(doomed)} for good?"), abort=True, err=True)
+        erased = operations.forget(runtime, *subjects, delete_workspace=delete_workspace)
         account = account_of(runtime, subjects, erased)
     if options.json:
         print_json(account)
@@ -29,4 +31,4 @@ def forget(options: Options, subjects: tuple[str, ...], yes: bool) -> None:
     for name in account["unknown"]:
         click.echo(printable(f"Nothing is stored of {name}"))
     for folder in account["workspaces"]:
-        click.echo(printable(f"The files in {folder} were left as they are, and would be read again"))
+        click.echo(printable(f"Left the workspace {folder}. To delete it, run this again with --delete-workspace."))

@@ -20,7 +20,7 @@ from turnchart.machines.core.times import read_moment
 from turnchart.machines.errors import InvalidSetting, StoreError, TurnchartError, unknown
 from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.engine.importing import FILES, load_charts
-from turnchart.runtime.engine.packs import load_packs
+from turnchart.runtime.engine.packs import NONE, load_packs
 from turnchart.runtime.engine.policy_file import load_policy, policy_from_table, read_toml
 from turnchart.runtime.engine.registry import Registry
 from turnchart.runtime.engine.settings import Settings
@@ -62,6 +62,8 @@ class Options:
     timezone: str | None
     workspace: str | None
     policy: PacksPolicy
+    has_policy: bool
+    """If not, `policy` holds the defaults, and a database's own policy is used in its place."""
     modules: tuple[str, ...]
     packs: tuple[str, ...] | None
     json: bool
@@ -72,13 +74,14 @@ class Options:
 
     @functools.cached_property
     def machines(self) -> list[type[BaseChart[Any]]]:
-        return load_charts(self.modules, load_packs(self.packs))
+        return load_charts([each for each in self.modules if each != NONE], load_packs(self.packs))
 
     @functools.cached_property
     def registry(self) -> Registry:
         return Registry(self.machines, self.packs)
 
     def open(self, *, create: bool = True, read_only: bool = False, **hooks: Any) -> Runtime:
+        """Open the database. Without `create` it is only being looked after, so its settings stay as they are."""
         db = self.db or DEFAULT_DB
         if not create and db != ":memory:" and "://" not in db and not Path(db).exists():
             refuse_connection_string(db)
@@ -87,8 +90,9 @@ class Options:
             db,
             timezone=self.timezone,
             workspace=self.workspace,
-            policy=self.policy,
-            machines=self.machines,
+            policy=self.policy if self.has_policy else None,
+            machines=self.machines if self.modules else None,
+            remember=create,
             read_only=read_only,
             packs=self.packs,
             **hooks,
@@ -141,7 +145,7 @@ def resolve(flags: dict[str, Any], named: str | None) -> Options:
     config, base = read_toml(path) if named or path.exists() else {}, path.parent
 
     def located(value: Any) -> Any:
-        return value if value is None or value == ":memory:" or "://" in value else str(base / value)
+        return value if value in (None, NONE, ":memory:") or "://" in value else str(base / value)
 
     def modules(setting: str) -> tuple[str, ...] | None:
         given = config.get(setting)
@@ -165,6 +169,7 @@ def resolve(flags: dict[str, Any], named: str | None) -> Options:
         flags["timezone"] or config.get("timezone"),
         flags["workspace"] or located(config.get("workspace")),
         policy,
+        bool(flags["policy"] or table is not None or settings),
         modules("machines") or (),
         packs,
         flags["as_json"] or config.get("json", False),

@@ -15,7 +15,7 @@ _TIME = "%a %Y-%m-%d %H:%M"
 @common
 def why(options: Options, subject: str, at: str | None) -> None:
     """Explain why nothing was sent, and when the next chance is."""
-    with options.open(create=False) as runtime:
+    with options.open(read_only=True) as runtime:
         found = explain(runtime, subject, moment(at))
     if options.json:
         print_json(found.to_dict())

@@ -21,7 +21,7 @@ mention files or experts.
 turnchart wording --file turnchart-input.txt --json
 ```
 
-Once, to let the agent speak first, unless USER.md says that they do not want that (turnchart does not read it):
+Once, to let the agent speak first:
 
 ```sh
 turnchart send outreach enroll --subject ${subject}

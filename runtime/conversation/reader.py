@@ -77,8 +77,9 @@ class Reader:
         What an earlier attempt stored stands, and comes first. Anything left unread ends the list as a `BadCall`.
         """
         with self._view() as offer:
-            results = reported(offer.journal)
+            results, lines = reported(offer.journal), [*offer.journal.unread[:-1], offer.journal.stored]
         cause: str | None = None
+        mark = ""
         if answer is None and (call := self._read_plainly(guess=True) if guess else self.settled):
             results = results or [self._send(call[0].name, call[1])]
         else:
@@ -88,6 +89,12 @@ class Reader:
             cause = cause if self.message.text.strip() else "no_text"
             log.log(_CAUSES[cause][0], "a message of %r stays unread: %s", self.message.subject, _CAUSES[cause][1])
             self.runtime.measure("unread_messages", cause=cause)
+            mark = cause if _CAUSES[cause][0] == logging.WARNING else ""
+        # The row keeps why a model left it unread, so that `attention` can find a run of them.
+        if mark != lines[-1].intent:
+            with self.runtime.store.writing() as transaction:
+                for each in lines:
+                    transaction.update_line(attrs.evolve(each, intent=mark), "intent")
         return results
 
     def _read_plainly(self, *, guess: bool) -> Call | None:

@@ -72,7 +72,9 @@ def store_message(
     """
     text, known = checked_text(text), [] if id is None else find_message(runtime, subject, id)
     checksum = None if text is None else zlib.crc32(text.encode()) & 0xFFFFFF
-    for line in reversed(known):
+    words = classify(text)
+    # An earlier text may be a late copy, but a no must not be lost: it may have been edited back in.
+    for line in known[-1:] if words in ("no", "undo", "doubt") else reversed(known):
         if checksum in (None, line.checksum) or line.checksum is None:
             return with_text(runtime, line, text), True
     if known and at and to_micros(at) <= known[-1].at:
@@ -94,7 +96,6 @@ def store_message(
             then(transaction, stored[-1])
 
     machine, event = runtime.registry.message()
-    words = classify(text)
     request = Request(check_name("subject", subject), machine, "", event, at=at, opens_turn=True, words=words, then=add)
     runtime.erase_old_text()
     try:

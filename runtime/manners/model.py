@@ -1,6 +1,7 @@
 """What manners ask of every message, and what they add to a reply in a crisis (G2, G6, G7)."""
 
 from collections.abc import Iterator, Sequence
+from datetime import timedelta
 from typing import cast
 
 import attrs
@@ -19,6 +20,7 @@ from turnchart.runtime.conversation.tools import Tool, tools_of
 from turnchart.runtime.engine.subject import Subject
 from turnchart.runtime.manners.turn import in_crisis
 
+_URGENT_FOR = timedelta(days=1)
 _QUESTIONS: dict[type, tuple[str, str]] = {
     Crisis: (
         "may_be_suicidal",
@@ -74,7 +76,12 @@ class HoldsModel(ModelPart):
 
     def advice(self, subject: Subject) -> Iterator[str]:
         profile = cast(MannersProfile, subject.profile)
-        if profile.crisis:
+        if profile.crisis and subject.now - profile.marks.get("crisis", subject.now) >= _URGENT_FOR:
+            yield (
+                "The user may have been in danger a day or more ago. Answer what they ask, and stay attentive to how "
+                "they are. Speak of getting help only if they seem to need it now."
+            )
+        elif profile.crisis:
             yield "The user may be in danger. Be calm and kind, take them seriously, and urge them to get help now."
         elif profile.distress_until and subject.now < profile.distress_until:
             yield "The user is having a very hard time. Listen, and suggest nothing."

@@ -18,6 +18,7 @@ PACK = Pack(
     turn="turnchart.runtime.manners.turn:HoldsPart",
     model="turnchart.runtime.manners.model:HoldsModel",
     measures="turnchart.runtime.manners.measures:measures",
+    upkeep="turnchart.runtime.manners.upkeep:Caretaker",
     actors="turnchart.runtime.manners.actors:MannersActors",
     properties="turnchart.machines.manners.properties:Everywhere",
 )

@@ -11,6 +11,7 @@ import attrs
 from turnchart.machines.core.times import check_moment
 from turnchart.machines.errors import SnapshotError
 from turnchart.runtime.engine.base_runtime import BaseRuntime
+from turnchart.runtime.engine.forgotten import is_forgotten
 from turnchart.runtime.engine.result import Request, Result
 from turnchart.runtime.notes.caches import open_cache
 from turnchart.store.archive import retrievals
@@ -41,7 +42,9 @@ class Archive:
 
     @classmethod
     def open(cls, runtime: BaseRuntime, subject: str, layout: Layout, at: datetime | None, **options: Any) -> "Archive":
-        """Open it as of `at`, or of now, in the subject's zone."""
+        """Open it as of `at`, or of now, in the subject's zone. Raises `InvalidSetting` for another's workspace."""
+        if runtime.workspace and subject != LONE_SUBJECT:
+            runtime.workspace.owners.check(subject)
         with runtime.view(subject, None if at is None else check_moment(at)) as view:
             return cls(runtime, subject, layout, open_cache(runtime, subject, layout), view.now, view.zone, **options)
 
@@ -100,7 +103,7 @@ class Archive:
     def catch_up(self, request: Request) -> None:
         """Fire the timers that sending it would, with the workspace read first: other charts' deadlines need that."""
         link = self.runtime.workspace
-        if link and not request.before_timers and self._has_overdue_timers():
+        if link and not request.before_timers and self._has_overdue_timers() and link.owners.is_owner(self.subject):
             link.sync(self.subject, self.now)
             self.runtime.catch_up(request)
             link.settle(self.subject, self.now)
@@ -139,9 +142,18 @@ def people(runtime: BaseRuntime) -> list[str]:
 
 def lone_owner(runtime: BaseRuntime) -> str | None:
     """Return the subject of a single workspace's archive, or None where each subject has their own."""
-    if runtime.workspace and runtime.workspace.pattern.per_subject:
-        return None
+    if link := runtime.workspace:
+        owners = filter(link.owners.is_owner, runtime.store.subjects())
+        return None if link.pattern.per_subject else next(owners, LONE_SUBJECT)
     return known[0] if len(known := people(runtime)) == 1 else LONE_SUBJECT
+
+
+def may_be_offered(runtime: BaseRuntime, subject: str) -> bool:
+    """Say whether the archive's notes may go to a subject unasked: they are theirs, and were not forgotten."""
+    with runtime.view(subject) as view:
+        if is_forgotten(view):
+            return False
+    return not runtime.workspace or runtime.workspace.owners.admits(subject)
 
 
 def stands_in_for(runtime: BaseRuntime, subjects: Collection[str]) -> bool:

@@ -11,7 +11,7 @@ from turnchart.machines.note.recall_schedule.chart import PlanRound
 from turnchart.runtime.engine.base_runtime import BaseRuntime
 from turnchart.runtime.engine.result import Result
 from turnchart.runtime.engine.subject import log
-from turnchart.runtime.notes.archive import Archive, lone_owner, people, workspace_layout
+from turnchart.runtime.notes.archive import LONE_SUBJECT, Archive, lone_owner, may_be_offered, people, workspace_layout
 from turnchart.runtime.notes.caches import digest
 from turnchart.runtime.notes.scheduling import NO_BRIDGE, Scheduler
 from turnchart.runtime.notes.upkeep import daily_upkeep
@@ -37,7 +37,7 @@ def make_round(runtime: BaseRuntime, subject: str, now: datetime) -> list[Result
     with runtime.view(subject, now) as view:
         chart, zone, now = view.instance("recall_schedule"), view.zone, view.now
     owner = lone_owner(runtime)
-    is_theirs = (owner == subject or (owner is None and view.row)) and not _was_forgotten(runtime, subject)
+    is_theirs = (owner == subject or (owner is None and view.row)) and may_be_offered(runtime, subject)
     setup = _read_setup(runtime, subject) if is_theirs else _Setup()
     said = (str(zone), setup.bridge, setup.schedules, *map(str, setup.problems))
     source = digest(ascii(said)) if setup.layout or setup.problems else ""
@@ -62,11 +62,6 @@ def make_round(runtime: BaseRuntime, subject: str, now: datetime) -> list[Result
         attrs.evolve(runtime.machine("recall_schedule", subject).request(planned, at=now), before_timers=True)
     )
     return results
-
-
-def _was_forgotten(runtime: BaseRuntime, subject: str) -> bool:
-    with runtime.store.reading() as transaction:
-        return transaction.was_forgotten(subject)
 
 
 def _read_setup(runtime: BaseRuntime, subject: str) -> _Setup:
@@ -95,7 +90,7 @@ def _run_schedules(archive: Archive, setup: _Setup, source: str) -> list[Result]
         tried_until = planned.last_round if planned.planned_from == source else None
         if not (due := {id for id, at in times.items() if at and (tried_until is None or at > tried_until)}):
             return []
-        if lone_owner(runtime) and len(people(runtime)) > 1:
+        if subject == LONE_SUBJECT == lone_owner(runtime) and people(runtime):
             cause = 'several subjects share the workspace, so none is sent its notes; use "{subject}" in it'
             raise FileError(archive.layout.workspace.root, cause)
         run = Scheduler(archive, setup.schedules, setup.bridge).run(only=due)

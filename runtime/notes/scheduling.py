@@ -16,7 +16,7 @@ from turnchart.machines.note.data import LEVELS
 from turnchart.machines.note.recall_schedule.chart import PastOffer, Tally
 from turnchart.runtime.engine.result import Result
 from turnchart.runtime.notes import tracking
-from turnchart.runtime.notes.archive import LONE_SUBJECT, Archive, lone_owner
+from turnchart.runtime.notes.archive import LONE_SUBJECT, Archive, lone_owner, may_be_offered
 from turnchart.runtime.notes.results import Serializable
 from turnchart.store.archive.bridge import Bridge, Delivery, DeliveryPolicy, read_offers, with_run
 from turnchart.store.archive.layout import SCHEDULE
@@ -79,7 +79,9 @@ class Scheduler:
         ids = [each.id for each in self.schedules.schedules]
         if forced is not None and forced not in ids:
             raise InvalidSetting(unknown("schedule", forced, ids))
-        if self.schedules.enabled and self.bridge.enabled:
+        if self._reaches_user and not may_be_offered(self.archive.runtime, self.archive.subject):
+            self._skipped.append(Skip(None, "the notes are those of someone who was forgotten"))
+        elif self.schedules.enabled and self.bridge.enabled:
             named = [
                 each for each in self.schedules.schedules if forced in (None, each.id) and each.id in (only or ids)
             ]

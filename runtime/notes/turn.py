@@ -14,6 +14,7 @@ from turnchart.machines.errors import InvalidEvent, TurnchartError
 from turnchart.machines.note import Saved
 from turnchart.runtime.conversation.prompt import quoted
 from turnchart.runtime.engine.base_runtime import BaseRuntime
+from turnchart.runtime.engine.forgotten import is_forgotten
 from turnchart.runtime.engine.result import Result
 from turnchart.runtime.engine.subject import log
 from turnchart.runtime.notes import tracking
@@ -83,7 +84,7 @@ def recall_for_turn(
         if not (runtime.workspace and os.path.exists(os.path.join(runtime.workspace.folder(subject), COLD))):
             return Recall()
         with runtime.view(subject, at) as view:
-            if view.profile.hold(view.now, proactive=False):
+            if view.profile.hold(view.now, proactive=False) or is_forgotten(view):
                 return Recall()
         archive = Archive.open(runtime, subject, workspace_layout(runtime, subject), at, in_turn=True)
         # Indexing a new archive is slow, and needs no hold on the workspace.

@@ -1,8 +1,10 @@
 """Looking after a database. Each function is also a command; see docs/operations.md."""
 
+from turnchart.runtime.operations.caretaker import Need
 from turnchart.runtime.operations.checkup import Finding, Health, doctor
 from turnchart.runtime.operations.moving import backup, copy
+from turnchart.runtime.operations.needs import attention
 from turnchart.runtime.operations.personal import export, forget
 from turnchart.runtime.operations.pruning import Pruned, prune
 
-__all__ = ["Finding", "Health", "Pruned", "backup", "copy", "doctor", "export", "forget", "prune"]
+__all__ = ["Finding", "Health", "Need", "Pruned", "attention", "backup", "copy", "doctor", "export", "forget", "prune"]

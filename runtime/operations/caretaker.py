@@ -3,23 +3,36 @@
 from collections.abc import Collection, Iterator
 from datetime import datetime
 
+import attrs
+
 from turnchart.runtime.engine.base_runtime import BaseRuntime
 
 
-class BaseCaretaker:
-    check = ""
-    """The name under which `doctor` lists its findings, if it has any to look for."""
+@attrs.frozen
+class Need:
+    """Something about one subject that only a person can settle."""
 
+    subject: str
+    kind: str
+    since: datetime
+    cause: str
+    command: str
+    """The command line that settles it."""
+    message: str | None = None
+    """The text that it is about, while that is stored."""
+
+
+class BaseCaretaker:
     def __init__(self, runtime: BaseRuntime) -> None:
         self.runtime = runtime
 
-    def findings(self, now: datetime) -> Iterator[tuple[str, str]]:
-        """Each as a subject and its problem."""
+    def needs(self, now: datetime) -> Iterator[Need]:
+        """Yield the pack's part of `attention`."""
         return iter(())
 
     def other_names(self, subjects: Collection[str]) -> list[str]:
-        """For `forget`: subjects under which the pack has kept what is theirs."""
+        """Return the subjects under which the pack has kept what is theirs, for `forget` to erase too."""
         return []
 
     def erase(self, subject: str) -> None:
-        """For `forget`: remove what the pack keeps of a subject outside the database."""
+        """Remove what the pack keeps of a subject outside the database."""

@@ -11,12 +11,12 @@ import attrs
 from turnchart.machines.core.subject_chart import MOST_AHEAD
 from turnchart.machines.core.times import check_moment, from_micros, to_micros
 from turnchart.machines.errors import StoreError, TurnchartError
-from turnchart.runtime.operations.rebuilding import Rebuilder, current
+from turnchart.runtime.engine.rebuilding import Rebuilder, current
+from turnchart.runtime.operations.needs import GRACE, KINDS, attention
 from turnchart.runtime.runtime import Runtime
 from turnchart.store.upkeep import Upkeep
 
-CHECKS = ("integrity", "privacy", "snapshots", "timers", "outbox")
-GRACE = timedelta(minutes=10)
+CHECKS = ("integrity", "privacy", "snapshots", "timers", "outbox", "cases", "attention")
 MOST_SHOWN = 20
 
 
@@ -45,8 +45,7 @@ class Health:
 def doctor(runtime: Runtime, *, now: datetime | None = None, grace: timedelta = GRACE, replay: bool = False) -> Health:
     """Check everything. Work that is due counts as overdue after `grace`. With `replay`, every log is run again."""
     now = runtime.now() if now is None else check_moment(now, "now")
-    of_packs = (each.check for each in runtime.registry.parts("upkeep") if each.check)
-    health = Health(dict.fromkeys([*CHECKS, *of_packs, *["replay"] * replay], 0))
+    health = Health(dict.fromkeys([*CHECKS, *["replay"] * replay], 0))
     if os.path.isfile(runtime.store.location) and _has_wal_reset_bug(sqlite3.sqlite_version_info):
         health.warnings.append(
             f"this Python has SQLite {sqlite3.sqlite_version}, whose WAL-reset bug can, rarely, corrupt a file that "
@@ -87,8 +86,11 @@ def _examine(runtime: Runtime, health: Health, now: datetime, late: int, replay:
         yield Finding(
             "snapshots", f"the chart {machine!r} is not loaded (instances: {count}): use --machines or --packs"
         )
-    for caretaker in runtime.registry.parts("upkeep"):
-        yield from (Finding(caretaker.check, problem, subject) for subject, problem in caretaker(runtime).findings(now))
+    for need in attention(runtime, now=now):
+        check, patience = KINDS.get(need.kind, KINDS["handoff"])
+        if not patience or now - need.since > patience:
+            # The message is left out, since this output tends to end up in a log or a mail.
+            yield Finding(check, f"{need.cause}; see `turnchart attention`", need.subject)
 
 
 def _privacy(location: str) -> Iterator[Finding]:
@@ -103,7 +105,6 @@ def _tables(runtime: Runtime, health: Health, late: int) -> list[Finding]:
         tables, outbox = upkeep.counts(), upkeep.outbox_counts()
         overdue, earliest = upkeep.overdue(late)
         unattended, broken = upkeep.unattended(late), upkeep.broken_logs(1000)
-        dead = transaction.queued(statuses=["dead"], limit=1000)
     health.counts = {
         "subjects": tables["subjects"],
         "instances": tables["instances"],
@@ -119,9 +120,6 @@ def _tables(runtime: Runtime, health: Health, late: int) -> list[Finding]:
         found.append(Finding("timers", f"instances with an overdue timer: {overdue}, the oldest since {since}; {ask}"))
     if unattended:
         found.append(Finding("outbox", f"effects that nothing has tried to deliver: {unattended}; {ask}"))
-    for row in dead:
-        problem = f"dead letter {row.id} ({row.effect.get('type')}, attempts: {row.attempts}): {row.note}"
-        found.append(Finding("outbox", f"{problem}; see `turnchart outbox`", row.subject))
     return found
 
 
@@ -154,7 +152,7 @@ def _subject(
                 problems.append(("timers", f"a timer of {snapshot.machine} is not in the index, so it would not fire"))
         if not problems:
             failures: dict[tuple[str, str], TurnchartError] = {}
-            runtime.engine.catch_up(session, failures, check_each_firing=True)
+            runtime.engine.catch_up(session, failures)
             problems += [("timers", f"a timer cannot fire: {error}") for error in failures.values()]
     if rebuilder and not problems and not missing:
         try:

@@ -5,9 +5,8 @@ from datetime import tzinfo
 from typing import Any
 
 from turnchart.machines.core.codec import to_full
-from turnchart.machines.core.times import from_micros, zone_named
+from turnchart.machines.core.times import from_micros
 from turnchart.machines.errors import SnapshotError, TurnchartError, unknown
-from turnchart.runtime.engine.settings import Settings
 from turnchart.runtime.engine.subject import Subject
 from turnchart.runtime.runtime import Runtime
 from turnchart.store.records import Entry, Snapshot
@@ -22,14 +21,7 @@ def overview(runtime: Runtime, name: str, limit: int) -> dict[str, Any]:
             raise TurnchartError(f"database {runtime.store.location}: {nearest}")
         instances = [_instance(subject, snapshot) for snapshot in transaction.all_snapshots(name)]
         entries = transaction.entries(name, after=subject.row.seq - limit, limit=limit)
-        # The zone and locale that the subject last ran under, whatever this command was given.
-        stored = transaction.settings(entries[-1].settings) if entries else None
-        settings = Settings.from_dict(stored, runtime.registry) if stored else subject.settings
-    profile = to_full(subject.profile) | {
-        "timezone": subject.profile.timezone or settings.timezone,
-        "locale": subject.profile.locale or settings.policy.locale,
-    }
-    zone = zone_named(profile["timezone"])
+    profile, zone = to_full(subject.profile) | {"timezone": str(subject.zone), "locale": subject.locale}, subject.zone
     return {
         "subject": name,
         "profile": profile,

@@ -1,17 +1,19 @@
-"""Deleting old history, so that what remains still replays."""
+"""Deleting old history, and the user's old words in the charts' data."""
 
+from collections.abc import Collection
+from contextlib import suppress
 from datetime import datetime
 
 import attrs
 
+from turnchart.machines.core.instance import restore
+from turnchart.machines.core.retention import drop_old_words
 from turnchart.machines.core.times import check_moment, to_micros
 from turnchart.machines.errors import StoreError, TurnchartError
-from turnchart.runtime.operations.rebuilding import Rebuilder, current
+from turnchart.runtime.engine.rebuilding import Diverged, Rebuilder, current
 from turnchart.runtime.runtime import Runtime
 from turnchart.store.records import Checkpoint
 from turnchart.store.upkeep import Upkeep
-
-_BATCH = 100
 
 
 @attrs.define
@@ -19,79 +21,77 @@ class Pruned:
     entries: int = 0
     subjects: int = 0
     deferred: dict[str, str] = attrs.Factory(dict)
-    """Subjects whose log no longer replays, with the cause. Each now has a checkpoint that a later prune can cut at."""
-
-
-@attrs.frozen
-class _Plan:
-    subject: str
-    seen: Checkpoint
-    last: int
-    """The last entry to delete."""
-    entries: int
-    checkpoints: list[Checkpoint]
-    """The ones to add."""
+    """The subjects of whom something old had to be left, each with the cause."""
 
 
 def prune(runtime: Runtime, before: datetime, *, dry_run: bool = False) -> Pruned:
-    """Delete the log entries from before a moment, with their finished outbox rows. No snapshot or timer changes."""
-    limit = to_micros(check_moment(before, "before"))
-    rebuilder, pruned, plans = Rebuilder(runtime.store, runtime.registry), Pruned(), []
+    """Delete the log entries, messages and words from before a moment, and rewrite the database without them."""
+    job = _Job(runtime, check_moment(before, "before"), dry_run, Rebuilder(runtime.store, runtime.registry))
     for subject in runtime.store.subjects():
-        if plan := _plan(rebuilder, subject, limit, pruned):
-            plans.append(plan)
-        if len(plans) == _BATCH:
-            _carry_out(runtime, plans, pruned, dry_run)
-            plans = []
-    _carry_out(runtime, plans, pruned, dry_run)
-    if not dry_run:
-        runtime.store.drop_unused_shapes()
-    return pruned
-
-
-def _plan(rebuilder: Rebuilder, subject: str, before: int, pruned: Pruned) -> _Plan | None:
-    with rebuilder.store.reading() as transaction:
-        last = Upkeep(transaction).prunable(subject, before)
-        stored = current(transaction, subject) if last else None
-        if stored is None:
-            return None
         try:
-            checkpoints, upgrade = Upkeep(transaction).checkpoints(subject), transaction.upgrade_checkpoint(subject)
-            start = transaction.entries(subject, after=0, limit=1)[0].seq - 1
-            # A damaged snapshot must keep the log that it could be rebuilt from.
-            Checkpoint.from_dict(stored.to_dict())
-        except (TurnchartError, ValueError):
-            pruned.deferred[subject] = "its stored state is damaged: run `turnchart doctor`"
-            return None
-    added: list[Checkpoint | None] = []
-    try:
-        if not (upgrade and last <= upgrade.seq):
-            added = [stored if last == stored.seq else rebuilder.rebuild(subject, stored, keep=last)]
-    except StoreError:
-        raise
-    except TurnchartError as error:
-        # After a chart has changed, only a state that was really stored is a true place to start from.
-        last = max((each.seq for each in checkpoints if start < each.seq <= last), default=start)
-        pruned.deferred[subject], added = str(error), [stored]
-    return _Plan(subject, stored, last, last - start, [each for each in added if each])
+            job.prune(subject)
+        except StoreError:
+            raise
+        except TurnchartError as error:
+            # A snapshot that cannot be restored keeps the log that it could be rebuilt from.
+            job.pruned.deferred[subject] = str(error)
+    if not dry_run:
+        runtime.store.purge()
+    return job.pruned
 
 
-def _carry_out(runtime: Runtime, plans: list[_Plan], pruned: Pruned, dry_run: bool) -> None:
-    if plans and not dry_run:
-        with runtime.store.writing() as transaction:
-            upkeep = Upkeep(transaction)
-            transaction.lock([plan.subject for plan in plans])
-            # A subject that was forgotten meanwhile must not come back as a checkpoint.
-            plans = [
-                plan
-                for plan in plans
-                if [each.at for each in transaction.entries(plan.subject, after=plan.seen.seq - 1, limit=1)]
-                == [plan.seen.at]
-            ]
-            for plan in plans:
-                for checkpoint in plan.checkpoints:
-                    upkeep.add_checkpoint(plan.subject, checkpoint)
-                upkeep.cut(plan.subject, plan.last)
-        runtime.store.give_way()
-    pruned.entries += sum(plan.entries for plan in plans)
-    pruned.subjects += sum(plan.entries > 0 for plan in plans)
+@attrs.frozen
+class _Job:
+    runtime: Runtime
+    before: datetime
+    dry_run: bool
+    rebuilder: Rebuilder
+    pruned: Pruned = attrs.Factory(Pruned)
+
+    def prune(self, subject: str) -> None:
+        store = self.runtime.store
+        with store.reading() as transaction:
+            stored = current(transaction, subject)
+            old, last, count = Upkeep(transaction).prunable(subject, to_micros(self.before))
+        if stored is None:
+            return
+        if last < old:
+            self.pruned.deferred[subject] = "an old delivery is not settled: see `turnchart outbox list`"
+        changed = {(machine, key) for each in store.log(subject, old) for machine, key, _, taken in each.path if taken}
+        present, start = self._cleaned(subject, stored, changed), store.replay_start(subject)
+        has_work = count or present != stored or (start and start != self._cleaned(subject, start))
+        if has_work and not self.dry_run:
+            origin = self._origin(subject, present, max(last, start.seq if start else 0))
+            with store.writing() as transaction:
+                if (latest := current(transaction, subject)) is None:
+                    return
+                if latest != stored:
+                    # Any instance may have been changed meanwhile.
+                    changed |= {(each.machine, each.key) for each in {*latest.snapshots} - {*stored.snapshots}}
+                    origin = present = self._cleaned(subject, latest, changed)
+                Upkeep(transaction).cut(subject, last, origin, {*present.snapshots} - {*latest.snapshots})
+            store.give_way()
+        self.pruned.entries += count
+        self.pruned.subjects += count > 0
+
+    def _origin(self, subject: str, present: Checkpoint, seq: int) -> Checkpoint:
+        """Return the state after entry `seq` without its old words, if the log leads from there to the present."""
+        with suppress(Diverged):
+            if 0 < seq < present.seq:
+                origin = self._cleaned(subject, self.rebuilder.state_after(subject, seq))
+                self.rebuilder.rebuild(subject, present, origin)
+                return origin
+        return present
+
+    def _cleaned(self, subject: str, state: Checkpoint, changed: Collection[tuple[str, str]] = ()) -> Checkpoint:
+        """Drop the old words. `changed` are the instances that have changed since `before`."""
+        snapshots = []
+        for each in state.snapshots:
+            instance = restore(self.runtime.registry[each.machine], subject, each.key, each.body)
+            whole, finished = instance.dump(), instance.outline.finished
+            # An open case still needs the answers that it has been given.
+            in_use = (each.machine, each.key) in changed or (finished and each.state not in finished)
+            instance.data = drop_old_words(instance.data, self.before, changed_at=self.before if in_use else None)
+            body = instance.dump()
+            snapshots.append(each if body == whole else attrs.evolve(each, state=instance.state, body=body))
+        return attrs.evolve(state, snapshots=tuple(snapshots))

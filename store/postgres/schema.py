@@ -67,8 +67,10 @@ MIGRATIONS = (
     );
     CREATE INDEX conversation_id ON conversation (subject, id, role);
     CREATE INDEX conversation_text ON conversation (at) WHERE text IS NOT NULL;
+    CREATE INDEX conversation_unread ON conversation (subject) WHERE intent <> '' AND role = 'user';
     CREATE TABLE claims (subject text COLLATE "C" PRIMARY KEY, holder text NOT NULL, until bigint NOT NULL);
-    CREATE TABLE forgotten (digest text COLLATE "C" PRIMARY KEY);
+    CREATE TABLE forgotten (digest text COLLATE "C" PRIMARY KEY, at bigint NOT NULL);
+    CREATE TABLE addresses (subject text COLLATE "C" PRIMARY KEY, address text NOT NULL);
     CREATE VIEW messages AS
         SELECT subject, number, to_timestamp(at / 1e6) AS at, role, text, status, id, turn, seq, machine, key, intent
         FROM conversation;
@@ -84,7 +86,7 @@ MIGRATIONS = (
         ON shapes.id = log.shape;
     -- Whoever could use the log can use these, whichever role has migrated.
     DO $$ DECLARE given record; made text; BEGIN
-        FOREACH made IN ARRAY ARRAY['conversation', 'claims', 'forgotten', 'messages', 'events'] LOOP
+        FOREACH made IN ARRAY ARRAY['conversation', 'claims', 'forgotten', 'addresses', 'messages', 'events'] LOOP
             EXECUTE format('ALTER TABLE %s OWNER TO %s', made,
                 (SELECT relowner::regrole FROM pg_class WHERE oid = 'log'::regclass));
             FOR given IN SELECT (aclexplode(relacl)).* FROM pg_class WHERE oid = 'log'::regclass LOOP

@@ -96,7 +96,8 @@ class PostgresStore(Store):
             try:
                 for table in tables:
                     _renew_statistics(connection, table)
-                    connection.execute(f"VACUUM {table}".encode())
+                    # A plain VACUUM would leave the deleted text in the space that it frees.
+                    connection.execute(f"VACUUM FULL {table}".encode())
             finally:
                 connection.remove_notice_handler(hear)
         if skipped:

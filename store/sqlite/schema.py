@@ -78,10 +78,12 @@ def store_conversations(db: Database) -> None:
         ) STRICT""",
         "CREATE INDEX conversation_id ON conversation (subject, id, role)",
         "CREATE INDEX conversation_text ON conversation (at) WHERE text IS NOT NULL",
+        "CREATE INDEX conversation_unread ON conversation (subject) WHERE intent <> '' AND role = 'user'",
         """CREATE TABLE claims (
             subject TEXT PRIMARY KEY, holder TEXT NOT NULL, until INTEGER NOT NULL
         ) STRICT, WITHOUT ROWID""",
-        "CREATE TABLE forgotten (digest TEXT PRIMARY KEY) STRICT, WITHOUT ROWID",
+        "CREATE TABLE forgotten (digest TEXT PRIMARY KEY, at INTEGER NOT NULL) STRICT, WITHOUT ROWID",
+        "CREATE TABLE addresses (subject TEXT PRIMARY KEY, address TEXT NOT NULL) STRICT, WITHOUT ROWID",
     ):
         db.execute(statement)
     SQLITE.convert(db.conn.execute)

@@ -130,7 +130,7 @@ def test_what_a_pack_stored_survives_a_run_without_it(tmp_path):
         runtime.turn("ana").call("crisis")
     with opened((), tmp_path / "a.db") as runtime:
         assert runtime.machine("nudge", "ana").send("ask").accepted
-    with opened(None, tmp_path / "a.db") as runtime:
+    with opened("companion", tmp_path / "a.db") as runtime:
         assert runtime.machine("checkin", "ana").send("start").rule == "G2"
 
 

@@ -25,6 +25,7 @@ class Parrot(Chart):
 
     machine = "parrot"
     accepts = (Hear,)
+    wording = {"en": {"echo": {"brief": "Repeat it."}}}
     idle = State(initial=True)
     hear = stay(idle, on="repeat")
 
@@ -80,7 +81,7 @@ def test_a_shape_is_kept_for_an_entry_that_is_being_written(postgres):
     with opened(postgres.new_database(), machines=[Parrot]) as runtime:
         runtime.machine("parrot", "mei").send("hear", {"words": "hello"})
         execute(runtime, "DELETE FROM log")
-        dropping = threading.Thread(target=runtime.store.drop_unused_shapes)
+        dropping = threading.Thread(target=runtime.store.purge)
         with runtime.store.writing() as transaction:
             runtime.engine.send(
                 transaction, runtime.machine("parrot", "lin").request("hear", {"words": "hello"}), MONDAY

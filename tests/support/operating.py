@@ -1,5 +1,6 @@
 """A short history to operate on, and a chart that can be made to fail."""
 
+import subprocess
 from datetime import datetime, timedelta
 
 import attrs
@@ -31,6 +32,19 @@ def execute(runtime, sql, *parameters):
     """For doing damage."""
     with runtime.store.writing() as transaction:
         transaction.execute(sql, parameters)
+
+
+def on_disk(runtime, text):
+    """Whether the bytes of the database's files hold a text. PostgreSQL's WAL is not searched."""
+    location = runtime.store.location
+    if "://" not in location:
+        # In another process: closing a file here would release this one's locks on it.
+        return not subprocess.run(["grep", "-qs", text, location, f"{location}-wal"]).returncode
+    sql = """SELECT 1 FROM pg_class WHERE relnamespace IN (current_schema()::regnamespace, 'pg_toast'::regnamespace)
+        AND relkind IN ('r', 'i', 't') AND position(?::bytea IN pg_read_binary_file(pg_relation_filepath(oid))) > 0"""
+    with runtime.store.reading() as transaction:
+        transaction.execute("CHECKPOINT")
+        return bool(transaction.execute(sql, (text.encode(),)).fetchall())
 
 
 @host_event("wind")

@@ -17,6 +17,7 @@ from turnchart.machines.negotiation import Open, UpdatePlan, Withdraw
 from turnchart.machines.note import Note
 from turnchart.machines.outreach.events import Enroll
 from turnchart.runtime.companion.workspace.case_files import MACHINE, belongs_to
+from turnchart.runtime.companion.workspace.owners import Owners
 from turnchart.runtime.companion.workspace.pattern import Pattern
 from turnchart.runtime.companion.workspace.reading import Reading
 from turnchart.runtime.companion.workspace.writing import OWN_FILE, SHARED_FILES, Writing, answer_id, waiting
@@ -43,6 +44,7 @@ class WorkspaceLink(Connector):
 
     def __init__(self, runtime: BaseRuntime, pattern: str) -> None:
         self.runtime, self.pattern = runtime, Pattern(pattern)
+        self.owners = Owners(runtime, self.pattern)
         self._warned: set[tuple[str, str]] = set()
 
     def folder(self, subject: str) -> Path:
@@ -80,7 +82,7 @@ class WorkspaceLink(Connector):
         return list(dict.fromkeys([*map(str, self._read(subject, None).problems), *notes]))
 
     def send(self, request: Request, onward: Send | None = None) -> Result:
-        subject = request.subject
+        self.owners.claim(subject := request.subject)
         with self.files(subject).locked():
             # A file's time without an offset is in the subject's zone, which this event may be the first to name.
             enrolling = isinstance(request.event, Enroll | Configure) and not self._has_zone(subject)
@@ -98,6 +100,13 @@ class WorkspaceLink(Connector):
             return self._folded(result)
 
     def tick(self, subject: str, now: datetime, onward: Tick | None = None) -> list[Result]:
+        if not self.owners.is_owner(subject):
+            from turnchart.runtime.notes.archive import LONE_SUBJECT
+
+            if subject != LONE_SUBJECT:
+                raise self.owners.refusal(subject)
+            # It stands in for the owner of some notes, and the other files are not its concern.
+            return (onward or self.runtime.fire)(subject, now)
         with self.files(subject).locked():
             left_over = self.settle(subject, now)
             self.sync(subject, now)
@@ -112,7 +121,7 @@ class WorkspaceLink(Connector):
             heads = transaction.lease(
                 _NEVER, to_micros(now), ["file"], limit=10_000, claimed=self.claims, for_claimant=True
             )
-        for head in (each for each in heads if each.subject not in skip):
+        for head in (each for each in heads if each.subject not in skip and self.owners.admits(each.subject)):
             try:
                 yield from self.settle(head.subject, now)
             except SnapshotError as error:
@@ -131,8 +140,9 @@ class WorkspaceLink(Connector):
             if any(isinstance(request.event, Withdraw) for request in reading.requests):
                 time.sleep(_SECOND_LOOK)
                 reading = self._read(subject, at)
-            results = [self.runtime.submit(attrs.evolve(request, at=at)) for request in reading.requests]
-            if any(result.event == "restored" for result in results):
+            requests = reading.preferences or reading.requests
+            results = [self.runtime.submit(attrs.evolve(request, at=at)) for request in requests]
+            if reading.preferences or any(result.event == "restored" for result in results):
                 return results + self.sync(subject, at)
             if results:
                 self.settle(subject, at)

@@ -15,6 +15,8 @@ from turnchart.machines.negotiation.guards import OPEN
 from turnchart.runtime.companion.workspace.case_files import MACHINE, CaseFile, belongs_to
 from turnchart.runtime.companion.workspace.memory_reading import memory_requests
 from turnchart.runtime.companion.workspace.preview import preview_case
+from turnchart.runtime.companion.workspace.user_reading import user_requests
+from turnchart.runtime.engine.forgotten import is_forgotten
 from turnchart.runtime.engine.result import Request
 from turnchart.runtime.engine.subject import Subject
 from turnchart.store.workspace import plan
@@ -31,8 +33,13 @@ class Reading:
     folder: Folder
     requests: list[Request] = attrs.Factory(list)
     problems: list[FileError] = attrs.Factory(list)
+    preferences: list[Request] = attrs.Factory(list)
+    """Those for USER.md. They may change the zone, so the other files must be read again after them."""
 
     def read(self) -> "Reading":
+        if is_forgotten(self.subject):
+            return self
+        self.preferences = user_requests(self.subject, self.folder, self.problems)
         if self.subject.registry.has(Negotiation):
             self._read_cases()
         self.requests += memory_requests(self.subject, self.folder, self.problems)

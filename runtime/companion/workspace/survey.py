@@ -18,6 +18,7 @@ from turnchart.runtime.companion.workspace.reading import Reading
 from turnchart.runtime.companion.workspace.writing import waiting
 from turnchart.runtime.engine.base_runtime import BaseRuntime
 from turnchart.runtime.engine.subject import Subject
+from turnchart.runtime.notes.archive import LONE_SUBJECT
 from turnchart.store.workspace.folder import Folder
 
 NOBODY = "-"
@@ -54,22 +55,16 @@ class Standing:
 def survey(runtime: BaseRuntime, only: str | None = None, at: datetime | None = None) -> Iterator[Standing]:
     link = runtime.workspace
     shared = link is not None and not link.pattern.per_subject
-    if only is not None:
-        subjects = [only]
-    elif shared:
-        subjects = [subject for subject in runtime.store.subjects() if _has_cases(runtime, subject)] or [NOBODY]
-    else:
-        subjects = sorted({*runtime.store.subjects(), *(link.pattern.subjects() if link else ())})
-    for subject in subjects:
+    known = {*runtime.store.subjects(), *(link.pattern.subjects() if link else ())} if only is None else {only}
+    if shared and only is None:
+        known = {each for each in known if each != LONE_SUBJECT or link.owners.is_owner(each)}
+    for subject in sorted(known) or [NOBODY] * (shared and link.owners.admits(NOBODY)):
         try:
+            if shared and not (link.owners.is_owner if len(known) > 1 else link.owners.admits)(subject):
+                raise link.owners.refusal(subject)
             yield from _survey(runtime, subject, link.files(subject) if link else None, at)
         except (SnapshotError, InvalidSetting) as error:
             yield Standing(subject, None, "", "unreadable", stuck=[str(error)])
-
-
-def _has_cases(runtime: BaseRuntime, subject: str) -> bool:
-    with runtime.store.reading() as transaction:
-        return any(snapshot.machine == MACHINE for snapshot in transaction.all_snapshots(subject))
 
 
 def _survey(runtime: BaseRuntime, name: str, folder: Folder | None, at: datetime | None) -> list[Standing]:

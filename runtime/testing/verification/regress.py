@@ -9,8 +9,8 @@ from turnchart.machines.core.base_policy import BasePolicy
 from turnchart.machines.core.instance import restore
 from turnchart.machines.core.times import from_micros
 from turnchart.machines.errors import SnapshotError, StoreError, TurnchartError, unknown
+from turnchart.runtime.engine.rebuilding import Rebuilder
 from turnchart.runtime.engine.registry import Registry
-from turnchart.runtime.operations.rebuilding import Rebuilder
 from turnchart.runtime.testing.verification.rerun import Course, Divergence, first_divergence
 from turnchart.store.base import Store
 from turnchart.store.records import Snapshot

@@ -10,8 +10,8 @@ import attrs
 from turnchart.machines.core.effects import labels_of
 from turnchart.machines.core.times import from_micros
 from turnchart.machines.errors import StoreError, TurnchartError
+from turnchart.runtime.engine.rebuilding import Rebuilder
 from turnchart.runtime.engine.registry import Registry
-from turnchart.runtime.operations.rebuilding import Rebuilder
 from turnchart.store.memory import MemoryLedger
 from turnchart.store.records import Entry
 

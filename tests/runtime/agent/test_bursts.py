@@ -210,6 +210,17 @@ def test_a_reply_that_failed_is_sent_as_it_was_after_a_restart(db):
         assert (talk.write("Hello", id="1"), talk.read, talk.prompts) == (["The first draft."], [], [])
 
 
+def test_a_no_that_is_edited_back_in_is_not_taken_for_a_late_copy(talk):
+    talk.case()
+    talk.write("Morning")
+    talk.write("Undo that", "negotiation_refuse", id="7")
+    talk.write("Undo that", "negotiation_refuse", id="7")
+    talk.write("Nice weather", id="7")
+    talk.write("Undo that", "negotiation_refuse", id="7")
+    written = [each.text for each in talk.runtime.conversation("mei") if each.id == "7"]
+    assert written == ["Undo that", "Nice weather", "Undo that"]
+
+
 def test_an_edit_is_the_latest_word_and_a_late_copy_of_the_original_is_not(talk):
     case = talk.case()
     talk.write("Morning")

@@ -6,8 +6,8 @@ import time
 import pytest
 from archives import VISA
 
+from turnchart.runtime.engine.rebuilding import Rebuilder, current
 from turnchart.runtime.notes import recall_for_turn
-from turnchart.runtime.operations.rebuilding import Rebuilder, current
 from turnchart.runtime.testing.traces.export import export_trace
 from turnchart.runtime.testing.traces.replay import replay_file
 from turnchart.store.archive.layout import Layout

@@ -232,7 +232,7 @@ def test_strict_validation_fails_on_a_warning(home, time, changes, warning):
 def test_forget_reaches_notes_made_before_the_subjects_first_event(home, others, erased):
     Notes(home.runtime).create("zebrafish", tldr="zebrafish lawyer")
     for subject in ("mei", *others):
-        home.runtime.machine("outreach", subject).send("message")
+        home.runtime.submit(home.runtime.machine("outreach", subject).request("message"))
     assert sorted(forget(home.runtime, "mei")) == erased
     shutil.rmtree(home.root)
     assert (b"zebrafish" in everything_on_disk(home)) == bool(others)

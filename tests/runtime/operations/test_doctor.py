@@ -58,7 +58,7 @@ def test_it_says_why_a_timer_fails_and_which_chart_is_missing(db):
         runtime.machine("alarm", "mei", "k").send("wind", {"fault": "the cause"})
         (finding,) = doctor(runtime, now=MONDAY + timedelta(minutes=2)).findings
         assert "KeyError: 'the cause'" in finding.problem
-    with opened(db) as runtime:
+    with opened(db, read_only=True) as runtime:
         (finding,) = doctor(runtime).findings
         assert "'alarm' is not loaded" in finding.problem
 

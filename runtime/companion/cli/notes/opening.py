@@ -43,12 +43,10 @@ class Opener:
         """A command that only reads makes no database where there is none."""
         options, at = self.options, moment(self.at)
         db = options.db or DEFAULT_DB
-        if not writing and "://" not in db and not os.path.exists(db):
-            options = attrs.evolve(options, db=":memory:")
-        with (
-            attrs.evolve(options, timezone=options.timezone or self._own_zone()).open() as runtime,
-            progress_bar() as bar,
-        ):
+        if "://" not in db and not os.path.exists(db):
+            zone = options.timezone or self._own_zone()
+            options = attrs.evolve(options, db=db if writing else ":memory:", timezone=zone)
+        with options.open() as runtime, progress_bar() as bar:
             yield Notes(
                 runtime, self.subject, memory_root=self.memory_root, semantic=self.semantic, progress=bar, at=at
             )
@@ -62,7 +60,7 @@ class Opener:
             click.echo(f"Warning: {problem}", err=True)
 
     def _own_zone(self) -> str | None:
-        """With no zone given, the archive's own is a better guess than this machine's."""
+        """Return the archive's own zone, which is a better guess for a new database than this machine's."""
         with suppress(FileError):
             root = self.memory_root
             layout = Layout.at(root) if root else Layout.of_workspace(self.options.workspace or ".")

@@ -39,9 +39,9 @@ class Rebuilder:
     """Takes the place of the one that each entry was logged under."""
     _engines: dict[str, Engine] = attrs.Factory(dict)
 
-    def begin(self, subject: str, last: int) -> tuple[MemoryLedger, Iterator[Entry]]:
+    def begin(self, subject: str, last: int, origin: Checkpoint | None = None) -> tuple[MemoryLedger, Iterator[Entry]]:
         """Return the state from which a subject's log can be run, and the entries from there up to entry `last`."""
-        ledger, origin = MemoryLedger(), self.store.replay_start(subject)
+        ledger, origin = MemoryLedger(), origin or self.store.replay_start(subject)
         if origin:
             ledger.start_from(subject, origin)
         log = takewhile(lambda entry: entry.seq <= last, self.store.log(subject, origin.seq if origin else 0))
@@ -77,9 +77,9 @@ class Rebuilder:
             self._engines[entry.settings] = Engine(self.registry, own or Settings.from_dict(stored, self.registry))
         return self._engines[entry.settings]
 
-    def rebuild(self, subject: str, stored: Checkpoint, *, keep: int = 0) -> Checkpoint | None:
-        """Check that the log leads to `stored`, and return the state after entry `keep`. Raises `Diverged`."""
-        (ledger, entries), kept = self.begin(subject, stored.seq), None
+    def state_after(self, subject: str, seq: int, origin: Checkpoint | None = None) -> Checkpoint:
+        """Run the log up to an entry, from `origin` or from where it starts. Raises `Diverged`."""
+        ledger, entries = self.begin(subject, seq, origin)
         for entry in entries:
             place = f"entry {entry.seq} ({entry.machine} {entry.event})"
             try:
@@ -90,16 +90,17 @@ class Rebuilder:
                 raise Diverged(f"{place} cannot be run again: {error}") from error
             if not again or (again.seq, again.accepted, again.state) != (entry.seq, entry.accepted, entry.state):
                 raise Diverged(f"{place} has another outcome when it is run again")
-            if entry.seq == keep:
-                kept = Checkpoint.of(ledger.rows[subject], ledger.all_snapshots(subject))
         if subject not in ledger.rows:
             raise Diverged("its log is missing")
-        rebuilt = Checkpoint.of(ledger.rows[subject], ledger.all_snapshots(subject))
+        return Checkpoint.of(ledger.rows[subject], ledger.all_snapshots(subject))
+
+    def rebuild(self, subject: str, stored: Checkpoint, origin: Checkpoint | None = None) -> None:
+        """Check that the log leads to `stored`. Raises `Diverged`."""
+        rebuilt = self.state_after(subject, stored.seq, origin)
         if rebuilt != stored:
             ours, theirs = dict(self._parts(subject, rebuilt)), dict(self._parts(subject, stored))
             if odd := sorted(name for name in ours | theirs if ours.get(name) != theirs.get(name)):
                 raise Diverged(f"its log does not lead to what is stored of {', '.join(odd[:5])}")
-        return kept
 
     def _name_now(self, entry: Entry) -> str:
         return self.registry.event_name(entry.machine, entry.event) if entry.machine in self.registry else entry.event

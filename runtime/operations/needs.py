@@ -1,0 +1,45 @@
+"""Who needs a person. The command, the service, the metrics and `doctor` all show this one list."""
+
+from datetime import datetime, timedelta
+
+from turnchart.machines.core.effects import label_of
+from turnchart.machines.core.times import check_moment, from_micros, to_micros
+from turnchart.runtime.engine.base_runtime import BaseRuntime
+from turnchart.runtime.operations.caretaker import Need
+from turnchart.store.records import Queued
+from turnchart.store.upkeep import Upkeep
+
+GRACE = timedelta(minutes=10)
+"""How long a worker may take to get to something."""
+KINDS = {
+    "crisis": ("attention", timedelta(hours=1)),
+    "danger": ("attention", timedelta(hours=1)),
+    "handoff": ("attention", timedelta(hours=1)),
+    "erasure": ("attention", timedelta(days=1)),
+    "unread": ("attention", timedelta(days=1)),
+    "case": ("cases", timedelta(0)),
+    "dead_letter": ("outbox", timedelta(0)),
+}
+"""For each kind of need, the check of `doctor` that it fails, and how long it may wait until then."""
+
+
+def attention(runtime: BaseRuntime, *, now: datetime | None = None) -> list[Need]:
+    """List who needs a person, the oldest need first, and pass the counts to the metrics hook. Nothing is written."""
+    now = runtime.now() if now is None else check_moment(now, "now")
+    with runtime.store.reading() as transaction:
+        needs = [_undelivered(row) for row in Upkeep(transaction).undelivered(to_micros(now - GRACE))]
+    needs += [each for caretaker in runtime.registry.parts("upkeep") for each in caretaker(runtime).needs(now)]
+    for kind in {*KINDS, *(each.kind for each in needs)}:
+        waits = [(now - each.since).total_seconds() for each in needs if each.kind == kind]
+        runtime.measure("attention", len(waits), kind=kind)
+        runtime.measure("attention_oldest_seconds", max([0, *waits]), kind=kind)
+    return sorted(needs, key=lambda each: (each.since, each.subject))
+
+
+def _undelivered(row: Queued) -> Need:
+    since, label = from_micros(row.queued_at), label_of(row.effect)
+    if row.channel == "handoff":
+        cause = f"nothing has taken its {label}" + (f": {row.note}" if row.note else "")
+        return Need(row.subject, "handoff", since, cause, f"turnchart outbox drop {row.id}")
+    cause = f"dead letter {row.id} ({label}, attempts: {row.attempts}): {row.note}"
+    return Need(row.subject, "dead_letter", since, cause, f"turnchart outbox retry {row.id}", row.effect.get("text"))
