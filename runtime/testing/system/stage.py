@@ -175,9 +175,13 @@ class Stage:
                 raise Broken("nothing blocks for ever", f"{row.effect.label} is still in the outbox")
 
     def _write(self, number: int, text: str, edits: int | None) -> Message:
-        """Record a message. An edit that brings no new text is taken for a new message, since no runtime could tell."""
+        """Record a message. An edit counts as a new message if it repeats a text, or if its original is yet to come.
+
+        No runtime could tell the one from a redelivery, or the other's original from an edit.
+        """
         messages = self.record.messages
-        is_edit = edits in messages and all((each.id, each.text) != (f"m{edits}", text) for each in messages.values())
+        versions = [each for each in messages.values() if each.id == f"m{edits}"]
+        is_edit = versions and all(each.begun and each.text != text for each in versions)
         return messages.setdefault(number, Message(number, f"m{edits if is_edit else number}", self.now, text))
 
     def _turn(self, number: int) -> Turn | None:
