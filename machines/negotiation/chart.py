@@ -104,7 +104,7 @@ class Negotiation(Guards, Actions, PlanActions):
     agree = stay(accepted, on="take_yes_again") | case.to(
         applying, cond=["is_proposal", "is_latest_word", "yes_is_authorised"], on="take_yes"
     )
-    stay(case, event=["unclear_yes", "refuse", "hesitate"], cond=["concerns_it", "needs_confirming"], on="confirm")
+    stay(case, event=["unclear_yes", *OBJECTIONS], cond=["concerns_it", "needs_confirming"], on="confirm")
 
     # Silence (N4 to N6)
 

@@ -41,7 +41,7 @@ class Guards(WithOpener):
         if case.by_default and case.change and message.written.at < case.change.at:
             # It was written before the default, which it voids whatever it meant.
             return False
-        if isinstance(event, events.Hesitate):
+        if isinstance(event, events.Hesitate | events.Counter):
             return case.by_default and case.in_force and not bears_out_a_doubt(message)
         return case.stance != "refuse" and not bears_out_a_no(message)
 

@@ -222,8 +222,11 @@ class PlanJudge:
         quiet = last.written - max(earlier, default=last.written - OBJECTION_STANDS)
         if quiet.days < 2 or value not in self._filed or now in (None, value) or self._manners.hold():
             return
-        if move["move"] == "reply" and not self._showing(value):
-            raise Broken("nothing blocks for ever", "after two quiet days, a new proposal did not come up")
+        # An older proposal may rightly come first.
+        if move["move"] == "reply" and not any(
+            e.reply_to is last and _value_of(e) for e in self._record.bubbles.values()
+        ):
+            raise Broken("nothing blocks for ever", "after two quiet days, no proposal came up")
         answer, put = self._record.messages.get(LAST_MESSAGE + 1), any(e.confirmed for e in self._showing(value))
         if put and answer and AGREE in answer.reports and answer.text in YES and self._asked(answer) == {value}:
             raise Broken("a plain yes accepts", f"{value} was agreed to, and is not in the plan")
