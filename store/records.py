@@ -1,4 +1,7 @@
-"""The rows that a store keeps. Times are whole microseconds since 1970, UTC."""
+"""The rows that a store keeps. Times are whole microseconds since 1970, UTC.
+
+No row is changed once it is made. Those that every send makes are not frozen, since that makes them slower to build.
+"""
 
 import json
 from collections.abc import Sequence
@@ -20,7 +23,7 @@ Progress = Literal["open", "queued", "read", "answered"]
 """How far the answer to a user's message has got. `open` is in a host's hands, and the next two in an `Agent`'s."""
 
 
-@attrs.frozen(slots=False)
+@attrs.define(unsafe_hash=True)
 class SubjectRow:
     subject: str
     seq: int
@@ -31,7 +34,7 @@ class SubjectRow:
     profile: str
 
 
-@attrs.frozen(slots=False)
+@attrs.define(unsafe_hash=True)
 class Snapshot:
     machine: str
     key: str
@@ -46,7 +49,7 @@ class Snapshot:
         return self.state in states or (bool(known) and self.state not in known)
 
 
-@attrs.frozen(slots=False)
+@attrs.define
 class Entry:
     """One event from outside, or one timer's firing, with all that followed from it."""
 

@@ -1,7 +1,7 @@
 """What the five charts have in common: the companion's policy, and lines that vary."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from turnchart.machines.companion import memory_sections
 from turnchart.machines.companion.policy import Policy
@@ -22,10 +22,7 @@ class CompanionChart(Chart[D]):
     A line for a painful moment is never listed, so that a cheerful rewording cannot take its place.
     """
 
-    if TYPE_CHECKING:
-
-        @property
-        def policy(self) -> Policy: ...
+    policy: Policy
 
     @classmethod
     def silenced_by(cls, name: str, locale: str, policy: Policy) -> str | None:
@@ -61,5 +58,4 @@ class CompanionChart(Chart[D]):
         super().remember(memory_sections.title(section, self.locale), text)
 
     def _is_in_force(self, name: str) -> bool:
-        worded = self._step.instance.outline.catalogue.find(name, self.locale, self.policy)
-        return bool(worded) and not self.silenced_by(name, self.locale, self.policy)
+        return bool(self.wording_entry(name)) and not self.silenced_by(name, self.locale, self.policy)

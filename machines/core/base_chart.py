@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import UTC, date, datetime, timedelta, tzinfo
 from functools import cached_property
 from importlib import import_module
+from operator import attrgetter
 from typing import Any, ClassVar, Generic, TypeVar
 
 from turnchart.machines.core.base_policy import BasePolicy
@@ -20,61 +21,48 @@ from turnchart.machines.errors import ChartError
 D = TypeVar("D")
 
 
+def _from_step(path: str) -> Any:
+    """Declare a read-only attribute that comes from the step which is running."""
+    return property(attrgetter(f"_step.{path}"))
+
+
 class BaseChart(ChartDefinition, Generic[D]):
     """A statechart with typed events and data. Subclass it as `Chart[YourData]`."""
 
     pack: ClassVar[str | None] = None
     """A class that sets it, and has no states, keeps its names from being used for states and events."""
 
+    corrections: ClassVar[Sequence[str]] = ()
+    """Events that a message may mean even if it was written before the latest question of the conversation."""
+
     _step: Step
 
     @classmethod
     def _repr_svg_(cls) -> str | None:
-        """A notebook shows a chart as its diagram. Found by name, since running a chart never needs that package."""
+        """Draw the chart for a notebook. The package is found by name, since running a chart never needs it."""
         return import_module("turnchart.diagrams").draw(cls) if cls.states else None
 
     # What it can read
 
-    @property
-    def world(self) -> World:
-        return self._step.world
-
-    @property
-    def data(self) -> D:
-        return self._step.instance.data  # type: ignore[no-any-return]
-
-    @property
-    def key(self) -> str:
-        return self._step.instance.key
-
-    @property
-    def now(self) -> datetime:
-        """The event's moment in UTC; for a deadline, its due time."""
-        return self._step.world.now
-
-    @property
-    def zone(self) -> tzinfo:
-        return self._step.world.zone
+    world: World = _from_step("world")
+    data: D = _from_step("instance.data")
+    key: str = _from_step("instance.key")
+    now: datetime = _from_step("world.now")
+    """The event's moment in UTC; for a deadline, its due time."""
+    zone: tzinfo = _from_step("world.zone")
+    policy: BasePolicy = _from_step("world.policy")
+    profile: Profile = _from_step("world.profile")
 
     @property
     def today(self) -> date:
         return self.day_of(self.now)
 
-    @property
-    def policy(self) -> BasePolicy:
-        return self._step.world.policy
-
     @cached_property
     def settings(self) -> Any:
         """Its own settings, as a `settings_type`."""
-        kind = option(type(self), "settings_type")
-        if kind is None:
+        if (kind := option(type(self), "settings_type")) is None:
             raise ChartError(f"{self.machine} reads self.settings, and declares no settings_type")
         return self.policy.settings_of(self.machine, kind)
-
-    @property
-    def profile(self) -> Profile:
-        return self._step.world.profile
 
     @property
     def locale(self) -> str:
@@ -98,22 +86,24 @@ class BaseChart(ChartDefinition, Generic[D]):
         return self._step.instance.timers.get(name_of(timer))
 
     def phrase(self, name: str, /, **fields: Any) -> str:
-        """An entry of the chart's catalogue, in the subject's locale."""
+        """Return an entry of the chart's wording in the subject's locale, with its placeholders filled."""
         return self._step.instance.outline.catalogue.text(name, self.locale, self.policy, fields)
 
     def phrases(self, name: str) -> list[str]:
         return list(self.wording_entry(name) or ())
 
     def wording_entry(self, name: str) -> Any:
-        """An entry of the chart's catalogue as it is written for the subject's locale, or None."""
-        return self._step.instance.outline.catalogue.find(name, self.locale, self.policy)
+        """Return an entry of the chart's wording as it is written for the subject's locale, or None."""
+        return self._entries().get(name)
+
+    def _entries(self) -> dict[str, Any]:
+        return self._step.instance.outline.catalogue.in_force(self.locale, self.policy)
 
     # What it can do
 
     def emit(self, effect: Effect) -> None:
-        step = self._step
-        step.effects.append(effect)
-        step.yielded.append((step.action, effect))
+        self._step.effects.append(effect)
+        self._step.yielded.append((self._step.action, effect))
 
     def say(
         self,
@@ -127,12 +117,12 @@ class BaseChart(ChartDefinition, Generic[D]):
         **details: Any,
     ) -> None:
         """Yield a `say` worded by the entry `intent.variant`, whose placeholders `details` fill."""
-        brief = self.wording_entry(f"{intent}.{variant}_brief") or self.wording_entry(f"{intent}.brief")
+        entries = self._entries()
         text = verbatim or self.phrase(f"{intent}.{variant}", **details)
         said = Say(
             intent,
             text,
-            brief=brief or "",
+            brief=entries.get(f"{intent}.{variant}_brief") or entries.get(f"{intent}.brief", ""),
             verbatim=verbatim is not None,
             options=self.phrases(f"{intent}.options") if options else [],
             proactive=self.world.proactive,

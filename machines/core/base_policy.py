@@ -8,7 +8,7 @@ from typing import Any, Self, TypeAlias, TypeVar
 
 import attrs
 
-from turnchart.machines.core.codec import read_settings, to_full
+from turnchart.machines.core.codec import read_object, to_full
 from turnchart.machines.core.setting_kinds import as_typed, duration, flatten, language_tag, setting, table
 from turnchart.machines.errors import InvalidSetting, unknown
 
@@ -58,29 +58,30 @@ class BasePolicy:
         """Raise `InvalidSetting` if settings defeat each other. A logged policy is not asked; it must replay."""
 
     def to_dict(self) -> dict[str, Any]:
-        """Every setting, as a TOML or JSON file would give it."""
+        """Return every setting, as a TOML or JSON file would give it."""
         values = attrs.asdict(self, recurse=False)
         return {name: as_typed(value) for name, value in values.items() if value or name != "settings"}
 
     def overrides(self) -> dict[str, Any]:
-        """The settings that differ from the defaults."""
+        """Return the settings that differ from the defaults."""
         defaults = type(self)().to_dict()
         return {name: value for name, value in self.to_dict().items() if value != defaults.get(name)}
 
     def changed(self, settings: Mapping[str, Any]) -> Self:
-        """A copy with some settings replaced. A chart's own that are not named stay as they are."""
+        """Return a copy with some settings replaced. A chart's own that are not named stay as they are."""
         given = type(self).from_dict({"settings": settings.get("settings", {})}).settings
         merged = {name: self.settings.get(name, {}) | given.get(name, {}) for name in self.settings | given}
         return self.from_dict({**self.to_dict(), **settings, "settings": merged})
 
     def settings_of(self, machine: str, kind: type[T]) -> T:
-        """A chart's own settings, typed. Raises `InvalidSetting`."""
-        if (machine, kind) not in self._typed:
-            self._typed[machine, kind] = read_settings(kind, self.settings.get(machine, {}), f"settings.{machine}")
-        return self._typed[machine, kind]  # type: ignore[no-any-return]
+        """Return a chart's own settings, typed. Raises `InvalidSetting`."""
+        if (machine, kind) not in self.memo:
+            given = self.settings.get(machine, {})
+            self.memo[machine, kind] = read_object(kind, given, label=f"settings.{machine}", error=InvalidSetting)
+        return self.memo[machine, kind]  # type: ignore[no-any-return]
 
     def with_defaults(self, kinds: Mapping[str, type]) -> Self:
-        """A copy that spells out each of these charts' settings, so that a log does not depend on their defaults."""
+        """Return a copy that spells out these charts' settings, so that a log does not depend on their defaults."""
         full = {machine: to_full(self.settings_of(machine, kind)) for machine, kind in kinds.items()}
         return attrs.evolve(self, settings=self.settings | full) if full else self
 
@@ -88,12 +89,9 @@ class BasePolicy:
         """Put the numbers into a description such as "{pause} have passed". Other braces are part of the words."""
 
         def value(match: re.Match[str]) -> str:
-            name = match[2]
-            if match[1]:
-                return match[1]
-            own = self.settings.get(machine, {})
+            name, own = match[2], self.settings.get(machine, {})
             try:
-                return format(own[name] if name in own else self._quotable.get(name, name), match[3] or "")
+                return match[1] or format(own[name] if name in own else self._quotable.get(name, name), match[3] or "")
             except (TypeError, ValueError):
                 return match[0]
 
@@ -105,7 +103,8 @@ class BasePolicy:
         return charts | self.custom | self.to_dict()
 
     @cached_property
-    def _typed(self) -> dict[tuple[str, type], Any]:
+    def memo(self) -> dict[object, Any]:
+        """What has been worked out from this policy, for as long as it lives."""
         return {}
 
 

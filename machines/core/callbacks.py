@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Sequence
+from functools import update_wrapper
 from typing import Any
 
 import attrs
@@ -51,8 +52,7 @@ def guard(text: str, *, rule: str | None = None, otherwise: str | None = None) -
     """
 
     def decorate(method: Method) -> Method:
-        name = method.__name__
-        needs_event = _takes_event(method)
+        name, needs_event = method.__name__, _takes_event(method)
 
         def check(self: Any) -> bool:
             step = self._step
@@ -73,8 +73,7 @@ def action(*effects: str, rule: str | None = None, timers: Sequence[type | str] 
     def decorate(method: Method) -> Method:
         needs_event = _takes_event(method)
         text = " ".join((method.__doc__ or "").split())
-        names = tuple(map(name_of, timers))
-        declaration = Action(method.__name__, text, rule, effects, names)
+        declaration = Action(method.__name__, text, rule, effects, tuple(map(name_of, timers)))
 
         def act(self: Any) -> None:
             step = self._step
@@ -97,12 +96,7 @@ def _takes_event(method: Method) -> bool:
 
 
 def _stand_in(wrapper: Any, method: Method, declaration: Guard | Action) -> Method:
-    # Not functools.wraps: python-statemachine would read the wrapped signature and inject its own `event`.
-    wrapper.__name__, wrapper.__qualname__, wrapper.__doc__ = (
-        method.__name__,
-        method.__qualname__,
-        method.__doc__,
-    )
-    wrapper.__declaration__ = declaration
-    wrapper.__method__ = method
+    # With `__wrapped__`, python-statemachine would read the method's signature and inject its own `event`.
+    update_wrapper(wrapper, method, ("__name__", "__qualname__", "__doc__"), ())
+    wrapper.__declaration__, wrapper.__method__ = declaration, vars(wrapper).pop("__wrapped__")
     return wrapper  # type: ignore[no-any-return]

@@ -7,9 +7,11 @@ import json
 import math
 from collections.abc import Callable, Iterator, Mapping
 from contextvars import ContextVar
-from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from datetime import date, datetime, time, timedelta, tzinfo
 from enum import Enum
-from functools import cache, lru_cache
+from functools import cache
+from itertools import chain, islice, repeat
+from operator import methodcaller
 from types import UnionType
 from typing import Any, Literal, TypeVar, Union, get_args, get_origin
 
@@ -20,19 +22,20 @@ from cattrs.errors import ClassValidationError, ForbiddenExtraKeysError, Iterabl
 
 from turnchart.machines.core.setting_kinds import as_typed, duration, time_of_day
 from turnchart.machines.core.times import YEARS, from_wall
-from turnchart.machines.errors import InvalidEvent, InvalidSetting, unknown
+from turnchart.machines.errors import InvalidEvent, TurnchartError, unknown
 
 T = TypeVar("T")
+_Readers = Mapping[Callable[[Any], bool], Callable[[Any, Any], Any]]
 
 MAX_EVENT_BYTES = 64 * 1024
 MAX_DEPTH = 32
 MAX_NAME = 256
 
-_encoder = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False)
+_encoder = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False, check_circular=False)
 _decode = json.JSONDecoder().raw_decode
 
 _naive_zone: ContextVar[tzinfo | None] = ContextVar("naive_zone", default=None)
-_SCALARS = frozenset((str, int, float, bool, type(None)))
+SCALARS = frozenset((str, int, float, bool, type(None)))
 _KINDS: dict[Any, str] = {
     str: "text",
     int: "a whole number",
@@ -53,11 +56,8 @@ def to_json(value: Any) -> str:
 
 def from_json(text: str) -> Any:
     """Read what `to_json` wrote."""
-    if text.startswith(("{", "[")):
-        value, end = _decode(text)
-        if end == len(text):
-            return value
-    return json.loads(text)
+    value, end = _decode(text.lstrip())
+    return value if end == len(text) else json.loads(text)
 
 
 def _expected(what: str, value: object) -> ValueError:
@@ -77,10 +77,6 @@ def _scalar(value: Any, kind: Any) -> Any:
     raise _expected(" or ".join(_KINDS[each] for each in kinds), value)
 
 
-def _is_scalar_union(kind: Any) -> bool:
-    return get_origin(kind) in (Union, UnionType) and all(each in _KINDS for each in get_args(kind))
-
-
 def _literal(value: Any, kind: Any) -> Any:
     choices = get_args(kind)
     if any(value == choice and isinstance(value, type(choice)) for choice in choices):
@@ -97,8 +93,7 @@ def _moment(value: Any, _kind: Any) -> datetime:
         raise ValueError(f"expected a year from {YEARS[0]} to {YEARS[-1]}")
     if moment.tzinfo is not None:
         return moment
-    zone = _naive_zone.get()
-    if zone is None:
+    if (zone := _naive_zone.get()) is None:
         raise ValueError("the time is naive: give it a zone or an offset, as in 2026-03-02T09:00+08:00")
     return datetime.fromisoformat(from_wall(moment, zone).astimezone(zone).isoformat())
 
@@ -115,95 +110,89 @@ def _is_a(base: type) -> Callable[[Any], bool]:
     return lambda kind: isinstance(kind, type) and issubclass(kind, base)
 
 
-def _is_generic(origin: object) -> Callable[[Any], bool]:
-    return lambda kind: get_origin(kind) is origin
+def _is_generic(*origins: object) -> Callable[[Any], bool]:
+    return lambda kind: get_origin(kind) in origins
 
 
-def _only(accepted: Any, what: str, factory: Callable[..., Any]) -> Callable[[Any], Any]:
-    def make(kind: Any) -> Callable[[Any, Any], Any]:
-        structure = factory(kind, _input)
-
-        def checked(value: Any, _kind: Any) -> Any:
-            if not isinstance(value, accepted):
-                raise _expected(what, value)
-            return structure(value, kind)
-
-        return checked
-
-    return make
+def _members(kind: Any) -> tuple[Any, ...]:
+    """Return the types in a union, or nothing for any other type."""
+    return get_args(kind) if get_origin(kind) in (Union, UnionType) else ()
 
 
-def _make_input() -> cattrs.Converter:
-    converter = cattrs.Converter(forbid_extra_keys=True, omit_if_default=True)
-    for kind in (str, int, float, bool):
-        converter.register_structure_hook(kind, _scalar)
-    converter.register_structure_hook_func(_is_scalar_union, _scalar)
-    converter.register_structure_hook_func(_is_generic(Literal), _literal)
-    converter.register_structure_hook_func(_is_a(date), _day)
-    converter.register_structure_hook_func(_is_a(datetime), _moment)
-    converter.register_structure_hook_func(_is_a(timedelta), lambda value, _: duration(value))
-    converter.register_structure_hook_func(_is_a(time), lambda value, _: time_of_day(value))
-    converter.register_structure_hook_factory(_is_generic(list), _only(list | tuple, "a list", list_structure_factory))
-    converter.register_structure_hook_factory(_is_generic(dict), _only(Mapping, "an object", mapping_structure_factory))
-    return converter
+def _is_scalar_union(kind: Any) -> bool:
+    return bool(_members(kind)) and all(each in _KINDS for each in _members(kind))
 
 
 def _is_optional(kind: Any) -> bool:
-    kinds = get_args(kind)
-    is_pair = get_origin(kind) in (Union, UnionType) and len(kinds) == 2
-    return (
-        is_pair
-        and type(None) in kinds
-        and any(each in (date, datetime) or get_origin(each) is Literal for each in kinds)
-    )
+    """Whether it is a date, a datetime or a Literal, or else None. Most of a chart's optional fields are."""
+    members = _members(kind)
+    is_pair = len(members) == 2 and members[1] is type(None)
+    return is_pair and (members[0] in (date, datetime) or get_origin(members[0]) is Literal)
 
 
-def _optional(converter: cattrs.Converter, /, kind: Any) -> Callable[[Any, Any], Any]:
-    """cattrs would look up the hook for each value."""
-    (inner,) = (each for each in get_args(kind) if each is not type(None))
-    hook = converter.get_structure_hook(inner)
+def _optional(kind: Any) -> Callable[[Any, Any], Any]:
+    """Make the hook for such a type. The one that cattrs has looks up the inner hook for each value."""
+    inner, hook = get_args(kind)[0], _structure_hook(get_args(kind)[0])
     return lambda value, _: None if value is None else hook(value, inner)
 
 
-_iso_in_utc = lru_cache(maxsize=1024)(datetime.isoformat)
+def _collection(kind: Any) -> Callable[[Any, Any], Any]:
+    """Make the hook for a list or a dict, which refuses anything else that could be iterated."""
+    is_list = get_origin(kind) is list
+    structure: Any = (list_structure_factory if is_list else mapping_structure_factory)(kind, _input)
+
+    def checked(value: Any, _kind: Any) -> Any:
+        if not isinstance(value, list | tuple if is_list else Mapping):
+            raise _expected(_KINDS[get_origin(kind)], value)
+        return structure(value, kind)
+
+    return checked
 
 
-def _iso(value: date | None) -> str | None:
-    """Writing a time is slow, and a snapshot repeats its times. Equal times are written alike only within one zone."""
-    if getattr(value, "tzinfo", None) is UTC:
-        return _iso_in_utc(value)
-    return None if value is None else value.isoformat()
-
-
-@cache
-def _make_stored(*, explains: bool) -> cattrs.Converter:
+def _converter(readers: _Readers, explains: bool) -> cattrs.Converter:
+    """Make a converter with a reader for each kind of type. A later one wins over an earlier one."""
     converter = cattrs.Converter(forbid_extra_keys=True, omit_if_default=True, detailed_validation=explains)
-    converter.register_structure_hook_func(_is_scalar_union, lambda value, _: value)
-    converter.register_structure_hook_func(_is_a(date), lambda value, _: date.fromisoformat(value))
-    converter.register_structure_hook_func(_is_a(datetime), lambda value, _: datetime.fromisoformat(value))
-    converter.register_structure_hook_factory(_is_optional, lambda kind: _optional(converter, kind))
-    converter.register_unstructure_hook_func(_is_a(date), _iso)
-    converter.register_unstructure_hook_func(lambda kind: kind in (datetime | None, date | None), _iso)
+    for applies, read in readers.items():
+        converter.register_structure_hook_func(applies, read)
     converter.register_structure_hook_func(_is_a(timedelta), lambda value, _: duration(value))
     converter.register_structure_hook_func(_is_a(time), lambda value, _: time_of_day(value))
+    converter.register_unstructure_hook_func(_is_a(date), methodcaller("isoformat"))
     converter.register_unstructure_hook_func(lambda kind: kind in (time, timedelta), as_typed)
     return converter
 
 
-_input = _make_input()
-_stored = _make_stored(explains=False)
+_INPUT_READERS: _Readers = {
+    _is_scalar_union: _scalar,
+    _is_generic(Literal): _literal,
+    _is_a(date): _day,
+    _is_a(datetime): _moment,
+}
+_STORED_READERS: _Readers = {
+    _is_scalar_union: lambda value, _: value,
+    _is_a(date): lambda value, _: date.fromisoformat(value),
+    _is_a(datetime): lambda value, _: datetime.fromisoformat(value),
+}
+
+_input = _converter(_INPUT_READERS, explains=True)
+_input.register_structure_hook_factory(_is_generic(list, dict), _collection)
+for _kind in (str, int, float, bool):
+    _input.register_structure_hook(_kind, _scalar)
+_input_hook: Callable[[Any], Callable[[Any, Any], Any]] = cache(_input.get_structure_hook)
+
+_stored = _converter(_STORED_READERS, explains=False)
+_stored.register_structure_hook_factory(_is_optional, _optional)
 _unstructure_hook: Callable[[Any], Callable[[Any], Any]] = cache(_stored.get_unstructure_hook)
 _structure_hook: Callable[[Any], Callable[[Any, Any], Any]] = cache(_stored.get_structure_hook)
 
 
 def to_plain(value: object) -> Any:
-    """An attrs object as JSON values, without the fields that hold their default."""
+    """Return an attrs object as JSON values, without the fields that hold their default."""
     return _unstructure_hook(value.__class__)(value)
 
 
 def to_full(value: Any) -> Any:
     """Like `to_plain`, with every field."""
-    if type(value) in _SCALARS:
+    if type(value) in SCALARS:
         return value
     if attrs.has(type(value)):
         return {field.name: to_full(getattr(value, field.name)) for field in attrs.fields(type(value))}
@@ -221,13 +210,12 @@ def from_plain(plain: Any, kind: type[T]) -> T:
     try:
         return _structure_hook(kind)(plain, kind)  # type: ignore[no-any-return]
     except Exception:
-        pass
-    # Keeping track of which field is at fault is slow, so it is left to a second try.
-    return _make_stored(explains=True).structure(plain, kind)
+        # Keeping track of which field is at fault is slow, so it is left to a second try.
+        return _converter(_STORED_READERS, explains=True).structure(plain, kind)
 
 
 def problems(error: BaseException, path: str = "") -> Iterator[str]:
-    """One sentence for each field that cattrs could not read."""
+    """Yield a sentence for each field that cattrs could not read."""
     if isinstance(error, ClassValidationError | IterableValidationError):
         located, others = error.group_exceptions()
         for inner, note in located:
@@ -255,69 +243,56 @@ def read_event(kind: type[T], data: object, *, label: str, zone: tzinfo | None =
 
     An event that `ignores_data` is never refused: it loses unknown fields, and all of them if one is malformed.
     """
-    if not ignores_data(kind):
-        return _read_event(kind, data, label, zone)
-    given = data if isinstance(data, Mapping) else {}
-    known = {name: given[name] for name in attrs.fields_dict(kind) if name in given}  # type: ignore[arg-type]
+    if ignores_data(kind):
+        given = data if isinstance(data, Mapping) else {}
+        data = {name: given[name] for name in attrs.fields_dict(kind) if name in given}  # type: ignore[arg-type]
     try:
-        return _read_event(kind, known, label, zone)
-    except InvalidEvent:
-        return kind()
-
-
-def _read_event(kind: type[T], data: object, label: str, zone: tzinfo | None) -> T:
-    if not isinstance(data, (dict, Mapping)):
-        raise InvalidEvent(f"{label}: {_expected('an object of fields', data)}")
-    if data:
+        if not isinstance(data, (dict, Mapping)):
+            raise InvalidEvent(f"{label}: {_expected('an object of fields', data)}")
         _check_size(data, label)
-    if zone is None:
-        return read_object(kind, data, label=label)
+        return read_object(kind, data, label=label, zone=zone)
+    except InvalidEvent:
+        if ignores_data(kind):
+            return kind()
+        raise
+
+
+def read_object(
+    kind: type[T],
+    fields: Mapping[str, Any],
+    *,
+    label: str,
+    zone: tzinfo | None = None,
+    error: type[TurnchartError] = InvalidEvent,
+) -> T:
+    """Build an attrs object from fields that came from outside, or raise `error`."""
     token = _naive_zone.set(zone)
     try:
-        return read_object(kind, data, label=label)
+        return _input_hook(kind)(fields, kind)  # type: ignore[no-any-return]
+    except (ClassValidationError, ForbiddenExtraKeysError) as cause:
+        raise error(f"{label}: {'; '.join(list(problems(cause))[:5])}") from None
     finally:
         _naive_zone.reset(token)
 
 
-def read_object(kind: type[T], fields: Mapping[str, Any], *, label: str) -> T:
-    """Build an attrs object from fields that came from outside. Raises `InvalidEvent`."""
-    try:
-        return _input.structure(fields, kind)
-    except (ClassValidationError, ForbiddenExtraKeysError) as error:
-        raise InvalidEvent(f"{label}: {'; '.join(list(problems(error))[:5])}") from None
-
-
-def read_settings(kind: type[T], fields: Mapping[str, Any], label: str) -> T:
-    """`read_object`, for a table of settings. Raises `InvalidSetting`."""
-    try:
-        return read_object(kind, fields, label=label)
-    except InvalidEvent as error:
-        raise InvalidSetting(str(error)) from None
-
-
 def _check_size(data: object, label: str) -> None:
-    """Walk the payload with a budget, so that a huge or circular one is refused as quickly as any."""
+    """Refuse a payload that is past a limit. A huge or circular one is refused as quickly as any."""
     budget = MAX_EVENT_BYTES
-    stack: list[tuple[Any, int]] = [(data, 1)]
-    while stack:
-        value, depth = stack.pop()
-        budget -= 1
+    waiting: list[tuple[Any, int]] = [(data, 1)]
+    for value, depth in waiting:
         if isinstance(value, str):
             try:
-                budget -= len(value) if len(value) > budget else len(value.encode()) + 2
+                budget -= len(value[:MAX_EVENT_BYTES].encode()) + 2
             except UnicodeEncodeError:
                 raise InvalidEvent(f"{label}: the text is not valid Unicode (it has a lone surrogate)") from None
+        elif isinstance(value, int) and value.bit_length() > 63:
+            raise InvalidEvent(f"{label}: a number is too large; the limit is 64 bits")
         elif isinstance(value, (dict, list, tuple, Mapping)):
             if depth > MAX_DEPTH:
                 raise InvalidEvent(f"{label}: the data is nested too deep; the limit is a depth of {MAX_DEPTH}")
-            if len(value) > budget - len(stack):
-                budget = -1
-            else:
-                items = value if isinstance(value, (list, tuple)) else [*value, *value.values()]
-                stack += [(item, depth + 1) for item in items]
-        elif isinstance(value, int) and value.bit_length() > 63:
-            raise InvalidEvent(f"{label}: a number is too large; the limit is 64 bits")
-        if budget < 0:
+            items = value if isinstance(value, (list, tuple)) else chain(value, value.values())
+            waiting += zip(islice(items, MAX_EVENT_BYTES), repeat(depth + 1))
+        if len(waiting) > budget:
             raise InvalidEvent(f"{label}: the data is too large; the limit is 64 KiB an event")
 
 

@@ -1,11 +1,12 @@
 """The one place where a person's bytes become text."""
 
 import io
+import tomllib
 from functools import lru_cache
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
-from turnchart.machines.errors import TurnchartError
+from turnchart.machines.errors import InvalidSetting, TurnchartError
 
 _ENCODINGS = ("ascii", "utf-8", "utf-16", "gb18030", "big5", "cp1252")
 _HEAD = 1 << 20
@@ -26,7 +27,7 @@ def encoding_of(raw: bytes) -> str:
 
 @lru_cache(256)
 def _detect(raw: bytes) -> str:
-    """A turn reads the same few files several times, and detection would be a quarter of its cost."""
+    """Detect an encoding once. A turn reads the same few files several times, which would be a quarter of its cost."""
     import chardet  # It takes a tenth of a second to load, and most commands read no file.
 
     found = chardet.detect(
@@ -38,7 +39,7 @@ def _detect(raw: bytes) -> str:
 
 
 def decode_exactly(raw: bytes) -> tuple[str, str]:
-    """The text, with any BOM, and its encoding. Raises `NotText`."""
+    """Return the text, with any BOM, and its encoding. Raises `NotText`."""
     encoding = encoding_of(raw)
     try:
         return raw.decode(encoding), encoding
@@ -47,12 +48,12 @@ def decode_exactly(raw: bytes) -> tuple[str, str]:
 
 
 def decode(raw: bytes) -> str:
-    """Raises `NotText`."""
+    """Return the text, without a BOM. Raises `NotText`."""
     return decode_exactly(raw)[0].removeprefix("\ufeff")
 
 
 def read_text(path: Path, error: type[TurnchartError]) -> str:
-    """Raises `error`, with the place and the cause."""
+    """Read a text file, or raise `error` with the place and the cause."""
     try:
         with path.open("rb") as file:
             raw = file.read(_MOST_BYTES + 1)
@@ -65,8 +66,17 @@ def read_text(path: Path, error: type[TurnchartError]) -> str:
         raise error(f"{path}, line {cause.line}: {cause}") from None
 
 
+def read_toml(path: Path, error: type[TurnchartError] = InvalidSetting) -> dict[str, Any]:
+    """Read a TOML file, or raise `error` with the place and the cause."""
+    try:
+        return tomllib.loads(read_text(path, error))
+    except (tomllib.TOMLDecodeError, RecursionError) as cause:
+        problem = "it is nested too deep" if isinstance(cause, RecursionError) else cause
+        raise error(f"{path}: not valid TOML: {problem}") from None
+
+
 def text_stream(binary: BinaryIO, errors: str) -> io.TextIOWrapper:
-    """For what may be too long to hold, or is still being typed: the first lines decide. A BOM and line ends stay."""
+    """Decode what is too long to hold, or is still being typed, by its first lines. A BOM and line ends stay."""
     reader = binary if isinstance(binary, io.BufferedReader) else io.BufferedReader(binary, _HEAD)  # type: ignore[type-var]
     head = reader.peek(_HEAD)
     # A full buffer may end inside a character.

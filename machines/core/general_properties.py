@@ -71,8 +71,7 @@ class General(Properties):
             if talking != self.holding or self.held_since is None:
                 self.held_since = seen.at if talking else None
             self.holding = talking
-            return
-        if seen.due is None or talking != self.holding:
+        elif seen.due is None or talking != self.holding:
             self.held_since = None
 
 
@@ -80,7 +79,7 @@ class General(Properties):
 def ways_out(outline: Outline, states: tuple[str, ...]) -> dict[str, set[str]]:
     """For each active leaf that is not final or finished, list the events that can leave it, with "" for no event."""
     exits: dict[str, set[str]] = {}
-    for leaf in (name for name in states if not outline.nodes[name].children):
+    for leaf in outline.leaves(states):
         lineage = list(outline.lineage(leaf))
         if outline.nodes[leaf].kind != "final" and {*option(outline.chart, "finished")}.isdisjoint(lineage):
             exits[leaf] = {

@@ -2,20 +2,17 @@
 
 from datetime import datetime
 from functools import cache, lru_cache
-from typing import Any, get_origin
+from typing import Any
 
 import attrs
 
 from turnchart.machines.core.base_policy import BasePolicy
-from turnchart.machines.core.codec import from_json, from_plain, problems, to_json, to_plain
-from turnchart.machines.core.definition import option
+from turnchart.machines.core.codec import SCALARS, from_json, from_plain, problems, to_json, to_plain
 from turnchart.machines.core.forms import Form
 from turnchart.machines.core.outline import Outline
 from turnchart.machines.core.questions import Question
 from turnchart.machines.core.times import from_micros, to_micros
 from turnchart.machines.errors import SnapshotError, unknown
-
-_SURVIVE_JSON = frozenset((str, int, float, bool, type(None)))
 
 
 @attrs.define(eq=False)
@@ -39,12 +36,12 @@ class Instance:
     @property
     def state(self) -> str:
         """The active leaf, of the first region where there are several."""
-        return _leaves(self.outline, self.states)[0]
+        return self.outline.leaves(self.states)[0]
 
     @property
     def leaves(self) -> list[str]:
         """The active leaf of each region."""
-        return list(_leaves(self.outline, self.states))
+        return list(self.outline.leaves(self.states))
 
     @property
     def talking(self) -> bool:
@@ -52,7 +49,7 @@ class Instance:
 
     @property
     def due(self) -> datetime | None:
-        return min(self.timers.values()) if self.timers else None
+        return min(self.timers.values(), default=None)
 
     @property
     def asking(self) -> tuple[Form, str] | None:
@@ -66,6 +63,7 @@ class Instance:
         return [policy.fill(brief, self.machine) for brief in briefs]
 
     def dump(self) -> str:
+        """Return the snapshot. Raises ValueError or TypeError if it could not be stored, or would not read back."""
         snapshot: dict[str, Any] = {"version": self.outline.chart.version, "states": self.states}
         if self.history:
             snapshot["history"] = self.history
@@ -75,50 +73,37 @@ class Instance:
             snapshot["questions"] = {intent: to_plain(each) for intent, each in sorted(self.questions.items())}
         plain = snapshot["data"] = to_plain(self.data)
         body = to_json(snapshot)
-        if not body.isascii():
-            body.encode()
+        body.encode()
         if plain != self.readable and not _changes_read_back(plain, self.readable, type(self.data)):
-            _check_reads_back(plain, type(self.data))
+            try:
+                from_plain(from_json(body)["data"], type(self.data))
+            except Exception as error:
+                raise ValueError("; ".join(problems(error))) from None
         return body
 
 
 @cache
-def _plain_fields(kind: Any) -> dict[str, tuple[Any, bool]] | None:
-    """Each field's type, and whether it is a list. None if the class has code that may refuse what its types allow."""
-    fields = attrs.fields(kind)
-    if hasattr(kind, "__attrs_post_init__") or any(each.validator or each.converter for each in fields):
-        return None
-    return {each.name: (each.type or Any, get_origin(each.type) is list) for each in fields}
+def _checks_itself(kind: Any) -> bool:
+    """Whether a class has code that may refuse what its types allow."""
+    return hasattr(kind, "__attrs_post_init__") or any(each.validator or each.converter for each in attrs.fields(kind))
 
 
 def _changes_read_back(plain: dict[str, Any], readable: dict[str, Any], kind: type) -> bool:
-    """The quick check, of the fields that have changed and the items that a list has gained. False if in doubt."""
-    if (fields := _plain_fields(kind)) is None:
-        return False
+    """Try just the fields that have changed, and the items that a list has gained. False if in doubt."""
+    changes = {}
+    for name, new in plain.items():
+        if (old := readable.get(name, attrs.NOTHING)) != new:
+            has_grown = type(old) is type(new) is list and new[: len(old)] == old
+            changes[name] = new[len(old) :] if has_grown else new
     try:
-        for name, new in plain.items():
-            if (old := readable.get(name, attrs.NOTHING)) != new:
-                own_type, is_list = fields[name]
-                if is_list and type(old) is list and new[: len(old)] == old:
-                    new = new[len(old) :]
-                from_plain(new if type(new) in _SURVIVE_JSON else from_json(to_json(new)), own_type)
+        from_plain(changes if SCALARS.issuperset(map(type, changes.values())) else from_json(to_json(changes)), kind)
     except Exception:
         return False
-    return True
-
-
-def _check_reads_back(plain: dict[str, Any], kind: type) -> None:
-    """Data that is stored and cannot be read back would lose the instance."""
-    try:
-        from_plain(from_json(to_json(plain)), kind)
-    except ExceptionGroup as error:
-        raise ValueError("; ".join(problems(error))) from None
-    except Exception as error:
-        raise ValueError(str(error)) from None
+    return not _checks_itself(kind)
 
 
 def instance_name(machine: str, key: str | None) -> str:
-    """How messages and reports name an instance."""
+    """Name an instance as messages and reports do."""
     return f"{machine}[{key}]" if key else machine
 
 
@@ -128,27 +113,27 @@ def restore(outline: Outline, subject: str, key: str, body: str) -> Instance:
         snapshot = from_json(body)
         if snapshot["version"] != outline.chart.version:
             _migrate(outline, snapshot)
-        history = snapshot.get("history", {})
-        timers = snapshot.get("timers", {})
+        history, timers = snapshot.get("history", {}), snapshot.get("timers", {})
         if not timers.keys() <= outline.events.keys():
-            renamed = option(outline.chart, "renamed_events")
-            timers = {renamed.get(name, name): due for name, due in timers.items()}
+            timers = {outline.event_name(name): due for name, due in timers.items()}
         remembered = tuple(name for owner, names in history.items() for name in (owner, *names)) if history else ()
-        states = _known_states(outline, tuple(snapshot["states"]), remembered, tuple(timers))
-        data = from_plain(snapshot["data"], outline.data_type)
-        dues = {name: from_micros(due) for name, due in timers.items()}
-        instance = Instance(outline, key, states, data, history, dues, snapshot["data"])
-        for intent, question in snapshot.get("questions", {}).items():
-            instance.questions[intent] = from_plain(question, Question)
-        return instance
-    except _SnapshotMismatch as mismatch:
+        return Instance(
+            outline,
+            key,
+            _known_states(outline, tuple(snapshot["states"]), remembered, tuple(timers)),
+            from_plain(snapshot["data"], outline.data_type),
+            history,
+            {name: from_micros(due) for name, due in timers.items()},
+            snapshot["data"],
+            {intent: from_plain(each, Question) for intent, each in snapshot.get("questions", {}).items()},
+        )
+    except SnapshotError as mismatch:
         cause = str(mismatch)
     except ExceptionGroup as error:
         cause = f"its data does not fit: {'; '.join(problems(error))} {_how_to_fix(outline, 'edits the data')}"
     except Exception as error:
         cause = f"it is damaged ({type(error).__name__}: {error})"
-    name = instance_name(outline.name, key)
-    raise SnapshotError(f"cannot restore {name} of subject {subject!r}: {cause}")
+    raise SnapshotError(f"cannot restore {instance_name(outline.name, key)} of subject {subject!r}: {cause}")
 
 
 def rename_state(snapshot: dict[str, Any], old: str, new: str) -> None:
@@ -162,10 +147,6 @@ def rename_state(snapshot: dict[str, Any], old: str, new: str) -> None:
     snapshot["history"] = dict(zip(renamed(list(history)), map(renamed, history.values()), strict=True))
 
 
-class _SnapshotMismatch(Exception):
-    pass
-
-
 def _how_to_fix(outline: Outline, what: str) -> str:
     version = outline.chart.version
     return (
@@ -177,52 +158,30 @@ def _how_to_fix(outline: Outline, what: str) -> str:
 def _migrate(outline: Outline, snapshot: dict[str, Any]) -> None:
     chart = outline.chart
     if snapshot["version"] > chart.version:
-        raise _SnapshotMismatch(
-            f"version {snapshot['version']} of the chart wrote it, and this is version {chart.version}"
-        )
+        raise SnapshotError(f"version {snapshot['version']} of the chart wrote it, and this is version {chart.version}")
     for version in range(snapshot["version"], chart.version):
         if version not in chart.migrations:
-            raise _SnapshotMismatch(
-                f"it is of version {version}, and {chart.__name__}.migrations has no entry {version}"
-            )
+            raise SnapshotError(f"it is of version {version}, and {chart.__name__}.migrations has no entry {version}")
         chart.migrations[version](snapshot)
-
-
-@cache
-def _leaves(outline: Outline, states: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(name for name in states if not outline.nodes[name].children)
 
 
 @lru_cache(maxsize=4096)
 def _known_states(
     outline: Outline, states: tuple[str, ...], remembered: tuple[str, ...], timers: tuple[str, ...]
 ) -> tuple[str, ...]:
-    """The configuration in document order, once every stored name is known to fit the chart."""
-    for name in (*states, *remembered):
-        if name not in outline.nodes:
-            fix = _how_to_fix(outline, f"calls rename_state(snapshot, {name!r}, NEW)")
-            raise _SnapshotMismatch(f"{unknown('state', name, outline.nodes)} {fix}")
-    for name in timers:
-        if name not in outline.events:
-            raise _SnapshotMismatch(
-                f"{unknown('timer', name, outline.events)} {_how_to_fix(outline, 'renames or drops it')}"
-            )
-    ordered = outline.in_order(states)
-    _check_configuration(outline, ordered)
-    return ordered
-
-
-def _check_configuration(outline: Outline, states: tuple[str, ...]) -> None:
-    roots = 0
-    for name in states:
-        node = outline.nodes[name]
-        roots += node.parent is None
-        active = sum(child in states for child in node.children)
-        regions = [child for child in node.children if "history" not in outline.nodes[child].kind]
+    """Return the configuration in document order, once every stored name is known to fit the chart."""
+    nodes = outline.nodes
+    for name in (each for each in (*states, *remembered) if each not in nodes):
+        fix = _how_to_fix(outline, f"calls rename_state(snapshot, {name!r}, NEW)")
+        raise SnapshotError(f"{unknown('state', name, nodes)} {fix}")
+    for name in (each for each in timers if each not in outline.events):
+        raise SnapshotError(f"{unknown('timer', name, outline.events)} {_how_to_fix(outline, 'renames or drops it')}")
+    for node in map(nodes.__getitem__, outline.in_order(states)):
+        regions = [child for child in node.children if "history" not in nodes[child].kind]
         wanted = len(regions) if node.kind == "parallel" else min(len(regions), 1)
-        if active != wanted or (node.parent is not None and node.parent not in states):
-            raise _SnapshotMismatch(
-                f"the states around {name!r} have changed. {_how_to_fix(outline, 'edits its list of states')}"
-            )
-    if roots != 1:
-        raise _SnapshotMismatch(f"it is in {roots} top-level states")
+        if sum(child in states for child in node.children) != wanted or node.parent not in (None, *states):
+            fix = _how_to_fix(outline, "edits its list of states")
+            raise SnapshotError(f"the states around {node.name!r} have changed. {fix}")
+    if (roots := sum(nodes[name].parent is None for name in set(states))) != 1:
+        raise SnapshotError(f"it is in {roots} top-level states")
+    return outline.in_order(states)

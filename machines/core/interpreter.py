@@ -15,7 +15,7 @@ import attrs
 from turnchart.machines.core.callbacks import Refusal
 from turnchart.machines.core.events import info_of
 from turnchart.machines.core.instance import Instance
-from turnchart.machines.core.outline import Edge, Outline
+from turnchart.machines.core.outline import Condition, Edge, Outline
 from turnchart.machines.core.routes import MAX_TRANSITIONS, ChartRunner, End
 from turnchart.machines.core.step import Step, World
 from turnchart.machines.errors import ChartError
@@ -170,15 +170,13 @@ def _has_enabled_eventless(runner: ChartRunner, step: Step, event: str) -> bool:
     # A guard that reads the event is shown only those that these states expect.
     may_read = event in outline.handled(states) and not isinstance(step.event, type)
     asked = len(step.guards)
-    for edge in outline.eventless(states):
-        for each in edge.conditions + edge.implied:
-            if (each.guard.needs_event and not may_read) or getattr(runner.chart, each.guard.name)() != each.expected:
-                break
-        else:
-            del step.guards[asked:]
-            return True
+
+    def holds(each: Condition) -> bool:
+        return (may_read or not each.guard.needs_event) and getattr(runner.chart, each.guard.name)() == each.expected
+
+    is_enabled = any(all(map(holds, edge.conditions + edge.implied)) for edge in outline.eventless(states))
     del step.guards[asked:]
-    return False
+    return is_enabled
 
 
 def _checkpoint(step: Step) -> Callable[[], None]:

@@ -1,11 +1,11 @@
 """Texts by language: where they are kept, and which language serves a locale."""
 
-import tomllib
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from turnchart.machines.core.decoding import read_text
+from turnchart.machines.core.decoding import read_toml
 from turnchart.machines.core.setting_kinds import flatten, language_tag
 from turnchart.machines.errors import InvalidChart
 
@@ -17,7 +17,7 @@ LAST_RESORT = "en"
 
 
 def kin(locale: str) -> list[str]:
-    """A locale, then each wider one: es-MX, es."""
+    """Return a locale, and then each wider one: es-MX, es."""
     parts = locale.split("-")
     return ["-".join(parts[:length]) for length in range(len(parts), 0, -1)]
 
@@ -27,7 +27,7 @@ def speaks(languages: Collection[str], locale: str) -> bool:
 
 
 def closest_first(languages: Collection[str], *locales: str) -> list[str]:
-    """Every one of these languages, by how well it serves the first locale, else the next."""
+    """Sort these languages by how well each serves the first locale, else the next."""
     order: list[str] = []
     for locale in (*locales, LAST_RESORT):
         order += [*kin(locale), *(each for each in languages if speaks([each], locale))]
@@ -35,32 +35,25 @@ def closest_first(languages: Collection[str], *locales: str) -> list[str]:
 
 
 def language_files(folder: Path, prefix: str = "") -> dict[str, Path]:
-    """The files named PREFIX + LOCALE + .toml, by locale."""
+    """Find the files named PREFIX + LOCALE + .toml, by locale."""
     found = {}
     for path in sorted(folder.glob(f"{prefix}*.[tT][oO][mM][lL]")):
-        try:
+        with suppress(ValueError):  # The folder holds other files too, such as views.toml.
             found[language_tag(path.stem.removeprefix(prefix))] = path
-        except ValueError:
-            continue  # The folder holds other files too, such as views.toml.
     return found
 
 
 def read_languages(source: Source, prefix: str = "") -> dict[str, dict[str, Any]]:
-    """Each language's entries, with dotted names."""
+    """Read each language's entries, with dotted names."""
     if not isinstance(source, Mapping):
         if not Path(source).is_dir():
             raise InvalidChart(f"{source} is not a folder")
-        return {locale: flatten(_table(path)) for locale, path in language_files(Path(source), prefix).items()}
+        source = {
+            locale: read_toml(path, InvalidChart) for locale, path in language_files(Path(source), prefix).items()
+        }
     try:
         return {language_tag(locale): flatten(entries) for locale, entries in source.items()}
     except ValueError as error:
         raise InvalidChart(str(error)) from None
     except AttributeError:
         raise InvalidChart('texts are given by language, as in {"en": {"ask.text": "How are you?"}}') from None
-
-
-def _table(path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(read_text(path, InvalidChart))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InvalidChart(f"{path}: {error}") from None

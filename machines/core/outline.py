@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Container, Iterator, Mapping
 from functools import cache, cached_property
 from itertools import count
 from typing import Any, Literal, get_args
@@ -107,6 +107,14 @@ class Outline:
     def info(self, event: str) -> EventInfo:
         return info_of(self.events[event])
 
+    def event_name(self, name: str) -> str:
+        """Return today's name for an event that may have been renamed."""
+        return self.renamed_events.get(name, name)
+
+    @cached_property
+    def renamed_events(self) -> Mapping[str, str]:
+        return option(self.chart, "renamed_events")  # type: ignore[no-any-return]
+
     @cached_property
     def finished(self) -> frozenset[str]:
         """For a keyed chart, the states in which its instances end up."""
@@ -145,7 +153,7 @@ class Outline:
         return next(name for name, kind in self.events.items() if issubclass(kind, SayDelivered))
 
     def lineage(self, state: str | None) -> Iterator[str]:
-        """A state, then each of its ancestors."""
+        """Return a state, then each of its ancestors."""
         while state is not None:
             yield state
             state = self.nodes[state].parent
@@ -169,7 +177,7 @@ class Outline:
 
     @cache  # noqa: B019 (an outline lives as long as its class)
     def entered_through(self, history: str, kept: tuple[str, ...]) -> tuple[str, ...]:
-        """What a history state restores. A deep one enters just the states listed, so the list must reach leaves."""
+        """Return what a history state restores. A deep one enters just the states listed, so they must reach leaves."""
         nodes, states = self.nodes, set(kept)
         for node in nodes.values() if nodes[history].kind == "deep_history" else ():
             if node.name in states and states.isdisjoint(node.children):
@@ -177,7 +185,7 @@ class Outline:
         return self.in_order(states)
 
     def entered_by(self, edge: Edge) -> tuple[str, ...]:
-        """The states that a transition enters: its targets, their initial descendants, and new ancestors."""
+        """Return the states that a transition enters: its targets, their initial descendants, and new ancestors."""
         entered = {state for target in edge.targets for state in self.lineage(target)} - {*self.lineage(edge.source)}
         entered.update(edge.targets)
         for node in self.nodes.values():
@@ -186,7 +194,7 @@ class Outline:
         return self.in_order(entered)
 
     def actions_on(self, event: str) -> list[Action]:
-        """Those that an event may run: of its transitions, of the states entered, and of what follows at once."""
+        """Return the actions of an event's transitions, of the states that they enter, and of what follows at once."""
         edges = [edge for edge in self.edges if event in edge.events]
         for edge in edges:
             edges += [each for each in self.eventless(self.entered_by(edge)) if each not in edges]
@@ -207,13 +215,18 @@ class Outline:
         return not self.eventless(self.initial) and not any(node.enter or node.timeouts for node in entered)
 
     @cache  # noqa: B019
+    def leaves(self, states: tuple[str, ...]) -> tuple[str, ...]:
+        """Return those of these states that have no children."""
+        return tuple(name for name in states if not self.nodes[name].children)
+
+    @cache  # noqa: B019
     def eventless(self, states: tuple[str, ...]) -> tuple[Edge, ...]:
-        """The transitions out of a configuration that wait only for their guards."""
+        """Return the transitions out of a configuration that wait only for their guards."""
         return tuple(edge for edge in self.edges if edge.source in states and not edge.events)
 
     @cache  # noqa: B019
     def stored_states(self, within: tuple[str, ...]) -> list[str]:
-        """What a snapshot's `state` can be while any of these is active. It names only the first region's leaf."""
+        """Return what a snapshot's `state`, the first region's leaf, can be while any of these states is active."""
         nodes = self.nodes
         later_regions = {region for node in nodes.values() if node.kind == "parallel" for region in node.children[1:]}
         unnamed = any(not later_regions.isdisjoint(self.lineage(state)) for state in within if state in nodes)
@@ -222,13 +235,13 @@ class Outline:
 
     @cache  # noqa: B019
     def states_with(self, event: str, *, moving: bool = False) -> tuple[str, ...]:
-        """The states that have a transition for an event; with `moving`, one that has a target."""
+        """Return the states that have a transition for an event; with `moving`, one that has a target."""
         edges = (edge for edge in self.edges if event in edge.events and (edge.targets or not moving))
         return tuple(dict.fromkeys(edge.source for edge in edges))
 
     @cache  # noqa: B019
     def handled(self, states: tuple[str, ...]) -> dict[str, list[Edge]]:
-        """For each event with a transition in this configuration, the candidates, innermost first."""
+        """Return the candidates, innermost first, for each event that has a transition in this configuration."""
         found: dict[str, list[Edge]] = {}
         for state in sorted(states, key=lambda name: -len(list(self.lineage(name)))):
             for edge in self.edges:
@@ -282,7 +295,8 @@ def _read(chart: type[ChartDefinition]) -> Outline:
                 raise InvalidChart(
                     f"{chart.__name__}: the timer {timer!r} has two waits in one state; give each a name"
                 )
-    _check(outline, states)
+    for mistake in _mistakes(outline, states):
+        raise InvalidChart(f"{chart.__name__}: {mistake}")
     chart._extend(outline)
     if outline.questions:
         _add_reports(outline)
@@ -339,7 +353,7 @@ def _add_timeout(outline: Outline, transition: Any, timeout: Timeout) -> None:
 
 
 def _add_reports(outline: Outline) -> None:
-    """A chart that asks questions takes their receipts, whether or not it has a transition for them."""
+    """Make a chart that asks questions take their receipts, whether or not it has a transition for them."""
     said = {label.partition(":")[2] for each in outline.actions for label in each.effects if label.startswith("say")}
     chart = outline.chart.__name__
     for intent in sorted(outline.questions - said) if said and "" not in said else ():
@@ -458,52 +472,49 @@ def _condition(chart: type, spec: Any) -> Condition:
 
 
 def _reserved(chart: type[ChartDefinition]) -> set[str]:
-    """The names of the framework's and the packs' base classes. A name that a chart only declares is free."""
+    """Return the names of the framework's and the packs' base classes. A name that a chart only declares is free."""
     bases = [each for each in chart.__mro__ if issubclass(each, ChartDefinition) and not each.states]
     ours = (each for each in bases if "pack" in vars(each) and vars(each)["pack"] is option(each, "pack"))
     names = {name for each in ours for name in dir(each)} - OPTIONS.keys()
     return names if option(chart, "settings_type") else names - {"settings"}
 
 
-def _check(outline: Outline, states: list[State]) -> None:
+def _mistakes(outline: Outline, states: list[State]) -> Iterator[str]:
+    """Yield what would keep a chart from being stored, restored or drawn."""
     chart = outline.chart
-
-    def fail(message: str) -> InvalidChart:
-        return InvalidChart(f"{chart.__name__}: {message}")
-
     if len(outline.nodes) != len(states) or any(state.value != state.id for state in states):
-        raise fail("states are stored by name, so each needs a name of its own and no value=")
+        yield "states are stored by name, so each needs a name of its own and no value="
     if any(getattr(event, "delay", 0) for event in events_of(chart)) or any(
         not spec.is_convention or hasattr(chart, spec.attr_name) for state in states for spec in state.invoke
     ):
-        raise fail("delay=, timeout() and invoke do not survive a restart. Use after(), or start_timer().")
+        yield "delay=, timeout() and invoke do not survive a restart. Use after(), or start_timer()."
     specs = [spec for group in callback_groups(chart) for spec in group]
     members = {name: each for base in reversed(chart.__mro__) for name, each in vars(base).items()}
     called = {*vars(chart), "settled", "missed", *(spec.attr_name for spec in specs)}
     methods = [each for name, each in members.items() if name in called or hasattr(each, "__method__")]
     for method in (*methods, *(spec.func for spec in specs)):
         if inspect.iscoroutinefunction(getattr(method, "__method__", method)):
-            name = getattr(method, "__name__", method)
-            raise fail(
-                f"guards and actions run inside a transaction, so they cannot be async. Make {name!r} a plain "
-                "method, and leave slow work to the host with an effect."
+            yield (
+                "guards and actions run inside a transaction, so they cannot be async. Make "
+                f"{getattr(method, '__name__', method)!r} a plain method, "
+                "and leave slow work to the host with an effect."
             )
     used = {event for edge in outline.edges for event in edge.events if not event.startswith("done_state_")}
     for event in sorted(used - outline.events.keys()):
-        raise fail(f"a transition has an event that `accepts` does not list: {unknown('event', event, outline.events)}")
+        yield f"a transition has an event that `accepts` does not list: {unknown('event', event, outline.events)}"
     for event in sorted(outline.events.keys() - used):
-        raise fail(f"no transition handles the event {event!r}")
+        yield f"no transition handles the event {event!r}"
     for name in sorted((used | outline.nodes.keys()) & _reserved(chart)):
-        raise fail(f"{name!r} is a name that Chart itself uses; choose another for this state or event")
+        yield f"{name!r} is a name that Chart itself uses; choose another for this state or event"
     for spec in specs:
         if isinstance(spec.func, str) and not spec.is_convention and not hasattr(chart, spec.func):
-            raise fail(unknown("action", spec.func, set(dir(chart)) - _reserved(chart)))
+            yield unknown("action", spec.func, set(dir(chart)) - _reserved(chart))
     for state in (each for each in chart.conversation if each not in outline.nodes):
-        raise fail(f"in `conversation`: {unknown('state', state, outline.nodes)}")
+        yield f"in `conversation`: {unknown('state', state, outline.nodes)}"
     ends = {*option(chart, "finished"), *(edge.source for edge in outline.edges)}
     for node in outline.nodes.values():
         if node.parent is None and node.kind == "atomic" and node.name not in ends:
-            raise fail(f"nothing leads out of the state {node.name!r}. Give it a transition, or final=True")
+            yield f"nothing leads out of the state {node.name!r}. Give it a transition, or final=True"
     for event, kind in outline.events.items():
         if info_of(kind).source == "timer" and attrs.fields(kind):
-            raise fail(f"the timer {event!r} has fields; keep what it needs in the chart's data")
+            yield f"the timer {event!r} has fields; keep what it needs in the chart's data"

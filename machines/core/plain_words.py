@@ -149,6 +149,7 @@ def _letters(text: str) -> str:
     return _IGNORED.sub("", unicodedata.normalize("NFKD", text).casefold()).translate(_variants())
 
 
+@lru_cache(256)
 def _is_only(kind: str, words: str, beside: str = "") -> bool:
     """Whether the words are a run of phrases: one or more of this kind, and the rest polite or of the kinds beside."""
     if len(words) > _LONGEST_PLAIN or _phrases("nearly").search(words):

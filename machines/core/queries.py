@@ -1,7 +1,7 @@
 """How one chart asks another, without reading its data."""
 
-from collections.abc import Callable, Sequence
-from typing import Any, Generic, TypeVar
+from collections.abc import Sequence
+from typing import Generic, TypeVar
 
 import attrs
 
@@ -21,6 +21,3 @@ class Query(Generic[T]):
     """The answer when that chart is not loaded, or has no such method."""
     states: Sequence[str] = ()
     """For `ask_each`: only instances in these states are asked."""
-
-    def method_of(self, chart: type) -> Callable[[Any], T] | None:
-        return getattr(chart, self.name, None)

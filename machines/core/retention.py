@@ -35,7 +35,7 @@ def drop_old_words(data: Any, before: datetime, *, changed_at: datetime | None =
 
 def _recent_part(owner: Any, field: Any, before: datetime, changed_at: datetime | None) -> Any:
     value = getattr(owner, field.name)
-    if _DATED_BY not in field.metadata:
+    if _DATED_BY not in field.metadata or value is None:
         return value
     by = field.metadata[_DATED_BY]
 

@@ -2,6 +2,7 @@
 
 import calendar
 import re
+from bisect import bisect_left
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from functools import lru_cache
 from zoneinfo import ZoneInfo, available_timezones
@@ -30,14 +31,14 @@ def zone_named(name: str) -> ZoneInfo:
 
 
 def zone_called(name: str) -> str | None:
-    """The zone with this name in any case, or with this city in its name. Etc/GMT+8 lies west, so it is never meant."""
+    """Find the zone with this name in any case, or with this city in its name. Etc/GMT+8 lies west, so never that."""
     word = "_".join(name.casefold().strip(" .!").split())
     zones = (each for each in available_timezones() if each == "UTC" or ("/" in each and not each.startswith("Etc/")))
     return min((each for each in zones if word in (each.lower(), each.lower().rpartition("/")[2])), default=None)
 
 
 def check_moment(moment: object, what: str = "at") -> datetime:
-    """A moment from outside, in UTC."""
+    """Check a moment from outside, and return it in UTC."""
     if not isinstance(moment, datetime):
         raise InvalidEvent(f"{what} must be an aware datetime, not {type(moment).__name__}")
     if moment.utcoffset() is None:
@@ -48,7 +49,7 @@ def check_moment(moment: object, what: str = "at") -> datetime:
 
 
 def read_moment(text: object, zone: tzinfo | None, what: str = "at") -> datetime:
-    """An ISO time as typed, in UTC. One without an offset is in `zone`."""
+    """Read an ISO time as typed, and return it in UTC. One without an offset is in `zone`."""
     try:
         moment = datetime.fromisoformat(text.strip())  # type: ignore[attr-defined]
     except (AttributeError, ValueError):
@@ -59,20 +60,17 @@ def read_moment(text: object, zone: tzinfo | None, what: str = "at") -> datetime
 
 
 def from_wall(wall: datetime, zone: tzinfo) -> datetime:
-    """When a wall clock shows `wall`: the first time in a fold, and the gap's end in a gap."""
+    """Return when a wall clock shows `wall`: the first time in a fold, and the gap's end in a gap."""
     late = wall.replace(tzinfo=zone, fold=0).astimezone(UTC)
     if late.astimezone(zone).replace(tzinfo=None) == wall:
         return late
     early = wall.replace(tzinfo=zone, fold=1, microsecond=0).astimezone(UTC)
     after_gap = late.astimezone(zone).utcoffset()
-    low, high = 0, int((late - early).total_seconds())
-    while low < high:
-        middle = (low + high) // 2
-        if (early + timedelta(seconds=middle)).astimezone(zone).utcoffset() == after_gap:
-            high = middle
-        else:
-            low = middle + 1
-    return early + timedelta(seconds=low)
+    seconds = range(int((late - early).total_seconds()))
+    gap_end = bisect_left(
+        seconds, True, key=lambda each: (early + timedelta(seconds=each)).astimezone(zone).utcoffset() == after_gap
+    )
+    return early + timedelta(seconds=gap_end)
 
 
 def on_day(day: date, wall: time, zone: tzinfo) -> datetime:
@@ -80,7 +78,7 @@ def on_day(day: date, wall: time, zone: tzinfo) -> datetime:
 
 
 def next_wall(after: datetime, wall: time, zone: tzinfo, weekday: int | None = None) -> datetime:
-    """The first moment later than `after` at which the clock shows `wall`, on `weekday` if one is given."""
+    """Return the first moment later than `after` at which the clock shows `wall`, on `weekday` if one is given."""
     day = after.astimezone(zone).date()
     while weekday not in (None, day.weekday()) or (moment := on_day(day, wall, zone)) <= after:
         day += timedelta(days=1)
@@ -99,7 +97,7 @@ def to_micros(moment: datetime) -> int:
 
 
 def from_micros(micros: int) -> datetime:
-    return _EPOCH + timedelta(microseconds=micros)
+    return _EPOCH + _MICROSECOND * micros
 
 
 def read_duration(text: str) -> timedelta:

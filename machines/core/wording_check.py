@@ -3,6 +3,8 @@
 from collections.abc import Collection, Iterable, Iterator
 from functools import cache
 from itertools import product
+from string import Formatter
+from typing import Any
 
 import attrs
 
@@ -23,7 +25,8 @@ def check_wording(outlines: Iterable[Outline], policy: BasePolicy) -> None:
             machine, _, rest = name.partition(".")
             if machine not in catalogues:
                 raise InvalidSetting(f"wording {locale}.{name}: {unknown('machine', machine, catalogues)}")
-            catalogues[machine].check_override(rest, locale, entry)
+            if fault := _fault_of_override(catalogues[machine].entries(locale), rest, entry):
+                raise InvalidSetting(f"wording {locale}.{name}: {fault}")
     for machine, catalogue in catalogues.items() if policy.wording else ():
         for locale in catalogue.languages(policy):
             if missing := _missing(catalogue, locale, policy):
@@ -35,7 +38,7 @@ def check_wording(outlines: Iterable[Outline], policy: BasePolicy) -> None:
 
 @cache
 def check_catalogue(outline: Outline) -> Catalogue:
-    """A chart's own wording, once it is known to be whole. Raises `InvalidChart`."""
+    """Return a chart's own wording, once it is known to be whole. Raises `InvalidChart`."""
     Rulebook([outline.chart]).ids()  # A broken file of rules would otherwise be met at the first refusal.
     catalogue, chart = outline.catalogue, outline.chart.__name__
     languages = catalogue.languages()
@@ -54,6 +57,33 @@ def check_catalogue(outline: Outline) -> Catalogue:
     return catalogue
 
 
+def _fault_of_override(entries: dict[str, Any], name: str, entry: Any) -> str | None:
+    """Return why an override would fail, or do nothing, in the middle of a conversation."""
+    if (original := entries.get(name)) is None:
+        return unknown("entry", name, entries)
+    if isinstance(original, list):
+        if not (isinstance(entry, list) and all(type(each) is str and each.strip() for each in entry)):
+            return "expected a list of texts"
+        # Options are only shown. Any other list is looked up by position.
+        fits = len(entry) == len(original) or name.endswith(".options")
+        return None if fits else f"expected a list of {len(original)} texts"
+    if not isinstance(entry, str):
+        return "expected text"
+    if original.strip() and not entry.strip():
+        return "it is empty; remove the line to keep the built-in words"
+    try:
+        extra = _braces(entry) - _braces(original)
+    except ValueError as error:
+        return f"{error} (write a literal brace twice)"
+    return f"{unknown('placeholder', min(extra), _braces(original))} (write a literal brace twice)" if extra else None
+
+
+def _braces(template: str) -> set[str]:
+    """Return what stands in each pair of braces, with any format."""
+    parts = Formatter().parse(template)
+    return {name + (spec or "") + (flag or "") for _, name, spec, flag in parts if name is not None}
+
+
 def _faults_of_lines(outline: Outline) -> Iterator[str]:
     """Check the lines that `say(...)` and forms say, since no code of the chart's own fills those in."""
     said = [each.name.removeprefix("say:") for each in outline.actions if each.name.startswith("say:")]
@@ -69,7 +99,7 @@ def _faults_of_lines(outline: Outline) -> Iterator[str]:
 
 
 def _missing(catalogue: Catalogue, locale: str, policy: BasePolicy) -> str:
-    """The entries that a user of this locale would get in another language, in words. Briefs are for a model."""
+    """Name the entries that a user of this locale would get in another language. Briefs are for a model."""
     have = {name for each in kin(locale) for name in (*catalogue.own(each), *catalogue.overrides(each, policy))}
     entries = catalogue.entries(locale)
     names = [name for name, entry in entries.items() if entry and name not in have and not _is_optional(name, entries)]
@@ -78,6 +108,6 @@ def _missing(catalogue: Catalogue, locale: str, policy: BasePolicy) -> str:
 
 
 def _is_optional(name: str, entries: Collection[str]) -> bool:
-    """A brief, or another way of saying an entry, as `text_2` is of `text`."""
+    """Whether an entry is a brief, or another way of saying an entry, as `text_2` is of `text`."""
     usual, _, number = name.rpartition("_")
     return name.endswith("brief") or (number.isdigit() and usual in entries)

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from turnchart.machines.core.base_chart import BaseChart
 from turnchart.machines.core.base_policy import BasePolicy
@@ -27,13 +27,8 @@ class Chart(BaseChart[D]):
     floor_limit: ClassVar[timedelta] = timedelta(hours=12)
     """How long a conversation with no timeout of its own waits for the user."""
 
-    if TYPE_CHECKING:
-
-        @property
-        def policy(self) -> MannersPolicy: ...
-
-        @property
-        def profile(self) -> MannersProfile: ...
+    policy: MannersPolicy
+    profile: MannersProfile
 
     @guard("no crisis", rule="G2", otherwise=IN_CRISIS.reason)
     def no_crisis(self) -> bool:

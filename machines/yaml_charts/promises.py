@@ -35,8 +35,7 @@ def _promise(scope: Scope, spec: Mapping[str, Any], place: Place) -> Any:
 
     def holds(_: Any, seen: Any) -> bool:
         values = values_of(seen.data, seen.policy.settings_of(seen.machine, scope.settings), None, seen.local)
-        state = next(name for name in seen.states if not seen.outline.nodes[name].children)
-        return bool(test(values | {"state": state}))
+        return bool(test(values | {"state": seen.outline.leaves(seen.states)[0]}))
 
     vars(holds)["__source__"] = spec["always"]
     return always(rule, text, on=when)(holds)

@@ -1,21 +1,19 @@
 """Sends and timers, on a store and a clock. Turns, the outbox and packs are built on this."""
 
 import time
-from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from functools import partial
-from itertools import islice
-from typing import Any, Self, TypeVar
+from itertools import chain, takewhile
+from typing import Any, Self, TypeVar, cast
 
 from turnchart.machines.core.base_policy import PacksPolicy
 from turnchart.machines.core.codec import check_name
 from turnchart.machines.core.questions import Unread
 from turnchart.machines.core.subject_chart import MOST_AHEAD, SubjectChart
 from turnchart.machines.core.times import check_moment, to_micros
-from turnchart.machines.errors import ChartError, InvalidEvent, SnapshotError, StoreError, TurnchartError
-from turnchart.runtime.engine.batch import Batch
+from turnchart.machines.errors import InvalidEvent, StoreError, TurnchartError
 from turnchart.runtime.engine.connector import Connector, Send, Tick
 from turnchart.runtime.engine.engine import Done, Engine
 from turnchart.runtime.engine.machine import Machine
@@ -37,10 +35,6 @@ _BETWEEN_LOOKS = timedelta(minutes=10)
 _LONGEST_TURN = timedelta(days=1)
 
 
-def _system_clock() -> datetime:
-    return datetime.now(UTC)
-
-
 class BaseRuntime:
     def __init__(
         self, store: Store, engine: Engine, clock: Clock | None = None, metrics: Metrics | None = None
@@ -49,20 +43,23 @@ class BaseRuntime:
         self.connectors: list[Connector] = []
         self.workspace: Any = None
         """The connector that serves `Runtime.open`'s `workspace`, if a pack has one."""
-        self._send: Send = self.submit
-        self._tick: Tick = self.fire
+        self.send: Send = self.submit
+        """What `machine.send` calls: `submit`, with each connector around it."""
+        self.tick_subject: Tick = self.fire
+        """`tick`, for one subject: `fire`, with each connector around it."""
         self.observers: list[Callable[[list[Outcome]], None]] = []
         """Called after each commit, with what it logged."""
-        self._clock = clock or _system_clock
+        self._clock = clock or (lambda: datetime.now(UTC))
         self._monitor = Monitor(metrics)
         self._settings_stored = False
         self._looked_ahead: datetime | None = None
         self._erased_at: datetime | None = None
 
     def connect(self, connector: Connector) -> None:
-        """From now on it is around every send and tick, and around the connectors before it."""
+        """Put a connector around every later send and tick, and around the connectors before it."""
         self.connectors.append(connector)
-        self._send, self._tick = partial(connector.send, onward=self._send), partial(connector.tick, onward=self._tick)
+        self.send = partial(connector.send, onward=self.send)
+        self.tick_subject = partial(connector.tick, onward=self.tick_subject)
 
     def close(self) -> None:
         self.store.close()
@@ -85,7 +82,7 @@ class BaseRuntime:
         return check_moment(self._clock(), "the clock's time")
 
     def machine(self, name: str, subject: str, key: str | None = None) -> Machine:
-        """One subject's instance of a chart. A keyed chart needs a key."""
+        """Return a handle on one subject's instance of a chart. A keyed chart needs a key."""
         return Machine(self, name, check_name("subject", subject), self.registry.check_key(name, key) or None)
 
     def configure(
@@ -107,32 +104,14 @@ class BaseRuntime:
             key = connector.key(subject, machine, key)
         return key
 
-    def send(self, request: Request) -> Result:
-        """What `machine.send` does: `submit`, with each connector around it."""
-        return self._send(request)
-
     def submit(self, request: Request) -> Result:
-        """One transaction, past the connectors."""
-
-        def work(transaction: Transaction) -> Done:
-            # The clock is read in the transaction, so that the log's order and its times agree.
-            done = self.engine.send(transaction, request, request.at or self.now())
-            if request.then and done.result:
-                request.then(transaction, done.result)
-            return done
-
-        done = self._commit("send", work)
-        self._announce(request.subject, done)
-        assert done.result is not None
-        return done.result
+        """Send an event in one transaction, past the connectors."""
+        (done,) = self._commit("send", lambda transaction: [self._send_in(transaction, request)])
+        return cast(Result, done.result)
 
     def submit_together(self, requests: Sequence[Request]) -> list[Result]:
         """`submit` each in turn, in one transaction: if one raises, none is stored."""
-        dones = self._commit(
-            "send", lambda ledger: [self.engine.send(ledger, each, each.at or self.now()) for each in requests]
-        )
-        for request, done in zip(requests, dones, strict=True):
-            self._announce(request.subject, done)
+        dones = self._commit("send", lambda transaction: [self._send_in(transaction, each) for each in requests])
         return [done.result for done in dones if done.result]
 
     def send_many(self, requests: Iterable[Request]) -> list[Result]:
@@ -140,35 +119,27 @@ class BaseRuntime:
 
         As in a loop of sends, when one raises, those before it are stored and those after it are not.
         """
-        waiting, results = deque(requests), list[Result]()
-        if odd := next((type(each) for each in waiting if not isinstance(each, Request)), None):
+        listed, results = list(requests), list[Result]()
+        if odd := next((type(each) for each in listed if not isinstance(each, Request)), None):
             raise InvalidEvent(f"send_many takes what machine.request(...) returns, not {odd.__name__}")
-        total, batch = len(waiting), self._batch()
         try:
-            while waiting:
+            while (sent := len(results)) < len(listed):
                 if self.connectors:
-                    results.append(self._send(waiting.popleft()))
+                    results.append(self.send(listed[sent]))
                     continue
-                dones, error = self._commit("send_many", partial(batch.send, list(islice(waiting, _BATCH)), self.now))
-                for done in dones:
-                    assert done.result is not None
-                    results.append(done.result)
-                    self._announce(waiting.popleft().subject, done)
-                if isinstance(error, Ahead):
-                    self._rewind(error.subject)
-                elif error:
-                    raise error
-                if waiting:
+                if sent:
                     self.store.give_way()
+                dones = self._commit("send_many", partial(self._send_batch, listed[sent : sent + _BATCH]))
+                results += [done.result for done in dones if done.result]
         except TurnchartError as error:
-            error.args = (f"request {len(results) + 1} of {total}: {error}. Those before it are stored.",)
+            error.args = (f"request {len(results) + 1} of {len(listed)}: {error}. Those before it are stored.",)
             raise
         return results
 
     def catch_up(self, request: Request) -> None:
         """Fire the overdue timers as `submit` would, without sending the event."""
-        subject, at = request.subject, request.at or self.now()
-        self._announce(subject, self._commit("tick", lambda ledger: self.engine.tick(ledger, subject, at, request)))
+        at = request.at or self.now()
+        self._commit("tick", lambda ledger: [self.engine.tick(ledger, request.subject, at, request)])
 
     def tick(self, now: datetime | None = None) -> list[Result]:
         """Fire every due timer. One that fails is logged, stays due, and holds up no other."""
@@ -191,45 +162,44 @@ class BaseRuntime:
             if after[0] >= 0:
                 self.store.give_way()
             # A long sweep judges each proactive timer at the real time.
-            at, subjects = fixed or self.now(), [subject for _, subject in page if subject not in skip]
-            if self.connectors or len(subjects) < len(page):
+            at, subjects = fixed or self.now(), [subject for _, subject in page]
+            if self.connectors:
                 after = page[-1]
-                yield from self._tick_each(subjects, at)
-                continue
-            dones, left = self._commit("tick", partial(self._batch().tick, subjects, at))
-            after = page[-1] if left is None else page[subjects.index(left) - 1]
-            for subject, done in dones.items():
-                self._announce(subject, done)
-            yield from (outcome.result for done in dones.values() for outcome in done.outcomes)
+                yield from self._try_each(self.tick_subject, (each for each in subjects if each not in skip), at)
+            else:
+                dones = self._commit("tick", partial(self._tick_batch, subjects, skip, at))
+                after = page[len(dones) - 1]
+                yield from _results(dones)
         for connector in self.connectors:
             yield from connector.recover(fixed or self.now(), skip)
 
-    def tick_subject(self, subject: str, now: datetime) -> list[Result]:
-        """`tick`, for one subject."""
-        return self._tick(subject, now)
-
     def fire(self, subject: str, now: datetime) -> list[Result]:
-        """Fire one subject's due timers, past the connectors. Only a crowd that can wait takes several transactions."""
+        """Fire one subject's due timers, past the connectors. Only many that can wait take several transactions."""
         results: list[Result] = []
         while True:
-            done = self._commit("tick", lambda ledger: self.engine.tick(ledger, subject, now, most=_BATCH))
-            self._announce(subject, done)
-            results += [outcome.result for outcome in done.outcomes]
-            if len(done.outcomes) < _BATCH:
+            fired = _results(self._commit("tick", lambda ledger: [self.engine.tick(ledger, subject, now, most=_BATCH)]))
+            results += fired
+            if len(fired) < _BATCH:
                 return results
             self.store.give_way()
 
     def erase_old_text(self, now: datetime | None = None) -> None:
         """Erase the messages' text that is older than `keep_text`. Ticks and turns call it, so no host has to."""
         now, keep = now or self.now(), self.policy.keep_text
-        if self._erased_at is None or abs(now - self._erased_at) >= min(keep, _BETWEEN_LOOKS):
-            self._erased_at = now
-            # A host's clock may be a little ahead of ours.
-            until = to_micros(now - keep if keep else now + _LONGEST_TURN)
-            with self.store.reading() as transaction:
-                due = transaction.has_text(until)
-            if due:
-                self._commit("erase", lambda each: each.erase_text(until, to_micros(now - max(keep, _LONGEST_TURN))))
+        if self._erased_at is not None and abs(now - self._erased_at) < min(keep, _BETWEEN_LOOKS):
+            return
+        self._erased_at = now
+        # A host's clock may be a little ahead of ours.
+        until = to_micros(now - keep if keep else now + _LONGEST_TURN)
+
+        def erase(transaction: Transaction) -> list[Done]:
+            transaction.erase_text(until, to_micros(now - max(keep, _LONGEST_TURN)))
+            return []
+
+        with self.store.reading() as transaction:
+            due = transaction.has_text(until)
+        if due:
+            self._commit("erase", erase)
 
     def measure(self, name: str, value: float = 1, /, **labels: str) -> None:
         """Pass a number to the metrics hook, if there is one."""
@@ -246,64 +216,95 @@ class BaseRuntime:
             yield self.engine.catch_up(session, {}) if caught_up else session
 
     def _find_rewinds(self, *, explicit: bool) -> Iterator[Result]:
-        """No timer of such a subject would ever fall due, so a sweep on the real clock looks for them now and then."""
+        """Now and then, set back the subjects that are far ahead of the real clock. Their timers never fall due."""
         if explicit:
             self._looked_ahead = None
         elif self._looked_ahead is None or abs(self.now() - self._looked_ahead) >= _BETWEEN_LOOKS:
             self._looked_ahead = self.now()
             with self.store.reading() as transaction:
                 subjects = transaction.subjects_after(to_micros(self._looked_ahead + MOST_AHEAD))
-            for subject in subjects:
-                try:
-                    yield from self._rewind(subject)
-                except (ChartError, SnapshotError) as error:
-                    self._monitor.timer_failed(subject, error)
+            yield from self._try_each(self._rewind, subjects, self._looked_ahead)
 
-    def _rewind(self, subject: str) -> list[Result]:
-        def work(transaction: Transaction) -> Done:
-            if (event := plan_rewind(transaction, subject, self.now())) is None:
-                return Done(None, [], {})
-            bring_forward(transaction, subject, event.to)
-            request = Request(subject, SubjectChart.machine, "", event, at=event.to, before_timers=True)
-            return self.engine.send(transaction, request, event.to)
+    def _rewind(self, subject: str, now: datetime) -> list[Result]:
+        """Set a subject back to now, if they are far ahead of it."""
 
-        done = self._commit("rewind", work)
-        if done.result:
+        def work(transaction: Transaction) -> list[Done]:
+            if (event := plan_rewind(transaction, subject, now)) is None:
+                return []
+            bring_forward(transaction, subject, now)
+            request = Request(subject, SubjectChart.machine, "", event, at=now, before_timers=True)
+            return [self._send_in(transaction, request)]
+
+        if results := _results(self._commit("rewind", work)):
             log.warning(
                 "subject %r was over %d days ahead of the clock, and has been set back", subject, MOST_AHEAD.days
             )
-        self._announce(subject, done)
-        return [outcome.result for outcome in done.outcomes]
+        return results
 
-    def _batch(self) -> Batch:
-        return Batch(self.engine, self.store.batch_seconds, bool(self.observers))
-
-    def _tick_each(self, subjects: list[str], at: datetime) -> Iterator[Result]:
+    def _try_each(self, tick: Tick, subjects: Iterable[str], at: datetime) -> Iterator[Result]:
+        """Call `tick` for each subject. One that fails is logged, and holds up no other."""
         for subject in subjects:
             try:
-                yield from self._tick(subject, at)
+                yield from tick(subject, at)
             except StoreError:
                 raise
             except TurnchartError as error:
                 self._monitor.timer_failed(subject, error)
 
-    def _announce(self, subject: str, done: Done) -> None:
-        self._monitor.committed(subject, done)
-        for observer in self.observers if done.outcomes else ():
-            try:
-                observer(done.outcomes)
-            except Exception:
-                log.exception("an observer failed; the events are stored all the same")
+    def _send_in(self, transaction: Transaction, request: Request) -> Done:
+        # The clock is read in the transaction, so that the log's order and its times agree.
+        done = self.engine.send(transaction, request, request.at or self.now())
+        if request.then and done.result:
+            request.then(transaction, done.result)
+        return done
 
-    def _commit(self, kind: str, work: Callable[[Transaction], T], tries: int = 5) -> T:
+    def _send_batch(self, requests: list[Request], transaction: Transaction) -> list[Done]:
+        """Send as many as one transaction has time for, up to the first that raises.
+
+        That one has written nothing. It begins the next batch, and raises there.
+        """
+        dones: list[Done] = []
+        ids = [(request.subject, request.id) for request in requests if request.id]
+        with transaction.batch([request.subject for request in requests], ids) as ledger:
+            try:
+                for request in self._while_in_time(requests):
+                    dones.append(self.engine.send(ledger, request, request.at or self.now()))
+            except TurnchartError as error:
+                if isinstance(error, StoreError) or not dones:
+                    raise
+        return dones
+
+    def _tick_batch(
+        self, subjects: list[str], skip: Collection[str], at: datetime, transaction: Transaction
+    ) -> list[Done]:
+        """Tick as many as one transaction has time for. One that another worker holds is passed over."""
+        dones: list[Done] = []
+        claimed = transaction.claim([each for each in subjects if each not in skip])
+        with transaction.batch(claimed) as ledger:
+            for subject in self._while_in_time(subjects):
+                try:
+                    dones.append(self.engine.tick(ledger, subject, at) if subject in claimed else Done(subject))
+                except StoreError:
+                    raise
+                except TurnchartError as error:
+                    dones.append(Done(subject, failures={("", ""): error}))
+        return dones
+
+    def _while_in_time(self, items: list[T]) -> Iterator[T]:
+        """Yield the first item, and then others until a batch has had its time."""
+        deadline = time.perf_counter() + self.store.batch_seconds
+        return chain(items[:1], takewhile(lambda _: time.perf_counter() < deadline, items[1:]))
+
+    def _commit(self, kind: str, work: Callable[[Transaction], list[Done]], tries: int = 5) -> list[Done]:
+        """Do some work in a transaction, and then tell the monitor and the observers what it logged."""
         began = time.perf_counter()
         try:
             with self.store.writing() as transaction:
                 if not self._settings_stored:
                     transaction.add_settings(self.engine.settings.id, self.engine.settings.to_dict())
-                outcome = work(transaction)
+                dones = work(transaction)
         except TurnchartError as error:
-            if isinstance(error, Ahead) and self._rewind(error.subject):
+            if isinstance(error, Ahead) and self._rewind(error.subject, self.now()):
                 return self._commit(kind, work, tries)
             if isinstance(error, Conflict | Ahead) and tries > 1:
                 return self._commit(kind, work, tries - 1)
@@ -312,4 +313,15 @@ class BaseRuntime:
         self._settings_stored = True
         if self._monitor.metrics:
             self.measure("transaction_seconds", time.perf_counter() - began, kind=kind)
-        return outcome
+        for done in dones:
+            self._monitor.committed(done)
+            for observer in self.observers if done.outcomes else ():
+                try:
+                    observer(done.outcomes)
+                except Exception:
+                    log.exception("an observer failed; the events are stored all the same")
+        return dones
+
+
+def _results(dones: list[Done]) -> list[Result]:
+    return [outcome.result for done in dones for outcome in done.outcomes]

@@ -11,21 +11,21 @@ from turnchart.store.records import Entry
 
 
 def flags_of(request: Request, message: UserMessage | None, world: World, *, turn: bool) -> str:
-    flags = "same_message " * request.same_message + "before_timers " * request.before_timers + "turn " * turn
+    """Write the flags as words: a name for each that is true, and `name=value` for each that has a value."""
+    flags: dict[str, Any] = {"same_message": request.same_message, "before_timers": request.before_timers, "turn": turn}
     if message:
-        written = message.written
-        values = {
-            "written": written.at != world.now and to_micros(written.at),
-            "behind": world.moment.seq - written.seq,
+        flags |= {
+            "written": message.written.at != world.now and to_micros(message.written.at),
+            "behind": world.moment.seq - message.written.seq,
+            "burst": message.burst,
+            "words": message.words,
+            "direct": message.direct,
         }
-        values |= {"burst": message.burst}
-        flags += "".join(f"{name}={value} " for name, value in [*values.items(), ("words", message.words)] if value)
-        flags += "direct" * message.direct
-    return flags.strip()
+    return " ".join([name if value is True else f"{name}={value}" for name, value in flags.items() if value])
 
 
 def read_flags(entry: Entry) -> dict[str, Any]:
-    """Under the names that a trace's step gives them."""
+    """Return an entry's flags, under the names that a trace's step gives them."""
     flags: dict[str, Any] = {}
     for name, _, value in (flag.partition("=") for flag in entry.flags.split()):
         flags[name] = from_micros(int(value)) if name == "written" else int(value) if value.isdigit() else value or True

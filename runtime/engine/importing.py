@@ -29,7 +29,7 @@ def load_charts(sources: Iterable[ChartSource] | str | Path, packs: Iterable[Pac
 
 
 def _charts_in(name: str, of_packs: set[type[BaseChart[Any]]]) -> list[type[BaseChart[Any]]]:
-    """The charts in a file or a module. One that a module only imported, from a pack or to extend it, is left out."""
+    """Load the charts in a file or a module, but for those that it only imported, from a pack or to extend them."""
     if name.lower().endswith(YAML):
         from turnchart.machines.yaml_charts.building import load_chart  # Its libraries are slow to import.
 
@@ -48,18 +48,16 @@ def _charts_in(name: str, of_packs: set[type[BaseChart[Any]]]) -> list[type[Base
 
 
 def import_named(name: str, flag: str) -> ModuleType:
-    """`name` is a module, or a .py file."""
+    """Import a module or a .py file. `flag` names the place in an error."""
     try:
-        return _import_file(Path(name).resolve()) if name.endswith(".py") else _import_module(name)
+        if name.endswith(".py"):
+            return _import_file(Path(name).resolve())
+        sys.path.append(str(Path.cwd()))
+        return importlib.import_module(name)
     except TurnchartError:
         raise
     except Exception as error:
         raise InvalidChart(f"{flag} {name}: cannot import it: {type(error).__name__}: {error}") from error
-
-
-def _import_module(name: str) -> ModuleType:
-    sys.path.append(str(Path.cwd()))
-    return importlib.import_module(name)
 
 
 def _import_file(path: Path) -> ModuleType:

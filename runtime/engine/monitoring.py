@@ -28,16 +28,18 @@ class Monitor:
                 if self._is_news("metrics"):
                     log.exception("the metrics hook failed")
 
-    def committed(self, subject: str, done: Done) -> None:
+    def committed(self, done: Done) -> None:
         for (machine, key), error in done.failures.items():
-            self.timer_failed(subject, error, machine, key)
+            self.timer_failed(done.subject, error, machine, key)
         if self.metrics is None and not log.isEnabledFor(logging.DEBUG):
             return
         if done.result and done.result.duplicate:
             self.measure("duplicates", machine=done.result.machine)
         for entry in (each.entry for each in done.outcomes):
             outcome = "accepted" if entry.accepted else "refused"
-            log.debug("%r #%d: %s %s %s, now %s", subject, entry.seq, entry.machine, entry.event, outcome, entry.state)
+            log.debug(
+                "%r #%d: %s %s %s, now %s", done.subject, entry.seq, entry.machine, entry.event, outcome, entry.state
+            )
             labels = {"machine": entry.machine, "event": entry.event}
             self.measure("events", **labels, source=entry.source, outcome=outcome, rule=entry.rule or "")
             if entry.due is not None:
@@ -52,7 +54,7 @@ class Monitor:
             )
 
     def _is_news(self, *what: str) -> bool:
-        """A failing timer stays due, so every tick meets it again."""
+        """Whether this has not been logged lately. A failing timer stays due, so every tick meets it again."""
         now = time.monotonic()
         if now < self._complained.get(what, 0):
             return False

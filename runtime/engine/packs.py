@@ -1,6 +1,6 @@
 """Finding the packs that a runtime was asked for."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import cache
 from importlib import import_module
 from typing import Any
@@ -19,7 +19,7 @@ PackSource = Iterable[Pack | str] | Pack | str | None
 
 
 def load_packs(given: PackSource) -> list[Pack]:
-    """Each pack once, after those that it needs. "NAME:-CHART" leaves a chart out."""
+    """Return each pack once, after those that it needs. "NAME:-CHART" leaves a chart out."""
     if not isinstance(given, Iterable | Pack | None):
         raise InvalidSetting(f"packs: expected a list of packs or their names, got {given!r:.60}")
     listed = SHIPPED if given is None else [given] if isinstance(given, str | Pack) else given
@@ -59,15 +59,14 @@ def _named(name: str) -> Pack:
     return pack
 
 
-def joined(kinds: Sequence[type], *, frozen: bool) -> Any:
-    """One attrs class with the fields of each."""
-    return _joined(tuple(dict.fromkeys(kinds)), frozen)
-
-
 @cache
-def _joined(kinds: tuple[type, ...], frozen: bool) -> type:
-    last = [kind for kind in kinds if not any(other is not kind and issubclass(other, kind) for other in kinds)]
+def joined(kinds: tuple[type, ...], *, frozen: bool) -> type[Any]:
+    """Return one attrs class with the fields of each."""
+    last = [
+        kind
+        for kind in dict.fromkeys(kinds)
+        if not any(other is not kind and issubclass(other, kind) for other in kinds)
+    ]
     if len(last) == 1:
         return last[0]
-    made = type(last[0].__name__, tuple(reversed(last)), {})
-    return attrs.define(made, frozen=frozen, kw_only=True, slots=False)
+    return attrs.define(type(last[0].__name__, tuple(reversed(last)), {}), frozen=frozen, kw_only=True, slots=False)

@@ -1,30 +1,20 @@
 """Reading a policy, and the wording that it points to, from TOML."""
 
 import os
-import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from turnchart.machines.core.base_policy import BasePolicy
-from turnchart.machines.core.decoding import read_text
+from turnchart.machines.core.decoding import read_toml as read_toml
 from turnchart.machines.core.languages import language_files
 from turnchart.machines.errors import InvalidSetting
 
 PolicySource = BasePolicy | Mapping[str, Any] | str | os.PathLike[str] | None
 
 
-def read_toml(path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(read_text(path, InvalidSetting))
-    except tomllib.TOMLDecodeError as error:
-        raise InvalidSetting(f"{path}: not valid TOML: {error}") from None
-    except RecursionError:
-        raise InvalidSetting(f"{path}: the TOML is nested too deep") from None
-
-
 def load_policy(source: PolicySource, kind: type[BasePolicy]) -> BasePolicy:
-    """A policy from itself, a mapping of settings or a TOML file."""
+    """Return a checked policy, given itself, a mapping of settings or a TOML file."""
     if source is None or isinstance(source, BasePolicy):
         return _checked(source or kind())
     if isinstance(source, Mapping):
@@ -40,7 +30,7 @@ def load_policy(source: PolicySource, kind: type[BasePolicy]) -> BasePolicy:
 
 
 def policy_from_table(table: Mapping[str, Any], base: Path, kind: type[BasePolicy]) -> BasePolicy:
-    """`wording` may name a folder, relative to `base`, that holds a LOCALE.toml for each language."""
+    """Build a policy. `wording` may name a folder, relative to `base`, with a LOCALE.toml for each language."""
     if isinstance(table.get("wording"), str):
         folder = base / table["wording"]
         files = language_files(folder)

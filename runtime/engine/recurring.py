@@ -8,7 +8,10 @@ from turnchart.runtime.engine.subject import Subject
 
 
 def set_again(subject: Subject, instance: Instance, now: datetime, missed: datetime | None = None) -> None:
-    """After downtime a timer fires once. If that firing, due at `missed`, was skipped, the latest gets its chance."""
+    """Set each recurring timer that an active state takes, and that is not set.
+
+    After downtime a timer fires once. If that firing, due at `missed`, was skipped, the latest gets its chance.
+    """
     from turnchart.machines.core.recurrence import last_time, next_time
 
     handled = instance.outline.handled(instance.states)
@@ -21,7 +24,7 @@ def set_again(subject: Subject, instance: Instance, now: datetime, missed: datet
 
 
 def set_afresh(subject: Subject, now: datetime) -> Iterator[Instance]:
-    """For a new zone: each instance that has a recurring timer, or would begin with one."""
+    """Set the recurring timers for a new zone, and yield each instance that has one or would begin with one."""
     for machine, timers in subject.registry.recurring.items():
         outline = subject.registry[machine]
         instances = subject.peers(machine, list(outline.nodes))

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import tzinfo
-from typing import Any
+from functools import cache
+from typing import Any, cast
 
 import attrs
 
 from turnchart.machines.core.base_chart import BaseChart
 from turnchart.machines.core.base_policy import UNDETERMINED, BasePolicy
 from turnchart.machines.core.codec import check_name, read_event
+from turnchart.machines.core.definition import option
 from turnchart.machines.core.events import info_of
 from turnchart.machines.core.languages import speaks
 from turnchart.machines.core.outline import Outline, outline_of
@@ -18,7 +20,7 @@ from turnchart.machines.core.rules import Rulebook
 from turnchart.machines.core.subject_chart import SubjectChart
 from turnchart.machines.core.wording_check import check_wording
 from turnchart.machines.errors import InvalidChart, InvalidEvent, InvalidSetting, unknown
-from turnchart.runtime.engine.fitness import check_fit, renamed_events, settings_type
+from turnchart.runtime.engine.fitness import check_fit
 from turnchart.runtime.engine.importing import ChartSource, load_charts
 from turnchart.runtime.engine.packs import PackSource, joined, load_packs
 
@@ -45,7 +47,7 @@ class Registry:
 
         self.rules = Rulebook(each.chart for each in self)
         self.policy_type = self.policy_type_of(self.packs)
-        self.profile_type: type[Profile] = joined([Profile, *(each.profile for each in self.packs)], frozen=False)
+        self.profile_type = joined((Profile, *(each.profile for each in self.packs)), frozen=False)
         self.profile_fields = frozenset(attrs.fields_dict(self.profile_type))
         self.conducts = [pack.conduct for pack in self.packs if pack.conduct]
         self.conversations = [(each.name, tuple(each.chart.conversation)) for each in self if each.chart.conversation]
@@ -53,14 +55,13 @@ class Registry:
         schedules = {each.name: {e: every for e in each.events if (every := each.info(e).every)} for each in self}
         self.recurring = {machine: timers for machine, timers in schedules.items() if timers}
         """For each chart with recurring timers, their schedules."""
-        self._settings_types = {each.name: kind for each in self if (kind := settings_type(each))}
-        self._listeners: dict[type, list[tuple[Outline, tuple[str, ...]]]] = {}
-        self._parts: dict[str, list[Any]] = {}
+        self._settings_types = {each.name: kind for each in self if (kind := option(each.chart, "settings_type"))}
+        self.parts = cache(self._parts)
+        self.listeners = cache(self._listeners)
 
     @staticmethod
     def policy_type_of(packs: Iterable[Pack]) -> type[BasePolicy]:
-        kind: type[BasePolicy] = joined([BasePolicy, *(each.policy for each in packs)], frozen=True)
-        return kind
+        return joined((BasePolicy, *(each.policy for each in packs)), frozen=True)
 
     def __iter__(self) -> Iterator[Outline]:
         return iter(self._listed.values())
@@ -78,21 +79,17 @@ class Registry:
         """Whether this chart is loaded, itself or as a subclass under the same name."""
         return chart.machine in self and issubclass(self[chart.machine].chart, chart)
 
-    def parts(self, seam: str) -> list[Any]:
-        """What the packs bring for one of `Pack`'s seams, such as "turn"."""
-        if seam not in self._parts:
-            self._parts[seam] = [part for pack in self.packs for part in pack.parts(seam)]
-        return self._parts[seam]
+    def _parts(self, seam: str) -> list[Any]:
+        """Return what the packs bring for one of `Pack`'s fields, such as "turn"."""
+        return [part for pack in self.packs for part in pack.parts(seam)]
 
-    def listeners(self, event: type) -> list[tuple[Outline, tuple[str, ...]]]:
-        """Each chart that accepts an event, with the states in which it does."""
-        if event not in self._listeners:
-            name = info_of(event).name
-            self._listeners[event] = [(each, each.states_with(name)) for each in self if each.events.get(name) is event]
-        return self._listeners[event]
+    def _listeners(self, event: type) -> list[tuple[Outline, tuple[str, ...]]]:
+        """Return each chart that accepts an event, with the states in which it does."""
+        name = info_of(event).name
+        return [(each, each.states_with(name)) for each in self if each.events.get(name) is event]
 
     def fit(self, policy: BasePolicy | Mapping[str, Any]) -> BasePolicy:
-        """A policy with the settings of exactly these packs, and each chart's own. Raises `InvalidSetting`."""
+        """Return a policy with the settings of exactly these packs, and each chart's own. Raises `InvalidSetting`."""
         if isinstance(policy, BasePolicy) and type(policy) is not self.policy_type:
             spoken = policy.locale != UNDETERMINED and any(
                 speaks(each.catalogue.languages(), policy.locale) for each in self
@@ -105,7 +102,7 @@ class Registry:
         return fitted.with_defaults(self._settings_types)
 
     def recall_policy(self, logged: Mapping[str, Any]) -> BasePolicy:
-        """A logged policy, less the settings that these packs and charts do not have."""
+        """Read a logged policy, less the settings that these packs and charts do not have."""
         fields = {name: value for name, value in logged.items() if name in attrs.fields_dict(self.policy_type)}
         fields["settings"] = {
             machine: {name: value for name, value in given.items() if name in attrs.fields_dict(kind)}
@@ -115,40 +112,37 @@ class Registry:
         return self.fit(fields)
 
     def event_name(self, machine: str, name: str) -> str:
-        """Today's name for an event that may have been renamed."""
-        return renamed_events(self[machine]).get(name, name)
+        """Return today's name for an event that may have been renamed."""
+        return self[machine].event_name(name)
 
     def check_key(self, machine: str, key: str | None) -> str:
-        """The stored key: "" for a chart that has none."""
-        if not self[machine].chart.keyed:
-            if key:
-                raise InvalidEvent(f"{machine} has one instance for each subject, and takes no key")
-            return ""
-        if key is None:
+        """Check a key, and return it as it is stored: "" for a chart that has none."""
+        keyed = self[machine].chart.keyed
+        if key and not keyed:
+            raise InvalidEvent(f"{machine} has one instance for each subject, and takes no key")
+        if keyed and key is None:
             raise InvalidEvent(f"{machine} has many instances for each subject, so it needs a key")
-        return check_name("key", key)
+        return check_name("key", key) if keyed else ""
 
     def event(self, machine: str, event: Any, data: Any = None, *, zone: tzinfo | None = None) -> Any:
-        """A checked, typed event from a name and its data, or from a typed one. `zone` serves naive times."""
+        """Check an event, given by name with its data or typed, and return it typed. `zone` serves naive times."""
         outline = self[machine]
         if not isinstance(event, str):
-            if isinstance(event, type) or info_of(event).name not in outline.events:
-                event = info_of(event).name
-            elif type(event) is not outline.events[info_of(event).name]:
-                raise InvalidEvent(f"{type(event).__module__}.{type(event).__name__} is not an event of {machine}")
-            elif data is not None:
-                raise InvalidEvent("a typed event carries its own data: pass no other")
-            else:
-                event, data = info_of(event).name, attrs.asdict(event)
-        kind = outline.events.get(event) or outline.events.get(self.event_name(machine, event))
-        if kind is None or not info_of(kind).sendable:
-            if kind:
-                raise InvalidEvent(f"{machine} {event} comes only from a {info_of(kind).source}")
+            typed, event = event, info_of(event).name
+            if not isinstance(typed, type) and event in outline.events:
+                if type(typed) is not outline.events[event]:
+                    raise InvalidEvent(f"{type(typed).__module__}.{type(typed).__name__} is not an event of {machine}")
+                if data is not None:
+                    raise InvalidEvent("a typed event carries its own data: pass no other")
+                data = attrs.asdict(cast(Any, typed))
+        if (kind := outline.events.get(event) or outline.events.get(outline.event_name(event))) is None:
             raise InvalidEvent(f"{machine}: {unknown('event', event, outline.sendable)}")
+        if not info_of(kind).sendable:
+            raise InvalidEvent(f"{machine} {event} comes only from a {info_of(kind).source}")
         return read_event(kind, {} if data is None else data, label=f"{machine} {event}", zone=zone)
 
     def message(self) -> tuple[str, Any]:
-        """The machine and the event for a message that is no other chart's."""
+        """Return the machine and the event for a message that is no other chart's."""
         charts = (each.chart for each in self._outlines.values())
         return next((each.machine, each.message_event()) for each in charts if each.message_event)
 

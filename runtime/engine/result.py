@@ -13,7 +13,7 @@ from turnchart.store.records import Entry
 from turnchart.store.sql import Transaction
 
 
-@attrs.frozen(slots=False)
+@attrs.define
 class Request:
     """A checked event for one instance."""
 
@@ -66,7 +66,13 @@ class Result:
 
     @classmethod
     def of(
-        cls, entry: Entry, effects: list[Effect] | None = None, *, duplicate: bool = False, at: datetime | None = None
+        cls,
+        entry: Entry,
+        effects: list[Effect] | None = None,
+        *,
+        duplicate: bool = False,
+        at: datetime | None = None,
+        sentence: str | None = None,
     ) -> "Result":
         return cls(
             entry.accepted,
@@ -81,6 +87,7 @@ class Result:
             at.astimezone(UTC) if at else from_micros(entry.at),
             entry.seq,
             duplicate,
+            sentence,
         )
 
     def to_dict(self) -> dict[str, Any]:

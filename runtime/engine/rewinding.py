@@ -26,7 +26,7 @@ class Ahead(TurnchartError):
 
 
 def plan_rewind(transaction: Transaction, subject: str, now: datetime) -> Rewind | None:
-    """None if the subject is not that far ahead."""
+    """Return the event that sets a subject back, or None if they are not that far ahead."""
     row, limit = transaction.subject_row(subject), to_micros(now + MOST_AHEAD)
     if row is None or row.last_at <= limit:
         return None
@@ -42,7 +42,7 @@ def plan_rewind(transaction: Transaction, subject: str, now: datetime) -> Rewind
 
 
 def bring_forward(transaction: Transaction, subject: str, now: datetime) -> None:
-    """What waits in the outbox under the wrong date would hold back all that comes after it."""
+    """Mend the dates of messages and outbox rows. One that waits under a wrong date would hold back all after it."""
     micros = to_micros(now)
     transaction.execute("UPDATE conversation SET at = ? WHERE subject = ? AND at > ?", (micros, subject, micros))
     for row in transaction.queued(subject=subject, statuses=["pending"], limit=1_000_000):

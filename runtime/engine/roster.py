@@ -17,7 +17,7 @@ _NEVER = datetime.min.replace(tzinfo=UTC)
 
 
 def first_roster(instances: Iterable[Instance]) -> Roster:
-    """The order of their events is not stored, so that of their last questions stands in."""
+    """Make a roster. The order of the instances' events is not stored, so that of their last questions stands in."""
     roster: Roster = {}
     for each in sorted(instances, key=_last_asked):
         enter(roster, each)

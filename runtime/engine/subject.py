@@ -4,6 +4,7 @@ import logging
 import traceback
 from collections.abc import Iterator, Sequence
 from datetime import datetime, tzinfo
+from operator import attrgetter
 from typing import Any, TypeVar
 
 from turnchart.machines.core import answering, interpreter
@@ -32,8 +33,7 @@ class Subject:
         self.row = row = ledger.subject_row(name)
         try:
             stored = from_json(row.profile) if row else {}
-            known = registry.profile_fields
-            self.foreign = {name: stored.pop(name) for name in stored.keys() - known}
+            self.foreign = {name: stored.pop(name) for name in stored.keys() - registry.profile_fields}
             """The profile's fields that belong to packs which are not loaded. They are kept as they are."""
             self.profile: Any = from_plain(stored, registry.profile_type)
         except (ValueError, TypeError, AttributeError, ExceptionGroup):
@@ -45,12 +45,9 @@ class Subject:
         """The message that events are about, where that is not one written just now."""
         self.loaded: dict[tuple[str, str], Instance | None] = {}
         """None for an instance that is known not to exist."""
-        self._few: dict[str, dict[str, Snapshot]] | None = None
-        """By machine and key, every snapshot of a subject that has only a few, so that one query serves a send."""
-        if (few := (None if self.profile.rosters else ledger.few_snapshots(name)) if row else ()) is not None:
-            self._few = {}
-            for each in few:
-                self._few.setdefault(each.machine, {})[each.key] = each
+        few = [] if row is None else None if self.profile.rosters else ledger.few_snapshots(name)
+        self._few = None if few is None else {(each.machine, each.key): each for each in few}
+        """Every snapshot of a subject that has only a few, so that one query serves a send."""
 
     def resume(self, ledger: Ledger, at: datetime) -> bool:
         """Go on reading in a later transaction, with all that is loaded. False if the subject has changed since."""
@@ -81,24 +78,22 @@ class Subject:
         return self.about or UserMessage(self.moment)
 
     def stored(self, machine: str, key: str = "") -> Instance | None:
-        """The instance, if it has ever taken an event. Raises `SnapshotError`."""
+        """Return the instance, if it has ever taken an event. Raises `SnapshotError`."""
         if (machine, key) not in self.loaded:
-            if self._few is None:
-                snapshot = self.ledger.snapshot(self.name, machine, key)
-            else:
-                snapshot = self._few[machine].get(key) if machine in self._few else None
+            few = self._few
+            snapshot = self.ledger.snapshot(self.name, machine, key) if few is None else few.get((machine, key))
             self.loaded[machine, key] = self.adopt(snapshot) if snapshot else None
         return self.loaded[machine, key]
 
     def adopt(self, snapshot: Snapshot) -> Instance:
-        instance = self.loaded.get((snapshot.machine, snapshot.key))
-        if instance is None:
-            instance = restore(self.registry[snapshot.machine], self.name, snapshot.key, snapshot.body)
-            self.loaded[snapshot.machine, snapshot.key] = instance
+        """Return the instance that a snapshot is of, restoring it unless it is loaded. Raises `SnapshotError`."""
+        machine, key = snapshot.machine, snapshot.key
+        instance = self.loaded.get((machine, key)) or restore(self.registry[machine], self.name, key, snapshot.body)
+        self.loaded[machine, key] = instance
         return instance
 
     def instance(self, machine: str, key: str = "") -> Instance:
-        """The instance, or one as it would begin. Raises `SnapshotError`."""
+        """Return the instance, or one as it would begin. Raises `SnapshotError`."""
         return self.stored(machine, key) or _blank(self.registry[machine], key)
 
     def peer(self, machine: str, key: str = "") -> Instance:
@@ -110,26 +105,26 @@ class Subject:
             return _blank(self.registry[machine], key)
 
     def peers(self, machine: str, states: Sequence[str]) -> list[Instance]:
-        """The existing instances of a chart that are in any of these states, by key."""
+        """Return the existing instances of a chart that are in any of these states, by key."""
         if machine in self.registry.left_out:
             return []
         outline = self.registry[machine]
-        if (outline.chart.keyed or (machine, "") not in self.loaded) and (self._few is None or machine in self._few):
+        may_be_stored = self._few is None or (machine, "") in self._few
+        if outline.chart.keyed or (may_be_stored and (machine, "") not in self.loaded):
             self._load(outline, outline.stored_states(tuple(states)))
-        found = []
-        for each in self.loaded.values():
-            if each and each.outline is outline and not set(each.states).isdisjoint(states):
-                found.append(each)
-        return sorted(found, key=lambda each: each.key) if len(found) > 1 else found
+        own = (each for each in self.loaded.values() if each and each.outline is outline)
+        return sorted((each for each in own if not set(each.states).isdisjoint(states)), key=attrgetter("key"))
 
     def latest(self, machine: str) -> Iterator[Instance]:
-        """A keyed chart's instances, the latest first if there are many, without those that finished long ago."""
+        """Yield a keyed chart's instances, the latest first if there are many, without those long finished."""
         if (roster := self.profile.rosters.get(machine)) is None:
             return iter(self.peers(machine, list(self.registry[machine].nodes)))
         return (self.peer(machine, key) for key in reversed(roster))
 
     def ask(self, query: Query[T], key: str = "") -> T:
-        method = query.method_of(self.registry[query.machine].chart) if query.machine in self.registry else None
+        method = (
+            getattr(self.registry[query.machine].chart, query.name, None) if query.machine in self.registry else None
+        )
         try:
             return interpreter.consult(self.peer(query.machine, key), self, method) if method else query.default
         except ChartError as error:
@@ -137,31 +132,26 @@ class Subject:
             return query.default
 
     def ask_each(self, query: Query[T]) -> dict[str, T]:
-        """The answer of each existing instance, by key."""
+        """Return the answer of each existing instance, by key."""
         if query.machine not in self.registry:
             return {}
         asked = self.peers(query.machine, query.states or list(self.registry[query.machine].nodes))
         return {each.key: self.ask(query, each.key) for each in asked}
 
-    def timed(self, now: int) -> tuple[list[Snapshot], int | None]:
-        """The stored snapshots that have a timer due by now, and when the first of the others falls due."""
+    def overdue_snapshots(self) -> tuple[list[Snapshot], int | None]:
+        """Return the stored snapshots that have a timer due by now, and when the first of the others falls due."""
+        now = self.micros
         if self._few is None:
             return self.ledger.due_snapshots(self.name, now), self.ledger.next_due(self.name, now)
-        overdue, later = [], None
-        for snapshots in self._few.values():
-            for each in snapshots.values():
-                if each.due is not None and each.due <= now:
-                    overdue.append(each)
-                elif each.due is not None and (later is None or each.due < later):
-                    later = each.due
-        return overdue, later
+        timed = [(each.due, each) for each in self._few.values() if each.due is not None]
+        return [each for due, each in timed if due <= now], min((due for due, _ in timed if due > now), default=None)
 
     def talking(self) -> list[Instance]:
-        """Every instance that holds the floor."""
+        """Return every instance that holds the floor."""
         return [each for machine, states in self.registry.conversations for each in self.peers(machine, states)]
 
     def refusal(self, machine: str, event: Any, key: str = "") -> Refusal | None:
-        """Why an event, or any event of a class, would be refused now."""
+        """Return why an event, or any event of a class, would be refused now."""
         if machine in self.registry.left_out:
             return Refusal(None, f"the chart {machine} has been left out")
         try:
@@ -173,13 +163,13 @@ class Subject:
             return Refusal(None, f"a guard of {machine} failed: {gist(error)}")
 
     def _set_clock(self, at: datetime) -> None:
-        """A subject's time never runs backwards."""
+        """Set the time, which for a subject never runs backwards."""
         self.now, self.micros = at, to_micros(at)
         if self.row and self.row.last_at > self.micros:
             self.now, self.micros = from_micros(self.row.last_at), self.row.last_at
 
     def _load(self, outline: Outline, leaves: Sequence[str]) -> None:
-        """Those of a chart's instances that may be in these states, and can be restored."""
+        """Load those of a chart's instances that may be in these states, and can be restored."""
         machine, snapshots = outline.name, []
         # A snapshot of an older version may be stored under a state's former name.
         known = list(outline.nodes) if outline.chart.migrations else ()
@@ -191,7 +181,7 @@ class Subject:
         elif self._few is None:
             snapshots = self.ledger.snapshots(self.name, machine, leaves, known)
         else:
-            snapshots = [each for each in self._few[machine].values() if each.is_in(leaves, known)]
+            snapshots = [each for each in self._few.values() if each.machine == machine and each.is_in(leaves, known)]
         for snapshot in snapshots:
             try:
                 self.adopt(snapshot)
@@ -200,7 +190,7 @@ class Subject:
 
 
 def pass_over(error: SnapshotError) -> None:
-    """The cause may quote stored data, so only the instance is logged."""
+    """Log that an instance cannot be restored. The cause may quote stored data, so it is left out."""
     log.warning("%s, so it is passed over; `turnchart doctor` says why", str(error).partition(": ")[0])
 
 
