@@ -18,7 +18,7 @@ from turnchart.runtime.engine.session import Outcome
 from turnchart.runtime.engine.settings import Settings
 from turnchart.runtime.testing.judging.checklist import Checklist, Kind, read_value
 
-_EARLIER = frozenset({"same_message", "written", "behind"})
+_EARLIER = frozenset({"same_message", "written", "behind", "words"})
 Owner = tuple[Kind, str]
 """A class of properties, and the key of the instance that this copy of it follows."""
 
