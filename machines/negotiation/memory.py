@@ -6,6 +6,8 @@ They keep a plan of their own, which follows each `update_plan` that the host co
 from datetime import datetime, timedelta
 from typing import Any, Literal
 
+import attrs
+
 from turnchart.machines.companion.seen import Seen, passed
 from turnchart.machines.core.properties import Properties
 from turnchart.machines.negotiation.data import field_of
@@ -62,6 +64,8 @@ class Memory(Properties):
     answers: int = 0
     countered: Fields = ()
     doubted: bool = False
+    may_have_objected: bool = False
+    """Whether the user wrote before it was opened, or objected to another case, or a model reported unseen words."""
     word: Word | None = None
     """The user's latest word."""
 
@@ -81,6 +85,8 @@ class Memory(Properties):
         return {field: dict(self.plan).get(field, BEFORE) for field, _ in self.asked or ()}
 
     def learn(self, seen: Seen) -> None:
+        self.may_have_objected |= seen.earlier or (seen.name == "open" and seen.messages > 0)
+        seen = attrs.evolve(seen, name="unread") if self._is_unconfirmed(seen) else seen
         self.word, self.after_a_file = self._word_after(seen), False
         self._follow_plan(seen)
         self._follow_talk(seen)
@@ -90,6 +96,14 @@ class Memory(Properties):
 
     def overhear(self, seen: Seen) -> None:
         self.after_a_file = (seen.machine, seen.name) == (self.machine, "open")
+        self.may_have_objected |= seen.machine == self.machine and WORDS.get(seen.name) in ("refuse", "doubt")
+
+    def _is_unconfirmed(self, seen: Seen) -> bool:
+        """Whether a model has reported a no that the chart did not act on. `verify --system` judges the words."""
+        if not seen.earlier or seen.name == "agree" or seen.name not in WORDS:
+            return False
+        undoes = seen.name == "refuse" or bool(self.by_default and self.plan)
+        return undoes and seen.data.stance not in ("refuse", "undo")
 
     def _answer_stands_in(self) -> bool:
         """Whether the user's answer makes up for a missing receipt."""
@@ -111,6 +125,8 @@ class Memory(Properties):
     def _word_after(self, seen: Seen) -> Word | None:
         if seen.name == "answer":
             return None
+        if self._is_unconfirmed(seen):
+            return self.word
         return "default" if self._defaults(seen) else WORDS.get(seen.name, self.word)
 
     def _plan_after(self, seen: Seen) -> Fields:

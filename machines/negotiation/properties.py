@@ -93,7 +93,7 @@ class NegotiationProperties(Memory):
     @always("N6", "each answer gets a tip, then one question or the wrap-up", on="answer")
     def one_question_at_a_time(self, seen: Seen) -> bool:
         said = [each.intent for each in seen.says]
-        if self._is_held(seen) or not (self.heard or self._answer_stands_in()):
+        if self._is_held(seen) or "collected" in self.states or not (self.heard or self._answer_stands_in()):
             return self.question and not said
         return self.question and said in (["tip", "ask"], ["tip", "wrap_up"])
 
@@ -136,7 +136,8 @@ class NegotiationProperties(Memory):
     @always("N10", "history before deletion, and an outcome deletes the file", on=["delete_file", *OUTCOMES])
     def logs_then_deletes(self, seen: Seen) -> bool:
         files = [each.type for each in seen.effects if each.type in ("history", "delete_file")]
-        return files == ["history", "delete_file"]
+        is_correction = seen.name == "answer" and "collected" in self.states
+        return files == (["history"] if is_correction else ["history", "delete_file"])
 
     @always("N11", "withdrawal logs nothing and leaves the plan alone", on="withdraw")
     def withdraws_quietly(self, seen: Seen) -> bool:
@@ -146,7 +147,7 @@ class NegotiationProperties(Memory):
         "N1", "only what was put to the user gets a receipt or a reply", on=["delivered", "answer", "unread", *WORDS]
     )
     def was_said_first(self, seen: Seen) -> bool:
-        return self.ever_told
+        return self.ever_told or seen.earlier
 
     @always("N1", "terms count as seen only once they have arrived", on="say:opener")
     def waits_for_the_receipt(self, seen: Seen) -> bool:
@@ -259,12 +260,12 @@ class NegotiationProperties(Memory):
 
     @always("N4", "nothing but silence, on a proposal that was shown, accepts it", on="deadline")
     def accepts_silence(self, seen: Seen) -> bool:
-        is_in_doubt = self.doubted or bool(self.unread) or self.reworded
+        is_in_doubt = self.doubted or bool(self.unread) or self.reworded or self.may_have_objected
         return self._defaults(seen) or is_in_doubt or not (self.heard and self.proposal)
 
     @always("N4", "a message that nobody has read is noted while silence could accept", on="!unread")
     def notes_a_message(self, seen: Seen) -> bool:
-        return "raised" not in seen.states or self.doubted or not self.heard
+        return "raised" not in seen.states or self.doubted or not self.heard or seen.earlier
 
     @always("N6", "the wrap-up comes just when no question is left", on="say:tip")
     def asks_them_all(self, seen: Seen) -> bool:
