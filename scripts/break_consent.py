@@ -38,7 +38,7 @@ def _with_yes(changes: str) -> list[Edit]:
 
 
 ANSWERS: dict[str, list[Edit]] = {
-    "a yes must be plain": _with_yes("words='yes'"),
+    "a yes must be plain": _with_yes("words=conversation.yes.words and 'yes'"),
     "a yes must follow its question": _with_yes("direct=True"),
     "a lost message is no receipt": [(TURN, "failed", "return self.delivered(ids, at=at)")],
     "an overtaken draft is not sent": [(JOURNAL, "overtaken", "return False")],
