@@ -21,7 +21,7 @@ from labelled import NOW, TODAY, queries, table, write_notes
 from turnchart.runtime import Runtime
 from turnchart.runtime.notes import Notes
 from turnchart.store.archive.layout import Layout, is_note
-from turnchart.store.archive.reader import read_with_body
+from turnchart.store.archive.reader import read_body, read_note
 from turnchart.store.archive.relevance.cache import Cache
 from turnchart.store.archive.relevance.finder import Finder
 from turnchart.store.archive.relevance.scoring import NoteTerms, SearchText
@@ -57,7 +57,7 @@ def median_ms(work, inputs):
 
 def score_files(layout, text):
     """Recall with no cache at all."""
-    notes = [read_with_body(layout.cold.read(name)) for name in layout.scan()[0]]
+    notes = [(read_note(file), read_body(file)) for file in map(layout.cold.read, layout.scan()[0])]
     query = SearchText(text, lambda terms: dict.fromkeys(terms, 1), len(notes))
     return max(query.evidence(note, NoteTerms.of(note, body)).strength for note, body in notes)
 

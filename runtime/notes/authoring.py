@@ -83,7 +83,7 @@ def create(
         # A note of this name was removed by hand once.
         result = tracking.tell_chart(archive, note.name, Edited, note.record.values())
     tracking.track(archive, note)
-    write_listings(archive)
+    write_listings(archive, changed=[note.name])
     create_missing(archive)
     return Changed(note, {}, archive.problems, result)
 
@@ -101,7 +101,7 @@ def merge(archive: Archive, target: str, *sources: str) -> Changed:
         cold.delete(theirs)
         tracking.tell_chart(archive, source.name, Edited, {"state": "dormant"})
     saved = tracking.save(archive, read_note(cold.read(note.name)))
-    write_listings(archive)
+    write_listings(archive, changed=[note.name])
     return attrs.evolve(saved, changes=tracking.before_and_after(note, saved.note.record.changes_from(note.record)))
 
 
@@ -137,6 +137,6 @@ def _free_file(archive: Archive, title: str) -> TextFile:
     slug, cold = writer.slug_for(title), archive.layout.cold
     names = (f"{slug}.md" if number == 1 else f"{slug}-{number}.md" for number in count(1))
     while os.path.lexists(cold.root / (name := next(names))):
-        if any(fold(note.title) == fold(title) for note, _ in archive.fresh().named([name])):
+        if any(fold(note.title) == fold(title) for note in archive.fresh().notes([name])):
             raise FileError(name, "a note with this title exists already; edit it, or choose another title")
     return TextFile(name)

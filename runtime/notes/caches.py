@@ -33,8 +33,7 @@ def erase_cache(runtime: BaseRuntime, subject: str) -> None:
     """Remove the text, terms and embeddings of a subject's notes from the search cache. Their files stay."""
     for (owner, _), cache in _open.get(runtime, {}).copy().items():
         if owner == subject:
-            with cache.lock:
-                cache.close()
+            cache.close()
     if folder := _folder(runtime, subject):
         with suppress(FileNotFoundError):
             shutil.rmtree(folder)

@@ -1,8 +1,9 @@
 """Keeps index.md and tags.json up to date, and repairs them."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from itertools import count
+from typing import Any
 
 from turnchart.runtime.notes.archive import Archive
 from turnchart.store.archive.layout import INDEX, TAGS
@@ -14,16 +15,21 @@ LISTINGS = (INDEX, TAGS)
 _CURE = "`notes rebuild` repairs it"
 
 
-def write_listings(archive: Archive, names: tuple[str, ...] = LISTINGS) -> list[str]:
-    """Write these listings from every note, and return those that changed."""
+def write_listings(archive: Archive, names: Collection[str] = LISTINGS, *, changed: Collection[str] = ()) -> list[str]:
+    """Write these listings, and return those that differ now.
+
+    In a large archive, naming the notes that `changed` saves time: the others keep the entries that they have.
+    """
     layout, written = archive.layout, []
     with archive.locked():
-        notes, unreadable = archive.fresh().notes(), [problem.name for problem in archive.cache.problems()]
+        present, cache = set(archive.fresh().names()), archive.cache
         for name in names:
             with archive.collecting_problems():
-                file = with_notes(_read_or_set_aside(archive, name), notes, unreadable, layout.prefix, archive.today)
-                layout.generated.save(file)
-                written += [name] if file.changed else []
+                file, entries = _read_or_set_aside(archive, name)
+                notes = cache.notes({*changed, *present - entries.keys()} if changed and cache.is_large() else None)
+                entries = {each: entry for each, entry in entries.items() if each in present}
+                listing = with_notes(file, notes, entries, layout.prefix, archive.today)
+                written += [name] if layout.generated.save(listing).original != file.original else []
     return written
 
 
@@ -44,14 +50,14 @@ def listing_faults(archive: Archive, name: str) -> Iterator[tuple[bool, FileErro
         yield False, FileError(name, f"it does not list {shown}; {_CURE}" if file.exists else f"it is missing; {_CURE}")
 
 
-def _read_or_set_aside(archive: Archive, name: str) -> TextFile:
-    """Read a listing. A malformed one is renamed, and reads as absent."""
+def _read_or_set_aside(archive: Archive, name: str) -> tuple[TextFile, dict[str, Any]]:
+    """Return a listing and its entries. A malformed one is renamed, and reads as absent."""
     try:
-        entries_in(file := archive.layout.generated.read(name), archive.layout.prefix)
+        return (file := archive.layout.generated.read(name)), entries_in(file, archive.layout.prefix)
     except FileUnavailable:
         raise
     except FileError as error:
-        root, file = archive.layout.cold.root, TextFile(name)
+        root = archive.layout.cold.root
         kept = next(each for n in count() if not os.path.lexists(root / (each := f"{name}.bak{n or ''}")))
         try:
             os.rename(root / name, root / kept)
@@ -60,4 +66,4 @@ def _read_or_set_aside(archive: Archive, name: str) -> TextFile:
         archive.problems.append(
             FileError(name, f"{error.cause}. It was rebuilt, and the old one is {kept}", error.line)
         )
-    return file
+        return TextFile(name), {}

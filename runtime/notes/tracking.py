@@ -133,5 +133,5 @@ def following_file(runtime: BaseRuntime, request: Request) -> Iterator[None]:
 def _save_and_list(archive: Archive, note: StoredNote) -> Changed:
     changed = save(archive, note)
     if changed.changes and not (archive.in_turn and archive.cache.is_large()):
-        write_listings(archive)
+        write_listings(archive, changed=[note.name])
     return changed

@@ -97,28 +97,26 @@ def daily_upkeep(archive: Archive) -> None:
     """Adopt what is new or edited, and write what has cooled. Turns leave a large archive's listings to this."""
     archive.fire_timers()
     saved = _for_each(archive, "Updating notes", tracking.save)
-    with archive.cache.lock:
-        archive.problems, is_large = archive.all_problems(), archive.cache.is_large()
-    if is_large or any(each.changes for each in saved):
+    archive.problems = archive.all_problems()
+    if archive.cache.is_large() or any(each.changes for each in saved):
         write_listings(archive)
 
 
 def validate(archive: Archive, *, strict: bool = False) -> Checked:
     """Check every file. With `strict`, a warning fails the check too."""
-    with archive.fresh(everything=True).lock:
-        notes, layout = archive.cache.notes(), archive.layout
-        archive.problems += [FileError(note.name, cause, line) for note in notes for line, cause in note.flaws]
-        warnings = [FileError(note.name, cause) for note in notes for cause in _weaknesses(archive, note)]
-        if not layout.cold.root.is_dir():
-            archive.problems.append(FileError(layout.cold.root, "there is no such folder; `notes init` makes it"))
-        for is_wrong, fault in (each for name in LISTINGS for each in listing_faults(archive, name)):
-            (archive.problems if is_wrong else warnings).append(fault)
-        with archive.collecting_problems():
-            (find_bridge(layout) or Bridge()).schedules(layout, required=False)
-        with archive.collecting_problems():
-            heartbeat.read_state(layout.memory.read(heartbeat.HEARTBEAT))
-        problems = archive.all_problems()
-        return Checked(not (problems or (strict and warnings)), archive.cache.size(), problems, warnings)
+    notes, layout = archive.fresh(everything=True).notes(), archive.layout
+    archive.problems += [FileError(note.name, cause, line) for note in notes for line, cause in note.flaws]
+    warnings = [FileError(note.name, cause) for note in notes for cause in _weaknesses(archive, note)]
+    if not layout.cold.root.is_dir():
+        archive.problems.append(FileError(layout.cold.root, "there is no such folder; `notes init` makes it"))
+    for is_wrong, fault in (each for name in LISTINGS for each in listing_faults(archive, name)):
+        (archive.problems if is_wrong else warnings).append(fault)
+    with archive.collecting_problems():
+        (find_bridge(layout) or Bridge()).schedules(layout, required=False)
+    with archive.collecting_problems():
+        heartbeat.read_state(layout.memory.read(heartbeat.HEARTBEAT))
+    problems = archive.all_problems()
+    return Checked(not (problems or (strict and warnings)), archive.cache.size(), problems, warnings)
 
 
 def decay(archive: Archive, *, rebuild: bool = False, dry_run: bool = False) -> Decayed:
@@ -129,8 +127,7 @@ def decay(archive: Archive, *, rebuild: bool = False, dry_run: bool = False) -> 
     cooled = _for_each(archive, "Cooling notes", _foresee if dry_run else _cool, lambda *_: True)
     if rebuild and not dry_run:
         write_listings(archive)
-    with archive.cache.lock:
-        return Decayed(dry_run, [each for each in cooled if each.changes], archive.all_problems())
+    return Decayed(dry_run, [each for each in cooled if each.changes], archive.all_problems())
 
 
 def _decayed(archive: Archive, note: StoredNote) -> tuple[Record, Record]:
@@ -172,14 +169,13 @@ def _for_each(
     everything: bool = False,
 ) -> list[Any]:
     """Do `work` for each note that needs it, as the note is by then: a stale copy would pass for an edit by hand."""
-    with archive.fresh(everything=everything).lock:
-        notes, results = archive.cache.notes(), []
+    notes, results = archive.fresh(everything=everything).notes(), []
     for done, listed in enumerate(notes, 1):
         with archive.collecting_problems(listed.name):
             if needs_it(archive, listed):
                 with archive.locked():
                     archive.cache.check([listed.name])
-                    results += [work(archive, note) for note, _ in archive.cache.named([listed.name])]
+                    results += [work(archive, note) for note in archive.cache.notes([listed.name])]
                 time.sleep(_PAUSE)
         if archive.progress and (done % 100 == 0 or done == len(notes)):
             archive.progress(doing, done, len(notes))

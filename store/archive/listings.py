@@ -29,28 +29,29 @@ def entries_in(file: TextFile, prefix: str) -> dict[str, Any]:
         if not first or not fold(first[1]).startswith(fold(_INDEX_TITLE)):
             raise file.error(f"it does not begin with '# {_INDEX_TITLE}'", 0)
         return {found[1]: found[0] for found in _INDEX_ENTRY.finditer("\n".join(file.lines))}
-    entries = whole.get("notes") if isinstance(whole := read_json(file), dict) else whole
+    entries = whole.get("notes") if isinstance(whole := file.parsed(read_json), dict) else whole
     if not isinstance(entries, list) or not all(isinstance(e, dict) and type(e.get("path")) is str for e in entries):
         raise file.error('expected {"notes": [...]}, where each note has a "path"')
     return {note_name(entry["path"], prefix): entry for entry in entries}
 
 
 def with_notes(
-    file: TextFile, notes: Sequence[StoredNote], unreadable: Sequence[str], prefix: str, today: date
+    file: TextFile, notes: Sequence[StoredNote], entries: dict[str, Any], prefix: str, today: date
 ) -> TextFile:
-    """Return a listing with every note, the newest first. What others added stays, as do unreadable notes' entries."""
-    old, notes = entries_in(file, prefix), sorted(notes, key=lambda note: _updated(note) or date.min, reverse=True)
-    kept = [old[name] for name in unreadable if name in old]
+    """Return a listing with these notes, the newest first, and then the other `entries`. What others added stays."""
+    notes = sorted(notes, key=lambda note: _updated(note) or date.min, reverse=True)
+    names = {note.name for note in notes}
+    kept = [entry for name, entry in entries.items() if name not in names]
     if file.name == INDEX:
         lead, *remarks = _INDEX_ENTRY.split("\n".join(file.lines) or f"# {_INDEX_TITLE}")[::2]
         parts = (lead, "\n".join([*map(_index_entry, notes), *kept]), *remarks)
         return file.rewrite("\n\n".join(part.strip("\n") for part in parts if part.strip()) + "\n")
-    entries = [_tags_entry(note, prefix, old.get(note.name, {})) for note in notes] + kept
-    whole = _object(read_json(file) if file.text else None)
-    if whole.get("notes") == entries and _object(whole.get("_meta")).get("version") == _TAGS_VERSION:
+    listed = [_tags_entry(note, prefix, entries.get(note.name, {})) for note in notes] + kept
+    whole = _object(file.text and file.parsed(read_json))
+    if whole.get("notes") == listed and _object(whole.get("_meta")).get("version") == _TAGS_VERSION:
         return file
-    meta = _object(whole.pop("_meta", None)) | {"version": _TAGS_VERSION, "updated": today.isoformat()}
-    return with_json(file, {"_meta": meta} | whole | {"notes": entries})
+    meta = _object(whole.get("_meta")) | {"version": _TAGS_VERSION, "updated": today.isoformat()}
+    return with_json(file, {"_meta": meta} | whole | {"_meta": meta, "notes": listed})
 
 
 def _object(value: object) -> dict[str, Any]:

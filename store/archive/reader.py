@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from itertools import chain
 from typing import Any
 
@@ -12,7 +13,7 @@ from turnchart.machines.core.times import YEARS
 from turnchart.machines.core.wording import one_line
 from turnchart.machines.note.data import COUNTERS, DATES, LEVELS, STATES, TITLE_LENGTH, Record
 from turnchart.machines.note.secrets import find_secret
-from turnchart.store.archive.sections import SECTIONS, NoteSections, Spot, sections_of
+from turnchart.store.archive.sections import SECTIONS, NoteSections, Spot
 from turnchart.store.workspace.markdown import DATE, fold, parse_date, plain
 from turnchart.store.workspace.textfile import TextFile
 
@@ -31,7 +32,6 @@ TEMPLATE_HINTS = {
 _HINT = re.compile(
     "|".join([r"1-2 sentences: describe .*", r"\(optional — only add .*", *chain(*TEMPLATE_HINTS.values())])
 )
-_OPTIONAL = ("cadence", "last_seen", "last_reviewed", "next_review")
 _NOTHING = frozenset(
     {"", "-", "—", "–", "none", "null", "never", "n/a", "tbd", "unknown", "yyyy-mm-dd", "无", "暂无", "从未"}
 )
@@ -78,25 +78,18 @@ class StoredNote:
 
 def read_note(file: TextFile) -> StoredNote:
     """Read a note. Raises `FileError` for one that could only be guessed at, or that holds a secret."""
-    return read_with_body(file)[0]
-
-
-def read_with_body(file: TextFile) -> tuple[StoredNote, str]:
-    """Read a note, and the text that is in none of the sections that the format knows."""
     if not (file.exists or file.text):
         raise file.error("it is gone, or is a link to a file that is not there")
     if seen := find_secret(file.text):
         raise file.error(f"it seems to hold {seen[0]}; the note is left out until that is removed (M9)", seen[1] - 1)
-    found = sections_of(file)
-    if found.title is None or not found.title.title:
+    if not (found := file.parsed(NoteSections)).title:
         raise file.error("it has no title; begin it with a line such as '# Renewing the visa'", 0)
 
     def texts(field: str) -> list[str]:
-        return [plain(spot.text) for spot in found.items(field) if not _is_hint(spot.text)]
+        return [plain(spot.text) for spot in found.spots[field] if spot.text and not _is_hint(spot.text)]
 
-    values = {field: _value(file, field, spot) for field, spot in _value_spots(file, found).items()}
-    record, kind = Record(one_line(plain(found.title.title), TITLE_LENGTH), **values), [*texts("type"), "experience"][0]
-    note = StoredNote(
+    record, kind = _record(file, found), [*texts("type"), "experience"][0]
+    return StoredNote(
         file.name,
         record,
         fold(kind) if fold(kind) in TYPES else kind,
@@ -105,10 +98,39 @@ def read_with_body(file: TextFile) -> tuple[StoredNote, str]:
         texts("triggers"),
         texts("scenarios"),
         [tag for line in texts("tags") for tag in split_items(line)],
-        _flaws(found, record),
+        list(_flaws(found, record, kind)),
     )
-    known = {found.title.index, *(each.index for section in found.sections for each in (section, *section.spots))}  # type: ignore[attr-defined]
-    return note, "\n".join(line for i, line in enumerate(file.lines) if line and i not in known and not _is_hint(line))
+
+
+def read_body(file: TextFile) -> str:
+    """Return the text that is in none of the sections that the format knows."""
+    found = file.parsed(NoteSections)
+    known = {found.title_index, *chain(*found.starts.values()), *(spot.index for spot in chain(*found.spots.values()))}
+    return "\n".join(line for i, line in enumerate(file.lines) if line and i not in known and not _is_hint(line))
+
+
+def _record(file: TextFile, found: NoteSections) -> Record:
+    """Read the values that the file gives. Raises `FileError` if one is there twice."""
+    values: dict[str, Any] = {}
+    for field in (*_CHOICES, *DATES, "cadence", *COUNTERS):
+        spots = [spot for spot in found.spots[field] if spot.text][: None if field in COUNTERS else 1]
+        spots = [spot for spot in spots if fold(spot.text) not in _NOTHING]
+        if len(places := found.starts[field] or [spot.index for spot in spots]) > 1:
+            name = SECTIONS.get(field, field)
+            raise file.error(f"{name!r} is there twice (first on line {places[0] + 1}); keep one", places[1])
+        if spots and field != "cadence":
+            values[field] = _value(file, field, spots[0])
+    return Record(one_line(plain(found.title), TITLE_LENGTH), **values)
+
+
+def _flaws(found: NoteSections, record: Record, kind: str) -> Iterator[tuple[int | None, str]]:
+    if fold(kind) not in TYPES:
+        yield found.spots["type"][0].index + 1, f"Memory type is {kind[:40]!r}; expected one of {', '.join(TYPES)}"
+    optional = ("cadence", "last_seen", "last_reviewed", "next_review")
+    if absent := [title for name, title in SECTIONS.items() if name not in optional and not found.starts[name]]:
+        yield None, f"it has no section {', '.join(map(repr, absent))}"
+    if record.review_success + record.review_fail > record.review_count:
+        yield found.starts["cadence"][0] + 1, "review_success and review_fail add up to more than review_count"
 
 
 def split_items(text: str) -> list[str]:
@@ -116,25 +138,8 @@ def split_items(text: str) -> list[str]:
     return [item.strip() for item in re.split("[,，、;；]", text) if item.strip()]
 
 
-def spots_of(found: NoteSections, field: str) -> list[Spot]:
-    """Return where a value of the record stands in the file. A counter is one line of the review cadence."""
-    if field in COUNTERS:
-        return [spot for key, spot in (each.counter() for each in found.items("cadence")) if key == fold(field)]
-    return found.items(field)[:1]
-
-
 def _is_hint(text: str) -> bool:
     return _HINT.fullmatch(" ".join(text.split())) is not None
-
-
-def _value_spots(file: TextFile, found: NoteSections) -> dict[str, Spot]:
-    """Return the place of each value that the file gives. Raises `FileError` if one is there twice."""
-    given = {f: [s for s in spots_of(found, f) if fold(s.text) not in _NOTHING] for f in (*_CHOICES, *DATES, *COUNTERS)}
-    for field in (*given, "cadence"):
-        if len(places := [each.index for each in found.named(field)] or [s.index for s in given.get(field, ())]) > 1:
-            name = SECTIONS.get(field, field)
-            raise file.error(f"{name!r} is there twice (first on line {places[0] + 1}); keep one", places[1])
-    return {field: spots[0] for field, spots in given.items() if spots}
 
 
 def _value(file: TextFile, field: str, spot: Spot) -> Any:
@@ -154,17 +159,3 @@ def _value(file: TextFile, field: str, spot: Spot) -> Any:
             return word[1]
         expected = f"one of {', '.join(_CHOICES[field])}"
     raise file.error(f"{SECTIONS.get(field, field)} is {spot.text[:40]!r}; expected {expected}", spot.index)
-
-
-def _flaws(found: NoteSections, record: Record) -> list[tuple[int | None, str]]:
-    flaws: list[tuple[int | None, str]] = [
-        (spot.index + 1, f"Memory type is {spot.text[:40]!r}; expected one of {', '.join(TYPES)}")
-        for spot in found.items("type")[:1]
-        if fold(spot.text) not in TYPES
-    ]
-    if absent := [title for name, title in SECTIONS.items() if name not in _OPTIONAL and not found.named(name)]:
-        flaws.append((None, f"it has no section {', '.join(map(repr, absent))}"))
-    if record.review_success + record.review_fail > record.review_count:
-        line = found.named("cadence")[0].index + 1
-        flaws.append((line, "review_success and review_fail add up to more than review_count"))
-    return flaws

@@ -1,11 +1,13 @@
 """Finds the sections of a note's file, and the exact place of each value in them."""
 
 import re
+from collections import defaultdict
 from functools import lru_cache
 
 import attrs
 
-from turnchart.store.workspace.markdown import Heading, bullet, content, fold, headings, is_rule
+from turnchart.machines.note.data import COUNTERS
+from turnchart.store.workspace.markdown import bullet, content, fold, headings, is_rule
 from turnchart.store.workspace.textfile import TextFile
 
 SECTIONS = {
@@ -27,6 +29,7 @@ SECTIONS = {
 """Each field's heading, in the order in which a new note has them."""
 
 _FIELDS = {fold(title): name for name, title in SECTIONS.items()} | {"tldr": "tldr", "tags": "tags"}
+_COUNTERS = {fold(name): name for name in COUNTERS}
 _LABEL = re.compile("[^:：]*[:：][*_]*\\s*")
 
 
@@ -38,55 +41,39 @@ class Spot:
     column: int
     text: str
 
-    def counter(self) -> tuple[str, "Spot"]:
-        """Split `key: number` into its folded key, and the place of what follows. With no colon, that is all of it."""
-        label = _LABEL.match(self.text)
-        key, start = (label[0], label.end()) if label else (re.split(r"[=\d]", self.text)[0], 0)
-        return fold(key).replace("-", ""), Spot(self.index, self.column + start, self.text[start:])
 
-
-@attrs.frozen
-class Section:
-    field: str
-    index: int
-    stop: int
-    spots: list[Spot]
-    """Its lines without their bullets, empty bullets included."""
-
-
-@attrs.frozen
 class NoteSections:
-    title: Heading | None
-    level: int
-    """How many `#`s its sections have."""
-    sections: list[Section]
-    """Those that the format knows."""
+    """A note's title, and the sections that the format knows. Code fences and comments hold none."""
 
-    def named(self, field: str) -> list[Section]:
-        return [section for section in self.sections if section.field == field]
+    def __init__(self, file: TextFile) -> None:
+        found = headings(file.lines)
+        self.title_index, self.title = next(((index, title) for index, level, title in found if level == 1), (-1, ""))
+        # An archive whose sections are all one level deeper or shallower means the same.
+        self.level = min(
+            (level for index, level, title in found if index != self.title_index and _field(title)), default=2
+        )
+        self.starts: dict[str, list[int]] = defaultdict(list)
+        """The index of each field's heading."""
+        self.spots: dict[str, list[Spot]] = defaultdict(list)
+        """Each field's lines without their bullets, empty bullets included. A counter is a field too."""
+        titles = {index: title for index, level, title in found if level <= self.level and index != self.title_index}
+        field = None
+        for index, line in content(file.lines):
+            if index in titles and (field := _field(titles[index])):
+                self.starts[field].append(index)
+                # A value may follow its heading on the same line.
+                if (label := _LABEL.match(line)) and line[label.end() :].strip():
+                    self._add(field, index, line, label.end())
+            elif field and line.strip() and not is_rule(line):
+                self._add(field, index, line, len(bullet(line)))
 
-    def items(self, field: str) -> list[Spot]:
-        """Return the lines of a field that say anything."""
-        return [spot for section in self.named(field) for spot in section.spots if spot.text]
-
-
-def sections_of(file: TextFile) -> NoteSections:
-    """Find a note's title and sections. Code fences and comments hold none."""
-    lines, found, visible = file.lines, headings(file.lines), dict(content(file.lines))
-    top = next((each for each in found if each.level == 1), None)
-    # An archive whose sections are all one level deeper or shallower means the same.
-    level = min((each.level for each in found if each is not top and _field(each.title)), default=2)
-    starts, sections = [each for each in found if each is not top and each.level <= level], []
-    for each, stop in zip(starts, [*(each.index for each in starts[1:]), len(lines)], strict=False):
-        if field := _field(each.title):
-            # A value may follow its heading on the same line.
-            label = _LABEL.match(lines[each.index])
-            columns = {each.index: label.end()} if label and lines[each.index][label.end() :].strip() else {}
-            body = (i for i in range(each.index + 1, stop) if visible.get(i, "").strip() and not is_rule(lines[i]))
-            columns |= {index: len(bullet(lines[index])) for index in body}
-            spots = [Spot(index, column, lines[index][column:].strip()) for index, column in columns.items()]
-            sections.append(Section(field, each.index, stop, spots))
-    return NoteSections(top, level, sections)
+    def _add(self, field: str, index: int, line: str, column: int) -> None:
+        self.spots[field].append(Spot(index, column, line[column:].strip()))
+        # A counter with no colon is all value, so that it is reported rather than passed over.
+        label = _LABEL.match(line, column)
+        key = label[0] if label else re.split(r"[=\d]", line[column:])[0]
+        if field == "cadence" and (counter := _COUNTERS.get(fold(key).replace("-", ""))):
+            self._add(counter, index, line, label.end() if label else column)
 
 
 @lru_cache(maxsize=256)

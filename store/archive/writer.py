@@ -7,9 +7,9 @@ from typing import Any
 
 from turnchart.machines.note.data import COUNTERS, DATES, LEVELS, STATES, Record
 from turnchart.store.archive.layout import is_note
-from turnchart.store.archive.reader import read_note, spots_of
-from turnchart.store.archive.sections import SECTIONS, Spot, sections_of
-from turnchart.store.workspace.markdown import DATE, content, fold, heading, inline, one_line
+from turnchart.store.archive.reader import read_note
+from turnchart.store.archive.sections import SECTIONS, NoteSections, Spot
+from turnchart.store.workspace.markdown import DATE, content, fold, heading, inline, one_line, section_end
 from turnchart.store.workspace.textfile import TextFile
 
 
@@ -32,12 +32,14 @@ def new_note(record: Record, texts: Mapping[str, Sequence[str]], body: str = "")
 
 def with_values(file: TextFile, changes: Mapping[str, Any]) -> TextFile:
     """Return the file with these values of its record. Only a change of title is left to people."""
-    if changes.keys() & set(COUNTERS) and not sections_of(file).named("cadence"):
+    if changes.keys() & set(COUNTERS) and not file.parsed(NoteSections).starts["cadence"]:
         file = _with_items(file, "cadence", _counters(read_note(file).record.values()))
     for name, value in changes.items():
         text = "" if value is None else str(value)
-        if spots := spots_of(sections_of(file), name):
-            file = _with_value(file, spots[0], name, text)
+        if spot := next(
+            (spot for spot in file.parsed(NoteSections).spots[name] if spot.text or name in COUNTERS), None
+        ):
+            file = _with_value(file, spot, name, text)
         elif name in COUNTERS:
             file = _with_items(file, "cadence", [f"{name}: {text}"])
         elif name in SECTIONS and text:
@@ -57,7 +59,7 @@ def merged(target: TextFile, source: TextFile) -> TextFile:
     target = with_values(target, {"state": state, "importance": importance})
     if "\n".join(copy) in "\n".join(target.lines):
         return target
-    return target.append(["", f"{'#' * sections_of(target).level} Merged from {one_line(source.name)}", *copy])
+    return target.append(["", f"{'#' * target.parsed(NoteSections).level} Merged from {one_line(source.name)}", *copy])
 
 
 def _counters(values: Mapping[str, Any]) -> list[str]:
@@ -82,10 +84,8 @@ def _fenced(lines: Sequence[str]) -> list[str]:
 
 def _with_value(file: TextFile, spot: Spot, name: str, value: str) -> TextFile:
     """Replace the value alone, so that a remark after it and emphasis around it stay."""
-    line, old = (
-        file.lines[spot.index],
-        DATE if name in DATES else r"\d+(?:\.0+)?" if name in COUNTERS else r"[^\W_]{3,}",
-    )
+    line = file.lines[spot.index]
+    old = DATE if name in DATES else r"\d+(?:\.0+)?" if name in COUNTERS else r"[^\W_]{3,}"
     found = re.compile(old).search(line, spot.column) if value else None
     start, stop = found.span() if found and fold(spot.text) not in ("n/a", "yyyy-mm-dd") else (spot.column, len(line))
     gap = " " if not spot.text and not line[:start].endswith(" ") else ""
@@ -94,15 +94,13 @@ def _with_value(file: TextFile, spot: Spot, name: str, value: str) -> TextFile:
 
 def _with_items(file: TextFile, field: str, items: Sequence[str]) -> TextFile:
     """Add bullets of the file's own kind to a section. A missing one goes after those that come before it."""
-    found, order = sections_of(file), list(SECTIONS)
-    marks = (file.lines[spot.index][: spot.column].strip() for each in found.sections for spot in each.spots)
+    found, order = file.parsed(NoteSections), list(SECTIONS)
+    marks = (file.lines[spot.index][: spot.column].strip() for spots in found.spots.values() for spot in spots)
     mark = next((mark for mark in marks if mark in ("-", "*", "•")), "-")
     lines = [f"{mark} {one_line(item)}" for item in items]
-    for section in found.named(field):
-        last = section.spots[-1].index if section.spots else section.index
-        return file.splice(last if section.spots and not section.spots[-1].text else last + 1, last + 1, lines)
-    earlier = [each for name in order[: order.index(field)] for each in found.named(name)]
-    end = earlier[-1].stop if earlier else found.sections[0].index if found.sections else len(file.lines)
-    while end and not file.lines[end - 1].strip():
-        end -= 1
+    if found.starts[field]:
+        last = (found.spots[field] or [Spot(found.starts[field][0], 0, "its heading")])[-1]
+        return file.splice(last.index + bool(last.text), last.index + 1, lines)
+    earlier = [found.title_index, *(index for name in order[: order.index(field)] for index in found.starts[name])]
+    end = section_end(file.lines, earlier[-1], found.level)
     return file.splice(end, end, ["", f"{'#' * found.level} {SECTIONS[field]}", *lines])

@@ -23,16 +23,17 @@ class Change:
     old: str | None = None
     added: bool = False
 
+    def __str__(self) -> str:
+        return f"{'add ' * self.added}{self.field}: {f'{self.old} → ' if self.old else ''}{self.new}"
+
 
 def read_changes(file: TextFile, section: Section) -> list[Change]:
-    """Empty where the section is prose. A list that is only partly changes is refused, not half applied."""
+    """Read a section's changes; prose has none. A list that is only partly changes is refused, not half applied."""
     changes: dict[str, tuple[int, Change]] = {}
     unread = []
     for index, line in items(section, keep=_may_be_change):
-        try:
+        with file.blaming(index):
             change = read_change(line)
-        except ValueError as error:
-            raise file.error(str(error), index) from None
         if not change:
             unread.append(index)
         elif (first := changes.setdefault(markdown.name_key(change.field), (index, change)))[1] != change:
@@ -44,68 +45,59 @@ def read_changes(file: TextFile, section: Section) -> list[Change]:
 
 
 def read_change(line: str) -> Change | None:
-    """None for prose. Raises ValueError for a change that could mean two things."""
+    """Read one item, or return None for prose. Raises `ValueError` for a change that could mean two things."""
     text = markdown.unbullet(line)
-    add = _ADD.match(text)
-    if add and text[: add.end()].count("**") == 1:
-        text = "**" + text[add.end() :]
-    elif add:
-        text = text[add.end() :]
-    pair = markdown.labelled("- " + text)
-    if not pair or not pair[1] or _SENTENCE.search(pair[0]) or ARROW.search(pair[0]):
-        return None
-    *old, new = (part.strip() for part in ARROW.split(pair[1]))
-    if COMMA.search(pair[0]) and not (old or add or "/" in pair[0]):
-        return None
-    if not old and not add and not markdown.bullet(line).strip() and new.endswith(("。", ".")):
+    if add := _ADD.match(text):
+        text = "**" * (add[0].count("**") == 1) + text[add.end() :]
+    name, value = markdown.labelled("- " + text) or ("", "")
+    *old, new = (part.strip() for part in ARROW.split(value))
+    reads_as_a_sentence = (COMMA.search(name) and "/" not in name) or (
+        new.endswith(("。", ".")) and not markdown.is_bulleted(line)
+    )
+    if not value or _SENTENCE.search(name) or ARROW.search(name) or (reads_as_a_sentence and not (old or add)):
         return None
     if len(old) > 1:
-        raise ValueError(f"{pair[0]!r} has more than one arrow; write one change a line")
-    if not (new := _bare(new)):
-        raise ValueError(f"{pair[0]!r} has no value after its arrow")
-    return Change(pair[0], new, _bare(old[0]) or None if old else None, bool(add))
+        raise ValueError(f"{name!r} has more than one arrow; write one change a line")
+    if not _bare(new):
+        raise ValueError(f"{name!r} has no value after its arrow")
+    return Change(name, _bare(new), _bare("".join(old)) or None, bool(add))
 
 
 def items(section: Section, keep: Callable[[str], bool] = lambda _: False) -> list[tuple[int, str]]:
-    """A section's items, without the lead-ins and remarks around the list, apart from those to `keep`."""
+    """Return a section's items, without the lead-ins and remarks around the list, apart from those to `keep`."""
     below = [line for _, line in section.body[1:]] + [""]
     lines = [entry for entry, after in zip(section.body, below, strict=False) if not _leads_in(entry[1], after)]
-    depths = [markdown.indent(line) for _, line in lines if markdown.bullet(line).strip()]
+    depths = [markdown.indent(line) for _, line in lines if markdown.is_bulleted(line)]
     if not depths:
         return lines
     found: list[tuple[int, str]] = []
     depth = max(depths)
     for index, line in lines:
-        bulleted = bool(markdown.bullet(line).strip())
+        bulleted = markdown.is_bulleted(line)
         follows = bool(found) and index == found[-1][0] + 1
         if bulleted and markdown.indent(line) <= depth:
             depth = markdown.indent(line)
             found.append((index, line))
-        elif keep(line):
+        elif keep(line) or ((follows or index == section.index) and markdown.indent(line) <= depth):
             found.append((index, line))
-        elif follows and not bulleted and markdown.indent(line) > depth and not markdown.labelled(line):
+        elif follows and not bulleted and not markdown.labelled(line):
             found[-1] = found[-1][0], f"{found[-1][1].rstrip()} {line.strip()}"
-        elif not bulleted and (follows or index == section.index) and markdown.indent(line) <= depth:
-            found.append((index, line))
     return found
 
 
 def _leads_in(line: str, after: str) -> bool:
     text = markdown.unbullet(line).rstrip("*_")
-    has_children = markdown.indent(after) > markdown.indent(line) or not markdown.bullet(line).strip()
+    has_children = markdown.indent(after) > markdown.indent(line) or not markdown.is_bulleted(line)
     return not text or (text.endswith((":", "：")) and has_children)
 
 
 def _may_be_change(line: str) -> bool:
-    """Beside a list, a line that looks like a change is not dropped as a remark."""
-    if ARROW.search(line) or _ADD.match(markdown.unbullet(line)):
-        return True
-    return not markdown.indent(line) and read_change(line) is not None
+    """Say whether a line beside the list looks like a change, and so must not be dropped as a remark."""
+    is_marked = ARROW.search(line) or _ADD.match(markdown.unbullet(line))
+    return bool(is_marked or (not markdown.indent(line) and read_change(line)))
 
 
 def _bare(value: str) -> str:
-    value = value.rstrip("。；; ")
-    for mark in ("**", "`", "~~"):
-        if value.startswith(mark) and value.endswith(mark) and value.count(mark) == 2:
-            value = value[len(mark) : -len(mark)].strip()
-    return value
+    """Remove the punctuation after a value, and the emphasis around it."""
+    marked = re.fullmatch(r"(\*\*|`|~~)((?:(?!\1).)*)\1", value := value.rstrip("。；; "))
+    return _bare(marked[2].strip()) if marked else value

@@ -10,13 +10,10 @@ class FileError(TurnchartError):
 
     def __init__(self, name: str | PathLike[str], cause: str, line: int | None = None) -> None:
         super().__init__(name, cause, line)
-        self.name = str(name)
-        self.cause = cause
-        self.line = line
+        self.name, self.cause, self.line = str(name), cause, line
 
     def __str__(self) -> str:
-        place = f"{self.name}, line {self.line}" if self.line else self.name
-        return f"{place}: {self.cause}"
+        return f"{self.name}, line {self.line}: {self.cause}" if self.line else f"{self.name}: {self.cause}"
 
 
 class FileUnavailable(FileError):

@@ -1,21 +1,15 @@
 """MEMORY.md: what is worth keeping about a person, a bullet each."""
 
-import re
-import threading
-from collections.abc import Callable
 from datetime import date
 
-from attrs import Factory, frozen
+from attrs import frozen
 
 from turnchart.machines.companion.memory_sections import titles
 from turnchart.store.workspace import markdown
-from turnchart.store.workspace.folder import Folder
-from turnchart.store.workspace.textfile import TextFile, read_bytes
+from turnchart.store.workspace.textfile import TextFile
 
 MEMORY = "MEMORY.md"
 
-_MOST_KEPT_BYTES = 16 << 20
-_MOST_KEPT_FILES = 1024
 _AROUND_DATE = " \t*_[]【】()（）:：-—–,，|"
 
 
@@ -27,46 +21,8 @@ class Bullet:
     """The date that opens or closes the bullet, which is then left out of `text`."""
 
 
-@frozen
-class Memory:
-    raw: bytes = b""
-    has_bullets: bool = False
-    dated: dict[str, list[tuple[date, str]]] = Factory(dict)
-    """Each section's dated bullets, oldest first."""
-
-    def latest(self, count: int, sections: Callable[[str], bool]) -> list[tuple[date, str]]:
-        """Oldest first, from the sections whose titles pass."""
-        found = {each for title, dated in self.dated.items() if sections(title) for each in dated[-count:]}
-        return sorted(found)[-count:]
-
-
-_kept: dict[str, Memory] = {}
-_keeping = threading.Lock()
-
-
-def load_memory(folder: Folder) -> Memory:
-    """Parsed once for each change. The bytes are compared, since a quick edit can leave the size and times alone."""
-    path = folder.path(MEMORY)
-    raw = read_bytes(path, MEMORY, folder.limit) or b""
-    known = _kept.get(str(path))
-    if known and known.raw == raw:
-        return known
-    bullets = read_memory(TextFile.decode(MEMORY, raw, folder.limit)) if raw else []
-    memory = Memory(raw, bool(bullets))
-    for section, day, text in sorted({(b.section, b.day, b.text) for b in bullets if b.day and b.text}):
-        memory.dated.setdefault(section, []).append((day, text))
-    with _keeping:
-        _kept.pop(str(path), None)
-        if raw:
-            _kept[str(path)] = memory
-            size = sum(len(each.raw) for each in _kept.values())
-            while size > _MOST_KEPT_BYTES or len(_kept) > _MOST_KEPT_FILES:
-                size -= len(_kept.pop(next(iter(_kept))).raw)
-    return memory
-
-
 def read_memory(file: TextFile) -> list[Bullet]:
-    """Lines without a bullet count too, except for remarks above the first section."""
+    """Return its bullets. Lines without a bullet count too, except for remarks above the first section."""
     bullets = []
     section = ""
     for _, line in markdown.content(file.lines):
@@ -74,7 +30,7 @@ def read_memory(file: TextFile) -> list[Bullet]:
             section = title[1] if title[0] > 1 else ""
         elif (text := markdown.unbullet(line)) and not markdown.is_rule(line) and not text.startswith(">"):
             found = _dated(section, markdown.plain(text))
-            if section or found.day or markdown.bullet(line).strip():
+            if section or found.day or markdown.is_bulleted(line):
                 bullets.append(found)
     return bullets
 
@@ -84,23 +40,13 @@ def remember(file: TextFile, section: str, text: str) -> TextFile:
     words, title = markdown.one_line(text), markdown.inline(section)
     if not words or _gist(f"- {words}") in {_gist(line) for line in file.lines}:
         return file
-    headings = markdown.headings(file.lines)
-    own = next((h for h in headings if h.level > 1 and is_section(h.title, title)), None)
-    if not own:
-        gap = [""] if file.lines and file.lines[-1].strip() else []
-        return file.append([*gap, f"## {title}", f"- {words}"])
-    stop = next((h.index for h in headings if h.index > own.index), own.stop)
-    while not file.lines[stop - 1].strip() or markdown.is_rule(file.lines[stop - 1]):
-        stop -= 1
-    marks = [markdown.bullet(line) for line in file.lines[own.index + 1 : stop] if not markdown.indent(line)]
-    mark = next((mark.strip() for mark in reversed(marks) if mark), "-")
-    mark = re.sub(r"\d+", lambda number: str(int(number[0]) + 1), mark)
-    return file.splice(stop, stop, [f"{mark} {words}"])
-
-
-def is_section(heading: str, section: str) -> bool:
-    """Return whether a heading, as a person typed it, names the section in any language."""
-    return _title_key(heading) in map(_title_key, titles(section))
+    for index, level, heading in markdown.headings(file.lines):
+        if level > 1 and _title_key(heading) in map(_title_key, titles(title)):
+            stop = markdown.section_end(file.lines, index)
+            marks = [markdown.bullet(line).strip() for line in file.lines[index:stop] if not markdown.indent(line)]
+            mark = next(filter(None, reversed(marks)), "-")
+            return file.splice(stop, stop, [f"{markdown.next_bullet(mark)} {words}"])
+    return file.append([f"## {title}", f"- {words}"], apart=True)
 
 
 def _title_key(title: str) -> str:
@@ -108,7 +54,7 @@ def _title_key(title: str) -> str:
 
 
 def _gist(line: str) -> tuple[date | None, str]:
-    """The same for one line typed with another bullet, colon or form of date."""
+    """Return what stays the same when a line is typed with another bullet, colon or form of date."""
     found = _dated("", markdown.unbullet(line))
     return found.day, markdown.fold(found.text)
 

@@ -2,32 +2,29 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
+from itertools import pairwise
 
 from attrs import frozen
 
 from turnchart.store.workspace import markdown
+from turnchart.store.workspace.textfile import TextFile
 
-_QUOTE = re.compile(r"\s*(?:>\s*)+")
-_CHECKBOX = re.compile(r"\[[ xX]\]\s+")
-_PIPE = re.compile(r"(?<!\\)\|")
+_QUOTE = re.compile(r"^\s*(?:>\s*)+")
+_CHECKBOX = re.compile(r"^\[[ xX]\]\s+")
 _TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[\s|:-]+")
 _BOLD_LINE = re.compile(r"(\*\*|__)[^*_]+\1\s*[:：]?")
-_BOLD = ("**", "__")
-
-Span = tuple[int, int]
 
 
 @frozen
 class Field:
     index: int
     line: str
-    label_span: Span
-    value_span: Span
+    label_at: slice
+    value_at: slice
     sections: tuple[str, ...]
     """The titles of the headings, bold lines and outer bullets above it, outermost first."""
-    in_table: bool
-    key: str
+    in_table: bool = False
     column: str = ""
     """In a table, the heading above the value."""
     is_cell: bool = False
@@ -35,213 +32,111 @@ class Field:
 
     @property
     def label(self) -> str:
-        return self.line[slice(*self.label_span)]
+        return self.line[self.label_at]
 
     @property
     def value(self) -> str:
-        return self.line[slice(*self.value_span)]
+        return self.line[self.value_at]
 
     @property
-    def name(self) -> str:
-        return f"{self.label} / {self.column}" if self.is_cell else self.label
-
-    @property
-    def is_quoted(self) -> bool:
-        return bool(_QUOTE.match(self.line))
-
-    @property
-    def is_listed(self) -> bool:
-        return self.in_table or bool(markdown.bullet(self.line.lstrip("> \t")).strip())
-
-    @property
-    def is_task(self) -> bool:
-        return bool(_CHECKBOX.match(markdown.unbullet(self.line)))
-
-    def with_value(self, value: str) -> str:
-        return self.line[: self.value_span[0]] + value + self.line[self.value_span[1] :]
+    def style(self) -> tuple[bool, bool, bool]:
+        """Whether it is outside a quotation, outside a checklist, and in a list. A greater style is a better one."""
+        is_listed = self.in_table or markdown.is_bulleted(_QUOTE.sub("", self.line))
+        return not _QUOTE.match(self.line), not _CHECKBOX.match(markdown.unbullet(self.line)), is_listed
 
 
 class Fields(list[Field]):
     """A plan's fields, indexed so that finding one by its name does not read them all."""
 
-    @cached_property
-    def by_key(self) -> dict[str, list[Field]]:
-        found: dict[str, list[Field]] = {}
+    def __init__(self, file: TextFile) -> None:
+        super().__init__(_read(file.lines))
+        self._titles = {title for field in self for title in field.sections}
+        self._columns = {field.column for field in self if field.column}
+        self._by_label: dict[str, list[Field]] = {}
         for field in self:
-            found.setdefault(field.key, []).append(field)
-        return found
+            self._by_label.setdefault(markdown.name_key(field.label), []).append(field)
 
-    @cached_property
-    def titles(self) -> frozenset[str]:
-        return frozenset(title for field in self for title in field.sections)
+    def named(self, name: str) -> list[Field]:
+        """Return the fields that `label`, `Section / label` or `Row / Column` could mean. A label may hold a slash."""
+        rows = [(name[: slash.start()], name[slash.end() :]) for slash in re.finditer("[/／]", name)]
+        for row, column in [(name, None), *rows]:
+            columns = None if column is None else titles_meant(markdown.name_key(column), self._columns)
+            for sections, label in readings(row):
+                labelled = self._by_label.get(markdown.name_key(label), [])
+                fitting = [
+                    each for each in labelled if (not each.is_cell if columns is None else each.column in columns)
+                ]
+                if found := fitting and self.under(sections, fitting):
+                    return found
+        return []
 
-    @cached_property
-    def columns(self) -> frozenset[str]:
-        return frozenset(field.column for field in self if field.column)
-
-
-@lru_cache(maxsize=4)
-def read_fields(lines: tuple[str, ...]) -> Fields:
-    fields = Fields()
-    columns: list[str] = []
-    outline = _Outline()
-    in_table = False
-    for index, line in markdown.content(lines):
-        if title := markdown.heading(line):
-            outline.enter(*title)
-            in_table = False
-            continue
-        is_header = "|" in line and index + 1 < len(lines) and _TABLE_RULE.fullmatch(lines[index + 1])
-        in_table = "|" in line and (in_table or bool(is_header) or line.lstrip().startswith("|"))
-        if is_header or not in_table:
-            columns = [line[slice(*cell)].strip(" *_`\t") for cell in _cells(line)[1:]] if is_header else []
-        if is_header or _TABLE_RULE.fullmatch(line) or not line.strip():
-            continue
-        sections = outline.above(line)
-        if in_table:
-            fields += _row(index, line, sections, columns)
-            continue
-        if spans := _labelled(line):
-            fields.append(Field(index, line, *spans, sections, False, markdown.name_key(line[slice(*spans[0])])))
-        if not (spans and fields[-1].value):
-            outline.group(line)
-    return fields
+    def under(self, sections: Sequence[str], fields: Sequence[Field]) -> list[Field]:
+        """Return those of the fields that are under all of these sections, in this order."""
+        wanted = [titles_meant(key, self._titles) for key in sections]
+        with_titles = ((field, iter(field.sections)) for field in fields)
+        return [field for field, titles in with_titles if all(not meant.isdisjoint(titles) for meant in wanted)]
 
 
-def named(fields: Fields, name: str) -> list[Field]:
-    """The fields that `label`, `Section / label` or `Row / Column` could mean. A label may hold a slash itself."""
-    if found := _labelled_as(fields, name):
-        return found
-    for slash in re.finditer("[/／]", name):
-        meant = titles_meant(markdown.name_key(name[slash.end() :]), fields.columns)
-        if found := _labelled_as(fields, name[: slash.start()], meant):
-            return found
-    return []
-
-
-def readings(name: str) -> Iterator[tuple[list[str], str]]:
-    """Each way to split a name into sections and a label, the whole name as a label first."""
+def readings(name: str) -> list[tuple[list[str], str]]:
+    """Return each way to split a name into sections and a label, the whole name as a label first."""
     parts = re.split("[/／]", name)
-    yield [], name.strip()
-    for count in range(1, len(parts)):
-        yield [markdown.name_key(part) for part in parts[:count]], "/".join(parts[count:]).strip()
+    return [(list(map(markdown.name_key, parts[:n])), "/".join(parts[n:]).strip()) for n in range(len(parts))]
 
 
 def titles_meant(key: str, titles: Collection[str]) -> set[str]:
-    """The titles that are this key, or else those that start with it."""
+    """Return the titles that are this key, or else those that start with it."""
     return {t for t in titles if markdown.name_key(t) == key} or {t for t in titles if key in _starts(t)}
-
-
-def under(fields: Sequence[Field], sections: Sequence[str], titles: Collection[str] = ()) -> list[Field]:
-    titles = titles or Fields(fields).titles
-    wanted = [titles_meant(key, titles) for key in sections]
-
-    def is_under(field: Field) -> bool:
-        remaining = iter(field.sections)
-        return all(any(title in meant for title in remaining) for meant in wanted)
-
-    return list(filter(is_under, fields))
-
-
-def _labelled_as(fields: Fields, name: str, columns: Collection[str] | None = None) -> list[Field]:
-    for sections, label in readings(name):
-        labelled = fields.by_key.get(markdown.name_key(label), [])
-        fitting = [each for each in labelled if (not each.is_cell if columns is None else each.column in columns)]
-        if found := fitting and under(fitting, sections, fields.titles):
-            return found
-    return []
 
 
 @lru_cache(maxsize=1024)
 def _starts(title: str) -> set[str]:
-    """A start ends with a word, so that `Phase 1` is not `Phase 10`."""
+    """Return each start of a title that ends with a word, so that `Phase 1` is not `Phase 10`."""
     return {markdown.name_key(title[: word.end()]) for word in re.finditer(r"[A-Za-z]+|\d+|[^\W_]", title[:100])}
 
 
-class _Outline:
-    """What a line is under. Headings rank 1 to 6, a bold line next, and bullets by their indent."""
-
-    _BOLD_RANK = 7
-
-    def __init__(self) -> None:
-        self._open: list[tuple[int, str]] = []
-
-    def enter(self, rank: int, title: str) -> None:
-        self._close(rank)
-        self._open.append((rank, title))
-
-    def above(self, line: str) -> tuple[str, ...]:
-        self._close(self._rank(line))
-        return tuple(title for _, title in self._open)
-
-    def group(self, line: str) -> None:
-        self.enter(self._rank(line), markdown.unbullet(line))
-
-    def _rank(self, line: str) -> int:
-        text = line.strip()
-        is_title = _BOLD_LINE.fullmatch(text) or (text[-1] in ":：" and not markdown.bullet(line).strip())
-        return self._BOLD_RANK if is_title else self._BOLD_RANK + 1 + markdown.indent(line)
-
-    def _close(self, rank: int) -> None:
-        while self._open and self._open[-1][0] >= rank:
-            self._open.pop()
+def _read(lines: Sequence[str]) -> Iterator[Field]:
+    outline: dict[int, str] = {}
+    columns: list[str] | None = None
+    for index, line in markdown.content(lines):
+        title = markdown.heading(line)
+        if title or "|" not in line:
+            columns = None
+        elif index + 1 < len(lines) and _TABLE_RULE.fullmatch(lines[index + 1]):
+            columns = [line[start:end].strip(" *_`\t") for start, end in _cells(line)[1:]]
+            continue
+        elif columns is None and line.lstrip().startswith("|"):
+            columns = []
+        if not line.strip() or _TABLE_RULE.fullmatch(line):
+            continue
+        rank, text = title or (_rank(line), markdown.unbullet(line))
+        outline = {outer: name for outer, name in outline.items() if outer < rank}
+        if columns is not None:
+            yield from _row(index, line, tuple(outline.values()), columns)
+            continue
+        words = _CHECKBOX.sub("", markdown.unbullet(_QUOTE.sub("", line)))
+        if found := None if title else markdown.locate_labelled(line, len(line.rstrip()) - len(words)):
+            yield Field(index, line, *found, tuple(outline.values()))
+        if not (found and line[found[1]]):
+            outline[rank] = text
 
 
-def _cells(line: str) -> list[Span]:
-    end = _before_comment(line)
-    edges = [-1, *(pipe.start() for pipe in _PIPE.finditer(line, 0, end)), end]
-    cells = [(edges[n] + 1, edges[n + 1]) for n in range(len(edges) - 1)]
-    for outer in (0, -1):
-        if cells and not line[slice(*cells[outer])].strip():
-            del cells[outer]
-    return cells
+def _rank(line: str) -> int:
+    """Return how deep a line stands. Headings rank 1 to 6, a bold line or a lead-in next, and others by indent."""
+    is_lead_in = line.rstrip()[-1] in ":：" and not markdown.is_bulleted(line)
+    return 7 if is_lead_in or _BOLD_LINE.fullmatch(line.strip()) else 8 + markdown.indent(line)
+
+
+def _cells(line: str) -> list[tuple[int, int]]:
+    """Return where each cell of a row starts and ends. The bars at the row's two ends may be left out."""
+    row = line.partition("<!--")[0]
+    edges = [-1, *(bar.start() for bar in re.finditer(r"(?<!\\)\|", row)), len(row)]
+    cells = [(left + 1, right) for left, right in pairwise(edges)]
+    return [(start, end) for start, end in cells if row[start:end].strip() or 0 < start <= end < len(row)]
 
 
 def _row(index: int, line: str, sections: tuple[str, ...], columns: Sequence[str]) -> Iterator[Field]:
     cells = _cells(line)
-    if len(cells) < 2 or not (label := _label(line, *cells[0])):
-        return
-    key, wide = markdown.name_key(line[slice(*label)]), len(cells) > 2
-    for cell, column in zip(cells[1:], columns if wide else [*columns, ""], strict=False):
-        yield Field(index, line, label, _value(line, *cell), sections, True, key, column, wide)
-
-
-def _labelled(line: str) -> tuple[Span, Span] | None:
-    start = quote.end() if (quote := _QUOTE.match(line)) else 0
-    start += len(markdown.bullet(line[start:]))
-    start = box.end() if (box := _CHECKBOX.match(line, start)) else start
-    end = _before_comment(line)
-    colon = markdown.COLON.search(line, start, end)
-    if not colon or not (label := _label(line, start, colon.start())):
-        return None
-    after = colon.end()
-    opened = line[start : label[0]].strip()
-    if opened and opened not in line[label[1] : colon.start()]:
-        # The emphasis closes after the colon, or after the value.
-        if line.startswith(opened, after):
-            after += len(opened)
-        elif line[:end].rstrip().endswith(opened):
-            end = line.rindex(opened, after, end)
-    return label, _value(line, after, end)
-
-
-def _before_comment(line: str) -> int:
-    return line.index("<!--") if "<!--" in line else len(line)
-
-
-def _label(line: str, start: int, end: int) -> Span | None:
-    text = line[start:end]
-    around = "*_` \t\u3000\xa0"
-    span = start + len(text) - len(text.lstrip(around)), start + len(text.rstrip(around + ":："))
-    return span if span[0] < span[1] else None
-
-
-def _value(line: str, start: int, end: int) -> Span:
-    text = line[start:end]
-    value = text.strip()
-    if not value:
-        return (start + len(text[:1]),) * 2
-    start += text.index(value)
-    if value[:2] in _BOLD and value.endswith(value[:2]) and value.count(value[:2]) == 2 and value[2:-2].strip():
-        return start + 2, start + len(value) - 2
-    return start, start + len(value)
+    if len(cells) > 1 and line[label := markdown.locate_label(line, *cells[0])]:
+        is_wide = len(cells) > 2
+        for cell, column in zip(cells[1:], columns if is_wide else [*columns, ""], strict=False):
+            yield Field(index, line, label, markdown.locate_value(line, *cell), sections, True, column, is_wide)

@@ -3,12 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from attrs import frozen
-
 from turnchart.machines.negotiation import Progress
 from turnchart.machines.negotiation.progress import OBSERVING, PENDING, TALKING, WAITING
 from turnchart.store.workspace import markdown
-from turnchart.store.workspace.sections import Section, only, read_sections
+from turnchart.store.workspace.sections import find_section
 from turnchart.store.workspace.textfile import TextFile
 
 HEADING = "## 进度（每轮回写，勿向用户展示）"
@@ -20,46 +18,48 @@ _STATUS_WORDS = (
     (PENDING, "待发起|未发起|pending"),
     (WAITING, "等待回应|^已发起$|^raised"),
 )
-_NOTHING = {"", "无", "暂无", "-", "—", "none", "(无)"}
 
 
-@frozen
 class Block:
-    status: str
-    gathered: tuple[str, ...] = ()
-    wanted: tuple[str, ...] | None = None
-    """None where the block does not say."""
-    deferred: tuple[str, ...] = ()
-    watch: str = ""
-    seen: tuple[str, ...] = ()
-    clear_rounds: int = 0
+    """What a file's block says. A file with no block, or no status, has not been raised."""
 
+    def __init__(self, file: TextFile) -> None:
+        self._file, self._section = file, find_section(file, "progress")
 
-def has_progress(file: TextFile) -> bool:
-    return any(section.role == "progress" for section in read_sections(file))
+    def lines(self, *labels: str) -> dict[int, str]:
+        """Return the text of each line with one of these labels, by its index."""
+        pairs = ((index, markdown.labelled(line)) for index, line in (self._section.body if self._section else ()))
+        return {
+            index: pair[1] for index, pair in pairs if pair and markdown.fold(pair[0]) in map(markdown.fold, labels)
+        }
 
+    def items(self, label: str) -> list[str]:
+        """Return what the lines with this label list."""
+        parts = (part.strip() for text in self.lines(label).values() for part in re.split("[；;]", text))
+        nothing = ("", "无", "暂无", "-", "—", "none", "(无)")
+        return [markdown.plain(part) for part in parts if markdown.fold(part) not in nothing]
 
-def read_progress(file: TextFile) -> Block:
-    """Where a case stands. A file with no block, or no status, has not been raised."""
-    entries = _entries(only(file, read_sections(file), "progress"))
+    def status(self) -> str:
+        """Return the status. Raises `FileError` for one that is unknown, or for two that disagree."""
+        found: dict[str, int] = {}
+        for index, text in (self.lines("status") or self.lines("状态")).items():
+            if not (status := next((s for s, words in _STATUS_WORDS if re.search(words, markdown.fold(text))), None)):
+                raise self._file.error(f"the status {text!r:.40} is none of {', '.join(dict(_STATUS_WORDS))}", index)
+            found.setdefault(status, index)
+            if len(found) > 1:
+                raise self._file.error(f"this status disagrees with the one on line {min(found.values()) + 1}", index)
+        return next(iter(found), PENDING)
 
-    def listed(label: str) -> tuple[str, ...]:
-        parts = (part.strip() for _, text in entries.get(label, []) for part in re.split("[；;]", text))
-        return tuple(markdown.plain(part) for part in parts if markdown.fold(part) not in _NOTHING)
-
-    return Block(
-        status=_status(file, entries.get("status") or entries.get("状态", [])),
-        gathered=listed("已获取"),
-        wanted=listed("待获取") if "待获取" in entries else None,
-        deferred=listed("待补"),
-        watch="；".join(listed("观察点")),
-        seen=listed("已观察"),
-        clear_rounds=_count(file, entries.get("连续无问题次数", [])),
-    )
+    def clear_rounds(self) -> int:
+        """Return the count of clear rounds. Raises `FileError` if it is no whole number."""
+        index, text = max(self.lines("连续无问题次数").items(), default=(0, "0"))
+        if not (number := re.match(r"\d{1,4}(?![\d.])", markdown.fold(text))):
+            raise self._file.error(f"连续无问题次数 is {text!r:.40}, not a whole number", index)
+        return int(number[0])
 
 
 def entries_of(progress: Progress) -> list[tuple[str, str]]:
-    """The block's lines, in the console's order."""
+    """Return the block's lines, in the console's order."""
     entries = [
         ("status", progress.status),
         ("已获取", _joined(progress.obtained)),
@@ -69,10 +69,9 @@ def entries_of(progress: Progress) -> list[tuple[str, str]]:
         *(("待补", task) for task in progress.deferred),
     ]
     if progress.watching_since:
-        until = f"直到连续 {progress.rounds_needed} 次没有问题"
         entries += [
             ("观察点", progress.watch or ""),
-            ("观察时长", f"自 {progress.watching_since.date()} 起，{until}"),
+            ("观察时长", f"自 {progress.watching_since.date()} 起，直到连续 {progress.rounds_needed} 次没有问题"),
             ("已观察", _joined(progress.seen)),
             ("连续无问题次数", str(progress.clear_rounds)),
         ]
@@ -81,51 +80,14 @@ def entries_of(progress: Progress) -> list[tuple[str, str]]:
 
 def write_progress(file: TextFile, entries: Sequence[tuple[str, str]]) -> TextFile:
     """Replace the block's list, or add the block. Its heading and whatever follows the list stay."""
-    lines = [f"- {label}: {markdown.quoted(text) if label != 'status' else text}" for label, text in entries]
-    section = only(file, read_sections(file), "progress")
-    if not section:
-        gap = [""] if file.lines and file.lines[-1].strip() else []
-        added = file.append([*gap, HEADING, *lines])
-        if not has_progress(added):
+    lines = [f"- {label}: {markdown.quoted(text)}" for label, text in entries]
+    if not (section := find_section(file, "progress")):
+        if not find_section(added := file.append([HEADING, *lines], apart=True), "progress"):
             raise file.error("a code fence or comment is never closed", len(file.lines) - 1)
         return added
-    body = [(index, line) for index, line in section.body if index > section.index]
-    listed = [index for index, line in body if markdown.bullet(line) or markdown.labelled(line)]
-    start, stop = (listed[0], listed[-1] + 1) if listed else (section.index + 1,) * 2
-    return file.splice(start, stop, lines)
+    listed = [n for n, line in section.body if n > section.index and (markdown.bullet(line) or markdown.labelled(line))]
+    return file.splice(min(listed, default=section.index + 1), max(listed, default=section.index) + 1, lines)
 
 
 def _joined(items: Sequence[str]) -> str:
     return "；".join(items) or "无"
-
-
-def _entries(section: Section | None) -> dict[str, list[tuple[int, str]]]:
-    entries: dict[str, list[tuple[int, str]]] = {}
-    for index, line in section.body if section else []:
-        if pair := markdown.labelled(line):
-            entries.setdefault(markdown.fold(pair[0]), []).append((index, pair[1]))
-    return entries
-
-
-def _status(file: TextFile, lines: list[tuple[int, str]]) -> str:
-    found = None
-    for index, text in lines:
-        word = markdown.fold(text)
-        status = next((status for status, words in _STATUS_WORDS if re.search(words, word)), None)
-        if not status:
-            known = ", ".join((PENDING, WAITING, TALKING, OBSERVING))
-            raise file.error(f"the status {text!r:.40} is none of {known}", index)
-        if found not in (None, status):
-            raise file.error(f"this status disagrees with the one on line {lines[0][0] + 1}", index)
-        found = status
-    return found or PENDING
-
-
-def _count(file: TextFile, lines: list[tuple[int, str]]) -> int:
-    if not lines:
-        return 0
-    index, text = lines[-1]
-    number = re.match(r"\d{1,4}(?![\d.])", markdown.fold(text))
-    if not number:
-        raise file.error(f"连续无问题次数 is {text!r:.40}, not a whole number", index)
-    return int(number[0])

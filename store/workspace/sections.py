@@ -37,12 +37,9 @@ class Section:
     body: list[tuple[int, str]] = Factory(list)
     """Its lines that are not blank, with their indexes. Text after the title's colon comes first."""
 
-    @property
-    def text(self) -> str:
-        return "\n".join(line.strip() for _, line in self.body)
-
 
 def read_sections(file: TextFile) -> list[Section]:
+    """Split a file into sections."""
     sections = [Section("other", "", -1, _LABEL_LEVEL)]
     for index, line in markdown.content(file.lines):
         line = re.sub("<!--.*?(?:-->|$)", "", line)
@@ -53,77 +50,61 @@ def read_sections(file: TextFile) -> list[Section]:
             sections.append(section)
         elif line.strip() and not markdown.heading(line):
             sections[-1].body.append((index, line))
-    return [section for section in sections if section.role != "other" and _is_meant(section)]
+    return [section for section in sections if section.role != "progress" or _is_progress_block(section)]
 
 
-def only(file: TextFile, sections: list[Section], role: Role) -> Section | None:
-    """The one section with this role. A heading goes before a label, such as one in a list of instructions."""
-    found = [section for section in sections if section.role == role]
+def find_section(file: TextFile, role: Role) -> Section | None:
+    """Return the one section with this role. A heading goes before a label, such as one in a list of instructions."""
+    found = [section for section in file.parsed(read_sections) if section.role == role]
     found = [section for section in found if section.body] or found[-1:]
     best = min((_rank(file.lines[section.index]) for section in found), default=None)
     found = [section for section in found if _rank(file.lines[section.index]) == best]
     if len(found) > 1:
-        cause = f"{found[1].title!r} repeats the section on line {found[0].index + 1}; keep one of them"
-        raise file.error(cause, found[1].index)
+        raise file.error(
+            f"{found[1].title!r} repeats the section on line {found[0].index + 1}; keep one", found[1].index
+        )
     return found[0] if found else None
 
 
 def _role(title: str) -> Role | None:
     key = markdown.name_key(title).replace("-", "")
-    role = _ROLES.get(re.split(r"[(/\[【]", key)[0])
-    return role or ("progress" if key.startswith(("进度", "progress")) else None)
+    return _ROLES.get(re.split(r"[(/\[【]", key)[0]) or ("progress" if key.startswith(("进度", "progress")) else None)
 
 
 def _rank(line: str) -> tuple[bool, bool, bool]:
-    return not markdown.heading(line), not _is_marked(line), bool(markdown.bullet(line).strip())
+    return not markdown.heading(line), not _BOLD.match(markdown.unbullet(line)), markdown.is_bulleted(line)
 
 
-def _is_marked(line: str) -> bool:
-    return bool(markdown.heading(line) or _BOLD.match(markdown.unbullet(line)))
-
-
-def _is_meant(section: Section) -> bool:
-    """`## 进度回顾` may be part of the rationale, which is not ours to rewrite."""
-    if section.role != "progress":
-        return True
+def _is_progress_block(section: Section) -> bool:
+    """Say whether it is the block that we rewrite. `## 进度回顾` may be part of the rationale."""
     labels = [markdown.fold(pair[0]) for _, line in section.body if (pair := markdown.labelled(line))]
     exact = markdown.name_key(section.title).partition("(")[0] in _ROLES
     return "status" in labels or "状态" in labels or (exact and section.level < _LABEL_LEVEL)
 
 
 def _opened(index: int, line: str, current: Section) -> Section | None:
-    """The section that this line starts, if it starts one."""
+    """Return the section that this line starts, if it starts one."""
     level, text = markdown.heading(line) or (_LABEL_LEVEL, markdown.unbullet(line))
     title, rest = markdown.labelled(text) or (text.strip("*_ "), "")
     if level == _LABEL_LEVEL and (bold := _BOLD.match(text)) and not _role(title):
         title, rest = bold[2].rstrip(":："), bold[3].lstrip(":： ")
     role = _role(title)
-    if level < _LABEL_LEVEL:
-        opens = role is not None or level <= current.level or current.role == "progress"
-    else:
-        opens = _label_opens(line, role, current)
+    heading_opens = role is not None or level <= current.level or current.role == "progress"
+    opens = heading_opens if level < _LABEL_LEVEL else _label_opens(line, role, current)
     return Section(role or "other", title, index, level, [(index, rest)] if rest else []) if opens else None
 
 
 def _label_opens(line: str, role: Role | None, current: Section) -> bool:
-    bulleted, bold = bool(markdown.bullet(line).strip()), _is_marked(line)
+    """Say whether a line that is no heading starts a section, or is part of the current one."""
+    bulleted, bold = markdown.is_bulleted(line), bool(_BOLD.match(markdown.unbullet(line)))
     if current.role == "progress":
-        return role is not None and bold and not bulleted and not _has_only_bare_lines(current)
+        has_list = not current.body or any(markdown.is_bulleted(each) for _, each in current.body)
+        return role is not None and bold and not bulleted and has_list
     if role:
         # Under a heading, "Goal: 60 kg" is a field. The Chinese names are never anything else.
         unmistakable = role != "other" and not markdown.unbullet(line).lstrip("*_")[:1].isascii()
-        among_labels = current.level == _LABEL_LEVEL or current.role == "other"
-        if bold:
-            return unmistakable or (not ARROW.search(line) and (among_labels or not bulleted))
-        return not bulleted and (unmistakable or (among_labels and not ARROW.search(line)))
+        fits = current.level == _LABEL_LEVEL or current.role == "other" or (bold and not bulleted)
+        return (bold or not bulleted) and (unmistakable or (fits and not ARROW.search(line)))
     if not bold or bulleted or current.level < _LABEL_LEVEL or not current.body:
         return False
-    return current.role != "changes" or not (ARROW.search(line) or _is_marked_bare(current.body[-1][1]))
-
-
-def _has_only_bare_lines(section: Section) -> bool:
-    return bool(section.body) and not any(markdown.bullet(line).strip() for _, line in section.body)
-
-
-def _is_marked_bare(line: str) -> bool:
-    return _is_marked(line) and not markdown.bullet(line).strip()
+    return current.role != "changes" or not (ARROW.search(line) or _BOLD.match(current.body[-1][1].strip()))

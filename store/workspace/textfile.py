@@ -3,22 +3,23 @@
 import os
 import re
 import stat
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
+from typing import Any, TypeVar
 
-from attrs import evolve, frozen
+from attrs import evolve, field, frozen
 
 from turnchart.machines.core.decoding import NotText, decode_exactly
 from turnchart.store.workspace.errors import FileError, FileUnavailable
 
+T = TypeVar("T")
 MAX_BYTES = 4 * 1024 * 1024
 
 # Not str.splitlines, which also breaks at characters that editors show within a line.
 _ROW = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _LINE_END = re.compile(r"\r\n|\r|\n")
-_SURROGATE = re.compile("[\ud800-\udfff]")
-_SAVE_AGAIN = "save it as UTF-8"
 
 
 @frozen(slots=False)
@@ -30,9 +31,11 @@ class TextFile:
     encoding: str = "utf-8"
     bom: bytes = b""
     original: bytes | None = None
+    _parsed: dict[object, Any] = field(factory=dict, init=False, eq=False, repr=False)
 
     @classmethod
     def decode(cls, name: str, raw: bytes, limit: int = MAX_BYTES) -> "TextFile":
+        """Detect the encoding of `raw`. Raises `FileError` for what is too large, or is not text."""
         if len(raw) > limit:
             raise FileError(name, f"it is larger than the limit of {limit >> 20} MiB")
         try:
@@ -40,27 +43,30 @@ class TextFile:
         except NotText as error:
             raise FileError(name, str(error), error.line) from None
         if "\0" in text:
-            cause = f"it holds NUL bytes, as a binary file or UTF-16 without a BOM does; {_SAVE_AGAIN}"
+            cause = "it holds NUL bytes, as a binary file or UTF-16 without a BOM does; save it as UTF-8"
             raise FileError(name, cause, text.count("\n", 0, text.index("\0")) + 1)
         bom = "\ufeff".encode(encoding) if text.startswith("\ufeff") else b""
         return cls(name, text.removeprefix("\ufeff"), encoding, bom, raw)
 
     def encode(self) -> bytes:
-        """Raises `FileError` rather than lose a character. Half of a surrogate pair is none, and becomes U+FFFD."""
-        text = _SURROGATE.sub("\ufffd", self.text)
-        try:
-            raw = self.bom + text.encode(self.encoding)
-        except UnicodeEncodeError as error:
-            cause = f"its encoding, {self.encoding}, has no {text[error.start]!r}; {_SAVE_AGAIN}"
-            raise FileError(self.name, cause) from None
+        """Return its bytes. Raises `FileError` rather than lose a character, though half of one becomes U+FFFD."""
+        # Big5 has two codes for a few characters.
         if self.original and not self.encoding.startswith("utf"):
-            # Big5 has two codes for a few characters.
-            before = self.original.decode(self.encoding)
-            if before == text:
+            if (before := self.original.decode(self.encoding)) == self.text:
                 return self.original
             if before.encode(self.encoding) != self.original:
-                raise FileError(self.name, f"an edit would change other bytes of it; {_SAVE_AGAIN}")
-        return raw
+                raise self.error("an edit would change other bytes of it; save it as UTF-8")
+        try:
+            return self.bom + re.sub("[\ud800-\udfff]", "\ufffd", self.text).encode(self.encoding)
+        except UnicodeEncodeError as error:
+            cause = f"its encoding, {self.encoding}, has no {self.text[error.start]!r}; save it as UTF-8"
+            raise self.error(cause) from None
+
+    def parsed(self, parse: Callable[["TextFile"], T]) -> T:
+        """Return `parse(self)`, which is worked out once. `Folder` gives the same object for unchanged bytes."""
+        if parse not in self._parsed:
+            self._parsed[parse] = parse(self)
+        return self._parsed[parse]  # type: ignore[no-any-return]
 
     @property
     def exists(self) -> bool:
@@ -71,61 +77,56 @@ class TextFile:
         return self.encode() != (self.original or b"")
 
     @cached_property
-    def _rows(self) -> list[str]:
-        return _ROW.findall(self.text)
-
-    @cached_property
     def lines(self) -> tuple[str, ...]:
         """The lines without their ends. Line numbers in messages are these indexes plus one."""
-        return tuple(row.rstrip("\r\n") for row in self._rows)
+        return tuple(row.rstrip("\r\n") for row in _ROW.findall(self.text))
 
-    @cached_property
+    @property
     def newline(self) -> str:
-        first = _LINE_END.search(self.text)
-        return first.group() if first else "\n"
+        return first[0] if (first := _LINE_END.search(self.text)) else "\n"
 
     def splice(self, start: int, stop: int, lines: Sequence[str]) -> "TextFile":
         """Put `lines` in place of `self.lines[start:stop]`. A missing last line end stays missing."""
-        rows = list(self._rows)
-        unended = bool(rows) and rows[-1] == self.lines[-1]
-        if unended:
-            rows[-1] += self.newline
-        ends = [row[len(line) :] for row, line in zip(rows[start:stop], self.lines[start:stop], strict=True)]
-        ends += [self.newline] * (len(lines) - len(ends))
+        ended = self.append([]).text
+        rows = _ROW.findall(ended)
+        ends = _LINE_END.findall("".join(rows[start:stop])) + [self.newline] * len(lines)
         rows[start:stop] = [line + end for line, end in zip(lines, ends, strict=False)]
-        if unended and rows:
+        if rows and ended != self.text:
             rows[-1] = rows[-1].rstrip("\r\n")
         return evolve(self, text="".join(rows))
 
-    def append(self, lines: Sequence[str]) -> "TextFile":
-        """Add whole lines at the end."""
-        gap = self.newline if self.text and self.text[-1] not in "\r\n" else ""
-        return evolve(self, text=self.text + gap + "".join(line + self.newline for line in lines))
+    def append(self, lines: Sequence[str], *, apart: bool = False) -> "TextFile":
+        """Add whole lines at the end. `apart` leaves a blank line before them."""
+        ending = [""] if self.text and self.text[-1] not in "\r\n" else []
+        gap = [""] if apart and self.lines and self.lines[-1].strip() else []
+        return evolve(self, text=self.text + self.newline.join([*ending, *gap, *lines, ""]))
 
     def rewrite(self, text: str) -> "TextFile":
         """Replace everything, keeping the encoding and the kind of line end."""
         return evolve(self, text=_LINE_END.sub(self.newline, text))
 
     def error(self, cause: str, index: int | None = None) -> FileError:
-        """An error about `self.lines[index]`, or about the whole file."""
+        """Return an error about `self.lines[index]`, or about the whole file."""
         return FileError(self.name, cause, None if index is None else index + 1)
+
+    @contextmanager
+    def blaming(self, index: int | None, lead: str = "") -> Iterator[None]:
+        """Turn a `ValueError` into an error about `self.lines[index]`."""
+        try:
+            yield
+        except ValueError as error:
+            raise self.error(f"{lead}{error}", index) from None
 
 
 def read_bytes(path: Path, name: str, limit: int = MAX_BYTES) -> bytes | None:
-    """At most one byte over the limit, or None where there is no such file."""
+    """Read up to one byte over the limit. Return None where there is no such file."""
     try:
-        # Opening a named pipe would otherwise wait for a writer.
-        descriptor = os.open(path, os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0))
-        try:
-            status = os.fstat(descriptor)
-            if not stat.S_ISREG(status.st_mode):
-                raise FileError(name, "it is not a regular file")
-            with open(descriptor, "rb", closefd=False) as stream:
-                # Asking for the whole limit would allocate it.
-                raw = stream.read(min(status.st_size, limit) + 1)
-                return raw + stream.read(limit + 1 - len(raw)) if len(raw) > status.st_size else raw
-        finally:
-            os.close(descriptor)
+        # Opening a named pipe would wait for a writer.
+        if not stat.S_ISREG((status := os.stat(path)).st_mode):
+            raise FileError(name, "it is not a regular file")
+        with open(path, "rb") as stream:
+            # Asking for the whole limit would allocate it.
+            return stream.read(limit + 1 if status.st_size > limit else -1)
     except FileNotFoundError:
         return None
     except OSError as error:
@@ -134,7 +135,6 @@ def read_bytes(path: Path, name: str, limit: int = MAX_BYTES) -> bytes | None:
 
 def read_text(path: str | os.PathLike[str]) -> TextFile:
     """Read a file that the caller named. Files inside a workspace are read through `Folder`."""
-    raw = read_bytes(Path(path), str(path))
-    if raw is None:
+    if (raw := read_bytes(Path(path), str(path))) is None:
         raise FileError(path, "there is no such file")
     return TextFile.decode(str(path), raw)

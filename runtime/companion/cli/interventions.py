@@ -1,34 +1,27 @@
 """`turnchart interventions`."""
 
 import os
-from collections.abc import Iterator
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
 
 import attrs
 import click
 
-from turnchart.machines.core.times import read_duration
 from turnchart.machines.core.wording import one_line
 from turnchart.machines.errors import TurnchartError, unknown
 from turnchart.runtime.cli.options import DEFAULT_DB, Options, common, print_json
 from turnchart.runtime.cli.results import printable
-from turnchart.runtime.companion.workspace.case_files import CaseFile
-from turnchart.runtime.companion.workspace.filing import draft, file_name, typed_changes
+from turnchart.runtime.companion.workspace.filing import draft
 from turnchart.runtime.companion.workspace.pattern import Pattern
 from turnchart.runtime.companion.workspace.preview import Preview, preview_case, preview_file
 from turnchart.runtime.companion.workspace.survey import NOBODY, Standing, survey
 from turnchart.runtime.runtime import Runtime
 from turnchart.store.workspace.errors import FileError
 from turnchart.store.workspace.folder import Folder
-from turnchart.store.workspace.intervention import Intervention, intervention_names
-from turnchart.store.workspace.marker import Marker, read_time
-from turnchart.store.workspace.plan import PLAN
+from turnchart.store.workspace.intervention import intervention_names, read_intervention
 from turnchart.store.workspace.textfile import TextFile, read_text
 
-_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
-_CLOCK_SKEW = timedelta(minutes=5)
 _subject = click.option("--subject", help="The end user whose workspace is meant.")
 
 
@@ -76,7 +69,11 @@ def show(options: Options, case: str, subject: str | None) -> None:
         link, data = runtime.workspace, found.case
         pending = data and (data.in_force or not found.is_over)
         preview = preview_case(data, link.files(found.subject)) if link and data and pending else Preview()
-    shown = _brief(found) | (_details(found) if data else {})
+    shown = _brief(found)
+    if data:
+        names = "questions changes prose counter user_response by_default in_force previous watch deferred"
+        shown |= {name: getattr(data, name) for name in names.split()}
+        shown |= {"answers": data.replies, "seen": data.observation.seen if data.observation else []}
     if options.json:
         print_json(shown | attrs.asdict(preview))
         return
@@ -84,9 +81,8 @@ def show(options: Options, case: str, subject: str | None) -> None:
         lines = [f"{k}: {'(absent)' if v is None else v}" for k, v in value.items()] if type(value) is dict else value
         for number, line in enumerate(lines if isinstance(lines, list) else [lines] if lines else []):
             _say(f"{'' if number else name.replace('_', ' '):<14} {'yes' if line is True else line}")
-    if preview.diff:
-        _say("\nIn force:" if data and data.in_force else "\nOn acceptance:", bold=True)
-    _print_preview(attrs.evolve(preview, error=None) if found.stuck else preview)
+    title = "\nIn force:" if data and data.in_force else "\nOn acceptance:"
+    _print_preview(title if preview.diff else "", attrs.evolve(preview, error=None) if found.stuck else preview)
 
 
 @interventions.command()
@@ -96,7 +92,7 @@ def show(options: Options, case: str, subject: str | None) -> None:
 @click.option("--change", "changes", multiple=True, help="'field: old -> new', 'field: new' or 'add field: value'.")
 @click.option("--question", "questions", multiple=True, help="A thing to find out, in place of changes.")
 @click.option("--rationale", default="", help="Why. The model reads it; the user does not.")
-@click.option("--watch", help="What to watch once it is in force, or 'none'.")
+@click.option("--watch", default="", help="What to watch once it is in force, or 'none'.")
 @click.option("--timeout", metavar="48h", help="How long until silence accepts it.")
 @click.option("--clear-rounds", type=click.IntRange(1, 9999), help="How many clear rounds end the observation.")
 @click.option("--at", metavar="TIME", help="When it counts as filed.  [default: now]")
@@ -104,21 +100,22 @@ def show(options: Options, case: str, subject: str | None) -> None:
 @common
 def new(options: Options, name: str, subject: str | None, force: bool, **given: Any) -> int:
     """Write NAME-INTERVENTION.md into a workspace. --change and --question can be repeated."""
-    (folder,) = _folders(options, subject, one=True)
-    with _open(options, quietly=True) as runtime, runtime.view(subject or NOBODY) as view:
-        now = runtime.now().astimezone(view.zone)
-    file, content = draft(folder, file_name(name), _described(given, now), given["rationale"])
-    preview = preview_file(content, folder)
-    preview.warnings.extend(_dated_ahead(content.marker, now))
-    written = force or not preview.error
-    if written:
+    if bool(given["changes"]) == bool(given["questions"]):
+        raise TurnchartError("a case either changes the plan or asks questions: give --change or --question")
+    if given["questions"] and (given["watch"] or given["clear_rounds"]):
+        raise TurnchartError("questions are never observed, so --watch and --clear-rounds need --change")
+    (folder,), now = _folders(options, subject, one=True), _now(options, subject)
+    marker = {key: given.pop(key) for key in ("at", "timeout", "clear_rounds")}
+    file = draft(name, marker | {"at": marker["at"] or now.isoformat(timespec="seconds")}, **given)
+    if folder.path(file.name).exists():
+        raise file.error("a case of that name is there already; edit it, or choose another name")
+    preview, path = _preview(file, folder, now), _shown(folder.root / file.name)
+    if written := force or not preview.error:
         folder.save(file)
-    path = _shown(folder.root / file.name)
     if options.json:
         print_json({"file": path, "written": written} | attrs.asdict(preview))
     else:
-        _say(f"Wrote {path}" if written else f"Did not write {path} (--force would)")
-        _print_preview(preview)
+        _print_preview(f"Wrote {path}" if written else f"Did not write {path} (--force would)", preview)
     return int(not written)
 
 
@@ -132,19 +129,17 @@ def check(options: Options, files: tuple[Path, ...], subject: str | None, plan_f
 
     FILES are intervention files or folders; by default, every workspace.
     """
-    plan = read_text(plan_file) if plan_file else None
+    plan, now = read_text(plan_file) if plan_file else None, _now(options, subject)
     reports = []
-    for folder, name in _named(files or tuple(each.root for each in _folders(options, subject))):
-        path = _shown(folder.root / name)
-        content, preview = _checked(folder, name, plan)
-        if content:
-            preview.warnings.extend(_dated_ahead(content.marker, _now(options, subject, content.marker)))
-        reports.append({"file": path, "ok": not preview.error} | _understood(content) | attrs.asdict(preview))
-        if not options.json:
-            _say(f"{'FAIL' if preview.error else 'ok'}  {path}", bold=True)
-            for question in content.questions if content else ():
-                _say(f"asks: {question}")
-            _print_preview(preview)
+    for path in files or [each.root for each in _folders(options, subject)]:
+        folder = Folder(path if path.is_dir() else path.parent)
+        for name in intervention_names(folder) if path.is_dir() else [path.name]:
+            understood, preview = _checked(folder, name, now, plan)
+            shown = _shown(folder.root / name)
+            reports.append({"file": shown, "ok": not preview.error} | understood | attrs.asdict(preview))
+            if not options.json:
+                asks = "".join(f"\nasks: {question}" for question in understood.get("questions", ()))
+                _print_preview(f"{'FAIL' if preview.error else 'ok'}  {shown}{asks}", preview)
     if options.json:
         print_json(reports)
     elif not reports:
@@ -152,8 +147,34 @@ def check(options: Options, files: tuple[Path, ...], subject: str | None, plan_f
     return int(not all(report["ok"] for report in reports))
 
 
+def _checked(folder: Folder, name: str, now: datetime, plan: TextFile | None) -> tuple[dict[str, Any], Preview]:
+    """Return what a file was understood to say, and its preview."""
+    try:
+        content = read_intervention(file := folder.read(name))
+    except FileError as error:
+        return {}, Preview(error=str(error))
+    preview = _preview(file, folder, now, plan)
+    if name not in intervention_names(folder):
+        preview.warnings.append("it is picked up only under a name that ends in -INTERVENTION.md")
+    said = attrs.asdict(content, filter=lambda field, _: field.name not in ("marker", "prose"))
+    return {"kind": content.marker.kind, "at": content.marker.at.isoformat()} | said, preview
+
+
+def _preview(file: TextFile, folder: Folder, now: datetime, plan: TextFile | None = None) -> Preview:
+    preview, marker = preview_file(file, folder, plan), read_intervention(file).marker
+    if marker.at.replace(tzinfo=marker.at.tzinfo or now.tzinfo) > now + timedelta(minutes=5):
+        preview.warnings.append(f"at={marker.at_text} is in the future; its time will count from now")
+    return preview
+
+
+def _now(options: Options, subject: str | None) -> datetime:
+    """Return the time in the subject's zone."""
+    with _open(options, quietly=True) as runtime, runtime.view(subject or NOBODY) as view:
+        return runtime.now().astimezone(view.zone)
+
+
 def _open(options: Options, *, quietly: bool = False) -> Runtime:
-    """Files can be looked at before any turn has made a database."""
+    """Open the database, or an empty one in memory: files can be looked at before any turn has made it."""
     db = options.db or DEFAULT_DB
     if options.workspace and not quietly:
         _folders(options, None)
@@ -177,75 +198,8 @@ def _folders(options: Options, subject: str | None, *, one: bool = False) -> lis
     return [Folder(pattern.folder(each)) for each in subjects]
 
 
-def _named(paths: tuple[Path, ...]) -> Iterator[tuple[Folder, str]]:
-    for path in paths:
-        folder = Folder(path if path.is_dir() else path.parent)
-        yield from ((folder, name) for name in (intervention_names(folder) if path.is_dir() else [path.name]))
-
-
-def _checked(folder: Folder, name: str, plan: TextFile | None) -> tuple[Intervention | None, Preview]:
-    try:
-        found = CaseFile.of(folder.read(name))
-        if found.content.changes:
-            found = attrs.evolve(found, plan=plan or folder.read(PLAN))
-        found.check(folder)
-    except FileError as error:
-        return None, Preview(error=str(error))
-    preview = preview_file(found.content, plan or folder)
-    if name not in intervention_names(folder):
-        preview.warnings.append("it is picked up only under a name that ends in -INTERVENTION.md")
-    return found.content, preview
-
-
-def _now(options: Options, subject: str | None, marker: Marker) -> datetime:
-    """In the subject's zone, where that could matter: no zone is a day from UTC."""
-    now = datetime.now(UTC)
-    if marker.at.tzinfo or abs(marker.at.replace(tzinfo=UTC) - now) > timedelta(days=1):
-        return now
-    with _open(options, quietly=True) as runtime, runtime.view(subject or NOBODY) as view:
-        return now.astimezone(view.zone)
-
-
-def _dated_ahead(marker: Marker, now: datetime) -> list[str]:
-    at = marker.at if marker.at.tzinfo else marker.at.replace(tzinfo=now.tzinfo)
-    return [f"at={marker.at_text} is in the future; its time will count from now"] if at > now + _CLOCK_SKEW else []
-
-
-def _understood(content: Intervention | None) -> dict[str, Any]:
-    if not content:
-        return {}
-    return {
-        "kind": content.marker.kind,
-        "at": content.marker.at.isoformat(),
-        "summary": content.summary,
-        "questions": list(content.questions),
-        "changes": [attrs.asdict(change) for change in content.changes],
-        "watch": content.watch,
-    }
-
-
-def _described(given: dict[str, Any], now: datetime) -> Intervention:
-    if bool(given["changes"]) == bool(given["questions"]):
-        raise TurnchartError("a case either changes the plan or asks questions: give --change or --question")
-    if given["questions"] and (given["watch"] or given["clear_rounds"]):
-        raise TurnchartError("questions are never observed, so --watch and --clear-rounds need --change")
-    if not given["summary"].strip():
-        raise TurnchartError("--summary must not be blank")
-    at = read_time(given["at"]) if given["at"] else now
-    if not at:
-        raise TurnchartError(f"--at {given['at']!r:.60} is not a time such as 2026-03-02T09:00+08:00")
-    try:
-        timeout = read_duration(given["timeout"]) if given["timeout"] else None
-    except ValueError as error:
-        raise TurnchartError(f"--timeout: {error}") from None
-    kind: Any = "checkin" if given["questions"] else "plan-change"
-    marker = Marker(kind, at, at.isoformat(timespec="seconds"), timeout, given["clear_rounds"])
-    changes = typed_changes(given["changes"])
-    return Intervention(marker, given["summary"], given["questions"], changes, watch=given["watch"])
-
-
 def _pick(found: list[Standing], name: str) -> Standing:
-    """By its key; else the latest case of the file with that name, or with a name that begins so."""
+    """Find a case by its key, or else the latest case of the file whose name is `name` or begins with it."""
     wanted = os.path.basename(name).lower()
     matches = (
         [each for each in found if each.key == name]
@@ -276,17 +230,10 @@ def _brief(each: Standing) -> dict[str, Any]:
     }
 
 
-def _details(each: Standing) -> dict[str, Any]:
-    case = each.case
-    assert case
-    names = "questions changes prose counter user_response by_default in_force previous watch deferred"
-    seen = case.observation.seen if case.observation else []
-    return {name: getattr(case, name) for name in names.split()} | {"answers": case.replies, "seen": seen}
-
-
-def _print_preview(preview: Preview) -> None:
+def _print_preview(title: str, preview: Preview) -> None:
+    _say(title, bold=True, nl=bool(title))
     for line in preview.diff.split("\n")[:-1]:
-        _say(line, fg=_COLOURS.get(line[:1]))
+        _say(line, fg={"+": "green", "-": "red", "@": "cyan"}.get(line[:1]))
     for warning in preview.warnings:
         _say(f"warning: {warning}", fg="yellow")
     if preview.error:

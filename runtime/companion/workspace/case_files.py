@@ -5,26 +5,24 @@ import time
 import zlib
 from contextlib import suppress
 from datetime import UTC, datetime, tzinfo
-from functools import lru_cache
 from typing import Any
 
 import attrs
 
-from turnchart.machines.core.codec import read_event, to_plain
 from turnchart.machines.core.questions import digest
 from turnchart.machines.core.times import from_wall, show_duration
-from turnchart.machines.errors import InvalidEvent
 from turnchart.machines.negotiation import Open, Progress, Resume, Revised
 from turnchart.machines.negotiation.data import Case
 from turnchart.machines.negotiation.progress import OBSERVING, PENDING, WAITING
 from turnchart.store.workspace import markdown, terms
 from turnchart.store.workspace.errors import FileError, FileUnavailable
 from turnchart.store.workspace.folder import Folder
-from turnchart.store.workspace.history import HISTORY, read_history
+from turnchart.store.workspace.history import HISTORY, entries_about
 from turnchart.store.workspace.intervention import Intervention, read_intervention
-from turnchart.store.workspace.marker import Marker, read_marker, read_time
+from turnchart.store.workspace.marker import read_marker, read_time
 from turnchart.store.workspace.plan import PLAN, Values
-from turnchart.store.workspace.progress import Block, entries_of, has_progress, read_progress, write_progress
+from turnchart.store.workspace.progress import Block, entries_of, write_progress
+from turnchart.store.workspace.sections import read_sections
 from turnchart.store.workspace.textfile import TextFile
 
 MACHINE = "negotiation"
@@ -37,38 +35,36 @@ _STAMP = "written_for"
 @attrs.frozen
 class CaseFile:
     file: TextFile
-    content: Intervention
-    has_block: bool
     plan: TextFile = TextFile(PLAN)
     """What `old → new` and `raise by 100` are worked out from."""
 
     @classmethod
     def read(cls, folder: Folder, name: str) -> "CaseFile | None":
-        """None if it is absent. Raises `FileError`, also for a file that is plainly still being written."""
-        file = folder.read(name)
-        if not file.exists:
+        """Read a file, if it is there. Raises `FileError`, also for one that is plainly still being written."""
+        if not (file := folder.read(name)).exists:
             return None
-        found = cls.of(file)
+        content, found = file.parsed(read_intervention), cls(file)
         if not found.has_block and file.text[-1] not in "\r\n" and _age(folder, name) < _SAVING_SECONDS:
             raise found._cut_short()
         # A plan that cannot be read is reported when it is to be changed.
         with suppress(FileError):
-            return attrs.evolve(found, plan=folder.read(PLAN)) if found.content.changes else found
+            return cls(file, folder.read(PLAN)) if content.changes else found
         return found
 
-    @classmethod
-    def of(cls, file: TextFile) -> "CaseFile":
-        return _parsed(file) if len(file.text) < 32_000 else _parsed.__wrapped__(file)
+    @property
+    def content(self) -> Intervention:
+        return self.file.parsed(read_intervention)
 
-    def at(self, zone: tzinfo) -> datetime:
-        return _moment(self.content.marker, zone)
+    @property
+    def has_block(self) -> bool:
+        return any(section.role == "progress" for section in self.file.parsed(read_sections))
 
     def key(self, zone: tzinfo) -> str:
-        """The name and `at` identify a case, since the same name returns for later ones."""
-        name = self.file.name
+        """Return the case's key. It holds `at` too, since the same name returns for later cases."""
+        name, at = self.file.name, _zoned(self.content.marker.at, zone).astimezone(UTC)
         if len(name) > _LONGEST_NAME:
             name = f"{name[:_LONGEST_NAME]}~{zlib.crc32(os.fsencode(name)):08x}"
-        return f"{name}@{self.at(zone).astimezone(UTC).isoformat().replace('+00:00', 'Z')}"
+        return f"{name}@{at.isoformat().replace('+00:00', 'Z')}"
 
     @property
     def stamp(self) -> str:
@@ -79,30 +75,23 @@ class CaseFile:
 
     @property
     def is_stamped(self) -> bool:
-        return self.stamp in self._block_values(_STAMP)
+        return self.stamp in Block(self.file).items(_STAMP)
 
     def with_progress(self, progress: Progress, case: Case) -> TextFile:
-        """Raises `FileError` for a half-written file, whose writer would lose the rest if it were replaced now."""
+        """Rewrite its block. Raises `FileError` for a half-written file, whose writer would lose the rest."""
         *entries, updated_at = entries_of(progress)
         stamp = "earlier terms" if self.revision(case) else self.stamp
         return write_progress(self.file, [*entries, (_STAMP, stamp), updated_at])
 
     def opening(self, folder: Folder, zone: tzinfo, *, afresh: bool = False) -> Open:
-        block = read_progress(self.file)
-        resume = None if afresh or self._has_foreign_block(zone) else self._resume(folder, block)
-        at_text = self.content.marker.at_text
+        """Return the event that opens its case, which resumes from the block unless it starts `afresh`."""
+        status, marker = Block(self.file).status(), self.content.marker
+        resume = None if afresh or status == PENDING or self._has_foreign_block(zone) else self._resume(folder, status)
         proposal = self._proposal(resume.previous if resume else {}, {})
-        return Open(at=self.at(zone), at_text=at_text, file=self.file.name, resume=resume, **proposal)
-
-    def check(self, folder: Folder) -> None:
-        """Raise `FileError` for whatever would keep it from being opened."""
-        try:
-            read_event(Open, to_plain(self.opening(folder, UTC)), label="its proposal")
-        except InvalidEvent as error:
-            raise self.file.error(str(error)) from None
+        return Open(at=_zoned(marker.at, zone), at_text=marker.at_text, file=self.file.name, resume=resume, **proposal)
 
     def revision(self, case: Case) -> Revised | None:
-        """None if it proposes what the case does. Raises `FileError` if it seems to have lost its end."""
+        """Return the event that tells the case what differs, if any. Raises `FileError` if it is cut short."""
         try:
             now = self._proposal(case.previous, case.changes)
         except FileError:
@@ -127,26 +116,21 @@ class CaseFile:
         return Revised(whole=True, **now)
 
     def _has_foreign_block(self, zone: tzinfo) -> bool:
-        """Whether the block was written for other terms, or before the date that the file now bears."""
-        if self._block_values(_STAMP):
+        """Say whether the block was written for other terms, or before the date that the file now bears."""
+        if (block := Block(self.file)).items(_STAMP):
             return not self.is_stamped
-        times = map(read_time, self._block_values("updated_at"))
         # By day, since a block that was written by hand may give no more than that.
-        return any(_zoned(each, zone).date() < self.at(zone).astimezone(zone).date() for each in times if each)
-
-    def _block_values(self, label: str) -> list[str]:
-        labelled = filter(None, map(markdown.labelled, self.file.lines))
-        return [markdown.plain(text).strip() for name, text in labelled if name.strip() == label]
-
-    def _spelt_out(self, previous: Values, shown: dict[str, str]) -> Intervention:
-        """Raises `FileError` where the plan does not fit the changes."""
-        try:
-            return terms.spell_out(self.content, self.plan, previous, shown)
-        except FileError as error:
-            raise self.file.error(str(error)) from None
+        times = filter(None, [self.content.marker.at, *map(read_time, block.items("updated_at"))])
+        filed, *updated = (_zoned(each, zone).astimezone(zone).date() for each in times)
+        return any(day < filed for day in updated)
 
     def _proposal(self, previous: Values, shown: dict[str, str]) -> dict[str, Any]:
-        content, marker = self._spelt_out(previous, shown), self.content.marker
+        """Return the fields that `Open` and `Revised` share. Raises `FileError` where the plan does not fit them."""
+        marker = self.content.marker
+        try:
+            content = terms.spell_out(self.content, self.plan, previous, shown)
+        except FileError as error:
+            raise self.file.error(str(error)) from None
         return {
             "kind": marker.kind,
             "timeout": None if marker.timeout is None else show_duration(marker.timeout),
@@ -159,31 +143,28 @@ class CaseFile:
             "watch": content.watch,
         }
 
-    def _resume(self, folder: Folder, block: Block) -> Resume | None:
-        content = self.content
-        if block.status == PENDING:
-            return None
-        if block.status != OBSERVING:
-            answers = list(block.gathered) if content.questions else []
-            stage: Any = "raised" if block.status == WAITING and not answers else "talking"
-            answered = [] if stage == "raised" else _answered(content.questions, block)
-            return Resume(stage, answers, answered, list(block.deferred))
+    def _resume(self, folder: Folder, status: str) -> Resume:
+        content, block = self.content, Block(self.file)
+        if status != OBSERVING:
+            answers = block.items("已获取") if content.questions else []
+            if status == WAITING and not answers:
+                return Resume("raised", deferred=block.items("待补"))
+            return Resume("talking", answers, _answered(content.questions, block), block.items("待补"))
         if content.questions:
-            index = next((n for n, line in enumerate(self.file.lines) if OBSERVING in line), None)
+            index = min(block.lines("status", "状态"))
             raise self.file.error(f"kind=checkin is never observed, yet the status is {OBSERVING}", index)
-        response = ""
+        responses = {}
         with suppress(FileError):
-            for entry in read_history(folder.read(HISTORY)):
-                if entry.status == "applied" and entry.intervention_at == content.marker.at_text:
-                    response = entry.user_response
+            entries = entries_about(folder.read(HISTORY), content.marker.at_text)
+            responses = {each.get("status", "").lower(): each.get("user_response", "") for each in entries}
         return Resume(
             "observing",
-            deferred=list(block.deferred),
-            watch=block.watch or None,
-            seen=list(block.seen),
-            clear_rounds=block.clear_rounds,
+            deferred=block.items("待补"),
+            watch="；".join(block.items("观察点")) or None,
+            seen=block.items("已观察"),
+            clear_rounds=block.clear_rounds(),
             previous=terms.values_before(content, self.plan),
-            user_response=response,
+            user_response=responses.get("applied", ""),
         )
 
     def _cut_short(self) -> FileError:
@@ -192,24 +173,14 @@ class CaseFile:
 
 
 def belongs_to(file: TextFile, case: Case, zone: tzinfo) -> bool:
-    """Whether a file is still this case's (N10). A time without an offset stays its own if the zone changes."""
-    if not file.exists:
-        return False
-    marker = read_marker(file)
-    return marker.at_text == case.at_text or _moment(marker, zone) == case.at
-
-
-@lru_cache(maxsize=256)
-def _parsed(file: TextFile) -> CaseFile:
-    return CaseFile(file, read_intervention(file), has_progress(file))
-
-
-def _moment(marker: Marker, zone: tzinfo) -> datetime:
-    return marker.at if marker.at.tzinfo else datetime.fromisoformat(_zoned(marker.at, zone).isoformat())
+    """Say whether a file is still this case's (N10). A time without an offset stays its own if the zone changes."""
+    marker = file.exists and file.parsed(read_marker)
+    return bool(marker and (marker.at_text == case.at_text or _zoned(marker.at, zone) == case.at))
 
 
 def _zoned(moment: datetime, zone: tzinfo) -> datetime:
-    return (moment if moment.tzinfo else from_wall(moment, zone)).astimezone(zone)
+    """Give a time that has no offset the one that the zone has then."""
+    return moment if moment.tzinfo else datetime.fromisoformat(from_wall(moment, zone).astimezone(zone).isoformat())
 
 
 def _age(folder: Folder, name: str) -> float:
@@ -222,7 +193,7 @@ def _age(folder: Folder, name: str) -> float:
 
 
 def _run_together(proposal: dict[str, Any]) -> str:
-    """The proposal's texts in the order of the file, so that a file cut short gives a prefix."""
+    """Join the proposal's texts in the order of the file, so that a file cut short gives a prefix."""
     changes = (text for change in proposal["changes"].items() for text in change)
     texts = (proposal["summary"], *proposal["questions"], *changes, proposal["prose"], proposal["watch"])
     marker = (proposal["kind"], proposal["timeout"], proposal["clear_rounds"])
@@ -230,7 +201,7 @@ def _run_together(proposal: dict[str, Any]) -> str:
 
 
 def _answered(questions: tuple[str, ...], block: Block) -> list[str]:
-    """待获取 was often written freehand, so each item stands for the question most like it."""
+    """Return the questions that 待获取 leaves out. It may be freehand, so an item is the question most like it."""
 
     def likeness(question: str, item: str) -> tuple[bool, int]:
         ours, theirs = markdown.fold(question), markdown.fold(item)
@@ -238,10 +209,10 @@ def _answered(questions: tuple[str, ...], block: Block) -> list[str]:
         return ours in theirs, len(words) + sum(char in ours for char in set(theirs) if char.isalpha() and char > "~")
 
     wanted = set()
-    for item in block.wanted or ():
+    for item in block.items("待获取"):
         for part in [item] if any(item in question for question in questions) else item.split("、"):
             best = max(questions, key=lambda question: likeness(question, part), default="")
             wanted.add(best if any(likeness(best, part)) else None)
-    if block.wanted is None or None in wanted:
-        return list(questions[: min(len(block.gathered), len(questions) - 1)])
+    if not block.lines("待获取") or None in wanted:
+        return list(questions[: min(len(block.items("已获取")), len(questions) - 1)])
     return [question for question in questions if question not in wanted]

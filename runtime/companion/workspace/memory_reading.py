@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator
+from datetime import date
 from typing import Any
 
 from turnchart.machines.companion import memory_sections
@@ -14,37 +15,44 @@ from turnchart.runtime.engine.result import Request
 from turnchart.runtime.engine.subject import Subject
 from turnchart.store.workspace.errors import FileError
 from turnchart.store.workspace.folder import Folder
-from turnchart.store.workspace.memory import MEMORY, Memory, load_memory
+from turnchart.store.workspace.memory import MEMORY, read_memory
+from turnchart.store.workspace.textfile import TextFile
 
 
 def memory_requests(subject: Subject, folder: Folder, problems: list[FileError]) -> list[Request]:
-    """The events that would bring the charts up to date. What could not be read is added to `problems`."""
+    """Return the events that would bring the charts up to date. What could not be read is added to `problems`."""
     try:
-        memory, failed = load_memory(folder), False
+        file, failed = folder.read(MEMORY), False
     except FileError as error:
         problems.append(error)
-        memory, failed = Memory(), True
-    requests = []
+        file, failed = TextFile(MEMORY), True
+    events: list[tuple[str, Any, str | None]] = []
     try:
         if "weekly_review" in subject.registry:
-            review = subject.instance("weekly_review").data
-            if (review.memory_has_history, review.memory_failed) != (memory.has_bullets, failed):
-                requests.append(_request(subject, "weekly_review", MemoryRead(memory.has_bullets, failed)))
+            review, has_history = subject.instance("weekly_review").data, bool(file.parsed(read_memory))
+            if (review.memory_has_history, review.memory_failed) != (has_history, failed):
+                events.append(("weekly_review", MemoryRead(has_history, failed), None))
         if "outreach" in subject.registry:
-            requests += [_request(subject, "outreach", clue, id) for id, clue in _new_clues(subject, memory)]
+            events += [("outreach", clue, id) for id, clue in _new_clues(subject, file)]
     except SnapshotError as error:
         problems.append(FileError(MEMORY, str(error)))
-    return requests
+    return [
+        Request(subject.name, machine, "", subject.registry.event(machine, event, None), id, before_timers=True)
+        for machine, event, id in events
+    ]
 
 
-def _request(subject: Subject, machine: str, event: Any, id: str | None = None) -> Request:
-    return Request(subject.name, machine, "", subject.registry.event(machine, event, None), id, before_timers=True)
+def _milestones(file: TextFile) -> list[tuple[date, str]]:
+    """Return the latest dated events. Other sections hold the agent's view of the user, and are never read out."""
+    titles = [title.casefold() for title in memory_sections.titles(memory_sections.MILESTONES)]
+    events = (each for each in file.parsed(read_memory) if any(title in each.section.casefold() for title in titles))
+    return sorted({(each.day, each.text) for each in events if each.day and each.text})[-MOST_CLUES:]
 
 
-def _new_clues(subject: Subject, memory: Memory) -> Iterator[tuple[str, Clue]]:
+def _new_clues(subject: Subject, file: TextFile) -> Iterator[tuple[str, Clue]]:
     oldest = (subject.now - subject.policy.clue_window).astimezone(subject.zone).date()
     today = subject.now.astimezone(subject.zone).date()
-    recent = [(day, words) for day, words in memory.latest(MOST_CLUES, _holds_events) if day >= oldest]
+    recent = [(day, words) for day, words in file.parsed(_milestones) if day >= oldest]
     known = {lead.text for lead in subject.instance("outreach").data.clues} if recent else set()
     for day, words in recent:
         text = one_line(words)
@@ -53,8 +61,3 @@ def _new_clues(subject: Subject, memory: Memory) -> Iterator[tuple[str, Clue]]:
             continue
         # A date still to come can only be the event's own.
         yield id, Clue("event", text, day, when=day if day > today else None, noted=True)
-
-
-def _holds_events(section: str) -> bool:
-    """The other sections hold what the agent thinks of the user, which must never be read out to them."""
-    return any(title.casefold() in section.casefold() for title in memory_sections.titles(memory_sections.MILESTONES))

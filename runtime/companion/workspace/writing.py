@@ -4,13 +4,14 @@ import json
 from collections.abc import Iterator
 from copy import deepcopy
 from datetime import tzinfo
+from functools import partial
 
 import attrs
 
 from turnchart.machines.core.callbacks import Refusal
 from turnchart.machines.core.codec import to_json
 from turnchart.machines.core.consent import authorise
-from turnchart.machines.core.effects import Effect, Remember, read_effect
+from turnchart.machines.core.effects import Remember, read_effect
 from turnchart.machines.core.questions import UNKNOWN_MESSAGE, UserMessage
 from turnchart.machines.core.times import from_micros
 from turnchart.machines.errors import InvalidEvent, SnapshotError
@@ -24,22 +25,22 @@ from turnchart.runtime.engine.subject import Subject
 from turnchart.store.records import Queued
 from turnchart.store.workspace import plan
 from turnchart.store.workspace.errors import FileChanged, FileError, FileUnavailable
-from turnchart.store.workspace.folder import Folder
-from turnchart.store.workspace.history import HISTORY, Entry, append_entry
+from turnchart.store.workspace.folder import Folder, retrying
+from turnchart.store.workspace.history import HISTORY, append_entry
 from turnchart.store.workspace.memory import MEMORY, remember
 from turnchart.store.workspace.textfile import TextFile
 
 SHARED_FILES = {"update_plan": plan.PLAN, "history": HISTORY, "remember": MEMORY}
 OWN_FILE = ("progress", "delete_file")
-_ATTEMPTS = 5
 
 
 def answer_id(seq: int, position: int) -> str:
-    """The id of the event that answers an `update_plan`, so that it is answered once."""
+    """Return the id of the event that answers an `update_plan`, so that it is answered once."""
     return f"update_plan:{seq}:{position}"
 
 
 def waiting(runtime: BaseRuntime, subject: str) -> list[Queued]:
+    """Return the subject's file effects that are still to be performed."""
     with runtime.store.reading() as transaction:
         rows = transaction.queued(subject=subject, statuses=["pending", "dead"], limit=100_000)
     return [row for row in rows if row.effect["type"] in (*SHARED_FILES, *OWN_FILE)]
@@ -62,7 +63,7 @@ class Writing:
             yield answer
 
     def _until_an_answer(self, rows: list[Queued]) -> Result | None:
-        """A row that cannot be done holds up later ones for its file, and its case's deletion, but no other."""
+        """Perform rows until one has an answer. A failed one holds up only its file's, and its case's deletion."""
         held_files: set[str] = set()
         held_cases: set[str] = set()
         latest = {row.key: row for row in rows if row.effect["type"] in OWN_FILE}
@@ -72,7 +73,7 @@ class Writing:
             is_blocked = SHARED_FILES.get(kind) in held_files or (kind == "delete_file" and row.key in held_cases)
             if not (is_blocked or row.status == "dead" or (row.id in self._held and not is_outdated)):
                 try:
-                    answer = None if is_outdated else self._attempt(row)
+                    answer = None if is_outdated else retrying(partial(self._perform, row))
                 except FileError as error:
                     self._hold(row, error)
                 except (SnapshotError, InvalidEvent) as error:
@@ -87,17 +88,8 @@ class Writing:
                 held_cases.add(row.key)
         return None
 
-    def _attempt(self, row: Queued) -> Result | None:
-        effect = read_effect(row.effect)
-        for _ in range(_ATTEMPTS):
-            try:
-                return self._perform(row, effect)
-            except FileChanged:
-                continue
-        return self._perform(row, effect)
-
-    def _perform(self, row: Queued, effect: Effect) -> Result | None:
-        folder = self.folder
+    def _perform(self, row: Queued) -> Result | None:
+        folder, effect = self.folder, read_effect(row.effect)
         if isinstance(effect, Remember):
             folder.save(remember(folder.read(MEMORY), effect.section, effect.text))
             return None
@@ -115,7 +107,8 @@ class Writing:
             reason = None if effect.revert or row.memo else lapsed or self._obstacle(case, zone)
             return self._answer(row, PlanFailed(reason) if reason else self._update_plan(row, effect))
         if isinstance(effect, History):
-            folder.save(append_entry(folder.read(HISTORY), _entry(effect, case)))
+            when = effect.at.isoformat(timespec="seconds")
+            folder.save(append_entry(folder.read(HISTORY), when, _entry(effect, case)))
         elif case.file and belongs_to(file := folder.read(case.file), case, zone):
             if isinstance(effect, DeleteFile):
                 folder.delete(file)
@@ -126,22 +119,21 @@ class Writing:
         return None
 
     def _update_plan(self, row: Queued, effect: UpdatePlan) -> PlanUpdated | PlanFailed:
-        """A plan that cannot be written now is tried again. Only one that cannot be understood has failed."""
+        """Change or revert the plan. That fails if it cannot be understood, and waits if it cannot be written."""
         try:
             before = self.folder.read(plan.PLAN)
             if not effect.revert:
                 return PlanUpdated(self._apply(row, effect, before))
             unknown = {field: value for field, value in effect.expected.items() if field not in effect.changes}
-            reverted = plan.revert(before, effect.changes, effect.expected)
-            self.folder.save(reverted.file)
-            return PlanUpdated(kept=reverted.kept | plan.values(reverted.file, unknown))
+            reverted, kept = plan.revert(before, effect.changes, effect.expected)
+            return PlanUpdated(kept=kept | plan.values(self.folder.save(reverted), unknown))
         except FileUnavailable:
             raise
         except FileError as error:
             return PlanFailed(str(error)[:1000])
 
     def _obstacle(self, case: Case, zone: tzinfo) -> str | None:
-        """The file is the authority (N11): silence accepts only what it still says."""
+        """Return why the plan must not be written, if so. Silence accepts only what the file still says (N11)."""
         if case.gone == "withdrawn":
             return "the case was withdrawn before the plan could be written"
         if not case.by_default or not case.file or case.gone:
@@ -154,20 +146,19 @@ class Writing:
         return None if current else f"{case.file} was edited or removed before the plan could be written"
 
     def _apply(self, row: Queued, effect: UpdatePlan, before: TextFile) -> plan.Values:
+        """Write the changes, and return the previous values. Those are stored in the row first, in case of a kill."""
         changes = {field: value or "" for field, value in effect.changes.items()}
-        if row.memo:
-            # The write is atomic, so one field that it changed shows that all of it happened.
-            memo = json.loads(row.memo)
-            if plan.holding(before, changes) & set(memo["changing"]):
-                return dict(memo["previous"])
-        applied = plan.apply(before, changes, effect.added)
-        changing = sorted(set(changes) - plan.holding(before, changes))
-        memo = {"version": 1, "previous": applied.previous, "changing": changing}
+        holding = plan.holding(before, changes)
+        # The write is atomic, so one field that it changed shows that all of it happened.
+        if row.memo and holding & set((memo := json.loads(row.memo))["changing"]):
+            return dict(memo["previous"])
+        after, previous = plan.apply(before, changes, effect.added), plan.values(before, changes)
         # What the answer could not carry could never be reverted.
-        self.runtime.registry.event(MACHINE, PlanUpdated(applied.previous), None)
+        self.runtime.registry.event(MACHINE, PlanUpdated(previous), None)
+        memo = {"version": 1, "previous": previous, "changing": sorted(changes.keys() - holding)}
         self._store(attrs.evolve(row, memo=to_json(memo)))
-        self.folder.save(applied.file)
-        return applied.previous
+        self.folder.save(after)
+        return previous
 
     def _answer(self, row: Queued, event: PlanUpdated | PlanFailed) -> Result:
         # As of the request, so that recovery writes the same times as a clean run.
@@ -201,8 +192,10 @@ def _lapsed(subject: Subject, row: Queued, update: UpdatePlan) -> str | None:
     return f"consent had lapsed before the plan was written: {verdict.reason}" if isinstance(verdict, Refusal) else None
 
 
-def _entry(history: History, case: Case) -> Entry:
-    filed = case.at_text or history.intervention_at.isoformat()
-    return Entry(
-        history.at.isoformat(timespec="seconds"), history.status, filed, history.summary, history.user_response
-    )
+def _entry(history: History, case: Case) -> dict[str, str]:
+    return {
+        "status": history.status,
+        "intervention_at": case.at_text or history.intervention_at.isoformat(),
+        "summary": history.summary,
+        "user_response": history.user_response,
+    }

@@ -12,7 +12,7 @@ from typing import Any
 from turnchart.machines.core.codec import from_plain, to_plain
 from turnchart.machines.errors import StoreError
 from turnchart.store.archive.layout import Layout
-from turnchart.store.archive.reader import StoredNote, read_with_body
+from turnchart.store.archive.reader import StoredNote, read_body, read_note
 from turnchart.store.archive.relevance.scoring import NoteTerms
 from turnchart.store.workspace.errors import FileError, FileUnavailable
 
@@ -43,7 +43,7 @@ class CacheDamaged(StoreError):
 
 
 class Cache:
-    """One archive's cache. With no `path`, or one that cannot be written, it lives in memory. Callers hold `lock`."""
+    """One archive's cache. With no `path`, or one that cannot be written, it lives in memory. Threads may share it."""
 
     def __init__(self, layout: Layout, path: Path | None = None) -> None:
         self.layout, self.lock, self._path = layout, threading.RLock(), path
@@ -52,9 +52,10 @@ class Cache:
         self._connection: sqlite3.Connection | None = None
 
     def close(self) -> None:
-        if self._connection:
-            self._connection.close()
-        self._connection = self.embeddings = None
+        with self.lock:
+            if self._connection:
+                self._connection.close()
+            self._connection = self.embeddings = None
 
     __del__ = close
 
@@ -83,18 +84,16 @@ class Cache:
 
     def check(self, names: Iterable[str]) -> bool:
         """Read those of these notes again that have changed, and say whether any had."""
-        stamps, sql = (
-            {name: self.layout.stamp(name) for name in names},
-            "SELECT 1 FROM notes WHERE name = ? AND stamp != ?",
-        )
-        if changed := {
-            name: stamp or None for name, stamp in stamps.items() if self.rows(sql, os.fsencode(name), stamp)
-        }:
+        sql = "SELECT 1 FROM notes WHERE name = ? AND stamp != ?"
+        stamps = ((name, self.layout.stamp(name)) for name in names)
+        if changed := {name: stamp or None for name, stamp in stamps if self.rows(sql, os.fsencode(name), stamp)}:
             self._store(changed)
         return bool(changed)
 
-    def notes(self) -> list[StoredNote]:
-        """Return every note that can be read, by name."""
+    def notes(self, names: Iterable[str] | None = None) -> list[StoredNote]:
+        """Return those of these notes that can be read, or of all notes, by name."""
+        if names is not None:
+            return [note for note, _ in self.named(sorted(names))]
         return [_restored(note) for (note,) in self.rows("SELECT note FROM notes WHERE note NOT NULL ORDER BY name")]
 
     def names(self) -> list[str]:
@@ -137,8 +136,9 @@ class Cache:
     def rows(self, sql: str, *parameters: object) -> list[tuple[Any, ...]]:
         """Run one statement. Raises `StoreError`."""
         try:
-            self._connection = self._connection or self._connect()
-            return self._connection.execute(sql, parameters).fetchall()
+            with self.lock:
+                self._connection = self._connection or self._connect()
+                return self._connection.execute(sql, parameters).fetchall()
         except sqlite3.Error as error:
             if getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
                 self._discard()
@@ -148,13 +148,14 @@ class Cache:
     @contextmanager
     def writing(self) -> Iterator[None]:
         """Make the statements of the block one transaction."""
-        self.rows("BEGIN IMMEDIATE")
-        try:
-            yield
-            self.rows("COMMIT")
-        finally:
-            if self._connection:
-                self._connection.rollback()
+        with self.lock:
+            self.rows("BEGIN IMMEDIATE")
+            try:
+                yield
+                self.rows("COMMIT")
+            finally:
+                if self._connection:
+                    self._connection.rollback()
 
     def _with_terms(self, condition: str, *parameters: object) -> list[tuple[StoredNote, NoteTerms]]:
         sql = f"SELECT note, phrases, about, body FROM notes CROSS JOIN terms ON terms.rowid = id WHERE {condition}"
@@ -171,22 +172,20 @@ class Cache:
                     self._add(name, stamp)
 
     def _add(self, name: str, stamp: str) -> None:
-        key, insert = (
-            os.fsencode(name),
-            "INSERT INTO notes (name, stamp, note, problem) VALUES (?, ?, ?, ?) RETURNING id",
-        )
+        insert = "INSERT INTO notes (name, stamp, note, problem) VALUES (?, ?, ?, ?) RETURNING id"
         try:
             if any(char < " " or "\ud800" <= char <= "\udfff" for char in name):
                 raise FileError(name, "its name has a control character or is not UTF-8; rename it")
-            note, body = read_with_body(self.layout.cold.read(name))
+            note = read_note(file := self.layout.cold.read(name))
         except FileError as error:
-            problem = json.dumps([key.decode(errors="replace"), error.cause, error.line])
-            self.rows(insert, key, "try again" if isinstance(error, FileUnavailable) else stamp, None, problem)
-        else:
-            [(row,)] = self.rows(insert, key, stamp, json.dumps(to_plain(note), ensure_ascii=False), None)
+            problem = json.dumps([os.fsencode(name).decode(errors="replace"), error.cause, error.line])
             self.rows(
-                "INSERT INTO terms (rowid, phrases, about, body) VALUES (?, ?, ?, ?)", row, *NoteTerms.of(note, body)
+                insert, os.fsencode(name), "try again" if isinstance(error, FileUnavailable) else stamp, None, problem
             )
+        else:
+            [(row,)] = self.rows(insert, os.fsencode(name), stamp, json.dumps(to_plain(note), ensure_ascii=False), None)
+            terms = NoteTerms.of(note, read_body(file))
+            self.rows("INSERT INTO terms (rowid, phrases, about, body) VALUES (?, ?, ?, ?)", row, *terms)
 
     def _connect(self) -> sqlite3.Connection:
         """Open the file. If that fails, start it afresh, and failing that do without one."""

@@ -2,18 +2,18 @@ import os
 from datetime import date
 
 import pytest
-from attrs import evolve
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from savings import SAVINGS
 
 from turnchart.store.workspace.folder import Folder
-from turnchart.store.workspace.history import Entry, append_entry, read_history
-from turnchart.store.workspace.memory import Bullet, load_memory, read_memory, remember
+from turnchart.store.workspace.history import append_entry, entries_about
+from turnchart.store.workspace.memory import Bullet, read_memory, remember
 from turnchart.store.workspace.textfile import TextFile
 
-APPLIED = Entry("2026-03-02 10:00", "applied", "2026-03-02 09:00", "加餐", "好")
+WHEN = "2026-03-02 10:00"
+APPLIED = {"status": "applied", "intervention_at": "2026-03-02 09:00", "summary": "加餐", "user_response": "好"}
 MEMORY = "# 长期记忆\n\n## 重要时间节点\n- 2026-02-20：三月初要做转正答辩。\n\n## 跨关系模式\n"
 forgeries = st.lists(
     st.sampled_from(["\n", "\r", "\x85", "## ", "- status: closed", "<!--", "```", "1. ", "---", "好"]),
@@ -22,7 +22,7 @@ forgeries = st.lists(
 
 
 def test_an_entry_is_a_heading_and_four_lines():
-    assert append_entry(TextFile("h", "old"), APPLIED).text == (
+    assert append_entry(TextFile("h", "old"), WHEN, APPLIED).text == (
         "old\n\n## 2026-03-02 10:00\n- status: applied\n- intervention_at: 2026-03-02 09:00\n"
         "- summary: 加餐\n- user_response: 好\n"
     )
@@ -30,16 +30,16 @@ def test_an_entry_is_a_heading_and_four_lines():
 
 def test_a_repeat_adds_nothing_but_a_change_of_mind_does():
     file = TextFile("h")
-    for entry in (APPLIED, APPLIED, evolve(APPLIED, status="declined"), APPLIED, APPLIED):
-        file = append_entry(file, entry)
-    assert [entry.status for entry in read_history(file)] == ["applied", "declined", "applied"]
+    for entry in (APPLIED, APPLIED, APPLIED | {"status": "declined"}, APPLIED, APPLIED):
+        file = append_entry(file, WHEN, entry)
+    assert [entry["status"] for entry in entries_about(file, "2026-03-02 09:00")] == ["applied", "declined", "applied"]
 
 
 @settings(derandomize=True, deadline=None)
 @given(forgeries)
 def test_words_forge_no_entry(words):
-    entry = evolve(APPLIED, summary=words, user_response=words)
-    file = append_entry(append_entry(TextFile("h"), entry), entry)
+    entry = APPLIED | {"summary": words, "user_response": words}
+    file = append_entry(append_entry(TextFile("h"), WHEN, entry), WHEN, entry)
     assert [line[:4] for line in file.text.splitlines()] == ["## 2", "- st", "- in", "- su", "- us"]
 
 
@@ -80,19 +80,20 @@ def test_words_are_one_bullet_and_nothing_else(words):
     assert remember(file, "跨关系模式", words) == file
 
 
-def test_memory_is_parsed_once_for_each_change_however_quick(tmp_path):
-    path, folder = tmp_path / "MEMORY.md", Folder(tmp_path)
-    assert not load_memory(folder).has_bullets
-    path.write_text("- 2026-03-02: exam\n- likes tea\n- 2026-03-01: trip\n- 2026-02-28: flu\n")
-    first, status = load_memory(folder), path.stat()
-    assert load_memory(Folder(tmp_path)) is first
-    assert first.latest(2, lambda _: True) == [(date(2026, 3, 1), "trip"), (date(2026, 3, 2), "exam")]
-    assert first.latest(2, lambda section: section == "Events") == []
+def test_a_file_is_parsed_once_for_each_change_however_quick(tmp_path):
+    def bullets():
+        return Folder(tmp_path).read("MEMORY.md").parsed(read_memory)
+
+    path = tmp_path / "MEMORY.md"
+    assert not bullets()
+    path.write_text("- 2026-03-02: exam\n")
+    first, status = bullets(), path.stat()
+    assert bullets() is first
     path.write_text(path.read_text().replace("exam", "move"))
     os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
-    assert load_memory(folder).latest(1, lambda _: True) == [(date(2026, 3, 2), "move")]
+    assert bullets() == [Bullet("", "move", date(2026, 3, 2))]
     path.unlink()
-    assert not load_memory(folder).has_bullets
+    assert not bullets()
 
 
 @pytest.mark.parametrize(

@@ -8,11 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from savings import SAVINGS
 
+from turnchart.runtime.companion.workspace.filing import draft
 from turnchart.store.workspace.changes import Change
 from turnchart.store.workspace.errors import FileError
-from turnchart.store.workspace.intervention import Intervention, compose, read_intervention
+from turnchart.store.workspace.intervention import Intervention, read_intervention
 from turnchart.store.workspace.marker import Marker
-from turnchart.store.workspace.progress import Block, read_progress, write_progress
+from turnchart.store.workspace.progress import Block, write_progress
 from turnchart.store.workspace.textfile import TextFile
 
 DATA = Path(__file__).parents[2] / "data/workspace"
@@ -83,7 +84,7 @@ def test_every_way_of_typing_and_saving_reads_the_same(typing):
         assert question.summary == "体重三周没动，想看看和作息有没有关系。"
         assert question.questions == ("最近一般几点睡", "晚饭大概几点吃")
         rewritten = write_progress(change, [("status", "观察中"), ("连续无问题次数", "2")])
-        assert read_progress(rewritten) == Block("观察中", clear_rounds=2)
+        assert (Block(rewritten).status(), Block(rewritten).clear_rounds()) == ("观察中", 2)
         assert read_intervention(rewritten) == case
         assert "待发起" not in rewritten.text
 
@@ -112,7 +113,7 @@ def test_times_and_options(typed, moment):
         (" -->", "", "line 1: the marker is not closed"),
         ("plan-change", "plan", "line 1: kind=plan is neither"),
         ("2026-03-02T09:00:00+08:00", "03/02/2026", "line 1: at=03/02/2026 is not a time, year first"),
-        (" -->", " timeout=soon -->", "line 1: timeout: 'soon' is not a duration"),
+        (" -->", " timeout=soon -->", "line 1: 'soon' is not a duration"),
         (" -->", " clear_rounds=0 -->", "line 1: clear_rounds=0 is not"),
         ("# 方案调整", "<!-- intervention kind=checkin at=2026-03-02 -->", "line 2: a second marker"),
         ("## 具体调整", "## 调一调", "line 19: the file ends without a section 具体调整"),
@@ -148,7 +149,7 @@ def test_only_the_list_of_the_block_is_rewritten():
 
 def test_a_status_that_is_not_known_is_refused():
     with pytest.raises(FileError, match="line 19: the status '完了' is none of"):
-        read_progress(saved(CHANGE.replace("待发起", "完了")))
+        Block(saved(CHANGE.replace("待发起", "完了"))).status()
 
 
 FORGERIES = [
@@ -172,7 +173,7 @@ forgeries = st.lists(st.sampled_from(FORGERIES), max_size=8).map("".join)
 def test_words_in_the_block_forge_nothing(words):
     file = write_progress(saved(CHANGE), [("status", "已发起·沟通中"), ("已获取", words)])
     assert read_intervention(file) == read_intervention(saved(CHANGE))
-    assert read_progress(file).status == "已发起·沟通中"
+    assert Block(file).status() == "已发起·沟通中"
     assert len(file.text.splitlines()) == 20
     assert write_progress(file, [("status", "待发起")]).text == CHANGE
 
@@ -193,7 +194,9 @@ values = st.text("0123大卡g,–", min_size=1, max_size=6)
 def test_a_composed_file_reads_back(changes, summary):
     marker = Marker("plan-change", AT, "2026-03-02T01:00Z", timedelta(hours=36), 2)
     case = Intervention(marker, summary, changes=tuple(changes), watch=False)
-    assert read_intervention(TextFile("x").append(compose(case, "because"))) == case
+    options = {"at": marker.at_text, "timeout": "36h", "clear_rounds": 2}
+    file = draft("x", options, summary=summary, changes=list(map(str, changes)), rationale="because", watch="none")
+    assert read_intervention(file) == case
 
 
 @settings(derandomize=True, deadline=None)

@@ -23,10 +23,10 @@ def test_the_sample_changes_three_lines_and_comes_back(saving):
     done = plan.apply(file, CHANGES, ["下午加餐"])
     expected = SAMPLE.replace("1,500", "1,600").replace("80–100", "95–110")
     expected = expected.replace("55 g |\n", "55 g |\n| 下午加餐 | 无糖酸奶 1 杯 |\n")
-    assert done.file.encode() == SAVINGS[saving](expected)
-    assert done.previous == {"每日热量目标": "1,500 大卡", "蛋白质": "80–100 g", "下午加餐": None}
-    assert plan.apply(done.file, CHANGES, ["下午加餐"]).file == done.file
-    assert plan.revert(done.file, done.previous, CHANGES) == plan.Reverted(file, {})
+    assert done.encode() == SAVINGS[saving](expected)
+    assert plan.values(file, CHANGES) == {"每日热量目标": "1,500 大卡", "蛋白质": "80–100 g", "下午加餐": None}
+    assert plan.apply(done, CHANGES, ["下午加餐"]) == done
+    assert plan.revert(done, plan.values(file, CHANGES), CHANGES) == (file, {})
 
 
 @pytest.mark.parametrize(
@@ -49,9 +49,9 @@ def test_the_sample_changes_three_lines_and_comes_back(saving):
 )
 def test_only_the_value_changes_and_an_added_field_copies_the_style(style):
     file = saved(style.format("Steps", "7,000") + "\n")
-    assert plan.apply(file, {"steps": "8,000"}).file.text == style.format("Steps", "8,000") + "\n"
+    assert plan.apply(file, {"steps": "8,000"}).text == style.format("Steps", "8,000") + "\n"
     new = style.split("\n")[-1].replace(" <!-- was: 9 -->", "").format("Water", "2 l")
-    assert plan.apply(file, {"Water": "2 l"}, ["Water"]).file.text == f"{file.text}{new}\n"
+    assert plan.apply(file, {"Water": "2 l"}, ["Water"]).text == f"{file.text}{new}\n"
 
 
 def test_a_label_is_not_its_prefix_nor_a_mention_nor_an_example():
@@ -59,7 +59,7 @@ def test_a_label_is_not_its_prefix_nor_a_mention_nor_an_example():
         "Calories are counted weekly.\nMind the calories: they add up.\n- Calories burned: 300\n"
         "```\nCalories: 1\n```\n<!--\nCalories: 2\n-->\n| Calories | a | b |\n\n- Calories: 1500\n"
     )
-    assert plan.apply(saved(text), {"Calories": "1600"}).file.text == text.replace("1500", "1600")
+    assert plan.apply(saved(text), {"Calories": "1600"}).text == text.replace("1500", "1600")
 
 
 @pytest.mark.parametrize(
@@ -72,8 +72,8 @@ def test_a_label_is_not_its_prefix_nor_a_mention_nor_an_example():
     ],
 )
 def test_a_section_picks_between_equal_labels(text):
-    assert plan.apply(saved(text), {"晚餐 / 主食": "半碗"}).file.text == text.replace("2 碗", "半碗")
-    added = plan.apply(saved(text), {"早餐 / 蛋": "1 个"}, ["早餐 / 蛋"]).file
+    assert plan.apply(saved(text), {"晚餐 / 主食": "半碗"}).text == text.replace("2 碗", "半碗")
+    added = plan.apply(saved(text), {"早餐 / 蛋": "1 个"}, ["早餐 / 蛋"])
     assert added.lines[2].strip() == "- 蛋：1 个"
     with pytest.raises(FileError, match=r"'主食' is on lines 2, [45]; name it as 'Section / 主食'"):
         plan.apply(saved(text), {"主食": "半碗"})
@@ -106,20 +106,20 @@ def test_one_bad_field_fails_the_whole_change(changes, message):
     ],
 )
 def test_where_an_added_field_goes(before, after):
-    assert plan.apply(saved(before), {"c/d": "3"}, ["c/d"]).file.text == after
+    assert plan.apply(saved(before), {"c/d": "3"}, ["c/d"]).text == after
 
 
 def test_a_field_changed_since_is_kept_and_the_others_go_back():
     done = plan.apply(saved(SAMPLE), CHANGES, ["下午加餐"])
-    back = plan.revert(saved(done.file.text.replace("1,600", "1,700")), done.previous, CHANGES)
-    assert back.kept == {"每日热量目标": "1,700 大卡"}
-    assert back.file.text == SAMPLE.replace("1,500", "1,700")
+    back, kept = plan.revert(saved(done.text.replace("1,600", "1,700")), plan.values(saved(SAMPLE), CHANGES), CHANGES)
+    assert kept == {"每日热量目标": "1,700 大卡"}
+    assert back.text == SAMPLE.replace("1,500", "1,700")
 
 
 def test_a_value_cannot_forge_a_line_or_a_cell():
     done = plan.apply(saved(SAMPLE), {"蛋白质": "90 | x\n## 标题\n<!-- intervention -->"})
-    assert done.file.lines[16] == r"| 蛋白质 | 90 \| x ## 标题 &lt;!-- intervention --&gt; |"
-    assert len(done.file.lines) == len(SAMPLE.splitlines())
+    assert done.lines[16] == r"| 蛋白质 | 90 \| x ## 标题 &lt;!-- intervention --&gt; |"
+    assert len(done.lines) == len(SAMPLE.splitlines())
 
 
 LABELS = ["热量", "热量目标", "Steps", "Steps a day", "蛋白质 (g)", "碳水/脂肪"]
@@ -147,19 +147,20 @@ def test_apply_then_revert_restores_the_bytes(case):
     raw, changes, added = case
     file = TextFile.decode("PLAN.md", raw)
     done = plan.apply(file, changes, added)
-    reread = TextFile.decode("PLAN.md", done.file.encode())
+    reread = TextFile.decode("PLAN.md", done.encode())
     assert plan.holding(reread, changes) == set(changes)
     assert len(reread.lines) == len(file.lines) + len(added)
-    assert plan.revert(reread, done.previous, changes).file.encode() == raw
+    assert plan.revert(reread, plan.values(file, changes), changes)[0].encode() == raw
 
 
 @settings(derandomize=True, deadline=None, max_examples=200)
 @given(plans(anything))
 def test_any_value_is_refused_or_can_be_reverted(case):
     raw, changes, added = case
+    file = TextFile.decode("PLAN.md", raw)
     try:
-        done = plan.apply(TextFile.decode("PLAN.md", raw), changes, added)
+        done = plan.apply(file, changes, added)
     except FileError:
         return
-    reread = TextFile.decode("PLAN.md", done.file.encode())
-    assert plan.revert(reread, done.previous, changes).file.encode() == raw
+    reread = TextFile.decode("PLAN.md", done.encode())
+    assert plan.revert(reread, plan.values(file, changes), changes)[0].encode() == raw

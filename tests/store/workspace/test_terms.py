@@ -23,10 +23,10 @@ def agreed(text, *items):
     spelt = terms.spell_out(proposal(*items), saved(text), {}, {})
     changes = {change.field: change.new for change in spelt.changes}
     done = plan.apply(saved(text), changes, [change.field for change in spelt.changes if change.added])
-    after = saved(done.file.text)
+    after, previous = saved(done.text), plan.values(saved(text), changes)
     assert plan.values(after, changes) == changes
-    assert terms.spell_out(proposal(*items), after, done.previous, changes) == spelt
-    assert plan.revert(after, done.previous, changes).file.text == text
+    assert terms.spell_out(proposal(*items), after, previous, changes) == spelt
+    assert plan.revert(after, previous, changes)[0].text == text
     return after.text
 
 
@@ -133,7 +133,7 @@ def test_an_unchanged_field_is_left_out(same):
         (["Meals: 400 → 450"], "line 2: 'Meals' says '400' more than once"),
         (["Meals: 3", "Macros: raise a bit"], "line 1: 'raise a bit' gives no certain value for 'Macros'"),
         (["Macro: raise by 5"], "no field 'Macro' .the nearest is 'Macros'"),
-        (["Protein: 95 g → 100 g"], "line 6 has several values; name one, as in 'Protein / Range'"),
+        (["Protein: 95 g → 100 g"], "the nearest is 'Protein / Range', on line 6"),
         (["Protein / Range: low end 80 → 90"], "does not say 'low end 80'"),
         (["Range: 1"], "no field 'Range'"),
     ],

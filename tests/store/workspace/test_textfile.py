@@ -96,7 +96,7 @@ def test_dates():
 
 def test_headings_in_fences_and_comments_do_not_count():
     lines = ["# T", "## A", "```", "## no", "```", "### B", "<!--", "## no", "-->", "##进度", "#tag"]
-    found = [(h.title, h.index, h.stop) for h in markdown.headings(lines)]
+    found = [(title, n, markdown.section_end(lines, n, level)) for n, level, title in markdown.headings(lines)]
     assert found == [("T", 0, 11), ("A", 1, 9), ("B", 5, 9), ("进度", 9, 11)]
 
 
