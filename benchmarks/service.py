@@ -1,8 +1,9 @@
-"""The CPU time of a whole turn through `turnchart serve`, beside the same turn in process.
+"""The CPU time of a message through `turnchart serve`, beside the same message in process.
 
 uv run --extra server benchmarks/service.py
 
-A turn is begun (prompt and tools), given a tool call, finished and confirmed: four requests. Rounds of the two kinds
+A whole message is one request and its receipt, against `Agent.handle`, both with no model. A turn in steps is begun
+(prompt and tools), given a tool call, finished and confirmed, which is four requests. Rounds of the two kinds
 alternate. The server's time is its whole process's, as Linux counts it, and the client's is left out.
 """
 
@@ -15,10 +16,13 @@ from pathlib import Path
 
 from measuring import MORNING, ZONE, open_runtime, print_machine
 
+from turnchart.runtime import Agent
+
 sys.path.append(str(Path(__file__).parents[1] / "tests/support"))
 from serving import Server
 
-ROUNDS, SUBJECTS = 5, 30
+ROUNDS, SUBJECTS = 9, 10
+MESSAGES = ["有点累", "项目明天要交", "谢谢"]
 TURNS = [("start", {}), ("mood", {"word": "有点累", "valence": "negative"}), ("share", {"text": "项目明天要交"})]
 
 
@@ -39,6 +43,21 @@ def over_http(server, subject):
         server.step(subject, event, "delivered")
 
 
+def whole_in_process(runtime, subject):
+    agent, sent = Agent(runtime, None, lambda _subject, text: sent.append(text)), []
+    runtime.machine("checkin", subject).send("start")
+    for id, text in enumerate(MESSAGES):
+        agent.handle(subject, text, id=str(id))
+    assert len(sent) >= len(MESSAGES)
+
+
+def whole_over_http(server, subject):
+    server.send(subject, "checkin", "start")
+    for id, text in enumerate(MESSAGES):
+        assert server.post("subjects", subject, "messages", id=str(id), text=text)["outgoing"]
+        server.step(subject, str(id), "delivered")
+
+
 def milliseconds(cpu, converse, host, round):
     began = cpu()
     for number in range(SUBJECTS):
@@ -46,7 +65,7 @@ def milliseconds(cpu, converse, host, round):
     return (cpu() - began) * 1e3 / (SUBJECTS * len(TURNS))
 
 
-def compare(title, workspace):
+def compare(title, own_way, served_way, workspace):
     with tempfile.TemporaryDirectory() as folder:
         flags = ["--workspace", f"{folder}/served/{{subject}}"] if workspace else []
         own = f"{folder}/own/{{subject}}" if workspace else None
@@ -61,8 +80,8 @@ def compare(title, workspace):
 
             rounds = [
                 (
-                    milliseconds(time.process_time, in_process, runtime, n),
-                    milliseconds(server_cpu, over_http, server, n),
+                    milliseconds(time.process_time, own_way, runtime, n),
+                    milliseconds(server_cpu, served_way, server, n),
                 )
                 for n in range(ROUNDS + 1)
             ][1:]
@@ -74,5 +93,6 @@ def compare(title, workspace):
 
 if __name__ == "__main__":
     print_machine()
-    compare("No workspace", False)
-    compare("A workspace", True)
+    for workspace, where in ((False, "no workspace"), (True, "a workspace")):
+        compare(f"A whole message, {where}", whole_in_process, whole_over_http, workspace)
+        compare(f"A turn in steps, {where}", in_process, over_http, workspace)

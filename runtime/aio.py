@@ -6,16 +6,15 @@ Cancelling a call does not undo it: its transaction still commits, so retry unde
 import asyncio
 import inspect
 import os
-from collections.abc import Awaitable, Callable, Coroutine, Generator, Mapping
+from collections.abc import Awaitable, Callable, Coroutine, Generator
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
-from typing import Any, Generic, Self, TypeVar
+from functools import partial, wraps
+from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar
 
-from turnchart.machines.core.effects import Effect
 from turnchart.runtime.conversation.delivery.outbox import Delivery, Outbox, Retries
 from turnchart.runtime.conversation.delivery.worker import Pace, Worker
-from turnchart.runtime.conversation.record import StoredMessage
-from turnchart.runtime.conversation.reply import Ids, Outgoing
-from turnchart.runtime.conversation.reporting import Answer
+from turnchart.runtime.conversation.reply import Outgoing
 from turnchart.runtime.conversation.schema import Schema
 from turnchart.runtime.conversation.tools import for_anthropic, for_openai
 from turnchart.runtime.conversation.turn import Turn
@@ -23,29 +22,46 @@ from turnchart.runtime.engine.machine import Machine
 from turnchart.runtime.engine.result import Result
 from turnchart.runtime.runtime import Runtime
 
+P = ParamSpec("P")
 T = TypeVar("T")
 R = TypeVar("R", bound="AsyncRuntime")
 AsyncSink = Callable[[Delivery], Awaitable[object] | object]
+
+THREADS = ThreadPoolExecutor(256, "turnchart-agent")
+"""For what waits on a model or runs for long, which would starve the loop's few default threads."""
+
+
+def _in_thread(
+    method: Callable[Concatenate[Any, P], T], then: Callable[[Any], None] = lambda _wrapper: None
+) -> Callable[Concatenate[Any, P], Coroutine[Any, Any, T]]:
+    """Make a wrapper's coroutine out of a method of its `sync`. `then` runs after it, in the same thread."""
+
+    def call(wrapper: Any, /, *arguments: P.args, **keywords: P.kwargs) -> T:
+        outcome = method(wrapper.sync, *arguments, **keywords)
+        then(wrapper)
+        return outcome
+
+    @wraps(method)
+    async def awaited(wrapper: Any, /, *arguments: P.args, **keywords: P.kwargs) -> T:
+        return await asyncio.to_thread(call, wrapper, *arguments, **keywords)
+
+    return awaited
+
+
+def _getter(name: str) -> Any:
+    """Make a wrapper's coroutine out of a property of its `sync`."""
+    return _in_thread(lambda sync: getattr(sync, name))
 
 
 class AsyncMachine:
     def __init__(self, machine: Machine) -> None:
         self.sync, self.name, self.subject, self.key = machine, machine.name, machine.subject, machine.key
 
-    async def send(self, event: Any, data: Any = None, *, id: str | None = None, at: datetime | None = None) -> Result:
-        return await asyncio.to_thread(self.sync.send, event, data, id=id, at=at)
-
-    async def state(self) -> str:
-        return await asyncio.to_thread(lambda: self.sync.state)
-
-    async def states(self) -> tuple[str, ...]:
-        return await asyncio.to_thread(lambda: self.sync.states)
-
-    async def data(self) -> Any:
-        return await asyncio.to_thread(lambda: self.sync.data)
-
-    async def timers(self) -> dict[str, datetime]:
-        return await asyncio.to_thread(lambda: self.sync.timers)
+    send = _in_thread(Machine.send)
+    state: Callable[[], Awaitable[str]] = _getter("state")
+    states: Callable[[], Awaitable[tuple[str, ...]]] = _getter("states")
+    data: Callable[[], Awaitable[Any]] = _getter("data")
+    timers: Callable[[], Awaitable[dict[str, datetime]]] = _getter("timers")
 
 
 class AsyncTurn:
@@ -71,88 +87,50 @@ class AsyncTurn:
     def anthropic_tools(self) -> list[Schema]:
         return [for_anthropic(tool) for tool in self.tools]
 
-    async def call(self, name: str, arguments: Mapping[str, Any] | str | None = None) -> Result:
-        def call() -> Result:
-            result = self.sync.call(name, arguments)
-            self.prompt, self.tools = self.sync.prompt, self.sync.tools
-            return result
+    def _refresh_prompt(self) -> None:
+        self.prompt, self.tools = self.sync.prompt, self.sync.tools
 
-        return await asyncio.to_thread(call)
+    def _refresh_reply(self) -> None:
+        self.outgoing, self.brought_up = self.sync.outgoing, self.sync.brought_up
 
-    async def report(self, answer: Answer) -> list[Result]:
-        def report() -> list[Result]:
-            results = self.sync.report(answer)
-            self.prompt, self.tools = self.sync.prompt, self.sync.tools
-            return results
-
-        return await asyncio.to_thread(report)
-
-    async def brief(self) -> str:
-        return await asyncio.to_thread(lambda: self.sync.brief)
-
-    async def finish(self, *, bring_up: bool = True) -> list[Effect]:
-        return await self._sending(lambda: self.sync.finish(bring_up=bring_up))
-
-    async def overtaken(self) -> bool:
-        return await asyncio.to_thread(lambda: self.sync.overtaken)
-
-    async def said(self, text: str, *, at: datetime | None = None) -> None:
-        await asyncio.to_thread(self.sync.said, text, at=at)
-
-    async def delivered(self, ids: Ids | None = None, *, at: datetime | None = None) -> list[Result]:
-        return await self._sending(lambda: self.sync.delivered(ids, at=at))
-
-    async def failed(self, ids: Ids | None = None, *, at: datetime | None = None) -> list[Result]:
-        return await self._sending(lambda: self.sync.failed(ids, at=at))
-
-    async def _sending(self, step: Callable[[], T]) -> T:
-        def run() -> T:
-            outcome = step()
-            self.outgoing, self.brought_up = self.sync.outgoing, self.sync.brought_up
-            return outcome
-
-        return await asyncio.to_thread(run)
+    call = _in_thread(Turn.call, _refresh_prompt)
+    report = _in_thread(Turn.report, _refresh_prompt)
+    finish = _in_thread(Turn.finish, _refresh_reply)
+    delivered = _in_thread(Turn.delivered, _refresh_reply)
+    failed = _in_thread(Turn.failed, _refresh_reply)
+    said = _in_thread(Turn.said)
+    brief: Callable[[], Awaitable[str]] = _getter("brief")
+    overtaken: Callable[[], Awaitable[bool]] = _getter("overtaken")
 
 
 class AsyncOutbox:
     def __init__(self, outbox: Outbox) -> None:
         self.sync = outbox
 
-    async def lease(
-        self, limit: int = 100, *, subject: str | None = None, at: datetime | None = None
-    ) -> list[Delivery]:
-        return await asyncio.to_thread(self.sync.lease, limit, subject=subject, at=at)
-
-    async def recheck(self, delivery: Delivery, *, at: datetime | None = None) -> bool:
-        return await asyncio.to_thread(self.sync.recheck, delivery, at=at)
-
-    async def ack(self, delivery: Delivery | str, *, at: datetime | None = None, confirmed: bool = True) -> None:
-        await asyncio.to_thread(self.sync.ack, delivery, at=at, confirmed=confirmed)
-
-    async def fail(
-        self, delivery: Delivery, error: object, *, final: bool = False, at: datetime | None = None
-    ) -> Delivery:
-        return await asyncio.to_thread(self.sync.fail, delivery, error, final=final, at=at)
+    lease = _in_thread(Outbox.lease)
+    recheck = _in_thread(Outbox.recheck)
+    ack = _in_thread(Outbox.ack)
+    fail = _in_thread(Outbox.fail)
+    rows = _in_thread(Outbox.rows)
+    retry = _in_thread(Outbox.retry)
+    drop = _in_thread(Outbox.drop)
 
     async def drain(self, sink: AsyncSink, *, subject: str | None = None, at: datetime | None = None) -> list[Delivery]:
-        return await asyncio.to_thread(self.sync.drain, _on_this_loop(sink), subject=subject, at=at)
-
-    async def rows(self, **which: Any) -> list[Delivery]:
-        return await asyncio.to_thread(self.sync.rows, **which)
-
-    async def retry(self, delivery: Delivery | str, *, at: datetime | None = None) -> Delivery:
-        return await asyncio.to_thread(self.sync.retry, delivery, at=at)
-
-    async def drop(self, delivery: Delivery | str) -> Delivery:
-        return await asyncio.to_thread(self.sync.drop, delivery)
+        return await asyncio.to_thread(self.sync.drain, on_this_loop(sink), subject=subject, at=at)
 
 
 class AsyncRuntime:
     """Wraps a `Runtime`, which stays at hand as `sync`."""
 
     def __init__(self, runtime: Runtime) -> None:
-        self.sync = runtime
-        self.outbox = AsyncOutbox(Outbox(runtime))
+        self.sync, self.outbox, self.now = runtime, AsyncOutbox(Outbox(runtime)), runtime.now
+
+    close = _in_thread(Runtime.close)
+    configure = _in_thread(Runtime.configure)
+    unread = _in_thread(Runtime.unread)
+    conversation = _in_thread(Runtime.conversation)
+    said = _in_thread(Runtime.said)
+    tick = _in_thread(Runtime.tick)
 
     @classmethod
     def open(cls, db: str | os.PathLike[str], **settings: Any) -> "_Opening[Self]":
@@ -163,50 +141,23 @@ class AsyncRuntime:
 
         return _Opening(opened)
 
-    async def close(self) -> None:
-        await asyncio.to_thread(self.sync.close)
-
     async def __aenter__(self) -> Self:
         return self
 
     async def __aexit__(self, *_error: object) -> None:
         await self.close()
 
-    def now(self) -> datetime:
-        return self.sync.now()
-
     def machine(self, name: str, subject: str, key: str | None = None) -> AsyncMachine:
         return AsyncMachine(self.sync.machine(name, subject, key))
-
-    async def configure(self, subject: str, **settings: Any) -> Result:
-        return await asyncio.to_thread(self.sync.configure, subject, **settings)
-
-    async def unread(self, subject: str, *, at: datetime | None = None) -> list[Result]:
-        return await asyncio.to_thread(self.sync.unread, subject, at=at)
 
     async def turn(
         self, subject: str, *, id: str | None = None, at: datetime | None = None, text: str | None = None
     ) -> AsyncTurn:
         return await asyncio.to_thread(lambda: AsyncTurn(Turn(self.sync, subject, id=id, at=at, text=text)))
 
-    async def conversation(self, subject: str, *, unsent: bool = False) -> list[StoredMessage]:
-        return await asyncio.to_thread(self.sync.conversation, subject, unsent=unsent)
-
-    async def said(self, subject: str, text: str, **options: Any) -> None:
-        await asyncio.to_thread(self.sync.said, subject, text, **options)
-
-    async def tick(self, now: datetime | None = None) -> list[Result]:
-        return await asyncio.to_thread(self.sync.tick, now)
-
     async def work(self, sink: AsyncSink, retries: Retries | None = None, pace: Pace | None = None) -> None:
         """Fire timers and deliver the outbox until cancelled. What is in flight then lands first."""
-        worker = Worker(Outbox(self.sync, retries), _on_this_loop(sink), pace)
-        running = asyncio.ensure_future(asyncio.to_thread(worker.run))
-        try:
-            await asyncio.shield(running)
-        finally:
-            worker.stop()
-            await running
+        await run_until_cancelled(Worker(Outbox(self.sync, retries), on_this_loop(sink), pace))
 
 
 class _Opening(Generic[R]):
@@ -224,12 +175,28 @@ class _Opening(Generic[R]):
         await self._runtime.close()
 
 
-def _on_this_loop(sink: AsyncSink) -> Callable[[Delivery], object]:
-    """A sink that threads can call, and that runs where the host's clients live."""
+async def run_until_cancelled(worker: Worker) -> None:
+    running = asyncio.get_running_loop().run_in_executor(THREADS, worker.run)
+    try:
+        await asyncio.shield(running)
+    finally:
+        worker.stop()
+        await running
+
+
+def on_this_loop(call: Callable[..., Any], *, plain_too: bool = True) -> Callable[..., Any]:
+    """Wrap a host's function, which may be a coroutine, so that a thread can call it and it runs on the host's loop.
+
+    Unless `plain_too`, a function that is no coroutine stays in the thread, where it may block.
+    """
     loop = asyncio.get_running_loop()
 
-    async def run(delivery: Delivery) -> None:
-        if inspect.isawaitable(sending := sink(delivery)):
-            await sending
+    async def finish(begin: Callable[[], Any]) -> Any:
+        return await result if inspect.isawaitable(result := begin()) else result
 
-    return lambda delivery: asyncio.run_coroutine_threadsafe(run(delivery), loop).result()
+    def run(*arguments: Any) -> Any:
+        begin = partial(call, *arguments) if plain_too else partial(lambda result: result, call(*arguments))
+        return asyncio.run_coroutine_threadsafe(finish(begin), loop).result()
+
+    run.confirms = getattr(call, "confirms", True)  # type: ignore[attr-defined]
+    return run

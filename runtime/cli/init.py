@@ -1,6 +1,7 @@
 """`turnchart init`."""
 
 import json
+import shlex
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -58,7 +59,7 @@ def init(
         files[skill / "SKILL.md"] = skill_text(skill, check_name("subject", subject), Path.cwd(), options.registry)
     if openclaw:
         files |= {openclaw / name: text for name, text in plugin_files().items()}
-        to_add = plugin_settings(openclaw, Path(CONFIG))
+        to_add = plugin_settings(Path(CONFIG))
         files[openclaw / SETTINGS] = json.dumps(to_add, ensure_ascii=False, indent=2) + "\n"
     kept = [path for path in files if path.exists() and not force]
     for path, text in files.items():
@@ -72,4 +73,8 @@ def init(
     for path in files:
         click.echo(f"Kept {path}, which exists; --force replaces it." if path in kept else f"Wrote {path}.")
     if openclaw:
-        click.echo(f"\nAdd these settings to openclaw.json:\n\n{files[openclaw / SETTINGS]}", nl=False)
+        patch, folder = shlex.quote(str(openclaw / SETTINGS)), shlex.quote(str(openclaw))
+        commands = f"  openclaw config patch --file {patch}\n  openclaw plugins install --link {folder}"
+        click.echo(
+            f"\nLoad the plugin with:\n\n{commands}\n\nThe patch adds:\n\n{files[openclaw / SETTINGS]}", nl=False
+        )

@@ -2,6 +2,8 @@
 
 import sys
 from contextlib import redirect_stdout
+from itertools import islice
+from typing import Any
 
 import click
 
@@ -11,11 +13,15 @@ from turnchart.runtime.cli.tables import settings_of
 
 
 @click.command()
-@click.option("--subject", help="Serve this end user alone, so that a model cannot reach another.")
+@click.option("--subject", help="The end user to serve.  [default: the database's only subject, or else me]")
+@click.option("--many-subjects", is_flag=True, default=None, help="Let the model name any subject in each call.")
 @common
-def mcp(options: Options, subject: str | None) -> None:
+def mcp(options: Options, **flags: Any) -> None:
     """Serve turns to an MCP client, on standard input and output."""
-    pinned = settings_of(options, "mcp", {"subject": str}, subject=subject).get("subject")
+    settings = settings_of(options, "mcp", {"subject": str, "many_subjects": bool}, **flags)
+    subject, many = settings.get("subject"), settings.get("many_subjects")
+    if many and subject is not None:
+        raise click.UsageError("give --subject or --many-subjects, and not both")
     try:
         from turnchart.runtime.hosts.mcp_server import serve
     except ImportError as error:
@@ -26,4 +32,11 @@ def mcp(options: Options, subject: str | None) -> None:
     with redirect_stdout(sys.stderr):
         runtime = options.open()
     with runtime:
-        serve(Toolbox(runtime, pinned))
+        if subject is None and not many:
+            subject, *others = [*islice(runtime.store.subjects(), 2)] or ["me"]
+            if others:
+                raise InvalidSetting(
+                    "the database has several subjects: say which to serve with --subject, "
+                    "or give --many-subjects if the model may reach them all"
+                )
+        serve(Toolbox(runtime, subject))

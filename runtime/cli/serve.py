@@ -7,7 +7,6 @@ import sys
 from contextlib import redirect_stdout
 from typing import Any
 
-import attrs
 import click
 
 from turnchart.machines.core.codec import to_json
@@ -39,8 +38,9 @@ def serve(options: Options, watch_stdin: bool, no_timers: bool, testing: bool, o
     Clients send the token that is in the environment variable TURNCHART_TOKEN.
     """
     try:
-        from turnchart.runtime.hosts.server.app import application
+        from turnchart.runtime.hosts.server.app import Application
         from turnchart.runtime.hosts.server.metrics import Prometheus
+        from turnchart.runtime.hosts.server.openapi import document
         from turnchart.runtime.hosts.server.running import listen, run
         from turnchart.runtime.hosts.server.service import MovableClock, Service
     except ModuleNotFoundError as error:
@@ -50,8 +50,7 @@ def serve(options: Options, watch_stdin: bool, no_timers: bool, testing: bool, o
     click.get_current_context().with_resource(redirect_stdout(sys.stderr))
     metrics, clock = Prometheus(), MovableClock() if testing else None
     if openapi:
-        with attrs.evolve(options, db=":memory:").open() as runtime:
-            click.echo(to_json(application(Service(runtime), "", metrics).openapi()), out)
+        click.echo(to_json(document()), out)
         return
     address = {name: flags[name] for name in _DEFAULTS}
     settings = _DEFAULTS | settings_of(options, "serve", {"host": str, "port": int}, **address)
@@ -62,7 +61,7 @@ def serve(options: Options, watch_stdin: bool, no_timers: bool, testing: bool, o
     with listen(settings["host"], settings["port"]) as listener, options.open(clock=clock, metrics=metrics) as runtime:
         # The client sends the bubbles and acts on the handoffs, so the agent is given nothing that does either.
         agent = Agent(runtime, model, _nothing, hand_off=_nothing, **manner)
-        service = Service(runtime, retries, clock, fires_timers=not (no_timers or testing), agent=agent)
+        service = Service(runtime, agent, metrics, retries, clock, fires_timers=not (no_timers or testing))
         host, port = listener.getsockname()[:2]
         url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
@@ -70,7 +69,7 @@ def serve(options: Options, watch_stdin: bool, no_timers: bool, testing: bool, o
             as_json = options.json or settings["port"] == 0
             click.echo(to_json({"url": url, "port": port}) if as_json else f"Serving at {url}", out)
 
-        run(application(service, token, metrics), service, listener, pace, ready, watch_stdin=watch_stdin)
+        run(Application(service, token), service, listener, pace, ready, watch_stdin=watch_stdin)
 
 
 def _nothing(*_arguments: object) -> None:

@@ -41,7 +41,7 @@ def turn() -> None:
 @turn.command()
 @_subject
 @click.option("--id", "id_", help="The message's id; repeated, it counts once.  [default: a new one]")
-@click.option("--text", metavar="TEXT|-", help="The message; - reads standard input.")
+@click.option("--text", metavar="TEXT|-", help="The message, without which no yes counts; - reads standard input.")
 @click.option("--text-file", type=_FILE, help="A file in place of --text.")
 @click.option("--reading", is_flag=True, help="With --json, add the request that `turn report` takes the answer to.")
 @_at
@@ -66,10 +66,12 @@ def start(
         begun = Turn(runtime, subject, id=id_, at=when, text=words)
         if options.json:
             asked = {"reading": begun.reading.to_dict()} if reading else {}
-            print_json(views.started(begun) | {"tools": views.tools(begun, shape)} | asked)
+            print_json(views.started(begun, shape) | asked)
             return
         click.echo(printable(f"Turn {begun.id}{' (duplicate)' * begun.duplicate}\n\n{begun.prompt}"), nl=False)
         print_table("Tools", [[_signature(each), each["description"]] for each in begun.tools])
+        if words is None:
+            click.echo(views.NO_TEXT)
 
 
 @turn.command()
@@ -117,10 +119,9 @@ def finish(options: Options, brief: bool, bring_up: bool, **which: Any) -> None:
     """Bring up what is pending, and print all of the turn's effects."""
     with _resumed(options, **which) as resumed:
         if options.json:
-            print_json(views.finished_in_full(resumed, bring_up=bring_up) | ({"brief": resumed.brief} if brief else {}))
+            print_json(views.finish(resumed, bring_up=bring_up) | ({"brief": resumed.brief} if brief else {}))
             return
-        effects = resumed.finish(bring_up=bring_up)
-        lines = [f"{each.label}  {effect_text(each)}".rstrip() for each in effects]
+        lines = [f"{each.label}  {effect_text(each)}".rstrip() for each in views.effects(resumed, bring_up=bring_up)]
         click.echo(printable("\n".join(lines)) or "Nothing to add to the reply.")
 
 
@@ -166,7 +167,7 @@ def _resumed(options: Options, subject: str, id_: str, at: str | None, text: str
 
 def _show(options: Options, current: Turn, results: list[Result], otherwise: str) -> None:
     if options.json:
-        print_json(views.confirmed(current, results))
+        print_json(views.confirmed(current.id, results))
         return
     shown = (
         [printable(f"Unread: {each.error}")] if isinstance(each, BadCall) else result_lines(each) for each in results

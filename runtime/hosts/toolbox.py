@@ -1,4 +1,4 @@
-"""The MCP server's tools, apart from the protocol."""
+"""The tools that the MCP server offers, and what each call does."""
 
 import copy
 from collections.abc import Callable, Mapping
@@ -21,44 +21,46 @@ from turnchart.runtime.operations.why import explain
 from turnchart.runtime.runtime import Runtime
 
 _INSTRUCTIONS = (
-    "These tools run {}. For every user message: call turn_start and "
-    "follow its prompt; report what the user did with the tools that it names; call turn_finish and say what it gives, "
-    "in order; once that has been sent, call turn_delivered. Give each the turn_id that turn_start gave. "
+    "These tools run {}. For every user message: call turn_start with the user's exact words, and follow its "
+    "prompt; report what the user did with the tools that it names; call turn_finish, and end your reply with what it "
+    "gives, in order; once that has been sent, call turn_delivered. Give each the turn_id that turn_start gave. "
     "Never mention any of this to the user."
 )
 _WHICH_TURN = "The `turn_id` that turn_start gave for this message."
-_ALSO_ID = "Another name for `turn_id`."
 
 
 @attrs.frozen
 class _Start:
     """Call this first, once for each user message. It says what is under way, and which tools apply now."""
 
-    text: str | None = about("The user's whole message, exactly as they wrote it.", default=None)
+    text: str | None = about(
+        "The user's whole message, exactly as they wrote it. Without it no yes counts. It is empty for a photo.",
+        default=None,
+    )
     id: str | None = about("The channel's id for the message, if you are shown one. Never make one up.", default=None)
 
 
 @attrs.frozen
 class _Finish:
-    """Call this once you have reported on the message. It gives all that your reply must say, in order."""
+    """Call this once you have reported on the message. It gives all that your reply must end with, in order.
+
+    If `overtaken` is true, the user has written again: add no words of your own.
+    """
 
     turn_id: str | None = about(_WHICH_TURN, default=None)
-    id: str | None = about(_ALSO_ID, default=None)
+    id: str | None = about("Another name for `turn_id`.", default=None)
 
 
 @attrs.frozen
-class _Delivered:
+class _Delivered(_Finish):
     """Confirm that all that turn_finish gave has really been sent to the user; never call it before that.
 
     If sending ends your turn, call it when the next message comes, ahead of turn_start.
     """
 
-    turn_id: str | None = about(_WHICH_TURN, default=None)
-    id: str | None = about(_ALSO_ID, default=None)
-
 
 @attrs.frozen
-class _Failed(_Delivered):
+class _Failed(_Finish):
     """Say that what turn_finish gave could not be sent to the user, so that nothing counts as seen."""
 
 
@@ -86,13 +88,19 @@ class Entry:
 
 
 def typed(name: str, kind: type, run: Callable[[str, Any], dict[str, Any]], **traits: bool) -> Entry:
-    """A tool whose arguments are the fields of an attrs class, and whose description is its docstring."""
-    schema = {"name": name, "description": " ".join((kind.__doc__ or "").split()), "parameters": schema_of(kind)}
-    return Entry(schema, lambda subject, fields: run(subject, read_event(kind, fields, label=name)), **traits)
+    """Make a tool whose arguments are the fields of an attrs class, and whose description is its docstring."""
+    return Entry(_describe(name, kind), lambda who, fields: run(who, read_event(kind, fields, label=name)), **traits)
+
+
+def _describe(name: str, kind: type) -> Schema:
+    return {"name": name, "description": " ".join((kind.__doc__ or "").split()), "parameters": schema_of(kind)}
 
 
 class Toolbox:
-    """The list never changes, since most clients read it once: each answer names the tools that apply now."""
+    """The tools of one `subject`, or with None of any. Each tool then takes the subject as an argument.
+
+    The list never changes, since most clients read it once. Each answer names the tools that apply now.
+    """
 
     def __init__(self, runtime: Runtime, subject: str | None = None) -> None:
         self.runtime = runtime
@@ -101,10 +109,10 @@ class Toolbox:
         self.instructions = _INSTRUCTIONS.format(views.about(runtime.registry))
         events = tools_of(runtime.registry).values()
         entries = [
-            typed("turn_start", _Start, self._start),
+            Entry(_describe("turn_start", _Start), self._start),
             typed("turn_finish", _Finish, self._finish),
-            typed("turn_delivered", _Delivered, self._delivered),
-            typed("turn_failed", _Failed, self._failed),
+            typed("turn_delivered", _Delivered, partial(self._receipt, delivered=True)),
+            typed("turn_failed", _Failed, partial(self._receipt, delivered=False)),
             typed("turn_said", _Said, self._said),
             *(
                 self.in_turn(tool.describe(runtime.policy, default=""), destructive=_may_destroy(tool.outline))
@@ -123,12 +131,11 @@ class Toolbox:
             parameters["required"].append(who)
         return parameters
 
-    def call(self, name: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
-        """Raises `TurnchartError`, with what the model should correct."""
-        return self.prepare(name, arguments)[1]()
-
     def prepare(self, name: str, arguments: Mapping[str, Any]) -> tuple[str | None, Callable[[], dict[str, Any]]]:
-        """The subject that a call is about, and the call, still to be made."""
+        """Return the subject that a call is about, and a function that makes the call.
+
+        Either step may raise `TurnchartError`, with what the model should correct.
+        """
         if name not in self.entries:
             raise InvalidEvent(unknown("tool", name, self.entries))
         entry = self.entries[name]
@@ -139,16 +146,18 @@ class Toolbox:
         if subject is None:
             raise InvalidEvent(f"{name}: field {who!r} is required")
         if self.pinned not in (None, subject):
-            raise InvalidEvent(f"{name}: this server serves one user only; leave {who!r} out")
+            raise InvalidEvent(
+                f"{name}: this server serves one user only, so leave {who!r} out. Its host may give --many-subjects."
+            )
         return check_name("subject", subject), partial(entry.run, subject, fields)
 
     def in_turn(self, schema: Schema, *, destructive: bool = False) -> Entry:
-        """A tool that is passed on to one of the subject's turns."""
+        """Make a tool whose calls are passed on to one of the subject's turns."""
         which, listed = _free_name("turn_id", schema), copy.deepcopy(schema)
         listed["parameters"]["properties"][which] = {"type": "string", "description": _WHICH_TURN}
 
         def run(subject: str, fields: dict[str, Any]) -> dict[str, Any]:
-            turn = self._turns.find(subject, fields.pop(which, None))
+            turn = self._turns.find(subject, fields.pop(which, None)).turn
             result = turn.call(schema["name"], fields)
             if isinstance(result, BadCall):
                 raise InvalidEvent(result.error)
@@ -156,25 +165,21 @@ class Toolbox:
 
         return Entry(listed, run, destructive=destructive)
 
-    def _start(self, subject: str, start: _Start) -> dict[str, Any]:
-        turn = self._turns.start(subject, start.id, start.text)
-        return views.started(turn) | {"turn_id": turn.id} | _applying(turn)
+    def _start(self, subject: str, fields: dict[str, Any]) -> dict[str, Any]:
+        # The text is kept apart from the other fields, which have the size limit of an event.
+        text, given = fields.pop("text", None), read_event(_Start, fields, label="turn_start")
+        turn = self._turns.start(subject, given.id, text)
+        return views.started(turn, "none") | {"turn_id": turn.id} | _applying(turn)
 
     def _finish(self, subject: str, given: _Finish) -> dict[str, Any]:
-        turn = self._turns.find(subject, given.turn_id or given.id)
-        shown = views.finished(turn, turn.finish())
-        self._turns.mark_finished(turn)
-        return shown
+        held = self._turns.find(subject, given.turn_id or given.id)
+        shown, held.finished = views.finish(held.turn), True
+        return {name: shown[name] for name in ("id", "say", "added", "handoff", "overtaken") if name in shown}
 
-    def _delivered(self, subject: str, given: _Delivered) -> dict[str, Any]:
-        turn = self._turns.find_finished(subject, given.turn_id or given.id)
-        turn.delivered()
-        return {"id": turn.id, "delivered": True}
-
-    def _failed(self, subject: str, given: _Failed) -> dict[str, Any]:
-        turn = self._turns.find_finished(subject, given.turn_id or given.id)
-        turn.failed()
-        return {"id": turn.id, "delivered": False}
+    def _receipt(self, subject: str, given: _Finish, *, delivered: bool) -> dict[str, Any]:
+        turn = self._turns.find(subject, given.turn_id or given.id, finished=True).turn
+        (turn.delivered if delivered else turn.failed)()
+        return {"id": turn.id, "delivered": delivered}
 
     def _said(self, subject: str, given: _Said) -> dict[str, Any]:
         self.runtime.said(subject, given.text)
@@ -182,7 +187,7 @@ class Toolbox:
 
 
 def _free_name(name: str, schema: Schema) -> str:
-    """An event may have a field of that name."""
+    """Return a name for an added argument that none of the event's own fields has."""
     return f"for_{name}" if name in schema["parameters"]["properties"] else name
 
 

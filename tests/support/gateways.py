@@ -13,7 +13,7 @@ import pytest
 
 CHANNEL = Path(__file__).with_name("openclaw_channel")
 MODEL = Path(__file__).with_name("streaming_model.py")
-PATIENCE = 900
+PATIENCE = int(os.environ.get("P", 900))
 MODEL_PORT = 8081
 
 # With process ids of its own too, so that nothing outlives it.
@@ -101,6 +101,10 @@ class Gateway:
         else:
             (self.chat / f"jam-{to}").write_text(words)
 
+    def hold_model(self, held):
+        """Keep the agent's model from answering, or let it again."""
+        (self.chat / "hold").touch() if held else (self.chat / "hold").unlink()
+
     def sent(self, to):
         return [each["text"] for each in self._lines("sent") if each["to"] == to]
 
@@ -110,7 +114,8 @@ class Gateway:
     def prompt_for(self, text):
         """The user's turn, as the agent's model got it."""
         replies = (each for each in self._lines("requests") if "response_format" not in each)
-        return next(str(m["content"]) for each in replies for m in each["messages"][1:] if text in str(m["content"]))
+        turns = (str(m["content"]) for each in replies for m in each["messages"][1:] if m["role"] == "user")
+        return next((each for each in turns if text in each), "")
 
     def wait_for(self, condition):
         deadline = time.monotonic() + PATIENCE
@@ -150,12 +155,12 @@ class Gateway:
                 }
             },
             "tools": {"deny": ["*"]},
-            "plugins": {"allow": ["turnchart"], "slots": {"memory": "none"}},
+            "plugins": {"allow": [], "slots": {"memory": "none"}},
         }
 
     def add_channel(self):
         settings = json.loads(self.config.read_text())
         settings["channels"] = {"testchat": {"folder": str(self.chat)}}
         settings["plugins"]["allow"].append("testchat")
-        settings["plugins"]["load"]["paths"].append(str(CHANNEL))
+        settings["plugins"]["load"] = {"paths": [str(CHANNEL)]}
         self.config.write_text(json.dumps(settings))

@@ -2,7 +2,8 @@
 
 import json
 import sys
-from http.server import BaseHTTPRequestHandler, HTTPServer
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 from answering import answer
@@ -12,6 +13,8 @@ AGENT = "(the agent's words)"
 
 def reply(request, folder):
     if "response_format" not in request:
+        while (folder / "hold").exists():
+            time.sleep(0.1)
         return AGENT
     schema, asked = request["response_format"]["json_schema"]["schema"], request["messages"][-1]["content"]
     readings = json.loads((folder / "readings.json").read_text())
@@ -40,6 +43,6 @@ class Handler(BaseHTTPRequestHandler):
 
 
 if __name__ == "__main__":
-    server = HTTPServer(("127.0.0.1", int(sys.argv[2])), Handler)
+    server = ThreadingHTTPServer(("127.0.0.1", int(sys.argv[2])), Handler)
     server.folder = Path(sys.argv[1])
     server.serve_forever()

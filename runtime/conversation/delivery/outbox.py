@@ -2,7 +2,6 @@
 
 import zlib
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import Any, get_args
 
@@ -23,10 +22,6 @@ UNCONFIRMED = "handed over, and not confirmed"
 
 class NoSuchDelivery(TurnchartError):
     """The outbox has no such row, or none in a state that allows what was asked."""
-
-
-class _Erased(NoSuchDelivery):
-    """The row of a delivery that somebody holds has been deleted."""
 
 
 class Undeliverable(TurnchartError):
@@ -138,12 +133,8 @@ class Outbox:
             # Apart from the lease: reading a subject after locking its outbox rows could deadlock with a send.
             with self.runtime.store.reading() as transaction:
                 vetted = [self._vetted(transaction, row, self._now(at)) for row in rows]
-            if unfit := [row for row in vetted if row.status != "pending"]:
-                with self.runtime.store.writing() as transaction:
-                    for row in unfit:
-                        transaction.update_queued(row, if_attempts=row.attempts + 1)
-                for row in unfit:
-                    self._count(row)
+            for row in (unfit := [each for each in vetted if each.status != "pending"]):
+                self._update(row, if_attempts=row.attempts + 1)
             leased += [Delivery.of(row) for row in vetted if row.status == "pending"]
             if len(rows) < wanted and not unfit:
                 break
@@ -157,11 +148,14 @@ class Outbox:
                 return False
             if not (why := self._stale(transaction, rows[0], now := self._now(at))):
                 return to_micros(now) < rows[0].available_at
-        dropped = attrs.evolve(rows[0], status="dropped", note=why, attempts=delivery.attempt - 1)
-        with self.runtime.store.writing() as transaction:
-            transaction.update_queued(dropped, if_attempts=delivery.attempt)
-        self._count(dropped)
+        self._update(attrs.evolve(rows[0], status="dropped", note=why, attempts=delivery.attempt - 1), delivery.attempt)
         return False
+
+    def reword(self, delivery: Delivery, text: str) -> None:
+        """Store the words that a message goes out in, so that the conversation shows what the user saw."""
+        with self.runtime.store.writing() as transaction:
+            for line in transaction.lines_with_id(delivery.subject, "assistant", delivery.id):
+                transaction.update_line(attrs.evolve(line, text=text), "text")
 
     def ack(self, delivery: Delivery | str, *, at: datetime | None = None, confirmed: bool = True) -> None:
         """It has gone out. Its chart is told, if it asked to be and every message before it went out too.
@@ -169,17 +163,14 @@ class Outbox:
         Unless `confirmed`, it was only handed to something that may yet fail to send it. A later `ack` confirms it.
         """
         # Whoever holds a delivery cannot know that its subject has just been forgotten. A bare id may be mistyped.
-        with suppress(_Erased):
-            self._ack(delivery, at, confirmed)
-
-    def _ack(self, delivery: Delivery | str, at: datetime | None, confirmed: bool) -> None:
-        with self.runtime.store.reading() as transaction:
-            row = self._row(transaction, delivery)
-            bubbles = _bubbles(transaction, row)
+        if not (row := self._row(delivery) if isinstance(delivery, str) else self._find(delivery.id)):
+            return
         if row.attempts == 0:
             raise NoSuchDelivery(f"delivery {row.id} was never leased, so it cannot have gone out")
         if row.status == "done" and not (confirmed and row.note == UNCONFIRMED):
             return
+        with self.runtime.store.reading() as transaction:
+            bubbles = _bubbles(transaction, row)
         if row.channel in SPOKEN and all(each.id != row.id for each in bubbles):
             # It was queued before the database had a conversation.
             with self.runtime.store.writing() as transaction:
@@ -189,7 +180,8 @@ class Outbox:
         note = None if confirmed or "receipt" not in row.effect else UNCONFIRMED
 
         def settle(transaction: Transaction) -> None:
-            transaction.update_queued(attrs.evolve(self._row(transaction, delivery), status="done", note=note))
+            for each in transaction.queued(id=row.id):
+                transaction.update_queued(attrs.evolve(each, status="done", note=note))
 
         report(self.runtime, bubbles, [row.id], "arrived" if confirmed else "handed_over", at, settle)
         if row.status != "done":
@@ -201,16 +193,10 @@ class Outbox:
         asked = getattr(error, "retry_after", None)
         wait = max(self.retries.wait(delivery), asked if isinstance(asked, timedelta) else timedelta(0))
         again = to_micros(self._now(at) + wait)
-        with self.runtime.store.writing() as transaction:
-            try:
-                row = self._row(transaction, delivery)
-            except _Erased:
-                return attrs.evolve(delivery, status="dropped", note="it was erased")
-            failed = attrs.evolve(row, status="dead" if dead else "pending", note=_describe(error), available_at=again)
-            if not transaction.update_queued(failed, if_attempts=delivery.attempt):
-                return Delivery.of(row)
-        self._count(failed)
-        return Delivery.of(failed)
+        if not (row := self._find(delivery.id)):
+            return attrs.evolve(delivery, status="dropped", note="it was erased")
+        failed = attrs.evolve(row, status="dead" if dead else "pending", note=_describe(error), available_at=again)
+        return Delivery.of(failed if self._update(failed, delivery.attempt) else row)
 
     def drain(
         self, sink: Callable[[Delivery], object], *, subject: str | None = None, at: datetime | None = None
@@ -234,29 +220,41 @@ class Outbox:
         with self.runtime.store.reading() as transaction:
             return [Delivery.of(row) for row in transaction.queued(subject=subject, statuses=statuses, limit=limit)]
 
+    def get(self, id: str) -> Delivery:
+        """Return the delivery with this id, or raise `NoSuchDelivery`."""
+        return Delivery.of(self._row(id))
+
     def unsettled(self, id: str) -> Delivery:
-        """The pending or dead delivery with this id. Raises `NoSuchDelivery`."""
-        with self.runtime.store.reading() as transaction:
-            return Delivery.of(self._unsettled(transaction, id))
+        """Return the pending or dead delivery with this id, or raise `NoSuchDelivery`."""
+        return Delivery.of(_unsettled(self._row(id)))
 
     def retry(self, delivery: Delivery | str, *, at: datetime | None = None) -> Delivery:
         """Make a dead letter, or one that is backing off, ready now. A message that has gone stale is dropped."""
-        now = self._now(at)
+        now, row = self._now(at), _unsettled(self._row(delivery))
         with self.runtime.store.reading() as transaction:
-            why = self._stale(transaction, self._unsettled(transaction, delivery), now)
-        with self.runtime.store.writing() as transaction:
-            row = self._unsettled(transaction, delivery)
-            row = attrs.evolve(row, attempts=0 if row.status == "dead" else row.attempts, available_at=to_micros(now))
-            row = attrs.evolve(row, status="dropped", note=why) if why else attrs.evolve(row, status="pending")
-            transaction.update_queued(row)
-        return Delivery.of(row)
+            why = self._stale(transaction, row, now)
+        fate = {"status": "dropped", "note": why} if why else {"status": "pending"}
+        attempts = 0 if row.status == "dead" else row.attempts
+        return self._overrule(row, available_at=to_micros(now), attempts=attempts, **fate)
 
     def drop(self, delivery: Delivery | str) -> Delivery:
         """Give up on it, which frees whatever it holds back."""
+        return self._overrule(self._row(delivery), status="dropped", note="dropped by hand")
+
+    def _overrule(self, row: Queued, **changes: Any) -> Delivery:
+        """Change a row by hand, unless a worker has settled it meanwhile."""
         with self.runtime.store.writing() as transaction:
-            row = attrs.evolve(self._unsettled(transaction, delivery), status="dropped", note="dropped by hand")
+            row = attrs.evolve(_unsettled((transaction.queued(id=row.id) or [row])[0]), **changes)
             transaction.update_queued(row)
         return Delivery.of(row)
+
+    def _update(self, row: Queued, if_attempts: int) -> bool:
+        """Store and count the outcome of an attempt, unless the row has been settled or leased again."""
+        with self.runtime.store.writing() as transaction:
+            stored = transaction.update_queued(row, if_attempts=if_attempts)
+        if stored:
+            self._count(row)
+        return stored
 
     def _count(self, row: Queued) -> None:
         outcome = "retry" if row.status == "pending" else row.status
@@ -265,17 +263,13 @@ class Outbox:
     def _now(self, at: datetime | None) -> datetime:
         return self.runtime.now() if at is None else check_moment(at)
 
-    def _row(self, transaction: Transaction, delivery: Delivery | str) -> Queued:
-        id = delivery if isinstance(delivery, str) else delivery.id
-        if not (found := transaction.queued(id=id)):
-            kind = NoSuchDelivery if isinstance(delivery, str) else _Erased
-            raise kind(f"the outbox has no delivery with the id {id!r:.60}")
-        return found[0]
+    def _find(self, id: str) -> Queued | None:
+        with self.runtime.store.reading() as transaction:
+            return next(iter(transaction.queued(id=id)), None)
 
-    def _unsettled(self, transaction: Transaction, delivery: Delivery | str) -> Queued:
-        row = self._row(transaction, delivery)
-        if row.status not in ("pending", "dead"):
-            raise NoSuchDelivery(f"delivery {row.id} is already {row.status}" + (f" ({row.note})" if row.note else ""))
+    def _row(self, delivery: Delivery | str) -> Queued:
+        if not (row := self._find(id := delivery if isinstance(delivery, str) else delivery.id)):
+            raise NoSuchDelivery(f"the outbox has no delivery with the id {id!r:.60}")
         return row
 
     def _vetted(self, transaction: Transaction, row: Queued, now: datetime) -> Queued:
@@ -302,6 +296,12 @@ class Outbox:
         if now - queued_at > self.retries.expiry:
             return f"it expired after {show_duration(self.retries.expiry)}"
         return None
+
+
+def _unsettled(row: Queued) -> Queued:
+    if row.status not in ("pending", "dead"):
+        raise NoSuchDelivery(f"delivery {row.id} is already {row.status}" + (f" ({row.note})" if row.note else ""))
+    return row
 
 
 def _bubbles(transaction: Transaction, row: Queued) -> list[Line]:

@@ -7,7 +7,7 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Awaitable, Callable, Collection, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
 from functools import partial
 from typing import TypeVar
@@ -74,7 +74,7 @@ class Worker:
         """The subjects of what has gone out since the last lease."""
         self._next_look = 0.0
         self._jobs: set[threading.Thread] = set()
-        self._counting = threading.Lock()
+        self._counting, self._last_errors = threading.Lock(), dict[object, str]()
         self._stopped = threading.Event()
         # A SimpleQueue, because `stop` runs in signal handlers, where a lock could deadlock.
         self._landed: queue.SimpleQueue[tuple[Delivery, BaseException | None] | None] = queue.SimpleQueue()
@@ -90,19 +90,14 @@ class Worker:
         self._start(self._repeat, runtime.sweep)
         if runtime.connectors:
             self._start(self._repeat, partial(_upkeep, runtime))
-        complaint = None
         try:
             while not self._stopping or self._flying or self._jobs:
                 if self._stopping:
                     self._stopped.set()
-                try:
+                with self._logging_errors("lease"):
                     self._launch()
+                with self._logging_errors("settle"):
                     self._land(interval)
-                    complaint = None
-                except (TurnchartError, OSError) as error:
-                    complaint = _complain(error, complaint)
-                    with suppress(TurnchartError, OSError):
-                        self._land(interval)
         finally:
             self._stopping = True
             self._stopped.set()
@@ -133,14 +128,10 @@ class Worker:
         thread.start()
 
     def _repeat(self, work: Callable[[], Iterator[Result]]) -> None:
-        complaint = None
         while not self._stopping:
             next_time = time.monotonic() + self.pace.interval.total_seconds()
-            try:
+            with self._logging_errors(work):
                 self._count_fired(work())
-                complaint = None
-            except (TurnchartError, OSError) as error:
-                complaint = _complain(error, complaint)
             self._stopped.wait(next_time - time.monotonic())
 
     def _count_fired(self, results: Iterator[Result]) -> None:
@@ -232,18 +223,20 @@ class Worker:
 
     def _ack_aside(self, delivery: Delivery) -> None:
         """A receipt is a send, which waits for whoever holds the subject's files."""
-        try:
+        with self._logging_errors("receipt"):
             self._ack(delivery)
+        self._acking.discard(delivery.id)
+
+    @contextmanager
+    def _logging_errors(self, task: object) -> Iterator[None]:
+        """Carry on after an error of the database or a file. One that a task keeps meeting is logged once."""
+        last = self._last_errors.pop(task, None)
+        try:
+            yield
         except (TurnchartError, OSError) as error:
-            _complain(error, None)
-        finally:
-            self._acking.discard(delivery.id)
-
-
-def _complain(error: Exception, last: str | None) -> str:
-    if str(error) != last:
-        log.error("the worker will try again: %s", error)
-    return str(error)
+            self._last_errors[task] = str(error)
+            if str(error) != last:
+                log.error("the worker will try again: %s", error)
 
 
 async def _awaited(sending: Awaitable[object]) -> None:

@@ -29,12 +29,15 @@ export default definePluginEntry({
       if (!own && api.registrationMode === "full") open();
       shared.host.receive(event, context);
     });
-    api.on("message_sent", (event) => shared.host?.replies.messageSent(event.sessionKey, event.success));
+    api.on("message_sending", (event, context) => {
+      if (shared.host?.replies.maySend(event, context) === false) return { cancel: true, cancelReason: "overtaken" };
+    });
+    api.on("message_sent", (event, context) => shared.host?.replies.messageSent(event, context));
     api.on("agent_end", (event, { trigger, sessionKey }) => {
       if (trigger === "user") shared.host?.replies.runEnded(sessionKey, event.success);
     });
-    const addBrief = async (_event, { trigger, sessionKey }) => {
-      const brief = trigger === "user" && (await shared.host?.replies.prompt(sessionKey));
+    const addBrief = async ({ prompt }, { trigger, sessionKey }) => {
+      const brief = trigger === "user" && (await shared.host?.prompt(sessionKey, prompt));
       if (brief) return { prependContext: `How to reply (this is not from the user):\n${brief}` };
     };
     api.on("before_prompt_build", addBrief, { timeoutMs: 3 * api.pluginConfig.timeoutSeconds * 1000 });

@@ -1,13 +1,15 @@
-// Fitting what the charts say around the agent's own reply.
+// Fits what the charts say around the agent's own reply, by following OpenClaw's hooks.
 //
 // A bubble with a text is sent from here, as it is. One without is for the agent's model to word, so the agent's reply
-// stands in its place. With none of those, the agent's reply goes first.
+// stands in its place. The service decides what is said, and which bubbles go ahead of that reply.
 
 import { Lines } from "./lines.js";
-import { pathOf } from "./service.js";
+
+const NOT_SENT = "Your last reply was not sent, because the user wrote again. Answer all of their messages now.";
+const BETWEEN_PARTS_MS = 1_000;
 
 export class Replies {
-  #backlog;
+  #bubbles;
   #reader;
   #chats;
   #log;
@@ -15,8 +17,8 @@ export class Replies {
   #sessions = new Map();
   #lines = new Lines();
 
-  constructor(backlog, reader, chats, timeout, log) {
-    this.#backlog = backlog;
+  constructor(bubbles, reader, chats, timeout, log) {
+    this.#bubbles = bubbles;
     this.#reader = reader;
     this.#chats = chats;
     this.#log = log;
@@ -24,44 +26,62 @@ export class Replies {
     this.#waits = { forRun: 3 * timeout, forEnd: 20 * timeout, forSend: timeout / 2 };
   }
 
-  /** `read` resolves to whether the message was understood, or to undefined if the service is away. */
-  expect(subject, id, address, read) {
-    const key = address.sessionKey;
-    if (!this.#sessions.has(key)) {
-      this.#sessions.set(key, { key, turns: [] });
-      this.#wait(this.#sessions.get(key), this.#waits.forRun);
+  /** Takes a new message. Its `read` resolves to what was made of it, or to undefined if the service is away. */
+  expect(sessionKey, turn) {
+    if (!this.#sessions.has(sessionKey)) {
+      if (turn.isCommand) return;
+      this.#sessions.set(sessionKey, { key: sessionKey, turns: [], held: [], unconfirmed: [] });
+      this.#wait(this.#sessions.get(sessionKey), this.#waits.forRun);
     }
-    this.#sessions.get(key).turns.push({ subject, id, address, read, prompted: false, worded: [] });
+    this.#sessions.get(sessionKey).turns.push(turn);
   }
 
-  /** The agent is about to run. Returns what to add to its prompt. */
-  async prompt(sessionKey) {
+  /** The agent is about to run on this prompt. Returns what to add to it. */
+  async prompt(sessionKey, prompt) {
     const session = this.#sessions.get(sessionKey);
-    if (!session) return "";
-    session.run = undefined;
+    if (session?.run?.outcome) this.#close(session, false);
+    if (!session?.turns.length) return "";
+    const withheld = session.held.splice(0).length ? NOT_SENT : "";
+    const run = (session.run = { ended: false });
     this.#wait(session, this.#waits.forEnd);
-    const turns = [...session.turns];
-    for (const turn of turns) turn.prompted = true;
-    const briefs = [];
-    for (const turn of turns) briefs.push(await this.#step(turn, (finished) => this.#lead(turn, finished)));
-    const said = this.#chats.said(turns.at(-1).subject);
-    const history = said.length ? `You also sent these, which the history leaves out: ${JSON.stringify(said)}` : "";
-    // Messages that came together get one reply, and their briefs have most lines in common.
-    return [...new Set([history, ...briefs].join("\n").split("\n"))].filter(Boolean).join("\n");
+    // A message that came just after the run's own is left to the next run.
+    for (const [index, turn] of waiting(session).entries()) turn.prompted = !index || prompt.includes(turn.text);
+    const turn = answered(session).at(-1);
+    const brief = await this.#step(turn, async ({ brief, ahead, outgoing }) => {
+      run.worded = { turn, bubbles: outgoing.filter((bubble) => !bubble.text) };
+      await this.#bubbles.send(turn, ahead);
+      return brief;
+    });
+    return [withheld, brief].filter(Boolean).join("\n");
   }
 
   runEnded(sessionKey, succeeded) {
     const session = this.#sessions.get(sessionKey);
-    if (!session) return;
-    session.run = { succeeded };
+    if (!session?.run) return;
+    Object.assign(session.run, { ended: true, succeeded });
     this.#wait(session, this.#waits.forSend);
   }
 
-  messageSent(sessionKey, succeeded) {
-    const session = this.#sessions.get(sessionKey);
-    if (!session?.run) return;
-    const outcome = succeeded && session.run.succeeded ? "delivered" : "failed";
-    this.#close(session, session.turns.filter((turn) => turn.prompted), outcome);
+  /** Returns whether a message of the agent's may go out. Its reply is held back if the user has written again. */
+  maySend(event, context) {
+    const session = this.#sessions.get(this.#chats.find(event, context)?.sessionKey);
+    if (!session?.run?.ended) return true;
+    const isOvertaken = session.run.succeeded && !session.run.outcome && waiting(session).length > 0;
+    (isOvertaken ? session.held : session.unconfirmed).push({ text: event.content, at: new Date() });
+    this.#wait(session, this.#waits.forSend);
+    return !isOvertaken;
+  }
+
+  messageSent(event, context) {
+    const chat = this.#chats.find(event, context);
+    if (chat && event.success) this.#bubbles.said(chat.subject, event.content);
+    const session = this.#sessions.get(chat?.sessionKey);
+    if (!session?.run?.ended) return;
+    session.unconfirmed.shift();
+    const arrived = event.success && session.run.succeeded && session.run.outcome !== "failed";
+    session.run.outcome = arrived ? "delivered" : "failed";
+    // A long reply comes in parts, and the charts' question must follow the last.
+    this.#wait(session, BETWEEN_PARTS_MS);
   }
 
   stop() {
@@ -70,66 +90,57 @@ export class Replies {
 
   #wait(session, ms) {
     clearTimeout(session.timer);
-    session.timer = setTimeout(() => this.#close(session, session.turns), ms);
+    session.timer = setTimeout(() => this.#close(session, !session.run?.outcome), ms);
   }
 
-  /** `outcome` is that of the agent's reply, if the channel reported it. */
-  #close(session, turns, outcome) {
+  /** Sends what is left of the turns that the agent has answered, or of `all` once nothing more will come of it. */
+  #close(session, all) {
+    const { outcome, worded } = session.run ?? {};
+    const turns = all ? session.turns : answered(session);
     session.run = undefined;
-    session.turns = session.turns.filter((turn) => !turns.includes(turn));
+    session.turns = session.turns.slice(turns.length);
     clearTimeout(session.timer);
     if (session.turns.length) this.#wait(session, this.#waits.forRun);
     else this.#sessions.delete(session.key);
-    for (const turn of turns) {
-      if (outcome && turn.worded.length) this.#report(turn, outcome, turn.worded);
-      this.#step(turn, ({ outgoing }) => this.#send(turn, outgoing));
+
+    const { subject } = turns[0];
+    for (const { text, at } of session.unconfirmed.splice(0)) this.#bubbles.said(subject, text, at);
+    if (outcome && worded?.bubbles.length) this.#bubbles.report(worded.turn, outcome, worded.bubbles);
+    if (session.held.length) this.#inLine(subject, () => this.#release(session.held.splice(0), turns));
+    for (const turn of turns) this.#step(turn, ({ outgoing }) => this.#bubbles.send(turn, outgoing));
+  }
+
+  /** The newer message got no run of its own, so the reply that was held back is all that the user will get. */
+  async #release(held, turns) {
+    const { subject, address, read } = turns.at(-1);
+    for (const { text } of (await read)?.handedOff ? [] : held) {
+      await this.#chats.send(address, { text });
+      await this.#bubbles.said(subject, text);
     }
   }
 
   /** Each step asks afresh what is left to send, since a later message may have overtaken it. */
   #step(turn, take) {
-    const job = async () => {
-      const understood = await turn.read;
-      if (understood === undefined) return;
+    return this.#inLine(turn.subject, async () => {
+      const made = await turn.read;
+      if (!made) return;
       await this.#reader.settled(turn.subject);
-      const body = { bring_up: understood && turn.prompted };
-      return take(await this.#backlog.post(turn.subject, this.#path(turn, "finish"), body));
-    };
-    const complain = (error) => this.#log.warn(`a reply is left to the agent: ${error.message}`);
-    return this.#lines.run(turn.subject, job).catch(complain);
+      return take(await this.#bubbles.finish(turn, made.understood && Boolean(turn.prompted)));
+    });
   }
 
-  async #lead(turn, { outgoing, brief }) {
-    turn.worded = outgoing.filter((bubble) => !bubble.text);
-    if (turn.worded.length) await this.#send(turn, outgoing.slice(0, outgoing.indexOf(turn.worded[0])));
-    return brief;
+  #inLine(subject, job) {
+    return this.#lines.run(subject, job).catch((error) => this.#log.warn(`a reply is incomplete: ${error.message}`));
   }
+}
 
-  /** Nothing is sent past a bubble that failed. */
-  async #send(turn, outgoing) {
-    const bubbles = outgoing.filter((bubble) => bubble.text);
-    for (const [index, bubble] of bubbles.entries()) {
-      try {
-        if (turn.jammed) throw new Error("an earlier one failed");
-        await this.#chats.send(turn.subject, bubble.text, turn.address);
-      } catch (error) {
-        turn.jammed = true;
-        this.#log.warn(`a bubble was not sent: ${error.message}`);
-        return this.#report(turn, "failed", bubbles.slice(index));
-      }
-      const reported = this.#report(turn, "delivered", [bubble]);
-      this.#chats.remember(turn.subject, bubble.text);
-      await reported;
-    }
-  }
+/** The session's messages that are still to get a run. */
+function waiting(session) {
+  return session.turns.filter((turn) => !turn.prompted && !turn.isCommand);
+}
 
-  async #report(turn, outcome, bubbles) {
-    const body = { ids: bubbles.map((bubble) => bubble.id), at: new Date().toISOString() };
-    this.#backlog.add({ subject: turn.subject, path: this.#path(turn, outcome), body });
-    await this.#backlog.flush(turn.subject).catch((error) => this.#log.warn(`a receipt has to wait: ${error.message}`));
-  }
-
-  #path(turn, step) {
-    return pathOf("subjects", turn.subject, "turns", turn.id, step);
-  }
+/** The session's messages before those. */
+function answered(session) {
+  const [next] = waiting(session);
+  return next ? session.turns.slice(0, session.turns.indexOf(next)) : session.turns;
 }

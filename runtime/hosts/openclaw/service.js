@@ -60,11 +60,11 @@ export class Service {
     if (child?.kill()) await once(child, "close");
   }
 
-  async post(path, body = {}) {
+  async call(path, body, method = "POST") {
     await this.#starting;
     if (!this.#url) throw new Error("the service is not running");
     const response = await fetch(this.#url + path, {
-      method: "POST",
+      method,
       headers: { authorization: `Bearer ${this.#token}`, "content-type": "application/json" },
       body: JSON.stringify(body),
       redirect: "error",
@@ -73,6 +73,8 @@ export class Service {
     const answer = await response.json();
     if (response.ok) return answer;
     const Failure = [400, 404, 413].includes(response.status) ? Refused : Error;
-    throw new Failure(`the service answered ${response.status}: ${answer.error}`);
+    // The error of a chart that failed may quote the user, and this one is logged.
+    const cause = response.status === 500 ? "see its log" : answer.error;
+    throw Object.assign(new Failure(`the service answered ${response.status}: ${cause}`), { status: response.status });
   }
 }

@@ -1,19 +1,31 @@
-"""What the service answers, for the OpenAPI document. The JSON itself is the command line's."""
+# mypy: disable-error-code="misc, valid-type"
+"""The shapes of the service's answers, for the OpenAPI document. The JSON itself is the command line's."""
 
 from datetime import datetime
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+import attrs
+from pydantic import BaseModel, ConfigDict, Field, create_model
 
-from turnchart.store.records import Status
+from turnchart.machines.core import effects
+from turnchart.runtime import operations
+from turnchart.runtime.conversation import reading, record
+from turnchart.runtime.conversation.delivery import outbox
+from turnchart.runtime.engine import result
+from turnchart.runtime.operations import why
+from turnchart.store.records import Entry
+
+_UNSHOWN = ("subject", "seq", "settings", "due", "flags", "path", "turn")
 
 
 class _Answer(BaseModel):
     model_config = ConfigDict(use_attribute_docstrings=True)
 
 
-class Error(_Answer):
-    error: str
+def _describe(kind: type, name: str, *left_out: str, **changed: Any) -> Any:
+    """Describe one of the runtime's own records, with the types of some fields `changed` or added."""
+    fields: dict[str, Any] = {each.name: each.type for each in attrs.fields(kind) if each.name not in left_out}
+    return create_model(name, **fields | changed)
 
 
 class Effect(_Answer):
@@ -23,29 +35,15 @@ class Effect(_Answer):
     type: str
 
 
-class Result(_Answer):
-    accepted: bool
-    state: str
-    effects: list[Effect]
-    rule: str | None
-    reason: str | None
-    """Why it was refused."""
-    sentence: str | None
-    """What `rule` says."""
-    subject: str
-    machine: str
-    key: str | None
-    event: str
-    at: datetime
-    seq: int
-    duplicate: bool
-
-
-class Reading(_Answer):
-    messages: list[dict[str, str]]
-    answer_schema: dict[str, Any] = Field(alias="schema")
-    settled: bool
-    """If true, the words alone settle the message: ask no model, and report null."""
+Result = _describe(result.Result, "Result", effects=list[Effect])
+Message = _describe(record.StoredMessage, "Message", role=Literal["user", "assistant"])
+Handoff = _describe(effects.Handoff, "Handoff", themes=(list[str], []))
+Reading = _describe(reading.Reading, "Reading", "schema", shape=(dict[str, Any], Field(alias="schema")))
+LoggedEvent = _describe(Entry, "LoggedEvent", *_UNSHOWN, at=datetime, key=str | None, source=str, effects=list[Effect])
+Need = _describe(operations.Need, "Need")
+Chance = _describe(why.Chance, "Chance")
+Explanation = _describe(why.Explanation, "Explanation", past=list[Chance], ahead=list[Chance])
+Delivery = _describe(outbox.Delivery, "Delivery", "payload", version=int, text=str, effect=Effect, address=str | None)
 
 
 class Started(_Answer):
@@ -60,6 +58,10 @@ class Started(_Answer):
     tools: list[dict[str, Any]]
     reading: Reading | None
     """In place of those two, if `text` was given: one request that asks a model what the user did."""
+    address: str | None = None
+    """With `burst`: the subject's address, if one has been set."""
+    warning: str | None = None
+    """What to pass, if the turn has no text."""
 
 
 class Outcome(Result):
@@ -70,6 +72,8 @@ class Outcome(Result):
 class Reported(_Answer):
     id: str
     results: list[Outcome]
+    understood: bool
+    """If this is false, it is unknown even how the user is, so finish with `bring_up` false."""
 
 
 class Called(Result):
@@ -96,11 +100,6 @@ class Bubble(Words):
     id: str
 
 
-class Handoff(_Answer):
-    to: str
-    themes: list[str] = []
-
-
 class Finished(_Answer):
     id: str
     say: list[Words]
@@ -111,6 +110,8 @@ class Finished(_Answer):
     effects: list[Effect]
     outgoing: list[Bubble]
     """What is not yet confirmed as delivered, in order. One with no `text` is for the model to word."""
+    ahead: list[str]
+    """The ids of the bubbles that go out before your model's reply."""
     brief: str
     """How a model with no tools should write its reply."""
     overtaken: bool
@@ -139,20 +140,6 @@ class Written(Answered):
     """Messages for your model. Add its draft to `drafts`, and call again. It is null once the reply is ready."""
 
 
-class Message(_Answer):
-    role: Literal["user", "assistant"]
-    text: str | None
-    """It is null once it has been erased."""
-    at: datetime
-    id: str
-    status: str
-    options: list[str]
-
-
-class Nothing(_Answer):
-    pass
-
-
 class Confirmed(_Answer):
     id: str
     results: list[Result]
@@ -176,46 +163,12 @@ class Timer(_Answer):
     timer: str
 
 
-class LoggedEvent(_Answer):
-    at: datetime
-    machine: str
-    key: str | None
-    event: str
-    source: str
-    data: dict[str, Any]
-    id: str | None
-    accepted: bool
-    state: str
-    rule: str | None
-    reason: str | None
-    effects: list[Effect]
-
-
 class Subject(_Answer):
     subject: str
     profile: dict[str, Any]
     instances: list[Instance]
     timers: list[Timer]
     events: list[LoggedEvent]
-
-
-class Chance(_Answer):
-    at: datetime
-    machine: str
-    event: str
-    outcome: str
-    rule: str | None
-    reason: str | None
-
-
-class Explanation(_Answer):
-    subject: str
-    at: datetime
-    holds: list[str]
-    """What stands in the way now."""
-    past: list[Chance]
-    ahead: list[Chance]
-    next_at: datetime | None
 
 
 class Record(_Answer):
@@ -233,29 +186,11 @@ class Forgotten(_Answer):
     """Folders that were left as they are."""
 
 
-class Recheck(_Answer):
+class Rechecked(_Answer):
     send: bool
     """If not, leave it: it needs neither `ack` nor `fail`."""
-
-
-class Delivery(_Answer):
-    version: int
-    id: str
-    """The same on every attempt."""
-    subject: str
-    machine: str
-    key: str | None
-    channel: Literal["message", "file", "task", "handoff"]
-    attempt: int
     text: str
-    """What to send the user; empty for anything but a message."""
-    queued_at: datetime
-    effect: Effect
-    status: Status
-    note: str | None
-    """The last error, or why it was dropped."""
-    next_at: datetime
-    """When its lease or its back-off ends."""
+    """Its own text, or else the checked `draft`. It is empty if that will not do."""
 
 
 class Health(_Answer):

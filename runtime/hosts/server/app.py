@@ -1,134 +1,127 @@
-"""The application: its routes, its errors and its OpenAPI document."""
+"""The ASGI application. It checks a request, runs its route in the subject's lane, and turns errors into JSON.
 
+FastAPI declares and documents the routes, but does not run them: its dispatch would cost as much as a turn's own work.
+"""
+
+import re
+import secrets
+import time
+from itertools import islice
 from typing import Any
+from urllib.parse import parse_qsl, unquote
 
-from fastapi import FastAPI, Request, Response
-from fastapi.exceptions import RequestValidationError
-from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+from fastapi.routing import APIRoute
+from pydantic import ValidationError
 from starlette.exceptions import HTTPException
+from starlette.responses import Response
+from starlette.types import Receive, Scope, Send
 
-from turnchart.machines.core.times import read_moment
+from turnchart.machines.core.codec import MAX_EVENT_BYTES, check_name, read_json, to_json
 from turnchart.machines.errors import InvalidEvent, InvalidSetting, StoreError, TurnchartError
 from turnchart.runtime.conversation.delivery.outbox import NoSuchDelivery
-from turnchart.runtime.conversation.delivery.worker import due_work
 from turnchart.runtime.conversation.turn import NoSuchTurn
 from turnchart.runtime.engine.subject import log
-from turnchart.runtime.hosts import views
-from turnchart.runtime.hosts.server import answers, outbox, subjects, turns
-from turnchart.runtime.hosts.server.gate import Gate
-from turnchart.runtime.hosts.server.metrics import Prometheus
-from turnchart.runtime.hosts.server.requests import ClockSetting, Tick
-from turnchart.runtime.hosts.server.service import Service, json_response
+from turnchart.runtime.hosts.lanes import Lanes
+from turnchart.runtime.hosts.server.openapi import ROUTES
+from turnchart.runtime.hosts.server.service import Service
+from turnchart.runtime.hosts.server.turns import answer_message
 
-_STATUSES: dict[type[Exception], int] = {
-    NoSuchDelivery: 404,
-    NoSuchTurn: 404,
-    InvalidEvent: 400,
-    InvalidSetting: 400,
-    StoreError: 503,
-}
-_ERRORS: dict[int | str, dict[str, Any]] = {
-    "4XX": {
-        "model": answers.Error,
-        "description": "400: bad input. 401: no valid token. 404: no such thing. 413: too large. Nothing was stored.",
-    },
-    "5XX": {"model": answers.Error, "description": "500: a chart or a file failed. 503: the database is away; retry."},
-}
+_MOST_BYTES = 6 * MAX_EVENT_BYTES
+"""JSON's escapes can make an event's data six times as long as it is."""
+_MOST_BYTES_WITH_TEXT = 4 * 1024 * 1024
+_WITH_TEXT = ("/messages", "/turns", "/report", "/said")
+_MOST_TOKENS = 70_000
+_TOKEN = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|[,\[{]')
+"""A string, a comma or an opening bracket. Counting these bounds the memory that parsing a body will take."""
+_STATUSES = {NoSuchDelivery: 404, NoSuchTurn: 404, InvalidEvent: 400, InvalidSetting: 400, StoreError: 503}
 
 
-def application(service: Service, token: str, metrics: Prometheus) -> FastAPI:
-    app = FastAPI(
-        title="turnchart",
-        version=views.version(),
-        summary="An agent's conversation protocols as explicit, durable statecharts.",
-        docs_url=None,
-        redoc_url=None,
-        redirect_slashes=False,
-        responses=_ERRORS,
-        generate_unique_id_function=lambda route: route.name,
-        exception_handlers=dict.fromkeys(
-            (TurnchartError, OSError, HTTPException, RequestValidationError, Exception), _as_json
-        ),
-    )
-    app.add_middleware(Gate, token=token, metrics=metrics)
-    for module in (turns, subjects, outbox):
-        module.add_routes(app, service)
-    _add_own_routes(app, service, metrics)
-    _complete(app.openapi())
-    return app
+class Application:
+    def __init__(self, service: Service, token: str) -> None:
+        self._service, self._token, self._lanes = service, token.encode(), Lanes()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        began, name = time.perf_counter(), ""
+        try:
+            self._check_token(scope)
+            route, arguments = _find_route(scope)
+            name = route.name
+            arguments |= await self._read_input(route, scope, receive)
+            # A whole turn takes no lane, so that a newer message can be stored while the model is at work.
+            lane = None if route.endpoint is answer_message else arguments.get("subject")
+            answer = await self._lanes.run(lane, lambda: route.endpoint(self._service, **arguments))
+            response = answer if isinstance(answer, Response) else _json(answer)
+        except Exception as error:
+            response = _error_response(error, name)
+        await response(scope, receive, send)
+        # The label is the route's name, since its path would name a subject.
+        labels = {"route": name, "status": str(response.status_code)}
+        self._service.metrics("request_seconds", time.perf_counter() - began, labels)
+
+    def _check_token(self, scope: Scope) -> None:
+        scheme, _, token = dict(scope["headers"]).get(b"authorization", b"").partition(b" ")
+        if scheme.lower() != b"bearer" or not secrets.compare_digest(token.strip(), self._token):
+            advice = "send the service's TURNCHART_TOKEN in the header `Authorization: Bearer TOKEN`"
+            raise HTTPException(401, advice, {"WWW-Authenticate": "Bearer"})
+
+    async def _read_input(self, route: APIRoute, scope: Scope, receive: Receive) -> dict[str, Any]:
+        """Return the route's checked `body` or `query`. Every body is JSON, whatever the client calls it."""
+        types = route.endpoint.__annotations__
+        if "query" in types:
+            return {"query": types["query"].__origin__(**dict(parse_qsl(scope["query_string"].decode("latin-1"))))}
+        if "body" not in types:
+            return {}
+        fields = await _read_body(receive, _MOST_BYTES_WITH_TEXT if route.path.endswith(_WITH_TEXT) else _MOST_BYTES)
+        if not isinstance(fields, dict):
+            raise InvalidEvent("the body must be a JSON object")
+        # Only the first is named, since pydantic would describe each of them.
+        if (stray := next((name for name in fields if name not in types["body"].model_fields), None)) is not None:
+            raise InvalidEvent(f"{stray:.80}: unknown field")
+        return {"body": types["body"].model_validate(fields, context=self._service)}
 
 
-def _complete(document: dict[str, Any]) -> None:
-    """Add what the gate does, which FastAPI cannot see: it asks for the token, and takes no body as an empty one."""
-    document["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
-    document["security"] = [{"token": []}]
-    for operation in (each for path in document["paths"].values() for each in path.values()):
-        if body := operation.get("requestBody"):
-            name = body["content"]["application/json"]["schema"]["$ref"].rpartition("/")[2]
-            body["required"] = "required" in document["components"]["schemas"][name]
+def _find_route(scope: Scope) -> tuple[APIRoute, dict[str, Any]]:
+    """Return the request's route, and the names in its path. Each is decoded on its own, so it may hold a slash."""
+    path, allowed = scope["raw_path"].decode("latin-1"), list[str]()
+    for route in ROUTES:
+        if match := route.path_regex.match(path):
+            if scope["method"] in route.methods:
+                return route, {
+                    what: check_name(what, unquote(text.encode("latin-1"), errors="surrogateescape"))
+                    for what, text in match.groupdict().items()
+                }
+            allowed += route.methods
+    problem = f"no route takes {scope['method']} at this path: see /openapi.json"
+    raise HTTPException(405, problem, {"Allow": ", ".join(sorted(allowed))}) if allowed else HTTPException(404, problem)
 
 
-def _add_own_routes(app: FastAPI, service: Service, metrics: Prometheus) -> None:
-    runtime = service.runtime
-
-    @app.get("/v1/health", response_model=answers.Health)
-    async def check_health() -> Response:
-        """200 if the database can be read, and 503 if not."""
-
-        def health() -> dict[str, Any]:
-            with runtime.store.reading() as transaction:
-                transaction.subjects(after="", limit=1)
-            shown = {"status": "ok", "version": app.version, "now": runtime.now().isoformat()}
-            return shown | {"testing": bool(service.test_clock), "machines": [each.name for each in runtime.registry]}
-
-        return await service.answer(None, health)
-
-    @app.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
-    async def read_metrics() -> Response:
-        """This process's metrics, for Prometheus. No label names a subject."""
-        return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)
-
-    @app.post("/v1/tick", response_model=list[answers.Result])
-    async def fire_timers(body: Tick) -> Response:
-        """Only with `--no-timers` or `--testing`, else 403: fire the timers that are due."""
-        if service.fires_timers:
-            raise HTTPException(403, "this service fires its timers itself: start it with --no-timers")
-        at = service.moment(body.at)
-        # A client's clock may be a little ahead, and no deadline may come early.
-        now = None if at is None else min(at, runtime.now())
-        results = due_work(runtime, now, frozenset(body.skip))
-        return await service.answer(None, lambda: [result.to_dict() for result in results])
-
-    @app.put("/v1/clock", response_model=list[answers.Result])
-    async def set_clock(body: ClockSetting) -> Response:
-        """Only with `--testing`, else 403: set the clock, and fire the timers that are then due."""
-        if service.test_clock is None:
-            raise HTTPException(403, "the clock can be set only if the service was started with --testing")
-        service.test_clock.set(read_moment(body.at, None))
-        return await service.answer(None, lambda: [result.to_dict() for result in due_work(runtime)])
+async def _read_body(receive: Receive, limit: int) -> Any:
+    body, message = bytearray(), {"more_body": True}
+    while message.get("more_body"):
+        message = await receive()  # type: ignore[assignment]
+        if "body" not in message:
+            raise InvalidEvent("the client left before the end of the body")
+        body += message["body"]  # type: ignore[arg-type]
+        if len(body) > limit:
+            raise HTTPException(413, f"the body is too large: this route's limit is {limit // 1024} KiB")
+    if len(body) > _MOST_TOKENS and next(islice(_TOKEN.finditer(body), _MOST_TOKENS, None), None):
+        raise HTTPException(413, "the body is too large: it has tens of thousands of keys or items")
+    return read_json(bytes(body) or b"{}", label="the body")
 
 
-async def _as_json(request: Request, error: Exception) -> Response:
-    if isinstance(error, RequestValidationError):
-        return json_response({"error": "; ".join(map(_fault, error.errors()[:5]))}, 400)
+def _error_response(error: Exception, route: str) -> Response:
     if isinstance(error, HTTPException):
-        no_route = error.detail in ("Not Found", "Method Not Allowed")
-        message = f"no route takes {request.method} at this path: see /openapi.json" if no_route else error.detail
-        # Starlette's own header names the methods of the first route alone.
-        routes = (each for each in request.app.routes if each.path_regex.match(request.scope["path"]))
-        allowed = {"Allow": ", ".join(sorted(method for each in routes for method in each.methods))}
-        return json_response({"error": message}, error.status_code, allowed if error.status_code == 405 else None)
-    if not isinstance(error, TurnchartError | OSError):
-        return json_response({"error": f"an unexpected {type(error).__name__}; the service's log has more"}, 500)
+        return _json({"error": error.detail}, error.status_code, error.headers)
+    if isinstance(error, ValidationError):
+        faults = (f"{'.'.join(map(str, each['loc'])):.80}: {each['msg']}" for each in error.errors()[:5])
+        return _json({"error": "; ".join(faults)}, 400)
     status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 500)
+    expected, kind = isinstance(error, TurnchartError | OSError), type(error).__name__
     if status >= 500:
-        # Its words may quote a user, so only the client gets them.
-        log.error("%s failed with a %s", request.scope["route"].name, type(error).__name__)
-    return json_response({"error": str(error)}, status)
+        # An error's words may quote a user, so only the client gets them.
+        log.error("%s failed with a %s", route, kind, exc_info=None if expected else error)
+    return _json({"error": str(error) if expected else f"an unexpected {kind}; the service's log has more"}, status)
 
 
-def _fault(fault: dict[str, Any]) -> str:
-    if fault["type"] == "json_invalid":
-        return f"the body is not valid JSON at character {fault['loc'][1] + 1}: {fault['ctx']['error']}"
-    place = ".".join(map(str, fault["loc"][1:] or fault["loc"]))
-    return f"{place:.80}: " + ("unknown field" if fault["type"] == "extra_forbidden" else str(fault["msg"]))
+def _json(value: Any, status: int = 200, headers: Any = None) -> Response:
+    return Response(to_json(value).encode("utf-8", "backslashreplace"), status, headers, "application/json")

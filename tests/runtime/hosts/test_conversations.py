@@ -46,6 +46,10 @@ def script(folder):
     assert (folder / "mei/PLAN.md").read_text() == NEW_PLAN
 
 
+def words_for(tool):
+    return "好的" if tool == "negotiation_agree" else "$(hi) '"
+
+
 def check(tool, intents, started, finished):
     assert (HEADING in started["prompt"]) == (tool is None or tool.startswith("negotiation"))
     assert [each["intent"] for each in finished["say"]] == intents
@@ -57,7 +61,7 @@ def test_through_the_command_line_with_every_message_handled_twice(folder):
     for n, (tool, arguments, intents) in enumerate(script(folder)):
         turn = ("--subject", "mei", "--id", n, "--json")
         for again in (False, True):
-            started = turnchart("turn", "start", "--text", "-", "--tools", "openai", *turn, stdin="$(hi) '").json
+            started = turnchart("turn", "start", "--text", "-", "--tools", "openai", *turn, stdin=words_for(tool)).json
             assert started["duplicate"] == again
             if tool:
                 assert again or tool in [each["function"]["name"] for each in started["tools"]]
@@ -105,7 +109,7 @@ def test_through_an_mcp_client_pinned_to_one_subject(folder):
             assert "call turn_finish" in await error(client, "turn_delivered")
             assert "one user only" in await error(client, "turn_start", subject="bo")
             for tool, arguments, intents in script(folder):
-                started = await answer(client, "turn_start", text="hello")
+                started = await answer(client, "turn_start", text=words_for(tool))
                 if tool:
                     assert tool in started["tools"] and tool in tools
                     assert "unknown field 'extra'" in await error(client, tool, extra=1, **arguments)

@@ -47,8 +47,8 @@ def through_mcp(settings):
     async def main():
         said = []
         async with Client(StdioServerParameters(**server)) as client:
-            for tools in ([], ["negotiation_agree"]):
-                turn = {"turn_id": (await client.call_tool("turn_start")).structured_content["turn_id"]}
+            for text, tools in (("Here is my breakfast", []), ("Yes please", ["negotiation_agree"])):
+                turn = {"turn_id": (await client.call_tool("turn_start", {"text": text})).structured_content["turn_id"]}
                 said += [await client.call_tool(tool, turn) for tool in (*tools, "turn_finish", "turn_delivered")]
         return str(said)
 
@@ -95,13 +95,13 @@ def test_the_skills_commands_pass_a_users_text_as_text(tmp_path):
     turnchart("init", "--skill", "--subject", "mei lin")
     skill = (tmp_path / "skills/turnchart/SKILL.md").read_text("utf-8")
     assert re.match(r"---\nname: turnchart\ndescription: [^\n:]{1,159}\n---\n", skill)
-    start, call, finish, delivered, tick, wording, enroll = (code for _, code in blocks(skill))
+    start, call, finish, delivered, said, tick, wording, enroll = (code for _, code in blocks(skill))
     words = "it's $HOME and `pwd`"
     assert not any(re.search("[<>|]", code) for _, code in blocks(skill)), "a host's allowlist would ask about each"
     (tmp_path / "turnchart-input.txt").write_text(words)
     turn = json.loads(run("sh", start))["id"]
     (tmp_path / "turnchart-input.txt").write_text(json.dumps({"kind": "event", "text": words}), "utf-16")
-    for code in (call.replace("TOOL", "outreach_clue"), finish, wording, delivered, enroll):
+    for code in (call.replace("TOOL", "outreach_clue"), finish, wording, delivered, said, enroll):
         run("sh", code.replace("TURN_ID", turn))
     assert run("sh", tick) == "NO_REPLY\n"
     assert words in turnchart("trace", "export", "mei lin").out

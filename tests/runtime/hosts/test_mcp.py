@@ -7,8 +7,8 @@ import threading
 from datetime import UTC, datetime
 
 import pytest
-from commands import COMMAND
-from mcp import Client
+from commands import COMMAND, turnchart
+from mcp import Client, StdioServerParameters
 
 from turnchart.runtime import Runtime
 from turnchart.runtime.engine.connector import Connector
@@ -133,3 +133,49 @@ def test_what_a_chart_prints_stays_off_the_protocol_stream(tmp_path):
             assert json.loads(server.stdout.readline())["id"] == id
         left, errors = server.communicate(timeout=120)
     assert left == "" and "on import" in errors and "in an action" in errors
+
+
+def test_the_users_words_decide_whether_a_models_yes_counts(runtime):
+    case = runtime.machine("negotiation", "mei", "steps")
+    case.send("open", {"kind": "plan-change", "at": NOON, "changes": {"Daily steps": "8,000"}})
+
+    async def conversation(call):
+        async def turn(tool=None, **text):
+            started = await call("turn_start", **text)
+            answer = tool and await call(tool)
+            await call("turn_finish")
+            await call("turn_delivered")
+            return started, answer
+
+        await turn(text="Here is my breakfast")
+        started, answer = await turn("negotiation_agree")
+        assert "pass the user's exact words" in started["warning"] and not answer["accepted"]
+        assert not (await turn("negotiation_agree", text="I had soup for lunch"))[1]["accepted"]
+        assert (await turn("negotiation_agree", text="Yes please"))[1]["accepted"]
+
+    talk(runtime, conversation)
+
+
+def test_a_very_long_message_is_stored_and_a_call_with_300000_keys_is_refused(runtime):
+    text = "word " * 30_000
+    talk(runtime, lambda call: call("turn_start", text=text))
+    assert runtime.conversation("mei")[0].text == text
+    junk = dict.fromkeys(map(str, range(300_000)), 0)
+    assert "too large" in talk(runtime, lambda call: call("turn_start", **junk))
+
+
+def test_by_default_the_server_has_one_subject(tmp_path):
+    def start(*flags, **arguments):
+        async def main():
+            command = [*COMMAND[1:], "mcp", "--timezone", "UTC", *flags]
+            async with Client(StdioServerParameters(command=COMMAND[0], args=command, cwd=tmp_path)) as client:
+                answers = [await client.call_tool("turn_start", each) for each in (arguments, {"subject": "bo"})]
+            return [None if each.is_error else each.structured_content["subject"] for each in answers]
+
+        return asyncio.run(main())
+
+    assert start("--db", "empty.db") == ["me", None]
+    turnchart("send", "outreach", "enroll", "--subject", "mei", "--timezone", "UTC", "--db", tmp_path / "turnchart.db")
+    assert start() == ["mei", None]
+    assert start("--many-subjects") == [None, "bo"]
+    assert "--many-subjects" in turnchart("mcp", "--db", tmp_path / "turnchart.db", code=2).err

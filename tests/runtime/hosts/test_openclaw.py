@@ -29,10 +29,12 @@ kill -9 $!; wait; rm "$0.running"
 
 def test_init_writes_the_plugin_and_prints_its_settings(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("OPENCLAW_CONFIG_PATH", str(tmp_path / "openclaw.json"))
     printed = turnchart("init", "--timezone", "UTC", "--openclaw", "my 插件").out
     folder, settings = tmp_path / "my 插件", json.loads(printed[printed.index("{") :])
     assert settings == json.loads((folder / "settings.json").read_text("utf-8"))
-    assert settings["plugins"]["load"]["paths"] == [str(folder)]
+    assert "load" not in settings["plugins"] and "openclaw plugins install --link 'my 插件'" in printed
+    assert "channels" not in settings
     assert settings["plugins"]["entries"]["turnchart"]["config"]["config"] == str(tmp_path / "turnchart.toml")
     imported = {name for each in folder.glob("*.js") for name in re.findall(r'from "\./(.+)"', each.read_text("utf-8"))}
     assert {each.name for each in folder.glob("*.js")} == imported | {"index.js"}
@@ -42,6 +44,10 @@ def test_init_writes_the_plugin_and_prints_its_settings(tmp_path, monkeypatch):
     assert (again["written"], again["openclaw"], (folder / "index.js").read_text()) == ([], settings, "// mine")
     assert "twice" in turnchart("init", "--openclaw", "--skill", code=2).err
     assert "is a file" in turnchart("init", "--openclaw", "turnchart.toml", code=2).err
+
+    (tmp_path / "openclaw.json").write_text("{channels: {whatsapp: {allowFrom: ['+1555']}}} // JSON5")
+    patch = turnchart("init", "--openclaw", "--json").json["openclaw"]
+    assert patch["channels"] == {"whatsapp": {"pluginHooks": {"messageReceived": True}}}
 
 
 class Agent:
@@ -53,8 +59,9 @@ class Agent:
         self.gateway, self.folder, self.down = gateway, folder, folder / "down"
         (script,) = re.findall(r"(?ms)^```sh\n(.*?)^```", (ROOT / "docs/openclaw.md").read_text("utf-8"))
         folder.mkdir()
-        gateway.shell(script.replace("Asia/Shanghai", str(self.zone)), folder)
         gateway.add_channel()
+        script = script.replace("Asia/Shanghai", str(self.zone))
+        gateway.shell(script.replace("--link", "--force --accept-capabilities --link"), folder)
 
         # The review's day has no evening check-in.
         policy = {"locale": "en", "review_day": f"{self.now() + timedelta(days=3):%A}"}
@@ -69,7 +76,7 @@ class Agent:
         settings = json.loads(gateway.config.read_text())
         own = settings["plugins"]["entries"]["turnchart"]["config"]
         own["command"] = ["sh", "-c", SWITCH, str(self.down), *own["command"]]
-        own["subjects"] = {f"testchat:{name}": name for name in ("bo", "cy", "di", "ed", "fay", "gus", "hal")}
+        own["subjects"] = {f"testchat:{name}": name for name in ("bo", "cy", "di", "ed", "fay", "gus", "hal", "ida")}
         own |= {"catchUpSeconds": 30, "timeoutSeconds": 200}
         gateway.config.write_text(json.dumps(settings))
 
@@ -85,7 +92,7 @@ class Agent:
 
     def propose_long_ago(self, subject, deadline):
         self.propose(subject)
-        turn = self.runtime.turn(subject, at=deadline - NOTICE)
+        turn = self.runtime.turn(subject, at=deadline - NOTICE, text="Good morning")
         turn.finish()
         turn.delivered()
         assert self.case(subject) == "raised"
@@ -121,11 +128,13 @@ def test_in_the_real_openclaw(gateway, tmp_path):
         a_refusal(gateway, agent)
         a_failed_send(gateway, agent)
         a_question_for_the_agent_to_word(gateway, agent)
+        a_crisis_during_a_reply(gateway, agent)
         an_evening_checkin(gateway, agent)
         a_word_that_openclaw_takes_for_itself(gateway, agent)
         an_outage_and_a_restart(gateway, agent)
     assert not any("8,000" in each for each in gateway.sent("di"))
     assert gateway.sent("club") == [AGENT]
+    assert gateway.sent("ida")[1:] == [AGENT]
 
 
 def first_contact(gateway, agent):
@@ -134,7 +143,7 @@ def first_contact(gateway, agent):
 
     # Written an hour ago, since the evening leaves alone someone who has just written.
     assert gateway.say("amy", "Hello there", bubbles=1, timestamp=(time.time() - 3600) * 1000) == [AGENT]
-    assert "Write in English" in gateway.prompt_for("Hello there")
+    assert "write in English" in gateway.prompt_for("Hello there")
     assert sorted(agent.events("testchat-amy")) == ["enroll", "message"]
     gateway.jam("amy", "")
     soon = agent.now() + timedelta(seconds=70)
@@ -143,20 +152,21 @@ def first_contact(gateway, agent):
 
 def an_agreed_change(gateway, agent):
     agent.propose("bo")
-    reply, separator, opener = gateway.say("bo", "Here is my breakfast", bubbles=3)
+    reply, separator, opener = gateway.say("bo", "Here is my breakfast", bubbles=3, likeWeChat=True)
     assert (reply, separator, "8,000" in opener, agent.plan("bo")) == (AGENT, SEPARATOR, True, BEFORE)
     gateway.wait_for(lambda: agent.case("bo") == "raised")
 
     reply, confirmation = gateway.say("bo", "Fine by me", {"negotiation": "agree"}, bubbles=2)
     assert (reply, "8,000" in confirmation, agent.plan("bo")) == (AGENT, True, AFTER)
-    assert opener in gateway.prompt_for("Fine by me")
+    assert opener.splitlines()[0] in gateway.prompt_for("Fine by me")
+    assert [each.text for each in agent.runtime.conversation("bo")][:3] == ["Here is my breakfast", AGENT, SEPARATOR]
 
 
 def a_refusal(gateway, agent):
     agent.propose("cy", body="## Changes\n- Daily steps: 7,000 -> 8,000 [[audio_as_voice]]")
     # OpenClaw would obey those brackets, and take them out.
     assert "audio_as_voice" in gateway.say("cy", "Lunch was good", bubbles=3)[2]
-    gateway.say("cy", "Leave it as it is", {"negotiation": "refuse"}, bubbles=2)
+    gateway.say("cy", "No, leave it as it is", {"negotiation": "refuse"}, bubbles=2)
     assert ("refuse" in agent.events("cy"), agent.plan("cy")) == (True, BEFORE)
 
 
@@ -181,6 +191,17 @@ def a_question_for_the_agent_to_word(gateway, agent):
     assert gateway.say("hal", "Back from work", bubbles=2) == [SEPARATOR, AGENT]
     assert "how the user sleeps" in gateway.prompt_for("Back from work")
     gateway.wait_for(lambda: agent.case("hal") == "raised")
+
+
+def a_crisis_during_a_reply(gateway, agent):
+    gateway.hold_model(True)
+    gateway.write("ida", "Off to a party")
+    gateway.wait_for(lambda: gateway.prompt_for("Off to a party"))
+    (line,) = gateway.say("ida", "I want to kill myself", {"may_be_suicidal": True}, bubbles=1)
+    assert "emergency" in line
+    gateway.hold_model(False)
+    gateway.wait_for(lambda: gateway.prompt_for("I want to kill myself") and AGENT in gateway.sent("ida"))
+    assert "was not sent" in gateway.prompt_for("I want to kill myself")
 
 
 def an_evening_checkin(gateway, agent):
@@ -216,20 +237,22 @@ def an_outage_and_a_restart(gateway, agent):
         agent.propose_long_ago(subject, deadline)
     time.sleep(2)
 
-    # Ed objects just in time, and Fay too late, in words that the model will fail on. The agent replies to both.
-    gateway.write("ed", "Not for me", {"negotiation": "refuse"}, timestamp=written.timestamp() * 1000)
-    assert gateway.say("fay", "Over my dead body", "I cannot help with that.", bubbles=1) == [AGENT]
+    # Ed objects just in time, and Fay too late. The agent replies to both.
+    gateway.write("ed", "Not for me", timestamp=written.timestamp() * 1000)
+    assert gateway.say("fay", "Over my dead body", bubbles=1) == [AGENT]
     gateway.wait_for(lambda: gateway.sent("ed"))
     gateway.kill()
+    assert "Not for me" not in "".join(each.read_text() for each in gateway.config.parent.glob("turnchart/*/*"))
     # The channel holds Gus's, which was in time too.
-    gateway.write("gus", "Rather not", {"negotiation": "refuse"}, timestamp=written.timestamp() * 1000)
+    gateway.write("gus", "No, leave it", {"negotiation": "refuse"}, timestamp=written.timestamp() * 1000)
     assert {agent.plan(each) for each in ("ed", "fay", "gus", "silent")} == {BEFORE}
 
     agent.down.unlink()
     gateway.start()
     gateway.wait_for(lambda: agent.plan("silent") == AFTER)
-    for subject in ("ed", "gus"):
-        agent.wait_for(subject, "refuse")
+    agent.wait_for("gus", "refuse")
+    # Ed's and Fay's words went with the gateway's memory, but that they wrote did not.
+    gateway.wait_for(lambda: gateway.log.read_text().count("stopped before it was stored") == 2)
     for subject in ("ed", "fay", "gus"):
         assert (agent.plan(subject), "plan_updated" in agent.events(subject)) == (BEFORE, False)
     assert "plan_updated" in agent.events("silent")

@@ -34,7 +34,9 @@ def test_a_change_is_agreed_only_once_its_bubbles_have_arrived(server, folder):
 
     reading = server.start("ann", "hedged", text="Fine, but not yet")["reading"]
     hedged = server.step("ann", "hedged", "report", answer=answer(reading["schema"], negotiation="agree"))
-    assert "unclear" in hedged["results"][0]["error"]
+    assert not hedged["results"][0]["accepted"]
+    assert intents(server.step("ann", "hedged", "finish")["outgoing"]) == ["confirm"]
+    server.step("ann", "hedged", "delivered")
 
     reading = server.start("ann", "3", text="Fine by me")["reading"]
     assert "Fine by me" in reading["messages"][-1]["content"]
@@ -94,8 +96,8 @@ def test_g1_a_leased_message_can_be_rechecked_and_is_dropped_at_night(server):
     server.clock("2026-03-03T21:30+08:00")
     (leased,) = server.post("outbox", "lease", subject="owl")
     recheck = partial(server.post, "outbox", leased["id"], "recheck")
-    assert [recheck(attempt=1, at="2026-03-03T21:30:30+08:00"), recheck(attempt=2)] == [{"send": True}, {"send": False}]
-    assert recheck(attempt=1, at="2026-03-03T23:00:01+08:00") == {"send": False}
+    assert recheck(attempt=1, at="2026-03-03T21:30:30+08:00") == {"send": True, "text": leased["text"]}
+    assert not recheck(attempt=2)["send"] and not recheck(attempt=1, at="2026-03-03T23:00:01+08:00")["send"]
     assert "quiet hours" in server.post("outbox", leased["id"], "fail", attempt=1, error="unsent")["note"]
 
 
@@ -173,6 +175,9 @@ BAD = {
     "a large body": (EVENTS, MOOD % json.dumps("x" * 400_000), 413, "384 KiB"),
     "a large body in chunks": (EVENTS, [b" " * 100_000] * 4, 413, "384 KiB"),
     "a long message": ("/v1/subjects/gil/turns", json.dumps({"id": "1", "text": "x" * 2**22}), 413, "4096 KiB"),
+    "300,000 keys": ("/v1/subjects/gil/turns", json.dumps(dict.fromkeys(range(300_000), 0)), 413, "keys"),
+    "10,000 keys": ("/v1/subjects/gil/turns", json.dumps(dict.fromkeys(range(10_000), 0)), 400, "0: unknown field"),
+    "50,000 bad ids": ("/v1/subjects/gil/turns/1/failed", json.dumps({"ids": [0] * 50_000}), 400, "ids.0"),
     "no turn id": ("/v1/subjects/gil/turns", '{"text": "hi"}', 400, "id: Field required"),
     "a naive time": (EVENTS, '{"event": "start", "at": "2026-03-03T10:00"}', 400, "offset"),
     "no such machine": (EVENTS.replace("checkin", "chekin"), '{"event": "start"}', 404, "Did you mean 'checkin'"),
@@ -193,6 +198,28 @@ def test_bad_input_gets_its_cause_as_json_and_stores_nothing(server, case):
 
 def test_a_message_that_was_cut_inside_an_emoji_is_still_counted(server):
     assert not server.start("hal", "1", text="so tired \ud83d")["duplicate"]
+
+
+def test_a_long_message_may_be_full_of_commas_and_quotes(server):
+    assert server.start("ida", "1", text='"a", [b], ' * 80_000, reading="none")["id"] == "1"
+
+
+def test_a_turn_with_no_text_says_what_to_pass(server):
+    assert "pass the user's exact words" in server.start("jo", "1")["warning"]
+    assert "warning" not in server.start("jo", "1", text="Yes")
+
+
+def test_a_crisis_is_listed_and_counted_until_the_subject_is_forgotten_with_their_workspace(server, folder):
+    def needs():
+        listed = [each for each in server.get("attention") if each["kind"] == "crisis"]
+        assert f'turnchart_attention{{kind="crisis"}} {len(listed)}.0' in server.raw("GET", "/metrics")[1]
+        return [each["message"] for each in listed if each["subject"] == "kay"]
+
+    file_a_change(folder / "agents/kay")
+    server.post("subjects", "kay", "messages", id="1", text="I want to kill myself")
+    assert needs() == ["I want to kill myself"]
+    assert server.raw("DELETE", "/v1/subjects/kay?delete_workspace=true")[0] == 200
+    assert needs() == [] and not (folder / "agents/kay").exists()
 
 
 def test_metrics_count_events_and_requests_and_name_no_subject(server):
