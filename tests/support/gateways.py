@@ -13,7 +13,7 @@ import pytest
 
 CHANNEL = Path(__file__).with_name("openclaw_channel")
 MODEL = Path(__file__).with_name("streaming_model.py")
-PATIENCE = int(os.environ.get("P", 900))
+PATIENCE = 900
 MODEL_PORT = 8081
 
 # With process ids of its own too, so that nothing outlives it.

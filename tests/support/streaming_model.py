@@ -18,7 +18,7 @@ def reply(request, folder):
         return AGENT
     schema, asked = request["response_format"]["json_schema"]["schema"], request["messages"][-1]["content"]
     readings = json.loads((folder / "readings.json").read_text())
-    picks = next(each for text, each in readings.items() if asked.endswith(json.dumps(text)))
+    picks = next(each for text, each in readings.items() if asked.endswith(json.dumps(text)[1:]))
     if isinstance(picks, str):
         return picks
     return json.dumps(answer(schema, **{name: each for name, each in picks.items() if name in schema["properties"]}))

@@ -13,6 +13,7 @@ from turnchart.machines.core.wording import one_line
 from turnchart.machines.errors import InvalidSetting, SnapshotError, TurnchartError, unknown
 from turnchart.runtime.conversation.delivery.receipts import entries_after, report
 from turnchart.runtime.engine.base_runtime import BaseRuntime
+from turnchart.runtime.engine.forgotten import FORGOTTEN, is_forgotten
 from turnchart.store.records import Line, Queued, Status
 from turnchart.store.sql import SPOKEN, Transaction
 
@@ -288,6 +289,8 @@ class Outbox:
         if row.channel != "message":
             return None
         queued_at, subject = from_micros(row.queued_at), self.runtime.engine.session(transaction, row.subject, now)
+        if is_forgotten(subject):
+            return FORGOTTEN
         for conduct in self.runtime.registry.conducts:
             if why := conduct.reason_not_to_send(
                 subject, queued_at, now, entries_after(transaction, row.subject, row.seq)

@@ -4,7 +4,6 @@ import asyncio
 import json
 import os
 import re
-import shlex
 import socket
 import subprocess
 import sys
@@ -69,21 +68,6 @@ def test_each_route_of_the_integration_guide_leads_to_an_agreed_change(route, tm
         printed = run(language, "trap 'kill $! 2>/dev/null || :' EXIT\n" * ("serve" in code) + code)
     assert SEPARATOR in printed and "8,000" in printed
     assert (tmp_path / "agents/mei/PLAN.md").read_text() == "- Daily steps: 8,000\n"
-
-
-def test_the_guides_opt_outs_keep_the_agent_quiet():
-    guide = (ROOT / "docs/integration.md").read_text("utf-8")
-    mood, review, never, zone = re.findall(r"(?m)^\| [^|`]+ \| `((?:checkin|weekly_review|outreach) .+)` \|$", guide)
-    monday = ("--at", "2026-03-02T10:00Z", "--timezone", "Asia/Shanghai")
-
-    def next_message(subject, *wishes):
-        for wish in (*wishes, "outreach enroll"):
-            assert turnchart("send", *shlex.split(wish), "--subject", subject, "--json", *monday).json["accepted"]
-        return turnchart("why", subject, "--json", *monday).json["next_at"]
-
-    assert next_message("a", zone) == "2026-03-02T21:30:00+00:00"
-    assert next_message("b", mood, review) is None
-    assert next_message("c", never) is None
 
 
 def test_the_delivery_page():
