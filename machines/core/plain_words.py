@@ -90,6 +90,11 @@ def holds_danger(text: str) -> bool:
     return bool(_phrases("danger").search(fold(text)))
 
 
+def holds_time(text: str) -> bool:
+    """Whether the message says how long something is to last, as "until Friday" and "for a week" do."""
+    return bool(_phrases("for_a_time").search(fold(text)))
+
+
 def chosen(text: str, options: Iterable[str]) -> str | None:
     """The option that the message is, in any language. None if it is none of them, or could be several."""
     words = _words_of(text) if len(text) <= _LONGEST_OPTION else ()

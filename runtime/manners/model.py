@@ -6,7 +6,7 @@ from typing import cast
 
 import attrs
 
-from turnchart.machines.core.plain_words import holds_danger, holds_stop, is_stop
+from turnchart.machines.core.plain_words import holds_danger, holds_stop, holds_time, is_stop
 from turnchart.machines.core.times import zone_called
 from turnchart.machines.manners.profile import MannersProfile
 from turnchart.machines.manners.requests import SetTimezone, WordsOfDanger
@@ -65,7 +65,8 @@ class HoldsModel(ModelPart):
         if Stop in own:
             own[Stop] = attrs.evolve(
                 own[Stop],
-                extras=strict(tools[Stop].parameters)["properties"],
+                # A small model fills in a date whenever it is offered one, and that would end the silence.
+                extras=strict(tools[Stop].parameters)["properties"] if holds_time(text) else {},
                 settled=YES if is_stop(text) else None,
                 presumed=YES if holds_stop(text) else None,
             )

@@ -80,7 +80,7 @@ def runtime(tmp_path):
         yield runtime
 
 
-@pytest.mark.parametrize("place", ["guard", "action", "entry", "address", "unwritable data", "unreadable data"])
+@pytest.mark.parametrize("place", ["guard", "action", "entry", "told", "address", "unwritable data", "unreadable data"])
 def test_a_failure_leaves_no_trace_and_the_id_can_be_used_again(runtime, place):
     fragile, before = runtime.machine("fragile", "mei"), contents(runtime)
     overdue = MONDAY + timedelta(days=1)
@@ -89,13 +89,6 @@ def test_a_failure_leaves_no_trace_and_the_id_can_be_used_again(runtime, place):
     assert contents(runtime) == before
     result = fragile.send("go", id="1", at=overdue)
     assert (result.state, result.duplicate, runtime.machine("checkin", "mei").state) == ("after", False, "idle")
-
-
-def test_a_chart_that_raises_when_it_is_told_misses_only_that_event(runtime, caplog):
-    result = runtime.machine("fragile", "mei").send("go", {"fail_in": "told"})
-    assert (result.accepted, runtime.machine("fragile", "mei").state) == (True, "after")
-    assert runtime.machine("weekly_review", "mei").data.material
-    assert "ZeroDivisionError" in caplog.text
 
 
 def test_the_original_exception_is_the_cause(runtime):

@@ -66,6 +66,14 @@ def test_quiet_until_a_day_is_confirmed_and_ends(start):
         assert talk.live(24 * 3 + 13) == [] and talk.live(24)
 
 
+@pytest.mark.parametrize("text", ["I've had it with these pings every day", "这些消息烦死我了"])
+def test_a_day_that_the_model_made_up_does_not_end_the_silence(text):
+    with hearing(("outreach_stop", {"until": "2026-03-02"})) as talk:
+        talk.write(text)
+        assert "stopped" in talk.machine("outreach").states
+        assert "silence_over" not in talk.machine("outreach").timers
+
+
 def test_a_request_to_be_erased_stops_all_messages_until_a_person_has_seen_to_it():
     with hearing("forget_me") as talk:
         case = talk.case()
