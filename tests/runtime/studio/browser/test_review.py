@@ -40,7 +40,7 @@ def test_a_rule_shows_its_sentence_opens_its_picture_and_stays_picked(page):
 
 def test_a_picture_that_leaves_something_out_says_so_in_every_view(page):
     for view in ("Review", "Simulate", "Usage"):
-        open_view(page, view, "negotiation")
+        open_view(page, view, "note")
         expect(page.locator(".diagram .caveats")).to_contain_text("A summary")
 
 
@@ -136,7 +136,8 @@ def test_every_transition_state_and_rule_of_every_chart_can_be_inspected(page):
         assert not [text for text in texts if "undefined" in text or "[object" in text]
         for mode in ("States × events", "Wording"):
             page.get_by_role("button", name=mode).click()
-            expect(page.locator(".sheet table")).to_be_visible()
+            is_silent = (chart, mode) == ("recall_schedule", "Wording")
+            expect(page.locator(".sheet .empty" if is_silent else ".sheet table")).to_be_visible()
 
 
 def test_the_page_turns_chinese_and_keeps_what_was_picked(page):

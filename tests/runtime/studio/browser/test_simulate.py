@@ -1,7 +1,7 @@
 import json
 import re
 
-from browsing import open_view, press, send, settle
+from browsing import open_view, press, say, send, settle
 from commands import ROOT, turnchart
 from playwright.sync_api import expect
 
@@ -178,3 +178,31 @@ def test_a_check_in_needs_only_the_keyboard_and_markup_stays_text(page, markup):
     expect(page.locator("img")).to_have_count(0)
     page.keyboard.press("Control+z")
     expect(page.locator(".now")).to_have_text("Now in asking")
+
+
+def test_a_typed_message_can_be_read_differently_and_its_words_come_back_in_replay(page, tmp_path):
+    open_view(page, "Simulate", "checkin")
+    send(page, "start")
+    page.locator(".composer input").fill("bit tired")
+    page.get_by_role("button", name="Send the message").dblclick()
+    expect(page.locator(".bubble.theirs small")).to_have_text(["Read as mood · word: bit tired"])
+    press(page, "Read it differently")
+    page.locator("dialog select").first.select_option(label="busy · checkin")
+    press(page, "Read it so")
+    expect(page.locator(".bubble.theirs small")).to_have_text(["Read as busy"])
+
+    path, _ = save(page, tmp_path)
+
+    open_view(page, "Replay")
+    page.set_input_files("input[type=file]", path)
+    page.locator(".step", has_text="busy").click()
+    expect(page.locator(".bubble.theirs p")).to_have_text("bit tired")
+
+
+def test_an_applied_change_stays_applied_in_another_language(page):
+    open_view(page, "Simulate")
+    press(page, "An expert proposes a change")
+    say(page, "Yes")
+    page.get_by_label("Language of the chat").select_option("zh")
+    expect(page.locator(".bubble.ours p").last).to_contain_text(re.compile("[一-鿿]"))
+    expect(page.locator(".samples")).to_contain_text("bedtime 23:00")
