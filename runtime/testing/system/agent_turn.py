@@ -62,7 +62,7 @@ class AgentTurn:
                     bubble.settled = False
                 restart()
             # The newest message has been waiting its turn, and the channel delivers any other again.
-            for each in reversed([*self.burst]):
+            for each in filter(self.channel.record.may_come_again, reversed([*self.burst])):
                 self._handle(each)
 
     def _handle(self, message: Message) -> None:

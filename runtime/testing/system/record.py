@@ -83,6 +83,11 @@ class Record:
         found = (each for each in self.messages.values() if not each.reports.keys().isdisjoint(tools))
         return sorted(found, key=lambda each: each.written)
 
+    def may_come_again(self, message: Message) -> bool:
+        """Tell whether a channel may deliver it now. A no that comes after its own edit counts as edited back in."""
+        edits = (each for each in self.messages.values() if each.id == message.id and each.written > message.written)
+        return message.text in (*YES, *SMALL_TALK) or not any(each.begun for each in edits)
+
     def last_said(self, message: Message) -> list[Bubble]:
         """List the bubbles of which any may have been the last on the user's screen when they wrote.
 

@@ -67,7 +67,8 @@ class Stage:
 
     def _do_handle(self, message: int, tool: str | None = None, data: Move | None = None, **faults: Any) -> None:
         """Have an `Agent` answer a message that no other host has begun. `AgentTurn` lists the faults."""
-        if (written := self.record.messages.get(message)) and message not in self._begun_by_hand:
+        written = self.record.messages.get(message)
+        if written and message not in self._begun_by_hand and self.record.may_come_again(written):
             turn, is_new = AgentTurn(self._channel, self._write, **faults), written.begun is None
             turn.play(written, (tool, data or {}), self._do_restart)
             for group in self.actors if is_new and written.answered else ():
@@ -187,7 +188,8 @@ class Stage:
     def _turn(self, number: int) -> Turn | None:
         """Return the turn under way, or else a retry of it. A host that is late says when the message was written."""
         message = self.record.messages.get(number)
-        if message and number not in self._turns and (message.begun is None or number in self._begun_by_hand):
+        is_free = message and (message.begun is None or number in self._begun_by_hand)
+        if message and is_free and number not in self._turns and self.record.may_come_again(message):
             at = message.written if message.begun is None and message.written < self.now else None
             message.begun = message.begun or self.now
             self._begun_by_hand.add(number)
