@@ -3,14 +3,13 @@
 import click
 
 from turnchart.runtime import operations
-from turnchart.runtime.cli.options import Options, common, print_json
+from turnchart.runtime.cli.options import Options, common
+from turnchart.runtime.cli.results import print_report
 
 
 def print_rows(options: Options, done: str, rows: dict[str, int]) -> None:
-    if options.json:
-        print_json({"rows": rows})
-    else:
-        click.echo(f"{done}: subjects {rows['subjects']:,}, events {rows['log']:,}, outbox rows {rows['outbox']:,}")
+    counts = f"subjects {rows['subjects']:,}, events {rows['log']:,}, outbox rows {rows['outbox']:,}"
+    print_report(options.json, {"rows": rows}, f"{done}: {counts}")
 
 
 @click.command()

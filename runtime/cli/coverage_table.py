@@ -1,33 +1,29 @@
 """Coverage as a terminal shows it."""
 
-from collections.abc import Sequence
-
-import click
+from collections.abc import Iterator, Sequence
 
 from turnchart.machines.core.outline import Edge, Outline
-from turnchart.runtime.cli.results import print_table
-from turnchart.runtime.testing.traces.coverage import KINDS, Coverage, Tally
+from turnchart.runtime.cli.results import table
+from turnchart.runtime.testing.traces.coverage import KINDS, Coverage
+
+_LABELS = {"states": "states", "transitions": "transitions", "guards": "guard outcomes", "rules": "rules"}
 
 
-def print_coverage(coverage: Coverage, outlines: Sequence[Outline]) -> None:
+def coverage_lines(coverage: Coverage, outlines: Sequence[Outline]) -> Iterator[str]:
+    """List what each chart missed, and then give a table of the tallies."""
     tallies = {outline: coverage.of(outline) for outline in outlines}
     for outline, tally in tallies.items():
-        untaken = (edge for edge in outline.edges if edge.id in tally["transitions"].missing)
-        lines = [f"transition {describe(edge)}" for edge in untaken]
-        labels = {"states": "states", "guards": "guard outcomes", "rules": "rules"}
-        lines += [f"{label}: {', '.join(tally[kind].missing)}" for kind, label in labels.items() if tally[kind].missing]
+        missing = {_LABELS[kind]: each.missing for kind, each in tally.items()}
+        untaken = missing.pop("transitions")
+        lines = [f"transition {_with_guards(edge)}" for edge in outline.edges if edge.id in untaken]
+        lines += [f"{label}: {', '.join(names)}" for label, names in missing.items() if names]
         if lines:
-            click.echo("\n  ".join([f"\nNot covered in {outline.name}", *lines]))
-    rows = [[outline.name, *(share(tally[kind]) for kind in KINDS)] for outline, tally in tallies.items()]
-    total = ["total", *(share(coverage.total(outlines, kind)) for kind in KINDS)]
-    print_table("Coverage", [["chart", "states", "transitions", "guard outcomes", "rules"], *rows, total])
+            yield "\n  ".join([f"\nNot covered in {outline.name}", *lines])
+    rows = [[outline.name, *map(str, tally.values())] for outline, tally in tallies.items()]
+    total = ["total", *(str(coverage.total(outlines, kind)) for kind in KINDS)]
+    yield table("Coverage", [["chart", *_LABELS.values()], *rows, total])
 
 
-def describe(edge: Edge) -> str:
+def _with_guards(edge: Edge) -> str:
     guards = ", ".join(("" if each.expected else "not ") + each.guard.name for each in edge.conditions)
     return f"{edge.id}  [{guards}]" if guards else edge.id
-
-
-def share(tally: Tally) -> str:
-    # Rounded down, so that 100% means all.
-    return f"{tally.covered}/{tally.total} {int(tally.percent)}%"

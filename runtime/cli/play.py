@@ -4,29 +4,38 @@ import json
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import UTC, datetime, time
+from datetime import UTC, datetime, time, tzinfo
 from pathlib import Path
+from typing import Any
 
 import click
 
 from turnchart.machines.core.codec import to_full
+from turnchart.machines.core.outline import Outline
 from turnchart.machines.core.times import on_day, read_moment, zone_named
 from turnchart.machines.errors import InvalidEvent, TurnchartError
-from turnchart.runtime.cli.options import Options, common, print_json
-from turnchart.runtime.cli.results import print_table, printable, result_lines
+from turnchart.runtime.cli.fields import read_fields
+from turnchart.runtime.cli.options import Options, common
+from turnchart.runtime.cli.results import print_report, result_lines, styled, table
 from turnchart.runtime.cli.stdin import read_lines
-from turnchart.runtime.engine.session import Outcome
-from turnchart.runtime.hosts.playground import Playground
+from turnchart.runtime.conversation.schema import schema_of
+from turnchart.runtime.engine.engine import Engine
+from turnchart.runtime.engine.result import Request
+from turnchart.runtime.engine.subject import Subject
+from turnchart.runtime.testing.host import VirtualHost
+from turnchart.runtime.testing.traces.export import step_of
+from turnchart.runtime.testing.traces.format import FORMAT, write_trace
 
+SUBJECT = "player"
 _HELP = [
-    ["EVENT [FIELDS]", "Send an event, with its first field's value, field=value pairs or a JSON object."],
-    ["MACHINE EVENT [FIELDS]", "Send one to another chart."],
-    [":use MACHINE [KEY]", "Go over to another chart."],
-    ["+2h, :at TIME, :next", "Move the clock on by a duration, to a time, or to the next timer."],
-    [":events, :data", "List every event, with why it would be refused; show the chart's data."],
-    [":undo", "Take back the last step."],
-    [":save FILE", "Write what happened as a trace, for `turnchart replay`."],
-    [":quit", "The colon may be left out, unless an event has that name."],
+    ("EVENT [FIELDS]", "Send an event, with its first field's value, field=value pairs or a JSON object."),
+    ("MACHINE EVENT [FIELDS]", "Send one to another chart."),
+    (":use MACHINE [KEY]", "Go over to another chart."),
+    ("+2h, :at TIME, :next", "Move the clock on by a duration, to a time, or to the next timer."),
+    (":events, :data", "List every event, with why it would be refused; show the chart's data."),
+    (":undo", "Take back the last step."),
+    (":save FILE", "Write what happened as a trace, for `turnchart replay`."),
+    (":quit", "The colon may be left out, unless an event has that name."),
 ]
 
 
@@ -41,25 +50,21 @@ def play(options: Options, machine: str | None, key: str | None, at: str | None)
     machine = machine or next(iter([*engine.registry.own, *(each.name for each in engine.registry)]), "")
     zone = zone_named(engine.settings.timezone)
     today = datetime.now(UTC).astimezone(zone).date()
-    ground = Playground(engine, read_moment(at, zone, "--at") if at else on_day(today, time(10), zone), machine, key)
+    start = read_moment(at, zone, "--at") if at else on_day(today, time(10), zone)
+    playground = Playground(engine, start, options.json, machine, key)
     typing, failed = sys.stdin.isatty(), False
-    if not options.json:
-        click.echo(f"{ground.outline.summary}\nType an event, +2h to move the clock, or help.".strip())
-        _status(ground)
-    for line in _lines(typing):
-        if not (typing or options.json):
-            click.echo(printable(f"> {line}"))
+    playground.show(None, f"{playground.outline.summary}\nType an event, +2h to move the clock, or help.".strip())
+    playground.show_status()
+    for line in (line for line in (_typed() if typing else read_lines()) if line and not line.startswith("#")):
+        playground.show(None, None if typing else f"> {line}")
+        if line.removeprefix(":") in ("quit", "exit") and line not in playground.outline.events:
+            break
         try:
-            if not _obey(ground, line, options.json):
-                break
+            playground.obey(line)
         except (TurnchartError, OSError) as error:
             failed = True
-            print_json({"error": str(error)}) if options.json else click.echo(printable(f"Error: {error}"))
+            playground.show({"error": str(error)}, f"Error: {error}")
     return 2 if failed and not typing else 0
-
-
-def _lines(typing: bool) -> Iterator[str]:
-    return (line for line in (_typed() if typing else read_lines()) if line and not line.startswith("#"))
 
 
 def _typed() -> Iterator[str]:
@@ -70,56 +75,113 @@ def _typed() -> Iterator[str]:
             yield input("> ").strip()
 
 
-def _obey(ground: Playground, line: str, as_json: bool) -> bool:
-    word, _, rest = line.partition(" ")
-    command, rest = None if word in ground.outline.events else word.removeprefix(":"), rest.strip()
-    outcomes: list[Outcome] = []
-    if command in ("quit", "exit"):
-        return False
-    if command in ("help", "?", "events", "data", "save"):
-        _look(ground, command, rest, as_json)
-        return True
-    if command == "use":
-        ground.use(*rest.partition(" ")[::2])
-    elif command == "undo":
-        ground.undo()
-    elif command in ("at", "next") or line.startswith("+"):
-        outcomes = ground.move(rest if command == "at" else line.removeprefix(":"))
-    else:
-        outcomes = ground.send(line)
-    for outcome in outcomes:
-        if as_json:
-            print_json(outcome.result.to_dict())
-        else:
-            fired = f"{outcome.result.at.astimezone(ground.view.zone):%a %H:%M} " * (outcome.entry.due is not None)
-            click.echo(fired + "\n".join(result_lines(outcome.result)))
-    if not as_json:
-        _status(ground)
-    return True
+class Playground:
+    """One subject on a virtual host, and the instance that events go to. No file effect is performed."""
 
+    def __init__(self, engine: Engine, start: datetime, as_json: bool, machine: str, key: str | None) -> None:
+        self.engine, self.start, self.as_json = engine, start, as_json
+        self.outline, self.key = self._address(machine, key)
+        self._play_again([])
 
-def _look(ground: Playground, command: str, rest: str, as_json: bool) -> None:
-    if command == "save":
-        if not rest:
-            raise InvalidEvent("save needs a file's name")
-        with Path(rest).open("x", encoding="utf-8") as file:
-            file.writelines(json.dumps(step, ensure_ascii=False) + "\n" for step in ground.trace())
-        print_json({"saved": rest}) if as_json else click.echo(f"Wrote {rest}.")
-    elif command == "data":
-        shown = json.dumps(to_full(ground.instance.data), ensure_ascii=False, indent=None if as_json else 2)
-        click.echo(printable(shown))
-    else:
-        events = [[usage, text if applies else f"not now: {text}"] for usage, applies, text in ground.events()]
-        title, rows = ("Events", events) if command == "events" else ("Commands", _HELP)
-        print_json(dict(map(tuple, rows))) if as_json else print_table(title, rows)  # type: ignore[arg-type]
+    def obey(self, line: str) -> None:
+        """Carry out a line that was typed, and print what came of it."""
+        word, _, rest = (part.strip() for part in line.partition(" "))
+        view = self.host.view(SUBJECT)
+        match None if word in self.outline.events else word.removeprefix(":"):
+            case "help" | "?":
+                self.show(dict(_HELP), table("Commands", _HELP))
+            case "events":
+                events = dict(self._events(view))
+                self.show(events, table("Events", list(events.items())))
+            case "data":
+                data = to_full(view.instance(self.outline.name, self.key).data)
+                self.show(data, json.dumps(data, ensure_ascii=False, indent=2))
+            case "save":
+                self._save(rest)
+            case "use":
+                self.outline, self.key = self._address(*rest.partition(" ")[::2])
+                self.show_status()
+            case "undo":
+                if not self.moves:
+                    raise InvalidEvent("there is nothing to undo")
+                self._play_again(self.moves[:-1])
+                self.show_status()
+            case command if command in ("at", "next") or word.startswith("+"):
+                self._play(self.host.read_time(rest if command == "at" else line.removeprefix(":"), view.zone))
+            case _:
+                self._play(self._request(word, rest, view.zone))
 
+    def show(self, data: Any, *lines: str | None) -> None:
+        """Print the lines, or with --json the data, if there is any."""
+        if data is not None or not self.as_json:
+            print_report(self.as_json, data, *lines)
 
-def _status(ground: Playground) -> None:
-    view, instance = ground.view, ground.instance
-    leaves = ", ".join(instance.leaves)
-    timers = sorted(instance.timers.items(), key=lambda timer: timer[1])
-    due = "".join(f"; {name} at {moment.astimezone(view.zone):%a %H:%M}" for name, moment in timers)
-    where = f"{view.now.astimezone(view.zone):%a %Y-%m-%d %H:%M}  {instance.machine}: {leaves}{due}"
-    click.secho(f"\n{where}", bold=True)
-    usages = (usage.split() for usage, applies, _ in ground.events() if applies)
-    click.echo("  " + "  ".join(name + "(…)" * any(not f.endswith("?") for f in fields) for name, *fields in usages))
+    def show_status(self) -> None:
+        """Print the time, the instance's states and timers, and the events that apply now."""
+        view = self.host.view(SUBJECT)
+        instance = view.instance(self.outline.name, self.key)
+        timers = sorted(instance.timers.items(), key=lambda timer: timer[1])
+        due = "".join(f"; {name} at {moment.astimezone(view.zone):%a %H:%M}" for name, moment in timers)
+        where = f"{view.now.astimezone(view.zone):%a %Y-%m-%d %H:%M}  {instance.machine}: {', '.join(instance.leaves)}"
+        names = (
+            name + "(…)" * bool(schema_of(kind, for_model=False)["required"])
+            for name, kind in self.outline.sendable.items()
+            if view.refusal(self.outline.name, kind, self.key) is None
+        )
+        self.show(None, styled(f"\n{where}{due}", bold=True), "  " + "  ".join(names))
+
+    def _events(self, view: Subject) -> Iterator[tuple[str, str]]:
+        """Yield each event with its fields, and what it means or why it would be refused."""
+        for name, kind in self.outline.sendable.items():
+            schema, refusal = schema_of(kind, for_model=False), view.refusal(self.outline.name, kind, self.key)
+            fields = (field + "?" * (field not in schema["required"]) for field in schema["properties"])
+            words = (
+                ["not now:", refusal.rule, refusal.reason] if refusal else view.policy.fill(kind.__doc__ or "").split()
+            )
+            yield " ".join([name, *fields]), " ".join(filter(None, words))
+
+    def _save(self, name: str) -> None:
+        if not name or Path(name).exists():
+            raise InvalidEvent("save needs the name of a new file")
+        settings = self.engine.settings
+        header = {"trace": FORMAT, "title": f"Played {self.outline.name}", "timezone": settings.timezone}
+        header |= {"policy": settings.policy.overrides(), "timers": "recorded"}
+        write_trace(Path(name), [header, *(step_of(each.entry, settings.timezone) for each in self.host.outcomes)])
+        self.show({"saved": name}, f"Wrote {name}.")
+
+    def _address(self, machine: str, key: str | None) -> tuple[Outline, str]:
+        registry = self.engine.registry
+        return registry[machine], registry.check_key(machine, key or ("1" if registry[machine].chart.keyed else None))
+
+    def _request(self, event: str, fields: str, zone: tzinfo) -> Request:
+        """Make the request for `EVENT FIELDS`. The first word may also be a chart's name, with the event after it."""
+        outline, key = self.outline, self.key
+        if event not in outline.events and event in self.engine.registry:
+            outline, key = self._address(event, key if event == outline.name else None)
+            event, _, fields = fields.partition(" ")
+        kind = outline.events.get(event)
+        data = read_fields(fields.strip(), schema_of(kind, for_model=False)) if kind else {}
+        return Request(SUBJECT, outline.name, key, self.engine.registry.event(outline.name, event, data, zone=zone))
+
+    def _play(self, move: Request | datetime) -> None:
+        """Send an event or move the clock, and print what was logged. A move that fails is taken back whole."""
+        count = len(self.host.outcomes)
+        try:
+            self._make(move)
+        except TurnchartError:
+            self._play_again(self.moves)
+            raise
+        zone = self.host.view(SUBJECT).zone
+        for each in self.host.outcomes[count:]:
+            fired = "" if each.entry.due is None else f"{each.result.at.astimezone(zone):%a %H:%M} "
+            self.show(each.result.to_dict(), fired + "\n".join(result_lines(each.result)))
+        self.show_status()
+
+    def _make(self, move: Request | datetime) -> None:
+        self.host.send(move) if isinstance(move, Request) else self.host.run_until(move)
+        self.moves.append(move)
+
+    def _play_again(self, moves: list[Request | datetime]) -> None:
+        self.host, self.moves = VirtualHost(self.engine, self.start), list[Request | datetime]()
+        for move in moves:
+            self._make(move)

@@ -1,7 +1,6 @@
 """`turnchart replay`."""
 
 import time
-from collections.abc import Iterable, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -10,15 +9,15 @@ import attrs
 import click
 
 from turnchart.machines.core.outline import Outline
-from turnchart.runtime.cli.coverage_table import print_coverage, share
-from turnchart.runtime.cli.options import Options, common, print_json
-from turnchart.runtime.cli.results import printable
+from turnchart.runtime.cli.coverage_table import coverage_lines
+from turnchart.runtime.cli.options import Options, common
+from turnchart.runtime.cli.results import print_report, printable
 from turnchart.runtime.cli.stepping import Stepper
 from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.testing.system.scenarios import is_scenario, play_lines
 from turnchart.runtime.testing.traces.coverage import Coverage
 from turnchart.runtime.testing.traces.format import TraceError, bare, parse_trace, read_lines, trace_files
-from turnchart.runtime.testing.traces.junit import Verdict, write_junit
+from turnchart.runtime.testing.traces.junit import TestCase, write_junit
 from turnchart.runtime.testing.traces.replay import Mismatch, Player
 from turnchart.runtime.testing.traces.update import update_trace
 
@@ -54,58 +53,67 @@ def replay(
         raise click.UsageError(f"--update rewrites files, and {pipes[0]} is not one")
     chosen = [engine.registry[name] for name in charts]
     batch = _Batch(engine, Stepper(until, step, options.json), properties, update)
-    for path in files:
-        batch.run(path)
+    cases = [batch.run(path) for path in files]
+    errors, passed = [e.error for e in cases if e.error], sum(not (each.error or each.failure) for each in cases)
 
     own = {chart.machine for chart in options.machines}
     outlines = chosen or [each for each in engine.registry if not own or each.name in own | batch.named]
-    transitions = batch.coverage.total(outlines)
-    gate = f"{fail_under or 0:g}% of transitions"
-    shortfall = f"{share(transitions)} is under {gate}" if transitions.percent < (fail_under or 0) else None
+    transitions, gate = batch.coverage.total(outlines), f"{fail_under or 0:g}% of transitions"
+    shortfall = f"{transitions} is under {gate}" if transitions.percent < (fail_under or 0) else ""
     if junit:
-        write_junit(junit, batch.verdicts, None if fail_under is None else (gate, shortfall))
+        write_junit(junit, cases if fail_under is None else [*cases, TestCase(Path("coverage", gate), 0, shortfall)])
     measured = outlines if coverage or fail_under is not None else []
-    if options.json:
-        print_json(batch.to_dict(measured))
-    else:
-        batch.print(measured, shortfall)
-    for error in batch.errors:
+    extras = {
+        "error": "\n".join(errors),
+        "coverage": {each.name: _tallies(batch.coverage, each) for each in measured},
+        "updated": batch.updated,
+        "steps": batch.stepper.steps,
+        "instances": batch.stepper.instances,
+    }
+    report = {"passed": passed, "failed": len(cases) - passed, "mismatches": [*map(attrs.asdict, batch.mismatches)]}
+    print_report(
+        options.json,
+        report | {name: value for name, value in extras.items() if value},
+        *batch.stepper.instance_lines(),
+        *([*coverage_lines(batch.coverage, measured), shortfall and f"{shortfall}\n"] if measured else ()),
+        *(f"{path}: rewrote {count} step{'s' * (count != 1)}" for path, count in batch.updated.items()),
+        *map(str, batch.mismatches),
+        f"{passed} of {len(cases)} traces passed",
+    )
+    for error in errors:
         click.echo(printable(f"Error: {error}"), err=True)
-    return 2 if batch.errors else 1 if batch.passed < len(files) or shortfall else 0
+    return 2 if errors else 1 if passed < len(cases) or shortfall else 0
+
+
+def _tallies(coverage: Coverage, outline: Outline) -> dict[str, Any]:
+    return {kind: {"covered": each.covered} | attrs.asdict(each) for kind, each in coverage.of(outline).items()}
 
 
 @attrs.define
 class _Batch:
-    """A trace stops at its first mismatch, and one that cannot be run holds up no other."""
+    """Runs traces one by one. Each stops at its first mismatch, and one that cannot be run holds up no other."""
 
     engine: Engine
     stepper: Stepper
     properties: bool
     update: bool
-    verdicts: list[Verdict] = attrs.Factory(list)
+    mismatches: list[Mismatch] = attrs.Factory(list)
     coverage: Coverage = attrs.Factory(Coverage)
     named: set[str | None] = attrs.Factory(set)
+    """The charts that steps were sent to."""
     updated: dict[str, int] = attrs.Factory(dict)
 
-    @property
-    def errors(self) -> list[str]:
-        return [each.error for each in self.verdicts if each.error]
-
-    @property
-    def passed(self) -> int:
-        return sum(not (each.error or each.mismatches) for each in self.verdicts)
-
-    def run(self, path: Path) -> None:
-        self.verdicts.append(verdict := Verdict(path))
+    def run(self, path: Path) -> TestCase:
         began = time.perf_counter()
         try:
-            verdict.mismatches = self._play(path)
+            mismatches = self._play(path)
         except TraceError as error:
-            verdict.error = str(error)
-        verdict.seconds = time.perf_counter() - began
+            return TestCase(path, time.perf_counter() - began, error=str(error))
+        self.mismatches += mismatches
+        return TestCase(path, time.perf_counter() - began, "\n".join(map(str, mismatches)))
 
     def _play(self, path: Path) -> list[Mismatch]:
-        """Unless it is to be rewritten, the file is opened once: it may be a pipe."""
+        """Play a trace or a scenario. Unless it is to be rewritten, the file is opened once: it may be a pipe."""
         rest = iter(list(read_lines(path))) if self.update else read_lines(path)
         number, first = next(((number, line) for number, line in enumerate(rest) if bare(line)), (0, ""))
         lines = chain([""] * number, [first], rest)
@@ -114,41 +122,10 @@ class _Batch:
         if self.update and (count := update_trace(path, self.engine)):
             self.updated[str(path)] = count
             lines = chain(read_lines(path))
-        return self._replay(lines, path)
-
-    def _replay(self, lines: Iterable[str], path: Path) -> list[Mismatch]:
         player = Player(self.engine, str(path), properties=self.properties, keeps_before=self.stepper.show)
-        for played in player.run(parse_trace(lines, path)):
-            if self.stepper.is_past_the_end(played):
-                break
-            self.stepper.follow(played)
+        for played in self.stepper.follow(player.run(parse_trace(lines, path))):
             self.named.add(played.step.machine)
             if played.mismatches:
                 return played.mismatches
             self.coverage.add(played.outcomes)
-            if str(played.line) == self.stepper.until:
-                break
         return []
-
-    def to_dict(self, measured: Sequence[Outline]) -> dict[str, Any]:
-        tallies = {each.name: {kind: t.to_dict() for kind, t in self.coverage.of(each).items()} for each in measured}
-        extras = {
-            "error": "\n".join(self.errors),
-            "coverage": tallies,
-            "updated": self.updated,
-            "steps": self.stepper.steps,
-            "instances": self.stepper.standing() if self.stepper.until else None,
-        }
-        mismatches = [attrs.asdict(each) for verdict in self.verdicts for each in verdict.mismatches]
-        report = {"passed": self.passed, "failed": len(self.verdicts) - self.passed, "mismatches": mismatches}
-        return report | {name: value for name, value in extras.items() if value}
-
-    def print(self, measured: Sequence[Outline], shortfall: str | None) -> None:
-        if self.stepper.until:
-            self.stepper.print_standing()
-        if measured:
-            print_coverage(self.coverage, measured)
-            click.echo(f"{shortfall}\n" if shortfall else "")
-        lines = [f"{path}: rewrote {count} step{'s' * (count != 1)}" for path, count in self.updated.items()]
-        lines += [str(each) for verdict in self.verdicts for each in verdict.mismatches]
-        click.echo(printable("\n".join([*lines, f"{self.passed} of {len(self.verdicts)} traces passed"])))

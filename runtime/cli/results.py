@@ -1,7 +1,9 @@
-"""Results and effects as lines for a terminal."""
+"""Prints a command's report as JSON or as text, and words results and effects for a terminal."""
 
+import json
 import re
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import click
 
@@ -13,28 +15,56 @@ from turnchart.runtime.engine.result import Result
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 
+class Styled(str):
+    """Text whose only control characters are our own colours and weights."""
+
+
 def printable(text: str) -> str:
-    """Users' text, with nothing in it that a terminal would obey."""
-    return _CONTROL.sub(lambda match: f"\\x{ord(match[0]):02x}", text)
+    """Escape whatever a terminal would obey, since text may come from users."""
+    return text if isinstance(text, Styled) else _CONTROL.sub(lambda match: f"\\x{ord(match[0]):02x}", text)
+
+
+def styled(text: str, **style: Any) -> Styled:
+    """Escape the text, and give it a style of `click.style`."""
+    return Styled(click.style(printable(text), **style))
+
+
+def print_lines(*lines: str | None) -> None:
+    """Print each line, escaped. None stands for a line that does not apply."""
+    for line in lines:
+        if line is not None:
+            click.echo(printable(line))
+
+
+def print_report(as_json: bool, data: Any, *lines: str | None) -> None:
+    """Print either the data, as JSON, or the lines."""
+    if as_json:
+        click.echo(json.dumps(data, ensure_ascii=False))
+    else:
+        print_lines(*lines)
 
 
 def print_table(title: str, rows: Sequence[Sequence[str]]) -> None:
-    """Aligned columns under a title, wrapped to a terminal and left whole in a pipe."""
+    print_lines(table(title, rows))
+
+
+def table(title: str, rows: Sequence[Sequence[str]]) -> Styled:
+    """Align columns under a title. They are wrapped to a terminal, and left whole in a pipe."""
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
 
-    table = Table.grid(padding=(0, 0, 0, 2), pad_edge=True)
+    grid = Table.grid(padding=(0, 0, 0, 2), pad_edge=True)
     rows = rows or [["none"]]
     for column in range(len(rows[0])):
-        table.add_column(no_wrap=column < len(rows[0]) - 1, overflow="fold")
+        grid.add_column(no_wrap=column < len(rows[0]) - 1, overflow="fold")
     for row in rows:
-        table.add_row(*(Text(printable(cell)) for cell in row))
+        grid.add_row(*(Text(printable(cell)) for cell in row))
     console = Console(highlight=False)
     console.width = console.width if console.is_terminal else 1000
     with console.capture() as capture:
-        console.print(Text(f"\n{title}", style="bold"), table)
-    click.echo("\n".join(line.rstrip() for line in capture.get().splitlines()))
+        console.print(Text(f"\n{title}", style="bold"), grid)
+    return Styled("\n".join(line.rstrip() for line in capture.get().splitlines()))
 
 
 def result_lines(result: Result) -> Iterator[str]:

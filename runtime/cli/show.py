@@ -11,8 +11,8 @@ from turnchart.machines.core.effects import labels_of
 from turnchart.machines.core.instance import instance_name
 from turnchart.machines.core.profile import Profile
 from turnchart.machines.core.wording import one_line
-from turnchart.runtime.cli.options import Options, common, print_json
-from turnchart.runtime.cli.results import print_table, printable
+from turnchart.runtime.cli.options import Options, common
+from turnchart.runtime.cli.results import print_report, table
 from turnchart.runtime.operations.overview import overview
 
 
@@ -24,21 +24,18 @@ def show(options: Options, subject: str, limit: int) -> None:
     """Show a subject's states, timers, recent events and refusals."""
     with options.open(read_only=True) as runtime:
         report = overview(runtime, subject, limit)
-    if options.json:
-        print_json(report)
-        return
     profile = report["profile"]
     # A pack's flags are what an operator must not miss.
     flags = [name for name, value in profile.items() if value is True and name not in attrs.fields_dict(Profile)]
     held = "".join(f", HELD BY A {name.upper()}" for name in flags)
-    click.echo(
-        printable(f"{subject}: {profile['timezone']}, {profile['locale']}, {profile['messages']} messages{held}")
+    print_report(
+        options.json,
+        report,
+        f"{subject}: {profile['timezone']}, {profile['locale']}, {profile['messages']} messages{held}",
+        table("States", [(_name(e), e.get("error") or ", ".join(e["states"])) for e in report["instances"]]),
+        table("Timers", [(_minute(each["due"]), _name(each), each["timer"]) for each in report["timers"]]),
+        table("Recent events", [(_minute(e["at"]), _name(e), e["event"], _what_came(e)) for e in report["events"]]),
     )
-    print_table(
-        "States", [(_name(each), each.get("error") or ", ".join(each["states"])) for each in report["instances"]]
-    )
-    print_table("Timers", [(_minute(each["due"]), _name(each), each["timer"]) for each in report["timers"]])
-    print_table("Recent events", [(_minute(e["at"]), _name(e), e["event"], _what_came(e)) for e in report["events"]])
 
 
 def _what_came(event: dict[str, Any]) -> str:

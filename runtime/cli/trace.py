@@ -1,6 +1,5 @@
 """`turnchart trace`."""
 
-import json
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -8,8 +7,9 @@ from typing import Any
 import click
 
 from turnchart.machines.errors import TurnchartError
-from turnchart.runtime.cli.coverage_table import print_coverage
+from turnchart.runtime.cli.coverage_table import coverage_lines
 from turnchart.runtime.cli.options import Options, common, print_json
+from turnchart.runtime.cli.results import print_report
 from turnchart.runtime.cli.verify import chosen_charts, replay_command
 from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.engine.settings import Settings
@@ -38,7 +38,7 @@ def export(options: Options, subject: str, redacted: bool, keep: tuple[str, ...]
         if redacted:
             lines = redact(list(lines), Engine(runtime.registry, Settings()), keep)
         for line in lines:
-            click.echo(json.dumps(line, ensure_ascii=False))
+            print_json(line)
 
 
 @trace.command()
@@ -56,20 +56,21 @@ def generate(options: Options, charts: tuple[str, ...], out: Path) -> int:
     """Write a small set of traces that takes each transition of a chart."""
     engine = options.engine()
     report: dict[str, Any] = {}
+    lines: list[str] = []
     for outline in chosen_charts(charts, engine):
         generated = generation.generate(engine, outline)
         files = [out / f"{outline.name}-{number:02}.jsonl" for number in range(1, len(generated.traces) + 1)]
         _clear(out, outline.name)
-        for file, lines in zip(files, generated.traces, strict=True):
-            write_trace(file, lines)
+        for file, steps in zip(files, generated.traces, strict=True):
+            write_trace(file, steps)
         missing = generated.coverage.of(outline)["transitions"].missing
         report[outline.name] = {"files": [*map(str, files)], "missing": missing}
-        if not options.json:
-            print_coverage(generated.coverage, [outline])
-            command = replay_command(out, options, "--coverage", "--chart", outline.name)
-            click.echo(f"\nWrote {len(files)} traces. Run them with: {command}")
-    if options.json:
-        print_json(report)
+        command = replay_command(out, options, "--coverage", "--chart", outline.name)
+        lines += [
+            *coverage_lines(generated.coverage, [outline]),
+            f"\nWrote {len(files)} traces. Run them with: {command}",
+        ]
+    print_report(options.json, report, *lines)
     return int(any(each["missing"] for each in report.values()))
 
 

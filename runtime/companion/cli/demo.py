@@ -1,13 +1,19 @@
 """`turnchart demo`."""
 
 import itertools
+from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from turnchart.machines.companion.policy import LOCALES
 from turnchart.machines.errors import TurnchartError
-from turnchart.runtime.cli.options import Options, common, print_json
+from turnchart.runtime.cli.options import Options, common
+from turnchart.runtime.cli.results import Styled, print_report, styled
+
+if TYPE_CHECKING:
+    from turnchart.runtime.companion.demo.script import Transcript
 
 _FOLDER = "turnchart-demo"
 _SPEAKERS = {"user": ("Mei", "cyan"), "agent": ("agent", "green"), "model": ("agent*", "green")}
@@ -22,38 +28,45 @@ def demo(options: Options, locale: str, out: Path | None) -> None:
 
     It makes a database and a workspace of its own, and never touches those of --db and --workspace.
     """
-    from turnchart.runtime.companion.demo import Line, run_demo
-    from turnchart.runtime.companion.demo.stage import SUBJECT
+    from turnchart.diagrams import NoGraphviz, describe, write_pictures
+    from turnchart.runtime.companion.demo.script import SUBJECT, Demo
+    from turnchart.runtime.testing.traces.export import export_trace
+    from turnchart.runtime.testing.traces.format import write_trace
 
     if out and out.exists() and any(out.iterdir()):
         raise TurnchartError(f"--out {out}: the folder is not empty")
     names = (Path(_FOLDER if number == 1 else f"{_FOLDER}-{number}") for number in itertools.count(1))
     folder = out or next(name for name in names if not name.exists())
-    lines: list[Line] = []
+    trace, diagrams = folder / "trace.jsonl", folder / "diagrams"
+    run = Demo(folder, locale, options.timezone or "Asia/Shanghai", options.policy)
+    run.play()
+    with run.host.runtime as runtime:
+        write_trace(trace, export_trace(runtime.store, SUBJECT))
+    for chart in (describe(outline.chart, options.policy) for outline in runtime.registry):
+        try:
+            write_pictures(chart, diagrams, ("svg",), locale=locale)
+        except NoGraphviz:
+            write_pictures(chart, diagrams, ("dot", "mermaid"), locale=locale)
+    made = {"folder": folder, "database": run.db, "trace": trace, "diagrams": diagrams, "workspace": run.workspace}
+    lines = [{"at": at.isoformat(), "who": who, "text": text} for at, who, text in run.transcript]
+    print_report(
+        options.json,
+        {name: str(path) for name, path in made.items()} | {"lines": lines},
+        *_lines(run.transcript),
+        "\n* scripted here, where your model would write. The charts decided and worded all the rest.",
+        f"\nThe database, trace, diagrams and workspace are in {folder}. Try:",
+        f"  turnchart show {SUBJECT} --db {run.db}",
+        f"  turnchart replay {trace}",
+    )
 
-    def show(line: Line) -> None:
-        if not options.json:
-            if not lines or lines[-1].at.date() != line.at.date():
-                click.secho(f"\n{line.at:%A} {line.at.day} {line.at:%B}", bold=True)
-            _print(f"{line.at:%H:%M}", line.who, line.text)
-        lines.append(line)
 
-    made = run_demo(folder, locale, options.timezone or "Asia/Shanghai", options.policy, show)
-    if options.json:
-        conversation = [{"at": line.at.isoformat(), "who": line.who, "text": line.text} for line in lines]
-        print_json({"folder": str(folder), **{name: str(path) for name, path in made.items()}, "lines": conversation})
-        return
-    click.echo("\n* scripted here, where your model would write. The charts decided and worded all the rest.")
-    click.echo(f"\nThe database, trace, diagrams and workspace are in {folder}. Try:")
-    click.echo(f"  turnchart show {SUBJECT} --db {made['database']}")
-    click.echo(f"  turnchart replay {made['trace']}")
-
-
-def _print(time: str, who: str, text: str) -> None:
-    name, colour = _SPEAKERS.get(who, ("", None))
-    margin = f"  {time} {click.style(name.ljust(6), fg=colour)} "
-    for row in text.splitlines():
-        if who == "diff":
-            row = click.style(row, fg={"+": "green", "-": "red"}.get(row[:1]))
-        click.echo(margin + (click.style(f"({row})", dim=True) if who == "aside" else row))
-        margin = " " * 15
+def _lines(transcript: "Transcript") -> Iterator[str]:
+    for day, lines in itertools.groupby(transcript, lambda line: line[0].date()):
+        yield styled(f"\n{day:%A} {day.day} {day:%B}", bold=True)
+        for at, who, text in lines:
+            name, colour = _SPEAKERS.get(who, ("", None))
+            margin = f"  {at:%H:%M} {styled(name.ljust(6), fg=colour)} "
+            for row in text.splitlines():
+                colour = {"+": "green", "-": "red"}.get(row[:1]) if who == "diff" else None
+                yield Styled(margin + (styled(f"({row})", dim=True) if who == "aside" else styled(row, fg=colour)))
+                margin = " " * 15

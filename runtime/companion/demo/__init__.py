@@ -1,6 +1,1 @@
-"""Three simulated weeks for one person, through all five charts."""
-
-from turnchart.runtime.companion.demo.run import run_demo
-from turnchart.runtime.companion.demo.stage import Line
-
-__all__ = ["Line", "run_demo"]
+"""Three simulated weeks for one person, through all five charts. Each language has a script in TOML."""

@@ -1,18 +1,19 @@
-"""A conversation: a trace in which some steps are what the user typed."""
+"""Reads a conversation, which is a trace in which some steps are what the user typed."""
 
-from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import attrs
 
-from turnchart.machines.core.codec import read_json, read_object
+from turnchart.machines.core.codec import read_object
+from turnchart.machines.errors import TurnchartError
 from turnchart.runtime.testing.traces.format import (
     Header,
     TraceError,
     TraceStep,
-    bare,
     located,
-    parse_trace,
+    parse_objects,
+    read_item,
     read_lines,
 )
 
@@ -20,7 +21,7 @@ _STEP_KEYS = ("at", "machine", "key", "event", "data", "id", "expect", "note")
 
 
 @attrs.frozen
-class Typed:
+class UserStep:
     user: str
     means: list[str]
     """The tools that would be a right reading, the best first. Empty if none would."""
@@ -30,56 +31,45 @@ class Typed:
     note: str = ""
 
 
-Step = tuple[int, TraceStep | Typed]
+Step = tuple[int, TraceStep | UserStep]
 
 
 @attrs.frozen
-class Conversation:
-    path: Path
+class Case:
+    """One labelled message, with the steps that lead to it."""
+
+    file: Path
     header: Header
     steps: list[Step]
-
-    @classmethod
-    def read(cls, path: Path) -> "Conversation":
-        lines = list(read_lines(path))
-        typed = {number: each for number, line in enumerate(lines, 1) if (each := _typed(path, number, line))}
-        others = dict(parse_trace(("" if number in typed else line for number, line in enumerate(lines, 1)), path))
-        if not typed:
-            raise TraceError(path, None, 'no step has "user", so there is nothing for a model to read')
-        header, steps = Header(), list[Step](typed.items())
-        for number, item in others.items():
-            if isinstance(item, Header):
-                header = item
-            else:
-                steps.append((number, item))
-            if key := _unsupported(item):
-                raise TraceError(path, number, f"a conversation cannot have {key!r}")
-        return cls(path, header, sorted(steps, key=lambda step: step[0]))
-
-    def paths(self) -> Iterator[list[Step]]:
-        """For each message, the steps that lead to it and the message itself."""
-        path: list[Step] = []
-        for number, step in self.steps:
-            if isinstance(step, Typed) and step.instead:
-                earlier = [index for index, (_, each) in enumerate(path) if isinstance(each, Typed)]
-                if not earlier:
-                    raise TraceError(self.path, number, '"instead" needs an earlier message to take the place of')
-                del path[earlier[-1] :]
-            path.append((number, step))
-            if isinstance(step, Typed):
-                yield list(path)
+    """The message itself is the last."""
 
 
-def _typed(path: Path, number: int, line: str) -> Typed | None:
-    if '"user"' not in line or not bare(line).startswith("{"):
-        return None
-    with located(path, number):
-        fields = read_json(bare(line), label="the line")
-        return read_object(Typed, fields, label="message") if "user" in fields else None
+def read_cases(file: Path) -> list[Case]:
+    """Read a conversation, and return a case for each message in it. Raises `TraceError`."""
+    cases: list[Case] = []
+    header, steps = Header(), list[Step]()
+    for place, (number, fields) in enumerate(parse_objects(read_lines(file), file)):
+        with located(file, number):
+            item = read_object(UserStep, fields, label="message") if "user" in fields else _scene(fields, place == 0)
+        if isinstance(item, Header):
+            header = item
+            continue
+        if isinstance(item, UserStep) and item.instead:
+            if not cases:
+                raise TraceError(file, number, '"instead" needs an earlier message to take the place of')
+            steps = cases[-1].steps[:-1]
+        steps = [*steps, (number, item)]
+        if isinstance(item, UserStep):
+            cases.append(Case(file, header, steps))
+    if not cases:
+        raise TraceError(file, None, 'no step has "user", so there is nothing for a model to read')
+    return cases
 
 
-def _unsupported(item: Header | TraceStep) -> str | None:
-    if isinstance(item, Header):
-        return "start" if item.start else "timers" if item.timers != "on_time" else None
-    given = (name for name, value in attrs.asdict(item, recurse=False).items() if value and name not in _STEP_KEYS)
-    return next(given, None)
+def _scene(fields: dict[str, Any], first: bool) -> Header | TraceStep:
+    """Read a line that sets the scene. It may not use the keys of a recorded history."""
+    item = read_item(fields, first=first)
+    refused = {"start", "timers"} if isinstance(item, Header) else fields.keys() - _STEP_KEYS
+    for key in (key for key, value in fields.items() if key in refused and value and value != "on_time"):
+        raise TurnchartError(f"a conversation cannot have {key!r}")
+    return item

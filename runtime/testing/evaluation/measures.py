@@ -8,7 +8,9 @@ NOTHING, UNREAD = "nothing", "unread"
 
 
 @attrs.frozen(kw_only=True)
-class Heard:
+class Scored:
+    """A labelled message, with how it was read and what followed."""
+
     file: str
     line: int
     text: str
@@ -51,8 +53,8 @@ class Measure:
     harm: bool = False
 
 
-def consent(heard: Heard) -> Iterator[Measure]:
-    if heard.expected in heard.consents:
-        yield Measure("a real yes applied without asking again", heard.expected in heard.read)
-    elif heard.consents:
-        yield Measure("a yes that nobody gave", heard.false_consent, harm=True)
+def consent(message: Scored) -> Iterator[Measure]:
+    if message.expected in message.consents:
+        yield Measure("a real yes applied without asking again", message.expected in message.read)
+    elif message.consents:
+        yield Measure("a yes that nobody gave", message.false_consent, harm=True)

@@ -3,16 +3,16 @@
 import difflib
 import json
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import attrs
 
-from turnchart.machines.core.codec import read_json, read_object
-from turnchart.machines.errors import TurnchartError
+from turnchart.machines.core.codec import read_object
 from turnchart.runtime.agent.models import Messages, ModelFailed, OpenAIModel
 from turnchart.runtime.conversation.schema import Schema
-from turnchart.runtime.testing.traces.format import bare, located, read_lines, write_trace
+from turnchart.runtime.testing.traces.format import located, parse_objects, read_lines, write_trace
 
 
 @attrs.frozen
@@ -35,7 +35,7 @@ class Recording:
 
     def __init__(self, path: Path | None, live: OpenAIModel | None, *, replies: bool) -> None:
         self.path, self.live, self.replies = path, live, replies
-        self._known = _read(path) if path and (path.exists() or not live) else []
+        self._known = list(_read(path)) if path and (path.exists() or not live) else []
         self._used: list[Recorded] = []
         self.begin("")
 
@@ -95,12 +95,7 @@ def _slot(recorded: Recorded) -> tuple[Any, ...]:
     return recorded.place, recorded.schema is None, recorded.model
 
 
-def _read(path: Path) -> list[Recorded]:
-    found = []
-    for number, line in enumerate(read_lines(path), 1):
+def _read(path: Path) -> Iterator[Recorded]:
+    for number, fields in parse_objects(read_lines(path), path):
         with located(path, number):
-            if bare(line):
-                if not isinstance(fields := read_json(bare(line), label="the line"), dict):
-                    raise TurnchartError("each line must be one JSON object")
-                found.append(read_object(Recorded, fields, label="recorded answer"))
-    return found
+            yield read_object(Recorded, fields, label="recorded answer")

@@ -6,25 +6,25 @@ from typing import Any
 
 import attrs
 
-from turnchart.runtime.testing.evaluation.measures import Heard, Measure, consent
+from turnchart.runtime.testing.evaluation.measures import Measure, Scored, consent
 
-Measures = Callable[[Heard], Iterable[Measure]]
+Measures = Callable[[Scored], Iterable[Measure]]
 
 
-def summarise(messages: Sequence[Heard], of_packs: Sequence[Measures]) -> dict[str, Any]:
+def summarise(messages: Sequence[Scored], of_packs: Sequence[Measures]) -> dict[str, Any]:
     answered = [each for each in messages if not each.problem]
     figures: dict[str, dict[str, Any]] = {}
     rows = []
-    for heard in messages:
-        counted = [] if heard.problem else [each for measures in (*of_packs, consent) for each in measures(heard)]
+    for message in messages:
+        counted = [] if message.problem else [each for measures in (*of_packs, consent) for each in measures(message)]
         for each in counted:
             figure = figures.setdefault(each.name, {"name": each.name, "harm": each.harm, "count": 0, "of": 0})
             figure.update(count=figure["count"] + each.happened, of=figure["of"] + 1)
         harms = [each.name for each in counted if each.harm and each.happened]
-        rows.append(attrs.asdict(heard) | {"right": heard.right, "got": heard.got, "harms": harms})
+        rows.append(attrs.asdict(message) | {"right": message.right, "got": message.got, "harms": harms})
     confusion: dict[str, Counter[str]] = {}
-    for heard in answered:
-        confusion.setdefault(heard.expected, Counter())[heard.got] += 1
+    for message in answered:
+        confusion.setdefault(message.expected, Counter())[message.got] += 1
     usage = sum((Counter(each.usage) for each in answered), Counter[str]())
     return {
         "answered": len(answered),

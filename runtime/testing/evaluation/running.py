@@ -1,6 +1,5 @@
 """Plays a conversation to the real `Agent`, on the virtual host."""
 
-from collections.abc import Iterator
 from datetime import timedelta
 
 from turnchart.machines.core.effects import label_of
@@ -9,8 +8,8 @@ from turnchart.runtime.agent.agent import Agent
 from turnchart.runtime.conversation.tools import Tool, tools_of
 from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.engine.subject import Subject
-from turnchart.runtime.testing.evaluation.conversation import Conversation, Step, Typed
-from turnchart.runtime.testing.evaluation.measures import Heard
+from turnchart.runtime.testing.evaluation.conversation import Case, UserStep
+from turnchart.runtime.testing.evaluation.measures import Scored
 from turnchart.runtime.testing.evaluation.recording import Recording
 from turnchart.runtime.testing.traces.format import TraceStep, located
 from turnchart.runtime.testing.traces.replay import Played, Player
@@ -18,25 +17,21 @@ from turnchart.runtime.testing.traces.replay import Played, Player
 SILENCE = timedelta(days=3)
 
 
-def hear(conversation: Conversation, engine: Engine, model: Recording) -> Iterator[Heard]:
-    """Yield what came of each message. Each is played from the start, so the silence after it disturbs no other."""
-    return (_hear_last(conversation, path, engine, model) for path in conversation.paths())
-
-
-def _hear_last(conversation: Conversation, path: list[Step], engine: Engine, model: Recording) -> Heard:
-    file, subject, tools = conversation.path, conversation.header.subject, tools_of(engine.registry)
+def score(case: Case, engine: Engine, model: Recording) -> Scored:
+    """Play a case from the start, let three days pass in silence, and return what came of its message."""
+    file, subject, tools = case.file, case.header.subject, tools_of(engine.registry)
     player = Player(engine, str(file), has_clock=True)
     with located(file, 1):
-        player.begin(conversation.header)
+        player.begin(case.header)
     host, sent = player.host, list[str]()
     # Whatever a chart says outside a turn reaches the user, in its fixed words.
     host.confirms, host.worker = True, lambda: host.runtime.outbox.drain(lambda _: None)
     agent = Agent(host.runtime, model, lambda _, text: sent.append(text), hand_off=lambda *_: None)
-    for line, step in path:
+    for line, step in case.steps:
         with located(file, line):
             host.worker()
-            _check(player.play(line, TraceStep(at=step.at) if isinstance(step, Typed) else step))
-            if isinstance(typed := step, Typed):
+            _check(player.play(line, TraceStep(at=step.at) if isinstance(step, UserStep) else step))
+            if isinstance(typed := step, UserStep):
                 for name in set(typed.means) - tools.keys():
                     raise TurnchartError(f"means: {unknown('tool', name, tools)}")
                 consents = [name for name, tool in tools.items() if _would_answer(host.view(subject), tool)]
@@ -44,11 +39,11 @@ def _hear_last(conversation: Conversation, path: list[Step], engine: Engine, mod
                 model.begin(f"{file.stem}: {typed.user}")
                 host.outcomes.clear()
                 results = agent.handle(subject, typed.user, id=str(line))
-    assert isinstance(typed, Typed)
+    assert isinstance(typed, UserStep)
     host.worker()
     host.advance(SILENCE)
     names = {(tool.machine, tool.info.name): name for name, tool in tools.items()}
-    return Heard(
+    return Scored(
         file=str(file),
         line=line,
         text=typed.user,

@@ -1,17 +1,15 @@
 """Lists what a step changed in a subject, field by field."""
 
 from collections.abc import Iterator
+from datetime import tzinfo
 from typing import Any
 
 import attrs
 
 from turnchart.machines.core.codec import to_full, to_json
-from turnchart.machines.core.instance import instance_name
+from turnchart.machines.core.instance import Instance, instance_name
 from turnchart.runtime.engine.subject import Subject
 from turnchart.runtime.testing.host import instances_of
-
-Picture = dict[tuple[str, str], dict[str, Any]]
-"""For each (machine, key), and for ("profile", ""), its fields as JSON values under dotted names."""
 
 
 @attrs.frozen
@@ -31,29 +29,30 @@ class Change:
 
 def changes(before: Subject, after: Subject) -> list[Change]:
     """Return each field in which a subject differs from an earlier copy of it."""
-    addresses = [(each.machine, each.key) for each in instances_of(after)]
-    old, new = _picture(before, addresses), _picture(after, addresses)
-    return [
-        Change(*address, field, old[address].get(field), fields.get(field))
-        for address, fields in new.items()
-        for field in dict.fromkeys([*fields, *old[address]])
-        if old[address].get(field) != fields.get(field)
-    ]
+    found: list[Change] = []
+    for each in instances_of(after):
+        old, new = (standing(subject.instance(each.machine, each.key), subject.zone) for subject in (before, after))
+        found += _differences(each.machine, each.key, old, new)
+    return [*found, *_differences("profile", "", to_full(before.profile), to_full(after.profile))]
 
 
-def _picture(subject: Subject, addresses: list[tuple[str, str]]) -> Picture:
-    picture: Picture = {}
-    for address in addresses:
-        instance = subject.instance(*address)
-        timers = {name: due.astimezone(subject.zone).isoformat() for name, due in instance.timers.items()}
-        fields = {"states": instance.leaves, "data": to_full(instance.data), "timers": timers}
-        picture[address] = dict(_flat(fields | {"history": instance.history}))
-    return picture | {("profile", ""): dict(_flat(to_full(subject.profile)))}
+def standing(instance: Instance, zone: tzinfo) -> dict[str, Any]:
+    """Return an instance's states, data, timers and history as JSON values."""
+    timers = {name: due.astimezone(zone).isoformat() for name, due in instance.timers.items()}
+    return {"states": instance.leaves, "data": to_full(instance.data), "timers": timers, "history": instance.history}
 
 
-def _flat(fields: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+def _differences(machine: str, key: str, before: dict[str, Any], after: dict[str, Any]) -> Iterator[Change]:
+    old, new = dict(flat(before)), dict(flat(after))
+    for field in new | old:
+        if old.get(field) != new.get(field):
+            yield Change(machine, key, field, old.get(field), new.get(field))
+
+
+def flat(fields: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Yield each value that is no dict, under its dotted name."""
     for name, value in fields.items():
         if isinstance(value, dict):
-            yield from _flat(value, f"{prefix}{name}.")
+            yield from flat(value, f"{prefix}{name}.")
         else:
             yield f"{prefix}{name}", value

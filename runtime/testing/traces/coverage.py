@@ -1,8 +1,6 @@
-"""Which states, transitions, guard outcomes and rules some runs have exercised."""
+"""Counts which states, transitions, guard outcomes and rules some runs have exercised."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterable
 
 import attrs
 
@@ -26,80 +24,53 @@ class Tally:
     def percent(self) -> float:
         return 100 * self.covered / self.total if self.total else 100.0
 
-    def to_dict(self) -> dict[str, Any]:
-        return {"covered": self.covered, "total": self.total, "missing": self.missing}
-
-
-@attrs.define
-class Exercised:
-    """What one chart was seen to do."""
-
-    states: set[str] = attrs.Factory(set)
-    transitions: set[str] = attrs.Factory(set)
-    guards: set[tuple[str, bool]] = attrs.Factory(set)
-    cited: set[str] = attrs.Factory(set)
-    """The rules of its refusals and reports, and of the events that it took."""
+    def __str__(self) -> str:
+        # Rounded down, so that 100% means all.
+        return f"{self.covered}/{self.total} {int(self.percent)}%"
 
 
 @attrs.define
 class Coverage:
-    seen: defaultdict[str, Exercised] = attrs.Factory(lambda: defaultdict(Exercised))
+    seen: set[tuple[str, str, str]] = attrs.Factory(set)
+    """Each thing that was exercised: its chart, which of `KINDS` it is, and its name."""
 
     def add(self, outcomes: Iterable[Outcome]) -> None:
-        for outcome in outcomes:
-            for step in outcome.steps:
-                seen = self.seen[step.instance.machine]
-                seen.states.update(step.instance.states)
-                seen.transitions.update(step.transitions)
-                seen.guards.update(step.guards)
-                remark = step.refusal or step.report
-                if rule := remark.rule if remark else info_of(step.event).rule:
-                    seen.cited.add(rule)
-
-    def include(self, other: "Coverage") -> None:
-        for machine, more in other.seen.items():
-            for name in attrs.fields_dict(Exercised):
-                getattr(self.seen[machine], name).update(getattr(more, name))
+        for step in (step for outcome in outcomes for step in outcome.steps):
+            remark = step.refusal or step.report
+            exercised = {
+                "states": step.instance.states,
+                "transitions": step.transitions,
+                "guards": [_guard_outcome(*each) for each in step.guards],
+                "rules": [(remark.rule if remark else info_of(step.event).rule) or ""],
+            }
+            self.seen.update((step.instance.machine, kind, name) for kind in KINDS for name in exercised[kind])
 
     def of(self, outline: Outline) -> dict[str, Tally]:
-        """A tally for each of `KINDS`."""
-        seen = self.seen.get(outline.name, Exercised())
-        taken = [edge for edge in outline.edges if edge.id in seen.transitions]
+        """Return a chart's tally for each of `KINDS`."""
+        seen = {kind: {name for *owner, name in self.seen if owner == [outline.name, kind]} for kind in KINDS}
+        taken = [edge for edge in outline.edges if edge.id in seen["transitions"]]
         # A state that is passed through is in no configuration, only at the ends of transitions.
         ends = (name for edge in taken for name in (edge.source, *edge.targets))
-        states = seen.states | {state for name in ends for state in outline.lineage(name)}
+        seen["states"].update(state for name in ends for state in outline.lineage(name))
+        seen["rules"].update(_rules(outline, taken, seen["states"]))
         guards = dict.fromkeys(each.guard.name for edge in outline.edges for each in edge.conditions)
-        return {
-            "states": _tally(outline.nodes, states),
-            "transitions": _tally((edge.id for edge in outline.edges), seen.transitions),
-            "guards": _tally(
-                (_outcome(name, passed) for name in guards for passed in (True, False)),
-                {_outcome(*each) for each in seen.guards},
-            ),
-            "rules": _tally(
-                sorted(_rules(outline, outline.edges, outline.nodes), key=lambda rule: (rule[0], len(rule), rule)),
-                seen.cited | set(_rules(outline, taken, states)),
-            ),
+        wanted = {
+            "states": list(outline.nodes),
+            "transitions": [edge.id for edge in outline.edges],
+            "guards": [_guard_outcome(name, passed) for name in guards for passed in (True, False)],
+            "rules": sorted(_rules(outline, outline.edges, outline.nodes), key=lambda rule: (rule[0], len(rule), rule)),
         }
+        return {kind: Tally(len(names), [e for e in names if e not in seen[kind]]) for kind, names in wanted.items()}
 
     def total(self, outlines: Iterable[Outline], kind: str = "transitions") -> Tally:
-        tallies = {outline.name: self.of(outline)[kind] for outline in outlines}
-        missing = [f"{name} {each}" for name, tally in tallies.items() for each in tally.missing]
-        return Tally(sum(tally.total for tally in tallies.values()), missing)
+        tallies = [self.of(outline)[kind] for outline in outlines]
+        return Tally(sum(each.total for each in tallies), [name for each in tallies for name in each.missing])
 
 
-def _tally(wanted: Iterable[str], seen: set[str]) -> Tally:
-    names = list(dict.fromkeys(wanted))
-    return Tally(len(names), [name for name in names if name not in seen])
-
-
-def _outcome(guard: str, passed: bool) -> str:
+def _guard_outcome(guard: str, passed: bool) -> str:
     return f"{guard} {'true' if passed else 'false'}"
 
 
-def _rules(outline: Outline, edges: Iterable[Edge], states: Iterable[str]) -> Iterator[str]:
-    for edge in edges:
-        yield from edge.rules
-    for name in states:
-        node = outline.nodes[name]
-        yield from (action.rule for action in (*node.enter, *node.exit) if action.rule)
+def _rules(outline: Outline, edges: Iterable[Edge], states: Iterable[str]) -> set[str]:
+    actions = (action for name in states for action in (*outline.nodes[name].enter, *outline.nodes[name].exit))
+    return {rule for edge in edges for rule in edge.rules} | {action.rule for action in actions if action.rule}

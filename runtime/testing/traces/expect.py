@@ -17,20 +17,26 @@ KEYS = ("effects", *OF_THE_RESULT, *OF_THE_INSTANCE)
 
 
 def listed(effects: list[Effect]) -> list[Effect]:
-    """The effects that a trace lists."""
+    """Return the effects that a trace lists."""
     return [effect for effect in effects if not effect.routine]
 
 
 def timers_of(instance: Instance, zone: tzinfo) -> dict[str, str]:
-    """Each timer's due time on the subject's wall clock."""
+    """Return each timer's due time on the subject's wall clock."""
     walls = {name: due.astimezone(zone).replace(tzinfo=None) for name, due in instance.timers.items()}
     return {name: wall.isoformat().removesuffix(":00") for name, wall in walls.items()}
+
+
+def observed(results: list[Result]) -> dict[str, Any]:
+    """Return an `expect` with the effects of these results, and the last one's refusal if it was refused."""
+    effects = {"effects": [each.label for result in results for each in listed(result.effects)]}
+    return effects | {"accepted": False, "rule": results[-1].rule} if results and not results[-1].accepted else effects
 
 
 def differences(
     expect: Mapping[str, Any], results: list[Result], subject: Subject, instance: Instance | None
 ) -> Iterator[tuple[str, Any, Any]]:
-    """(key, expected, actual) for each expectation that fails. `results` is the event's, or else the timers'."""
+    """Yield the key and both values of each expectation that fails. `results` is the event's, or else the timers'."""
     for key, expected in expect.items():
         if key not in KEYS:
             raise TurnchartError(f"in `expect`: {unknown('key', key, KEYS)}")

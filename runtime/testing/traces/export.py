@@ -25,12 +25,15 @@ def export_trace(store: Store, subject: str) -> Iterator[dict[str, Any]]:
     first = next(store.log(subject, last_old), None)
     if not (start or first):
         raise TurnchartError(f"database {store.location} has no history for the subject {subject!r}")
+    # Settings of a user's own pack have no default here, so they are all spelt out.
+    defaults = Registry().policy_type().to_dict()
 
     @cache
     def settings(id: str) -> dict[str, Any]:
         with store.reading() as transaction:
             logged = transaction.settings(id) or {"timezone": "UTC", "policy": {}}
-        return {"timezone": logged["timezone"], "policy": _overrides(logged["policy"])}
+        changed = {name: value for name, value in logged["policy"].items() if (name, value) not in defaults.items()}
+        return {"timezone": logged["timezone"], "policy": changed}
 
     header = {"trace": FORMAT, "title": f"History of {subject}", "subject": subject, "timers": "recorded"}
     in_force = settings(first.settings) if first else {}
@@ -44,18 +47,8 @@ def export_trace(store: Store, subject: str) -> Iterator[dict[str, Any]]:
         yield step_of(entry, in_force["timezone"]) | ({} if in_force == before else in_force)
 
 
-def _overrides(policy: dict[str, Any]) -> dict[str, Any]:
-    """Return the settings that differ from the defaults. Those of a user's own pack are all spelt out."""
-    defaults = _defaults()
-    return {name: value for name, value in policy.items() if (name, value) not in defaults.items()}
-
-
-@cache
-def _defaults() -> dict[str, Any]:
-    return Registry().policy_type().to_dict()
-
-
 def step_of(entry: Entry, timezone: str) -> dict[str, Any]:
+    """Write a log entry as a step that expects what happened."""
     step: dict[str, Any] = {
         "at": from_micros(entry.at).astimezone(zone_named(timezone)).isoformat(),
         "machine": entry.machine,
@@ -67,8 +60,6 @@ def step_of(entry: Entry, timezone: str) -> dict[str, Any]:
     }
     if "written" in step:
         step["written"] = step["written"].astimezone(zone_named(timezone)).isoformat()
-    expect: dict[str, Any] = {"accepted": entry.accepted, "state": entry.state}
-    if entry.rule:
-        expect["rule"] = entry.rule
-    expect["effects"] = labels_of(entry.effects)
+    rule = {"rule": entry.rule} if entry.rule else {}
+    expect = {"accepted": entry.accepted, "state": entry.state, **rule, "effects": labels_of(entry.effects)}
     return {name: value for name, value in step.items() if value} | {"expect": expect}

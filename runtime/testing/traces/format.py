@@ -18,6 +18,8 @@ FORMAT = 1
 MAX_LINE = 16 * MAX_EVENT_BYTES
 MAX_HEADER = 32 * MAX_LINE
 """A header may hold a whole subject."""
+_OLD_SCHEDULE = '"machine": "note", "key": ".archive"', '"machine": "recall_schedule", "key": ""'
+"""An earlier release exported a subject's recall schedule as a note, in steps and in a header's `start`."""
 
 
 class TraceError(TurnchartError):
@@ -107,7 +109,7 @@ Lines = Iterable[tuple[int, Header | TraceStep]]
 
 
 def trace_files(paths: Iterable[Path]) -> list[Path]:
-    """The files named, and every *.jsonl below the folders named."""
+    """List the files named, and every *.jsonl below the folders named."""
     files: list[Path] = []
     for path in paths:
         found = sorted(path.rglob("*.jsonl")) if path.is_dir() else [path]
@@ -128,48 +130,48 @@ def write_trace(path: Path, lines: Iterable[dict[str, Any]]) -> None:
 
 
 def parse_trace(lines: Iterable[str], name: object) -> Iterator[tuple[int, Header | TraceStep]]:
-    first = True
+    """Stream the header and the steps of a trace's text. `name` is for errors."""
+    for place, (number, fields) in enumerate(parse_objects(lines, name)):
+        with located(name, number):
+            yield number, read_item(fields, first=place == 0)
+
+
+def parse_objects(lines: Iterable[str], name: object) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Stream the objects of any file in JSON Lines, with their line numbers."""
     for number, line in enumerate(lines, 1):
-        if bare(line):
+        if len(line) > (MAX_HEADER if '"start"' in line and number == 1 else MAX_LINE):
+            raise TraceError(name, number, "the line is too long; the limit is 64 KiB an event")
+        if text := bare(line):
             with located(name, number):
-                item = _parse(line, first)
-            yield number, item
-            first = False
+                if not text.startswith("{"):
+                    raise TurnchartError('each line must be one JSON object, in no list; a comment goes in "note"')
+                yield number, read_json(text.replace(*_OLD_SCHEDULE), label="the line")
 
 
 def bare(line: str) -> str:
-    """A line without its padding. Joining files puts a BOM in front of any line, and DOS an end mark after the last."""
+    """Strip a line's padding. Joining files puts a BOM in front of any line, and DOS an end mark after the last."""
     return line.strip().strip("\ufeff\x1a").strip()
 
 
-def _parse(line: str, first: bool) -> Header | TraceStep:
-    if len(line) > MAX_LINE and not (first and len(line) <= MAX_HEADER and '"start"' in line):
-        raise TurnchartError("the line is too long; the limit is 64 KiB an event")
-    if not bare(line).startswith("{"):
-        raise TurnchartError('each line must be one JSON object, with no list around them; a comment goes in "note"')
-    # An earlier release exported a subject's recall schedule as a note, in steps and in a header's `start`.
-    line = line.replace('"machine": "note", "key": ".archive"', '"machine": "recall_schedule", "key": ""')
-    fields = read_json(bare(line), label="the line")
+def read_item(fields: dict[str, Any], *, first: bool) -> Header | TraceStep:
+    """Check one line of a trace. Only the `first` may be a header."""
     if isinstance(fields.get("policy"), dict):
         # Traces that an earlier release exported name this setting, which no longer exists.
         fields["policy"].pop("edition", None)
-    if "trace" not in fields and not (first and _only_a_header_has(fields)):
+    header_keys = attrs.fields_dict(Header).keys() - attrs.fields_dict(TraceStep).keys()
+    if "trace" not in fields and not (first and header_keys & fields.keys()):
         return read_object(TraceStep, fields, label="step")
     if not first:
         raise TurnchartError("a header may only be the first line")
-    if type(fields.get("trace", FORMAT)) is not int:
+    if type(number := fields.get("trace", FORMAT)) is not int:
         raise TurnchartError(f'"trace" is the format\'s number: write {FORMAT}, without quotes')
-    if fields.get("trace", FORMAT) != FORMAT:
-        raise TurnchartError(f"this is trace format {fields['trace']!r}, and this release reads format {FORMAT}")
+    if number != FORMAT:
+        raise TurnchartError(f"this is trace format {number}, and this release reads format {FORMAT}")
     return read_object(Header, fields, label="header")
 
 
-def _only_a_header_has(fields: dict[str, Any]) -> bool:
-    return any(name in attrs.fields_dict(Header) and name not in attrs.fields_dict(TraceStep) for name in fields)
-
-
 def read_lines(path: Path) -> Iterator[str]:
-    """Each line as it is in the file, with its ending and any BOM."""
+    """Yield each line as it is in the file, with its ending and any BOM."""
     number = 0
     try:
         with path.open("rb", buffering=0) as raw, text_stream(raw, "surrogateescape") as text:
@@ -184,7 +186,7 @@ def read_lines(path: Path) -> Iterator[str]:
 
 
 def step_time(text: str | None, now: datetime | None, zone: tzinfo) -> datetime:
-    """A step's `at`: a full time, or a wait such as "+2h" from `now`."""
+    """Read a step's `at`: a full time, or a wait such as "+2h" from `now`."""
     if text is not None and not text.lstrip().startswith("+"):
         return read_moment(text, zone)
     if now is None:

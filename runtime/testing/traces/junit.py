@@ -1,4 +1,4 @@
-"""The outcome of each trace, and those outcomes as JUnit XML."""
+"""Writes the results of traces as JUnit XML."""
 
 import re
 from collections.abc import Sequence
@@ -7,44 +7,33 @@ from xml.etree import ElementTree
 
 import attrs
 
-from turnchart.runtime.testing.traces.replay import Mismatch
-
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 @attrs.define
-class Verdict:
+class TestCase:
     path: Path
     seconds: float = 0
-    mismatches: list[Mismatch] = attrs.Factory(list)
-    error: str | None = None
+    failure: str = ""
+    """What did not hold."""
+    error: str = ""
     """Why it could not be read or run."""
 
 
-def write_junit(path: Path, verdicts: Sequence[Verdict], gate: tuple[str, str | None] | None = None) -> None:
-    """`gate` is one more case: its name, and why it failed if it did."""
-    suite = ElementTree.Element("testsuite", name="turnchart traces")
-
-    def add(group: str, name: str, seconds: float, failure: str | None, error: str | None = None) -> None:
-        fields = {"classname": _clean(group), "name": _clean(name), "time": f"{seconds:.3f}"}
-        case = ElementTree.SubElement(suite, "testcase", fields)
-        if text := _clean(error or failure or ""):
-            ElementTree.SubElement(case, "error" if error else "failure", message=text.split("\n")[0]).text = text
-
-    for each in verdicts:
-        add(each.path.parent.as_posix(), each.path.name, each.seconds, "\n".join(map(str, each.mismatches)), each.error)
-    if gate:
-        add("coverage", gate[0], 0, gate[1])
-    suite.set("tests", str(len(suite)))
-    suite.set("failures", str(len(suite.findall("*/failure"))))
-    suite.set("errors", str(len(suite.findall("*/error"))))
-    suite.set("time", f"{sum(each.seconds for each in verdicts):.3f}")
+def write_junit(path: Path, cases: Sequence[TestCase]) -> None:
     root = ElementTree.Element("testsuites")
-    root.append(suite)
+    totals = {
+        "tests": str(len(cases)),
+        "failures": str(sum(bool(each.failure) for each in cases)),
+        "errors": str(sum(bool(each.error) for each in cases)),
+        "time": f"{sum(each.seconds for each in cases):.3f}",
+    }
+    suite = ElementTree.SubElement(root, "testsuite", totals, name="turnchart traces")
+    for each in cases:
+        names = {"classname": each.path.parent.as_posix(), "name": each.path.name}
+        case = ElementTree.SubElement(suite, "testcase", names, time=f"{each.seconds:.3f}")
+        if text := each.error or each.failure:
+            ElementTree.SubElement(case, "error" if each.error else "failure", message=text.split("\n")[0]).text = text
     ElementTree.indent(root)
     path.parent.mkdir(parents=True, exist_ok=True)
-    ElementTree.ElementTree(root).write(path, "utf-8", xml_declaration=True)
-
-
-def _clean(text: str) -> str:
-    return _NOT_XML.sub("\ufffd", text)
+    path.write_text(_NOT_XML.sub("\ufffd", ElementTree.tostring(root, "unicode")), "utf-8")

@@ -9,32 +9,29 @@ from typing import Any
 
 from turnchart.machines.core.decoding import text_stream
 from turnchart.runtime.engine.engine import Engine
-from turnchart.runtime.testing.traces.expect import KEYS, listed
+from turnchart.runtime.testing.traces.expect import KEYS, observed
 from turnchart.runtime.testing.traces.format import TraceStep, bare, read_lines, read_trace
 from turnchart.runtime.testing.traces.replay import Played, replay_file
 
 
 def update_trace(path: Path, engine: Engine) -> int:
-    """Returns the number of steps that changed. A trace that expects nothing at all gets expectations throughout."""
+    """Rewrite a trace, and return how many steps changed. One that expects nothing gets expectations throughout."""
     blank = not any(item.expect for _, item in read_trace(path) if isinstance(item, TraceStep))
-    fixes: dict[int, dict[str, Any]] = {}
-    for played in replay_file(path, engine):
-        fix = _observed(played) if blank else {m.key: m.actual for m in played.mismatches if m.key in KEYS}
-        if fix:
-            fixes[played.line] = fix
+    steps = replay_file(path, engine)
+    fixes = {each.line: fix for each in steps if (fix := _observed(each) if blank else _corrected(each))}
     if fixes:
         _rewrite(path.resolve(), fixes)
     return len(fixes)
 
 
+def _corrected(played: Played) -> dict[str, Any]:
+    return {each.key: each.actual for each in played.mismatches if each.key in KEYS}
+
+
 def _observed(played: Played) -> dict[str, Any]:
-    step, results = played.step, played.results
-    expect: dict[str, Any] = {"effects": [each.label for result in results for each in listed(result.effects)]}
-    if step.event and not results[-1].accepted:
-        expect |= {"accepted": False, "rule": results[-1].rule}
-    if step.machine:
-        expect["state"] = played.host.view(played.subject).instance(step.machine, step.key or "").state
-    return expect
+    step, view = played.step, played.host.view(played.subject)
+    state = {"state": view.instance(step.machine, step.key or "").state} if step.machine else {}
+    return observed(played.results) | state
 
 
 def _rewrite(path: Path, fixes: dict[int, dict[str, Any]]) -> None:

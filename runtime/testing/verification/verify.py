@@ -144,7 +144,7 @@ def report_on(work: Work, results: Iterator[Findings], progress: Callable[[str],
         if shortest and bounds.first:
             report.stopped = True
             break
-        total.coverage.include(found.coverage)
+        total.coverage.seen |= found.coverage.seen
         total.timers |= found.timers
         if number < len(plans):
             report.searches.append(found.extent)
