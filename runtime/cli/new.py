@@ -9,7 +9,8 @@ import click
 
 from turnchart.machines.errors import InvalidChart
 from turnchart.machines.yaml_charts.document import SCHEMA
-from turnchart.runtime.cli.options import Options, common, print_json
+from turnchart.runtime.cli.options import Options, common
+from turnchart.runtime.cli.results import print_report
 
 
 @click.command()
@@ -31,9 +32,10 @@ def new(options: Options, name: str) -> None:
         text = files("turnchart.machines.yaml_charts").joinpath(starter).read_text("utf-8")
         path.write_text(Template(text).safe_substitute(name=name), "utf-8")
     Path(SCHEMA.name).write_bytes(SCHEMA.read_bytes())
-    if options.json:
-        print_json({"written": [str(chart), str(trace), SCHEMA.name]})
-        return
-    click.echo(f"Wrote {chart}, {trace}, and {SCHEMA.name} for your editor. Now try:\n")
-    for command in ("chat", f"diagram {name}", f"replay {trace.parent}", f"verify {name}"):
-        click.echo(f"  turnchart {command} --machines {chart}")
+    commands = ("chat", f"diagram {name}", f"replay {trace.parent}", f"verify {name}")
+    print_report(
+        options.json,
+        {"written": [str(chart), str(trace), SCHEMA.name]},
+        f"Wrote {chart}, {trace}, and {SCHEMA.name} for your editor. Now try:\n",
+        *(f"  turnchart {command} --machines {chart}" for command in commands),
+    )

@@ -12,8 +12,8 @@ import click
 
 from turnchart.machines.core.codec import check_name
 from turnchart.machines.errors import InvalidSetting
-from turnchart.runtime.cli.options import Options, common, moment, print_json
-from turnchart.runtime.cli.results import result_lines
+from turnchart.runtime.cli.options import Options, common, moment
+from turnchart.runtime.cli.results import print_report, result_lines
 from turnchart.runtime.cli.tables import settings_of
 from turnchart.runtime.conversation.delivery.outbox import Outbox
 from turnchart.runtime.conversation.delivery.worker import due_work
@@ -54,13 +54,13 @@ def tick(options: Options, at: str | None, verbose: bool, **flags: Any) -> None:
             own = [each for each in offers if subject in (None, each["subject"])]
             silence = None if options.json else settings.get("silence", "")
             _speak(runtime, subject, when, own, silence, confirmed=settings.get("assume_delivered", False))
-        elif options.json:
-            print_json([result.to_dict() for result in results] + offers)
         else:
-            for result in results:
-                click.echo(f"{result.subject}: " + "\n".join(result_lines(result)))
-            for offer in offers:
-                print_json(offer)
+            print_report(
+                options.json,
+                [result.to_dict() for result in results] + offers,
+                *(f"{result.subject}: " + "\n".join(result_lines(result)) for result in results),
+                *(json.dumps(offer, ensure_ascii=False) for offer in offers),
+            )
 
 
 def _listener(runtime: Runtime, subject: str | None) -> str | None:
@@ -80,7 +80,7 @@ def _speak(
     *,
     confirmed: bool,
 ) -> None:
-    """A message is acknowledged only once it has been printed. With no `silence`, the output is a JSON list."""
+    """Print each message, and only then acknowledge it. With no `silence`, the output is a JSON list."""
     outbox, shown = Outbox(runtime, channels=["message"]), 0
 
     def show(message: dict[str, Any]) -> None:

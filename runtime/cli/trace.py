@@ -10,7 +10,8 @@ from turnchart.machines.errors import TurnchartError
 from turnchart.runtime.cli.coverage_table import coverage_lines
 from turnchart.runtime.cli.options import Options, common, print_json
 from turnchart.runtime.cli.results import print_report
-from turnchart.runtime.cli.verify import chosen_charts, replay_command
+from turnchart.runtime.cli.verify import chosen_charts
+from turnchart.runtime.cli.violations import replay_command
 from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.engine.settings import Settings
 from turnchart.runtime.testing.traces.export import export_trace
@@ -58,16 +59,16 @@ def generate(options: Options, charts: tuple[str, ...], out: Path) -> int:
     report: dict[str, Any] = {}
     lines: list[str] = []
     for outline in chosen_charts(charts, engine):
-        generated = generation.generate(engine, outline)
-        files = [out / f"{outline.name}-{number:02}.jsonl" for number in range(1, len(generated.traces) + 1)]
+        traces, coverage = generation.generate(engine, outline)
+        files = [out / f"{outline.name}-{number:02}.jsonl" for number in range(1, len(traces) + 1)]
         _clear(out, outline.name)
-        for file, steps in zip(files, generated.traces, strict=True):
+        for file, steps in zip(files, traces, strict=True):
             write_trace(file, steps)
-        missing = generated.coverage.of(outline)["transitions"].missing
+        missing = coverage.of(outline)["transitions"].missing
         report[outline.name] = {"files": [*map(str, files)], "missing": missing}
         command = replay_command(out, options, "--coverage", "--chart", outline.name)
         lines += [
-            *coverage_lines(generated.coverage, [outline]),
+            *coverage_lines(coverage, [outline]),
             f"\nWrote {len(files)} traces. Run them with: {command}",
         ]
     print_report(options.json, report, *lines)

@@ -47,7 +47,7 @@ class Checklist:
         self._concerned: dict[object, tuple[list[int], list[int]]] = {}
 
     def concerned(self, seen: Seen) -> tuple[list[int], list[int]]:
-        """The places of the properties to ask, and of those that this makes due."""
+        """Return the places of the properties to ask, and of those that this makes due."""
         case = seen.machine, seen.name, seen.accepted, *seen.labels
         if case not in self._concerned:
             types = (label.partition(":")[0] for label in seen.labels)
@@ -66,7 +66,7 @@ class Checklist:
         return self._concerned[case]
 
     def check_names(self) -> None:
-        """A property that waits for a misspelt event or state would pass for ever."""
+        """Raise if a property names an unknown event or state, since it would pass for ever."""
         for place, (kind, each) in enumerate(self.properties):
             if kind.machine != ANY:
                 # An effect need not be declared, so a property that was asked is trusted with its `on`.

@@ -1,7 +1,5 @@
-"""Finding the properties that are declared in or beside a chart's module."""
+"""Finds the properties that are declared in or beside a chart's module."""
 
-import importlib
-import importlib.util
 import sys
 from collections.abc import Iterator
 from functools import cache
@@ -11,12 +9,13 @@ from types import ModuleType
 from turnchart.machines.core.base_chart import BaseChart
 from turnchart.machines.core.outline import Outline
 from turnchart.machines.core.properties import Properties, Property
-from turnchart.machines.errors import InvalidChart, TurnchartError
+from turnchart.machines.errors import InvalidChart
+from turnchart.runtime.engine.importing import import_named
 
 
 @cache
 def declared_for(outline: Outline) -> tuple[type[Properties], ...]:
-    """A subclass of a chart keeps its parent's properties, for as long as it keeps its name."""
+    """Return a chart's classes of properties. A subclass keeps its parent's for as long as it keeps its name."""
     own = (each for each in outline.chart.__mro__ if issubclass(each, BaseChart) and each is not BaseChart)
     homes = (sys.modules.get(each.__module__) for each in own)
     modules = (module for home in homes if home for module in (home, *_beside(home)))
@@ -29,7 +28,7 @@ def declared_for(outline: Outline) -> tuple[type[Properties], ...]:
 
 
 def _check_owner(kind: type[Properties], outline: Outline) -> None:
-    """Properties that belong to no chart would never be asked."""
+    """Raise for properties that belong to no chart, since they would never be asked."""
     machine = getattr(kind, "machine", None)
     if machine is None and not kind.__subclasses__():
         raise InvalidChart(f'{kind.__name__} must name its chart, such as machine = "{outline.name}"')
@@ -46,23 +45,10 @@ def properties_of(kind: type[Properties]) -> list[Property]:
 
 
 def _beside(home: ModuleType) -> Iterator[ModuleType]:
-    """For x.py: x_properties.py, and in a package properties.py too."""
+    """Import the properties beside x.py: x_properties.py, and in a package properties.py too."""
     if not getattr(home, "__file__", None):
         return
     path = Path(str(home.__file__))
     for stem in (f"{path.stem}_properties", *(["properties"] if home.__package__ else [])):
         if (file := path.with_name(f"{stem}.py")).exists():
-            try:
-                yield importlib.import_module(f"{home.__package__}.{stem}") if home.__package__ else _load(file)
-            except TurnchartError:
-                raise
-            except Exception as error:
-                raise InvalidChart(f"{file}: cannot import it: {type(error).__name__}: {error}") from error
-
-
-def _load(file: Path) -> ModuleType:
-    spec = importlib.util.spec_from_file_location(f"_{file.stem}", file)
-    assert spec is not None and spec.loader is not None
-    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
+            yield import_named(f"{home.__package__}.{stem}" if home.__package__ else str(file), "the properties in")

@@ -1,12 +1,14 @@
 """Makes a violation fit to read: the shortest trace that shows it, and all that happened along the way."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from datetime import tzinfo
 from typing import Any, TypeVar
 
 import attrs
 
 from turnchart.machines.core.base_policy import UNDETERMINED
+from turnchart.machines.core.codec import to_json
+from turnchart.machines.core.effects import labels_of
 from turnchart.machines.core.instance import instance_name
 from turnchart.machines.core.times import zone_named
 from turnchart.machines.errors import ChartError
@@ -14,23 +16,9 @@ from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.engine.session import Outcome
 from turnchart.runtime.testing.judging.checklist import Checklist
 from turnchart.runtime.testing.judging.judge import Breach
-from turnchart.runtime.testing.traces.expect import listed
 from turnchart.runtime.testing.verification.runs import DEAD_END, Move, Run
 
 T = TypeVar("T")
-
-
-@attrs.frozen
-class Happening:
-    """An event that was sent, or a timer that fired."""
-
-    at: str
-    instance: str
-    event: str
-    data: dict[str, Any]
-    timer: bool
-    late: bool
-    outcome: str
 
 
 @attrs.frozen
@@ -38,7 +26,8 @@ class Violation:
     breach: Breach
     sentence: str | None
     """The rule's own, if its id has one."""
-    story: list[Happening]
+    story: list[str]
+    """A line for each event that was sent, and each timer that fired."""
     trace: list[dict[str, Any]]
     """A header and steps. `replay` fails on it for as long as the property does."""
 
@@ -56,10 +45,10 @@ def explain(breach: Breach, moves: list[Move], engine: Engine, checklist: Checkl
     # Only a search can see a dead end, so making its moves again shows nothing.
     again = [breach] if breach.seen == DEAD_END else []
     moves = moves if again else shrink(moves, failing)
-    run, story = begin(moves[0]), list[Happening]()
+    run, story = begin(moves[0]), list[str]()
     for move in moves:
         again += [each for each in run.play(move) if each == breach]
-        story += _happenings(run.outcomes, zone_named(engine.settings.timezone))
+        story += [_told(each, zone_named(engine.settings.timezone)) for each in run.outcomes]
     if not again:
         raise ChartError(
             f"“{breach}” broke once ({breach.seen}), and not when the same moves were made again. "
@@ -85,14 +74,12 @@ def shrink(moves: list[T], failing: Callable[[list[T]], list[T]]) -> list[T]:
             return moves
 
 
-def _happenings(outcomes: list[Outcome], zone: tzinfo) -> Iterator[Happening]:
-    for each in outcomes:
-        entry, result = each.entry, each.result
-        if result.accepted:
-            labels = ", ".join(effect.label for effect in listed(result.effects))
-            outcome = f"{entry.state}: {labels}" if labels else entry.state
-        else:
-            outcome = f"refused: {' '.join(filter(None, (result.rule, result.reason)))}"
-        at, name = f"{result.at.astimezone(zone):%a %Y-%m-%d %H:%M}", instance_name(entry.machine, entry.key)
-        fired = entry.due is not None
-        yield Happening(at, name, entry.event, entry.data, fired, fired and entry.due != entry.at, outcome)
+def _told(outcome: Outcome, zone: tzinfo) -> str:
+    entry, at = outcome.entry, outcome.result.at.astimezone(zone)
+    sent = f"{entry.event} {to_json(entry.data)}" if entry.data else entry.event
+    what = sent if entry.due is None else f"timer {entry.event}{', late' * (entry.due != entry.at)}"
+    taken = [entry.state, ", ".join(labels_of(entry.effects))]
+    result = taken if entry.accepted else ["refused", " ".join(filter(None, (entry.rule, entry.reason)))]
+    return (
+        f"{at:%a %Y-%m-%d %H:%M}  {instance_name(entry.machine, entry.key)} {what} → {': '.join(filter(None, result))}"
+    )

@@ -22,21 +22,15 @@ _LOOK_AHEAD = 80
 _MOST_STEPS = 3000
 
 
-@attrs.frozen
-class Generated:
-    traces: list[list[dict[str, Any]]]
-    coverage: Coverage
-
-
-def generate(engine: Engine, outline: Outline) -> Generated:
-    """Make the traces. Each goes to the farthest goal that is left, and then on to whichever others are near."""
+def generate(engine: Engine, outline: Outline) -> tuple[list[list[dict[str, Any]]], Coverage]:
+    """Return the traces and what they cover. Each goes to the farthest goal that is left, then to any that are near."""
     routes: dict[Goal, tuple[Plan, list[Move]]] = {}
     # Some transitions need another chart, as one that is taken when a conversation is interrupted does.
     for plan in (*plans_for(outline, engine), *plans_together(engine)):
         if plan.chart == outline.name or any(edge.id not in routes for edge in outline.edges):
             found = _routes(plan, engine, outline, min(plan.search.steps, _MOST_STEPS), set())
             routes |= {goal: (plan, moves) for goal, moves in found.items() if goal not in routes}
-    generated, left, checklist = Generated([], Coverage()), set(routes), Checklist(engine.registry)
+    traces, coverage, left, checklist = [], Coverage(), set(routes), Checklist(engine.registry)
     for goal, (plan, moves) in sorted(routes.items(), key=lambda each: -len(each[1][1])):
         if goal not in left:
             continue
@@ -44,7 +38,7 @@ def generate(engine: Engine, outline: Outline) -> Generated:
         while len(moves) > len(run.moves):
             run.play(moves[len(run.moves)])
             left -= set(_goals(run, outline))
-            generated.coverage.add(run.outcomes)
+            coverage.add(run.outcomes)
             if left and len(run.moves) == len(moves) < _READABLE_LENGTH:
                 onward = attrs.evolve(plan, start=moves[0].at, setup=moves)
                 found = _routes(onward, engine, outline, 2 * len(moves) + _LOOK_AHEAD, left)
@@ -52,8 +46,8 @@ def generate(engine: Engine, outline: Outline) -> Generated:
         name = goal if isinstance(goal, str) else f"{goal[0]} {str(goal[1]).lower()}"
         header = {"title": f"{outline.name}, by way of {name}", "note": NOTE}
         trace = Run.begin(engine, checklist, moves[0].at).trace(_without_pauses(moves), header, expecting=True)
-        generated.traces.append(list(trace))
-    return generated
+        traces.append(list(trace))
+    return traces, coverage
 
 
 def _routes(plan: Plan, engine: Engine, outline: Outline, steps: int, wanted: set[Goal]) -> dict[Goal, list[Move]]:

@@ -16,7 +16,7 @@ from turnchart.runtime.engine.result import Request
 from turnchart.runtime.engine.session import Outcome
 from turnchart.runtime.testing.judging.checklist import Checklist
 from turnchart.runtime.testing.judging.judge import Breach, Judge, run_declared
-from turnchart.runtime.testing.traces.expect import listed, timers_of
+from turnchart.runtime.testing.traces.expect import observed, timers_of
 from turnchart.runtime.testing.traces.format import FORMAT
 from turnchart.store.memory import MemoryLedger
 
@@ -118,7 +118,7 @@ class Run:
 
     def _expectation(self, move: Move) -> dict[str, Any]:
         results = [each.result for each in (self.outcomes[-1:] if move.event else self.outcomes)]
-        expect: dict[str, Any] = {"effects": [each.label for result in results for each in listed(result.effects)]}
+        expect = observed(results)
         if not results:
             return {"expect": expect}
         last = results[-1]
@@ -127,8 +127,6 @@ class Run:
         expect |= {"state": instance.state} if len(instance.leaves) == 1 else {"states": instance.leaves}
         if instance.timers:
             expect["timers"] = timers_of(instance, view.zone)
-        if not last.accepted:
-            expect |= {"accepted": False, "rule": last.rule}
         return {"machine": last.machine} | ({"key": last.key} if last.key else {}) | {"expect": expect}
 
     def _ask(self, function: Callable[..., Any], planned: PlannedEvent, at: datetime) -> Any:

@@ -136,10 +136,7 @@ def report_on(work: Work, results: Iterator[Findings], progress: Callable[[str],
         found = next(results)
         for breach, way in found.breaches.items():
             if breach not in shortest or len(way) < len(shortest[breach][0]):
-                shortest[breach] = (
-                    [Move(at, work.events[n], down) for at, n, down in way],
-                    number,
-                )
+                shortest[breach] = [Move(at, work.events[n], down) for at, n, down in way], number
         total.asked.update(found.asked)
         if shortest and bounds.first:
             report.stopped = True
