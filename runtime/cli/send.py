@@ -1,11 +1,25 @@
 """`turnchart send`."""
 
+import sys
+from typing import Any
+
 import click
 
-from turnchart.machines.core.codec import read_json
+from turnchart.machines.core.codec import MAX_EVENT_BYTES, read_json
+from turnchart.machines.errors import InvalidEvent
 from turnchart.runtime.cli.options import Options, common, moment
 from turnchart.runtime.cli.results import print_report, result_lines
-from turnchart.runtime.cli.stdin import read_words
+
+
+def read_data(text: str | None, label: str = "--data") -> Any:
+    """Read JSON from a flag, or from standard input if it is "-"."""
+    if text != "-":
+        return None if text is None else read_json(text, label=label)
+    # JSON's escapes can make a payload six times as long as it is.
+    raw = sys.stdin.buffer.read(6 * MAX_EVENT_BYTES + 1)
+    if len(raw) > 6 * MAX_EVENT_BYTES:
+        raise InvalidEvent(f"{label}: the data is too large; the limit is 64 KiB an event")
+    return read_json(raw, label=label)
 
 
 @click.command()
@@ -28,8 +42,7 @@ def send(
     at: str | None,
 ) -> None:
     """Send an event to a chart."""
-    payload = None if data is None else read_json(read_words(data, "--data"), label="--data")
-    when = moment(at)
+    payload, when = read_data(data), moment(at)
     with options.open() as runtime:
         result = runtime.machine(machine, subject, key).send(event, payload, id=id_, at=when)
     print_report(options.json, result.to_dict(), *result_lines(result))

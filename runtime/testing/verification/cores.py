@@ -1,4 +1,4 @@
-"""Numbered pieces of work, shared among the machine's cores."""
+"""Shares numbered pieces of work among the machine's cores."""
 
 import multiprocessing
 import signal
@@ -13,7 +13,7 @@ _inherited: list[Callable[[int], Any]] = []
 
 @contextmanager
 def shared(do: Callable[[int], T], pieces: int, jobs: int) -> Iterator[Iterator[T]]:
-    """The results in order. Only a forked process has the same charts, and forking beside threads is not safe."""
+    """Give the results in order. Only a fork has the same charts, so where forking is unsafe one process does all."""
     jobs = min(jobs, pieces)
     if jobs < 2 or multiprocessing.get_all_start_methods() == ["spawn"] or threading.active_count() > 1:
         yield map(do, range(pieces))
