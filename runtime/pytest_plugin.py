@@ -103,12 +103,12 @@ def turnchart_runtime(pytestconfig: pytest.Config, turnchart_clock: "VirtualHost
 
 
 def _options(config: pytest.Config) -> "Options":
-    """The ini settings, and behind them the project's turnchart.toml, so that pytest and `replay` agree."""
+    """Read the ini settings, and behind them the project's turnchart.toml, so that pytest and `replay` agree."""
     from turnchart.runtime.cli.options import CONFIG, resolve
 
     if _OPTIONS not in config.stash:
         root, ini = config.rootpath, config.getini
-        flags = dict.fromkeys(("db", "workspace", "as_json")) | {
+        flags = {
             "packs": ini("turnchart_packs"),
             "timezone": ini("turnchart_timezone"),
             "policy": ini("turnchart_policy") and str(root / ini("turnchart_policy")),

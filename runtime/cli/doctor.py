@@ -1,5 +1,6 @@
 """`turnchart doctor`."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import attrs
@@ -9,9 +10,10 @@ from turnchart.runtime import operations
 from turnchart.runtime.agent.models import OpenAIModel
 from turnchart.runtime.agent.trial import try_model
 from turnchart.runtime.cli.model_options import model_flags, model_named
-from turnchart.runtime.cli.options import Options, common, moment, print_json
+from turnchart.runtime.cli.options import Options, common, moment
 from turnchart.runtime.cli.prune import duration
-from turnchart.runtime.cli.results import printable
+from turnchart.runtime.cli.results import print_report, styled
+from turnchart.runtime.operations.checkup import Health
 
 
 @click.command()
@@ -26,32 +28,29 @@ def doctor(options: Options, replay: bool, grace: str, at: str | None, model: st
         return _try(model_named(model, **endpoint), options.json)
     with options.open(read_only=True) as runtime:
         health = operations.doctor(runtime, now=moment(at), grace=duration(grace, "--grace"), replay=replay)
-    if options.json:
-        print_json({"ok": health.ok} | attrs.asdict(health))
-        return int(not health.ok)
     counts = ", ".join(f"{name} {count:,}" for name, count in health.counts.items())
-    click.echo(f"{runtime.store.location}: {counts or 'damaged'}")
-    for check, count in health.checks.items():
-        click.echo(f"{_mark(not count)}  {check}")
-        shown = [each for each in health.findings if each.check == check]
-        for each in shown:
-            click.echo(printable(f"        {f'{each.subject}: ' if each.subject else ''}{each.problem}"))
-        if count > len(shown):
-            click.echo(f"        and {count - len(shown):,} more")
-    for warning in health.warnings:
-        click.echo(f"{click.style('warn', fg='yellow')}  {warning}")
+    heading = f"{runtime.store.location}: {counts or 'damaged'}"
+    print_report(options.json, {"ok": health.ok} | attrs.asdict(health), heading, *_lines(health))
     return int(not health.ok)
+
+
+def _lines(health: Health) -> Iterator[str]:
+    for check, count in health.checks.items():
+        yield _marked(not count, check)
+        shown = [each for each in health.findings if each.check == check]
+        yield from (f"        {f'{each.subject}: ' if each.subject else ''}{each.problem}" for each in shown)
+        if count > len(shown):
+            yield f"        and {count - len(shown):,} more"
+    yield from (styled(f"warn  {warning}", fg="yellow") for warning in health.warnings)
 
 
 def _try(model: OpenAIModel, as_json: bool) -> int:
     trials = try_model(model)
     ok = all(each.ok for each in trials)
-    if as_json:
-        print_json({"ok": ok, "format": model.format, "checks": [attrs.asdict(each) for each in trials]})
-    for each in () if as_json else trials:
-        click.echo(f"{_mark(each.ok)}  {printable(f'{each.name} ({each.seconds:.1f} s): {each.outcome}')}")
+    lines = (_marked(each.ok, f"{each.name} ({each.seconds:.1f} s): {each.outcome}") for each in trials)
+    print_report(as_json, {"ok": ok, "format": model.format, "checks": [*map(attrs.asdict, trials)]}, *lines)
     return int(not ok)
 
 
-def _mark(ok: bool) -> str:
-    return click.style("ok  ", fg="green") if ok else click.style("FAIL", fg="red")
+def _marked(ok: bool, text: str) -> str:
+    return styled(f"ok    {text}", fg="green") if ok else styled(f"FAIL  {text}", fg="red")

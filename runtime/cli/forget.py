@@ -5,8 +5,8 @@ import sys
 import click
 
 from turnchart.runtime import operations
-from turnchart.runtime.cli.options import Options, common, print_json
-from turnchart.runtime.cli.results import printable
+from turnchart.runtime.cli.options import Options, common
+from turnchart.runtime.cli.results import print_report, printable
 from turnchart.runtime.operations.personal import account_of
 
 
@@ -23,12 +23,13 @@ def forget(options: Options, subjects: tuple[str, ...], delete_workspace: bool, 
             click.confirm(printable(f"Erase {', '.join(doomed)} for good?"), abort=True, err=True)
         erased = operations.forget(runtime, *subjects, delete_workspace=delete_workspace)
         account = account_of(runtime, subjects, erased)
-    if options.json:
-        print_json(account)
-        return
-    for name, events in erased.items():
-        click.echo(printable(f"Erased {name}: events {events:,}"))
-    for name in account["unknown"]:
-        click.echo(printable(f"Nothing is stored of {name}"))
-    for folder in account["workspaces"]:
-        click.echo(printable(f"Left the workspace {folder}. To delete it, run this again with --delete-workspace."))
+    print_report(
+        options.json,
+        account,
+        *(f"Erased {name}: events {events:,}" for name, events in erased.items()),
+        *(f"Nothing is stored of {name}" for name in account["unknown"]),
+        *(
+            f"Left the workspace {e}. To delete it, run this again with --delete-workspace."
+            for e in account["workspaces"]
+        ),
+    )

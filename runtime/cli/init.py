@@ -4,13 +4,15 @@ import json
 import shlex
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 import click
 
 from turnchart.machines.core.codec import check_name
 from turnchart.machines.core.times import zone_named
 from turnchart.machines.errors import InvalidSetting
-from turnchart.runtime.cli.options import CONFIG, DEFAULT_DB, Options, common, print_json
+from turnchart.runtime.cli.options import CONFIG, DEFAULT_DB, Options, common
+from turnchart.runtime.cli.results import print_report
 from turnchart.runtime.hosts.openclaw import SETTINGS, plugin_files, plugin_settings
 from turnchart.runtime.hosts.scaffold import config_text, skill_text
 from turnchart.runtime.runtime import system_timezone
@@ -66,15 +68,14 @@ def init(
         if path not in kept:
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(text, "utf-8")
-    if options.json:
-        report = {"written": [str(path) for path in files if path not in kept], "kept": [str(path) for path in kept]}
-        print_json(report | {"openclaw": to_add} if openclaw else report)
-        return
-    for path in files:
-        click.echo(f"Kept {path}, which exists; --force replaces it." if path in kept else f"Wrote {path}.")
+    report: dict[str, Any] = {"written": [str(path) for path in files if path not in kept], "kept": [*map(str, kept)]}
+    lines = [f"Kept {path}, which exists; --force replaces it." if path in kept else f"Wrote {path}." for path in files]
     if openclaw:
-        patch, folder = shlex.quote(str(openclaw / SETTINGS)), shlex.quote(str(openclaw))
-        commands = f"  openclaw config patch --file {patch}\n  openclaw plugins install --link {folder}"
-        click.echo(
-            f"\nLoad the plugin with:\n\n{commands}\n\nThe patch adds:\n\n{files[openclaw / SETTINGS]}", nl=False
-        )
+        report["openclaw"] = to_add
+        lines += [
+            "\nLoad the plugin with:\n",
+            f"  openclaw config patch --file {shlex.quote(str(openclaw / SETTINGS))}",
+            f"  openclaw plugins install --link {shlex.quote(str(openclaw))}",
+            f"\nThe patch adds:\n\n{files[openclaw / SETTINGS].rstrip()}",
+        ]
+    print_report(options.json, report, *lines)

@@ -9,7 +9,6 @@ import click
 
 from turnchart.machines.errors import InvalidSetting
 from turnchart.runtime.cli.options import Options, common
-from turnchart.runtime.cli.tables import settings_of
 
 
 @click.command()
@@ -18,7 +17,7 @@ from turnchart.runtime.cli.tables import settings_of
 @common
 def mcp(options: Options, **flags: Any) -> None:
     """Serve turns to an MCP client, on standard input and output."""
-    settings = settings_of(options, "mcp", {"subject": str, "many_subjects": bool}, **flags)
+    settings = options.table("mcp", {"subject": str, "many_subjects": bool}, **flags)
     subject, many = settings.get("subject"), settings.get("many_subjects")
     if many and subject is not None:
         raise click.UsageError("give --subject or --many-subjects, and not both")

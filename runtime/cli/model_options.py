@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from turnchart.runtime.agent.models import OpenAIModel
+from turnchart.runtime.cli.options import with_flags
 
 _FLAGS = (
     click.option("--model", metavar="NAME", help="The model. Its key, if it needs one, is in OPENAI_API_KEY."),
@@ -19,9 +20,7 @@ _FLAGS = (
 
 
 def model_flags(command: Callable[..., Any]) -> Callable[..., Any]:
-    for flag in reversed(_FLAGS):
-        command = flag(command)
-    return command
+    return with_flags(command, _FLAGS)
 
 
 def model_named(model: str, base_url: str | None, timeout: float, extras: tuple[str, ...]) -> OpenAIModel:

@@ -3,12 +3,12 @@
 import functools
 import json
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import attrs
 import click
@@ -29,9 +29,9 @@ from turnchart.store import refuse_connection_string
 
 DEFAULT_DB = "turnchart.db"
 CONFIG = "turnchart.toml"
-_SETTINGS = ("db", "timezone", "workspace", "policy", "machines", "packs", "json")
-_TABLES = ("worker", "tick", "serve", "mcp", "notes", "settings")
-"""Tables of turnchart.toml that hold one command's own settings, or the charts'."""
+_COMMON = ("db", "timezone", "workspace", "policy", "machines", "packs", "as_json")
+
+_EXPECTED = {str: "text in quotes", int: "a whole number", bool: "true or false", list: "a list", dict: "a table"}
 
 _FLAGS = (
     click.option("--db", envvar="TURNCHART_DB", help=f"SQLite file or postgresql:// URL.  [default: {DEFAULT_DB}]"),
@@ -54,6 +54,17 @@ _FLAGS = (
     ),
     click.option("--json", "as_json", envvar="TURNCHART_JSON", is_flag=True, help="Print JSON alone."),
 )
+
+
+_KINDS: dict[str, Any] = {
+    **dict.fromkeys(("db", "timezone", "workspace"), str),
+    "policy": str | dict,
+    "machines": str | list,
+    "packs": str | list,
+    "json": bool,
+    **dict.fromkeys(("worker", "tick", "serve", "mcp", "notes", "settings"), dict),
+}
+"""What turnchart.toml may hold. Its tables have one command's own settings, or the charts'."""
 
 
 @attrs.frozen
@@ -98,8 +109,14 @@ class Options:
             **hooks,
         )
 
+    def table(self, name: str, kinds: Mapping[str, type], **flags: Any) -> dict[str, Any]:
+        """Return a command's own table of turnchart.toml, with each flag that was given in place of its setting."""
+        found = self.config.get(name, {})
+        _check(found, kinds, f"{CONFIG}: [{name}]")
+        return {**found, **{name: value for name, value in flags.items() if value is not None}}
+
     def engine(self) -> Engine:
-        """For commands that need no database. Its zone is UTC unless one is named, so that machines agree."""
+        """Return an engine with no database. Its zone is UTC unless one is named, so that machines agree."""
         self.registry.check_wording(self.policy)
         return Engine(self.registry, Settings(self.timezone or "UTC", self.policy))
 
@@ -109,21 +126,22 @@ def common(command: Callable[..., Any]) -> Callable[..., Any]:
 
     @functools.wraps(command)
     def run(**values: Any) -> Any:
-        names = ("db", "timezone", "workspace", "policy", "machines", "packs", "as_json")
-        flags = {name: values.pop(name) for name in names}
+        flags = {name: values.pop(name) for name in _COMMON}
         return command(resolve(flags, os.environ.get("TURNCHART_CONFIG")), **values)
 
-    for flag in reversed(_FLAGS):
-        run = flag(run)
-    return run
+    return with_flags(run, _FLAGS)
+
+
+def with_flags(command: Callable[..., Any], flags: Sequence[Callable[..., Any]]) -> Callable[..., Any]:
+    """Add several of click's options to a command, in this order."""
+    return functools.reduce(lambda decorated, flag: flag(decorated), reversed(flags), command)
 
 
 def packs_in_use(arguments: list[str]) -> list[Pack]:
-    """Packs bring commands, so they must be known before a command has read its flags."""
+    """Find the packs before a command has read its flags, since packs bring commands."""
     words = [word for each in arguments for word in (each.split("=", 1) if each.startswith("--packs=") else [each])]
     named = [value for flag, value in pairwise(words) if flag == "--packs"]
-    flags = dict.fromkeys(("db", "timezone", "workspace", "policy", "as_json"))
-    flags["packs"] = named or os.environ.get("TURNCHART_PACKS", "").split()
+    flags = {"packs": named or os.environ.get("TURNCHART_PACKS", "").split()}
     try:
         return load_packs(resolve(flags, os.environ.get("TURNCHART_CONFIG")).packs)
     except TurnchartError:
@@ -132,7 +150,7 @@ def packs_in_use(arguments: list[str]) -> list[Pack]:
 
 
 def moment(text: str | None, what: str = "--at") -> datetime | None:
-    """A time from the command line. It must carry its offset: a guess at the zone could send a message at night."""
+    """Read a time from the command line. It needs its offset: a guess at the zone could send a message at night."""
     return None if text is None else read_moment(text, None, what)
 
 
@@ -141,6 +159,7 @@ def print_json(value: Any) -> None:
 
 
 def resolve(flags: dict[str, Any], named: str | None) -> Options:
+    """Combine the given flags with the configuration file that is `named`, or else turnchart.toml."""
     path = Path(named or CONFIG)
     config, base = read_toml(path) if named or path.exists() else {}, path.parent
 
@@ -154,25 +173,24 @@ def resolve(flags: dict[str, Any], named: str | None) -> Options:
             return tuple(flags.get(setting) or ()) or None
         return tuple(located(each) if each.partition(":-")[0].lower().endswith(FILES) else each for each in listed)
 
-    with _blaming(path):
-        _check(config)
+    _check(config, _KINDS, str(path))
     packs, table = modules("packs"), config.get("policy")
     kind = Registry.policy_type_of(load_packs(packs))
     with _blaming(path):
         inline = policy_from_table(table, base, kind) if isinstance(table, dict) else None
-    policy = load_policy(flags["policy"] or inline or located(table), kind)
+    policy = load_policy(flags.get("policy") or inline or located(table), kind)
     if settings := config.get("settings"):
         with _blaming(path):
             policy = kind(settings=settings).changed(policy.to_dict())
     return Options(
-        flags["db"] or located(config.get("db")),
-        flags["timezone"] or config.get("timezone"),
-        flags["workspace"] or located(config.get("workspace")),
+        flags.get("db") or located(config.get("db")),
+        flags.get("timezone") or config.get("timezone"),
+        flags.get("workspace") or located(config.get("workspace")),
         policy,
-        bool(flags["policy"] or table is not None or settings),
+        bool(flags.get("policy") or table is not None or settings),
         modules("machines") or (),
         packs,
-        flags["as_json"] or config.get("json", False),
+        flags.get("as_json") or config.get("json", False),
         config,
         base,
     )
@@ -186,12 +204,12 @@ def _blaming(path: Path) -> Iterator[None]:
         raise InvalidSetting(f"{path}: {error}") from None
 
 
-def _check(config: dict[str, Any]) -> None:
-    kinds: dict[str, Any] = {"policy": str | dict, "machines": str | list, "packs": str | list, "json": bool}
-    kinds |= dict.fromkeys(_TABLES, dict)
-    for name, value in config.items():
-        if name not in (*_SETTINGS, *_TABLES):
-            raise InvalidSetting(unknown("setting", name, (*_SETTINGS, *_TABLES)))
-        items = value if isinstance(value, list) else []
-        if not isinstance(value, kinds.get(name, str)) or not all(isinstance(item, str) for item in items):
-            raise InvalidSetting(f"the setting {name!r} cannot be {value!r}")
+def _check(table: dict[str, Any], kinds: Mapping[str, Any], place: str) -> None:
+    """Raise for a setting that is unknown, or of the wrong kind. A list may hold only text."""
+    for name, value in table.items():
+        if name not in kinds:
+            raise InvalidSetting(f"{place}: {unknown('setting', name, kinds)}")
+        allowed, items = get_args(kinds[name]) or [kinds[name]], value if isinstance(value, list) else []
+        if type(value) not in allowed or not all(isinstance(item, str) for item in items):
+            expected = " or ".join(_EXPECTED[each] for each in allowed)
+            raise InvalidSetting(f"{place}: the setting {name!r} cannot be {value!r}: expected {expected}")

@@ -6,8 +6,8 @@ import click
 
 from turnchart.machines.core.effects import label_of
 from turnchart.machines.core.wording import one_line
-from turnchart.runtime.cli.options import Options, common, moment, print_json
-from turnchart.runtime.cli.results import print_table
+from turnchart.runtime.cli.options import Options, common, moment
+from turnchart.runtime.cli.results import print_report, table
 from turnchart.runtime.conversation.delivery.outbox import Delivery, Outbox
 from turnchart.store.records import Status
 
@@ -89,10 +89,7 @@ def _chosen(box: Outbox, ids: tuple[str, ...], dead: bool, subject: str | None) 
 
 
 def _show(options: Options, title: str, rows: list[Delivery]) -> None:
-    if options.json:
-        extra = ({"status": each.status, "note": each.note, "next_at": each.next_at.isoformat()} for each in rows)
-        print_json([each.to_dict() | more for each, more in zip(rows, extra, strict=True)])
-        return
+    extra = ({"status": each.status, "note": each.note, "next_at": each.next_at.isoformat()} for each in rows)
     cells = [
         [
             *(each.id, each.subject, f"{each.queued_at:%Y-%m-%d %H:%MZ}", each.status, f"{each.attempt} tried"),
@@ -100,4 +97,4 @@ def _show(options: Options, title: str, rows: list[Delivery]) -> None:
         ]
         for each in rows
     ]
-    print_table(title, cells)
+    print_report(options.json, [e.to_dict() | more for e, more in zip(rows, extra, strict=True)], table(title, cells))

@@ -7,8 +7,8 @@ import click
 
 from turnchart.machines.core.times import from_micros, read_duration
 from turnchart.runtime import operations
-from turnchart.runtime.cli.options import Options, common, moment, print_json
-from turnchart.runtime.cli.results import printable
+from turnchart.runtime.cli.options import Options, common, moment
+from turnchart.runtime.cli.results import print_report
 
 
 def duration(text: str, flag: str) -> timedelta:
@@ -32,11 +32,10 @@ def prune(options: Options, older_than: str | None, before: str | None, dry_run:
         limit = moment(before, "--before")
         limit = limit or max(runtime.now() - duration(older_than or "", "--older-than"), from_micros(0))
         pruned = operations.prune(runtime, limit, dry_run=dry_run)
-    if options.json:
-        print_json(attrs.asdict(pruned) | {"dry_run": dry_run})
-    else:
-        done = "Would delete" if dry_run else "Deleted"
-        click.echo(f"{done}: events {pruned.entries:,}, subjects {pruned.subjects:,}")
-        for subject, cause in pruned.deferred.items():
-            click.echo(printable(f"Left old history of {subject}: {cause}"))
+    print_report(
+        options.json,
+        attrs.asdict(pruned) | {"dry_run": dry_run},
+        f"{'Would delete' if dry_run else 'Deleted'}: events {pruned.entries:,}, subjects {pruned.subjects:,}",
+        *(f"Left old history of {subject}: {cause}" for subject, cause in pruned.deferred.items()),
+    )
     return int(bool(pruned.deferred))

@@ -9,8 +9,8 @@ import click
 
 from turnchart.machines.core.base_policy import BasePolicy
 from turnchart.machines.core.codec import to_full, to_json
-from turnchart.runtime.cli.options import Options, common, print_json
-from turnchart.runtime.cli.results import printable
+from turnchart.runtime.cli.options import Options, common
+from turnchart.runtime.cli.results import print_report
 from turnchart.runtime.testing.verification import regress as regression
 from turnchart.runtime.testing.verification.regress import Group, Regression
 from turnchart.runtime.testing.verification.rerun import Course
@@ -37,10 +37,7 @@ def regress(options: Options, subjects: tuple[str, ...], as_logged: bool, exact:
             runtime.store, runtime.registry, policy=policy, subjects=subjects, exact=exact, progress=_progress
         )
     groups = sorted(report.groups.values(), key=lambda group: -group.subjects)
-    if options.json:
-        print_json(_to_dict(report, groups))
-    else:
-        click.echo(printable("\n".join(_lines(report, groups, policy))))
+    print_report(options.json, _to_dict(report, groups), *_lines(report, groups, policy))
     return int(bool(report.groups or report.unrestorable))
 
 

@@ -44,10 +44,6 @@ def print_report(as_json: bool, data: Any, *lines: str | None) -> None:
         print_lines(*lines)
 
 
-def print_table(title: str, rows: Sequence[Sequence[str]]) -> None:
-    print_lines(table(title, rows))
-
-
 def table(title: str, rows: Sequence[Sequence[str]]) -> Styled:
     """Align columns under a title. They are wrapped to a terminal, and left whole in a pipe."""
     from rich.console import Console

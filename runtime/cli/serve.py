@@ -14,7 +14,6 @@ from turnchart.machines.errors import InvalidSetting
 from turnchart.runtime.agent.agent import Agent
 from turnchart.runtime.cli.model_options import model_flags, model_named
 from turnchart.runtime.cli.options import Options, common
-from turnchart.runtime.cli.tables import settings_of
 from turnchart.runtime.cli.worker import timing
 
 TOKEN = "TURNCHART_TOKEN"
@@ -53,7 +52,7 @@ def serve(options: Options, watch_stdin: bool, no_timers: bool, testing: bool, o
         click.echo(to_json(document()), out)
         return
     address = {name: flags[name] for name in _DEFAULTS}
-    settings = _DEFAULTS | settings_of(options, "serve", {"host": str, "port": int}, **address)
+    settings = _DEFAULTS | options.table("serve", {"host": str, "port": int}, **address)
     model = flags["model"] and model_named(flags["model"], flags["base_url"], flags["timeout"], flags["extras"])
     manner = {name: flags[name] for name in ("persona", "max_length")}
     token, (retries, pace) = _token(), timing(options)

@@ -14,7 +14,6 @@ from turnchart.machines.core.codec import check_name
 from turnchart.machines.errors import InvalidSetting
 from turnchart.runtime.cli.options import Options, common, moment
 from turnchart.runtime.cli.results import print_report, result_lines
-from turnchart.runtime.cli.tables import settings_of
 from turnchart.runtime.conversation.delivery.outbox import Outbox
 from turnchart.runtime.conversation.delivery.worker import due_work
 from turnchart.runtime.engine.subject import log
@@ -38,7 +37,7 @@ def tick(options: Options, at: str | None, verbose: bool, **flags: Any) -> None:
     if flags["text"] is None and flags["silence"] is not None:
         flags["text"] = True
     kinds = {"text": bool, "silence": str, "subject": str, "assume_delivered": bool}
-    settings = settings_of(options, "tick", kinds, **flags)
+    settings = options.table("tick", kinds, **flags)
     when, as_text = moment(at), settings.get("text", False)
     if flags["subject"] is not None and not as_text:
         raise click.UsageError("--subject chooses whose messages --text prints: add --text")

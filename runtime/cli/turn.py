@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from turnchart.runtime.cli.options import Options, common, moment, print_json
-from turnchart.runtime.cli.results import effect_text, print_table, printable, result_lines
+from turnchart.runtime.cli.results import effect_text, print_report, printable, result_lines, table
 from turnchart.runtime.cli.stdin import read_words
 from turnchart.runtime.conversation import BadCall, Turn
 from turnchart.runtime.conversation.schema import Schema
@@ -64,14 +64,13 @@ def start(
         raise click.UsageError("--reading needs the message's text, and --json")
     with options.open() as runtime:
         begun = Turn(runtime, subject, id=id_, at=when, text=words)
-        if options.json:
-            asked = {"reading": begun.reading.to_dict()} if reading else {}
-            print_json(views.started(begun, shape) | asked)
-            return
-        click.echo(printable(f"Turn {begun.id}{' (duplicate)' * begun.duplicate}\n\n{begun.prompt}"), nl=False)
-        print_table("Tools", [[_signature(each), each["description"]] for each in begun.tools])
-        if words is None:
-            click.echo(views.NO_TEXT)
+        print_report(
+            options.json,
+            views.started(begun, shape) | ({"reading": begun.reading.to_dict()} if reading else {}),
+            f"Turn {begun.id}{' (duplicate)' * begun.duplicate}\n\n{begun.prompt}".rstrip(),
+            None if options.json else table("Tools", [[_signature(e), e["description"]] for e in begun.tools]),
+            views.NO_TEXT if words is None else None,
+        )
 
 
 @turn.command()
@@ -87,10 +86,8 @@ def call(options: Options, tool: str, data: str, data_file: Path | None, nth: in
     arguments = read_words(data, "--data", data_file)
     with _resumed(options, **which) as resumed:
         result = resumed.call(tool, arguments, nth=nth)
-        if options.json:
-            print_json(views.called(resumed, result, shape))
-        elif not isinstance(result, BadCall):
-            click.echo("\n".join(result_lines(result)))
+        lines = () if isinstance(result, BadCall) else result_lines(result)
+        print_report(options.json, views.called(resumed, result, shape), *lines)
     if isinstance(result, BadCall):
         click.echo(printable(f"Error: {result.error}"), err=True)
         return 2
@@ -166,13 +163,9 @@ def _resumed(options: Options, subject: str, id_: str, at: str | None, text: str
 
 
 def _show(options: Options, current: Turn, results: list[Result], otherwise: str) -> None:
-    if options.json:
-        print_json(views.confirmed(current.id, results))
-        return
-    shown = (
-        [printable(f"Unread: {each.error}")] if isinstance(each, BadCall) else result_lines(each) for each in results
-    )
-    click.echo("\n".join(line for lines in shown for line in lines) or otherwise)
+    shown = ([f"Unread: {each.error}"] if isinstance(each, BadCall) else result_lines(each) for each in results)
+    lines = [line for each in shown for line in each] or [otherwise]
+    print_report(options.json, views.confirmed(current.id, results), *lines)
 
 
 def _signature(tool: Schema) -> str:

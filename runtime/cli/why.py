@@ -2,8 +2,8 @@
 
 import click
 
-from turnchart.runtime.cli.options import Options, common, moment, print_json
-from turnchart.runtime.cli.results import print_table, printable
+from turnchart.runtime.cli.options import Options, common, moment
+from turnchart.runtime.cli.results import print_report, table
 from turnchart.runtime.operations.why import HORIZON, Chance, explain
 
 _TIME = "%a %Y-%m-%d %H:%M"
@@ -17,18 +17,16 @@ def why(options: Options, subject: str, at: str | None) -> None:
     """Explain why nothing was sent, and when the next chance is."""
     with options.open(read_only=True) as runtime:
         found = explain(runtime, subject, moment(at))
-    if options.json:
-        print_json(found.to_dict())
-        return
-    click.echo(printable(f"{subject}, at {found.at:{_TIME}} ({found.at.tzinfo})"))
-    if found.next_at:
-        click.echo(f"Next message: {found.next_at:{_TIME}}, if the user stays silent.")
-    else:
-        click.echo(f"No message is coming in the next {HORIZON.days} days, if the user stays silent.")
-    if found.holds:
-        print_table("In the way now", [[each] for each in found.holds])
-    print_table("Last chances", [_row(each) for each in found.past])
-    print_table("Next chances", [_row(each) for each in found.ahead])
+    nothing = f"No message is coming in the next {HORIZON.days} days"
+    print_report(
+        options.json,
+        found.to_dict(),
+        f"{subject}, at {found.at:{_TIME}} ({found.at.tzinfo})",
+        f"{f'Next message: {found.next_at:{_TIME}}' if found.next_at else nothing}, if the user stays silent.",
+        table("In the way now", [[each] for each in found.holds]) if found.holds else None,
+        table("Last chances", [_row(each) for each in found.past]),
+        table("Next chances", [_row(each) for each in found.ahead]),
+    )
 
 
 def _row(chance: Chance) -> list[str]:

@@ -9,7 +9,6 @@ import attrs
 import click
 
 from turnchart.runtime.cli.options import Options, common
-from turnchart.runtime.cli.tables import settings_of
 from turnchart.runtime.conversation.delivery.outbox import Outbox, Retries
 from turnchart.runtime.conversation.delivery.sinks import sink_named
 from turnchart.runtime.conversation.delivery.worker import Pace, Worker
@@ -44,7 +43,7 @@ _KINDS |= dict.fromkeys(_DURATIONS, str)
 @common
 def worker(options: Options, once: bool, **flags: Any) -> int:
     """Fire timers and deliver the outbox, until SIGTERM or Ctrl-C."""
-    settings = settings_of(options, "worker", _KINDS, **flags)
+    settings = options.table("worker", _KINDS, **flags)
     retries, pace = timing(options, **flags)
     base = Path() if flags["to"] else options.base
     timeout, confirms = pace.timeout.total_seconds(), settings.get("assume_delivered", False)
@@ -67,7 +66,7 @@ def worker(options: Options, once: bool, **flags: Any) -> int:
 
 
 def timing(options: Options, **flags: Any) -> tuple[Retries, Pace]:
-    settings = settings_of(options, "worker", _KINDS, **flags)
+    settings = options.table("worker", _KINDS, **flags)
     retries = Retries(**_own(Retries, settings))
     return retries, Pace(**_own(Pace, {"timeout": retries.lease / 2} | settings))
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
-from turnchart.runtime.cli.options import Options, common, print_json
-from turnchart.runtime.cli.results import printable
+from turnchart.runtime.cli.options import Options, common
+from turnchart.runtime.cli.results import print_report
 from turnchart.runtime.cli.stdin import read_words
 from turnchart.runtime.companion.wording import check_wording
 
@@ -21,9 +21,6 @@ def wording(options: Options, messages: tuple[str, ...], intent: str | None, use
     drafts = [read_words(each, "the draft") for each in messages or ([] if file else ["-"])]
     drafts += [read_words("", "the draft", file)] if file else []
     findings = check_wording(drafts, intent=intent, user_text=user_text)
-    if options.json:
-        print_json({"ok": not findings, "findings": [each.to_dict() for each in findings]})
-    else:
-        lines = [f"{each.rule} {each.check}: {each.excerpt}\n  {each.advice}" for each in findings]
-        click.echo(printable("\n".join(lines)) or "No findings.")
+    lines = [f"{each.rule} {each.check}: {each.excerpt}\n  {each.advice}" for each in findings] or ["No findings."]
+    print_report(options.json, {"ok": not findings, "findings": [each.to_dict() for each in findings]}, *lines)
     return int(bool(findings))
