@@ -23,13 +23,12 @@ def forget(options: Options, subjects: tuple[str, ...], delete_workspace: bool, 
             click.confirm(printable(f"Erase {', '.join(doomed)} for good?"), abort=True, err=True)
         erased = operations.forget(runtime, *subjects, delete_workspace=delete_workspace)
         account = account_of(runtime, subjects, erased)
+    again = ". To delete it, run this again with --delete-workspace."
+    why = ", since the database has never known its subject." if delete_workspace else again
     print_report(
         options.json,
         account,
         *(f"Erased {name}: events {events:,}" for name, events in erased.items()),
         *(f"Nothing is stored of {name}" for name in account["unknown"]),
-        *(
-            f"Left the workspace {e}. To delete it, run this again with --delete-workspace."
-            for e in account["workspaces"]
-        ),
+        *(f"Left the workspace {folder}{why}" for folder in account["workspaces"]),
     )
