@@ -42,6 +42,7 @@ def test_its_python_examples_run(page, tmp_path, monkeypatch):
         ("docs/cli.md", "say:follow_negative"),
         ("docs/notes.md", "Appointments are scarce"),
         ("docs/traces.md", "follow_negative"),
+        ("docs/workspace.md", "+- Daily steps: 8,000"),
     ],
 )
 def test_its_shell_examples_run(page, shown, tmp_path):

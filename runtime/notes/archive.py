@@ -87,9 +87,8 @@ class Archive:
     def finder(self, *, by_meaning: bool = False) -> Finder:
         """Return a search of the notes as they are now."""
         wanted = by_meaning and (semantic.usable() if self.semantic is None else self.semantic)
-        with self.fresh().lock:
-            embeddings = semantic.embed(self.cache, self.progress) if wanted else None
-        return Finder(self.cache, self.today, self.runtime.policy, embeddings)
+        cache = self.fresh()
+        return Finder(cache, self.today, self.runtime.policy, semantic.embed(cache, self.progress) if wanted else None)
 
     def request(self, key: str, event: Any, *, id: str | None = None, **flags: Any) -> Request:
         """Address an event to a note's chart."""
@@ -115,9 +114,10 @@ class Archive:
 
     def log(self, query: str, names: Sequence[str], action: str, useful: bool | None = None) -> None:
         """Add a row to retrieval-log.md."""
-        row = retrievals.Retrieval(self.today, query, list(names), useful, action)
         with self.collecting_problems():
-            retrievals.add_row(self.layout.generated, row)
+            retrievals.add_row(
+                self.layout.generated, retrievals.Retrieval(self.today, query, list(names), useful, action)
+            )
 
     def read_log(self, last: int = 0) -> list[retrievals.Retrieval]:
         """Return the rows of retrieval-log.md, or those in its `last` lines. An unreadable log has none."""

@@ -3,40 +3,30 @@
 import hashlib
 import os
 import shutil
-import threading
-from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
-from weakref import WeakKeyDictionary
+from weakref import ref
 
 from turnchart.runtime.engine.base_runtime import BaseRuntime
 from turnchart.store.archive.layout import Layout
 from turnchart.store.archive.relevance.cache import Cache
 
-_KEPT_OPEN = 32
-_open: WeakKeyDictionary[BaseRuntime, dict[tuple[str, Path], Cache]] = WeakKeyDictionary()
-_opening = threading.Lock()
-
 
 def open_cache(runtime: BaseRuntime, subject: str, layout: Layout) -> Cache:
     """Return the cache of a subject's archive. Those that were used last stay open."""
-    folder, root = _folder(runtime, subject), layout.cold.root
-    with _opening:
-        caches = _open.setdefault(runtime, {})
-        found = caches.pop((subject, root), None) or Cache(layout, folder / f"{digest(root)}.db" if folder else None)
-        caches[subject, root] = found
-        if len(caches) > _KEPT_OPEN:
-            del caches[next(iter(caches))]
-        return found
+    return _opened(ref(runtime), subject, layout, _folder(runtime, subject))
+
+
+@lru_cache(maxsize=32)
+def _opened(_runtime: object, _subject: str, layout: Layout, folder: Path | None) -> Cache:
+    return Cache(layout, folder and folder / f"{digest(layout.cold.root)}.db")
 
 
 def erase_cache(runtime: BaseRuntime, subject: str) -> None:
     """Remove the text, terms and embeddings of a subject's notes from the search cache. Their files stay."""
-    for (owner, _), cache in _open.get(runtime, {}).copy().items():
-        if owner == subject:
-            cache.close()
-    if folder := _folder(runtime, subject):
-        with suppress(FileNotFoundError):
-            shutil.rmtree(folder)
+    _opened.cache_clear()
+    if (folder := _folder(runtime, subject)) and folder.exists():
+        shutil.rmtree(folder)
 
 
 def digest(text: str | Path) -> str:

@@ -15,6 +15,7 @@ from turnchart.runtime.engine.base_runtime import BaseRuntime
 from turnchart.runtime.notes import authoring, cooling, recall, report, upkeep
 from turnchart.runtime.notes.archive import Archive, lone_owner, people, workspace_layout
 from turnchart.runtime.notes.lookup import NoSuchNote, checked_text, find_note
+from turnchart.runtime.notes.results import ReviewSession
 from turnchart.runtime.notes.scheduling import NO_BRIDGE, Scheduler, ScheduleRun
 from turnchart.store.archive.bridge import Bridge, find_bridge
 from turnchart.store.archive.layout import Layout
@@ -74,7 +75,7 @@ class Notes:
     rebuild = _method(upkeep.rebuild, long=True)
     decay = _method(upkeep.decay, long=True)
 
-    def session(self, ask: Callable[[StoredNote], str]) -> recall.ReviewSession:
+    def session(self, ask: Callable[[StoredNote], str]) -> ReviewSession:
         """Go through the due notes. `ask` returns y, n, s (skip) or q (quit); each answer is stored at once."""
         due, reviewed, skipped = self.due(), [], []
         for note in (match.note for match in due):
@@ -93,7 +94,7 @@ class Notes:
             if reviewed:
                 cooling.record(archive, {"lastReviewSweep": archive.timestamp()})
         problems = [*due.problems, *archive.problems, *(p for each in reviewed for p in each.problems)]
-        return recall.ReviewSession(reviewed, skipped, len(due) - len(reviewed) - len(skipped), problems)
+        return ReviewSession(reviewed, skipped, len(due) - len(reviewed) - len(skipped), problems)
 
     def schedule(self, schedule_id: str | None = None, *, preview: bool = False, context: str = "") -> ScheduleRun:
         """Run the schedules whose time it is, or one by its id. The offers count as made: the caller delivers them."""

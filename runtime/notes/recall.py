@@ -1,23 +1,12 @@
 """Finding notes, bringing them back, and learning whether that helped."""
 
-import attrs
-
 from turnchart.machines.note import Seen, cadence
 from turnchart.runtime.notes import tracking
 from turnchart.runtime.notes.archive import Archive
 from turnchart.runtime.notes.authoring import checked_event
 from turnchart.runtime.notes.lookup import checked_text, find_note
-from turnchart.runtime.notes.results import Changed, Found, Serializable
+from turnchart.runtime.notes.results import Changed, Found
 from turnchart.store.archive.retrievals import MISSED, OFFERED, REVIEWED
-from turnchart.store.workspace.errors import FileError
-
-
-@attrs.frozen
-class ReviewSession(Serializable):
-    reviewed: list[Changed]
-    skipped: list[str]
-    left: int
-    problems: list[FileError]
 
 
 def search(archive: Archive, query: str, *, full_text: bool = False, limit: int = 20) -> Found:

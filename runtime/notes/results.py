@@ -1,6 +1,5 @@
 """What the archive's operations return."""
 
-from collections.abc import Iterator
 from datetime import date
 from typing import Any
 
@@ -30,22 +29,15 @@ def _plain(value: Any) -> Any:
     return value.to_dict() if hasattr(value, "to_dict") else value
 
 
-@attrs.frozen
-class Found(Serializable):
-    """Notes, best first. It can be used as a list of them."""
+class Found(list[Match]):
+    """Notes, the best first. `problems` has the files that could not be read or written, which held up nothing else."""
 
-    notes: list[Match]
-    problems: list[FileError]
-    """Files that could not be read or written. They held up nothing else."""
+    def __init__(self, notes: list[Match], problems: list[FileError]) -> None:
+        super().__init__(notes)
+        self.notes, self.problems = notes, problems
 
-    def __iter__(self) -> Iterator[Match]:
-        return iter(self.notes)
-
-    def __len__(self) -> int:
-        return len(self.notes)
-
-    def __getitem__(self, index: int) -> Match:
-        return self.notes[index]
+    def to_dict(self) -> dict[str, Any]:
+        return {name: _plain(value) for name, value in vars(self).items()}
 
 
 @attrs.frozen
@@ -58,3 +50,11 @@ class Changed(Serializable):
     problems: list[FileError]
     result: Result | None = None
     """The chart's answer to the event."""
+
+
+@attrs.frozen
+class ReviewSession(Serializable):
+    reviewed: list[Changed]
+    skipped: list[str]
+    left: int
+    problems: list[FileError]

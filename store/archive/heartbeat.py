@@ -8,7 +8,7 @@ import attrs
 from turnchart.store.archive.jsonfile import read_json, with_member
 from turnchart.store.archive.typed_json import read_as
 from turnchart.store.workspace.folder import Folder
-from turnchart.store.workspace.markdown import DATE, parse_date
+from turnchart.store.workspace.markdown import parse_date
 from turnchart.store.workspace.textfile import TextFile
 
 HEARTBEAT = "heartbeat-state.json"
@@ -35,7 +35,7 @@ def read_state(file: TextFile) -> dict[str, Any]:
     """Return the `coldMemory` part, with defaults for what it lacks."""
     totals = attrs.asdict(read_as(_Heartbeat, file).coldMemory)
     state: dict[str, Any] = _BLANK | (read_json(file).get("coldMemory") or {}) | totals
-    if state["lastArchive"] and _day_of(state["lastArchive"]) is None:
+    if state["lastArchive"] and parse_date(str(state["lastArchive"])) is None:
         raise file.error("coldMemory.lastArchive must be a date such as 2026-03-02, or an ISO time")
     return state
 
@@ -58,9 +58,6 @@ def update(memory: Folder, values: dict[str, Any], **added: int) -> dict[str, An
 def awaiting(memory: Folder, state: dict[str, Any]) -> list[str]:
     """List the daily notes that are dated after the last cooling, oldest first."""
     names = (path.name for path in memory.root.glob("????-??-??*.md") if path.is_file())
-    return sorted(name for name in names if (_day_of(name) or date.min) > (_day_of(state["lastArchive"]) or date.min))
-
-
-def _day_of(text: object) -> date | None:
-    found = DATE.match(str(text))
-    return parse_date(found.group()) if found else None
+    return sorted(
+        name for name in names if (parse_date(name) or date.min) > (parse_date(str(state["lastArchive"])) or date.min)
+    )

@@ -12,7 +12,7 @@ from turnchart.machines.note.data import COUNTERS, DATES
 from turnchart.store.archive.jsonfile import read_json, with_json
 from turnchart.store.archive.layout import INDEX, note_name
 from turnchart.store.archive.reader import StoredNote
-from turnchart.store.workspace.markdown import fold, heading, one_line
+from turnchart.store.workspace.markdown import escape_line, fold, heading
 from turnchart.store.workspace.textfile import TextFile
 
 _INDEX_TITLE = "Cold Memory Index"
@@ -75,8 +75,8 @@ def _index_entry(note: StoredNote) -> str:
         "updated": _updated(note),
         "next review": review_day(note.record),
     }
-    lines = (f"\n  - {label}: {one_line(str(value or 'none'))}" for label, value in details.items())
-    return f"- `{note.name}` — {one_line(note.summary)}{''.join(lines)}"
+    lines = (f"\n  - {label}: {escape_line(str(value or 'none'))}" for label, value in details.items())
+    return f"- `{note.name}` — {escape_line(note.summary)}{''.join(lines)}"
 
 
 def _tags_entry(note: StoredNote, prefix: str, old: dict[str, Any]) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from turnchart.machines.core.wording import one_line
 from turnchart.machines.note.data import COUNTERS, DATES, LEVELS, STATES, TITLE_LENGTH, Record
 from turnchart.machines.note.secrets import find_secret
 from turnchart.store.archive.sections import SECTIONS, NoteSections, Spot
-from turnchart.store.workspace.markdown import DATE, fold, parse_date, plain
+from turnchart.store.workspace.markdown import DATE, fold, parse_date, unescape
 from turnchart.store.workspace.textfile import TextFile
 
 TYPES = ("fact", "experience", "background")
@@ -86,7 +86,7 @@ def read_note(file: TextFile) -> StoredNote:
         raise file.error("it has no title; begin it with a line such as '# Renewing the visa'", 0)
 
     def texts(field: str) -> list[str]:
-        return [plain(spot.text) for spot in found.spots[field] if spot.text and not _is_hint(spot.text)]
+        return [unescape(spot.text) for spot in found.spots[field] if spot.text and not _is_hint(spot.text)]
 
     record, kind = _record(file, found), [*texts("type"), "experience"][0]
     return StoredNote(
@@ -120,7 +120,7 @@ def _record(file: TextFile, found: NoteSections) -> Record:
             raise file.error(f"{name!r} is there twice (first on line {places[0] + 1}); keep one", places[1])
         if spots and field != "cadence":
             values[field] = _value(file, field, spots[0])
-    return Record(one_line(plain(found.title), TITLE_LENGTH), **values)
+    return Record(one_line(unescape(found.title), TITLE_LENGTH), **values)
 
 
 def _flaws(found: NoteSections, record: Record, kind: str) -> Iterator[tuple[int | None, str]]:

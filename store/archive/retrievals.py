@@ -5,12 +5,12 @@ from datetime import date
 
 import attrs
 
-from turnchart.machines.core.wording import one_line as shortened
+from turnchart.machines.core.wording import one_line
 from turnchart.machines.note.secrets import find_secret
 from turnchart.store.archive.layout import LOG
 from turnchart.store.workspace.errors import FileUnavailable
 from turnchart.store.workspace.folder import Folder
-from turnchart.store.workspace.markdown import DATE, fold, one_line, parse_date, plain
+from turnchart.store.workspace.markdown import escape_line, fold, parse_date, unescape
 from turnchart.store.workspace.textfile import TextFile
 
 OFFERED, MISSED, REVIEWED = "offered", "no match", "feedback"
@@ -32,13 +32,15 @@ class Retrieval:
 
 def printable(query: str) -> str:
     """Return a query as it may be logged and shown."""
-    return "(withheld: it held a secret)" if find_secret(query) else shortened(query)
+    return "(withheld: it held a secret)" if find_secret(query) else one_line(query)
 
 
 def add_row(folder: Folder, row: Retrieval) -> None:
     """Add a row, in place if it can: replacing the file changes its folder, and the next turn lists every note."""
     file, useful = folder.read(LOG), {True: "yes", False: "no", None: "-"}[row.useful]
-    query, matched = (one_line(text).replace("|", "&#124;") for text in (printable(row.query), ", ".join(row.matched)))
+    query, matched = (
+        escape_line(text).replace("|", "&#124;") for text in (printable(row.query), ", ".join(row.matched))
+    )
     line = f"| {row.day} | {query or '-'} | {matched or 'none'} | {useful} | {row.action} |"
     # A blank line would end the table.
     grown = attrs.evolve(file, text=file.text.rstrip()) if file.text.strip() else file.rewrite(EMPTY_LOG)
@@ -59,8 +61,10 @@ def read_rows(file: TextFile, last: int = 0) -> list[Retrieval]:
     for line in map(str.strip, file.lines[-last:]):
         # A remark may follow the last bar.
         inner = line[1 : line.rfind("|")] if line.startswith("|") and line.count("|") > 5 else line.strip("|")
-        cells = [" ".join(plain(cell.strip().replace("&#124;", "|")).split()) for cell in re.split(r"(?<!\\)\|", inner)]
-        if len(cells) >= 5 and (found := DATE.match(cells[0])) and (day := parse_date(found.group())):
+        cells = [
+            " ".join(unescape(cell.strip().replace("&#124;", "|")).split()) for cell in re.split(r"(?<!\\)\|", inner)
+        ]
+        if len(cells) >= 5 and (day := parse_date(cells[0])):
             # Other tools write a query's own bars as they are.
             query, (matched, useful, action) = " | ".join(cells[1:-3]), cells[-3:]
             names = [] if fold(matched) in _NO_MATCH else re.split(r"(?<=\.md)`?\s*[,;，]\s*", matched)

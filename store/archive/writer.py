@@ -9,7 +9,7 @@ from turnchart.machines.note.data import COUNTERS, DATES, LEVELS, STATES, Record
 from turnchart.store.archive.layout import is_note
 from turnchart.store.archive.reader import read_note
 from turnchart.store.archive.sections import SECTIONS, NoteSections, Spot
-from turnchart.store.workspace.markdown import DATE, content, fold, heading, inline, one_line, section_end
+from turnchart.store.workspace.markdown import DATE, content, escape, escape_line, fold, heading, section_end
 from turnchart.store.workspace.textfile import TextFile
 
 
@@ -21,12 +21,12 @@ def slug_for(title: str) -> str:
 
 def new_note(record: Record, texts: Mapping[str, Sequence[str]], body: str = "") -> str:
     """Return the text of a note. `texts` has the items of each section that is words, not state."""
-    lines, values = [f"# {one_line(record.title)}"], record.values()
+    lines, values = [f"# {escape_line(record.title)}"], record.values()
     items = {**texts, **{name: [str(value or "")] for name, value in values.items()}, "cadence": _counters(values)}
     for field, title in SECTIONS.items():
         if field == "state" and body.strip():
             lines += ["", "## Details", *_details(body)]
-        lines += ["", f"## {title}", *(f"- {one_line(item)}".rstrip() for item in items.get(field) or [""])]
+        lines += ["", f"## {title}", *(f"- {escape_line(item)}".rstrip() for item in items.get(field) or [""])]
     return "\n".join(lines) + "\n"
 
 
@@ -59,7 +59,9 @@ def merged(target: TextFile, source: TextFile) -> TextFile:
     target = with_values(target, {"state": state, "importance": importance})
     if "\n".join(copy) in "\n".join(target.lines):
         return target
-    return target.append(["", f"{'#' * target.parsed(NoteSections).level} Merged from {one_line(source.name)}", *copy])
+    return target.append(
+        ["", f"{'#' * target.parsed(NoteSections).level} Merged from {escape_line(source.name)}", *copy]
+    )
 
 
 def _counters(values: Mapping[str, Any]) -> list[str]:
@@ -70,7 +72,7 @@ def _details(body: str) -> list[str]:
     """Keep Markdown inside its section. With a link, an image, a tag or an open fence, it is shown as plain text."""
     lines = re.split(r"\r\n|\r|\n", re.sub("[\0\ud800-\udfff]", "", body).strip("\r\n"))
     visible = dict(content([*lines, "end"]))
-    if len(lines) not in visible or inline(body) != " ".join(body.split()):
+    if len(lines) not in visible or escape(body) != " ".join(body.split()):
         return _fenced(lines)
     deeper = {i: f"### {found[1]}" for i, line in visible.items() if (found := heading(line)) and found[0] <= 2}
     return [deeper.get(index, line) for index, line in enumerate(lines)]
@@ -97,7 +99,7 @@ def _with_items(file: TextFile, field: str, items: Sequence[str]) -> TextFile:
     found, order = file.parsed(NoteSections), list(SECTIONS)
     marks = (file.lines[spot.index][: spot.column].strip() for spots in found.spots.values() for spot in spots)
     mark = next((mark for mark in marks if mark in ("-", "*", "•")), "-")
-    lines = [f"{mark} {one_line(item)}" for item in items]
+    lines = [f"{mark} {escape_line(item)}" for item in items]
     if found.starts[field]:
         last = (found.spots[field] or [Spot(found.starts[field][0], 0, "its heading")])[-1]
         return file.splice(last.index + bool(last.text), last.index + 1, lines)

@@ -45,7 +45,7 @@ def read_intervention(file: TextFile) -> Intervention:
     marker = file.parsed(read_marker)
     if marker.kind == "checkin":
         summary, asked = _required(file, "summary", "采集目的"), _required(file, "questions", "要问清的内容")
-        questions = tuple(markdown.plain(markdown.unbullet(line)) for _, line in items(asked))
+        questions = tuple(markdown.unescape(markdown.unbullet(line)) for _, line in items(asked))
         return Intervention(marker, _words(summary), questions or (_words(asked),))
     summary, detail = _required(file, "summary", "想调整的点"), _required(file, "changes", "具体调整")
     changes, watch = tuple(read_changes(file, detail)), _words(find_section(file, "watch"))
@@ -67,5 +67,5 @@ def _required(file: TextFile, role: Role, title: str) -> Section:
 
 
 def _words(section: Section | None) -> str:
-    lines = (markdown.plain(markdown.unbullet(line)) for _, line in (section.body if section else ()))
+    lines = (markdown.unescape(markdown.unbullet(line)) for _, line in (section.body if section else ()))
     return " ".join(" ".join(lines).split())

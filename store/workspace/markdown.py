@@ -135,15 +135,15 @@ def is_rule(line: str) -> bool:
 
 
 def parse_date(text: str) -> date | None:
-    """Read `2026-03-02`, `2026/3/2` or `2026年3月2日`. Return None for anything else, or an impossible day."""
-    match = DATE.fullmatch(unicodedata.normalize("NFKC", text).strip())
+    """Read a text that starts with `2026-03-02`, `2026/3/2` or `2026年3月2日`. An impossible day gives None too."""
+    match = DATE.match(unicodedata.normalize("NFKC", text).strip())
     try:
         return date(*map(int, match.groups())) if match else None
     except ValueError:
         return None
 
 
-def inline(text: str, *, replacing: str = "") -> str:
+def escape(text: str, *, replacing: str = "") -> str:
     """Escape words so that they cannot start a line, a comment, a tag or a link, unless `replacing` had that link."""
     text = " ".join(_UNPRINTABLE.sub(" ", text).split())
     own = set(_LINK.findall(replacing))
@@ -152,19 +152,19 @@ def inline(text: str, *, replacing: str = "") -> str:
     return re.sub(r"<(?=[!/?A-Za-z]|[^\s<>@]{1,64}@)", "&lt;", text).replace("-->", "--&gt;")
 
 
-def quoted(text: str) -> str:
-    """Escape words as `inline` does, and leave no label that a search of the whole text could mistake for ours."""
-    return _OUR_LABELS.sub(r"\1 ", inline(text)).strip()
+def escape_value(text: str) -> str:
+    """Escape words as `escape` does, and leave no label that a search of the whole text could mistake for ours."""
+    return _OUR_LABELS.sub(r"\1 ", escape(text)).strip()
 
 
-def one_line(text: str) -> str:
+def escape_line(text: str) -> str:
     """Escape words that follow a bullet, where they could otherwise be a heading, a fence or a list."""
-    text = inline(text)
+    text = escape(text)
     return "\\" + text if _STRUCTURE.match(text) else text
 
 
-def plain(text: str) -> str:
-    """Return the words that `one_line` was given, apart from their spacing."""
+def unescape(text: str) -> str:
+    """Return the words that `escape_line` was given, apart from their spacing."""
     if text.startswith("\\") and _STRUCTURE.match(text, 1):
         text = text[1:]
-    return re.sub("|".join(_ESCAPES), lambda escape: _ESCAPES[escape[0]], text)
+    return re.sub("|".join(_ESCAPES), lambda found: _ESCAPES[found[0]], text)

@@ -29,7 +29,7 @@ def read_memory(file: TextFile) -> list[Bullet]:
         if title := markdown.heading(line):
             section = title[1] if title[0] > 1 else ""
         elif (text := markdown.unbullet(line)) and not markdown.is_rule(line) and not text.startswith(">"):
-            found = _dated(section, markdown.plain(text))
+            found = _dated(section, markdown.unescape(text))
             if section or found.day or markdown.is_bulleted(line):
                 bullets.append(found)
     return bullets
@@ -37,7 +37,7 @@ def read_memory(file: TextFile) -> list[Bullet]:
 
 def remember(file: TextFile, section: str, text: str) -> TextFile:
     """Add a bullet at the end of its section, in the style of the one before it, unless it is there."""
-    words, title = markdown.one_line(text), markdown.inline(section)
+    words, title = markdown.escape_line(text), markdown.escape(section)
     if not words or _gist(f"- {words}") in {_gist(line) for line in file.lines}:
         return file
     for index, level, heading in markdown.headings(file.lines):

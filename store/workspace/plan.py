@@ -57,7 +57,7 @@ def apply(file: TextFile, changes: Mapping[str, str], added: Collection[str] = (
     edited.encode()
     # A value such as `**` can change how its line reads. Nothing is written that could not be undone.
     for name, value in changes.items():
-        if not (markdown.inline(value) and _says(find(edited, name), value)):
+        if not (markdown.escape(value) and _says(find(edited, name), value)):
             raise file.error(
                 f"{name!r} would not read back as {value!r:.60}", found[name].index if name in found else None
             )
@@ -113,7 +113,7 @@ def _hint(file: TextFile, name: str) -> str:
 
 def _written(value: str, in_table: bool, old: str = "") -> str:
     """Return a value as it is to stand in the plan."""
-    value = markdown.inline(value, replacing=old)
+    value = markdown.escape(value, replacing=old)
     value = value[markdown.locate_value(value, 0, len(value))].strip()
     return re.sub(r"(?<!\\)\|", r"\\|", value) if in_table else value
 
@@ -149,7 +149,7 @@ def _add(file: TextFile, name: str, value: str, changed: Sequence[Field]) -> Tex
     while index and file.lines[index - 1].strip()[:1] in ("", ">"):
         index -= 1
     colon = ": " if label.isascii() else "："
-    return file.splice(index, index, [f"- {markdown.one_line(label)}{colon}{_written(value, False)}"])
+    return file.splice(index, index, [f"- {markdown.escape_line(label)}{colon}{_written(value, False)}"])
 
 
 def _neighbour(fields: Sequence[Field], label: str, value: str, changed: Sequence[Field]) -> Field:
@@ -182,7 +182,7 @@ def _add_like(file: TextFile, model: Field, label: str, value: str) -> TextFile:
     line, index = re.sub(r"\s*<!--.*", "", model.line), model.index + 1
     added = (
         re.sub(r"\[[xX]\]", "[ ]", markdown.next_bullet(line[: model.label_at.start]))
-        + _written(markdown.one_line(label), model.in_table)
+        + _written(markdown.escape_line(label), model.in_table)
         + line[model.label_at.stop : model.value_at.start]
         + _written(value, model.in_table)
         + line[model.value_at.stop :]

@@ -37,7 +37,7 @@ class Block:
         """Return what the lines with this label list."""
         parts = (part.strip() for text in self.lines(label).values() for part in re.split("[；;]", text))
         nothing = ("", "无", "暂无", "-", "—", "none", "(无)")
-        return [markdown.plain(part) for part in parts if markdown.fold(part) not in nothing]
+        return [markdown.unescape(part) for part in parts if markdown.fold(part) not in nothing]
 
     def status(self) -> str:
         """Return the status. Raises `FileError` for one that is unknown, or for two that disagree."""
@@ -80,7 +80,7 @@ def entries_of(progress: Progress) -> list[tuple[str, str]]:
 
 def write_progress(file: TextFile, entries: Sequence[tuple[str, str]]) -> TextFile:
     """Replace the block's list, or add the block. Its heading and whatever follows the list stay."""
-    lines = [f"- {label}: {markdown.quoted(text)}" for label, text in entries]
+    lines = [f"- {label}: {markdown.escape_value(text)}" for label, text in entries]
     if not (section := find_section(file, "progress")):
         if not find_section(added := file.append([HEADING, *lines], apart=True), "progress"):
             raise file.error("a code fence or comment is never closed", len(file.lines) - 1)

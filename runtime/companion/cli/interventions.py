@@ -38,7 +38,7 @@ def interventions() -> None:
 def list_cases(options: Options, subject: str | None, everything: bool, stuck: bool) -> int:
     """Show where every case stands, across workspaces."""
     with _open(options) as runtime:
-        found = list(survey(runtime, subject))
+        found = _survey(runtime, subject)
     recent = [each for each in found if everything or not each.is_over]
     shown = [each for each in recent if each.stuck or not stuck]
     if options.json:
@@ -46,7 +46,7 @@ def list_cases(options: Options, subject: str | None, everything: bool, stuck: b
     else:
         for number, each in enumerate(shown):
             if not number or each.subject != shown[number - 1].subject:
-                _say(each.subject if each.subject != NOBODY else str(options.workspace), bold=True)
+                _say(each.subject if each.subject != NOBODY else "the workspace", bold=True)
             _say(f"  {each.state:<12} {each.key or each.file}")
             for line in filter(None, (each.case and one_line(each.case.summary, 60), each.next)):
                 _say(f"{'':15}{line}")
@@ -65,7 +65,7 @@ def list_cases(options: Options, subject: str | None, everything: bool, stuck: b
 def show(options: Options, case: str, subject: str | None) -> None:
     """Show one case and its change to the plan. CASE is a key or a file name."""
     with _open(options) as runtime:
-        found = _pick(list(survey(runtime, subject)), case)
+        found = _pick(_survey(runtime, subject), case)
         link, data = runtime.workspace, found.case
         pending = data and (data.in_force or not found.is_over)
         preview = preview_case(data, link.files(found.subject)) if link and data and pending else Preview()
@@ -104,7 +104,10 @@ def new(options: Options, name: str, subject: str | None, force: bool, **given: 
         raise TurnchartError("a case either changes the plan or asks questions: give --change or --question")
     if given["questions"] and (given["watch"] or given["clear_rounds"]):
         raise TurnchartError("questions are never observed, so --watch and --clear-rounds need --change")
-    (folder,), now = _folders(options, subject, one=True), _now(options, subject)
+    pattern, now = _setting(options, subject)
+    if pattern.per_subject and subject is None:
+        raise TurnchartError(f"the workspace {pattern.text} is one for each subject: name one with --subject")
+    folder = Folder(_folders(pattern, subject)[0])
     marker = {key: given.pop(key) for key in ("at", "timeout", "clear_rounds")}
     file = draft(name, marker | {"at": marker["at"] or now.isoformat(timespec="seconds")}, **given)
     if folder.path(file.name).exists():
@@ -129,9 +132,9 @@ def check(options: Options, files: tuple[Path, ...], subject: str | None, plan_f
 
     FILES are intervention files or folders; by default, every workspace.
     """
-    plan, now = read_text(plan_file) if plan_file else None, _now(options, subject)
-    reports = []
-    for path in files or [each.root for each in _folders(options, subject)]:
+    pattern, now = _setting(options, subject)
+    plan, reports = read_text(plan_file) if plan_file else None, []
+    for path in files or _folders(pattern, subject):
         folder = Folder(path if path.is_dir() else path.parent)
         for name in intervention_names(folder) if path.is_dir() else [path.name]:
             understood, preview = _checked(folder, name, now, plan)
@@ -167,35 +170,37 @@ def _preview(file: TextFile, folder: Folder, now: datetime, plan: TextFile | Non
     return preview
 
 
-def _now(options: Options, subject: str | None) -> datetime:
-    """Return the time in the subject's zone."""
-    with _open(options, quietly=True) as runtime, runtime.view(subject or NOBODY) as view:
-        return runtime.now().astimezone(view.zone)
-
-
-def _open(options: Options, *, quietly: bool = False) -> Runtime:
+def _open(options: Options, *, needs_cases: bool = True) -> Runtime:
     """Open the database, or an empty one in memory: files can be looked at before any turn has made it."""
     db = options.db or DEFAULT_DB
-    if options.workspace and not quietly:
-        _folders(options, None)
-    if db != ":memory:" and ("://" in db or Path(db).exists() or not (options.workspace or quietly)):
+    if "://" in db or Path(db).exists() or (needs_cases and not options.workspace and db != ":memory:"):
         return options.open(create=False, read_only=True)
-    if not quietly and db != ":memory:":
+    if needs_cases and db != ":memory:":
         click.echo(f"There is no database {db}, so this is from the files alone.", err=True)
     return attrs.evolve(options, db=":memory:").open()
 
 
-def _folders(options: Options, subject: str | None, *, one: bool = False) -> list[Folder]:
-    pattern = Pattern(options.workspace or ".")
-    if pattern.per_subject and subject is None and one:
-        raise TurnchartError(f"the workspace {options.workspace} is one for each subject: name one with --subject")
+def _survey(runtime: Runtime, subject: str | None) -> list[Standing]:
+    if runtime.workspace:
+        # A mistyped workspace must not pass for an empty one.
+        _folders(runtime.workspace.pattern, None)
+    return list(survey(runtime, subject))
+
+
+def _setting(options: Options, subject: str | None) -> tuple[Pattern, datetime]:
+    """Return the workspace, which the database may remember, and the time in the subject's zone."""
+    with _open(options, needs_cases=False) as runtime, runtime.view(subject or NOBODY) as view:
+        return runtime.workspace.pattern if runtime.workspace else Pattern("."), runtime.now().astimezone(view.zone)
+
+
+def _folders(pattern: Pattern, subject: str | None) -> list[Path]:
+    """Return one subject's workspace, or all of them. Raises `TurnchartError` for one that is not there."""
     subjects = [subject or NOBODY] if subject or not pattern.per_subject else pattern.subjects()
-    for path in [pattern.folder(each) for each in subjects] or [
-        Path(pattern.text.partition("{subject}")[0] + "x").parent
-    ]:
+    paths = [pattern.folder(each) for each in subjects]
+    for path in paths or [Path(pattern.text.partition("{subject}")[0] + "x").parent]:
         if not path.is_dir():
             raise TurnchartError(f"workspace {_shown(path)}: there is no such folder")
-    return [Folder(pattern.folder(each)) for each in subjects]
+    return paths
 
 
 def _pick(found: list[Standing], name: str) -> Standing:

@@ -15,6 +15,7 @@ from turnchart.runtime.engine.result import Request
 from turnchart.runtime.engine.subject import Subject
 from turnchart.store.workspace.errors import FileError
 from turnchart.store.workspace.folder import Folder
+from turnchart.store.workspace.markdown import name_key
 from turnchart.store.workspace.memory import MEMORY, read_memory
 from turnchart.store.workspace.textfile import TextFile
 
@@ -44,8 +45,8 @@ def memory_requests(subject: Subject, folder: Folder, problems: list[FileError])
 
 def _milestones(file: TextFile) -> list[tuple[date, str]]:
     """Return the latest dated events. Other sections hold the agent's view of the user, and are never read out."""
-    titles = [title.casefold() for title in memory_sections.titles(memory_sections.MILESTONES)]
-    events = (each for each in file.parsed(read_memory) if any(title in each.section.casefold() for title in titles))
+    titles = tuple(map(name_key, memory_sections.titles(memory_sections.MILESTONES)))
+    events = (each for each in file.parsed(read_memory) if each.day and name_key(each.section).startswith(titles))
     return sorted({(each.day, each.text) for each in events if each.day and each.text})[-MOST_CLUES:]
 
 

@@ -68,7 +68,7 @@ def _doubts(before: TextFile, after: TextFile, change: Change, field: Field) -> 
 
 def preview_case(case: Case, folder: Folder) -> Preview:
     """Show what the case has done to the plan if it is in force, and else what it would do, with any counter-offer."""
-    if not case.changes:
+    if not (case.changes or case.in_force):
         return Preview()
     try:
         now = folder.read(plan.PLAN)

@@ -19,7 +19,6 @@ from turnchart.runtime.companion.workspace.user_reading import user_requests
 from turnchart.runtime.engine.forgotten import is_forgotten
 from turnchart.runtime.engine.result import Request
 from turnchart.runtime.engine.subject import Subject
-from turnchart.store.workspace import plan
 from turnchart.store.workspace.errors import FileError, FileUnavailable
 from turnchart.store.workspace.folder import Folder
 from turnchart.store.workspace.intervention import intervention_names
@@ -73,9 +72,9 @@ class Reading:
         own = next((each for each in live if found and belongs_to(found.file, each.data, zone)), None)
         for each in live:
             if each is not own and not each.data.gone:
-                self._send(MACHINE, Withdraw(), each.key)
-            elif each.state == "reverting" and self._could_revert(each):
-                self._send(MACHINE, Retry(), each.key)
+                self._send(Withdraw(), each.key)
+            elif each.state == "reverting" and not (each.data.awaiting or preview_case(each.data, self.folder).error):
+                self._send(Retry(), each.key)
             elif each is not own and each.state in ("pending", "parked"):
                 # The user reopened it after its file had gone.
                 self._try_on_plan(each.key, each.data)
@@ -87,12 +86,12 @@ class Reading:
         elif own.state == "withdrawn":
             found.revision(own.data)
             if not self.subject.refusal(MACHINE, Restored(), own.key):
-                self._send(MACHINE, Restored(), own.key)
+                self._send(Restored(), own.key)
         elif own.data.gone and not any(each is own for each in live):
             cause = f"this case is over, and ended as {own.state}; give a new case a new at="
             raise FileError(name, cause, 1)
         elif (revised := found.revision(own.data)) and "undecided" in own.states:
-            self._send(MACHINE, revised, own.key)
+            self._send(revised, own.key)
             proposed = {"changes": revised.changes or {}, "added": revised.added or []}
             self._try_on_plan(own.key, attrs.evolve(own.data, obstacle="", **proposed))
         elif own.state in ("pending", "parked"):
@@ -103,12 +102,12 @@ class Reading:
         filed, key = found.opening(self.folder, zone), found.key(zone)
         if filed.resume and not found.is_stamped and self._is_refiled(filed):
             filed = found.opening(self.folder, zone, afresh=True)
-        self._send(MACHINE, filed, key)
+        self._send(filed, key)
         if not filed.resume:
             self._try_on_plan(key, Case(changes=filed.changes, added=filed.added))
 
     def _is_refiled(self, filed: Open) -> bool:
-        """Whether a block with no stamp was written for a case that is known under another name or date (N11)."""
+        """Say whether a block with no stamp was written for a case that is known under another name or date (N11)."""
         known = (each.data for each in self.subject.peers(MACHINE, ["case"]) if each.data.file)
         return any(
             case.file == filed.file or (case.at == filed.at and not self.folder.path(case.file).exists())
@@ -116,20 +115,11 @@ class Reading:
         )
 
     def _try_on_plan(self, key: str, case: Case) -> None:
-        """A proposal that the plan cannot take is not raised (N7)."""
+        """Tell the case whether the plan could take it. One that it cannot take is not raised (N7)."""
         error = preview_case(attrs.evolve(case, change=None), self.folder).error
         if (obstacle := one_line(error or "", 1000)) != case.obstacle:
-            self._send(MACHINE, PlanChecked(obstacle), key)
+            self._send(PlanChecked(obstacle), key)
 
-    def _could_revert(self, case: Instance) -> bool:
-        if case.data.awaiting:
-            return False
-        try:
-            plan.revert(self.folder.read(plan.PLAN), case.data.previous, case.data.applied)
-        except FileError:
-            return False
-        return True
-
-    def _send(self, machine: str, event: Any, key: str = "") -> None:
-        event = self.subject.registry.event(machine, event, None)
-        self.requests.append(Request(self.subject.name, machine, key, event, before_timers=True))
+    def _send(self, event: Any, key: str) -> None:
+        checked = self.subject.registry.event(MACHINE, event, None)
+        self.requests.append(Request(self.subject.name, MACHINE, key, checked, before_timers=True))

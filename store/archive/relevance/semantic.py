@@ -82,8 +82,13 @@ class Embeddings:
 def embed(cache: Cache, progress: Progress | None = None) -> Embeddings:
     """Return the archive's embeddings. Each is cached by its text, so feedback and renaming compute none."""
     load_model(model_name())
-    if cache.embeddings and cache.embeddings.contents == cache.fact("contents"):
+    with cache.lock:
+        if not (cache.embeddings and cache.embeddings.contents == cache.fact("contents")):
+            cache.embeddings = _embedded(cache, progress)
         return cache.embeddings  # type: ignore[no-any-return]
+
+
+def _embedded(cache: Cache, progress: Progress | None) -> Embeddings:
     import numpy
 
     contents, notes = cache.fact("contents"), cache.notes()
@@ -102,8 +107,7 @@ def embed(cache: Cache, progress: Progress | None = None) -> Embeddings:
         for digest in vectors.keys() - texts.keys():
             cache.rows("DELETE FROM vectors WHERE digest = ?", digest)
     matrix = numpy.array([numpy.frombuffer(vectors[digest], dtype="float32") for digest, _ in passages])
-    cache.embeddings = embeddings = Embeddings(contents, [note.name for note in notes], matrix)
-    return embeddings
+    return Embeddings(contents, [note.name for note in notes], matrix)
 
 
 def _encode(texts: Sequence[str]) -> Any:

@@ -88,3 +88,18 @@ def test_a_note_in_the_crowd_that_has_gone_dormant_is_not_offered(large):
 def test_a_tick_fires_the_whole_crowd(large, monkeypatch):
     monkeypatch.setattr("turnchart.runtime.engine.base_runtime._BATCH", 10)
     assert sum(each.event == "decay" for each in large.at("04-01T10:00").runtime.tick()) == CROWD
+
+
+def test_listings_that_are_patched_say_what_a_rebuild_would(large):
+    def listed():
+        entries = json.loads(large.text("tags.json"))["notes"]
+        return sorted(entries, key=lambda entry: entry["path"]), sorted(large.text("index.md").splitlines())
+
+    large.write("shed.md", "# Garden shed\n")
+    large.notes.feedback("visa-renewal", True)
+    large.notes.create("Boiler service")
+    large.notes.merge("filler-1", "filler-2")
+    patched = listed()
+    assert len(patched[0]) == CROWD + 3
+    large.notes.rebuild()
+    assert listed() == patched

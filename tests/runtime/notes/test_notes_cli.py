@@ -79,7 +79,7 @@ def test_an_interrupted_session_keeps_its_answers(home, name):
     with subprocess.Popen([*COMMAND, "notes", "review", "session", AT], cwd=home.root, **pipes) as session:
         session.stdin.write(b"y\n")
         session.stdin.flush()
-        assert any("签证续签要提前" in line.decode() for line in session.stdout)
+        assert any("签证续签要提前" in line.decode() for line in session.stderr)
         session.send_signal(getattr(signal, name))
         assert b"Traceback" not in session.communicate()[1]
     assert "review_count: 3" in home.text("a.md") and "review_count: 2" in home.text("visa-renewal.md")

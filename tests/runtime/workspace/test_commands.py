@@ -170,3 +170,11 @@ def test_check_previews_or_gives_the_reason(run, mei):
     assert [report["ok"] for report in reports] == [True, True, False, True]
     assert "is on lines 17, 21" in reports[2]["error"]
     run("interventions", "check", "--subject=mei", "--plan", SAMPLE / "PLAN.md")
+
+
+def test_new_and_check_use_the_workspace_that_the_database_remembers(run, send, mei, tmp_path):
+    send("bring_up")
+    (tmp_path / "turnchart.toml").unlink()
+    run("interventions", "new", "tea", "--subject=mei", "--summary=Tea", "--question=Green or black?")
+    assert "- Green or black?" in (mei / "TEA-INTERVENTION.md").read_text("utf-8")
+    assert len(run("interventions", "check", "--json")) == 5

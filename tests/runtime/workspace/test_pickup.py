@@ -207,6 +207,14 @@ def test_remember_lands_in_memory_and_is_not_quoted_back(desk):
     assert [clue.text for clue in desk.runtime.machine("outreach", "mei").data.clues] == ["三月初要做转正答辩。"]
 
 
+def test_only_a_heading_that_starts_with_milestones_is_read_out(desk):
+    desk.write(
+        "MEMORY.md", "## Missed milestones\n- 2026-03-01: she gave up\n## 📌 Milestones 2026\n- 2026-03-01: exam\n"
+    )
+    desk.sync()
+    assert [clue.text for clue in desk.runtime.machine("outreach", "mei").data.clues] == ["exam"]
+
+
 def test_memory_is_history_unless_it_cannot_be_read(desk):
     review = desk.runtime.machine("weekly_review", "mei")
     desk.sync()

@@ -103,11 +103,11 @@ def test_headings_in_fences_and_comments_do_not_count():
 @settings(derandomize=True, deadline=None)
 @given(st.lists(st.sampled_from(["\n", "\r", "\u2028", "\x85", "## ", "<!--", "-->", "- ", "```", "好", "!"])))
 def test_words_cannot_make_structure(parts):
-    line = markdown.one_line("".join(parts))
+    line = markdown.escape_line("".join(parts))
     assert len(line.splitlines()) <= 1
     assert "<!--" not in line and "-->" not in line
     assert not line.startswith(("#", "- ", "```"))
-    assert markdown.plain(line) == " ".join("".join(parts).split())
+    assert markdown.unescape(line) == " ".join("".join(parts).split())
 
 
 def test_a_folder_may_allow_larger_files(tmp_path):

@@ -1,10 +1,9 @@
-"""The options that every `notes` command takes, and the archive that they open."""
+"""Makes a `notes` command of a method: the options that they all take, and the archive that those open."""
 
 import functools
 import os
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,13 +12,16 @@ import click
 
 from turnchart.machines.errors import InvalidSetting, unknown
 from turnchart.runtime.cli.options import DEFAULT_DB, Options, common, moment, print_json
-from turnchart.runtime.companion.cli.notes.printing import progress_bar
+from turnchart.runtime.cli.stdin import read_words
+from turnchart.runtime.companion.cli.notes.printing import say, show_progress
 from turnchart.runtime.notes import Notes
+from turnchart.runtime.notes.upkeep import Checked
+from turnchart.runtime.runtime import Runtime
 from turnchart.store.archive.layout import SCHEDULE, Layout
 from turnchart.store.archive.schedules import ScheduleFile
 from turnchart.store.archive.typed_json import read_as
 from turnchart.store.workspace.errors import FileError
-from turnchart.store.workspace.textfile import MAX_BYTES, TextFile, read_text
+from turnchart.store.workspace.textfile import read_text
 
 _SETTINGS = {"memory_root": str, "subject": str, "semantic": bool}
 _FLAGS = (
@@ -30,79 +32,68 @@ _FLAGS = (
 )
 
 
-@attrs.frozen
-class Opener:
-    options: Options
-    memory_root: str | None
-    subject: str | None
-    at: str | None
-    semantic: bool | None
+CONTEXT = (
+    click.option("--query", help="A topic, or the user's message."),
+    click.option("--context-file", metavar="FILE", help="A longer piece of conversation."),
+    click.option("--stdin", is_flag=True, help="Read it from standard input."),
+)
+"""The three ways of giving a piece of conversation. The method gets them as `context`, if there is any."""
 
-    @contextmanager
-    def open(self, *, writing: bool = True) -> Iterator[Notes]:
-        """A command that only reads makes no database where there is none."""
-        options, at = self.options, moment(self.at)
-        db = options.db or DEFAULT_DB
-        if "://" not in db and not os.path.exists(db):
-            zone = options.timezone or self._own_zone()
-            options = attrs.evolve(options, db=db if writing else ":memory:", timezone=zone)
-        with options.open() as runtime, progress_bar() as bar:
-            yield Notes(
-                runtime, self.subject, memory_root=self.memory_root, semantic=self.semantic, progress=bar, at=at
-            )
 
-    def show(self, outcome: Any, printer: Callable[[Any], None]) -> None:
-        if self.options.json:
+def add_command(
+    group: click.Group,
+    name: str,
+    help: str,
+    method: Callable[..., Any],
+    lines: Callable[[Any], Iterable[str]],
+    *parameters: Callable[[Any], Any],
+    only_reads: bool = False,
+    **click_settings: Any,
+) -> None:
+    """Add a command that calls `method` with the notes and its `parameters`, and prints the `lines` of the outcome."""
+
+    def run(options: Options, at: str | None, **values: Any) -> int:
+        flags = {name: values.pop(name) for name in _SETTINGS}
+        settings = _settings(options) | {name: value for name, value in flags.items() if value is not None}
+        if "stdin" in values:
+            values |= _context(values.pop("context_file"), values.pop("stdin"), values.pop("query"))
+        writes, now = not (only_reads or values.get("dry_run") or values.get("preview")), moment(at)
+        with _open(options, settings.get("memory_root"), writes) as runtime:
+            outcome = method(Notes(runtime, **settings, progress=show_progress, at=now), **values)
+        if options.json:
             print_json(outcome.to_dict())
-            return
-        printer(outcome)
-        for problem in outcome.problems:
-            click.echo(f"Warning: {problem}", err=True)
+        else:
+            for line in lines(outcome):
+                say(line)
+            for problem in () if isinstance(outcome, Checked) else outcome.problems:
+                say(f"Warning: {problem}", err=True)
+        return int(isinstance(outcome, Checked) and not outcome.ok)
 
-    def _own_zone(self) -> str | None:
-        """Return the archive's own zone, which is a better guess for a new database than this machine's."""
-        with suppress(FileError):
-            root = self.memory_root
-            layout = Layout.at(root) if root else Layout.of_workspace(self.options.workspace or ".")
-            if zone := read_as(ScheduleFile, layout.cold.read(SCHEDULE)).timezone:
-                return str(zone)
-        return None
-
-
-def archive_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Add the archive's flags and the common ones. The command gets an `Opener` first."""
-
-    @functools.wraps(command)
-    def run(options: Options, **values: Any) -> Any:
-        settings = _settings(options)
-        given = {name: values.pop(name) for name in ("memory_root", "subject", "at", "semantic")}
-        return command(Opener(options, **{k: settings.get(k) if v is None else v for k, v in given.items()}), **values)
-
-    for flag in reversed(_FLAGS):
-        run = flag(run)
-    return common(run)
+    command = functools.reduce(lambda command, add: add(command), reversed([*parameters, *_FLAGS]), common(run))
+    group.command(name, help=help, **click_settings)(command)
 
 
 def text_from(path: str) -> str:
-    """A file, or standard input for `-`, in any of the workspace's encodings."""
-    if path == "-":
-        return TextFile.decode("standard input", sys.stdin.buffer.read(MAX_BYTES + 1)).text
-    return read_text(path).text
+    """Read a file, or standard input for `-`."""
+    return read_words("-", "the text") if path == "-" else read_text(path).text
 
 
-def context_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Add the three ways of giving a piece of conversation. The command gets `context`, or None."""
+def _context(file: str | None, stdin: bool, query: str | None) -> dict[str, str]:
+    parts = [part for part in (file and text_from(file), text_from("-") if stdin else None, query) if part is not None]
+    return {"context": "\n".join(parts)} if parts else {}
 
-    @click.option("--query", help="A topic, or the user's message.")
-    @click.option("--context-file", metavar="FILE", help="A longer piece of conversation.")
-    @click.option("--stdin", is_flag=True, help="Read it from standard input.")
-    @functools.wraps(command)
-    def run(*arguments: Any, query: str | None, context_file: str | None, stdin: bool, **values: Any) -> Any:
-        paths = [path for path in (context_file, "-" if stdin else None) if path is not None]
-        parts = [*map(text_from, paths), *([] if query is None else [query])]
-        return command(*arguments, context="\n".join(parts) if parts else None, **values)
 
-    return run
+def _open(options: Options, root: str | None, writes: bool) -> Runtime:
+    """Open the database. A command that only reads makes none, and a new one takes the zone of schedule.json."""
+    db, zone = options.db or DEFAULT_DB, None
+    if "://" in db or os.path.exists(db):
+        return options.open(create=writes)
+    with suppress(FileError):
+        layout = Layout.at(root) if root else Layout.of_workspace(options.workspace or ".")
+        zone = read_as(ScheduleFile, layout.cold.read(SCHEDULE)).timezone
+    return attrs.evolve(
+        options, db=db if writes else ":memory:", timezone=options.timezone or (zone.key if zone else None)
+    ).open()
 
 
 def _settings(options: Options) -> dict[str, Any]:
