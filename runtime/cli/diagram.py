@@ -11,14 +11,15 @@ from turnchart.diagrams import Description, NoGraphviz, Overlay, describe, rende
 from turnchart.diagrams.drawing.chart_map import chart_map
 from turnchart.diagrams.errors import DiagramError
 from turnchart.diagrams.model.changes import Comparison
-from turnchart.diagrams.model.edits import compare_all, edits_in
+from turnchart.diagrams.model.edits import Edit, compare_all, edits_in
 from turnchart.diagrams.model.saved import read_descriptions
 from turnchart.diagrams.model.views import ALL, view_named
 from turnchart.diagrams.output import SUFFIXES, locale_for, locales_of, render_picture, write_files
 from turnchart.machines.core.base_policy import BasePolicy
 from turnchart.machines.core.languages import speaks
 from turnchart.machines.errors import unknown
-from turnchart.runtime.cli.options import Options, common, print_json
+from turnchart.runtime.cli.options import Options, common
+from turnchart.runtime.cli.results import print_report
 from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.studio.impact import find_traces
 from turnchart.runtime.studio.usage import usage_of
@@ -35,20 +36,6 @@ class _Job:
     views: Sequence[str]
     overlay: Overlay | None = None
     tag: str = ""
-
-
-@attrs.define
-class _Report:
-    """What the command prints besides its files: as lines, or with --json as fields."""
-
-    lines: list[str] = attrs.Factory(list)
-    fields: dict[str, Any] = attrs.Factory(dict)
-
-    def show(self, files: Sequence[Path], as_json: bool) -> None:
-        if as_json:
-            print_json({"files": [*map(str, files)], **self.fields})
-        else:
-            click.echo("\n".join([*self.lines, *map(str, files)]))
 
 
 @click.command()
@@ -92,7 +79,7 @@ def diagram(
         )
     if out == "-" and (len(formats) > 1 or len(views) > 1 or (options.json and formats != ("json",))):
         raise click.UsageError("--out - prints one picture: name one format and one view at most, and leave out --json")
-    engine, formats, report = options.engine(), formats or ("svg",), _Report()
+    engine, formats = options.engine(), formats or ("svg",)
     charts = {
         name: _described(engine, name, engine.settings.policy) for name in names or [e.name for e in engine.registry]
     }
@@ -102,10 +89,11 @@ def diagram(
         raise DiagramError(unknown("locale", locale, known))
     if as_map:
         return _map(list(charts.values()), formats, out, locale, options.json)
+    report, lines = {}, list[str]()
     if saved:
-        found = _compare(saved, charts, engine, trace, report, named=bool(names), checking=bool(check))
+        found, report, lines = _compare(saved, charts, engine, trace, named=bool(names), checking=bool(check))
         if check:
-            report.show([], options.json)
+            print_report(options.json, {"files": [], **report}, *lines)
             raise SystemExit(int(any(each.changes for each in found.values())))
         changed = [each for each in found.values() if each.changes or len(found) == 1]
         jobs = [_Job(each.chart, ["diff"], Overlay(marks=each.marks)) for each in changed]
@@ -121,8 +109,9 @@ def diagram(
     for warning in (warning for job in jobs for warning in job.chart.warnings):
         click.echo(f"Warning: {warning}", err=True)
     if out == "-":
-        return _print(jobs, formats[0], locale, report)
-    return report.show(_write(jobs, Path(out), formats, locale), options.json)
+        return _print(jobs, formats[0], locale, lines)
+    files = [*map(str, _write(jobs, Path(out), formats, locale))]
+    return print_report(options.json, {"files": files, **report}, *lines, *files)
 
 
 def _described(engine: Engine, name: str, policy: BasePolicy) -> Description:
@@ -134,11 +123,11 @@ def _map(charts: list[Description], formats: Sequence[str], out: str, locale: st
     files = {Path(out, f"{stem}.{SUFFIXES[each]}"): render_picture(picture, each, legend=False) for each in formats}
     if out == "-":
         return click.echo(b"".join(files.values()), nl=False)
-    return _Report().show(write_files(files), as_json)
+    return print_report(as_json, {"files": [*map(str, files)]}, *map(str, write_files(files)))
 
 
 def _having_views(jobs: list[_Job], views: Sequence[str]) -> list[_Job]:
-    """With no chart named, --view picks the charts that have that view."""
+    """Keep the charts that have one of these views, for when no chart is named."""
     owned = [{ALL, *(each.name for each in job.chart.views)} for job in jobs]
     for view in sorted(set(views).difference(*owned)):
         raise DiagramError(unknown("view", view, set().union(*owned)))
@@ -151,12 +140,11 @@ def _compare(
     charts: Mapping[str, Description],
     engine: Engine,
     traces: Path | None,
-    report: _Report,
     *,
     named: bool,
     checking: bool,
-) -> dict[str, Comparison]:
-    """Compare the charts with the descriptions at `path`, and add the edits to the report.
+) -> tuple[dict[str, Comparison], dict[str, Any], list[str]]:
+    """Compare the charts with the descriptions at `path`. Return the comparisons, and a report as JSON and as lines.
 
     A folder that has no description of a pack's chart says nothing about it. One of a user's own counts as added.
     """
@@ -173,18 +161,18 @@ def _compare(
     found = compare_all(old, {name: chart for name, chart in charts.items() if name in expected})
     edits = edits_in(found)
     others = find_traces(edits, found, engine, {str(each): each for each in trace_files([traces] if traces else [])})
-    for edit in edits:
-        report.lines += [f"{', '.join(edit.charts)}: " * (len(found) > 1) + str(edit.change)]
-        report.lines += [f"    now fails: {name}" for name in edit.failing]
-    report.lines += [f"fails, though no edit explains it: {name}" for name in others] + [
-        f"no changes in {', '.join(found)}"
-    ] * (not edits)
-    for name, signed in ((name, each.sign_off) for name, each in old.items() if each.sign_off):
-        report.lines += [f"{name} was signed off by {signed.by} on {signed.date}"]
-        report.lines += [f"    open comment on {each.on}: {each.text}" for each in signed.comments]
     listed = [attrs.asdict(each.change) | {"charts": [*each.charts], "failing": each.failing} for each in edits]
-    report.fields |= {"changes": listed, "failing": others, "compared": [*found]}
-    return found
+    lines = [line for edit in edits for line in _edit_lines(edit, several=len(found) > 1)]
+    lines += [f"fails, though no edit explains it: {name}" for name in others]
+    lines += [] if edits else [f"no changes in {', '.join(found)}"]
+    for name, signed in ((name, each.sign_off) for name, each in old.items() if each.sign_off):
+        comments = (f"    open comment on {each.on}: {each.text}" for each in signed.comments)
+        lines += [f"{name} was signed off by {signed.by} on {signed.date}", *comments]
+    return found, {"changes": listed, "failing": others, "compared": [*found]}, lines
+
+
+def _edit_lines(edit: Edit, *, several: bool) -> list[str]:
+    return [f"{', '.join(edit.charts)}: " * several + str(edit.change), *(f"    now fails: {e}" for e in edit.failing)]
 
 
 def _trace_jobs(
@@ -211,13 +199,13 @@ def _trace_jobs(
     return jobs
 
 
-def _print(jobs: list[_Job], format: str, locale: str, report: _Report) -> None:
+def _print(jobs: list[_Job], format: str, locale: str, lines: list[str]) -> None:
     if len(jobs) > 1:
         raise click.UsageError("--out - prints one picture: name one machine")
     for job in jobs:
         view, spoken = next(iter(job.views), None), locale_for(job.chart, locale)
         click.echo(render(job.chart, view, format=format, locale=spoken, overlay=job.overlay), nl=False)
-    click.echo("".join(f"{line}\n" for line in report.lines), nl=False, err=True)
+    click.echo("".join(f"{line}\n" for line in lines), nl=False, err=True)
 
 
 def _write(jobs: list[_Job], out: Path, formats: Sequence[str], locale: str) -> list[Path]:

@@ -13,9 +13,9 @@ from turnchart.runtime.cli.options import Options, common
 from turnchart.runtime.cli.results import print_report
 from turnchart.runtime.testing.verification import regress as regression
 from turnchart.runtime.testing.verification.regress import Group, Regression
-from turnchart.runtime.testing.verification.rerun import Course
+from turnchart.runtime.testing.verification.rerun import Behaviour
 
-_VERDICTS = {
+_KINDS = {
     "lost": "would not have happened",
     "added": "would have happened",
     "changed": "would have gone another way",
@@ -75,12 +75,12 @@ def _lines(report: Regression, groups: list[Group], policy: BasePolicy | None) -
         counts = {"not have been sent": group.messages_lost, "have been sent": group.messages_added}
         messages = [f"{_count(count, 'message')} would {what}" for what, count in counts.items() if count]
         head = " ".join(filter(None, (first.rule, first.machine, first.event)))
-        yield f"\n{head}: {', and '.join(messages) or f'it {_VERDICTS[first.kind]}'}"
+        yield f"\n{head}: {', and '.join(messages) or f'it {_KINDS[first.kind]}'}"
         if reason := (first.reason or "").removeprefix("skipped: "):
             yield f"  {'it had been refused:' if first.kind == 'added' and first.was else 'because'} {reason}"
-        yield f"  was  {_course(first.was)}"
+        yield f"  was  {_described(first.was)}"
         if first.kind != "fails":
-            yield f"  now  {_course(first.now)}"
+            yield f"  now  {_described(first.now)}"
         examples = ", ".join(f"{each.subject} (entry {each.seq}, {each.at:%Y-%m-%d %H:%MZ})" for each in group.examples)
         yield f"  in   {_count(group.subjects, 'history')}: {examples}{', …' * (group.subjects > len(group.examples))}"
     for case, count in report.unrestorable.items():
@@ -93,10 +93,10 @@ def _lines(report: Regression, groups: list[Group], policy: BasePolicy | None) -
     )
 
 
-def _course(course: Course | None) -> str:
-    if course is None or not course.accepted:
-        return "nothing" if course is None else "refused"
-    return f"{', '.join(course.transitions) or course.state}{': ' * bool(course.effects)}{', '.join(course.effects)}"
+def _described(seen: Behaviour | None) -> str:
+    if seen is None or not seen.accepted:
+        return "nothing" if seen is None else "refused"
+    return f"{', '.join(seen.transitions) or seen.state}{': ' * bool(seen.effects)}{', '.join(seen.effects)}"
 
 
 def _count(number: int, noun: str) -> str:

@@ -18,7 +18,7 @@ from turnchart.runtime.testing.system.scenarios import is_scenario, play_lines
 from turnchart.runtime.testing.traces.coverage import Coverage
 from turnchart.runtime.testing.traces.format import TraceError, bare, parse_trace, read_lines, trace_files
 from turnchart.runtime.testing.traces.junit import TestCase, write_junit
-from turnchart.runtime.testing.traces.replay import Mismatch, Player
+from turnchart.runtime.testing.traces.replay import Mismatch, TraceRunner
 from turnchart.runtime.testing.traces.update import update_trace
 
 
@@ -122,8 +122,8 @@ class _Batch:
         if self.update and (count := update_trace(path, self.engine)):
             self.updated[str(path)] = count
             lines = chain(read_lines(path))
-        player = Player(self.engine, str(path), properties=self.properties, keeps_before=self.stepper.show)
-        for played in self.stepper.follow(player.run(parse_trace(lines, path))):
+        runner = TraceRunner(self.engine, str(path), properties=self.properties, keeps_before=self.stepper.show)
+        for played in self.stepper.follow(runner.run(parse_trace(lines, path))):
             self.named.add(played.step.machine)
             if played.mismatches:
                 return played.mismatches

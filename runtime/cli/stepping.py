@@ -14,7 +14,7 @@ from turnchart.runtime.cli.results import print_lines, result_lines, styled
 from turnchart.runtime.engine.subject import Subject
 from turnchart.runtime.testing.host import instances_of
 from turnchart.runtime.testing.traces.changes import changes, flat, standing
-from turnchart.runtime.testing.traces.replay import Played
+from turnchart.runtime.testing.traces.replay import StepResult
 
 
 @attrs.define
@@ -29,7 +29,7 @@ class Stepper:
     instances: list[dict[str, Any]] = attrs.Factory(list)
     """With `until`, each instance as the last step left it."""
 
-    def follow(self, steps: Iterable[Played]) -> Iterator[Played]:
+    def follow(self, steps: Iterable[StepResult]) -> Iterator[StepResult]:
         """Pass on the steps up to `until`, and show each if asked to."""
         for place, played in enumerate(takewhile(self._is_wanted, steps)):
             if played.before:
@@ -50,12 +50,12 @@ class Stepper:
             fields = flat({"timers": each["timers"], "data": each["data"]})
             yield from (f"  {name} = {to_json(value)}" for name, value in fields if value not in (None, "", []))
 
-    def _is_wanted(self, played: Played) -> bool:
+    def _is_wanted(self, played: StepResult) -> bool:
         if self.until is None or self.until.isdecimal():
             return self.until is None or played.line <= int(self.until)
         return played.at <= read_moment(self.until, played.host.zone, "--until is no line number, and")
 
-    def _show(self, played: Played, before: Subject, *, pause: bool) -> None:
+    def _show(self, played: StepResult, before: Subject, *, pause: bool) -> None:
         after = played.host.view(played.subject)
         local, changed = played.at.astimezone(after.zone), changes(before, after)
         results = [each.result for each in played.outcomes] or played.results

@@ -16,7 +16,8 @@ from click.core import ParameterSource
 from turnchart.machines.core.definition import ChartDefinition
 from turnchart.machines.errors import StoreError, TurnchartError
 from turnchart.runtime.cli.model_options import model_flags, model_named
-from turnchart.runtime.cli.options import CONFIG, Options, common, print_json, resolve
+from turnchart.runtime.cli.options import CONFIG, Options, common, resolve
+from turnchart.runtime.cli.results import print_report
 from turnchart.runtime.engine.policy_file import read_toml
 
 if TYPE_CHECKING:
@@ -120,10 +121,7 @@ def _export(content: "Studio", path: Path, as_json: bool) -> None:
     html = content.export({}, {})
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(html, "utf-8")
-    if as_json:
-        print_json({"file": str(path), "traces": len(content.traces)})
-    else:
-        click.echo(f"Wrote {path}")
+    print_report(as_json, {"file": str(path), "traces": len(content.traces)}, f"Wrote {path}")
 
 
 def _key() -> str:
@@ -151,10 +149,7 @@ def _serve(load: "Load", port: int | None, private: list[str], as_json: bool, la
         port, key = listener.getsockname()[1], _key()
         running = server(application(content, port, key, private))
         url = f"http://127.0.0.1:{port}/?key={key}"
-        if as_json:
-            print_json({"url": url})
-        else:
-            click.echo(f"The studio is at {url}\nPress Ctrl+C to stop it.")
+        print_report(as_json, {"url": url}, f"The studio is at {url}", "Press Ctrl+C to stop it.")
         if launch:
             click.launch(url)
         with suppress(KeyboardInterrupt):

@@ -19,7 +19,7 @@ from turnchart.runtime.cli.violations import counted, replay_command, save_trace
 from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.testing.verification import verify as verification
 from turnchart.runtime.testing.verification.search import Extent
-from turnchart.runtime.testing.verification.verify import Bounds, Report
+from turnchart.runtime.testing.verification.verify import Bounds, Verification
 
 DEEP_EFFORT = 20
 DEEP_WALKS = 300
@@ -83,7 +83,7 @@ def chosen_charts(names: Sequence[str], engine: Engine) -> list[Outline]:
     return [engine.registry[name] for name in dict.fromkeys(names)] or list(engine.registry)
 
 
-def _to_dict(report: Report, files: list[Path]) -> dict[str, Any]:
+def _to_dict(report: Verification, files: list[Path]) -> dict[str, Any]:
     return {
         "passed": not report.failures,
         "complete": bool(report.searches) and not report.stopped and all(each.complete for each in report.searches),
@@ -103,7 +103,7 @@ def _to_dict(report: Report, files: list[Path]) -> dict[str, Any]:
     }
 
 
-def _lines(report: Report, commands: list[str], seed: int) -> Iterator[str]:
+def _lines(report: Verification, commands: list[str], seed: int) -> Iterator[str]:
     searches, unreachable = report.searches, report.unreached and not report.cut_short
     rows = [[each.chart, each.name, f"{each.states:,}", f"{each.steps:,}", _extent(each)] for each in searches]
     yield from (table("Searches", [["chart", "search", "states", "steps", "extent"], *rows]), "")

@@ -12,7 +12,7 @@ from turnchart.runtime.cli.results import print_report
 from turnchart.runtime.cli.violations import counted, replay_command, save_traces, violation_lines
 from turnchart.runtime.testing.system import scenarios
 from turnchart.runtime.testing.system.scenarios import Failure
-from turnchart.runtime.testing.verification.cores import shared
+from turnchart.runtime.testing.verification.cores import in_parallel
 from turnchart.runtime.testing.verification.verify import Bounds
 
 
@@ -20,7 +20,7 @@ def verify_system(options: Options, bounds: Bounds, out: Path) -> int:
     """Make `bounds.walks` runs, and report once each promise that broke."""
     engine, runs, moves = options.engine(), 0, 0
     failures: dict[str, Failure] = {}
-    with shared(partial(scenarios.run, engine, bounds.seed), bounds.walks, bounds.jobs) as results:
+    with in_parallel(partial(scenarios.run, engine, bounds.seed), bounds.walks, bounds.jobs) as results:
         for played, failure in results:
             runs, moves = runs + 1, moves + played
             if failure:

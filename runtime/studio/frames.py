@@ -22,7 +22,7 @@ from turnchart.runtime.testing.host import instances_of
 from turnchart.runtime.testing.traces.changes import changes
 from turnchart.runtime.testing.traces.expect import listed
 from turnchart.runtime.testing.traces.format import Lines
-from turnchart.runtime.testing.traces.replay import Played, Player
+from turnchart.runtime.testing.traces.replay import StepResult, TraceRunner
 from turnchart.store.base import Store
 from turnchart.store.records import Line, Status
 
@@ -76,7 +76,7 @@ def _fate(effect: dict[str, Any], bubble: Line | None, is_answered: bool, is_los
     return None if effect["proactive"] else "dead" if is_lost else "dropped" if is_answered else None
 
 
-def notes_on(played: Played, notes: Notes) -> dict[str, Any]:
+def notes_on(played: StepResult, notes: Notes) -> dict[str, Any]:
     """Return a step's `text`, `said` and `unsent`, or those of them that it has."""
     entries = [
         (each.result.at.astimezone(played.host.zone).isoformat(), notes.get(each.entry.seq, {}))
@@ -96,7 +96,7 @@ class Timeline:
         self.base: dict[tuple[str, str, str], dict[str, Any]] = {}
         self.skipped = self.failed = 0
 
-    def add(self, played: Played, notes: Notes) -> None:
+    def add(self, played: StepResult, notes: Notes) -> None:
         before = played.before
         assert before is not None
         # A history that was pruned or upgraded starts part-way.
@@ -115,21 +115,21 @@ class Timeline:
 
 def recording(lines: Lines, engine: Engine, name: str, notes: Notes) -> dict[str, Any]:
     """Replay a trace. One that breaks part-way keeps its frames up to there, with the error; at once, it raises."""
-    player, timeline, error, whole = Player(engine, name, keeps_before=True), Timeline(), None, False
+    runner, timeline, error, whole = TraceRunner(engine, name, keeps_before=True), Timeline(), None, False
     try:
-        for played in player.run(lines):
+        for played in runner.run(lines):
             timeline.add(played, notes)
             whole |= played.step.before_upgrade
     except TurnchartError as problem:
         if not timeline.frames:
             raise
         error = str(problem)
-    header = player.header
+    header = runner.header
     about = {"name": name, "title": header.title, "note": header.note, "pruned": bool(header.start and not whole)}
     return about | {"error": error} | timeline.to_dict()
 
 
-def _frame(played: Played, before: Subject) -> dict[str, Any]:
+def _frame(played: StepResult, before: Subject) -> dict[str, Any]:
     host, step = played.host, played.step
     view = host.view(played.subject)
     touched = {

@@ -18,9 +18,10 @@ from turnchart.runtime.studio.moves import SUBJECT, MovePlayer
 from turnchart.runtime.studio.rehearsal import Move
 from turnchart.runtime.testing.evaluation.recording import Recording
 from turnchart.runtime.testing.host import configured
-from turnchart.runtime.testing.traces.expect import listed
+from turnchart.runtime.testing.traces.expect import observed
+from turnchart.runtime.testing.traces.export import step_of
 from turnchart.runtime.testing.traces.format import TraceStep
-from turnchart.runtime.testing.traces.replay import Played, Player
+from turnchart.runtime.testing.traces.replay import StepResult, TraceRunner
 
 
 @attrs.frozen
@@ -54,7 +55,7 @@ def simulate(simulation: Simulation, engine: Engine, model: Recording | None = N
         samples = {title: fields for each in run.rehearsals for title, fields in each.samples().items()}
     notes, timeline, steps = stored_notes(run.host.runtime.store, SUBJECT, lost=run.lost), Timeline(), []
     lines = enumerate((read_object(TraceStep, step, label="step") for step in run.steps), 2)
-    for step, played in zip(run.steps, Player(engine, "simulation", keeps_before=True).run(lines), strict=True):
+    for step, played in zip(run.steps, TraceRunner(engine, "simulation", keeps_before=True).run(lines), strict=True):
         timeline.add(played, notes)
         steps.append(step | notes_on(played, notes) | _expectation(played))
     view = played.host.view(SUBJECT)
@@ -79,13 +80,11 @@ def simulate(simulation: Simulation, engine: Engine, model: Recording | None = N
     }
 
 
-def _expectation(played: Played) -> dict[str, Any]:
-    effects = [effect.label for effect in listed([effect for each in played.results for effect in each.effects])]
-    if played.step.event is None:
-        return {"expect": {"effects": effects}} if played.outcomes else {}
-    result = played.results[-1]
-    rule = {"rule": result.rule} if result.rule else {}
-    return {"expect": {"accepted": result.accepted, "state": result.state, **rule, "effects": effects}}
+def _expectation(played: StepResult) -> dict[str, Any]:
+    """Return a step's `expect`: its event's whole result, or else what its timers did."""
+    if played.step.event:
+        return {"expect": step_of(played.outcomes[-1].entry, "UTC")["expect"]}
+    return {"expect": {"effects": observed(played.results)["effects"]}} if played.outcomes else {}
 
 
 def _offers(view: Subject, machine: str) -> dict[str, dict[str, dict[str, Any] | None]]:

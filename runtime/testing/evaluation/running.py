@@ -12,7 +12,7 @@ from turnchart.runtime.testing.evaluation.conversation import Case, UserStep
 from turnchart.runtime.testing.evaluation.measures import Scored
 from turnchart.runtime.testing.evaluation.recording import Recording
 from turnchart.runtime.testing.traces.format import TraceStep, located
-from turnchart.runtime.testing.traces.replay import Played, Player
+from turnchart.runtime.testing.traces.replay import StepResult, TraceRunner
 
 SILENCE = timedelta(days=3)
 
@@ -20,17 +20,17 @@ SILENCE = timedelta(days=3)
 def score(case: Case, engine: Engine, model: Recording) -> Scored:
     """Play a case from the start, let three days pass in silence, and return what came of its message."""
     file, subject, tools = case.file, case.header.subject, tools_of(engine.registry)
-    player = Player(engine, str(file), has_clock=True)
+    runner = TraceRunner(engine, str(file), has_clock=True)
     with located(file, 1):
-        player.begin(case.header)
-    host, sent = player.host, list[str]()
+        runner.begin(case.header)
+    host, sent = runner.host, list[str]()
     # Whatever a chart says outside a turn reaches the user, in its fixed words.
     host.confirms, host.worker = True, lambda: host.runtime.outbox.drain(lambda _: None)
     agent = Agent(host.runtime, model, lambda _, text: sent.append(text), hand_off=lambda *_: None)
     for line, step in case.steps:
         with located(file, line):
             host.worker()
-            _check(player.play(line, TraceStep(at=step.at) if isinstance(step, UserStep) else step))
+            _check(runner.play(line, TraceStep(at=step.at) if isinstance(step, UserStep) else step))
             if isinstance(typed := step, UserStep):
                 for name in set(typed.means) - tools.keys():
                     raise TurnchartError(f"means: {unknown('tool', name, tools)}")
@@ -65,7 +65,7 @@ def _would_answer(subject: Subject, tool: Tool) -> bool:
     return bool(answers) and any(subject.refusal(tool.machine, tool.kind, each.key) is None for each in instances)
 
 
-def _check(played: Played) -> None:
+def _check(played: StepResult) -> None:
     """Raise if a step that sets the scene did not go as its author meant."""
     step = played.step
     if step.event and not played.results[0].accepted and "accepted" not in step.expect:

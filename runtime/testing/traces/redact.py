@@ -1,4 +1,4 @@
-"""A trace without its free text and names, which still takes the same transitions.
+"""Removes the free text and the names from a trace, so that it still takes the same transitions.
 
 Each text becomes a numbered stand-in. A stand-in keeps only what charts decide by: which texts are equal, which
 differ only in case, and whatever a pack's `Redaction` says that its own charts read.
@@ -18,7 +18,7 @@ from turnchart.machines.core.times import read_duration, zone_called, zone_named
 from turnchart.machines.errors import TurnchartError
 from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.testing.traces.format import parse_trace
-from turnchart.runtime.testing.traces.replay import replay
+from turnchart.runtime.testing.traces.replay import TraceRunner
 
 Line = dict[str, Any]
 Rewrite = Callable[[str, str], str]
@@ -33,7 +33,7 @@ _SETTINGS: dict[str, Callable[[str], object]] = {
 
 
 class Redaction:
-    """What a pack's charts read in a text, which its stand-in must keep. Left as it is, it keeps nothing."""
+    """What a pack's charts read in a text, which its stand-in must keep. By default, nothing is kept."""
 
     literals: Sequence[str] = ()
     """Patterns for the parts of any text that stay as they are. They may have no capturing group."""
@@ -42,31 +42,33 @@ class Redaction:
         self.policy = policy
 
     def keeps(self, text: str, field: str) -> bool:
-        """Whether the whole text stays as it is."""
+        """Say whether the whole text stays as it is."""
         return False
 
     def gist(self, text: str, fields: Collection[str]) -> str:
-        """Words to put ahead of the stand-in for a text, which was met in these fields."""
+        """Return words to put ahead of the stand-in for a text, which was met in these fields."""
         return ""
 
     def searches(self, field: str) -> bool:
-        """Whether charts look in this field's text for the keys of tables, or for other texts of such fields."""
+        """Say whether charts look in this field's text for the keys of tables, or for other texts of such fields."""
         return False
 
 
 def redact(lines: list[Line], engine: Engine, keep: Collection[str] = ()) -> list[Line]:
-    """`lines` is an exported trace. `keep` names fields to leave as they are."""
+    """Return an exported trace with stand-ins for its texts, except in the fields that `keep` names."""
     policy = engine.settings.policy.changed(lines[0].get("policy", {}))
-    disguise = _Disguise([kind(policy) for kind in engine.registry.parts("redaction")], keep)
+    texts = _StandIns([kind(policy) for kind in engine.registry.parts("redaction")], keep)
     redacted = copy.deepcopy(lines)
-    _rewrite_texts(redacted, engine, disguise.learn)
-    _rewrite_texts(redacted, engine, disguise.stand_in)
+    _rewrite_texts(redacted, engine, texts.learn)
+    _rewrite_texts(redacted, engine, texts.stand_in)
     _rename(redacted)
     _check(lines, redacted, engine)
     return redacted
 
 
-class _Disguise:
+class _StandIns:
+    """Numbers the texts in a first pass, `learn`, and replaces them in a second, `stand_in`."""
+
     def __init__(self, packs: list[Redaction], keep: Collection[str]) -> None:
         self._packs, self._keep = packs, keep
         literals = "|".join(each for pack in packs for each in pack.literals)
@@ -171,10 +173,10 @@ def _rename(lines: list[Line]) -> None:
 
 
 def _check(lines: list[Line], redacted: list[Line], engine: Engine) -> None:
-    disguised = _course(redacted, engine)
-    for step, was in zip(lines[1:], _course(lines, engine), strict=True):
+    again = _transitions(redacted, engine)
+    for step, was in zip(lines[1:], _transitions(lines, engine), strict=True):
         try:
-            now = next(disguised)
+            now = next(again)
         except TurnchartError:
             now = None
         if was != now:
@@ -186,7 +188,7 @@ def _check(lines: list[Line], redacted: list[Line], engine: Engine) -> None:
             )
 
 
-def _course(lines: list[Line], engine: Engine) -> Iterator[object]:
-    for played in replay(parse_trace(map(json.dumps, lines), "the history"), engine, "the history"):
+def _transitions(lines: list[Line], engine: Engine) -> Iterator[object]:
+    for played in TraceRunner(engine, "the history").run(parse_trace(map(json.dumps, lines), "the history")):
         steps = (step for outcome in played.outcomes for step in outcome.steps)
         yield [(step.transitions, [effect.label for effect in step.effects]) for step in steps]

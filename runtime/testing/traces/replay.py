@@ -50,7 +50,7 @@ class Mismatch:
 
 
 @attrs.frozen
-class Played:
+class StepResult:
     """One step, after it ran."""
 
     line: int
@@ -65,19 +65,16 @@ class Played:
     """It moves on with the next step."""
     at: datetime
     before: Subject | None = None
-    """A copy of the subject from before the step, if the player was asked to keep one."""
+    """A copy of the subject from before the step, if the runner was asked to keep one."""
 
 
-def replay_file(path: Path, engine: Engine, *, properties: bool = False) -> Iterator[Played]:
-    return Player(engine, str(path), properties=properties).run(read_trace(path))
-
-
-def replay(lines: Lines, engine: Engine, name: str, *, properties: bool = False) -> Iterator[Played]:
-    return Player(engine, name, properties=properties).run(lines)
+def replay_file(path: Path, engine: Engine, *, properties: bool = False) -> Iterator[StepResult]:
+    """Play a trace file, and yield each step's result. Raises `TraceError`."""
+    return TraceRunner(engine, str(path), properties=properties).run(read_trace(path))
 
 
 @attrs.define
-class Player:
+class TraceRunner:
     """Plays one trace. The engine's zone and policy serve where the trace names none."""
 
     engine: Engine
@@ -92,7 +89,7 @@ class Player:
     _begun: bool = False
     _judges: dict[str, Judge] = attrs.Factory(dict)
 
-    def run(self, lines: Lines) -> Iterator[Played]:
+    def run(self, lines: Lines) -> Iterator[StepResult]:
         """Play each line. Raises `TraceError`."""
         played = None
         for line, item in lines:
@@ -103,7 +100,7 @@ class Player:
         if not played:
             raise TraceError(self.name, None, "it has no steps")
 
-    def begin(self, header: Header) -> Played | None:
+    def begin(self, header: Header) -> StepResult | None:
         self.header = header
         self._configure(header)
         self.properties |= header.properties
@@ -115,13 +112,13 @@ class Player:
             self.host.load(header.subject, origin)
         return None
 
-    def play(self, line: int, step: TraceStep) -> Played:
+    def play(self, line: int, step: TraceStep) -> StepResult:
         host, subject = self.host, check_name("subject", step.subject or self.header.subject)
         before = host.copy_of(subject) if self.keeps_before else None
         self._configure(step)
         at = step_time(step.at, host.utc if self.has_clock else None, host.zone)
         if step.before_upgrade:
-            return Played(line, step, subject, [], [], [], host, at, before)
+            return StepResult(line, step, subject, [], [], [], host, at, before)
         if step.machine is None and (step.event or step.timer or step.key):
             raise TurnchartError("the step needs a machine")
         if (step.event and step.timer) or (step.event is None and (step.data or step.id)):
@@ -143,7 +140,7 @@ class Player:
         undeclared = (each for outcome in outcomes for part in outcome.steps for each in part.undeclared())
         mismatches += [Mismatch(self.name, line, UNDECLARED, None, each) for each in dict.fromkeys(undeclared)]
         mismatches += self._broken(line, outcomes) if self.properties else []
-        return Played(line, step, subject, outcomes, results, mismatches, host, host.utc, before)
+        return StepResult(line, step, subject, outcomes, results, mismatches, host, host.utc, before)
 
     def _move_clock(self, at: datetime, step: TraceStep, request: Request | None) -> None:
         if self._begun and not self._is_late(step):

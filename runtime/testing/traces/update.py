@@ -1,17 +1,16 @@
-"""Rewriting a trace's expectations to what happens now. Every other byte of the file stays."""
+"""Rewrites a trace's expectations to what happens now. Every other byte of the file stays."""
 
 import json
-import os
 import shutil
-import tempfile
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from turnchart.machines.core.decoding import text_stream
 from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.testing.traces.expect import KEYS, observed
 from turnchart.runtime.testing.traces.format import TraceStep, bare, read_lines, read_trace
-from turnchart.runtime.testing.traces.replay import Played, replay_file
+from turnchart.runtime.testing.traces.replay import StepResult, replay_file
 
 
 def update_trace(path: Path, engine: Engine) -> int:
@@ -24,11 +23,11 @@ def update_trace(path: Path, engine: Engine) -> int:
     return len(fixes)
 
 
-def _corrected(played: Played) -> dict[str, Any]:
+def _corrected(played: StepResult) -> dict[str, Any]:
     return {each.key: each.actual for each in played.mismatches if each.key in KEYS}
 
 
-def _observed(played: Played) -> dict[str, Any]:
+def _observed(played: StepResult) -> dict[str, Any]:
     step, view = played.step, played.host.view(played.subject)
     state = {"state": view.instance(step.machine, step.key or "").state} if step.machine else {}
     return observed(played.results) | state
@@ -37,15 +36,11 @@ def _observed(played: Played) -> dict[str, Any]:
 def _rewrite(path: Path, fixes: dict[int, dict[str, Any]]) -> None:
     with path.open("rb", buffering=0) as file, text_stream(file, "strict") as text:
         encoding = text.encoding
-    handle, temporary = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
-    try:
-        with open(handle, "w", encoding=encoding, newline="") as out:
-            for number, line in enumerate(read_lines(path), 1):
-                out.write(_fixed(line, fixes[number], encoding) if number in fixes else line)
-        shutil.copymode(path, temporary)
-        os.replace(temporary, path)
-    finally:
-        Path(temporary).unlink(missing_ok=True)
+    lines = (_fixed(line, fixes[n], encoding) if n in fixes else line for n, line in enumerate(read_lines(path), 1))
+    with TemporaryDirectory(dir=path.parent, prefix=".") as folder:
+        (draft := Path(folder, "draft")).write_text("".join(lines), encoding, newline="")
+        shutil.copymode(path, draft)
+        draft.replace(path)
 
 
 def _fixed(line: str, fix: dict[str, Any], encoding: str) -> str:

@@ -12,7 +12,7 @@ _inherited: list[Callable[[int], Any]] = []
 
 
 @contextmanager
-def shared(do: Callable[[int], T], pieces: int, jobs: int) -> Iterator[Iterator[T]]:
+def in_parallel(do: Callable[[int], T], pieces: int, jobs: int) -> Iterator[Iterator[T]]:
     """Give the results in order. Only a fork has the same charts, so where forking is unsafe one process does all."""
     jobs = min(jobs, pieces)
     if jobs < 2 or multiprocessing.get_all_start_methods() == ["spawn"] or threading.active_count() > 1:

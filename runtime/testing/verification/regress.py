@@ -11,7 +11,7 @@ from turnchart.machines.core.times import from_micros
 from turnchart.machines.errors import SnapshotError, StoreError, TurnchartError, unknown
 from turnchart.runtime.engine.rebuilding import Rebuilder
 from turnchart.runtime.engine.registry import Registry
-from turnchart.runtime.testing.verification.rerun import Course, Divergence, first_divergence
+from turnchart.runtime.testing.verification.rerun import Behaviour, Divergence, first_divergence
 from turnchart.store.base import Store
 from turnchart.store.records import Snapshot
 
@@ -45,11 +45,13 @@ class Regression:
         return sum(group.subjects for group in self.groups.values())
 
     def add(self, found: Divergence) -> None:
-        courses = [
+        behaviours = [
             each and each.accepted and (each.transitions or each.state, each.effects) for each in (found.was, found.now)
         ]
         cause = found.reason.replace(repr(found.subject), "") if found.reason and found.kind == "fails" else None
-        group = self.groups.setdefault((found.kind, found.rule, found.machine, found.event, cause, *courses), Group())
+        group = self.groups.setdefault(
+            (found.kind, found.rule, found.machine, found.event, cause, *behaviours), Group()
+        )
         was, now = (each.messages if each else 0 for each in (found.was, found.now))
         group.subjects += 1
         if found.kind != "fails":
@@ -89,7 +91,7 @@ def regress(
                 snapshot, outline = ledger.snapshot(subject, machine, key), registry[machine]
                 again = restore(outline, subject, key, snapshot.body).states if snapshot else outline.initial
                 if again != states and not found:
-                    was, now = (Course(True, " ".join(each), (), ()) for each in (states, again))
+                    was, now = (Behaviour(True, " ".join(each), (), ()) for each in (states, again))
                     found = Divergence(*end, machine, "at the end", "changed", None, None, was, now)
         except StoreError:
             raise

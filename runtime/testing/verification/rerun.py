@@ -19,7 +19,7 @@ Kind = Literal["lost", "added", "changed", "fails"]
 
 
 @attrs.frozen
-class Course:
+class Behaviour:
     """What came of an event, as far as a comparison goes."""
 
     accepted: bool
@@ -28,7 +28,7 @@ class Course:
     transitions: tuple[str, ...]
 
     @classmethod
-    def of(cls, entry: Entry) -> "Course":
+    def of(cls, entry: Entry) -> "Behaviour":
         labels = tuple(labels_of(entry.effects))
         return cls(entry.accepted, entry.state, labels, tuple(each for step in entry.path for each in step[3]))
 
@@ -49,13 +49,13 @@ class Divergence:
     """lost: it happened and now would not. added: the reverse."""
     rule: str | None
     reason: str | None
-    was: Course | None = None
-    now: Course | None = None
+    was: Behaviour | None = None
+    now: Behaviour | None = None
 
     @classmethod
     def of(cls, was: Entry, kind: Kind, rule: str | None, reason: str | None, now: Entry | None = None) -> "Divergence":
         place = was.subject, was.seq, from_micros(was.at), was.machine, was.event
-        return cls(*place, kind, rule, reason, Course.of(was), Course.of(now) if now else None)
+        return cls(*place, kind, rule, reason, Behaviour.of(was), Behaviour.of(now) if now else None)
 
 
 def first_divergence(
@@ -119,7 +119,7 @@ def _compare(rebuilder: Rebuilder, ledger: MemoryLedger, entry: Entry, exact: bo
     # The log keeps a renamed state's old name.
     same_state = entry.state == again.state or entry.state not in outline.nodes
     if same_state and (
-        entry.effects == again.effects if exact else Course.of(entry).effects == Course.of(again).effects
+        entry.effects == again.effects if exact else Behaviour.of(entry).effects == Behaviour.of(again).effects
     ):
         return None
     return Divergence.of(entry, "changed", _rule_of(rebuilder.registry, entry, again), None, again)

@@ -17,7 +17,7 @@ from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.testing.judging.checklist import Checklist
 from turnchart.runtime.testing.judging.judge import Breach
 from turnchart.runtime.testing.traces.coverage import Coverage
-from turnchart.runtime.testing.verification.cores import shared
+from turnchart.runtime.testing.verification.cores import in_parallel
 from turnchart.runtime.testing.verification.explain import Violation, explain
 from turnchart.runtime.testing.verification.plans import Plan, plans_for, plans_together
 from turnchart.runtime.testing.verification.runs import Move, Run
@@ -39,7 +39,7 @@ class Bounds:
 
 
 @attrs.define
-class Report:
+class Verification:
     cut_short: bool
     """Whether the user limited the searches, so that they say nothing about what they did not get to."""
     searches: list[Extent] = attrs.Factory(list)
@@ -116,17 +116,22 @@ class Work:
 
 def verify(
     engine: Engine, outlines: Sequence[Outline], bounds: Bounds, progress: Callable[[str], None] = lambda _: None
-) -> Report:
+) -> Verification:
     """Check these charts. `progress` is given a line now and then."""
     work = Work(engine, outlines, bounds)
-    with shared(work.do, work.size, bounds.jobs) as results:
+    with in_parallel(work.do, work.size, bounds.jobs) as results:
         return report_on(work, results, progress)
 
 
-def report_on(work: Work, results: Iterator[Findings], progress: Callable[[str], None] = lambda _: None) -> Report:
+def report_on(
+    work: Work, results: Iterator[Findings], progress: Callable[[str], None] = lambda _: None
+) -> Verification:
     """Gather the findings of each piece of the work, and explain each violation."""
     plans, bounds, checklist = work.plans, work.bounds, Checklist(work.engine.registry)
-    report, total = Report(bounds.depth is not None or bounds.effort < 1), Findings(Extent("", ""), checklist.asked)
+    report, total = (
+        Verification(bounds.depth is not None or bounds.effort < 1),
+        Findings(Extent("", ""), checklist.asked),
+    )
     shortest: dict[Breach, tuple[list[Move], int]] = {}
     for number in range(work.size):
         if number < len(plans):
@@ -161,7 +166,7 @@ def report_on(work: Work, results: Iterator[Findings], progress: Callable[[str],
     return report
 
 
-def _note_gaps(report: Report, outline: Outline, total: Findings) -> None:
+def _note_gaps(report: Verification, outline: Outline, total: Findings) -> None:
     """Add to the report the states that were never reached, and the transitions that were never taken."""
     tallies = total.coverage.of(outline)
     untaken, unreached = tallies["transitions"].missing, tallies["states"].missing

@@ -10,7 +10,7 @@ from turnchart.runtime.studio import frames
 from turnchart.runtime.studio.rehearsal import Move
 from turnchart.runtime.studio.simulator import Simulation, simulate
 from turnchart.runtime.testing.traces.format import parse_trace
-from turnchart.runtime.testing.traces.replay import replay
+from turnchart.runtime.testing.traces.replay import TraceRunner
 
 REGISTRY = Registry()
 ENROLL = Move("outreach", event="enroll")
@@ -91,7 +91,7 @@ def test_every_scenario_runs_with_nothing_refused_and_its_trace_replays(locale):
         assert [each["event"] for each in seen if not each["accepted"] and each["source"] != "timer"] == []
         assert any(effect["fields"]["type"] == "say" for each in seen for effect in each["effects"])
         lines = map(json.dumps, [answer["header"] | {"trace": 1}, *answer["steps"]])
-        assert not any(each.mismatches for each in replay(parse_trace(lines, "saved"), engine(), "saved"))
+        assert not any(each.mismatches for each in TraceRunner(engine(), "saved").run(parse_trace(lines, "saved")))
 
 
 def test_typed_words_go_through_the_agent_and_stay_in_the_trace():
