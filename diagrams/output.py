@@ -34,7 +34,7 @@ def draw(
     title: bool = True,
     legend: bool = True,
 ) -> str:
-    """One view of a chart, by default its first, as "svg", "dot" or "mermaid". "json" gives its description."""
+    """Draw a view of a chart, by default its first, as "svg", "dot" or "mermaid". "json" gives its description."""
     if format == "png":
         raise DiagramError(unknown("text format", format, SUFFIXES.keys() - {"png"}))
     return render(chart, view, format=format, locale=locale, overlay=overlay, title=title, legend=legend).decode()
@@ -100,12 +100,12 @@ def write_files(files: dict[Path, bytes]) -> list[Path]:
 
 
 def locales_of(description: Description) -> set[str]:
-    """The languages that it can be drawn in."""
+    """Return the languages that a chart can be drawn in."""
     return {*description.states[0].label, *vocabulary()}
 
 
 def locale_for(description: Description, locale: str) -> str:
-    """The locale to draw it in, among charts of which only some have that language."""
+    """Return the locale if the chart can be drawn in it, and otherwise the last resort."""
     return locale if speaks(locales_of(description), locale) else LAST_RESORT
 
 

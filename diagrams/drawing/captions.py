@@ -21,7 +21,7 @@ class Captions:
         self._steps = steps
 
     def row(self, transition: Transition, source: str) -> Row:
-        """Its caption when it is drawn from `source`: its own state, or one inside that."""
+        """Word a transition as it is drawn from `source`, which is its own state or one inside that."""
         chart, locale, overlay = self._chart, self._locale, self._overlay
         events = [chart.event[name] for name in transition.events if name in chart.event]
         names = [in_locale(event.label, locale) for event in events]
@@ -50,7 +50,7 @@ class Captions:
         )
 
     def effects(self, actions: Sequence[Action], *, quiet_too: bool = False) -> str:
-        """What the user would notice; else what other charts are told; else, with `quiet_too`, the rest."""
+        """Word what the user would notice, or else what other charts are told, or else with `quiet_too` the rest."""
         effective = [action for action in actions if action.effects]
         noticed = [action for action in effective if not action.effects[0].startswith("tell:")]
         told = [action for action in effective if not action.effects[0].startswith(f"tell:{self._chart.machine}.")]
@@ -59,7 +59,7 @@ class Captions:
         return word("comma", self._locale).join(words)
 
     def assumed(self) -> str:
-        """The guards that the view takes to pass, and so leaves off its arrows."""
+        """Word the guards that the view takes to pass, and so leaves off its arrows."""
         shown = (self._chart.transition[id] for id in self._view.transitions)
         guards = (guard for each in shown for guard in each.guards if guard.name in self._view.assume)
         texts = dict.fromkeys(in_locale(guard.text, self._locale) for guard in guards)
@@ -73,7 +73,7 @@ class Captions:
         return tuple(rules[: 3 if self._view.guards is None else 1])
 
     def _guard(self, transition: Transition, source: str) -> tuple[list[str], list[str]]:
-        """Its guards, and what it means that those tried before it have failed: below those, and standing alone."""
+        """Word when a transition is taken, twice: to stand below those that are tried first, and to stand alone."""
         locale, own = self._locale, self._spelled(transition)
         holds = {guard.name: guard.expected for guard in own}
         implied: list[str] = []
@@ -101,14 +101,14 @@ class Captions:
         return [word("else if", locale, texts[0]), *clauses[1:]] if in_sight and texts else alone, alone
 
     def _left_out(self, transition: Transition, source: str) -> str:
-        """A summary must not make a branch look certain."""
+        """Remark that guards are hidden, if any are. A summary must not make a branch look certain."""
         tried = [*self._rivals(transition, source), transition]
         guards = [guard for each in tried for guard in each.guards if guard.name not in self._view.assume]
         hidden = len(guards) > sum(len(self._spelled(each)) for each in tried)
         return word("hidden guards", self._locale) if hidden else ""
 
     def _outranked(self, transition: Transition, source: str) -> str:
-        """The states inside a frame that have their own transition for the event, which is tried first."""
+        """Name the states inside a frame that have their own transition for the event, which is tried first."""
         chart = self._chart
         rivals = (each for each in chart.transitions if self._competes(each, transition) and each.source != source)
         inner = dict.fromkeys(each.source for each in rivals if source in chart.lineage(each.source))
@@ -123,14 +123,14 @@ class Captions:
         ]
 
     def _rivals(self, transition: Transition, source: str) -> list[Transition]:
-        """The transitions that are tried before it."""
+        """List the transitions that are tried before it."""
         chart = self._chart
         states = list(chart.lineage(source))
         tried = [each for state in states for each in chart.transitions if each.source == state]
         return [each for each in tried[: tried.index(transition)] if self._competes(each, transition)]
 
     def _competes(self, other: Transition, transition: Transition) -> bool:
-        """Whether it could be taken when `transition` could."""
+        """Say whether `other` could be taken when `transition` could."""
         holds = self._view.assume | {guard.name: guard.expected for guard in transition.guards}
         return (
             bool(set(other.events) & set(transition.events) or other.events == transition.events)
@@ -144,7 +144,7 @@ def _agrees(transition: Transition, holds: dict[str, bool]) -> bool:
 
 
 def headings(rows: Iterable[Row]) -> Iterator[tuple[Row, bool]]:
-    """Each row, and whether it needs a heading: a further branch of the same event does not."""
+    """Yield each row, and whether it needs a heading. A further branch of the same event does not."""
     last = None
     for row in rows:
         heading = (row.events, row.rules, row.mark)
@@ -153,7 +153,7 @@ def headings(rows: Iterable[Row]) -> Iterator[tuple[Row, bool]]:
 
 
 def merged(rows: Iterable[Row]) -> tuple[Row, ...]:
-    """Rows that differ only in their events, as one. Counted and numbered rows keep their own figures."""
+    """Join the rows that differ only in their events. Counted and numbered rows keep their own figures."""
     groups: dict[object, Row] = {}
     for row in rows:
         if not any(set(row.events) & set(above.events) for above in groups.values()):
@@ -170,5 +170,5 @@ def joined(first: Row, second: Row) -> Row:
 
 
 def without_ids(rows: Iterable[Row]) -> tuple[Row, ...]:
-    """What rows say, apart from which transitions they stand for."""
+    """Return the rows without their transitions' ids, so that their words can be compared."""
     return tuple(row if row.count else attrs.evolve(row, edges=()) for row in rows)

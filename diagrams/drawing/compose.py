@@ -162,7 +162,7 @@ class _Composer:
         return word(when, self.locale, words) if words else ""
 
     def _main_step(self, source: str, target: str) -> tuple[str, str] | None:
-        """The step of the main path for which this is the arrow from the innermost state."""
+        """Find the step of the main path for which this is the arrow from the innermost state."""
         chart = self.chart
         for start, end in pairwise(self.view.main):
             ways = ((out, into) for out in chart.lineage(start) for into in chart.lineage(end))

@@ -146,7 +146,7 @@ class Dot:
         return f'  "{upper}" -> "{lower}" [{looks}];'
 
     def _length(self, card: Card, end: End, below: bool) -> int | None:
-        """Extra ranks for a line that meets a frame: dot leaves no room for one, or for the start dot in it."""
+        """Lengthen a line that meets a frame, since dot leaves no room for the frame or its start dot."""
         box = self._picture.boxes.get(end.node)
         if box is None or box.parent == card.frame:
             return None

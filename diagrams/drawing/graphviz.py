@@ -39,7 +39,7 @@ def lay_out(dot: str, format: str) -> bytes:
 
 @cache
 def _load_fonts(pygraphviz: ModuleType) -> None:
-    """The wheel's old Fontconfig warns, from C and once, about newer system settings that do it no harm."""
+    """Load the fonts, and hide the harmless warnings that the wheel's old Fontconfig prints from C."""
     try:
         stderr = os.dup(2)
     except OSError:

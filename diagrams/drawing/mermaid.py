@@ -14,7 +14,7 @@ def to_mermaid(picture: Picture, *, legend: bool = True) -> str:
 
 
 def escape(text: str) -> str:
-    """Whatever Mermaid, its Markdown or HTML could read as syntax becomes an entity code."""
+    """Write as an entity code whatever Mermaid, its Markdown or HTML could read as syntax."""
     text = re.sub(
         r"""[!"#$%&*:;<=>@\[\\\]^`{|}~]|(?<!\w)_|_(?!\w)|-(?=-)""", lambda m: f"#{ord(m[0])};", printable(text)
     )

@@ -100,5 +100,5 @@ class Picture:
         return box.mark or ("lit" if box.lit or box.active else "main" if box.main and not self.traced else "")
 
     def lineage(self, name: str | None) -> list[str]:
-        """A box, then each frame around it."""
+        """List a box, and then each frame around it."""
         return [] if name is None else [name, *self.lineage(self.boxes[name].parent)]

@@ -34,7 +34,7 @@ class Card:
 
 
 def hub(frame: str) -> str:
-    """The node that stands for any state of a frame."""
+    """Name the node that stands for any state of a frame."""
     return f"any {frame}"
 
 
@@ -48,7 +48,7 @@ class Ranking:
                     self.below.setdefault(upper, set()).add(lower)
 
     def cards(self) -> list[Card]:
-        """Arrows that read alike and end alike share one card."""
+        """Place a card on each arrow. Arrows that read alike and end alike share one."""
         found: dict[object, Card] = {}
         for card in map(self._place, self._arrows()):
             key = (card.target.state, card.upward, card.frame, without_ids(card.rows))
@@ -59,7 +59,7 @@ class Ranking:
         return list(found.values())
 
     def loose(self) -> list[tuple[str, str]]:
-        """After `cards`: each box that no arrow touches, with the node to put it under, out of the lines' way."""
+        """Pair each box that no arrow touches with a node to put it under. Call it after `cards`."""
         picture = self.picture
         touched = {end for arrow in picture.arrows for end in (arrow.source, arrow.target)}
         nodes = [name for name, box in picture.boxes.items() if name in touched and not box.children]
@@ -67,7 +67,7 @@ class Ranking:
         return [(self._outermost(nodes, top=False), name) for name in free if nodes and name not in touched]
 
     def _arrows(self) -> list[Arrow]:
-        """The main path first, then outwards from the start, so that what comes back is what runs upward."""
+        """Order the arrows: the main path, then outwards from the start, so that those which come back run upward."""
         picture = self.picture
         reached = [name for name, box in picture.boxes.items() if box.initial and not box.children]
         reached = reached or list(picture.boxes)[:1]

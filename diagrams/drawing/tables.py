@@ -28,7 +28,7 @@ def table(rows: Iterable[str], attributes: str = "", padding: int = 0) -> str:
 
 
 def _lines(text: str, width: int, size: float, colour: str, style: str = "", align: str = "left") -> list[str]:
-    """A cell a line. Left-aligned text hangs, so that a line that goes on is not read as a new clause."""
+    """Make a cell of each line. Left-aligned text hangs, so that a line that goes on is not read as a new clause."""
     return [
         _cell(font(line, size, colour, style, indent=3 * (n > 0 and align == "left")), align, size, line)
         for n, line in enumerate(wrap(text, width))
@@ -44,12 +44,6 @@ def _cell(content: str, align: str, size: float, line: str = "") -> str:
 
 def _rows(cells: Iterable[str]) -> list[str]:
     return [f"<tr>{cell}</tr>" for cell in cells]
-
-
-def lines_table(texts: Iterable[tuple[str, float, str, str]], width: int) -> str:
-    """Centred texts, each with its size, colour and style."""
-    cells = (cell for text, size, colour, style in texts for cell in _lines(text, width, size, colour, style, "center"))
-    return table(_rows(cells))
 
 
 class Tables:
@@ -124,7 +118,7 @@ class Tables:
         return font(f"{MARKS[mark]} {word(mark, self._locale)}", 11, mark, "b")
 
     def _listed(self, rows: Iterable[Row], width: int) -> list[str]:
-        """The branches of one event share its heading."""
+        """Make the table rows of some captions. The branches of one event share its heading."""
         gap = '<tr><td colspan="2" cellpadding="0" height="4"></td></tr>'
         return [
             gap * (headed and n > 0) + self._row(row, width, headed) for n, (row, headed) in enumerate(headings(rows))

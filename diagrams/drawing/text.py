@@ -12,7 +12,7 @@ _PIECE = re.compile(rf"(?:[（“]?[{_WIDE}]|[^\s{_WIDE}]{{1,40}})[，。；：�
 
 
 def printable(text: str) -> str:
-    """One line, without the characters that XML cannot hold."""
+    """Make one line, without the characters that XML cannot hold."""
     return " ".join(_UNPRINTABLE.sub(" ", text).split())
 
 
@@ -21,7 +21,7 @@ def width_of(text: str) -> int:
 
 
 def wrap(text: str, width: int) -> list[str]:
-    """Lines of about equal length. Unlike textwrap, it breaks CJK text, and counts its characters double."""
+    """Break text into lines of about equal length. Unlike textwrap, it breaks and measures CJK text."""
     pieces = _PIECE.findall(printable(text))
     fewest = _fill(pieces, width)
     narrower = (_fill(pieces, each) for each in range(width // 2, width))
@@ -39,7 +39,7 @@ def _fill(pieces: list[str], width: int) -> list[str]:
 
 
 def figures(row: Row, locale: str) -> str:
-    """Its steps on the path, and how often it was taken."""
+    """Word a row's steps on the path, and how often it was taken."""
     steps = ", ".join(map(str, row.steps[:4])) + (f" … ({len(row.steps)}×)" if len(row.steps) > 4 else "")
     count = "" if row.count is None else f"{row.count:,}×"
     return " ".join(

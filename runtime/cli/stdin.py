@@ -11,7 +11,7 @@ _MOST_BYTES = 4 * 1024 * 1024
 
 
 def read_words(text: str, label: str, file: Path | None = None) -> str:
-    """`text` itself, or standard input if it is "-". A `file` stands in its place."""
+    """Return `text`, or standard input if it is "-", or the content of a `file` that is given in its place."""
     if file is not None:
         if text:
             raise InvalidEvent(f"give {label} or its file, not both")
@@ -28,7 +28,7 @@ def read_words(text: str, label: str, file: Path | None = None) -> str:
 
 
 def read_lines() -> Iterator[str]:
-    """Standard input a line at a time, as it comes, without the space around each."""
+    """Yield standard input a line at a time, as it comes, without the space around each."""
     text = text_stream(sys.stdin.buffer, "replace")
     try:
         for line in text:

@@ -88,7 +88,7 @@ def _expectation(played: StepResult) -> dict[str, Any]:
 
 
 def _offers(view: Subject, machine: str) -> dict[str, dict[str, dict[str, Any] | None]]:
-    """For each instance, and under "" for a new one: why each event that can be sent would be refused now, or None."""
+    """Map each instance's key, and "" for a new one, to why each event would be refused now, or None."""
     outline = view.registry[machine]
     keys = {"", *(each.key for each in view.peers(machine, list(outline.nodes)))}
     return {key: {name: _refusal(view, machine, kind, key) for name, kind in outline.sendable.items()} for key in keys}

@@ -59,7 +59,7 @@ class Judge:
         return self.memories.get((kind, key)) or kind()
 
     def limit(self, place: int, settings: Settings) -> timedelta:
-        """How long something that must happen may take."""
+        """Return how long something that must happen may take."""
         kind, each = self.checklist.properties[place]
         outline = None if kind.machine == ANY else self.checklist.registry[kind.machine]
         return read_value(timedelta, each.within, outline, settings.policy) if each.within else LONGEST_WAIT
@@ -120,7 +120,7 @@ class Judge:
         yield rest, None
 
     def _allow_more_time(self, at: datetime, due: datetime | None, really_at: datetime) -> None:
-        """Downtime is not the chart's fault. And what has no limit must happen only once it is left alone."""
+        """Restart each wait after downtime, and a wait with no limit whenever an event is sent."""
         for debt, since in self.owed.items():
             if due is not None and really_at > due:
                 self.owed[debt] = really_at

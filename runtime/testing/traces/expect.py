@@ -79,7 +79,7 @@ def _of_instance(key: str, expected: Any, subject: Subject, instance: Instance) 
 
 
 def _effects(expected: Any, effects: list[Effect]) -> tuple[bool, list[Any]]:
-    """An item is a label, a bare type, or an object with some of the effect's fields."""
+    """Compare effects with labels, bare types or objects. Return whether they match, and the effects in that form."""
     if not isinstance(expected, list):
         raise TurnchartError("in `expect`: effects must be a list")
     actual: list[Any] = [effect.label for effect in effects]
