@@ -89,7 +89,8 @@ def diagram(
         raise DiagramError(unknown("locale", locale, known))
     if as_map:
         return _map(list(charts.values()), formats, out, locale, options.json)
-    report, lines = {}, list[str]()
+    report: dict[str, Any] = {}
+    lines: list[str] = []
     if saved:
         found, report, lines = _compare(saved, charts, engine, trace, named=bool(names), checking=bool(check))
         if check:
