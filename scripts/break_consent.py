@@ -22,7 +22,7 @@ EXAMPLE = Path(__file__).parent.parent / "examples" / "support"
 GUARDS, ACTIONS, CHART = (f"machines/negotiation/{name}.py" for name in ("guards", "actions", "chart"))
 POLICY, PROFILE, MANNERS = (f"machines/manners/{name}.py" for name in ("policy", "profile", "chart"))
 CONSENT, OUTBOX = "machines/core/consent.py", "runtime/conversation/delivery/outbox.py"
-TURN, JOURNAL = "runtime/conversation/turn.py", "runtime/conversation/journal.py"
+TURN, VIEW = "runtime/conversation/turn.py", "runtime/conversation/view.py"
 CRASH = "no guard or action fails"
 
 Edit = tuple[str, str, str]
@@ -41,7 +41,7 @@ ANSWERS: dict[str, list[Edit]] = {
     "a yes must be plain": _with_yes("words=conversation.yes.words and 'yes'"),
     "a yes must follow its question": _with_yes("direct=True"),
     "a lost message is no receipt": [(TURN, "failed", "return self.delivered(ids, at=at)")],
-    "an overtaken draft is not sent": [(JOURNAL, "overtaken", "return False")],
+    "an overtaken draft is not sent": [(VIEW, "overtaken", "return False")],
 }
 RULES = ANSWERS | {
     "a yes accepts": [(GUARDS, "yes_is_authorised", "return False")],
@@ -82,7 +82,7 @@ RULES = ANSWERS | {
         (GUARDS, "may_talk", "return True"),
     ],
     "a hold takes stray arguments": [("machines/core/codec.py", "ignores_data", "return False")],
-    "no proposal answers something painful": [("runtime/companion/tact.py", "is_a_sore_moment", "return False")],
+    "no proposal answers something painful": [("runtime/companion/cases.py", "_is_a_sore_moment", "return False")],
     "a date in the future counts from now": [
         (CHART, "default_due", "return max(self.data.filed_at, self.now) + self.policy.default_after")
     ],

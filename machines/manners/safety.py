@@ -1,5 +1,7 @@
 """Where the holds begin and end, in a runtime that has no other chart for them."""
 
+from pathlib import Path
+
 from statemachine import State
 
 from turnchart.machines.core.callbacks import action, guard
@@ -14,6 +16,7 @@ class Safety(Chart[NoData]):
 
     machine = "safety"
     accepts = (Crisis, CrisisCleared, Distress, Stop, Resume, SilenceOver)
+    wording = Path(__file__).parent
 
     # The hold is in the profile, where every chart sees it, and it may date from a runtime with other charts.
     watching = State(initial=True)
@@ -21,7 +24,7 @@ class Safety(Chart[NoData]):
     crisis = stay(watching, on="hold_subject")
     crisis_cleared = stay(watching, cond="is_held", on="release_subject")
     distress = stay(watching, on="comfort_subject")
-    stop = stay(watching, on=["silence_subject", "time_silence"])
+    stop = stay(watching, on=["silence_subject", "confirm_stop"])
     resume = stay(watching, cond="is_stopped", on="end_silence")
     silence_over = stay(watching, on="end_silence")
 
@@ -33,7 +36,9 @@ class Safety(Chart[NoData]):
     def is_stopped(self) -> bool:
         return self.profile.stopped
 
-    @action(rule="G7", timers=[SilenceOver])
-    def time_silence(self, stop: Stop) -> None:
-        """Wait for the day that they named, if any."""
-        stop.set_end(self)
+    @action("say:stopped", rule="G7", timers=[SilenceOver])
+    def confirm_stop(self, stop: Stop) -> None:
+        """Wait for the day that they named, if any, and say for how long the agent will be quiet."""
+        day = stop.set_end(self)
+        if not self.profile.crisis:
+            self.say("stopped", "until" if day else "text", day=str(day))

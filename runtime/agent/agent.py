@@ -6,27 +6,29 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 from functools import partial
-from typing import Any, cast
+from typing import Any
 
 import attrs
 
 from turnchart.machines.core.effects import OPERATOR, Handoff, Say
-from turnchart.machines.core.times import check_moment
 from turnchart.machines.errors import ChartError, InvalidSetting, SnapshotError
 from turnchart.runtime.agent.claims import Claim
-from turnchart.runtime.agent.drafts import may_be_worded, split, takes_consent
+from turnchart.runtime.agent.drafts import may_be_worded, split
 from turnchart.runtime.agent.models import Messages, Model, ModelFailed, OpenAIModel
 from turnchart.runtime.agent.reply import write_reply
 from turnchart.runtime.agent.writer import Writer, cause_of, history_of
+from turnchart.runtime.conversation import verdict
 from turnchart.runtime.conversation.delivery.outbox import Delivery, Outbox, Retries, Undeliverable
 from turnchart.runtime.conversation.delivery.receipts import report
 from turnchart.runtime.conversation.delivery.worker import Pace, Withdrawn, Worker
-from turnchart.runtime.conversation.model_part import model_parts
-from turnchart.runtime.conversation.part import Message
-from turnchart.runtime.conversation.reader import reading_failed, reported
-from turnchart.runtime.conversation.record import RECENT, store_message
+from turnchart.runtime.conversation.part import parts_of
+from turnchart.runtime.conversation.plain_reader import read_plainly
+from turnchart.runtime.conversation.questions import ClosedQuestion, questions_of
+from turnchart.runtime.conversation.reading import write_reading
+from turnchart.runtime.conversation.record import RECENT, OnDemand, add_details, store_message
 from turnchart.runtime.conversation.reply import Reply, is_worded
 from turnchart.runtime.conversation.turn import Turn
+from turnchart.runtime.conversation.view import TurnView
 from turnchart.runtime.engine.result import Result
 from turnchart.runtime.engine.subject import gist, log
 from turnchart.runtime.runtime import Runtime
@@ -93,10 +95,9 @@ class Agent:
         effect = delivery.effect
         if isinstance(effect, Say):
             self._speak_first(delivery, effect)
-        elif isinstance(effect, Handoff) and self._is_taken(effect):
-            self.hand_off(delivery.subject, effect)
         elif isinstance(effect, Handoff):
-            raise Undeliverable(_NOT_TAKEN)
+            if not self._pass_on(delivery.subject, effect):
+                raise Undeliverable(_NOT_TAKEN)
         elif self.perform:
             self.perform(delivery)
         else:
@@ -122,7 +123,6 @@ class Agent:
     ) -> tuple[Line, bool, list[Result]]:
         """Return the stored message, whether it had come before, and what was made of it."""
         runtime, claim = self.runtime, Claim()
-        at = None if at is None else check_moment(at)
         try:
             message, duplicate = store_message(
                 runtime, subject, id, at, "" if text is None else text, status="queued", then=claim.take
@@ -132,15 +132,18 @@ class Agent:
                 with runtime.store.writing() as transaction:
                     transaction.subject_row(subject)
                     claim.take(transaction, message)
+            turn = Turn.of(runtime, claim.burst or [message], at)
             if not claim.burst:
-                with Turn.of(runtime, [message], at).view() as offer:
-                    return message, duplicate, reported(offer.journal)
-            turn = Turn.of(runtime, claim.burst, at)
-            results, reply = self._read(turn)
+                return message, duplicate, turn.view.results
+            # An earlier attempt may have got as far as the reply.
+            is_written = any(each.turn == turn.view.message.seq and is_worded(each) for each in turn.view.lines)
+            results = turn.view.results if is_written else self._read(turn)
+            reply = Reply(turn.view)
             try:
-                self._hand_off(reply, claim.burst)
+                self._hand_off(reply)
             finally:
-                self._reply(turn, reply, claim, history, sending=sending)
+                if is_written or self._write(reply, claim, history):
+                    self._send_reply(turn, claim, sending=sending)
             return message, duplicate, results
         finally:
             if claim.burst:
@@ -148,59 +151,66 @@ class Agent:
                     claim.release(transaction, answered=False)
             runtime.erase_old_text()
 
-    def _read(self, turn: Turn) -> tuple[list[Result], Reply]:
-        """Have the message read, unless an earlier attempt got as far as the reply."""
-        with turn.view() as offer:
-            if any(each.turn == offer.journal.message.seq and is_worded(each) for each in offer.journal.lines):
-                return reported(offer.journal), Reply(offer)
-        asks = self.model and turn.text and not turn.reader.settled
-        results = turn.reader.report(self._ask(turn) if asks else None, guess=self.model is None)
+    def _read(self, turn: Turn) -> list[Result]:
+        """Read the message, by its plain words or else by the model, and send the charts what follows from it."""
+        view = turn.view
+        if call := read_plainly(view, guess=self.model is None):
+            found = verdict.of_plain_words(view, call)
+        else:
+            questions = questions_of(view)
+            found = verdict.judge(view, questions, self._ask(view, questions))
+        results = verdict.apply(turn, found if self.model else attrs.evolve(found, cause="not_understood"))
         try:
             # Where a model has failed, nothing is brought up, since it might have found the user in distress.
-            if self.model is None or not reading_failed(results):
-                turn.bring_up()
-            else:
-                turn.give_notices()
+            turn.bring_up(urgent_only=self.model is not None and verdict.reading_failed(results))
         except (ChartError, SnapshotError) as error:
             log.error("nothing is brought up: %s", gist(error))
-        return results, turn.reply()
+        return results
 
-    def _ask(self, turn: Turn) -> Any:
-        """Return the model's answer to the reading, or None if it fails."""
-        reading = turn.reader.reading(store=False)
+    def _ask(self, view: TurnView, questions: Sequence[ClosedQuestion]) -> Any:
+        """Return the model's answer to the reading, or None if it has none."""
+        if not (self.model and view.text):
+            return None
+        reading = write_reading(view, questions)
         try:
-            return self.model.read(reading.messages, reading.schema) if reading.schema["properties"] else {}  # type: ignore[union-attr]
+            return self.model.read(reading.messages, reading.schema) if questions else {}
         except Exception as error:
             log.warning("the model read nothing: %s", cause_of(error))
             if getattr(error, "status", getattr(error, "status_code", None)) in _CONTENT_REFUSED:
-                turn.reader.keep_from_models()
+                add_details(self.runtime, view.unread, rejected=True)
             return None
 
-    def _hand_off(self, reply: Reply, burst: Sequence[Line]) -> None:
+    def _hand_off(self, reply: Reply) -> None:
         """Pass on the turn's handoffs, and any that an earlier message of the burst never got to."""
-        due = {each.seq: each for each in burst if each.status != "read" or each is burst[-1]}
-        if handoffs := [each for each in reply.standing if each.entry.turn in due and isinstance(each.effect, Handoff)]:
-            for each in handoffs:
-                self.hand_off(reply.message.subject, cast(Handoff, each.effect))
+        view = reply.view
+        due = {each.seq: each for each in view.burst if each.status != "read" or each is view.message}
+        if handoffs := {each: handoff for each, handoff in reply.handoffs.items() if each.entry.turn in due}:
+            left = [each for each, handoff in handoffs.items() if not self._pass_on(view.subject.name, handoff)]
             with self.runtime.store.writing() as transaction:
-                for each in (each for each in handoffs if not self._is_taken(cast(Handoff, each.effect))):
+                for each in left:
                     Upkeep(transaction).add_dead_handoff(each.entry, each.position, _NOT_TAKEN)
                 for line in due.values():
                     transaction.update_line(attrs.evolve(line, status="read"), "status")
 
-    def _is_taken(self, handoff: Handoff) -> bool:
+    def _pass_on(self, subject: str, handoff: Handoff) -> bool:
+        """Give a handoff to the host. Return False if it has no hook for that, and the handoff needs one."""
+        self.hand_off(subject, handoff)
         return self.hand_off is not _note_handoff or handoff.to in _NEED_NO_HOOK
 
-    def _reply(self, turn: Turn, reply: Reply, claim: Claim, history: Messages | None, *, sending: bool) -> None:
-        """Write and send the reply, and release the claim, unless a newer message's reply is to take its place."""
-        runtime = self.runtime
-        if not (reply.overtaken or any(map(is_worded, reply.bubbles))):
-            writer = Writer.for_turn(turn, self.model, self.persona, history)
-            bubbles = write_reply(turn, reply, writer, self.fallback, self.max_length)
-            with runtime.store.writing() as transaction:
-                if not claim.renew(transaction, turn.subject):
-                    return
+    def _write(self, reply: Reply, claim: Claim, history: Messages | None) -> bool:
+        """Write and store the reply, unless a newer message has come. Return whether the claim still stands."""
+        if reply.overtaken:
+            return True
+        writer = Writer.for_reply(reply, self.model, self.persona, history)
+        bubbles = write_reply(reply, writer, self.fallback, self.max_length)
+        with self.runtime.store.writing() as transaction:
+            if is_ours := claim.renew(transaction, reply.view.subject.name):
                 reply.store(transaction, bubbles, reply.unsent)
+        return is_ours
+
+    def _send_reply(self, turn: Turn, claim: Claim, *, sending: bool) -> None:
+        """Send each stored bubble unless a newer message has overtaken it, and release the claim after the last."""
+        runtime = self.runtime
         while claim.burst:
             reply = turn.reply()
             stale = reply.unsent if reply.overtaken else reply.stale()
@@ -220,20 +230,18 @@ class Agent:
 
     def _speak_first(self, delivery: Delivery, say: Say) -> None:
         runtime, subject, draft = self.runtime, delivery.subject, None
-        if may_be_worded(say, consent=takes_consent(runtime.registry[delivery.machine])):
-            with runtime.store.reading() as transaction:
-                history = history_of(transaction.last_lines(subject, RECENT))
-            parts = model_parts(runtime, Message(subject, "", None, ""))
-            draft = Writer(lambda: runtime.view(subject), parts, self.model, self.persona, history, None).draft([say])
+        if may_be_worded(say, [runtime.registry[delivery.machine]]):
+            ledger: Any = OnDemand(runtime.store)
+            view, history = runtime.engine.session(ledger, subject, runtime.now()), ledger.last_lines(subject, RECENT)
+            parts = [part(runtime, subject, None, None) for part in parts_of(runtime.registry)]
+            draft = Writer(view, parts, self.model, self.persona, history_of(history)).draft([say])
         if not (text := draft or say.text):
             raise ModelFailed("the message has no fixed text, and the model gave none")
         # The user may have written, or night may have fallen, while the model was at work.
         if not runtime.outbox.recheck(delivery):
             raise Withdrawn("it went stale while it was being worded")
         if draft:
-            with runtime.store.writing() as transaction:
-                for line in transaction.lines_with_id(subject, "assistant", delivery.id):
-                    transaction.update_line(attrs.evolve(line, text=draft), "text")
+            runtime.outbox.reword(delivery, draft)
         *first, last = split(text, say.options, self.max_length)
         for each in first:
             self._send(subject, each, [])
@@ -247,4 +255,4 @@ class Agent:
 
 
 def _note_handoff(subject: str, handoff: Handoff) -> None:
-    log.warning("subject %r was handed off to %r, and the Agent has no `hand_off`", subject, handoff.to)
+    log.warning("subject %r was handed off to %r, and %s", subject, handoff.to, _NOT_TAKEN)

@@ -21,16 +21,15 @@ def figures(text: str) -> set[str]:
     return {re.sub(r"\D", "", each) for each in FIGURE.findall(text)}
 
 
-def takes_consent(outline: Outline) -> bool:
-    """Such a chart always has the last word: a yes to a model's own question would be taken as a yes to its terms."""
-    return bool(outline.questions)
+def may_be_worded(say: Say, charts: Sequence[Outline]) -> bool:
+    """Whether a model may put a `say` into its own words, in a reply that these charts have a part in.
 
-
-def may_be_worded(say: Say, *, consent: bool) -> bool:
-    if not say.text:
-        return True
+    One that takes consent has the last word: a yes to a model's own question would be taken as a yes to its terms.
+    """
+    consent = any(each.questions for each in charts)
     names_facts = "\n" in say.text or figures(say.text)
-    return bool(say.brief) and not (consent or say.verbatim or say.receipt or say.options or names_facts)
+    is_fixed = consent or say.verbatim or say.receipt or say.options or names_facts
+    return not say.text or (bool(say.brief) and not is_fixed)
 
 
 def split(text: str, options: Sequence[str], limit: int) -> list[str]:
@@ -51,8 +50,8 @@ def one_question(draft: str) -> str:
     return "".join(each for n, each in enumerate(sentences) if n not in earlier).strip() if earlier else draft
 
 
-def usable(draft: object, worded: Sequence[Say], following: Sequence[Say], *, may_ask: bool) -> str | None:
-    """The draft, less whatever would compete with a chart's own messages. None if it will not do."""
+def usable(draft: object, worded: Sequence[Say], following: Sequence[Say]) -> str | None:
+    """Return the draft, less whatever would compete with a chart's own messages, or None if it will not do."""
     if not isinstance(draft, str) or len(draft) > LONGEST or _MARKUP.search(draft):
         return None
     text = draft.strip()
@@ -60,7 +59,7 @@ def usable(draft: object, worded: Sequence[Say], following: Sequence[Say], *, ma
         text = text[1:-1]
     if any(say.receipt for say in worded):
         return text if asks(text) else None
-    if not may_ask:
+    if following:
         stated = {figure for say in following for figure in figures(say.text)}
         text = "".join(each for each in _SENTENCE.findall(text) if not asks(each) and not stated & figures(each))
     elif worded and worded[-1].text and asks(worded[-1].text) != asks(text):

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from turnchart.runtime.agent.models import Messages
-from turnchart.runtime.conversation.choices import NONE, PICKED
+from turnchart.runtime.conversation.questions import NONE, PICKED
 from turnchart.runtime.conversation.schema import Schema
 
 Call = str | tuple[str, Mapping[str, Any]]

@@ -1,12 +1,12 @@
 """What a tool call gives back."""
 
-from datetime import datetime
 from typing import Any
 
 import attrs
 
 from turnchart.machines.core.effects import Effect, Handoff, Say
 from turnchart.runtime.engine.result import Result
+from turnchart.runtime.engine.subject import Subject
 
 
 @attrs.frozen
@@ -14,8 +14,8 @@ class BadCall(Result):
     """A call that reached no chart, and stored nothing. `reason` tells the model what to correct."""
 
     @classmethod
-    def because(cls, reason: str, subject: str, name: object, at: datetime) -> "BadCall":
-        return cls(False, "", [], None, reason, subject, "", None, str(name)[:64], at, 0)
+    def because(cls, reason: str, subject: Subject, name: object) -> "BadCall":
+        return cls(False, "", [], None, reason, subject.name, "", None, str(name)[:64], subject.now, 0)
 
     @property
     def error(self) -> str:
@@ -26,7 +26,7 @@ class BadCall(Result):
 
 
 def tool_result(result: Result) -> dict[str, Any]:
-    """A result as a model should see it: what to say or correct, and none of the files."""
+    """Return a result as a model should see it: what to say or correct, and none of the files."""
     if isinstance(result, BadCall):
         return {"accepted": False, "error": result.error}
     shown: dict[str, Any] = {"accepted": result.accepted, "state": result.state}
@@ -38,7 +38,7 @@ def tool_result(result: Result) -> dict[str, Any]:
 
 
 def to_say(effects: list[Effect]) -> dict[str, Any]:
-    """The part of some effects that concerns the conversation."""
+    """Return the part of some effects that concerns the conversation."""
     shown: dict[str, Any] = {}
     for effect in effects:
         if isinstance(effect, Say):

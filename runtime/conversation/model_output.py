@@ -12,27 +12,23 @@ _THOUGHT_TAG = re.compile(r"[<â—\[](/?)(?:think|thinking|thought|reasoning)[>â–
 
 
 def without_thoughts(text: str) -> str:
-    """What follows a model's thinking block. Nothing, if the block never ends.
+    """Return what follows a model's thinking block, or nothing if the block never ends.
 
     Some chat templates put the opening tag in the prompt, so only the last tag matters.
     """
-    tags = list(_THOUGHT_TAG.finditer(text))
-    if not tags:
-        return text
-    return text[tags[-1].end() :].strip() if tags[-1][1] else ""
+    *before, rest = _THOUGHT_TAG.split(text)
+    return text if not before else rest.strip() if before[-1] == "/" else ""
 
 
-def json_object_in(answer: object) -> Mapping[str, Any]:
-    """The JSON object in a model's answer. Raises `InvalidEvent`, whose message never quotes the answer."""
-    if isinstance(answer, Mapping):
-        return answer
+def json_object_in(answer: object) -> Mapping[str, Any] | None:
+    """Return the JSON object in a model's answer, if it has one."""
     text = answer.decode(errors="replace") if isinstance(answer, bytes) else answer
-    if not isinstance(text, str) or not text.strip():
-        raise InvalidEvent("the model gave no answer")
+    if not isinstance(text, str):
+        return answer if isinstance(answer, Mapping) else None
     rest = without_thoughts(text)
     # A bare answer is tried first, since it may quote a user who typed such a tag.
     for candidate in (text, rest[rest.find("{") : rest.rfind("}") + 1]):
         with suppress(InvalidEvent):
             if isinstance(found := read_json(candidate, label="the answer"), Mapping):
                 return found
-    raise InvalidEvent("the answer is not a JSON object")
+    return None

@@ -1,38 +1,31 @@
 """What a pack can add to a turn."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
-import attrs
-
+from turnchart.machines.core.base_chart import BaseChart
 from turnchart.machines.core.instance import Instance
-from turnchart.runtime.conversation.journal import Journal, Yielded
 from turnchart.runtime.conversation.schema import Schema
 from turnchart.runtime.engine.base_runtime import BaseRuntime
 from turnchart.runtime.engine.registry import Registry
 from turnchart.runtime.engine.result import Result
 from turnchart.runtime.engine.subject import Subject
 
-
-@attrs.frozen
-class Message:
-    """The user's message that a turn is about."""
-
-    subject: str
-    text: str
-    at: datetime | None
-    """When it was written, if the host said."""
-    prefix: str
-    """Begin an event's id with this, and the event counts once however often the turn is retried."""
+if TYPE_CHECKING:
+    from turnchart.runtime.conversation.plain_reader import Call
+    from turnchart.runtime.conversation.questions import ClosedQuestion
+    from turnchart.runtime.conversation.view import LoggedEffect, TurnView
 
 
 class TurnPart:
-    """One is made for each turn, and the default adds nothing.
+    """One is made for each turn, and for each message that the agent sends first. The default changes nothing.
 
-    A method that is given a `Subject` or a `Journal` runs inside a view, and must send nothing.
+    Its methods are in the order of a turn. Override those that you need.
     """
 
+    chart: ClassVar[type[BaseChart[Any]] | None] = None
+    """The chart that it is about. If that is left out, or replaced by another of its name, so is this part."""
     shared_events: ClassVar[Sequence[type]] = ()
     """Events that are one tool, under their own name, however many charts accept them."""
     toolless: ClassVar[Sequence[str]] = ()
@@ -40,51 +33,74 @@ class TurnPart:
     urgent: ClassVar[bool] = False
     """Whether its `bring_up` runs even in a turn that is overtaken, or in which nothing is to be brought up."""
     instructions: ClassVar[str] = ""
-    """For the model, the same in every turn."""
+    """For a model with tools, the same in every turn."""
 
-    def __init__(self, runtime: BaseRuntime, message: Message) -> None:
-        self.runtime, self.message = runtime, message
+    def __init__(self, runtime: BaseRuntime, subject: str, text: str | None, at: datetime | None) -> None:
+        """`text` is what the user wrote, and `at` is when, if the host said."""
+        self.runtime, self.subject, self.text, self.at = runtime, subject, text or "", at
 
-    @classmethod
-    def applies(cls, registry: Registry) -> bool:
-        """False if the charts that it is about have been left out, or replaced by others of the same name."""
-        return True
+    # What the message can mean
 
-    def focus(self, journal: Journal) -> dict[str, str | None]:
+    def focus(self, view: "TurnView") -> dict[str, str | None]:
         """Pick, for a keyed chart, the one instance that the turn attends to. It is asked once."""
         return {}
 
-    def prepare(self) -> None:
-        """Read, outside any view, what the prompt will need."""
+    def hides(self, view: "TurnView", instance: Instance, event: str) -> bool:
+        """Whether to leave an event off the model's list, though it could be sent."""
+        return False
 
-    def sections(self, subject: Subject) -> Iterator[str]:
-        """Yield paragraphs for the prompt, which follow its list of how things stand."""
-        return iter(())
+    def obstacle(self, view: "TurnView", instance: Instance, event: str) -> str | None:
+        """Return why this message cannot mean an event, whatever the chart would say."""
+        return None
+
+    # Reading it
+
+    def read_plainly(self, view: "TurnView", call: "Call | None", guess: bool) -> "Call | None":
+        """Revise the built-in reader's `call`. `guess` says that there is no model to leave the message to."""
+        return call
+
+    def questions(self, view: "TurnView", asked: "list[ClosedQuestion]") -> "list[ClosedQuestion]":
+        """Return the reading's questions, given those so far. Answers are applied in order, the urgent ones first."""
+        return asked
+
+    def sections(self, view: "TurnView") -> Iterable[str]:
+        """Return paragraphs for the prompt of a model with tools, which follow its list of how things stand."""
+        return ()
 
     def tools(self) -> list[Schema]:
         """Return the tools of its own that apply now."""
         return []
 
-    def call(self, name: object, fields: dict[str, Any]) -> Result | None:
+    def call(self, view: "TurnView", name: object, fields: dict[str, Any]) -> Result | None:
         """Run a tool of its own. For any other, return None, having added any `fields` that it knows better."""
         return None
 
-    def hides(self, journal: Journal, instance: Instance, event: str) -> bool:
-        """Whether to leave an event off the model's list, though it could be sent."""
-        return False
+    # The reply
 
-    def obstacle(self, journal: Journal, instance: Instance, event: str) -> str | None:
-        """Return why this message cannot mean an event, whatever the chart would say."""
-        return None
-
-    def bring_up(self, journal: Journal) -> tuple[str, str, str] | None:
+    def bring_up(self, view: "TurnView") -> tuple[str, str, str] | None:
         """Return the machine, key and event to send once the user's own message has been served."""
         return None
 
-    def withholds(self, journal: Journal, each: Yielded) -> bool:
+    def withholds(self, view: "TurnView", each: "LoggedEffect") -> bool:
         """Whether one of the turn's says or handoffs has been overtaken by what happened after it."""
         return False
 
+    def advice(self, subject: Subject) -> Iterable[str]:
+        """Return lines for the prompt of the model that writes."""
+        return ()
+
+    def faults(self, subject: Subject, draft: str, intent: str | None) -> Iterable[str]:
+        """Return what the model must change before its draft can be sent, a sentence each."""
+        return ()
+
+    def help_line(self, subject: Subject, handoffs: Sequence[str]) -> str | None:
+        """Return fixed words for a user who is in danger.
+
+        They follow a reply that hands off, and stand in for one that nobody could word. While there are any, the
+        model may ask as many questions as it needs.
+        """
+        return None
+
 
 def parts_of(registry: Registry) -> list[type[TurnPart]]:
-    return [part for part in registry.parts("turn") if part.applies(registry)]
+    return [part for part in registry.parts("turn") if part.chart is None or registry.has(part.chart)]

@@ -4,10 +4,11 @@ import uuid
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
+from typing import Any
 
 import attrs
 
-from turnchart.machines.core.codec import check_name
+from turnchart.machines.core.codec import check_name, to_json
 from turnchart.machines.core.consent import classify
 from turnchart.machines.core.subject_chart import Message, SubjectChart
 from turnchart.machines.core.times import check_moment, from_micros, to_micros
@@ -16,12 +17,15 @@ from turnchart.runtime.engine.base_runtime import BaseRuntime
 from turnchart.runtime.engine.registry import Registry
 from turnchart.runtime.engine.result import Request, Result
 from turnchart.runtime.engine.subject import gist, log
+from turnchart.store import Store
 from turnchart.store.records import Entry, Line, Progress
 from turnchart.store.sql import Transaction
 
 RECENT = 20
 """How many of the latest messages a turn looks at."""
 SENT = ("arrived", "handed_over")
+REJECTED = "rejected"
+"""In the details of a message that a provider has refused to read, and would refuse in any later prompt too."""
 
 
 @attrs.frozen
@@ -38,13 +42,27 @@ class StoredMessage:
     options: list[str]
 
 
+class OnDemand:
+    """Has the reading methods of a transaction, and opens one for each call, so that none stays open."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def __getattr__(self, name: str) -> Any:
+        def read(*arguments: Any, **options: Any) -> Any:
+            with self._store.reading() as transaction:
+                return getattr(transaction, name)(*arguments, **options)
+
+        return read
+
+
 class _StoredMeanwhile(Exception):
     """Another thread or process has stored a message under the same id."""
 
 
 def conversation(runtime: BaseRuntime, subject: str, *, unsent: bool = False) -> list[StoredMessage]:
-    with runtime.store.reading() as transaction:
-        lines = transaction.lines(check_name("subject", subject))
+    """Return a subject's messages, oldest first."""
+    lines: list[Line] = OnDemand(runtime.store).lines(check_name("subject", subject))
     expired = to_micros(runtime.now() - runtime.policy.keep_text)
     return [
         StoredMessage(
@@ -71,14 +89,14 @@ def store_message(
     `then` is more work for the transaction that stores it.
     """
     text, known = checked_text(text), [] if id is None else find_message(runtime, subject, id)
-    checksum = None if text is None else zlib.crc32(text.encode()) & 0xFFFFFF
-    words = classify(text)
+    checksum, words = _checksum(text), classify(text)
     # An earlier text may be a late copy, but a no must not be lost: it may have been edited back in.
     for line in known[-1:] if words in ("no", "undo", "doubt") else reversed(known):
         if checksum in (None, line.checksum) or line.checksum is None:
             return with_text(runtime, line, text), True
-    if known and at and to_micros(at) <= known[-1].at:
-        at = None  # Channels date an edit like the message that it changes, but it is the latest word.
+    # Channels date an edit like the message that it changes, but it is the latest word.
+    if at is not None and to_micros(at := check_moment(at)) <= (known[-1].at if known else -1):
+        at = None
     stored: list[Line] = []
 
     def add(transaction: Transaction, result: Result) -> None:
@@ -87,9 +105,10 @@ def store_message(
         recent = transaction.last_lines(subject, RECENT)
         missed = list(_said_outside_turns(transaction, runtime.registry, recent, result))
         written = to_micros(min(at or result.at, result.at))
-        line = Line(subject, "user", id or uuid.uuid4().hex, written, text, status, result.seq, result.seq)
-        number = (recent[-1].number if recent else 0) + len(missed) + 1
-        stored.append(attrs.evolve(line, checksum=checksum, number=number))
+        own: dict[str, Any] = {"checksum": checksum, "number": (recent[-1].number if recent else 0) + len(missed) + 1}
+        stored.append(
+            Line(subject, "user", id or uuid.uuid4().hex, written, text, status, result.seq, result.seq, **own)
+        )
         for each in (*missed, stored[-1]):
             transaction.add_line(each)
         if then:
@@ -115,11 +134,20 @@ def with_text(runtime: BaseRuntime, line: Line, text: str | None) -> Line:
     """Give a message the text that it lacks. It is stored only if the message never had any."""
     if text is None or line.text is not None:
         return line
-    filled = attrs.evolve(line, text=text, checksum=zlib.crc32(text.encode()) & 0xFFFFFF)
     if line.checksum is None:
-        with runtime.store.writing() as transaction:
-            transaction.update_line(filled, "text", "checksum")
-    return filled
+        update_lines(runtime, [line], text=text, checksum=_checksum(text))
+    return attrs.evolve(line, text=text, checksum=_checksum(text))
+
+
+def update_lines(runtime: BaseRuntime, lines: Iterable[Line], **changes: Any) -> None:
+    with runtime.store.writing() as transaction:
+        for each in lines:
+            transaction.update_line(attrs.evolve(each, **changes), *changes)
+
+
+def add_details(runtime: BaseRuntime, lines: Iterable[Line], **details: Any) -> None:
+    for each in lines:
+        update_lines(runtime, [each], detail=to_json(each.details | details))
 
 
 def store_words(runtime: BaseRuntime, subject: str, text: str, id: str | None, at: datetime | None) -> None:
@@ -127,9 +155,7 @@ def store_words(runtime: BaseRuntime, subject: str, text: str, id: str | None, a
     words, id = checked_text(text), "said/" + (uuid.uuid4().hex if id is None else check_name("id", id))
     if not (words and words.strip()):
         return
-    with runtime.view(check_name("subject", subject)) as view:
-        is_new = view.row is None
-    if is_new:
+    if OnDemand(runtime.store).subject_row(check_name("subject", subject)) is None:
         runtime.configure(subject, at=at)
     when = to_micros(runtime.now() if at is None else check_moment(at))
     with runtime.store.writing() as transaction:
@@ -138,7 +164,7 @@ def store_words(runtime: BaseRuntime, subject: str, text: str, id: str | None, a
 
 
 def checked_text(text: object) -> str | None:
-    """A channel may cut a message inside an emoji, and it must still be answered."""
+    """Return a message as valid text. A channel may cut a message inside an emoji, and it must still be answered."""
     if not isinstance(text, str | None):
         raise InvalidEvent(f"text: expected a message as text, got {type(text).__name__}")
     return text and text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").replace("\0", "\ufffd")
@@ -167,14 +193,18 @@ def as_shown(line: Line) -> str:
 
 
 def speaker(registry: Registry, entry: Entry, position: int) -> tuple[str, str]:
-    """Return the machine and key of the instance that yielded a `say`."""
-    say = entry.effects[position]
-    labels = ("say", f"say:{say['intent']}")
+    """Return the machine and key of the instance that yielded a `say`. For another effect, return the entry's."""
+    effect = entry.effects[position]
     moved = [(machine, key) for machine, key, _, taken in entry.path if taken and machine in registry]
-    for machine, key in moved if len(moved) > 1 else ():
-        if any(label in labels for action in registry[machine].actions for label in action.effects):
-            return machine, key
-    return moved[0] if moved else (entry.machine, entry.key)
+    if effect["type"] != "say" or not moved:
+        return entry.machine, entry.key
+    labels = {"say", f"say:{effect['intent']}"}
+    saying = (each for each in moved if any(labels.intersection(it.effects) for it in registry[each[0]].actions))
+    return next(saying, moved[0])
+
+
+def _checksum(text: str | None) -> int | None:
+    return None if text is None else zlib.crc32(text.encode()) & 0xFFFFFF
 
 
 def _count(runtime: BaseRuntime, request: Request) -> None:
@@ -196,6 +226,7 @@ def _said_outside_turns(
         for position, effect in enumerate(entry.effects if entry.turn is None else ()):
             if effect["type"] == "say" and not effect["proactive"] and (entry.seq, position) not in stored:
                 machine, key = speaker(registry, entry, position)
-                place = {"seq": entry.seq, "position": position, "machine": machine, "key": key}
-                id = f"{entry.seq}.{position}"
-                yield Line.of_say(effect, subject=entry.subject, id=id, at=entry.at, status="handed_over", **place)
+                place = {"id": f"{entry.seq}.{position}", "seq": entry.seq, "position": position, "at": entry.at}
+                yield Line.of_say(
+                    effect, subject=entry.subject, status="handed_over", machine=machine, key=key, **place
+                )

@@ -6,12 +6,12 @@ from typing import Any
 import attrs
 
 from turnchart.machines.core.codec import to_json
-from turnchart.machines.core.effects import Say
+from turnchart.machines.core.effects import Handoff, Say
+from turnchart.machines.core.times import to_micros
 from turnchart.machines.errors import InvalidEvent, unknown
 from turnchart.runtime.conversation.delivery.receipts import is_outdated, say_of
-from turnchart.runtime.conversation.journal import Journal, Yielded
-from turnchart.runtime.conversation.offer import Offer
 from turnchart.runtime.conversation.record import SENT
+from turnchart.runtime.conversation.view import LoggedEffect, TurnView
 from turnchart.store.records import Line
 from turnchart.store.sql import Transaction
 
@@ -30,34 +30,45 @@ class Outgoing(Say):
 
 
 class Reply:
-    """A turn's reply as it stands at one moment."""
+    """A turn's reply, as one view shows it."""
 
-    def __init__(self, offer: Offer) -> None:
-        journal = offer.journal
-        self.message, self.overtaken = journal.message, journal.overtaken
-        self.bubbles = [each for each in journal.lines if each.role == "assistant" and each.turn == self.message.seq]
-        self._own = {each.place: each for each in journal.yielded if each.entry in journal.own}
-        since = journal.burst[0].number
-        earlier = (e for e in journal.lines if e.number > since and e.status in SENT and e.turn != self.message.seq)
+    def __init__(self, view: TurnView) -> None:
+        self.view, self.overtaken, seq = view, view.overtaken, view.message.seq
+        self.bubbles = [each for each in view.lines if each.role == "assistant" and each.turn == seq]
+        self.unsent = [each for each in self.bubbles if each.status in ("waiting", "failed")]
+        self._own = {each.place: each for each in view.effects if each.entry in view.own}
+        earlier = (e for e in view.lines if e.number > view.burst[0].number and e.status in SENT and e.turn != seq)
         told = {place for each in earlier for place in _covered(each)}
-        self.standing = [each for each in _compose(offer, list(self._own.values())) if each.place not in told]
+        self.standing = [each for each in _compose(view, list(self._own.values())) if each.place not in told]
         """The turn's effects in order, without what is no longer to be said."""
-        self.says = [each for each in self.standing if isinstance(each.effect, Say) and not each.effect.proactive]
+        self.says = {e: e.effect for e in self.standing if isinstance(e.effect, Say) and not e.effect.proactive}
+        self.handoffs = {each: each.effect for each in self.standing if isinstance(each.effect, Handoff)}
+        self.roles = [each.to for each in self.handoffs.values()]
+        self.help_line = next(filter(None, (part.help_line(view.subject, self.roles) for part in view.parts)), None)
 
-    @property
-    def unsent(self) -> list[Line]:
-        return [each for each in self.bubbles if each.status in ("waiting", "failed")]
+    def bubble(self, id: str, text: str | None, covers: Sequence[LoggedEffect]) -> Line:
+        """Make a row of the reply. With `text`, those words stand for the effects that it `covers`."""
+        message, now = self.view.message, to_micros((text is None and self.view.at) or self.view.runtime.now())
+        line = Line(message.subject, "assistant", id, now, text, "waiting", message.seq, message.seq)
+        if covers and (last := covers[-1]) in self.says:
+            place = {"seq": last.entry.seq, "position": last.position, "machine": last.machine, "key": last.key}
+            line = Line.of_say(last.plain, subject=line.subject, id=id, at=now, turn=line.turn, **place)
+        if text is None:
+            return line
+        detail = to_json(line.details | {"covers": [each.place for each in covers]})
+        return attrs.evolve(line, text=text, detail=detail, status="waiting" if text else "dropped")
 
-    def missing(self, now: int) -> list[Line]:
+    def missing(self) -> list[Line]:
         """Make a bubble for each `say` that has none yet."""
         covered = {place for each in self.bubbles for place in _covered(each)}
-        says = (each for each in self.says if each.place not in covered)
-        return [bubble(self.message, "{}.{}".format(*each.place), now, None, [each]) for each in says]
+        return [self.bubble("{}.{}".format(*e.place), None, [e]) for e in self.says if e.place not in covered]
 
     def stale(self) -> list[Line]:
-        """Return the unsent bubbles that stand for something which is no longer to be said."""
+        """Return the unsent bubbles that stand for something which is no longer to be said, or have been erased."""
         gone = self._own.keys() - {each.place for each in self.standing}
-        return [each for each in self.unsent if not gone.isdisjoint(_covered(each))]
+        return [
+            each for each in self.unsent if gone.intersection(_covered(each)) or (is_worded(each) and each.text is None)
+        ]
 
     def named(self, ids: Ids | None) -> list[str]:
         """Check a host's ids. None stands for every bubble that it was last given."""
@@ -66,26 +77,23 @@ class Reply:
         if not isinstance(ids, Iterable):
             raise InvalidEvent(f"ids: expected a list of the ids in turn.outgoing, got {type(ids).__name__}")
         wanted, known = [ids] if isinstance(ids, str) else list(ids), [each.id for each in self.bubbles]
-        for id in wanted:
-            if id not in known:
-                raise InvalidEvent(f"this turn's reply: {unknown('id', id, known)}")
+        if strange := [id for id in wanted if id not in known]:
+            raise InvalidEvent(f"this turn's reply: {unknown('id', strange[0], known)}")
         return wanted
 
     def outgoing(self) -> list[Outgoing]:
         """List the unsent bubbles. A report that came after `finish` does not put its words behind the question."""
-        asked = self.says[-1].speech if self.says else None
-        ordered = sorted(
-            self.unsent, key=lambda each: not is_worded(each) and (each.seq, each.machine, each.key) == asked
-        )
+        asked = [each.speech for each in self.says][-1:]
+        ordered = sorted(self.unsent, key=lambda e: not is_worded(e) and (e.seq, e.machine, e.key) in asked)
         return [Outgoing(**attrs.asdict(self._say(each), recurse=False), id=each.id) for each in ordered]
 
-    def store(self, transaction: Transaction, new: Sequence[Line], dropped: Sequence[Line] = ()) -> None:
+    def store(self, transaction: Transaction, new: Sequence[Line], dropped: Sequence[Line]) -> None:
         """Add and drop bubbles, unless another process has just added its own, or the subject has been forgotten."""
-        transaction.subject_row(self.message.subject)
-        lines = transaction.lines(self.message.subject, after=self.message.number - 1)
-        if lines and lines[0].id == self.message.id:
-            bubbles = [each for each in lines[1:] if each.turn == self.message.seq]
-            for each in new if len(bubbles) == len(self.bubbles) else ():
+        message = self.view.message
+        transaction.subject_row(message.subject)
+        lines = transaction.lines(message.subject, after=message.number - 1)
+        if lines and lines[0].id == message.id:
+            for each in new if sum(line.turn == message.seq for line in lines[1:]) == len(self.bubbles) else ():
                 transaction.add_line(each)
             for each in dropped:
                 transaction.update_line(attrs.evolve(each, status="dropped"), "status")
@@ -94,17 +102,6 @@ class Reply:
         """A chart's own bubble comes with its brief and details. One that is worded already needs neither."""
         source = self._own.get((line.seq, line.position or 0))
         return source.effect if source and isinstance(source.effect, Say) and not is_worded(line) else say_of(line)
-
-
-def bubble(message: Line, id: str, now: int, text: str | None, covers: Sequence[Yielded]) -> Line:
-    """Make a row of a message's reply. With `text`, those words stand for the effects that it `covers`."""
-    line = Line(message.subject, "assistant", id, now, text, "waiting", message.seq, message.seq)
-    if covers and isinstance((last := covers[-1]).effect, Say):
-        place = {"seq": last.entry.seq, "position": last.position, "machine": last.machine, "key": last.key}
-        line = Line.of_say(last.plain, subject=line.subject, id=id, at=now, turn=line.turn, **place)
-    if text is None:
-        return line
-    return attrs.evolve(line, text=text, detail=to_json(line.details | {"covers": [each.place for each in covers]}))
 
 
 def is_worded(line: Line) -> bool:
@@ -117,16 +114,21 @@ def _covered(line: Line) -> list[tuple[int, int]]:
     return [(seq, position) for seq, position in line.details.get("covers", own)]
 
 
-def _compose(offer: Offer, own: list[Yielded]) -> list[Yielded]:
+def _compose(view: TurnView, own: list[LoggedEffect]) -> list[LoggedEffect]:
     """Leave out what has been overtaken, and every question but one, which goes last."""
-    journal = offer.journal
     spoken = [each for each in own if each.plain["type"] in ("say", "handoff")]
-    withheld = {each for each in spoken if any(part.withholds(journal, each) for part in offer.parts)}
-    questions = [each for each in journal.questions if each in own and each not in withheld]
-    still_open = (each for each in questions if _is_open(journal, each))
+    withheld = {each for each in spoken if any(part.withholds(view, each) for part in view.parts)}
+    questions = [each for each in view.questions if each in own and each not in withheld]
     # A question about the user's own request takes the turn from any other, and then one that waits for a yes.
-    own_chart = offer.subject.registry.subject_chart.name
-    asked = max(still_open, key=lambda q: (q.machine == own_chart, "receipt" in q.plain, q.place), default=None)
+    asked = max(
+        (each for each in questions if _is_open(view, each)),
+        key=lambda each: (
+            each.machine == view.subject.registry.subject_chart.name,
+            "receipt" in each.plain,
+            each.place,
+        ),
+        default=None,
+    )
     unasked = {each.speech: each for each in questions if each is not asked}
     # A fixed heading does not go out without the question that it heads.
     withheld |= {each for each in spoken if each.plain.get("verbatim") and each.speech in unasked}
@@ -136,11 +138,11 @@ def _compose(offer: Offer, own: list[Yielded]) -> list[Yielded]:
     return kept
 
 
-def _is_open(journal: Journal, question: Yielded) -> bool:
-    seq, *address = question.speech
-    assert isinstance(question.effect, Say)
-    return not (
-        any(each.entry.seq > seq and [each.machine, each.key] == address for each in journal.questions)
-        or journal.ended(journal.subject.peer(question.machine, question.key), seq)
-        or is_outdated(journal.subject, question.effect)
+def _is_open(view: TurnView, question: LoggedEffect) -> bool:
+    """Whether its chart has since asked nothing else, is still in that conversation, and has kept its terms."""
+    seq, machine, key = question.speech
+    return isinstance(question.effect, Say) and not (
+        any(each.entry.seq > seq and (each.machine, each.key) == (machine, key) for each in view.questions)
+        or view.crossed(view.subject.peer(machine, key), into=False, after=seq)
+        or is_outdated(view.subject, question.effect)
     )

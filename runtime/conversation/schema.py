@@ -15,7 +15,7 @@ _ANY = ("string", "number", "boolean")
 
 
 def schema_of(kind: type, within: tuple[type, ...] = (), *, for_model: bool = True) -> Schema:
-    """For a model, a field that it never gives is left out, and one that it must give is required."""
+    """Describe a class. For a model, a field that it never gives is left out, and one that it must is required."""
     properties, required = {}, []
     for field in attrs.fields(attrs.resolve_types(kind)):
         duty = field.metadata.get("model") if for_model else None
@@ -39,9 +39,7 @@ def _value(kind: Any, within: tuple[type, ...]) -> Schema:
         return choices[0] if len(choices) == 1 else {"anyOf": choices}
     if origin is Literal:
         return _one_of(arguments)
-    container = origin or kind
-    if not isinstance(container, type):
-        return {}
+    container: Any = origin or kind if isinstance(origin or kind, type) else object
     if issubclass(container, Enum):
         return _one_of([member.value for member in container])
     if issubclass(container, date):
@@ -64,7 +62,7 @@ def _one_of(values: Sequence[Any]) -> Schema:
 
 
 def strict(schema: Schema) -> Schema:
-    """The same in the form that providers can enforce: no optional field, and no free-form object.
+    """Return a schema in the form that providers can enforce: no optional field, and no free-form object.
 
     What could be left out may be null, and a mapping is a list of pairs. `from_strict` reads such an answer.
     """
@@ -87,7 +85,7 @@ def strict(schema: Schema) -> Schema:
 
 
 def from_strict(value: Any, schema: Schema) -> Any:
-    """A value as `schema` describes it, whether it was given so or in strict form. One that fits neither is kept."""
+    """Return a value as `schema` describes it, even if given in strict form. One that fits neither is kept."""
     for each in schema.get("anyOf", ()):
         value = from_strict(value, each)
     if "properties" in schema and isinstance(value, Mapping):

@@ -5,9 +5,8 @@ import pickle
 import re
 from collections.abc import Mapping, Sequence
 from datetime import tzinfo
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import attrs
 
@@ -17,7 +16,7 @@ from turnchart.machines.core.events import EventInfo, info_of
 from turnchart.machines.core.outline import Outline
 from turnchart.machines.errors import InvalidEvent
 from turnchart.runtime.conversation.part import parts_of
-from turnchart.runtime.conversation.schema import Schema, from_strict, schema_of, strict
+from turnchart.runtime.conversation.schema import Schema, from_strict, schema_of
 from turnchart.runtime.engine.fitness import renamed_events
 from turnchart.runtime.engine.registry import Registry
 
@@ -30,6 +29,8 @@ class Tool:
     outline: Outline
     kind: type
     parameters: Schema = attrs.field(eq=False)
+    shared: bool = False
+    """Whether it is one tool for all the charts that accept its event."""
 
     @cached_property
     def machine(self) -> str:
@@ -52,7 +53,7 @@ class Tool:
         return pickle.dumps(self.parameters)
 
     def describe(self, policy: BasePolicy, keys: Sequence[str] = (), default: str | None = None) -> Schema:
-        """With `keys`, the call must be about one of them. With a `default`, it need not name one."""
+        """Return its schema. With `keys`, the call must be about one of them. A `default` need not be named."""
         parameters = pickle.loads(self._pickled)
         if self.key_field and list(keys) != [default]:
             usual = " Leave it out for the one in hand." if default is not None else ""
@@ -64,48 +65,38 @@ class Tool:
         return {"name": self.name, "description": description, "parameters": parameters}
 
     def read(self, arguments: Mapping[str, Any], zone: tzinfo) -> tuple[Any, Any]:
-        """The key that a call names, if any, and its event. Raises `InvalidEvent`."""
+        """Return the key that a call names, if any, and its event. Raises `InvalidEvent`."""
         given = from_strict(arguments, self.parameters)
         key = given.pop(self.key_field, None) if self.key_field else None
         for field in attrs.fields(self.kind):
             if field.metadata.get("model") == "never" and field.name in given:
                 raise InvalidEvent(f"{self.name}: field {field.name!r} is not yours to give; leave it out")
         event: Any = read_event(self.kind, given, label=self.name, zone=zone)
-        for name in self.parameters["required"]:
-            if name not in arguments:
-                choices = self.parameters["properties"][name].get("enum")
-                raise InvalidEvent(
-                    f"{self.name}: field {name!r} is required" + (f": one of {choices}" if choices else "")
-                )
+        if missing := next((name for name in self.parameters["required"] if name not in arguments), None):
+            choices = self.parameters["properties"][missing].get("enum")
+            raise InvalidEvent(
+                f"{self.name}: field {missing!r} is required" + (f": one of {choices}" if choices else "")
+            )
         return key, event
 
 
-_known: WeakKeyDictionary[Registry, dict[str, Tool]] = WeakKeyDictionary()
-
-
+@lru_cache(32)
 def tools_of(registry: Registry) -> dict[str, Tool]:
-    """By name: `machine_event`, or the event's alone if it concerns the subject, or is one tool for all charts."""
-    if registry not in _known:
-        parts, tools = parts_of(registry), dict[str, Tool]()
-        for outline in (*registry, registry.subject_chart):
-            for event, kind in outline.events.items():
-                if not (info_of(kind).model and info_of(kind).sendable):
-                    continue
-                if outline is registry.subject_chart:
-                    tools[event] = Tool(event, outline, kind, schema_of(kind))
-                elif any(kind in part.shared_events for part in parts):
-                    # The chart that has just counted the message is the one known to be undamaged.
-                    if outline.chart.message_event or not (outline.chart.keyed or event in tools):
-                        tools[event] = Tool(event, outline, kind, schema_of(kind))
-                elif not any(outline.name in part.toolless for part in parts):
-                    name = _name(outline.name, event, tools)
-                    tools[name] = Tool(name, outline, kind, schema_of(kind))
-        _known[registry] = tools
-    return _known[registry]
+    """Return the tools by name: `machine_event`, or the event's alone if it concerns the subject or is shared."""
+    parts, tools = parts_of(registry), dict[str, Tool]()
+    for outline in (*registry, registry.subject_chart):
+        for event, kind in () if any(outline.name in part.toolless for part in parts) else outline.events.items():
+            shared = any(kind in part.shared_events for part in parts)
+            # Of the charts that share one, that which has just counted the message is known to be undamaged.
+            is_best = not shared or outline.chart.message_event or not (outline.chart.keyed or event in tools)
+            if info_of(kind).model and info_of(kind).sendable and is_best:
+                name = event if shared or outline is registry.subject_chart else _name(outline.name, event, tools)
+                tools[name] = Tool(name, outline, kind, schema_of(kind), shared)
+    return tools
 
 
 def tool_named(registry: Registry, name: object) -> Tool | None:
-    """A renamed event's tool still answers to its old name."""
+    """Find a tool. A renamed event's tool still answers to its old name."""
     tools = tools_of(registry)
     if isinstance(name, str) and name in tools:
         return tools[name]
@@ -114,16 +105,12 @@ def tool_named(registry: Registry, name: object) -> Tool | None:
 
 
 def _name(machine: str, event: str, taken: Mapping[str, Tool]) -> str:
-    """Providers allow 64 ASCII letters, digits, dashes and underscores."""
+    """Name a tool. Providers allow 64 ASCII letters, digits, dashes and underscores."""
     name = f"{machine}_{event}"
     safe = re.sub(r"[^A-Za-z0-9_-]", "", name)
     if safe == name and len(name) <= _LONGEST_NAME and name not in taken:
         return name
     return f"{safe[: _LONGEST_NAME - 7]}_{hashlib.sha256(f'{machine} {event}'.encode()).hexdigest()[:6]}"
-
-
-def in_strict_form(tool: Schema) -> Schema:
-    return tool | {"parameters": strict(tool["parameters"]), "strict": True}
 
 
 def for_openai(tool: Schema) -> Schema:

@@ -33,23 +33,20 @@ def check_not_erased(runtime: BaseRuntime, subject: str, written: datetime | Non
 
 def joined(turn: Turn, at: datetime | None) -> Turn:
     """Return the turn that answers this message together with the earlier ones of its burst."""
-    with turn.view() as offer:
-        message, lines = offer.journal.message, _exchanged(offer.journal.lines)
+    message, lines = turn.view.message, _exchanged(turn.view.lines)
     earlier = takewhile(lambda each: each.role == "user", (e for e in reversed(lines) if e.number < message.number))
     return Turn.of(turn.runtime, [*reversed([*earlier]), message], at, duplicate=turn.duplicate)
 
 
 def is_passed_on(turn: Turn) -> bool:
     """Whether the burst goes on, so that a later message's turn reads and answers this one."""
-    with turn.view() as offer:
-        later = (each for each in _exchanged(offer.journal.lines) if each.number > offer.journal.message.number)
-        return [each.role for each in later][:1] == ["user"]
+    later = (each for each in _exchanged(turn.refresh().lines) if each.number > turn.view.message.number)
+    return [each.role for each in later][:1] == ["user"]
 
 
 def finish(turn: Turn, *, bring_up: bool) -> dict[str, Any]:
     """Finish the turn, whose bubbles replace any that the burst's earlier messages had yet to send."""
-    with turn.view() as offer:
-        lines, earlier = offer.journal.lines, {each.seq for each in offer.journal.burst[:-1]}
+    lines, earlier = turn.view.lines, {each.seq for each in turn.view.burst[:-1]}
     if left := [each for each in lines if each.turn in earlier and each.status in ("open", "waiting", "failed")]:
         with turn.runtime.store.writing() as transaction:
             for each in left:

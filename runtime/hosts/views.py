@@ -8,8 +8,8 @@ from turnchart.machines.core.effects import Effect, Handoff, Say
 from turnchart.machines.core.times import to_micros
 from turnchart.runtime.conversation import Turn, tool_result
 from turnchart.runtime.conversation.answers import to_say
-from turnchart.runtime.conversation.reader import reading_failed
 from turnchart.runtime.conversation.reply import is_worded
+from turnchart.runtime.conversation.verdict import reading_failed
 from turnchart.runtime.engine.registry import Registry
 from turnchart.runtime.engine.result import Result
 from turnchart.store.records import Line
@@ -91,14 +91,11 @@ def _tools(turn: Turn, shape: str) -> Any:
 def _store_closing(turn: Turn) -> list[Effect]:
     """Add to the reply the fixed line that a pack has for its handoff, such as where to find help in a crisis."""
     reply = turn.reply()
-    handoffs = [each for each in reply.standing if isinstance(each.effect, Handoff)]
-    with turn.view() as offer:
-        texts = (part.closing(offer.subject, [each.plain["to"] for each in handoffs]) for part in turn.reader.parts)
-        closing = [Say(_CLOSING, text, verbatim=True) for text in texts if text][:1]
+    closing = [Say(_CLOSING, reply.help_line, verbatim=True)] if reply.handoffs and reply.help_line else []
     if closing and all(each.text != closing[0].text for each in reply.bubbles):
-        seq, position = handoffs[-1].place
-        place = {"id": f"{seq}.{position}", "seq": seq, "position": position, "turn": reply.message.seq}
+        seq, position = [*reply.handoffs][-1].place
+        place = {"id": f"{seq}.{position}", "seq": seq, "position": position, "turn": reply.view.message.seq}
         line = Line.of_say(closing[0].to_dict(), subject=turn.subject, at=to_micros(turn.runtime.now()), **place)
         with turn.runtime.store.writing() as transaction:
-            reply.store(transaction, [line])
+            reply.store(transaction, [line], [])
     return [*closing]

@@ -16,7 +16,6 @@ PACK = Pack(
     conduct=Manners(),
     skill="If the user may be in danger, call the tool `crisis` before anything else.",
     turn="turnchart.runtime.manners.turn:HoldsPart",
-    model="turnchart.runtime.manners.model:HoldsModel",
     measures="turnchart.runtime.manners.measures:measures",
     upkeep="turnchart.runtime.manners.upkeep:Caretaker",
     actors="turnchart.runtime.manners.actors:MannersActors",

@@ -168,8 +168,8 @@ def test_a_pack_of_ones_own_has_every_seam_that_ours_have():
             return tc.Refusal("S1", "closed") if world.now.hour >= world.policy.closes_at else None
 
     class Greeter(TurnPart):
-        def sections(self, subject):
-            yield f"They have {subject.profile.points} points."
+        def sections(self, view):
+            yield f"They have {view.subject.profile.points} points."
 
     class Till(Connector):
         claims, seen = ("tally",), []

@@ -135,11 +135,6 @@ class Answered(_Answer):
     handoff: Handoff | None
 
 
-class Written(Answered):
-    write: list[dict[str, str]] | None
-    """Messages for your model. Add its draft to `drafts`, and call again. It is null once the reply is ready."""
-
-
 class Confirmed(_Answer):
     id: str
     results: list[Result]

@@ -33,7 +33,7 @@ def recheck_delivery(service: Served, delivery: DeliveryId, body: Recheck) -> An
     leased = attrs.evolve(outbox.get(delivery), attempt=body.attempt)
     send, text = outbox.recheck(leased, at=body.at), leased.text
     if send and not text and isinstance(say := leased.effect, Say):
-        text = usable(without_thoughts(body.draft), [say], [], may_ask=True) or ""
+        text = usable(without_thoughts(body.draft), [say], []) or ""
         outbox.reword(leased, text)
     return {"send": send, "text": text}
 

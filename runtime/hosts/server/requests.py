@@ -71,16 +71,6 @@ class Said(Step):
     """Sent again with the same id, it is stored once."""
 
 
-class Drafts(TurnStep):
-    drafts: Annotated[list[str | None], Field(max_length=100, fail_fast=True)] = []
-    """What your model wrote for each `write` so far, in order. Give null where it failed."""
-    persona: str = ""
-    fallback: str | None = None
-    """What to say when there are no other words."""
-    max_length: Annotated[int, Field(ge=100)] = 2000
-    """The most characters that the channel takes in a message."""
-
-
 class NewTurn(TurnStep):
     id: Name
     """The channel's id for the message. Sent again it counts once, and with other text it is an edit."""

@@ -7,7 +7,7 @@ from fastapi import APIRouter, HTTPException, Query
 from turnchart.machines.core.codec import to_full
 from turnchart.machines.errors import InvalidEvent, unknown
 from turnchart.runtime import operations
-from turnchart.runtime.conversation.turn import PREFIX
+from turnchart.runtime.conversation.view import PREFIX
 from turnchart.runtime.hosts.server import answers
 from turnchart.runtime.hosts.server.addresses import store_address
 from turnchart.runtime.hosts.server.requests import (

@@ -4,18 +4,12 @@ from typing import Any
 
 from fastapi import APIRouter
 
-from turnchart.runtime.agent.models import Messages
-from turnchart.runtime.agent.reply import write_reply
-from turnchart.runtime.agent.scripted import ScriptedModel
-from turnchart.runtime.agent.writer import Writer
 from turnchart.runtime.conversation import Turn
-from turnchart.runtime.conversation.model_output import without_thoughts
-from turnchart.runtime.conversation.reply import is_worded
+from turnchart.runtime.conversation.record import add_details
 from turnchart.runtime.hosts import bursts, views
 from turnchart.runtime.hosts.server import answers
 from turnchart.runtime.hosts.server.addresses import address_of
 from turnchart.runtime.hosts.server.requests import (
-    Drafts,
     Finish,
     NewMessage,
     NewTurn,
@@ -62,7 +56,7 @@ def report_reading(service: Served, subject: SubjectName, turn: TurnId, body: Re
     """Apply a model's answer to the `reading`. One that is malformed or unclear gets 200, and changes nothing."""
     resumed = _resume(service, subject, turn, body, body.text)
     if body.rejected:
-        resumed.reader.keep_from_models()
+        add_details(service.runtime, resumed.view.unread, rejected=True)
     return views.reported(resumed, resumed.report(body.answer))
 
 
@@ -73,27 +67,6 @@ def finish_turn(service: Served, subject: SubjectName, turn: TurnId, body: Finis
     if body.burst:
         return bursts.finish(resumed, bring_up=body.bring_up)
     return views.finish(resumed, bring_up=body.bring_up) | {"brief": resumed.brief}
-
-
-@router.post("/turns/{turn}/reply", response_model=answers.Written)
-def write_with_own_model(service: Served, subject: SubjectName, turn: TurnId, body: Drafts) -> Any:
-    """After `finish`: have the reply written by your model, and checked and split as `Agent` would."""
-    resumed, requests = _resume(service, subject, turn, body), list[Messages]()
-    reply = resumed.reply()
-
-    def next_draft(messages: Messages) -> str:
-        requests.append(messages)
-        return without_thoughts((body.drafts[len(requests) - 1 :] or [""])[0] or "")
-
-    if not any(map(is_worded, reply.bubbles)):
-        # An overtaken turn gets no draft, but what its charts said still goes out.
-        writer = Writer.for_turn(resumed, None if reply.overtaken else ScriptedModel(writes=next_draft), body.persona)
-        bubbles = write_reply(resumed, reply, writer, body.fallback, body.max_length)
-        if len(requests) > len(body.drafts):
-            return views.answered(resumed) | {"write": requests[len(body.drafts)]}
-        with service.runtime.store.writing() as transaction:
-            reply.store(transaction, bubbles, reply.unsent)
-    return views.answered(resumed) | {"write": None}
 
 
 @router.post("/turns/{turn}/delivered", response_model=answers.Confirmed)

@@ -143,3 +143,12 @@ def test_a_redacted_history_keeps_the_zone_that_a_city_stood_for(tmp_path):
     turnchart("chat", *flags, stdin="My time zone is Tokyo\nMy time zone is Narnia\n")
     exported = turnchart("trace", "export", "me", "--redact", *flags).out
     assert "Tokyo" in exported and "Narnia" not in exported
+
+
+@pytest.mark.parametrize(
+    ("text", "promise"), [("Stop messaging me", "any more."), ("No messages until 2026-03-20", "until 2026-03-20.")]
+)
+def test_a_stop_is_confirmed_with_the_manners_alone(text, promise):
+    with Talk(packs=["manners"]) as talk:
+        (reply,) = talk.write(text)
+        assert f"I won't message you first {promise}" in reply and profile(talk).stopped

@@ -143,9 +143,7 @@ def test_a_reading_may_quote_a_thinking_tag():
 
 @pytest.mark.parametrize("answer", [None, "", "OTTER", "[]", '{"a": 1} or {"a": 2}', '<think>{"a": 1}', '{"OTTER": '])
 def test_anything_else_is_no_reading(answer):
-    with pytest.raises(TurnchartError) as caught:
-        json_object_in(answer)
-    assert "OTTER" not in str(caught.value)
+    assert json_object_in(answer) is None
 
 
 def test_doctor_says_what_works(server):

@@ -96,16 +96,9 @@ def test_a_service_with_no_model_answers_in_the_charts_own_words(server, folder)
     assert texts(write(server, "modelless", "1", "Here is my breakfast"))
 
 
-def test_the_hosts_own_model_is_told_what_to_write_and_its_draft_is_checked(server, folder):
-    file_a_change(folder / "agents/own")
+def test_what_the_hosts_own_model_said_joins_the_conversation(server):
     server.start("own", "1", text="Here is my breakfast")
     server.step("own", "1", "finish")
-    asked = server.step("own", "1", "reply")
-    assert asked["outgoing"] == [] and asked["write"][-1] == {"role": "user", "content": "Here is my breakfast"}
-    ready = server.step("own", "1", "reply", drafts=["That looks tasty. Is it rye?"])
-    assert ready["write"] is None and texts(ready)[0] == "That looks tasty." and "8,000" in texts(ready)[-1]
-    server.step("own", "1", "delivered")
     server.post("subjects", "own", "said", text="Would you like a recipe?")
-    assert [each["text"] for each in server.get("subjects", "own", "messages")] == [
-        *("Here is my breakfast", *texts(ready), "Would you like a recipe?")
-    ]
+    stored = [each["text"] for each in server.get("subjects", "own", "messages")]
+    assert stored == ["Here is my breakfast", "Would you like a recipe?"]

@@ -12,8 +12,8 @@ from variant_charts import ROOT
 
 from turnchart.runtime import Runtime
 from turnchart.runtime.conversation import Turn
-from turnchart.runtime.conversation.journal import Journal
 from turnchart.runtime.conversation.reply import Reply
+from turnchart.runtime.conversation.view import TurnView
 from turnchart.runtime.testing.system.actors import whole_turn
 from turnchart.runtime.testing.system.scenarios import staged
 
@@ -52,8 +52,7 @@ def test_a_failure_shrinks_to_a_scenario_that_fails_until_the_fault_is_gone(monk
 def test_an_own_chart_is_held_to_its_answers(tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(ROOT / "examples" / "support", tmp_path / "desk"))
     assert "No violation" in turnchart(*SYSTEM, "--walks", 3).out
-    evidence = Journal.evidence
-    monkeypatch.setattr(Journal, "evidence", lambda *given: evidence(*given) | {"words": "yes", "direct": True})
+    monkeypatch.setattr(TurnView, "_as_an_answer", lambda *_: {"words": "yes", "direct": True})
     report = turnchart(*SYSTEM, "--first", code=1).out
     assert "VIOLATED: consent needs a plain yes" in report or "VIOLATED: a yes answers the last thing" in report
     assert "turnchart replay violations/system-" in report
@@ -75,7 +74,7 @@ def test_the_judge_notices_a_draft_that_was_overtaken(tmp_path, monkeypatch):
     moves += [{"move": "handle", "message": 1, "meanwhile": crisis}]
     (tmp_path / "burst.jsonl").write_text("\n".join(map(json.dumps, moves)))
     turnchart("replay", "burst.jsonl")
-    monkeypatch.setattr(Journal, "overtaken", False)
+    monkeypatch.setattr(TurnView, "overtaken", False)
     assert "“a draft that has been overtaken is not sent”" in turnchart("replay", "burst.jsonl", code=1).out
 
 
