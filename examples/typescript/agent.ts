@@ -48,30 +48,34 @@ async function handle(id: string, text: string): Promise<void> {
   const start = { params: { path: { subject } }, body: { id, text, tools: "none" as const } };
   const { reading } = await ok(api.POST("/v1/subjects/{subject}/turns", start));
 
-  const answer = reading ? await ask(reading.messages, reading.schema) : "";
-  const report = { params, body: { answer, text } };
-  const { results } = await ok(api.POST("/v1/subjects/{subject}/turns/{turn}/report", report));
-  const understood = !results.some((result) => result.error && result.event === "unread");
+  const answer = reading && !reading.settled ? await ask(reading.messages, reading.schema) : "";
+  const report = { params, body: { answer: answer || null } };
+  const { understood } = await ok(api.POST("/v1/subjects/{subject}/turns/{turn}/report", report));
   const finish = { params, body: { bring_up: understood } };
-  const { brief, outgoing, handoff } = await ok(api.POST("/v1/subjects/{subject}/turns/{turn}/finish", finish));
+  const { brief, outgoing, ahead, handoff } = await ok(api.POST("/v1/subjects/{subject}/turns/{turn}/finish", finish));
   if (handoff) console.log(`[over to ${handoff.to}]`);
 
   const reply = await ask([
     { role: "system", content: brief },
     { role: "user", content: text },
   ]);
-  if (reply) await send(reply);
-  for (const bubble of outgoing) {
-    const receipt = { params, body: { ids: [bubble.id] } };
-    try {
+  async function sendBubbles(bubbles: typeof outgoing): Promise<void> {
+    for (const bubble of bubbles) {
       // A bubble with no text was in the brief, for the model to word.
-      if (bubble.text) await send(bubble.text);
+      if (bubble.text) await send([bubble.text, ...(bubble.options ?? [])].join("\n"));
       else if (!reply) throw new Error("nothing was worded");
-    } catch {
-      await ok(api.POST("/v1/subjects/{subject}/turns/{turn}/failed", { params, body: {} }));
-      return;
+      await ok(api.POST("/v1/subjects/{subject}/turns/{turn}/delivered", { params, body: { ids: [bubble.id] } }));
     }
-    await ok(api.POST("/v1/subjects/{subject}/turns/{turn}/delivered", receipt));
+  }
+  try {
+    await sendBubbles(outgoing.filter((bubble) => ahead.includes(bubble.id)));
+    if (reply) {
+      await send(reply);
+      await ok(api.POST("/v1/subjects/{subject}/said", { params: { path: { subject } }, body: { text: reply } }));
+    }
+    await sendBubbles(outgoing.filter((bubble) => !ahead.includes(bubble.id)));
+  } catch {
+    await ok(api.POST("/v1/subjects/{subject}/turns/{turn}/failed", { params, body: {} }));
   }
 }
 
