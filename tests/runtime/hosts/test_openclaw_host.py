@@ -89,7 +89,7 @@ def test_a_subject_whose_call_fails_holds_up_only_their_own_timers(tmp_path, ser
 
 def test_a_message_that_is_withdrawn_while_the_model_words_it_is_not_sent(tmp_path, server, plugin):
     def withdraw(_request):
-        with Runtime.open(tmp_path / "turnchart.db", packs=[]) as runtime:
+        with Runtime.open(tmp_path / "turnchart.db", packs=[], machines=[tmp_path / "alarm.py"]) as runtime:
             runtime.outbox.drop(*runtime.outbox.rows())
         return "Wake up."
 
