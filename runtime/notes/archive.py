@@ -1,7 +1,7 @@
 """One subject's archive at one moment: what every operation works on."""
 
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from datetime import date, datetime, tzinfo
 from itertools import islice
 from typing import Any
@@ -9,7 +9,6 @@ from typing import Any
 import attrs
 
 from turnchart.machines.core.times import check_moment
-from turnchart.machines.errors import SnapshotError
 from turnchart.runtime.engine.base_runtime import BaseRuntime
 from turnchart.runtime.engine.forgotten import is_forgotten
 from turnchart.runtime.engine.result import Request, Result
@@ -19,7 +18,7 @@ from turnchart.store.archive.layout import LOG, Layout
 from turnchart.store.archive.relevance import semantic
 from turnchart.store.archive.relevance.cache import Cache, CacheDamaged, Progress
 from turnchart.store.archive.relevance.finder import Finder
-from turnchart.store.workspace.errors import FileError
+from turnchart.store.workspace.errors import FileError, collecting
 
 LONE_SUBJECT = "default"
 """Whose notes they are while the database knows nobody."""
@@ -65,13 +64,9 @@ class Archive:
         with own, self.layout.workspace.locked(), self.cache.lock:
             yield self
 
-    @contextmanager
-    def collecting_problems(self, name: str = "") -> Iterator[None]:
-        """Turn an error about one file into one of `problems`, so that it holds up no other."""
-        try:
-            yield
-        except (FileError, SnapshotError) as error:
-            self.problems.append(error if isinstance(error, FileError) else FileError(name, str(error)))
+    def collecting_problems(self, name: str = "") -> AbstractContextManager[None]:
+        """Turn an error about one file into one of `problems`."""
+        return collecting(self.problems, name)
 
     def all_problems(self) -> list[FileError]:
         """Return `problems`, and one for each note that cannot be read."""

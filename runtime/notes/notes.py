@@ -14,7 +14,7 @@ from turnchart.machines.errors import InvalidEvent, InvalidSetting
 from turnchart.runtime.engine.base_runtime import BaseRuntime
 from turnchart.runtime.notes import authoring, cooling, recall, report, upkeep
 from turnchart.runtime.notes.archive import Archive, lone_owner, people, workspace_layout
-from turnchart.runtime.notes.lookup import NoSuchNote, checked_text, find_note
+from turnchart.runtime.notes.lookup import checked_text, find_note
 from turnchart.runtime.notes.results import ReviewSession
 from turnchart.runtime.notes.scheduling import NO_BRIDGE, Scheduler, ScheduleRun
 from turnchart.store.archive.bridge import Bridge, find_bridge
@@ -22,7 +22,7 @@ from turnchart.store.archive.layout import Layout
 from turnchart.store.archive.reader import StoredNote
 from turnchart.store.archive.relevance.cache import Progress
 from turnchart.store.archive.typed_json import read_as
-from turnchart.store.workspace.errors import FileError
+from turnchart.store.workspace.errors import collecting
 from turnchart.store.workspace.textfile import read_text
 
 P = ParamSpec("P")
@@ -83,13 +83,11 @@ class Notes:
                 break
             if answer not in ("y", "n", "s"):
                 raise InvalidEvent(f"an answer is y, n, s or q, not {answer!r}")
-            try:
-                if answer == "s":
-                    skipped.append(note.slug)
-                else:
+            if answer == "s":
+                skipped.append(note.slug)
+            else:
+                with collecting(due.problems, note.name):
                     reviewed.append(self.feedback(note.name, answer == "y", query="review session"))
-            except (FileError, NoSuchNote) as error:
-                due.problems.append(error if isinstance(error, FileError) else FileError(note.name, "it is gone"))
         with self._open().locked() as archive, archive.collecting_problems():
             if reviewed:
                 cooling.record(archive, {"lastReviewSweep": archive.timestamp()})

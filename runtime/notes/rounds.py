@@ -18,7 +18,7 @@ from turnchart.runtime.notes.upkeep import daily_upkeep
 from turnchart.store.archive.bridge import Bridge, Delivery, find_bridge
 from turnchart.store.archive.layout import Layout
 from turnchart.store.archive.schedules import ScheduleFile
-from turnchart.store.workspace.errors import FileError
+from turnchart.store.workspace.errors import FileError, collecting
 
 
 @attrs.define
@@ -66,13 +66,11 @@ def make_round(runtime: BaseRuntime, subject: str, now: datetime) -> list[Result
 
 def _read_setup(runtime: BaseRuntime, subject: str) -> _Setup:
     setup = _Setup()
-    try:
+    with collecting(setup.problems):
         setup.bridge = find_bridge(usual := workspace_layout(runtime, subject)) or setup.bridge
         if (layout := setup.bridge.archive_in(usual)).cold.root.is_dir():
             setup.layout = layout
             setup.schedules = setup.bridge.schedules(layout, required=False) if setup.bridge.enabled else ScheduleFile()
-    except FileError as error:
-        setup.problems.append(error)
     return setup
 
 

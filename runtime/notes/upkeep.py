@@ -97,7 +97,7 @@ def daily_upkeep(archive: Archive) -> None:
     """Adopt what is new or edited, and write what has cooled. Turns leave a large archive's listings to this."""
     archive.fire_timers()
     saved = _for_each(archive, "Updating notes", tracking.save)
-    archive.problems = archive.all_problems()
+    archive.problems[:] = archive.all_problems()
     if archive.cache.is_large() or any(each.changes for each in saved):
         write_listings(archive)
 

@@ -1,8 +1,10 @@
 """What can go wrong with a file."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from os import PathLike
 
-from turnchart.machines.errors import TurnchartError
+from turnchart.machines.errors import InvalidEvent, SnapshotError, TurnchartError
 
 
 class FileError(TurnchartError):
@@ -22,3 +24,12 @@ class FileUnavailable(FileError):
 
 class FileChanged(FileUnavailable):
     """Someone edited the file after it was read."""
+
+
+@contextmanager
+def collecting(problems: list[FileError], name: str = "") -> Iterator[None]:
+    """Add an error about the file `name`, or about its chart, to `problems`, so that it holds up no other file."""
+    try:
+        yield
+    except (FileError, InvalidEvent, SnapshotError) as error:
+        problems.append(error if isinstance(error, FileError) else FileError(name, str(error)))

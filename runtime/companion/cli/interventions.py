@@ -1,7 +1,9 @@
 """`turnchart interventions`."""
 
 import os
+from collections.abc import Iterator
 from datetime import datetime, timedelta
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +12,8 @@ import click
 
 from turnchart.machines.core.wording import one_line
 from turnchart.machines.errors import TurnchartError, unknown
-from turnchart.runtime.cli.options import DEFAULT_DB, Options, common, print_json
-from turnchart.runtime.cli.results import printable
+from turnchart.runtime.cli.options import DEFAULT_DB, Options, common
+from turnchart.runtime.cli.results import print_report, styled
 from turnchart.runtime.companion.workspace.filing import draft
 from turnchart.runtime.companion.workspace.pattern import Pattern
 from turnchart.runtime.companion.workspace.preview import Preview, preview_case, preview_file
@@ -41,20 +43,9 @@ def list_cases(options: Options, subject: str | None, everything: bool, stuck: b
         found = _survey(runtime, subject)
     recent = [each for each in found if everything or not each.is_over]
     shown = [each for each in recent if each.stuck or not stuck]
-    if options.json:
-        print_json([_brief(each) for each in shown])
-    else:
-        for number, each in enumerate(shown):
-            if not number or each.subject != shown[number - 1].subject:
-                _say(each.subject if each.subject != NOBODY else "the workspace", bold=True)
-            _say(f"  {each.state:<12} {each.key or each.file}")
-            for line in filter(None, (each.case and one_line(each.case.summary, 60), each.next)):
-                _say(f"{'':15}{line}")
-            for reason in each.stuck:
-                _say(f"{'':15}STUCK: {reason}", fg="red")
-        over = sum(each.is_over for each in found)
-        hint = " (--all shows them)" if len(recent) < len(found) else ""
-        _say(f"{len(found) - over} open, {sum(bool(each.stuck) for each in found)} stuck, {over} finished{hint}")
+    over, hint = sum(each.is_over for each in found), " (--all shows them)" if len(recent) < len(found) else ""
+    total = f"{len(found) - over} open, {sum(bool(each.stuck) for each in found)} stuck, {over} finished{hint}"
+    print_report(options.json, list(map(_brief, shown)), *_list_lines(shown), total)
     return int(stuck and bool(shown))
 
 
@@ -74,15 +65,9 @@ def show(options: Options, case: str, subject: str | None) -> None:
         names = "questions changes prose counter user_response by_default in_force previous watch deferred"
         shown |= {name: getattr(data, name) for name in names.split()}
         shown |= {"answers": data.replies, "seen": data.observation.seen if data.observation else []}
-    if options.json:
-        print_json(shown | attrs.asdict(preview))
-        return
-    for name, value in shown.items():
-        lines = [f"{k}: {'(absent)' if v is None else v}" for k, v in value.items()] if type(value) is dict else value
-        for number, line in enumerate(lines if isinstance(lines, list) else [lines] if lines else []):
-            _say(f"{'' if number else name.replace('_', ' '):<14} {'yes' if line is True else line}")
     title = "\nIn force:" if data and data.in_force else "\nOn acceptance:"
-    _print_preview(title if preview.diff else "", attrs.evolve(preview, error=None) if found.stuck else preview)
+    lines = _preview_lines(title if preview.diff else "", attrs.evolve(preview, error=None) if found.stuck else preview)
+    print_report(options.json, shown | attrs.asdict(preview), *_detail_lines(shown), *lines)
 
 
 @interventions.command()
@@ -115,10 +100,8 @@ def new(options: Options, name: str, subject: str | None, force: bool, **given: 
     preview, path = _preview(file, folder, now), _shown(folder.root / file.name)
     if written := force or not preview.error:
         folder.save(file)
-    if options.json:
-        print_json({"file": path, "written": written} | attrs.asdict(preview))
-    else:
-        _print_preview(f"Wrote {path}" if written else f"Did not write {path} (--force would)", preview)
+    lines = _preview_lines(f"Wrote {path}" if written else f"Did not write {path} (--force would)", preview)
+    print_report(options.json, {"file": path, "written": written} | attrs.asdict(preview), *lines)
     return int(not written)
 
 
@@ -133,20 +116,17 @@ def check(options: Options, files: tuple[Path, ...], subject: str | None, plan_f
     FILES are intervention files or folders; by default, every workspace.
     """
     pattern, now = _setting(options, subject)
-    plan, reports = read_text(plan_file) if plan_file else None, []
+    plan = read_text(plan_file) if plan_file else None
+    reports, lines = [], []
     for path in files or _folders(pattern, subject):
         folder = Folder(path if path.is_dir() else path.parent)
         for name in intervention_names(folder) if path.is_dir() else [path.name]:
             understood, preview = _checked(folder, name, now, plan)
             shown = _shown(folder.root / name)
             reports.append({"file": shown, "ok": not preview.error} | understood | attrs.asdict(preview))
-            if not options.json:
-                asks = "".join(f"\nasks: {question}" for question in understood.get("questions", ()))
-                _print_preview(f"{'FAIL' if preview.error else 'ok'}  {shown}{asks}", preview)
-    if options.json:
-        print_json(reports)
-    elif not reports:
-        _say("There is no *-INTERVENTION.md to check.")
+            lines += _preview_lines(f"{'FAIL' if preview.error else 'ok'}  {shown}", preview)
+            lines += [f"asks: {question}" for question in understood.get("questions", ())]
+    print_report(options.json, reports, *(lines or ["There is no *-INTERVENTION.md to check."]))
     return int(not all(report["ok"] for report in reports))
 
 
@@ -235,19 +215,31 @@ def _brief(each: Standing) -> dict[str, Any]:
     }
 
 
-def _print_preview(title: str, preview: Preview) -> None:
-    _say(title, bold=True, nl=bool(title))
-    for line in preview.diff.split("\n")[:-1]:
-        _say(line, fg={"+": "green", "-": "red", "@": "cyan"}.get(line[:1]))
-    for warning in preview.warnings:
-        _say(f"warning: {warning}", fg="yellow")
-    if preview.error:
-        _say(preview.error, fg="red")
+def _list_lines(cases: list[Standing]) -> Iterator[str]:
+    for subject, own in groupby(cases, lambda each: each.subject):
+        yield styled("the workspace" if subject == NOBODY else subject, bold=True)
+        for each in own:
+            yield f"  {each.state:<12} {each.key or each.file}"
+            yield from (f"{'':15}{line}" for line in (each.case and one_line(each.case.summary, 60), each.next) if line)
+            yield from (styled(f"{'':15}STUCK: {reason}", fg="red") for reason in each.stuck)
+
+
+def _detail_lines(details: dict[str, Any]) -> Iterator[str]:
+    for name, value in details.items():
+        lines = [f"{k}: {'(absent)' if v is None else v}" for k, v in value.items()] if type(value) is dict else value
+        for number, line in enumerate(lines if isinstance(lines, list) else [lines] if lines else []):
+            yield f"{'' if number else name.replace('_', ' '):<14} {'yes' if line is True else line}"
+
+
+def _preview_lines(title: str, preview: Preview) -> list[str]:
+    colours = {"+": "green", "-": "red", "@": "cyan"}
+    return [
+        *([styled(title, bold=True)] if title else []),
+        *(styled(line.expandtabs(4), fg=colours.get(line[:1])) for line in preview.diff.split("\n")[:-1]),
+        *(styled(f"warning: {warning}", fg="yellow") for warning in preview.warnings),
+        *([styled(preview.error, fg="red")] if preview.error else []),
+    ]
 
 
 def _shown(path: Path) -> str:
     return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
-
-
-def _say(text: str, **style: Any) -> None:
-    click.secho(printable(text.expandtabs(4)), **style)

@@ -7,40 +7,28 @@ from typing import Any
 
 from turnchart.machines.companion import memory_sections
 from turnchart.machines.core.wording import one_line
-from turnchart.machines.errors import SnapshotError
 from turnchart.machines.outreach.data import MOST_CLUES
 from turnchart.machines.outreach.events import Clue
 from turnchart.machines.weekly_review.events import MemoryRead
-from turnchart.runtime.engine.result import Request
 from turnchart.runtime.engine.subject import Subject
-from turnchart.store.workspace.errors import FileError
+from turnchart.store.workspace.errors import FileError, collecting
 from turnchart.store.workspace.folder import Folder
 from turnchart.store.workspace.markdown import name_key
 from turnchart.store.workspace.memory import MEMORY, read_memory
 from turnchart.store.workspace.textfile import TextFile
 
 
-def memory_requests(subject: Subject, folder: Folder, problems: list[FileError]) -> list[Request]:
-    """Return the events that would bring the charts up to date. What could not be read is added to `problems`."""
-    try:
+def memory_events(subject: Subject, folder: Folder, problems: list[FileError]) -> Iterator[tuple[str, Any, str | None]]:
+    """Yield the chart, event and id of what the charts have yet to hear. An unreadable file is added to `problems`."""
+    file, failed = TextFile(MEMORY), True
+    with collecting(problems):
         file, failed = folder.read(MEMORY), False
-    except FileError as error:
-        problems.append(error)
-        file, failed = TextFile(MEMORY), True
-    events: list[tuple[str, Any, str | None]] = []
-    try:
-        if "weekly_review" in subject.registry:
-            review, has_history = subject.instance("weekly_review").data, bool(file.parsed(read_memory))
-            if (review.memory_has_history, review.memory_failed) != (has_history, failed):
-                events.append(("weekly_review", MemoryRead(has_history, failed), None))
-        if "outreach" in subject.registry:
-            events += [("outreach", clue, id) for id, clue in _new_clues(subject, file)]
-    except SnapshotError as error:
-        problems.append(FileError(MEMORY, str(error)))
-    return [
-        Request(subject.name, machine, "", subject.registry.event(machine, event, None), id, before_timers=True)
-        for machine, event, id in events
-    ]
+    if "weekly_review" in subject.registry:
+        review, has_history = subject.instance("weekly_review").data, bool(file.parsed(read_memory))
+        if (review.memory_has_history, review.memory_failed) != (has_history, failed):
+            yield "weekly_review", MemoryRead(has_history, failed), None
+    if "outreach" in subject.registry:
+        yield from (("outreach", clue, id) for id, clue in _new_clues(subject, file))
 
 
 def _milestones(file: TextFile) -> list[tuple[date, str]]:

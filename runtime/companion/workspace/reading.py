@@ -8,20 +8,21 @@ import attrs
 from turnchart.machines.core.codec import check_name
 from turnchart.machines.core.instance import Instance
 from turnchart.machines.core.wording import one_line
-from turnchart.machines.errors import InvalidEvent, SnapshotError
 from turnchart.machines.negotiation import Negotiation, Open, PlanChecked, Restored, Retry, Withdraw
 from turnchart.machines.negotiation.data import Case
 from turnchart.machines.negotiation.guards import OPEN
 from turnchart.runtime.companion.workspace.case_files import MACHINE, CaseFile, belongs_to
-from turnchart.runtime.companion.workspace.memory_reading import memory_requests
+from turnchart.runtime.companion.workspace.memory_reading import memory_events
 from turnchart.runtime.companion.workspace.preview import preview_case
 from turnchart.runtime.companion.workspace.user_reading import user_requests
 from turnchart.runtime.engine.forgotten import is_forgotten
 from turnchart.runtime.engine.result import Request
 from turnchart.runtime.engine.subject import Subject
-from turnchart.store.workspace.errors import FileError, FileUnavailable
+from turnchart.store.workspace.errors import FileError, FileUnavailable, collecting
 from turnchart.store.workspace.folder import Folder
 from turnchart.store.workspace.intervention import intervention_names
+from turnchart.store.workspace.memory import MEMORY
+from turnchart.store.workspace.user import USER
 
 
 @attrs.define
@@ -38,31 +39,26 @@ class Reading:
     def read(self) -> "Reading":
         if is_forgotten(self.subject):
             return self
-        self.preferences = user_requests(self.subject, self.folder, self.problems)
+        with collecting(self.problems, USER):
+            self.preferences = user_requests(self.subject, self.folder, self.problems)
         if self.subject.registry.has(Negotiation):
             self._read_cases()
-        self.requests += memory_requests(self.subject, self.folder, self.problems)
+        with collecting(self.problems, MEMORY):
+            for machine, event, id in memory_events(self.subject, self.folder, self.problems):
+                self._send(event, "", machine, id)
         return self
 
     def _read_cases(self) -> None:
         live: defaultdict[str, list[Instance]] = defaultdict(list)
         for each in (each for each in self.subject.peers(MACHINE, OPEN) if each.data.file):
             live[each.data.file].append(each)
-        try:
+        with collecting(self.problems):
             # A volume that is not mounted has not withdrawn anything.
             if live and not self.folder.root.is_dir():
                 raise FileUnavailable(self.folder.root, "the workspace is missing")
-            names = intervention_names(self.folder)
-        except FileError as error:
-            self.problems.append(error)
-            return
-        for name in sorted({*names, *live}):
-            try:
-                self._read_case(name, live[name])
-            except FileError as error:
-                self.problems.append(error)
-            except (InvalidEvent, SnapshotError) as error:
-                self.problems.append(FileError(name, str(error)))
+            for name in sorted({*intervention_names(self.folder), *live}):
+                with collecting(self.problems, name):
+                    self._read_case(name, live[name])
         # A renamed file's new case carries on from its old one, which must have been withdrawn by then.
         self.requests.sort(key=lambda each: not isinstance(each.event, Withdraw))
 
@@ -120,6 +116,6 @@ class Reading:
         if (obstacle := one_line(error or "", 1000)) != case.obstacle:
             self._send(PlanChecked(obstacle), key)
 
-    def _send(self, event: Any, key: str) -> None:
-        checked = self.subject.registry.event(MACHINE, event, None)
-        self.requests.append(Request(self.subject.name, MACHINE, key, checked, before_timers=True))
+    def _send(self, event: Any, key: str, machine: str = MACHINE, id: str | None = None) -> None:
+        checked = self.subject.registry.event(machine, event, None)
+        self.requests.append(Request(self.subject.name, machine, key, checked, id, before_timers=True))

@@ -19,14 +19,10 @@ _UNWANTED = {
 
 
 def user_requests(subject: Subject, folder: Folder, problems: list[FileError]) -> list[Request]:
-    """Return the events that would bring the charts up to date. What could not be read is added to `problems`."""
+    """Return the events that the charts have yet to hear. A line that is not understood is added to `problems`."""
     seen, registry = subject.profile.preferences, subject.registry
-    try:
-        # A line that has gone takes nothing back, since the file may be half saved.
-        stated = seen | read_preferences(folder.read(USER), problems)
-    except FileError as error:
-        problems.append(error)
-        return []
+    # A line that has gone takes nothing back, since the file may be half saved.
+    stated = seen | read_preferences(folder.read(USER), problems)
     return [
         Request(subject.name, machine, "", registry.event(machine, event, data), before_timers=True)
         for machine, event, data in (_events(subject, seen, stated) if stated != seen else ())

@@ -10,6 +10,7 @@ import click
 from click import argument, option
 
 from turnchart.machines.note.data import LEVELS, STATES
+from turnchart.runtime.cli.results import printable
 from turnchart.runtime.cli.stdin import read_lines
 from turnchart.runtime.companion.cli.notes import printing
 from turnchart.runtime.companion.cli.notes.opening import CONTEXT, add_command, text_from
@@ -49,7 +50,7 @@ def _session(notes: Notes) -> ReviewSession:
 
 def _ask(lines: Iterator[str], note: StoredNote) -> str:
     """Ask about one note. The questions go to standard error, which leaves standard output to the result."""
-    printing.say("\n".join(["", note.title, *(f"  - {line}" for line in note.tldr)]), err=True)
+    click.echo(printable("\n  - ".join([f"\n{note.title}", *note.tldr])), err=True)
     try:
         while True:
             click.echo("Useful? [y]es [n]o [s]kip [q]uit: ", nl=not sys.stdin.isatty(), err=True)

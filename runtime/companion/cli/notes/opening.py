@@ -1,6 +1,5 @@
 """Makes a `notes` command of a method: the options that they all take, and the archive that those open."""
 
-import functools
 import os
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -10,10 +9,10 @@ from typing import Any
 import attrs
 import click
 
-from turnchart.machines.errors import InvalidSetting, unknown
-from turnchart.runtime.cli.options import DEFAULT_DB, Options, common, moment, print_json
+from turnchart.runtime.cli.options import DEFAULT_DB, Options, common, moment, with_flags
+from turnchart.runtime.cli.results import print_report, printable
 from turnchart.runtime.cli.stdin import read_words
-from turnchart.runtime.companion.cli.notes.printing import say, show_progress
+from turnchart.runtime.companion.cli.notes.printing import show_progress
 from turnchart.runtime.notes import Notes
 from turnchart.runtime.notes.upkeep import Checked
 from turnchart.runtime.runtime import Runtime
@@ -54,23 +53,20 @@ def add_command(
 
     def run(options: Options, at: str | None, **values: Any) -> int:
         flags = {name: values.pop(name) for name in _SETTINGS}
-        settings = _settings(options) | {name: value for name, value in flags.items() if value is not None}
+        settings = options.table("notes", _SETTINGS, **flags)
+        if "memory_root" in settings and flags["memory_root"] is None:
+            settings["memory_root"] = str(options.base / Path(settings["memory_root"]).expanduser())
         if "stdin" in values:
             values |= _context(values.pop("context_file"), values.pop("stdin"), values.pop("query"))
         writes, now = not (only_reads or values.get("dry_run") or values.get("preview")), moment(at)
         with _open(options, settings.get("memory_root"), writes) as runtime:
             outcome = method(Notes(runtime, **settings, progress=show_progress, at=now), **values)
-        if options.json:
-            print_json(outcome.to_dict())
-        else:
-            for line in lines(outcome):
-                say(line)
-            for problem in () if isinstance(outcome, Checked) else outcome.problems:
-                say(f"Warning: {problem}", err=True)
+        print_report(options.json, outcome.to_dict(), *(() if options.json else lines(outcome)))
+        for problem in () if options.json or isinstance(outcome, Checked) else outcome.problems:
+            click.echo(printable(f"Warning: {problem}"), err=True)
         return int(isinstance(outcome, Checked) and not outcome.ok)
 
-    command = functools.reduce(lambda command, add: add(command), reversed([*parameters, *_FLAGS]), common(run))
-    group.command(name, help=help, **click_settings)(command)
+    group.command(name, help=help, **click_settings)(with_flags(common(run), [*parameters, *_FLAGS]))
 
 
 def text_from(path: str) -> str:
@@ -94,15 +90,3 @@ def _open(options: Options, root: str | None, writes: bool) -> Runtime:
     return attrs.evolve(
         options, db=db if writes else ":memory:", timezone=options.timezone or (zone.key if zone else None)
     ).open()
-
-
-def _settings(options: Options) -> dict[str, Any]:
-    settings = dict(options.config.get("notes", {}))
-    for name, value in settings.items():
-        if name not in _SETTINGS:
-            raise InvalidSetting(f"turnchart.toml, [notes]: {unknown('setting', name, _SETTINGS)}")
-        if not isinstance(value, _SETTINGS[name]):
-            raise InvalidSetting(f"turnchart.toml, [notes]: the setting {name!r} cannot be {value!r}")
-    if "memory_root" in settings:
-        settings["memory_root"] = str(options.base / Path(settings["memory_root"]).expanduser())
-    return settings

@@ -19,11 +19,6 @@ _LONG_JOB = 500
 _SHOWN = 20
 
 
-def say(text: str, *, err: bool = False) -> None:
-    """Print a note's words, which must not be able to steer the terminal."""
-    click.echo(printable(text.expandtabs(4)), err=err)
-
-
 def show_progress(doing: str, done: int, total: int) -> None:
     """Count up a long job on standard error: in place on a terminal, and elsewhere with a line for each thousand."""
     is_live = sys.stderr.isatty()
@@ -63,14 +58,14 @@ def session(done: ReviewSession) -> list[str]:
 
 
 def schedule_run(run: ScheduleRun) -> Iterator[str]:
-    """In `stdout` mode the questions alone go to standard output, so that they can be piped to a channel."""
+    """Yield the offers. In `stdout` mode the skips go to standard error, so that the questions can be piped on."""
     is_piped = run.mode == "stdout" and not run.dry_run
     done = {"logOnly": "Recorded, not delivered", "file": "Written to the file", "message": "Queued in the outbox"}
     for offer in run.offers:
         told = f"{'Would offer' if run.dry_run else done.get(run.mode)} ({offer.schedule}): {offer.text}"
         yield from [offer.text] if is_piped else [told, *_match(offer.match, True)]
     for skip in run.skipped:
-        say(f"Skipped{f' {skip.schedule}' if skip.schedule else ''}: {skip.reason}", err=is_piped)
+        click.echo(printable(f"Skipped{f' {skip.schedule}' if skip.schedule else ''}: {skip.reason}"), err=is_piped)
 
 
 def report(health: Report) -> Iterator[str]:
