@@ -70,7 +70,7 @@ class Store(ABC):
     def replay_start(self, subject: str) -> Checkpoint | None:
         """The state that today's rules can be replayed from: a checkpoint inside the log, or else the `origin`."""
         with self.reading() as transaction:
-            return transaction.upgrade_checkpoint(subject) or transaction.origin(subject)
+            return transaction.origin(subject, for_replay=True)
 
     def log(self, subject: str, after: int = 0) -> Iterator[Entry]:
         """A subject's history, a page at a time, with no transaction left open in between."""

@@ -211,18 +211,11 @@ class Transaction:
         row = self.execute("SELECT min(due) FROM instances WHERE due > ?", (after,)).fetchone()
         return row[0]  # type: ignore[no-any-return]
 
-    def origin(self, subject: str) -> Checkpoint | None:
-        """The checkpoint that the subject's log starts from, if it has been pruned."""
-        sql = """SELECT body FROM checkpoints WHERE subject = ?
-            AND NOT EXISTS (SELECT 1 FROM log WHERE log.subject = checkpoints.subject AND log.seq <= checkpoints.seq)
+    def origin(self, subject: str, *, for_replay: bool = False) -> Checkpoint | None:
+        """Return the checkpoint that a pruned log starts from. `for_replay` prefers one inside the log."""
+        sql = f"""SELECT body FROM checkpoints WHERE subject = ? AND ({"upgrade = 1 OR" * for_replay}
+            NOT EXISTS (SELECT 1 FROM log WHERE log.subject = checkpoints.subject AND log.seq <= checkpoints.seq))
             ORDER BY seq DESC LIMIT 1"""
-        return self._checkpoint(sql, subject)
-
-    def upgrade_checkpoint(self, subject: str) -> Checkpoint | None:
-        """The subject's state when the database was upgraded, until its log is pruned past that."""
-        return self._checkpoint("SELECT body FROM checkpoints WHERE subject = ? AND upgrade = 1", subject)
-
-    def _checkpoint(self, sql: str, subject: str) -> Checkpoint | None:
         row = self.execute(sql, (subject,)).fetchone()
         return Checkpoint.from_dict(json.loads(row[0])) if row else None
 

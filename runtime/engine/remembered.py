@@ -55,7 +55,7 @@ class Remembered:
         """Return each setting that a process must be given, with the reason that this one cannot be used."""
         own_packs = [each for each in self.packs or () if each not in (self.shipped_packs or ())]
         root = self.workspace and os.path.dirname(os.path.join(self.workspace, "").partition("{subject}")[0])
-        is_moved = self.file and _file(store) not in (None, self.file)
+        is_moved = _file(store) not in (None, self.file)
         reasons = [
             ("machines", self.machines, f"it is used with your own charts ({', '.join(self.machines)})"),
             ("packs", own_packs, f"it is used with your own packs ({', '.join(own_packs)})"),

@@ -51,7 +51,7 @@ class _Job:
     def prune(self, subject: str) -> None:
         store = self.runtime.store
         with store.reading() as transaction:
-            stored = current(transaction, subject)
+            stored, checkpoints = current(transaction, subject), Upkeep(transaction).checkpoints(subject)
             old, last, count = Upkeep(transaction).prunable(subject, to_micros(self.before))
         if stored is None:
             return
@@ -59,7 +59,7 @@ class _Job:
             self.pruned.deferred[subject] = "an old delivery is not settled: see `turnchart outbox list`"
         changed = {(machine, key) for each in store.log(subject, old) for machine, key, _, taken in each.path if taken}
         present, start = self._cleaned(subject, stored, changed), store.replay_start(subject)
-        has_work = count or present != stored or (start and start != self._cleaned(subject, start))
+        has_work = count or present != stored or any(each != self._cleaned(subject, each) for each in checkpoints)
         if has_work and not self.dry_run:
             origin = self._origin(subject, present, max(last, start.seq if start else 0))
             with store.writing() as transaction:

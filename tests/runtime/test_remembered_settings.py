@@ -89,14 +89,15 @@ def test_a_host_that_cannot_see_the_workspace_is_refused(db, tmp_path):
     assert "agents/{subject} is not here" in turnchart("tick", "--db", db, code=2).err
 
 
-def test_a_copy_does_not_write_to_the_originals_workspace(tmp_path):
-    with opened("live.db", workspace="{subject}") as runtime:
+def test_a_copy_does_not_write_to_the_originals_workspace(db, tmp_path):
+    with opened(db, workspace="{subject}") as runtime:
         enroll(runtime, "mei")
         operations.backup(runtime, "monday.db")
     assert "copied or moved" in turnchart("tick", "--db", "monday.db", code=2).err
     assert settings_of("monday.db", read_only=True)[2] is None
-    shutil.move("monday.db", "live.db")
-    assert settings_of("live.db")[2] == tmp_path / "mei"
+    if "://" not in db:
+        shutil.move("monday.db", db)
+        assert settings_of(db)[2] == tmp_path / "mei"
 
 
 def test_an_older_database_gives_the_zone_and_policy_of_its_last_event(db):
