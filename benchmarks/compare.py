@@ -85,6 +85,8 @@ def run(folder, names, count):
     for name, seconds in batches.seconds.items():
         events = batches.events[name]
         print(f"| {name} | | | | {batches.cpu[name] / events * 1e3:.2f} | {events / seconds:,.0f} | |")
+    for name in ("turnchart-bare", "turnchart") if "burr" in names else ():
+        print(f"{name} takes {cpu[name] / cpu['burr']:.2f} times Burr's CPU")
 
 
 if __name__ == "__main__":

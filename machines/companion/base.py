@@ -45,9 +45,9 @@ class CompanionChart(Chart[D]):
 
     def phrase(self, name: str, /, **fields: Any) -> str:
         """Word an entry. After the first time, the date picks between it and its alternatives `_2` and `_3`."""
-        lines = [name, *filter(self._is_in_force, (f"{name}_2", f"{name}_3"))]
-        varies = len(lines) > 1 and not self.is_first_time()
-        return super().phrase(lines[self.today.toordinal() % len(lines)] if varies else name, **fields)
+        others = () if self.is_first_time() else filter(self._is_in_force, (f"{name}_2", f"{name}_3"))
+        lines = [name, *others]
+        return super().phrase(lines[self.today.toordinal() % len(lines)] if lines[1:] else name, **fields)
 
     def is_first_time(self) -> bool:
         """Whether the user is new to this chart's lines, and so gets each in its first wording."""

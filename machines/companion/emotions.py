@@ -81,8 +81,13 @@ def is_same_feeling(one: str, other: str, extra: Mapping[str, Sequence[str]]) ->
 
 def _feeling_in(words: str, extra: Mapping[str, Sequence[str]]) -> tuple[str, str | None]:
     """Return the longest emotion word that counts, with its family."""
-    text = words[:500].casefold()
-    pattern, families = _vocabulary(tuple((family, tuple(more)) for family, more in extra.items()))
+    return _longest_feeling(words[:500].casefold(), tuple([(family, tuple(more)) for family, more in extra.items()]))
+
+
+@lru_cache(64)
+def _longest_feeling(text: str, extra: tuple[tuple[str, tuple[str, ...]], ...]) -> tuple[str, str | None]:
+    """Search a text once, though each guard of a check-in asks about it."""
+    pattern, families = _vocabulary(extra)
     best: tuple[str, str | None] = ("", None)
     for match in pattern.finditer(text):
         family = families[match[0]]

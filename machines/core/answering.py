@@ -12,7 +12,7 @@ from turnchart.machines.core.events import info_of
 from turnchart.machines.core.instance import Instance
 from turnchart.machines.core.plain_words import yes_no_options
 from turnchart.machines.core.questions import (
-    REPORTS,
+    RECEIPT_EVENTS,
     Question,
     Report,
     SayDelivered,
@@ -25,15 +25,14 @@ from turnchart.machines.core.step import Step, Tell, World
 
 def run(instance: Instance, event: Any, world: World) -> Step:
     """Take an event. A yes that is not plain is refused, and the instance is then told `UnclearYes`."""
-    outline = instance.outline
-    if not outline.questions:
+    if not instance.outline.questions:
         return interpreter.run(instance, event, world)
     if isinstance(event, Report):
-        return _take_report(instance, event, world)
-    if isinstance(event, UnclearYes) and UnclearYes not in outline.events.values():
+        return _apply_receipt(instance, event, world)
+    if isinstance(event, UnclearYes) and UnclearYes not in instance.outline.events.values():
         return _ask_again(instance, event, world)
     # Where the chart would refuse it too, the chart's reason is the one given.
-    if (refusal := _unanswerable(instance, event, world)) and not interpreter.probe(instance, event, world):
+    if (refusal := _why_no_answer(instance, event, world)) and not interpreter.probe(instance, event, world):
         step = Step(world, instance, event, refusal=refusal)
     else:
         step = interpreter.run(instance, event, world)
@@ -46,13 +45,13 @@ def run(instance: Instance, event: Any, world: World) -> Step:
 
 
 def probe(instance: Instance, event: Any, world: World) -> Refusal | None:
-    """Why the event, or any event of this class, would be refused, changing nothing."""
+    """Return why the event, or any event of this class, would be refused. Nothing is changed."""
     if not instance.outline.questions:
         return interpreter.probe(instance, event, world)
     kind = event if isinstance(event, type) else type(event)
-    if kind in REPORTS:
+    if kind in RECEIPT_EVENTS:
         return None if any(each.awaits_receipt for each in instance.questions.values()) else _nothing_awaits(kind)
-    return interpreter.probe(instance, event, world) or _unanswerable(instance, event, world)
+    return interpreter.probe(instance, event, world) or _why_no_answer(instance, event, world)
 
 
 def _answered_by(event: Any) -> str | None:
@@ -60,7 +59,7 @@ def _answered_by(event: Any) -> str | None:
     return info.answers if info.source == "user" else None
 
 
-def _unanswerable(instance: Instance, event: Any, world: World) -> Refusal | None:
+def _why_no_answer(instance: Instance, event: Any, world: World) -> Refusal | None:
     if (intent := _answered_by(event)) is None:
         return None
     info, question = info_of(event), instance.questions.get(intent)
@@ -79,7 +78,7 @@ def _unanswerable(instance: Instance, event: Any, world: World) -> Refusal | Non
 
 
 def _is_worth_asking(question: Question, world: World) -> bool:
-    """A model that hears a yes in everything must not make the agent nag, but a real yes is never left hanging."""
+    """Whether to ask again. A model that hears a yes in everything must not make us nag, but a real yes is answered."""
     return world.message.words == "yes" or question.may_recheck(world.now)
 
 
@@ -95,8 +94,8 @@ def _ask_again(instance: Instance, unclear: UnclearYes, world: World) -> Step:
     return Step(world, instance, unclear, effects=[attrs.evolve(say, options=options, proactive=False)])
 
 
-def _take_report(instance: Instance, report: Report, world: World) -> Step:
-    """The framework's own reports count in any state. A chart that declares its own decides whether to take it."""
+def _apply_receipt(instance: Instance, report: Report, world: World) -> Step:
+    """Update the questions that a receipt names. The framework's own count in any state; a chart may refuse its own."""
     named = [each for intent, each in instance.questions.items() if report.intent in ("", intent)]
     current = [each for each in named if report.edition in (0, each.edition)]
     if named and not current and not isinstance(report, SayFailed):
@@ -107,18 +106,18 @@ def _take_report(instance: Instance, report: Report, world: World) -> Step:
                 each.void()
         return Step(world, instance, report)
     waiting = [each for each in current if each.awaits_receipt]
-    ours = type(report) in REPORTS
+    ours = type(report) in RECEIPT_EVENTS
     if ours and not waiting:
         return Step(world, instance, report, refusal=_nothing_awaits(report))
     step = interpreter.run(instance, report, world)
     if ours:
         step.refusal = None
     for each in waiting if step.refusal is None else ():
-        _note(each, report, world)
+        _update_status(each, report, world)
     return step
 
 
-def _note(question: Question, report: Report, world: World) -> None:
+def _update_status(question: Question, report: Report, world: World) -> None:
     if isinstance(report, SayDelivered):
         question.confirm(world.moment)
     elif isinstance(report, SayFailed):

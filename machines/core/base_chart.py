@@ -124,7 +124,7 @@ class BaseChart(ChartDefinition, Generic[D]):
             text,
             brief=entries.get(f"{intent}.{variant}_brief") or entries.get(f"{intent}.brief", ""),
             verbatim=verbatim is not None,
-            options=self.phrases(f"{intent}.options") if options else [],
+            options=list(entries.get(f"{intent}.options", ())) if options else [],
             proactive=self.world.proactive,
             receipt=receipt if isinstance(receipt, Receipt) else self._receipt(intent, receipt, [text, details]),
             details=details,

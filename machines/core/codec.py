@@ -5,13 +5,13 @@ Input is read strictly: cattrs would otherwise take "false" for True and a strin
 
 import json
 import math
+from _json import encode_basestring, make_encoder
 from collections.abc import Callable, Iterator, Mapping
 from contextvars import ContextVar
-from datetime import date, datetime, time, timedelta, tzinfo
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from enum import Enum
-from functools import cache
+from functools import cache, lru_cache
 from itertools import chain, islice, repeat
-from operator import methodcaller
 from types import UnionType
 from typing import Any, Literal, TypeVar, Union, get_args, get_origin
 
@@ -31,7 +31,8 @@ MAX_EVENT_BYTES = 64 * 1024
 MAX_DEPTH = 32
 MAX_NAME = 256
 
-_encoder = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False, check_circular=False)
+# What `JSONEncoder.encode` would build again for each value: compact, not ASCII, and with no NaN.
+_encode = make_encoder(None, json.JSONEncoder().default, encode_basestring, None, ":", ",", False, False, False)
 _decode = json.JSONDecoder().raw_decode
 
 _naive_zone: ContextVar[tzinfo | None] = ContextVar("naive_zone", default=None)
@@ -48,8 +49,9 @@ _KINDS: dict[Any, str] = {
 
 
 def to_json(value: Any) -> str:
+    """Write JSON values as compact text. Raises TypeError or ValueError for anything else."""
     try:
-        return _encoder.encode(value)
+        return "".join(_encode(value, 0))
     except RecursionError:
         raise ValueError("it holds itself, or is nested too deep") from None
 
@@ -149,6 +151,16 @@ def _collection(kind: Any) -> Callable[[Any, Any], Any]:
     return checked
 
 
+_iso_in_utc = lru_cache(maxsize=1024)(datetime.isoformat)
+
+
+def _iso(value: date | None) -> str | None:
+    """Write a time. That is slow, and a snapshot repeats its times, but equal ones look alike only within one zone."""
+    if getattr(value, "tzinfo", None) is UTC:
+        return _iso_in_utc(value)
+    return None if value is None else value.isoformat()
+
+
 def _converter(readers: _Readers, explains: bool) -> cattrs.Converter:
     """Make a converter with a reader for each kind of type. A later one wins over an earlier one."""
     converter = cattrs.Converter(forbid_extra_keys=True, omit_if_default=True, detailed_validation=explains)
@@ -156,7 +168,8 @@ def _converter(readers: _Readers, explains: bool) -> cattrs.Converter:
         converter.register_structure_hook_func(applies, read)
     converter.register_structure_hook_func(_is_a(timedelta), lambda value, _: duration(value))
     converter.register_structure_hook_func(_is_a(time), lambda value, _: time_of_day(value))
-    converter.register_unstructure_hook_func(_is_a(date), methodcaller("isoformat"))
+    converter.register_unstructure_hook_func(_is_a(date), _iso)
+    converter.register_unstructure_hook_func(lambda kind: kind in (datetime | None, date | None), _iso)
     converter.register_unstructure_hook_func(lambda kind: kind in (time, timedelta), as_typed)
     return converter
 
@@ -249,7 +262,8 @@ def read_event(kind: type[T], data: object, *, label: str, zone: tzinfo | None =
     try:
         if not isinstance(data, (dict, Mapping)):
             raise InvalidEvent(f"{label}: {_expected('an object of fields', data)}")
-        _check_size(data, label)
+        if data:
+            _check_size(data, label)
         return read_object(kind, data, label=label, zone=zone)
     except InvalidEvent:
         if ignores_data(kind):

@@ -1,6 +1,7 @@
 """What a chart's class declares, before any instance of it runs."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -84,24 +85,25 @@ class ChartDefinition(StateChart[Any], metaclass=_OwnTransitions):
         """Lets a pack's base class add to the outline of each chart that is written on it."""
 
 
-def option(chart: type[ChartDefinition], name: str) -> Any:
-    """One of the `OPTIONS`, passing over anything else of that name."""
+@cache
+def option(chart: type, name: str) -> Any:
+    """Return one of the `OPTIONS`, passing over anything else of that name."""
     values = (vars(each)[name] for each in chart.__mro__ if name in vars(each))
     return next(each for each in values if isinstance(each, OPTIONS[name]) and not isinstance(each, Event))
 
 
 def transitions_of(chart: type[ChartDefinition]) -> list[Transition]:
-    """Its own and those that it inherits, state by state, in the order in which they are tried."""
+    """Return its own transitions and those that it inherits, state by state, in the order in which they are tried."""
     return [each for transitions in chart._own_transitions.values() for each in transitions]
 
 
 def events_of(chart: Any) -> list[Event]:
-    """On a class, `events` is a property of the metaclass, which a type checker cannot follow."""
+    """Return a chart class's events. They are a property of its metaclass, which a type checker cannot follow."""
     return list(chart.events)
 
 
 def callback_groups(chart: type[ChartDefinition]) -> list[Any]:
-    """Every list of guards or actions, with the names that python-statemachine looks for by convention."""
+    """Return every list of guards or actions, with the names that python-statemachine looks for by convention."""
     groups: list[Any] = [chart.prepare]
     for state in iterate_states(chart.states):
         groups += [state.enter, state.exit]

@@ -61,26 +61,25 @@ def effect(name: str, *, queue: Channel | None = None) -> Callable[[type[E]], ty
 
 
 def label_of(plain: Mapping[str, Any]) -> str:
-    """The label of an effect that is in `to_dict` form."""
+    """Return the label of an effect that is in `to_dict` form."""
     qualifier = next(filter(None, map(plain.get, _QUALIFIERS)), None)
     return f"{plain['type']}:{qualifier}" if qualifier else str(plain["type"])
 
 
 def queue_of(label: str) -> Channel | None:
-    """The lane of an effect, from its label."""
+    """Return the lane of an effect, from its label."""
     return _TYPES.get(label.partition(":")[0], Effect).queue
 
 
 def labels_of(effects: Iterable[Mapping[str, Any]]) -> list[str]:
-    """The labels that a trace lists for effects in `to_dict` form."""
+    """Return the labels that a trace lists for effects in `to_dict` form."""
     return [label_of(each) for each in effects if not _TYPES.get(each["type"], Effect).routine]
 
 
 def read_effect(plain: Mapping[str, Any]) -> Effect:
-    """The reverse of `Effect.to_dict`."""
+    """Rebuild an effect from what `Effect.to_dict` made."""
     fields = dict(plain)
-    name = fields.pop("type")
-    if name not in _TYPES:
+    if (name := fields.pop("type")) not in _TYPES:
         raise SnapshotError(f"a stored effect has the type {name!r}, which no loaded chart declares")
     return _TYPES[name]._read(fields)
 

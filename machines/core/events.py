@@ -74,7 +74,7 @@ def about(
     model: Literal["may", "must", "never"] = "may",
     example: Any = None,
 ) -> Any:
-    """An event's field, with the description that a model and a form show, and whether a model gives it.
+    """Declare an event's field, with the description that a model and a form show, and whether a model gives it.
 
     `example` is a valid value for `verify` to try.
     """
@@ -93,7 +93,7 @@ def user_event(
     consent: bool | None = None,
     examples: Examples = (),
 ) -> Callable[[type[T]], type[T]]:
-    """Something the user did, as a model reports it. It counts as a message from them.
+    """Declare something that the user did, as a model reports it. It counts as a message from them.
 
     One that `answers` an intent is taken only in a message written after the latest such `say` reached the user.
     """
@@ -121,7 +121,7 @@ def host_event(
     answers: str | None = None,
     examples: Examples = (),
 ) -> Callable[[type[T]], type[T]]:
-    """Something the host program knows. With `model`, it needs a model's judgement and is offered to it.
+    """Declare something that the host program knows. With `model`, it is offered to a model for its judgement.
 
     One that `answers` a task comes when no turn is open, so what it says goes out through the outbox, at any hour.
     """
@@ -142,7 +142,7 @@ def timer_event(
     every: str | None = None,
     can_wait: bool = False,
 ) -> Callable[[type[T]], type[T]]:
-    """A deadline, which fires however late and as of its due time.
+    """Declare a deadline, which fires however late and as of its due time.
 
     A `proactive` timer is judged at the real time instead, and a pack may have it skipped. A host with its own
     scheduler may send a `sendable` one. With `every`, a cron schedule, it sets itself while an active state takes it.
@@ -151,10 +151,7 @@ def timer_event(
     if every is not None:
         from turnchart.machines.core.recurrence import check_schedule
 
-        try:
-            check_schedule(every)
-        except ValueError as error:
-            raise InvalidChart(f"the timer {name!r}: {error}") from None
+        check_schedule(every, f"the timer {name!r}: ")
     return _declare(
         EventInfo(name, "timer", rule, sendable=sendable, proactive=proactive, every=every, can_wait=can_wait)
     )
@@ -162,7 +159,7 @@ def timer_event(
 
 @dataclass_transform(frozen_default=True, field_specifiers=(about, attrs.field))
 def chart_event(name: str, *, rule: str | None = None) -> Callable[[type[T]], type[T]]:
-    """Something that only a chart tells another, or one region another."""
+    """Declare something that only a chart tells another, or one region another."""
     return _declare(EventInfo(name, "chart", rule, sendable=False))
 
 
@@ -173,15 +170,14 @@ def event(name: str, description: str, *, source: Literal["user", "host"] = "use
 
 
 def info_of(event: object) -> EventInfo:
-    """The declaration of an event or an event class."""
-    info = getattr(event, "__event__", None)
-    if not isinstance(info, EventInfo):
+    """Return the declaration of an event or an event class."""
+    if not isinstance(info := getattr(event, "__event__", None), EventInfo):
         raise InvalidEvent(f"an event is a name or a typed event, not {type(event).__name__}")
     return info
 
 
 def name_of(event: object) -> str:
-    """The name of an event, which may be given by name already."""
+    """Return the name of an event, which may be given by name already."""
     return event if isinstance(event, str) else info_of(event).name
 
 

@@ -36,13 +36,13 @@ class Field:
     """A valid value, for `verify` to try."""
 
     def declare(self) -> Any:
-        """Its field in the form's event."""
+        """Return its field in the form's event."""
         choices = f" One of: {', '.join(self.choices)}." if self.choices else ""
         examples = (each for each in (self.example, *self.choices, self.minimum, self.maximum) if each is not None)
         return about(self.about + choices, default=None, example=next(examples, None))
 
     def read(self, given: Any) -> Any:
-        """The value to keep, or None if it is not valid."""
+        """Return the value to keep, or None if it is not valid."""
         value: Any = one_line(given) if isinstance(given, str) else given
         try:
             value = self.clean(value) if self.clean else value
@@ -97,7 +97,7 @@ class Form:
             self._store(chart, name, None)
 
     def missing(self, chart: Any) -> list[str]:
-        """The fields that are still to be asked for, in order."""
+        """Return the fields that are still to be asked for, in order."""
         return [name for name in self.fields if getattr(chart.data, name) in EMPTY]
 
     def take(self, chart: Any, event: Any) -> dict[str, bool]:
@@ -114,7 +114,7 @@ class Form:
         say_line(chart, intent, "again" if again and chart.wording_entry(f"{intent}.again") else "text")
 
     def payload(self, field: str, text: str) -> dict[str, Any]:
-        """The event's data for a message that is nothing but the answer to `field`."""
+        """Return the event's data for a message that is nothing but the answer to `field`."""
         if field not in self.fields:
             return {attrs.fields(self.event)[0].name: text}
         with suppress(ValueError):
@@ -122,7 +122,7 @@ class Form:
         return {}
 
     def data_fields(self) -> dict[str, Any]:
-        """What the chart's data needs in order to hold this form."""
+        """Return what the chart's data needs in order to hold this form."""
         values = {name: attrs.field(default=None, type=each.kind | None) for name, each in self.fields.items()}
         progress = {self.asking: attrs.field(default="", type=str), self.failures: attrs.field(default=0, type=int)}
         return values | progress

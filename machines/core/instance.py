@@ -74,11 +74,9 @@ class Instance:
         plain = snapshot["data"] = to_plain(self.data)
         body = to_json(snapshot)
         body.encode()
-        if plain != self.readable and not _changes_read_back(plain, self.readable, type(self.data)):
-            try:
-                from_plain(from_json(body)["data"], type(self.data))
-            except Exception as error:
-                raise ValueError("; ".join(problems(error))) from None
+        if plain != self.readable:
+            stored = plain if SCALARS.issuperset(map(type, plain.values())) else from_json(body)["data"]
+            _check_reads_back(stored, self.readable, type(self.data))
         return body
 
 
@@ -88,18 +86,23 @@ def _checks_itself(kind: Any) -> bool:
     return hasattr(kind, "__attrs_post_init__") or any(each.validator or each.converter for each in attrs.fields(kind))
 
 
-def _changes_read_back(plain: dict[str, Any], readable: dict[str, Any], kind: type) -> bool:
-    """Try just the fields that have changed, and the items that a list has gained. False if in doubt."""
+def _check_reads_back(stored: dict[str, Any], readable: dict[str, Any], kind: type) -> None:
+    """Raise ValueError if data cannot be read back, since its instance would then be lost.
+
+    Where that settles it, only the fields that have changed are tried, and the items that a list has gained.
+    """
     changes = {}
-    for name, new in plain.items():
+    for name, new in stored.items():
         if (old := readable.get(name, attrs.NOTHING)) != new:
             has_grown = type(old) is type(new) is list and new[: len(old)] == old
             changes[name] = new[len(old) :] if has_grown else new
-    try:
-        from_plain(changes if SCALARS.issuperset(map(type, changes.values())) else from_json(to_json(changes)), kind)
-    except Exception:
-        return False
-    return not _checks_itself(kind)
+    for part in [stored] if _checks_itself(kind) else [changes, stored]:
+        try:
+            from_plain(part, kind)
+            return
+        except Exception as error:
+            found = "; ".join(problems(error))
+    raise ValueError(found)
 
 
 def instance_name(machine: str, key: str | None) -> str:

@@ -16,7 +16,7 @@ from turnchart.machines.core.callbacks import Refusal
 from turnchart.machines.core.events import info_of
 from turnchart.machines.core.instance import Instance
 from turnchart.machines.core.outline import Condition, Edge, Outline
-from turnchart.machines.core.routes import MAX_TRANSITIONS, ChartRunner, End
+from turnchart.machines.core.routes import MAX_TRANSITIONS, ChartRunner, Destination
 from turnchart.machines.core.step import Step, World
 from turnchart.machines.errors import ChartError
 
@@ -32,17 +32,17 @@ def begin(outline: Outline, key: str, world: World) -> Step:
     if outline.starts_quietly:
         instance.states = outline.initial
     else:
-        _with_runner(step, "its initial state", lambda runner, *_: _record_result(step, runner.take(None)))
+        _with_runner(step, "its initial state", lambda runner, *_: _record_result(step, runner.run(None)))
     return step
 
 
 def run(instance: Instance, event: Any, world: World) -> Step:
     """Take the event. If no transition does, the step has a refusal and the instance is as it was."""
     name, outline = info_of(event).name, instance.outline
-    step = Step(world, instance, event)
-    if name in outline.fallbacks and name not in outline.handled(instance.states):
+    step, is_handled = Step(world, instance, event), name in outline.handled(instance.states)
+    if name in outline.fallbacks and not is_handled:
         _with_runner(step, name, _apply_fallback)
-    elif name in outline.handled(instance.states) or outline.eventless(instance.states):
+    elif is_handled or outline.eventless(instance.states):
         _with_runner(step, name, _apply_event)
     else:
         step.refusal = _no_transition(instance, name)
@@ -68,7 +68,7 @@ def probe(instance: Instance, event: Any, world: World) -> Refusal | None:
     """
     name, outline = info_of(event).name, instance.outline
     if name in outline.handled(instance.states) or outline.eventless(instance.states):
-        return _with_runner(Step(world, instance, event), name, _try_event)
+        return _with_runner(Step(world, instance, event), name, _probe_event)
     return _no_transition(instance, name)
 
 
@@ -99,7 +99,7 @@ def _apply_event(runner: ChartRunner, step: Step, event: str) -> None:
     states, timers = instance.states, dict(instance.timers) if outline.restarts or outline.watchers else {}
     # Left to itself, the library would go on to the next transition when a pack holds one back.
     held_back = event in outline.may_be_held_back and _guard_refusal(runner, step, event)
-    if held_back or event not in outline.handled(states) or (end := runner.take(event)).refused:
+    if held_back or event not in outline.handled(states) or (end := runner.run(event)).refused:
         step.refusal = _guard_refusal(runner, step, event) or _no_transition(instance, event)
         if undo:
             undo()
@@ -133,7 +133,7 @@ def _finish_step(runner: ChartRunner, step: Step) -> None:
         instance.timers = {timer: due for timer, due in instance.timers.items() if timer in handled}
 
 
-def _record_result(step: Step, end: End) -> None:
+def _record_result(step: Step, end: Destination) -> None:
     instance = step.instance
     instance.states = end.states
     step.transitions += end.transitions
@@ -142,7 +142,7 @@ def _record_result(step: Step, end: End) -> None:
         instance.history = {name: list(history[name]) for name in sorted(history)}
 
 
-def _try_event(runner: ChartRunner, step: Step, event: str) -> Refusal | None:
+def _probe_event(runner: ChartRunner, step: Step, event: str) -> Refusal | None:
     undo = _apply_eventless(runner, step, event)
     try:
         return _guard_refusal(runner, step, event)
@@ -156,7 +156,7 @@ def _apply_eventless(runner: ChartRunner, step: Step, event: str) -> Callable[[]
     undo = None
     while _has_enabled_eventless(runner, step, event):
         undo = undo or _checkpoint(step)
-        end = runner.take(None)
+        end = runner.run(None)
         _record_result(step, end)
         if not end.transitions:
             break
@@ -198,20 +198,17 @@ def _checkpoint(step: Step) -> Callable[[], None]:
 
 def _guard_refusal(runner: ChartRunner, step: Step, event: str) -> Refusal | None:
     """Return why the event's guards refuse it, or None. The reason is that of the transition that passed the most."""
-    candidates = step.instance.outline.handled(step.instance.states).get(event)
-    if candidates is None:
+    if (candidates := step.instance.outline.handled(step.instance.states).get(event)) is None:
         return _no_transition(step.instance, event)
-    guards, step.guards = step.guards, []
-    furthest: tuple[int, Refusal | None] = (-1, None)
+    asked, most_passed, reason = len(step.guards), 0, None
     for edge in candidates:
         passed, refusal = _check_guards(runner, step, edge)
-        is_chosen = passed >= len(edge.conditions)
-        if is_chosen or passed >= furthest[0]:
-            furthest = passed, refusal
-        if is_chosen:
+        if passed >= min(most_passed, len(edge.conditions)):
+            most_passed, reason = passed, refusal
+        if passed >= len(edge.conditions):
             break
-    step.guards = guards
-    return furthest[1]
+    del step.guards[asked:]
+    return reason
 
 
 def _check_guards(runner: ChartRunner, step: Step, edge: Edge) -> tuple[int, Refusal | None]:

@@ -22,7 +22,7 @@ from turnchart.machines.core.definition import (
 )
 from turnchart.machines.core.events import EventInfo, info_of, timer_event
 from turnchart.machines.core.forms import EMPTY, Form
-from turnchart.machines.core.questions import REPORTS, SayDelivered
+from turnchart.machines.core.questions import RECEIPT_EVENTS, SayDelivered
 from turnchart.machines.core.shorthand import Inline, Timeout, setting_names
 from turnchart.machines.core.wording import Catalogue
 from turnchart.machines.errors import InvalidChart, InvalidEvent, unknown
@@ -75,6 +75,8 @@ class Edge:
     actions: tuple[Action, ...]
     implied: tuple[Condition, ...] = ()
     """Guards that a pack adds after the chart's own. No picture shows them, and if one fails the event is refused."""
+    transition: Any = attrs.field(default=None, eq=False, repr=False)
+    """python-statemachine's own, or None for one that a form adds."""
 
     @property
     def rules(self) -> tuple[str, ...]:
@@ -93,7 +95,6 @@ class Outline:
     """In document order, parents first."""
     edges: list[Edge]
     """For each source, in the order in which they are tried."""
-    edge_ids: dict[int, str]
     catalogue: Catalogue
     restarts: list[tuple[str, Action]] = attrs.Factory(list)
     """Each state with a timeout that a user's event starts again, and the action that does so."""
@@ -272,7 +273,6 @@ def _read(chart: type[ChartDefinition]) -> Outline:
     for form in forms.values():
         install(chart, form.open, form.fill, form.filled, form.gave_up)
     install(chart, *(each.func for group in callback_groups(chart) for each in group if isinstance(each.func, Inline)))
-    edges, edge_ids = _edges(chart)
     outline = Outline(
         chart,
         name,
@@ -280,8 +280,7 @@ def _read(chart: type[ChartDefinition]) -> Outline:
         _data_type(chart),
         _events(chart),
         {state.id: _node(chart, state) for state in states},
-        edges,
-        edge_ids,
+        _edges(chart),
         Catalogue(name, chart.wording),
     )
     for state, form in forms.items():
@@ -358,7 +357,7 @@ def _add_reports(outline: Outline) -> None:
     chart = outline.chart.__name__
     for intent in sorted(outline.questions - said) if said and "" not in said else ():
         raise InvalidChart(f"{chart}: no action says what answers= names: {unknown('intent', intent, said)}")
-    for kind in REPORTS:
+    for kind in RECEIPT_EVENTS:
         name, own = info_of(kind).name, any(issubclass(each, kind) for each in outline.events.values())
         if not own and outline.events.setdefault(name, kind) is not kind:
             raise InvalidChart(f"{chart}: the event name {name!r} is taken by receipts; choose another")
@@ -403,16 +402,18 @@ def _actions(chart: type, *groups: Any) -> tuple[Action, ...]:
 
 
 def _node(chart: type, state: Any) -> Node:
-    kind: Kind = "parallel" if state.parallel else "compound" if state.states else "atomic"
-    if state.is_history:
-        kind = "deep_history" if state.type.is_deep else "history"
-    elif state.final:
-        kind = "final"
+    kinds: dict[Kind, object] = {
+        "deep_history": state.is_history and state.type.is_deep,
+        "history": state.is_history,
+        "final": state.final,
+        "parallel": state.parallel,
+        "compound": state.states,
+    }
     named = state.name.lower().replace(" ", "_") != state.id.lower()
     return Node(
         state.id,
         str(state.name) if named else state.id,
-        kind,
+        next((kind for kind, applies in kinds.items() if applies), "atomic"),
         state.parent.id if state.parent else None,
         bool(state.initial),
         tuple(child.id for child in [*state.states, *state.history]),
@@ -422,10 +423,10 @@ def _node(chart: type, state: Any) -> Node:
     )
 
 
-def _edges(chart: type[ChartDefinition]) -> tuple[list[Edge], dict[int, str]]:
+def _edges(chart: type[ChartDefinition]) -> list[Edge]:
     transitions = [each for each in transitions_of(chart) if not each.initial]
     ids = _ids(chart, transitions)
-    edges = [
+    return [
         Edge(
             ids[id(each)],
             each.source.id,
@@ -433,10 +434,10 @@ def _edges(chart: type[ChartDefinition]) -> tuple[list[Edge], dict[int, str]]:
             _event_names(each),
             tuple(_condition(chart, spec) for spec in each.cond),
             _actions(chart, each.before, each.on, each.after),
+            transition=each,
         )
         for each in transitions
     ]
-    return edges, ids
 
 
 def _event_names(transition: Any) -> tuple[str, ...]:

@@ -45,7 +45,7 @@ class Conduct:
         """Why an unprompted message must not be sent now. `since` is what has been logged after it."""
         return None
 
-    def holds(self, world: World) -> Iterator[str]:
+    def reasons_for_silence(self, world: World) -> Iterator[str]:
         """For `turnchart why`: a sentence for each thing that keeps the agent quiet now."""
         return iter(())
 

@@ -26,11 +26,11 @@ _CHECKED_ALREADY = ("validate_disconnected_states", "validate_trap_states", "val
 
 @cache
 def plain_chart(outline: Outline) -> tuple[type[StateChart[Any]], dict[int, str]]:
-    """The class, and the edge that each of its transitions stands for, by `id`."""
+    """Build the class. Also returns the edge that each of its transitions stands for, by `id`."""
     chart = outline.chart
     states: dict[str, State] = {}
     body: dict[str, Any] = {each.id: _copy_state(chart, each, states) for each in chart.states}
-    edge_ids, edges = {}, {edge.id: edge for edge in outline.edges}
+    edge_ids, edges = {}, {id(edge.transition): edge for edge in outline.edges}
     for original in transitions_of(chart):
         targets: Any = [states[each.id] for each in original.targets]
         events = [Event(id=each.id, name=each.name) for each in original.events]
@@ -39,14 +39,14 @@ def plain_chart(outline: Outline) -> tuple[type[StateChart[Any]], dict[int, str]
         )
         _copy_callbacks(chart, original, copy, ("validators", "cond", "before", "on", "after"))
         if not original.initial:
-            edge = edges.pop(outline.edge_ids[id(original)])
+            edge = edges[id(original)]
             edge_ids[id(copy)] = edge.id
             implied = [each.guard.name for each in edge.implied]
             copy.cond.add(implied, priority=CallbackPriority.AFTER, expected_value=True)
     for node in outline.nodes.values():
         states[node.name].enter.add([each.name for each in node.timeouts], priority=CallbackPriority.GENERIC)
         states[node.name].enter.add(node.form and node.form.open, priority=CallbackPriority.AFTER)
-    for edge in edges.values():  # Those of forms, which the class does not have.
+    for edge in (each for each in outline.edges if each.transition is None):
         (added,) = states[edge.source].to(None, event=edge.events, on=[each.name for each in edge.actions])
         edge_ids[id(added)] = edge.id
     body |= {name: getattr(chart, name) for name in _SWITCHES} | dict.fromkeys(_CHECKED_ALREADY, False)
@@ -54,7 +54,7 @@ def plain_chart(outline: Outline) -> tuple[type[StateChart[Any]], dict[int, str]
 
 
 def method_name(chart: type, spec: Any) -> str | None:
-    """The chart's name for a callback. None for a function that is not one of its methods."""
+    """Return the chart's name for a callback, or None for a function that is not one of its methods."""
     is_method = isinstance(spec.func, str) or getattr(chart, spec.attr_name, None) is spec.func
     return spec.attr_name if is_method else None
 

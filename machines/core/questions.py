@@ -220,7 +220,7 @@ class SayFailed(Report):
     """A question could not be sent."""
 
 
-REPORTS = (SayDelivered, SayHandedOver, SayFailed)
+RECEIPT_EVENTS = (SayDelivered, SayHandedOver, SayFailed)
 
 
 @host_event("unread")

@@ -5,25 +5,27 @@ from datetime import UTC, datetime, timedelta, tzinfo
 
 from cronsim import CronSim, CronSimError
 
+from turnchart.machines.errors import InvalidChart
+
 
 def _moments(every: str, start: datetime, *, reverse: bool = False) -> CronSim:
     # Sunday is both 0 and 7, and cronsim reads its name as 0 even at the end of a range.
     return CronSim(re.sub(r"(?i)(?<!SUN)-SUN", "-7", every), start, reverse=reverse)
 
 
-def check_schedule(every: str) -> None:
-    """Raises ValueError."""
+def check_schedule(every: str, place: str = "") -> None:
+    """Raise `InvalidChart`, which begins with `place`, unless this is a cron schedule that falls due."""
     try:
         if len(every.split()) != 5:
             raise CronSimError("it needs five fields")
         if next(_moments(every, datetime(2026, 1, 1, tzinfo=UTC)), None) is None:
             raise CronSimError("it never falls due")
     except (CronSimError, AttributeError, TypeError) as error:
-        raise ValueError(f'{every!r} is not a cron schedule such as "0 9 * * MON-FRI" ({error})') from None
+        raise InvalidChart(f'{place}{every!r} is not a cron schedule such as "0 9 * * MON-FRI" ({error})') from None
 
 
 def describe_schedule(every: str) -> str:
-    """A schedule as a picture shows it: "daily at 19:00", or "MON-FRI at 09:00"."""
+    """Word a schedule as a picture shows it: "daily at 19:00", or "MON-FRI at 09:00"."""
     if simple := re.fullmatch(r"(\d+) (\d+) \* \* (\*|[A-Za-z,-]+)", " ".join(every.split())):
         minute, hour, days = simple.groups()
         return f"{'daily' if days == '*' else days.upper()} at {hour:0>2}:{minute:0>2}"

@@ -32,7 +32,7 @@ _PAYLOAD = "turnchart_payload"
 
 
 @attrs.frozen
-class End:
+class Destination:
     states: tuple[str, ...]
     history: dict[str, tuple[str, ...]]
     """Of the history states whose parents were left."""
@@ -47,7 +47,7 @@ class _Call:
     """As the library had it at that moment, for a callback that looks."""
     payload: int
     """Its event's place in `ChartRunner.payloads`."""
-    branches: dict[Hashable, "_Call | End"] = attrs.Factory(dict)
+    branches: dict[Hashable, "_Call | Destination"] = attrs.Factory(dict)
 
 
 class _Routes:
@@ -68,7 +68,7 @@ class _Routes:
             and not chart.catch_errors_as_events
             and all(inspect.isfunction(each) and _arguments(each) <= _SAME_EACH_TIME for each in methods.values())
         )
-        self.trees: dict[Hashable, _Call | End] = {}
+        self.trees: dict[Hashable, _Call | Destination] = {}
         self.size = 0
 
 
@@ -77,7 +77,7 @@ _routes_of = cache(_Routes)
 
 @cache
 def _arguments(method: Callable[..., Any]) -> set[str]:
-    """Those after `self`. One that cannot be passed by name, such as `**kwargs`, is "*"."""
+    """Return a method's arguments after `self`. One that has no name, such as `**kwargs`, is "*"."""
     _, *rest = inspect.signature(method).parameters.values()
     return {each.name if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY) else "*" for each in rest}
 
@@ -119,41 +119,39 @@ class ChartRunner:
 
     def load(self, step: Step) -> None:
         self.step = self.chart.__dict__["_step"] = step
-        self.model.state = _configuration(step.instance.states)
+        self.model.state, step.payload = _configuration(step.instance.states), step.event
 
     def release(self) -> None:
-        """Whatever a step has set on `self` goes with it, so that it cannot reach another subject."""
+        """Forget the step, and whatever it has set on `self`, so that it cannot reach another subject."""
         object.__setattr__(self.chart, "__dict__", self.attributes.copy())
         self.__dict__.pop("step", None)
 
-    def take(self, event: str | None) -> End:
-        """With no event, enter the initial states or take the transitions that need none."""
-        step, chart, model, raised = self.step, self.chart, self.model, self.raised
-        instance = step.instance
-        key: Hashable = instance.states, event
-        if instance.history:
-            key = key, *((name, *states) for name, states in instance.history.items())
+    def run(self, event: str | None) -> Destination:
+        """Take an event's transitions. With no event, enter the initial states or take those that need none."""
+        step, instance, model = self.step, self.step.instance, self.model
+        history = instance.history and [(name, *states) for name, states in instance.history.items()]
+        key = instance.states, event, *history
         payloads = self.payloads = [step.event]
         answers: list[Hashable] = []
         node = self.routes.trees.get(key)
         while type(node) is _Call:
             model.state, step.payload = node.configuration, payloads[node.payload]
-            answer: Hashable = node.method(chart) is True
-            if raised:
-                answer = self.with_raised(answer)
-            answers.append(answer)
-            node = node.branches.get(answer)
+            answers.append(self.call(node))
+            node = node.branches.get(answers[-1])
         if node is None:
             self.library = self.library or _Library(self)
             node = self.library.run(event, key, answers)
-        assert isinstance(node, End)
+        assert isinstance(node, Destination)
         self.payloads, step.payload, model.state = [], step.event, _configuration(node.states)
         return node
 
-    def with_raised(self, answer: Hashable) -> Hashable:
-        answer = answer, *self.raised
-        self.raised.clear()
-        return answer
+    def call(self, call: _Call) -> Hashable:
+        """Run a guard or an action. Returns whether it passed, or a tuple of that and the events that it raised."""
+        passed = call.method(self.chart) is True
+        if not self.raised:
+            return passed
+        raised, self.raised = self.raised, []
+        return passed, *raised
 
     def _send(
         self, event: str, /, *args: Any, delay: float | None = None, internal: bool | None = None, **fields: Any
@@ -174,7 +172,7 @@ class ChartRunner:
             self.library.chart.send(event, *args, internal=internal, **fields)
 
     def _payload(self, event: str, given: dict[str, Any]) -> Any:
-        """One that is raised without the fields that it needs passes on the event that was sent."""
+        """Build a raised event. One that lacks the fields that it needs passes on the event that was sent."""
         kind: Any = self.outline.events.get(event)
         fields = attrs.fields(kind) if kind else ()
         own = {each.alias: given[each.alias] for each in fields if each.alias in given}
@@ -200,7 +198,7 @@ class _Library:
         self.transitions: list[str] = []
         self.payload = 0
 
-    def run(self, event: str | None, key: Hashable, answers: list[Hashable]) -> End:
+    def run(self, event: str | None, key: Hashable, answers: list[Hashable]) -> Destination:
         runner, chart = self.runner, self.chart
         instance, outline, routes = runner.step.instance, runner.outline, runner.routes
         if routes.size > MAX_CALLS_KEPT:
@@ -222,7 +220,7 @@ class _Library:
         if chart.is_terminated:
             runner.library = None
         left = {name: states for name, states in chart.history_values.items() if states is not history.get(name)}
-        end = End(
+        end = Destination(
             outline.in_order(chart.configuration_values),
             {name: outline.in_order({state.id for state in states}) for name, states in left.items()},
             tuple(self.transitions),
@@ -232,7 +230,7 @@ class _Library:
             self._keep(end)
         return end
 
-    def _keep(self, node: _Call | End) -> Any:
+    def _keep(self, node: _Call | Destination) -> Any:
         self.runner.routes.size += self.branch not in self.branches
         return self.branches.setdefault(self.branch, node)
 
@@ -241,9 +239,7 @@ class _Library:
             runner = self.runner
             wanted = {name: injected[name] for name in _arguments(method)}
             call = self._keep(_Call(partial(method, **wanted) if wanted else method, runner.model.state, self.payload))
-            answer: Any = self.answers.pop() if self.answers else call.method(runner.chart) is True
-            if runner.raised:
-                answer = runner.with_raised(answer)
+            answer: Any = self.answers.pop() if self.answers else runner.call(call)
             self.branches, self.branch = call.branches, answer
             passed, *raised = answer if isinstance(answer, tuple) else (answer,)
             for event, internal, payload in raised:

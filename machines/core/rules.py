@@ -19,12 +19,12 @@ class Rulebook:
         return list(dict.fromkeys(rule for chart in self._charts.values() for rule in _rules_of(chart)))
 
     def sentences(self, rule: str, policy: BasePolicy, machine: str = "") -> dict[str, str]:
-        """By language, with the numbers in force. Where two charts use one id, that of `machine` is meant."""
+        """Return a rule by language, with the numbers in force. Of two with one id, that of `machine` is meant."""
         owner, written = self._written(rule, machine)
         return {locale: policy.fill(sentence, owner) for locale, sentence in written.items()}
 
     def sentence(self, rule: str | None, locale: str, policy: BasePolicy, machine: str = "") -> str | None:
-        """In the closest language that it has. None for an id that nobody has worded."""
+        """Return a rule in the closest language that it has, or None if nobody has worded it."""
         owner, written = self._written(rule or "", machine)
         if not written:
             return None
@@ -39,7 +39,7 @@ class Rulebook:
 
 @cache
 def _rules_of(chart: type) -> dict[str, dict[str, str]]:
-    """Rule, then language."""
+    """Read a chart's sentences and those of its parents, by rule and then by language."""
     rules: dict[str, dict[str, str]] = {}
     for parent in reversed(chart.__mro__):
         source = vars(parent).get("rules")

@@ -25,7 +25,7 @@ def setting(read: Callable[[Any], Any], default: Any, rule: str | None = None) -
 
 
 def as_typed(value: Any) -> Any:
-    """A setting's value, as a TOML or JSON file would give it."""
+    """Return a setting's value, as a TOML or JSON file would give it."""
     if isinstance(value, timedelta):
         return show_duration(value)
     if isinstance(value, time):
@@ -34,7 +34,7 @@ def as_typed(value: Any) -> Any:
 
 
 def language_tag(value: Any) -> str:
-    """A BCP 47 tag in its usual spelling: pt_br gives pt-BR."""
+    """Return a BCP 47 tag in its usual spelling: pt_br gives pt-BR."""
     if not isinstance(value, str) or not re.fullmatch(r"[A-Za-z]{2,3}([-_][A-Za-z0-9]{1,8})*", value):
         raise ValueError(f'unknown locale {value!r:.60}: expected a language tag such as "es" or "pt-BR"')
     language, *parts = re.split("[-_]", value.lower())
@@ -86,7 +86,7 @@ def table(value: Any) -> dict[str, Any]:
 
 
 def flatten(nested: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    """Nested tables as one, with dotted keys."""
+    """Return nested tables as one, with dotted keys."""
     flat: dict[str, Any] = {}
     for key, value in nested.items():
         flat.update(flatten(value, f"{prefix}{key}.") if isinstance(value, Mapping) else {prefix + key: value})

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from datetime import datetime, timedelta
+from functools import lru_cache
 from string import Formatter
 from typing import Any, Self
 
@@ -35,7 +36,7 @@ class Inline(str):
 
 
 def say(intent: str, variant: str = "text", *, rule: str | None = None) -> Inline:
-    """An action that says the wording entry `intent.variant`, with `intent.options` if there are any.
+    """Make an action that says the wording entry `intent.variant`, with `intent.options` if there are any.
 
     Each placeholder is a field of the event, or else of the chart's data, or else one of its settings.
     """
@@ -44,7 +45,7 @@ def say(intent: str, variant: str = "text", *, rule: str | None = None) -> Inlin
 
 
 def hand_off(to: str, *, rule: str | None = None) -> Inline:
-    """An action that hands the user over, as to "human"."""
+    """Make an action that hands the user over, as to "human"."""
     return Inline(f"handoff:{to}", action(f"handoff:{to}", rule=rule), lambda chart: chart.hand_off(to))
 
 
@@ -54,14 +55,15 @@ def say_line(chart: Any, intent: str, variant: str = "text") -> None:
     chart.say(intent, variant, options=True, **{name: _value_of(chart, name) for name in wanted})
 
 
-def placeholders(template: str) -> list[str]:
-    """The names that a template's braces look up."""
+@lru_cache(1024)
+def placeholders(template: str) -> tuple[str, ...]:
+    """Return the names that a template's braces look up."""
     fields = (name for _, name, _, _ in Formatter().parse(template) if name is not None)
-    return list(dict.fromkeys(name.replace("[", ".").partition(".")[0] for name in fields))
+    return tuple(dict.fromkeys(name.replace("[", ".").partition(".")[0] for name in fields))
 
 
 def _value_of(chart: Any, name: str) -> Any:
-    settings = chart.settings if option(type(chart), "settings_type") else None
+    settings = chart.settings if option(chart.__class__, "settings_type") else None
     # A form has cleaned and checked what it keeps, and the event has it as it was typed.
     in_form = any(node.form and name in node.form.fields for node in chart._step.instance.outline.nodes.values())
     event = None if in_form else chart._step.payload
@@ -74,22 +76,22 @@ def _value_of(chart: Any, name: str) -> Any:
 
 
 def _in_words(chart: Any, value: Any) -> Any:
-    """A value as a line quotes it: a list with commas, and a moment by the subject's clock."""
+    """Word a value as a line quotes it: a list with commas, and a moment by the subject's clock."""
     if isinstance(value, list | tuple):
         return ", ".join(str(_in_words(chart, each)) for each in value)
     return f"{value.astimezone(chart.zone):%Y-%m-%d %H:%M}" if isinstance(value, datetime) else as_typed(value)
 
 
 def setting_or(chart: Any, value: Any) -> Any:
-    """The chart's or the policy's setting that `value` names, or `value` itself if it is no name."""
+    """Return the chart's or the policy's setting that `value` names, or `value` itself if it is no name."""
     if not isinstance(value, str):
         return value
-    kind = option(type(chart), "settings_type")
+    kind = option(chart.__class__, "settings_type")
     return getattr(chart.settings if kind and value in attrs.fields_dict(kind) else chart.policy, value)
 
 
 def setting_names(chart: Any) -> set[str]:
-    """The settings that a chart class can read: its own, and its policy's."""
+    """Return the settings that a chart class can read: its own, and its policy's."""
     kinds = (option(chart, "settings_type"), option(chart, "policy_type"))
     return {name for kind in kinds if kind and attrs.has(kind) for name in attrs.fields_dict(kind)}
 
@@ -105,7 +107,7 @@ class Timeout:
     """A cron schedule, in place of a wait."""
 
     def starter(self, chart: Any, timer: str, state: str) -> Inline:
-        """The action that sets the timer when `state` is entered. Raises `InvalidChart`."""
+        """Make the action that sets the timer when `state` is entered. Raises `InvalidChart`."""
         wait, settings = self.wait, setting_names(chart)
         method = getattr(chart, wait, None) if isinstance(wait, str) and wait not in settings else None
         if isinstance(wait, str) and wait not in settings and not callable(method):
@@ -121,7 +123,7 @@ class Timeout:
         return Inline(f"start:{timer}:{state}", action(rule=self.rule, timers=[timer]), start)
 
     def describe(self, chart: Any) -> str:
-        """When it fires, in a few words. Empty if a method decides."""
+        """Say when it fires, in a few words. Empty if a method decides."""
         if self.every:
             from turnchart.machines.core.recurrence import describe_schedule
 
@@ -151,7 +153,7 @@ def after(
         )
     except ValueError as error:
         raise InvalidChart(f"after(): {error}") from None
-    return _timed(transitions, timeout)
+    return tagged(transitions, timeout=timeout)
 
 
 def every(
@@ -160,14 +162,12 @@ def every(
     """Like `after`, for a timer that recurs on a cron schedule in the subject's zone, such as "0 9 * * MON-FRI"."""
     from turnchart.machines.core.recurrence import check_schedule
 
-    try:
-        check_schedule(schedule)
-    except ValueError as error:
-        raise InvalidChart(str(error)) from None
-    return _timed(transitions, Timeout(timedelta(0), rule, proactive, False, schedule))
+    check_schedule(schedule)
+    return tagged(transitions, timeout=Timeout(timedelta(0), rule, proactive, False, schedule))
 
 
-def _timed(transitions: TransitionList, timeout: Timeout) -> TransitionList:
+def tagged(transitions: TransitionList, **tags: object) -> TransitionList:
+    """Note something on each of these transitions, for the outline to read."""
     for transition in transitions.transitions:
-        vars(transition)["timeout"] = timeout
+        vars(transition).update(tags)
     return transitions

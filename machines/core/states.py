@@ -8,6 +8,7 @@ from statemachine.state import NestedStateFactory
 from statemachine.transition_list import TransitionList
 
 from turnchart.machines.core.forms import Form
+from turnchart.machines.core.shorthand import tagged
 from turnchart.machines.errors import InvalidChart
 
 
@@ -58,6 +59,4 @@ def numbered(number: int, transitions: TransitionList) -> TransitionList:
     """
     if type(number) is not int or number < 1:
         raise InvalidChart(f"numbered() takes a whole number from 1 and then a transition, not {number!r}")
-    for transition in transitions.transitions:
-        vars(transition)["number"] = number
-    return transitions
+    return tagged(transitions, number=number)

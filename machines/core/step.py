@@ -92,7 +92,7 @@ class Step:
     """The reason that the last guard gave for failing, if it gave its own."""
     report: Refusal | None = None
     """Something that the host should see although the event was accepted."""
-    payload: Any = attrs.Factory(lambda self: self.event, takes_self=True)
+    payload: Any = None
     """What guards and actions are given: `event`, or one that was raised while it is being taken."""
     action: Action | None = None
     """The one that is running."""
@@ -104,7 +104,7 @@ class Step:
         self.yielded.append((self.action, tell))
 
     def undeclared(self) -> list[str]:
-        """A sentence for each thing that an action yielded and that its diagram therefore does not show."""
+        """Return a sentence for each thing that an action yielded without declaring it, which no diagram shows."""
         found = []
         for action, each in self.yielded:
             label = each.label

@@ -48,7 +48,7 @@ class Manners(Conduct):
             "G1: it met quiet hours" if _own(world)[0].met_quiet(queued_at, max(now, queued_at), world.zone) else None
         )
 
-    def holds(self, world: World) -> Iterator[str]:
+    def reasons_for_silence(self, world: World) -> Iterator[str]:
         policy, profile = _own(world)
         if profile.crisis:
             yield "G2: a crisis holds everything until the host sends `crisis_cleared`."

@@ -191,7 +191,7 @@ def _in_daytime(chart: Any, moment: datetime) -> datetime:
 
 @cache
 def promises(outline: Outline) -> tuple[str, ...]:
-    """The timers that speak first just once: not those that set themselves again, or that nudge in a conversation."""
+    """List the timers that speak first just once: not those that recur, or that nudge in a conversation."""
 
     def is_promise(timer: str) -> bool:
         edges = [edge for edge in outline.edges if timer in edge.events]

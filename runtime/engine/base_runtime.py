@@ -20,7 +20,7 @@ from turnchart.runtime.engine.machine import Machine
 from turnchart.runtime.engine.monitoring import Metrics, Monitor
 from turnchart.runtime.engine.registry import Registry
 from turnchart.runtime.engine.result import Request, Result
-from turnchart.runtime.engine.rewinding import Ahead, bring_forward, plan_rewind
+from turnchart.runtime.engine.rewinding import SubjectAhead, plan_rewind, rewind_messages
 from turnchart.runtime.engine.session import Outcome
 from turnchart.runtime.engine.subject import Subject, log
 from turnchart.store import Store
@@ -231,7 +231,7 @@ class BaseRuntime:
         def work(transaction: Transaction) -> list[Done]:
             if (event := plan_rewind(transaction, subject, now)) is None:
                 return []
-            bring_forward(transaction, subject, now)
+            rewind_messages(transaction, subject, now)
             request = Request(subject, SubjectChart.machine, "", event, at=now, before_timers=True)
             return [self._send_in(transaction, request)]
 
@@ -304,9 +304,9 @@ class BaseRuntime:
                     transaction.add_settings(self.engine.settings.id, self.engine.settings.to_dict())
                 dones = work(transaction)
         except TurnchartError as error:
-            if isinstance(error, Ahead) and self._rewind(error.subject, self.now()):
+            if isinstance(error, SubjectAhead) and self._rewind(error.subject, self.now()):
                 return self._commit(kind, work, tries)
-            if isinstance(error, Conflict | Ahead) and tries > 1:
+            if isinstance(error, Conflict | SubjectAhead) and tries > 1:
                 return self._commit(kind, work, tries - 1)
             self.measure("errors", kind=kind, error=type(error).__name__)
             raise

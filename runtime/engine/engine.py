@@ -9,7 +9,7 @@ from turnchart.machines.errors import InvalidEvent
 from turnchart.runtime.engine.overdue import fire_overdue
 from turnchart.runtime.engine.registry import Registry
 from turnchart.runtime.engine.result import Request, Result
-from turnchart.runtime.engine.rewinding import Ahead
+from turnchart.runtime.engine.rewinding import SubjectAhead
 from turnchart.runtime.engine.session import Failures, Outcome, Session
 from turnchart.runtime.engine.settings import Settings
 from turnchart.store.base import Ledger
@@ -45,7 +45,7 @@ class Engine:
         if request.turn and request.turn >= session.next_seq:
             raise InvalidEvent(f"subject {request.subject!r} has been forgotten since this turn began")
         if request.at is None and session.now - at > MOST_AHEAD and not isinstance(request.event, Rewind):
-            raise Ahead(request.subject)
+            raise SubjectAhead(request.subject)
         failures: Failures = {}
         if not request.before_timers:
             session = self.catch_up(session, failures, request)
@@ -61,13 +61,7 @@ class Engine:
         return _save(self.catch_up(self.session(ledger, subject, at), failures, request, most=most), None, failures)
 
     def catch_up(
-        self,
-        session: Session,
-        failures: Failures,
-        request: Request | None = None,
-        *,
-        most: int | None = None,
-        check_each_firing: bool = True,
+        self, session: Session, failures: Failures, request: Request | None = None, *, most: int | None = None
     ) -> Session:
         """Fire the overdue timers, unsaved. When one fails, start again without its instance: it harms no other."""
         is_overdue = session.next_due is not None and session.next_due <= session.micros

@@ -12,16 +12,16 @@ from turnchart.store.records import Entry
 
 def flags_of(request: Request, message: UserMessage | None, world: World, *, turn: bool) -> str:
     """Write the flags as words: a name for each that is true, and `name=value` for each that has a value."""
-    flags: dict[str, Any] = {"same_message": request.same_message, "before_timers": request.before_timers, "turn": turn}
+    flags = "same_message " * request.same_message + "before_timers " * request.before_timers + "turn " * turn
     if message:
-        flags |= {
+        values = {
             "written": message.written.at != world.now and to_micros(message.written.at),
             "behind": world.moment.seq - message.written.seq,
             "burst": message.burst,
             "words": message.words,
-            "direct": message.direct,
         }
-    return " ".join([name if value is True else f"{name}={value}" for name, value in flags.items() if value])
+        flags += "".join(f"{name}={value} " for name, value in values.items() if value) + "direct" * message.direct
+    return flags.strip()
 
 
 def read_flags(entry: Entry) -> dict[str, Any]:

@@ -34,7 +34,7 @@ class Host(Protocol):
 
 @attrs.frozen(slots=False)
 class Machine:
-    """It holds no state of its own, so it is cheap to make and never out of date."""
+    """A handle on one instance. It holds no state of its own, so it is cheap to make and never out of date."""
 
     runtime: Host = attrs.field(repr=False)
     name: str

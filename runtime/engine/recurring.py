@@ -23,7 +23,7 @@ def set_again(subject: Subject, instance: Instance, now: datetime, missed: datet
                 instance.timers[name] = due
 
 
-def set_afresh(subject: Subject, now: datetime) -> Iterator[Instance]:
+def set_for_new_zone(subject: Subject, now: datetime) -> Iterator[Instance]:
     """Set the recurring timers for a new zone, and yield each instance that has one or would begin with one."""
     for machine, timers in subject.registry.recurring.items():
         outline = subject.registry[machine]

@@ -17,7 +17,7 @@ from turnchart.store.sql import Transaction
 _PAGE = 500
 
 
-class Ahead(TurnchartError):
+class SubjectAhead(TurnchartError):
     """An event on the real clock met such a subject. The runtime rewinds it, and sends the event again."""
 
     def __init__(self, subject: str) -> None:
@@ -41,7 +41,7 @@ def plan_rewind(transaction: Transaction, subject: str, now: datetime) -> Rewind
     return Rewind(now)
 
 
-def bring_forward(transaction: Transaction, subject: str, now: datetime) -> None:
+def rewind_messages(transaction: Transaction, subject: str, now: datetime) -> None:
     """Mend the dates of messages and outbox rows. One that waits under a wrong date would hold back all after it."""
     micros = to_micros(now)
     transaction.execute("UPDATE conversation SET at = ? WHERE subject = ? AND at > ?", (micros, subject, micros))

@@ -22,7 +22,7 @@ from turnchart.runtime.engine.flags import flags_of
 from turnchart.runtime.engine.notices import notice_before
 from turnchart.runtime.engine.result import Request, Result
 from turnchart.runtime.engine.rewinding import rewind
-from turnchart.runtime.engine.subject import Subject, pass_over
+from turnchart.runtime.engine.subject import Subject, log_unrestorable
 from turnchart.store.records import Changes, Entry, Queued, Snapshot, SubjectRow
 
 MAX_TELLS = 100
@@ -103,7 +103,7 @@ class Session(Subject):
         if type(event) in (Configure, Rewind) or self.profile.timezone != zone:
             if step.instance.outline is self.registry.subject_chart:
                 self._tell_listeners(Configured)
-            self._note_changes(*recurring.set_afresh(self, self.at))
+            self._note_changes(*recurring.set_for_new_zone(self, self.at))
         # The log keeps when a message was written only where something may depend on it.
         matters = self.about and (request.opens_turn or any(each.instance.outline.questions for each in self._steps))
         flags = flags_of(request, self.about if matters else None, self, turn=unread)
@@ -135,7 +135,9 @@ class Session(Subject):
             elif self._few is None and self.registry[machine].finished:
                 rosters[machine] = roster.first_roster(self.latest(machine))
         last_at = last.at if last else self.row.last_at  # type: ignore[union-attr]
-        row = SubjectRow(self.name, self.next_seq - 1, last_at, due, to_json(to_plain(self.profile) | self.foreign))
+        row = SubjectRow(
+            self.name, self.next_seq - 1, last_at, due, to_json(to_plain(self.profile) | self.other_packs_fields)
+        )
         entries, same = [each.entry for each in self.outcomes], self.row is not None and self.row.next_due == due
         self.ledger.write(Changes(row, [*self.snapshots.values()], entries, self._queued, self._cancelled, same))
 
@@ -216,7 +218,7 @@ class Session(Subject):
         try:
             return self._step(machine, key, event)
         except SnapshotError as error:
-            pass_over(error)
+            log_unrestorable(error)
         except ChartError as error:
             if self.loaded[address] is self._steps[0].instance:
                 raise  # It is the very instance that the event was sent to.

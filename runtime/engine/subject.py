@@ -33,7 +33,7 @@ class Subject:
         self.row = row = ledger.subject_row(name)
         try:
             stored = from_json(row.profile) if row else {}
-            self.foreign = {name: stored.pop(name) for name in stored.keys() - registry.profile_fields}
+            self.other_packs_fields = {name: stored.pop(name) for name in stored.keys() - registry.profile_fields}
             """The profile's fields that belong to packs which are not loaded. They are kept as they are."""
             self.profile: Any = from_plain(stored, registry.profile_type)
         except (ValueError, TypeError, AttributeError, ExceptionGroup):
@@ -101,7 +101,7 @@ class Subject:
         try:
             return self.instance(machine, key)
         except SnapshotError as error:
-            pass_over(error)
+            log_unrestorable(error)
             return _blank(self.registry[machine], key)
 
     def peers(self, machine: str, states: Sequence[str]) -> list[Instance]:
@@ -112,8 +112,8 @@ class Subject:
         may_be_stored = self._few is None or (machine, "") in self._few
         if outline.chart.keyed or (may_be_stored and (machine, "") not in self.loaded):
             self._load(outline, outline.stored_states(tuple(states)))
-        own = (each for each in self.loaded.values() if each and each.outline is outline)
-        return sorted((each for each in own if not set(each.states).isdisjoint(states)), key=attrgetter("key"))
+        own = [each for each in self.loaded.values() if each and each.outline is outline]
+        return own and sorted((each for each in own if not set(each.states).isdisjoint(states)), key=attrgetter("key"))
 
     def latest(self, machine: str) -> Iterator[Instance]:
         """Yield a keyed chart's instances, the latest first if there are many, without those long finished."""
@@ -186,10 +186,10 @@ class Subject:
             try:
                 self.adopt(snapshot)
             except SnapshotError as error:
-                pass_over(error)
+                log_unrestorable(error)
 
 
-def pass_over(error: SnapshotError) -> None:
+def log_unrestorable(error: SnapshotError) -> None:
     """Log that an instance cannot be restored. The cause may quote stored data, so it is left out."""
     log.warning("%s, so it is passed over; `turnchart doctor` says why", str(error).partition(": ")[0])
 

@@ -110,7 +110,7 @@ def _chance(entry: Entry, zone: tzinfo, rows: list[Queued] | None) -> Chance:
 def _holds(subject: Subject, ledger: Transaction) -> Iterator[str]:
     now = subject.now
     for conduct in subject.registry.conducts:
-        yield from conduct.holds(subject)
+        yield from conduct.reasons_for_silence(subject)
     yield from _unscheduled(subject)
     due = min((each.due for each in ledger.all_snapshots(subject.name) if each.due is not None), default=None)
     if due is not None and now - from_micros(due) > _GRACE:

@@ -11,7 +11,7 @@ import attrs
 
 from turnchart.machines.core.general_properties import ways_out
 from turnchart.machines.core.properties import LONGEST_WAIT
-from turnchart.machines.core.questions import REPORTS
+from turnchart.machines.core.questions import RECEIPT_EVENTS
 from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.testing.judging.checklist import Checklist
 from turnchart.runtime.testing.judging.judge import Breach
@@ -150,7 +150,7 @@ class Explorer:
             outline, instance = self.checklist.registry[each.machine], instances.get((each.machine, each.key))
             unborn = instance is None and not outline.starts_quietly
             handled = unborn or each.name in outline.handled(instance.states if instance else outline.initial)
-            handled = handled or outline.events[each.name] in REPORTS
+            handled = handled or outline.events[each.name] in RECEIPT_EVENTS
             if (handled or each.name in self.checklist.refusable[each.machine]) and run.allows(each):
                 yield Move(now, each)
         if first := run.next_timer():
