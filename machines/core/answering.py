@@ -14,7 +14,7 @@ from turnchart.machines.core.plain_words import yes_no_options
 from turnchart.machines.core.questions import (
     RECEIPT_EVENTS,
     Question,
-    Report,
+    ReceiptEvent,
     SayDelivered,
     SayFailed,
     UnclearYes,
@@ -27,7 +27,7 @@ def run(instance: Instance, event: Any, world: World) -> Step:
     """Take an event. A yes that is not plain is refused, and the instance is then told `UnclearYes`."""
     if not instance.outline.questions:
         return interpreter.run(instance, event, world)
-    if isinstance(event, Report):
+    if isinstance(event, ReceiptEvent):
         return _apply_receipt(instance, event, world)
     if isinstance(event, UnclearYes) and UnclearYes not in instance.outline.events.values():
         return _ask_again(instance, event, world)
@@ -94,7 +94,7 @@ def _ask_again(instance: Instance, unclear: UnclearYes, world: World) -> Step:
     return Step(world, instance, unclear, effects=[attrs.evolve(say, options=options, proactive=False)])
 
 
-def _apply_receipt(instance: Instance, report: Report, world: World) -> Step:
+def _apply_receipt(instance: Instance, report: ReceiptEvent, world: World) -> Step:
     """Update the questions that a receipt names. The framework's own count in any state; a chart may refuse its own."""
     named = [each for intent, each in instance.questions.items() if report.intent in ("", intent)]
     current = [each for each in named if report.edition in (0, each.edition)]
@@ -117,7 +117,7 @@ def _apply_receipt(instance: Instance, report: Report, world: World) -> Step:
     return step
 
 
-def _update_status(question: Question, report: Report, world: World) -> None:
+def _update_status(question: Question, report: ReceiptEvent, world: World) -> None:
     if isinstance(report, SayDelivered):
         question.confirm(world.moment)
     elif isinstance(report, SayFailed):

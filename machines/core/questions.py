@@ -198,7 +198,7 @@ def asked_again(earlier: Question | None, terms: str, now: Moment, *, queued: bo
 
 
 @attrs.frozen(kw_only=True)
-class Report:
+class ReceiptEvent:
     """What a host says of a message that asked something. Left empty, it is about whatever awaits a receipt."""
 
     intent: str = about("The intent that the receipt names.", default="", model="never")
@@ -206,17 +206,17 @@ class Report:
 
 
 @host_event("say_delivered")
-class SayDelivered(Report):
+class SayDelivered(ReceiptEvent):
     """A question has reached the user."""
 
 
 @host_event("say_handed_over")
-class SayHandedOver(Report):
+class SayHandedOver(ReceiptEvent):
     """A question went to a channel that gives no receipt. It can be answered, but is not known to have arrived."""
 
 
 @host_event("say_failed")
-class SayFailed(Report):
+class SayFailed(ReceiptEvent):
     """A question could not be sent."""
 
 

@@ -32,7 +32,7 @@ def read_flags(entry: Entry) -> dict[str, Any]:
     return flags
 
 
-def sent_again(entry: Entry, event: Any) -> Request:
+def request_of(entry: Entry, event: Any) -> Request:
     flags = read_flags(entry)
     return Request(
         *(entry.subject, entry.machine, entry.key, event),

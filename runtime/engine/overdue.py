@@ -41,7 +41,7 @@ def fire_overdue(session: Session, failures: Failures, request: Request | None, 
     try:
         for snapshot in _limit_batch(session, ours, failures, request, most):
             address = snapshot.machine, snapshot.key
-            enqueue(session.adopt(snapshot))
+            enqueue(session.instance_from(snapshot))
         while queue:
             firing = _, due, address, _, timer = heapq.heappop(queue)
             instance = session.instance(*address)

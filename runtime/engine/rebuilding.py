@@ -11,7 +11,7 @@ from turnchart.machines.core.instance import Instance, instance_name, restore
 from turnchart.machines.core.times import from_micros, zone_named
 from turnchart.machines.errors import SnapshotError, StoreError, TurnchartError
 from turnchart.runtime.engine.engine import Engine
-from turnchart.runtime.engine.flags import sent_again
+from turnchart.runtime.engine.flags import request_of
 from turnchart.runtime.engine.registry import Registry
 from turnchart.runtime.engine.result import Request
 from turnchart.runtime.engine.settings import Settings
@@ -64,7 +64,7 @@ class Rebuilder:
     def request(self, entry: Entry) -> Request:
         """Make the request that an entry records. Raises `InvalidEvent` if it no longer fits its chart."""
         zone = zone_named(self.engine(entry).settings.timezone)
-        return sent_again(entry, self.registry.event(entry.machine, entry.event, entry.data, zone=zone))
+        return request_of(entry, self.registry.event(entry.machine, entry.event, entry.data, zone=zone))
 
     def engine(self, entry: Entry) -> Engine:
         """Return an engine with the settings that an entry was logged under."""

@@ -226,7 +226,7 @@ class Session(Subject):
             vars(self.profile).update(profile)
             del self.loaded[address]
             if unsaved:
-                self._note_changes(self.adopt(unsaved))
+                self._note_changes(self.instance_from(unsaved))
         return None
 
     def _addressees(self, sender: Instance, tell: Tell) -> Iterator[tuple[str, str]]:

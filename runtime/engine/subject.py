@@ -82,10 +82,10 @@ class Subject:
         if (machine, key) not in self.loaded:
             few = self._few
             snapshot = self.ledger.snapshot(self.name, machine, key) if few is None else few.get((machine, key))
-            self.loaded[machine, key] = self.adopt(snapshot) if snapshot else None
+            self.loaded[machine, key] = self.instance_from(snapshot) if snapshot else None
         return self.loaded[machine, key]
 
-    def adopt(self, snapshot: Snapshot) -> Instance:
+    def instance_from(self, snapshot: Snapshot) -> Instance:
         """Return the instance that a snapshot is of, restoring it unless it is loaded. Raises `SnapshotError`."""
         machine, key = snapshot.machine, snapshot.key
         instance = self.loaded.get((machine, key)) or restore(self.registry[machine], self.name, key, snapshot.body)
@@ -184,7 +184,7 @@ class Subject:
             snapshots = [each for each in self._few.values() if each.machine == machine and each.is_in(leaves, known)]
         for snapshot in snapshots:
             try:
-                self.adopt(snapshot)
+                self.instance_from(snapshot)
             except SnapshotError as error:
                 log_unrestorable(error)
 

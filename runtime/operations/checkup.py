@@ -144,7 +144,7 @@ def _subject(
         unloaded.update(missing)
         for snapshot in (each for each in stored.snapshots if each.machine not in missing):
             try:
-                due = session.adopt(snapshot).due
+                due = session.instance_from(snapshot).due
             except TurnchartError as error:
                 problems.append(("snapshots", error))
                 continue

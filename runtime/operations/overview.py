@@ -36,7 +36,7 @@ def _instance(subject: Subject, snapshot: Snapshot) -> dict[str, Any]:
     if snapshot.machine not in subject.registry:
         return shown | {"error": f"{snapshot.state} (load its chart with --machines to see more)"}
     try:
-        instance = subject.adopt(snapshot)
+        instance = subject.instance_from(snapshot)
     except SnapshotError as error:
         return shown | {"error": str(error)}
     return shown | {"states": instance.leaves, "data": to_full(instance.data)}

@@ -73,7 +73,7 @@ def _survey(runtime: BaseRuntime, name: str, folder: Folder | None, at: datetime
     with runtime.view(name, at) as subject:
         for snapshot in subject.ledger.snapshots(name, MACHINE, list(subject.registry[MACHINE].nodes)):
             try:
-                found[snapshot.key] = _standing(subject, subject.adopt(snapshot))
+                found[snapshot.key] = _standing(subject, subject.instance_from(snapshot))
             except SnapshotError as error:
                 found[snapshot.key] = Standing(name, snapshot.key, "", snapshot.state, stuck=[str(error)])
         reading = Reading(subject, folder).read() if folder else None

@@ -8,7 +8,7 @@ import attrs
 from turnchart.machines.core.codec import to_full
 from turnchart.machines.core.effects import Receipt, Say
 from turnchart.machines.core.events import info_of
-from turnchart.machines.core.questions import Report, SayFailed, SayHandedOver
+from turnchart.machines.core.questions import ReceiptEvent, SayFailed, SayHandedOver
 from turnchart.machines.core.times import to_micros
 from turnchart.machines.errors import ChartError, SnapshotError
 from turnchart.runtime.engine.base_runtime import BaseRuntime
@@ -17,7 +17,7 @@ from turnchart.runtime.engine.subject import Subject, gist, log
 from turnchart.store.records import Entry, Fate, Line
 from turnchart.store.sql import Transaction
 
-_REPORTS: dict[Fate, type[Report]] = {"handed_over": SayHandedOver, "failed": SayFailed, "dropped": SayFailed}
+_REPORTS: dict[Fate, type[ReceiptEvent]] = {"handed_over": SayHandedOver, "failed": SayFailed, "dropped": SayFailed}
 
 
 def report(
@@ -70,7 +70,12 @@ def say_of(bubble: Line) -> Say:
 
 
 def send_receipt(
-    runtime: BaseRuntime, subject: str, seq: int, say: Say, at: datetime | None, instead: type[Report] | None = None
+    runtime: BaseRuntime,
+    subject: str,
+    seq: int,
+    say: Say,
+    at: datetime | None,
+    instead: type[ReceiptEvent] | None = None,
 ) -> Result | None:
     """Send the receipt of a `say` of log entry `seq`, once however often this is called.
 

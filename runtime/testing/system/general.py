@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from turnchart.machines.core.properties import Send
-from turnchart.machines.core.questions import Report
+from turnchart.machines.core.questions import ReceiptEvent
 from turnchart.runtime.conversation.tools import Tool, tools_of
 from turnchart.runtime.engine.base_runtime import BaseRuntime
 from turnchart.runtime.testing.system.actors import SUBJECT, Actors, Meaning, whole_turn
@@ -55,7 +55,9 @@ class General(Actors):
             for outline in self.engine.registry
             for event, kind in outline.events.items()
             # Receipts are the channel's to give.
-            if outline.info(event).source == "host" and not outline.info(event).model and not issubclass(kind, Report)
+            if outline.info(event).source == "host"
+            and not outline.info(event).model
+            and not issubclass(kind, ReceiptEvent)
             for send in self._sends(outline.name, event)
         ]
 

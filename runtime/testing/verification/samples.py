@@ -14,7 +14,7 @@ from rstr.xeger import Xeger
 from turnchart.machines.core.codec import read_event
 from turnchart.machines.core.outline import Outline
 from turnchart.machines.core.properties import Send
-from turnchart.machines.core.questions import Report
+from turnchart.machines.core.questions import ReceiptEvent
 from turnchart.machines.errors import InvalidEvent
 from turnchart.runtime.testing.verification.limits import Limits
 
@@ -44,7 +44,7 @@ def _payloads(kind: type, limits: Limits) -> Iterator[dict[str, Any]]:
     samples = {each.name: [*filter(None, [each.metadata.get("example")]), *_values(each.type)] for each in fields}
     least = {each.name: samples[each.name][0] for each in fields if each.default is attrs.NOTHING}
     yield least
-    for each in () if issubclass(kind, Report) else fields:
+    for each in () if issubclass(kind, ReceiptEvent) else fields:
         values = sorted(limits.counts[each.name] - {math.inf, *_SCALARS[int]})
         given = least.get(each.name, each.default)
         yield from (least | {each.name: value} for value in (*samples[each.name], *values) if value != given)
