@@ -22,7 +22,8 @@ from turnchart.runtime.operations.overview import overview
 @common
 def show(options: Options, subject: str, limit: int) -> None:
     """Show a subject's states, timers, recent events and refusals."""
-    with options.open(read_only=True) as runtime:
+    # The zone and language are those that the subject runs under, whatever this command was given.
+    with attrs.evolve(options, timezone=None, has_policy=False).open(read_only=True) as runtime:
         report = overview(runtime, subject, limit)
     profile = report["profile"]
     # A pack's flags are what an operator must not miss.

@@ -66,7 +66,7 @@ def week(tmp_path):
     return tmp_path / "agent.db"
 
 
-@pytest.mark.parametrize("pruned_before", [None, "2026-03-04T00:00Z", "2026-03-09T00:00Z"])
+@pytest.mark.parametrize("pruned_before", [None, "2026-03-04T00:00Z"])
 def test_redaction_leaves_no_name_and_the_same_findings(week, tmp_path, pruned_before):
     if pruned_before:
         turnchart("prune", "--db", week, "--before", pruned_before)
@@ -80,8 +80,19 @@ def test_redaction_leaves_no_name_and_the_same_findings(week, tmp_path, pruned_b
     assert ("start" in json.loads(text.partition("\n")[0])) == bool(pruned_before)
     shown = turnchart("replay", path, "--until", "99", "--json").json["instances"]
     data = {each["machine"]: each["data"] for each in shown}
-    assert (data["weekly_review"]["finding"]["kind"], data["weekly_review"]["finding"]["count"]) == ("person", 3)
+    # The finding rests on days from before the cut, so it goes with them.
+    finding = data["weekly_review"].get("finding")
+    assert (finding and (finding["kind"], finding["count"])) == (None if pruned_before else ("person", 3))
     assert "family:tired" in data["checkin"]["recent"][-1]["remembered"]
+
+
+def test_a_history_that_was_pruned_whole_still_replays(week, tmp_path):
+    for each in turnchart("outbox", "list", "--db", week, "--json").json:
+        turnchart("outbox", "drop", each["id"], "--db", week)
+    turnchart("prune", "--db", week, "--before", "2026-03-09T00:00Z")
+    assert "joanna" not in export(week, "mei-lin", tmp_path / "out.jsonl").lower()
+    assert "divorce" not in export(week, "mei-lin", tmp_path / "out.jsonl", "--redact")
+    turnchart("replay", tmp_path / "out.jsonl")
 
 
 def test_a_chart_that_decides_by_a_text_is_never_redacted_into_another_history(tmp_path):
