@@ -18,7 +18,7 @@ from turnchart.runtime.cli.verify_system import verify_system
 from turnchart.runtime.cli.violations import counted, replay_command, save_traces, violation_lines
 from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.testing.verification import verify as verification
-from turnchart.runtime.testing.verification.search import Extent
+from turnchart.runtime.testing.verification.search import SearchResult
 from turnchart.runtime.testing.verification.verify import Bounds, Verification
 
 DEEP_EFFORT = 20
@@ -133,7 +133,7 @@ def _lines(report: Verification, commands: list[str], seed: int) -> Iterator[str
         yield f"{len(report.properties) - len(unasked)} properties tested. {counted(report.failures)}."
 
 
-def _extent(search: Extent) -> str:
+def _extent(search: SearchResult) -> str:
     if search.complete:
         return f"complete at depth {search.depth}"
     return f"cut after depth {search.depth}, with {search.unexplored:,} states unexplored"

@@ -10,9 +10,9 @@ from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.testing.judging.checklist import Checklist
 from turnchart.runtime.testing.judging.judge import Breach
 from turnchart.runtime.testing.traces.coverage import Coverage
-from turnchart.runtime.testing.verification.plans import Plan, plans_for, plans_together
+from turnchart.runtime.testing.verification.plans import SearchPlan, plans_for, plans_together
 from turnchart.runtime.testing.verification.runs import Move, Run
-from turnchart.runtime.testing.verification.search import Enough, Explorer
+from turnchart.runtime.testing.verification.search import Explorer, StopSearch
 
 Goal = str | tuple[str, bool]
 """A transition's id, or a guard with an outcome."""
@@ -24,7 +24,7 @@ _MOST_STEPS = 3000
 
 def generate(engine: Engine, outline: Outline) -> tuple[list[list[dict[str, Any]]], Coverage]:
     """Return the traces and what they cover. Each goes to the farthest goal that is left, then to any that are near."""
-    routes: dict[Goal, tuple[Plan, list[Move]]] = {}
+    routes: dict[Goal, tuple[SearchPlan, list[Move]]] = {}
     # Some transitions need another chart, as one that is taken when a conversation is interrupted does.
     for plan in (*plans_for(outline, engine), *plans_together(engine)):
         if plan.chart == outline.name or any(edge.id not in routes for edge in outline.edges):
@@ -50,7 +50,9 @@ def generate(engine: Engine, outline: Outline) -> tuple[list[list[dict[str, Any]
     return traces, coverage
 
 
-def _routes(plan: Plan, engine: Engine, outline: Outline, steps: int, wanted: set[Goal]) -> dict[Goal, list[Move]]:
+def _routes(
+    plan: SearchPlan, engine: Engine, outline: Outline, steps: int, wanted: set[Goal]
+) -> dict[Goal, list[Move]]:
     """Find a way to each goal. With `wanted`, stop at the first of those, and leave the setup out of the way."""
     routes: dict[Goal, list[Move]] = {}
 
@@ -59,9 +61,9 @@ def _routes(plan: Plan, engine: Engine, outline: Outline, steps: int, wanted: se
             if goal not in routes:
                 routes[goal] = list(run.moves[len(plan.setup) if wanted else 0 :])
             if goal in wanted:
-                raise Enough
+                raise StopSearch
 
-    with suppress(Enough):
+    with suppress(StopSearch):
         Explorer(plan, engine, visit).explore(steps)
     return routes
 

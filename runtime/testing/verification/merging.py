@@ -19,7 +19,7 @@ from turnchart.machines.core.properties import ANY
 from turnchart.machines.core.times import next_wall, on_day, zone_named
 from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.testing.verification.limits import DAY, MINUTE, limits_of
-from turnchart.runtime.testing.verification.plans import EVERYTHING, LAPSED, Plan
+from turnchart.runtime.testing.verification.plans import EVERYTHING, LAPSED, SearchPlan
 from turnchart.runtime.testing.verification.runs import SUBJECT, Run
 
 _REACH = 8 * DAY
@@ -52,7 +52,9 @@ class Summary:
 
 
 @attrs.frozen
-class Likeness:
+class Signature:
+    """What tells one state of a search from another."""
+
     features: list[Hashable]
     """States with the same features answer an event alike."""
     course: Hashable
@@ -62,7 +64,7 @@ class Likeness:
 
 
 class Merger:
-    def __init__(self, plan: Plan, engine: Engine) -> None:
+    def __init__(self, plan: SearchPlan, engine: Engine) -> None:
         self.plan, self.zone = plan, zone_named(engine.settings.timezone)
         self._waits = [each.total_seconds() for each in plan.waits]
         self._reach = max([_REACH, *self._waits])
@@ -79,12 +81,12 @@ class Merger:
         snapshots = (each for each in run.ledger.all_snapshots(SUBJECT) if each.machine in self.plan.ignore)
         return dict(sorted(((s.machine, s.key), self._instance(s.machine, s.key, s.body)) for s in snapshots))
 
-    def likeness(self, run: Run) -> Likeness:
+    def signature(self, run: Run) -> Signature:
         """Work out what tells this state from others."""
         instances, now, calendar = self.instances(run), run.now.timestamp(), self.plan.search.calendar
         changes = sorted((timer for each in instances.values() for timer in each.timers), key=_when)
         if self._states_alone:
-            return Likeness([(address, each.states) for address, each in instances.items()], None, changes)
+            return Signature([(address, each.states) for address, each in instances.items()], None, changes)
         part_of_day, hours, midnight = self._clock(now)
         timers = tuple((what, bool(calendar) and due < midnight + DAY) for due, what in changes if self._heeds(what))
         features: list[Hashable] = [part_of_day, timers, tuple(sorted(run.judge.owed))]
@@ -99,11 +101,11 @@ class Merger:
                     features.append((path, passed, today))
         changes = sorted([*hours, *((at, path) for path, at in soonest.items()), *changes], key=_when)
         start = midnight if calendar else now
-        return Likeness(features, tuple((what, min(at - start, self._reach) // DAY) for at, what in changes), changes)
+        return Signature(features, tuple((what, min(at - start, self._reach) // DAY) for at, what in changes), changes)
 
-    def jumps(self, run: Run, likeness: Likeness) -> Iterator[tuple[datetime, Hashable]]:
+    def jumps(self, run: Run, signature: Signature) -> Iterator[tuple[datetime, Hashable]]:
         """Yield the next change, with None, and the minute before it, with what is about to change."""
-        now, changes = run.now.timestamp(), likeness.changes
+        now, changes = run.now.timestamp(), signature.changes
         targets: dict[float, Hashable] = {now + wait: None for wait in self._waits}
         # Going from hour to hour, the clock would come round to a known state before it got to a distant change.
         first = [each for each in changes if not isinstance(each[1], time)][:1]
@@ -114,10 +116,10 @@ class Merger:
             targets[max(at, now)] = None
         return ((datetime.fromtimestamp(at, UTC), targets[at]) for at in sorted(targets))
 
-    def any_time(self, run: Run, likeness: Likeness, random: Random) -> datetime:
+    def any_time(self, run: Run, signature: Signature, random: Random) -> datetime:
         """Choose a later time at random: one of the next changes, the minute before it, or any minute up to it."""
         now = run.now
-        spans = [at - now.timestamp() for at, _ in likeness.changes[: random.choice((2, 2, 6))]] + self._waits
+        spans = [at - now.timestamp() for at, _ in signature.changes[: random.choice((2, 2, 6))]] + self._waits
         minutes = max(2, int(min(random.choice(spans or [DAY / 24, DAY, _REACH]), 4 * _REACH) // MINUTE))
         return now + timedelta(minutes=random.choice([minutes, minutes - 1, *random.choices(range(1, minutes), k=3)]))
 

@@ -31,7 +31,9 @@ _Part = tuple[Outline, Search]
 
 
 @attrs.frozen
-class Plan:
+class SearchPlan:
+    """A declared search, checked, with its times, settings and events worked out."""
+
     chart: str
     search: Search
     start: datetime
@@ -46,13 +48,13 @@ class Plan:
     caps: dict[str, int]
 
 
-def plans_for(outline: Outline, engine: Engine) -> list[Plan]:
+def plans_for(outline: Outline, engine: Engine) -> list[SearchPlan]:
     """Plan a chart's own searches, or else one over sample events."""
     searches = [each for kind in declared_for(outline) for each in kind.searches] or [_sample_search(outline, engine)]
     return [_plan(outline.name, each, [(outline, each)], engine) for each in searches]
 
 
-def plans_together(engine: Engine) -> list[Plan]:
+def plans_together(engine: Engine) -> list[SearchPlan]:
     """Plan the framework's search of all the charts at once, and the packs'."""
     parts = [(outline, search) for outline in engine.registry for search in _part_together(outline, engine)]
     searches = [_EVERY_MIX, *(search for kind in engine.registry.parts("properties") for search in kind.searches)]
@@ -74,7 +76,7 @@ def _sample_search(outline: Outline, engine: Engine) -> Search:
     return Search("sample events", events, waits=["25h"], calendar=calendar, profile=profile, downtime=True, steps=8000)
 
 
-def _plan(chart: str, search: Search, parts: Sequence[_Part], engine: Engine) -> Plan:
+def _plan(chart: str, search: Search, parts: Sequence[_Part], engine: Engine) -> SearchPlan:
     """Plan `search` with the setups and events of `parts`. Raises `InvalidChart` for a mistake in them."""
     start = now = read_moment(search.start, zone_named(engine.settings.timezone), "a search's start")
     policy, setup, events = engine.settings.policy, list[Move](), list[PlannedEvent]()
@@ -94,7 +96,7 @@ def _plan(chart: str, search: Search, parts: Sequence[_Part], engine: Engine) ->
     waits = {read_value(timedelta, each, outline, policy) for outline, part in parts for each in part.waits}
     hours = {*(_hours(parts, engine) or _QUARTERS), *[time.min] * (search.calendar == "week")}
     outages = {outage for each in Checklist(engine.registry).general for outage in each.outages(policy)}
-    return Plan(
+    return SearchPlan(
         chart,
         search,
         start,

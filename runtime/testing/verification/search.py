@@ -15,8 +15,8 @@ from turnchart.machines.core.questions import RECEIPT_EVENTS
 from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.testing.judging.checklist import Checklist
 from turnchart.runtime.testing.judging.judge import Breach
-from turnchart.runtime.testing.verification.merging import Address, Likeness, Merger
-from turnchart.runtime.testing.verification.plans import TOGETHER, Plan
+from turnchart.runtime.testing.verification.merging import Address, Merger, Signature
+from turnchart.runtime.testing.verification.plans import TOGETHER, SearchPlan
 from turnchart.runtime.testing.verification.runs import DEAD_END, Move, Run
 
 WALK_LENGTH = 300
@@ -24,7 +24,7 @@ _PROBE_LENGTH = 10
 
 
 @attrs.define
-class Extent:
+class SearchResult:
     """How far a search got."""
 
     chart: str
@@ -46,14 +46,14 @@ Visitor = Callable[[Run, list[Breach]], None]
 """Called after each move, with the properties that it broke."""
 
 
-class Enough(Exception):
+class StopSearch(Exception):
     """A visitor raises it to end the search."""
 
 
 @attrs.define(eq=False)
 class _State:
     run: Run
-    likeness: Likeness
+    signature: Signature
     level: int
     try_events: bool
     try_jumps: bool
@@ -73,14 +73,14 @@ class _Frontier:
         self._novel: list[tuple[int, int, _State]] = []
         self._turn = False
 
-    def add(self, run: Run, likeness: Likeness, level: int, about_to: Hashable = None) -> _State:
-        """Return the state that stands for this run. Events are tried once for each likeness, jumps for each course."""
+    def add(self, run: Run, signature: Signature, level: int, about_to: Hashable = None) -> _State:
+        """Return the state that stands for this run. Events are tried once a signature, and jumps once a course."""
         numbers, count = self._numbers, len(self._numbers)
-        features = tuple([numbers.setdefault(each, len(numbers)) for each in likeness.features])
+        features = tuple([numbers.setdefault(each, len(numbers)) for each in signature.features])
         events = features, True, about_to
-        jumps = events if about_to else (features, False, likeness.course)
+        jumps = events if about_to else (features, False, signature.course)
         if jumps not in self._known:
-            state = self._known[jumps] = _State(run, likeness, level, events not in self._known, not about_to)
+            state = self._known[jumps] = _State(run, signature, level, events not in self._known, not about_to)
             if self._known.setdefault(events, state) is not state:
                 state.onward.append(self._known[events])
             pairs = len(self._pairs)
@@ -91,9 +91,9 @@ class _Frontier:
                 heapq.heappush(self._novel, (len(numbers) == count, len(self.states), state))
         return self._known[jumps]
 
-    def knows(self, likeness: Likeness) -> bool:
+    def knows(self, signature: Signature) -> bool:
         """Tell whether events were tried in a state like this."""
-        return (tuple(map(self._numbers.get, likeness.features)), True, None) in self._known
+        return (tuple(map(self._numbers.get, signature.features)), True, None) in self._known
 
     def pop(self, depth: int | None) -> _State | None:
         self._turn = not self._turn
@@ -107,23 +107,23 @@ class _Frontier:
 
 
 class Explorer:
-    def __init__(self, plan: Plan, engine: Engine, visit: Visitor) -> None:
+    def __init__(self, plan: SearchPlan, engine: Engine, visit: Visitor) -> None:
         self.plan, self.engine, self.checklist, self.visit = plan, engine, Checklist(engine.registry), visit
         self.merger = Merger(plan, engine)
-        self.extent = Extent(plan.chart, plan.search.name)
+        self.extent = SearchResult(plan.chart, plan.search.name)
         self._frontier, self._random = _Frontier(), Random(0)
         self._left_alone: set[Hashable] = set()
 
     def begin(self) -> Run:
         return Run.begin(self.engine, self.checklist, self.plan.start)
 
-    def explore(self, steps: int, depth: int | None = None) -> Extent:
+    def explore(self, steps: int, depth: int | None = None) -> SearchResult:
         """Search until no state is left, the steps are used up, or every sequence of `depth` moves has been tried."""
         extent, frontier, run = self.extent, self._frontier, self.begin()
         if not all(self._play(run, move) for move in self.plan.setup):
             extent.unexplored = 1
             return extent
-        root, explored = frontier.add(run, self.merger.likeness(run), 0), 0
+        root, explored = frontier.add(run, self.merger.signature(run), 0), 0
         while extent.steps < steps and (state := frontier.pop(depth)):
             self._leave(state)
             if (explored := explored + 1) == len(frontier.states):
@@ -134,13 +134,13 @@ class Explorer:
         extent.depth = min(unexplored, default=max(distances.values()) + 1)
         return extent
 
-    def walk(self, run: Run, random: Random) -> Iterator[Likeness]:
-        """Make moves at random, merging nothing, until a property breaks. Yield the likeness before each."""
+    def walk(self, run: Run, random: Random) -> Iterator[Signature]:
+        """Make moves at random, merging nothing, until a property breaks. Yield the signature before each."""
         restlessness, sound = random.uniform(0.2, 0.6), True
         while sound:
-            yield (likeness := self.merger.likeness(run))
+            yield (signature := self.merger.signature(run))
             events = list(self.events(run)) if random.random() > restlessness else []
-            move = random.choice(events) if events else Move(self.merger.any_time(run, likeness, random))
+            move = random.choice(events) if events else Move(self.merger.any_time(run, signature, random))
             sound = self._play(run, move)
 
     def events(self, run: Run) -> Iterator[Move]:
@@ -204,14 +204,14 @@ class Explorer:
             self._follow(state, state.run.fork(), move, None)
         # Jumps come in order of time, so each carries on from the one before, and no timer is fired twice.
         run = state.run
-        for at, about_to in self.merger.jumps(run, state.likeness) if state.try_jumps else ():
+        for at, about_to in self.merger.jumps(run, state.signature) if state.try_jumps else ():
             if not self._follow(state, run := run.fork(), Move(at), about_to):
                 break
 
     def _follow(self, state: _State, run: Run, move: Move, about_to: Hashable) -> bool:
         if sound := self._play(run, move):
             self._leave_alone(run)
-            state.onward.append(self._frontier.add(run, self.merger.likeness(run), state.level + 1, about_to))
+            state.onward.append(self._frontier.add(run, self.merger.signature(run), state.level + 1, about_to))
         return sound
 
     def _probe(self) -> None:
@@ -223,9 +223,9 @@ class Explorer:
         origins, end = [(each, each.run) for each in frontier.states], self.extent.steps + 2 * WALK_LENGTH
         while self.extent.steps < end + len(frontier.states) // 2:
             origin, start = random.choice([random.choice(origins), origins[-1]])
-            for moves, likeness in enumerate(islice(self.walk(run := start.fork(), random), _PROBE_LENGTH + 1)):
-                if moves and not frontier.knows(likeness):
-                    origin.onward.append(frontier.add(run, likeness, origin.level + 1))
+            for moves, signature in enumerate(islice(self.walk(run := start.fork(), random), _PROBE_LENGTH + 1)):
+                if moves and not frontier.knows(signature):
+                    origin.onward.append(frontier.add(run, signature, origin.level + 1))
                     return
             origins += [(origin, run)] * (moves == _PROBE_LENGTH)
 

@@ -19,9 +19,9 @@ from turnchart.runtime.testing.judging.judge import Breach
 from turnchart.runtime.testing.traces.coverage import Coverage
 from turnchart.runtime.testing.verification.cores import in_parallel
 from turnchart.runtime.testing.verification.explain import Violation, explain
-from turnchart.runtime.testing.verification.plans import Plan, plans_for, plans_together
+from turnchart.runtime.testing.verification.plans import SearchPlan, plans_for, plans_together
 from turnchart.runtime.testing.verification.runs import Move, Run
-from turnchart.runtime.testing.verification.search import WALK_LENGTH, Enough, Explorer, Extent
+from turnchart.runtime.testing.verification.search import WALK_LENGTH, Explorer, SearchResult, StopSearch
 from turnchart.runtime.testing.verification.walks import plan_walk
 
 
@@ -42,7 +42,7 @@ class Bounds:
 class Verification:
     cut_short: bool
     """Whether the user limited the searches, so that they say nothing about what they did not get to."""
-    searches: list[Extent] = attrs.Factory(list)
+    searches: list[SearchResult] = attrs.Factory(list)
     walks: list[int] = attrs.Factory(list)
     """The steps that each took."""
     violations: list[Violation] = attrs.Factory(list)
@@ -65,7 +65,7 @@ class Verification:
 class Findings:
     """What one search or one walk found."""
 
-    extent: Extent
+    extent: SearchResult
     asked: Counter[int]
     breaches: dict[Breach, list[tuple[datetime, int, bool]]] = attrs.Factory(dict)
     """The shortest way to each. An event is given by its place in `Work.events`, so that it can cross processes."""
@@ -83,7 +83,7 @@ class Work:
         self.size = len(plans) + bounds.walks
         self.events = [None, *(each for plan in plans for each in (*plan.events, *(m.event for m in plan.setup)))]
 
-    def piece(self, number: int) -> tuple[Plan, Engine]:
+    def piece(self, number: int) -> tuple[SearchPlan, Engine]:
         """Return the plan of a search or a walk, with the engine that runs it."""
         if (walk := number - len(self.plans)) < 0:
             return self.plans[number], self.engine
@@ -100,11 +100,11 @@ class Work:
                 if breach not in found.breaches or len(run.moves) < len(found.breaches[breach]):
                     found.breaches[breach] = [(each.at, self.events.index(each.event), each.down) for each in run.moves]
             if breaches and self.bounds.first:
-                raise Enough
+                raise StopSearch
 
         explorer = Explorer(*self.piece(number), visit)
         found = Findings(explorer.extent, explorer.checklist.asked)
-        with suppress(Enough), _few_collections():
+        with suppress(StopSearch), _few_collections():
             if number < len(self.plans):
                 explorer.explore(int(explorer.plan.search.steps * self.bounds.effort), self.bounds.depth)
                 if not found.breaches:
@@ -130,7 +130,7 @@ def report_on(
     plans, bounds, checklist = work.plans, work.bounds, Checklist(work.engine.registry)
     report, total = (
         Verification(bounds.depth is not None or bounds.effort < 1),
-        Findings(Extent("", ""), checklist.asked),
+        Findings(SearchResult("", ""), checklist.asked),
     )
     shortest: dict[Breach, tuple[list[Move], int]] = {}
     for number in range(work.size):

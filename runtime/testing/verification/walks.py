@@ -9,7 +9,7 @@ import attrs
 from turnchart.machines.core.properties import ANY
 from turnchart.machines.core.times import read_moment, zone_named
 from turnchart.runtime.engine.engine import Engine
-from turnchart.runtime.testing.verification.plans import Plan
+from turnchart.runtime.testing.verification.plans import SearchPlan
 
 _STARTS = (
     ("Asia/Shanghai", "2026-03-02T10:00"),
@@ -21,7 +21,7 @@ _STARTS = (
 """Three of these are in the week before the clocks change, and one before the year does."""
 
 
-def plan_walk(plans: Sequence[Plan], engine: Engine, random: Random, number: int) -> tuple[Plan, Engine]:
+def plan_walk(plans: Sequence[SearchPlan], engine: Engine, random: Random, number: int) -> tuple[SearchPlan, Engine]:
     """Mix a few of the plans into one that starts from nothing and ignores nothing, with an engine for its zone."""
     (zone, start), chosen = _STARTS[number % len(_STARTS)], random.sample(plans, min(len(plans), random.randint(2, 5)))
     setups = {repr(move.event.send): move.event for plan in chosen for move in plan.setup if move.event}
