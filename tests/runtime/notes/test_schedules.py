@@ -249,14 +249,14 @@ def test_the_worker_sends_once_across_restarts_and_never_in_a_burst(home):
     assert [say["intent"] for say in home.outbox()] == ["recall", "recall"]
 
 
-def test_the_worker_obeys_a_bridge_and_keeps_a_shared_archive_private(home, caplog):
+def test_the_worker_obeys_a_bridge_and_offers_notes_to_their_owner_alone(home):
     home.bridge("message", minScore=0.9)
     assert run_schedules(home.runtime) == []
     home.bridge("message")
-    for subject in ("mei", "lin"):
-        home.runtime.machine("outreach", subject).send("enroll")
-    assert run_schedules(home.at("03-03T21:00").runtime) == []
-    assert "several subjects share the workspace" in caplog.text
+    home.runtime.machine("outreach", "mei").send("enroll")
+    with pytest.raises(InvalidSetting, match="is one person's"):
+        home.runtime.machine("outreach", "lin").send("enroll")
+    assert [result.subject for result in run_schedules(home.at("03-03T21:00").runtime)] == ["mei"]
 
 
 def test_one_subjects_broken_schedule_holds_up_no_other(home, caplog):
