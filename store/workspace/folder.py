@@ -23,7 +23,7 @@ _thread_locks: dict[Path, AbstractContextManager[bool]] = {}
 _held: set[Path] = set()
 # These go by a file's bytes, since a quick edit can leave its size and times alone.
 _decode_small = lru_cache(256)(TextFile.decode)
-_decode_large = lru_cache(8)(TextFile.decode)
+_decode_large = lru_cache(32)(TextFile.decode)
 
 
 @frozen
