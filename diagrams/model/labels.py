@@ -8,7 +8,7 @@ from turnchart.diagrams.model.side_files import read_tables, translations_beside
 from turnchart.diagrams.model.words import with_weekdays
 from turnchart.machines.core.base_policy import BasePolicy
 from turnchart.machines.core.definition import ChartDefinition
-from turnchart.machines.core.languages import LAST_RESORT, kin
+from turnchart.machines.core.languages import LAST_RESORT, fallbacks_of
 from turnchart.machines.errors import unknown
 
 TABLES = (
@@ -40,7 +40,7 @@ class Labels:
         self.locales = sorted(locales)
 
     def own(self, table: str, name: str, locale: str) -> str | None:
-        words = next(filter(None, (self._words.get((each, table, name)) for each in kin(locale))), None)
+        words = next(filter(None, (self._words.get((each, table, name)) for each in fallbacks_of(locale))), None)
         return with_weekdays(self.fill(words), locale) if words else None
 
     def text(self, table: str, name: str, default: str = "") -> Text:

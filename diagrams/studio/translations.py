@@ -7,7 +7,7 @@ from typing import Any
 from turnchart.diagrams.errors import DiagramError
 from turnchart.diagrams.model.description import Description
 from turnchart.diagrams.model.side_files import read_tables, translations_beside
-from turnchart.machines.core.languages import LAST_RESORT, kin, language_files
+from turnchart.machines.core.languages import LAST_RESORT, fallbacks_of, language_files
 from turnchart.machines.core.outline import Outline
 
 
@@ -20,7 +20,9 @@ def page_locales(descriptions: Iterable[Description], added: Iterable[str]) -> l
 def translations(outlines: Iterable[Outline], locales: list[str]) -> dict[str, dict[str, Any]]:
     """Return each locale's `page`, its singulars in `one`, and `sentences`, keyed by the words that they replace."""
     own = language_files(Path(__file__).with_name("words"))
-    found = {locale: {"sentences": dict[str, Any]()} | read_tables(own.get(kin(locale)[-1])) for locale in locales}
+    found = {
+        locale: {"sentences": dict[str, Any]()} | read_tables(own.get(fallbacks_of(locale)[-1])) for locale in locales
+    }
     for outline in outlines:
         for _, locale, path in reversed(translations_beside(outline.chart, "sentences")):
             tables = read_tables(path)

@@ -32,9 +32,6 @@ class BaseChart(ChartDefinition, Generic[D]):
     pack: ClassVar[str | None] = None
     """A class that sets it, and has no states, keeps its names from being used for states and events."""
 
-    corrections: ClassVar[Sequence[str]] = ()
-    """Events that a message may mean even if it was written before the latest question of the conversation."""
-
     _step: Step
 
     @classmethod

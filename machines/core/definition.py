@@ -55,6 +55,8 @@ class ChartDefinition(StateChart[Any], metaclass=_OwnTransitions):
     wording: ClassVar[Path | Mapping[str, Mapping[str, Any]]] = {}
     conversation: ClassVar[Sequence[str]] = ()
     """The states in which it holds the floor."""
+    corrections: ClassVar[Sequence[str]] = ()
+    """Events that a message may mean even if it was written before the latest question of the conversation."""
     message_event: ClassVar[type | None] = None
     """Its event for a message that is no other chart's, if it is the chart that takes those."""
     refusals: ClassVar[Mapping[tuple[str, str], Refusal]] = {}

@@ -16,21 +16,21 @@ LAST_RESORT = "en"
 """The language of the framework's own messages. It is preferred when nothing closer is to be had."""
 
 
-def kin(locale: str) -> list[str]:
+def fallbacks_of(locale: str) -> list[str]:
     """Return a locale, and then each wider one: es-MX, es."""
     parts = locale.split("-")
     return ["-".join(parts[:length]) for length in range(len(parts), 0, -1)]
 
 
 def speaks(languages: Collection[str], locale: str) -> bool:
-    return any(kin(each)[-1] == kin(locale)[-1] for each in languages)
+    return any(fallbacks_of(each)[-1] == fallbacks_of(locale)[-1] for each in languages)
 
 
 def closest_first(languages: Collection[str], *locales: str) -> list[str]:
     """Sort these languages by how well each serves the first locale, else the next."""
     order: list[str] = []
     for locale in (*locales, LAST_RESORT):
-        order += [*kin(locale), *(each for each in languages if speaks([each], locale))]
+        order += [*fallbacks_of(locale), *(each for each in languages if speaks([each], locale))]
     return [each for each in dict.fromkeys([*order, *languages]) if each in languages]
 
 

@@ -32,21 +32,21 @@ class Conduct:
     """A pack's say in when the agent speaks first. By default it allows every message."""
 
     def skips(self, world: World, due: datetime, writing: bool) -> Refusal | None:
-        """Why a proactive timer must not fire now. `writing` says that a user's message is arriving."""
+        """Return why a proactive timer must not fire now. `writing` says that a user's message is arriving."""
         return None
 
     def reason_to_cancel(self, world: World, user_wrote: bool) -> str | None:
-        """Why the unprompted messages that are waiting must go. Asked when the user writes, and after each event."""
+        """Return why the waiting unprompted messages must go. It is asked when the user writes, and after events."""
         return None
 
     def reason_not_to_send(
         self, world: World, queued_at: datetime, now: datetime, since: Iterator[Logged]
     ) -> str | None:
-        """Why an unprompted message must not be sent now. `since` is what has been logged after it."""
+        """Return why an unprompted message must not be sent now. `since` is what has been logged after it."""
         return None
 
     def reasons_for_silence(self, world: World) -> Iterator[str]:
-        """For `turnchart why`: a sentence for each thing that keeps the agent quiet now."""
+        """Yield a sentence for each thing that keeps the agent quiet now, for `turnchart why`."""
         return iter(())
 
 
@@ -73,9 +73,7 @@ class Pack:
     """Markdown for the skill that `turnchart init --skill` writes. `${subject}` stands for the user."""
 
     turn: Part = None
-    """A `TurnPart`."""
-    model: Part = None
-    """A `ModelPart`, for readings and the `Agent`."""
+    """A `TurnPart`, for turns, readings and the `Agent`."""
     measures: Part = None
     """Takes what followed a labelled message, and gives figures for `turnchart eval`."""
     connector: Part = None

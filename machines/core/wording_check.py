@@ -10,7 +10,7 @@ import attrs
 
 from turnchart.machines.core.base_policy import BasePolicy
 from turnchart.machines.core.definition import option
-from turnchart.machines.core.languages import kin, speaks
+from turnchart.machines.core.languages import fallbacks_of, speaks
 from turnchart.machines.core.outline import Outline
 from turnchart.machines.core.rules import Rulebook
 from turnchart.machines.core.shorthand import placeholders
@@ -100,7 +100,9 @@ def _faults_of_lines(outline: Outline) -> Iterator[str]:
 
 def _missing(catalogue: Catalogue, locale: str, policy: BasePolicy) -> str:
     """Name the entries that a user of this locale would get in another language. Briefs are for a model."""
-    have = {name for each in kin(locale) for name in (*catalogue.own(each), *catalogue.overrides(each, policy))}
+    have = {
+        name for each in fallbacks_of(locale) for name in (*catalogue.own(each), *catalogue.overrides(each, policy))
+    }
     entries = catalogue.entries(locale)
     names = [name for name, entry in entries.items() if entry and name not in have and not _is_optional(name, entries)]
     rest = f" and {len(names) - 8} more" if len(names) > 8 else ""

@@ -15,13 +15,14 @@ import click
 
 from turnchart.machines.core.base_chart import BaseChart
 from turnchart.machines.core.base_policy import PacksPolicy
+from turnchart.machines.core.decoding import read_toml
 from turnchart.machines.core.pack import Pack
 from turnchart.machines.core.times import read_moment
 from turnchart.machines.errors import InvalidSetting, StoreError, TurnchartError, unknown
 from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.engine.importing import FILES, load_charts
 from turnchart.runtime.engine.packs import NONE, load_packs
-from turnchart.runtime.engine.policy_file import load_policy, policy_from_table, read_toml
+from turnchart.runtime.engine.policy_file import load_policy, policy_from_table
 from turnchart.runtime.engine.registry import Registry
 from turnchart.runtime.engine.settings import Settings
 from turnchart.runtime.runtime import Runtime

@@ -13,12 +13,12 @@ from typing import TYPE_CHECKING, Any
 import click
 from click.core import ParameterSource
 
+from turnchart.machines.core.decoding import read_toml
 from turnchart.machines.core.definition import ChartDefinition
 from turnchart.machines.errors import StoreError, TurnchartError
 from turnchart.runtime.cli.model_options import model_flags, model_named
 from turnchart.runtime.cli.options import CONFIG, Options, common, resolve
 from turnchart.runtime.cli.results import print_report
-from turnchart.runtime.engine.policy_file import read_toml
 
 if TYPE_CHECKING:
     from turnchart.runtime.studio.reloading import Load, Watched

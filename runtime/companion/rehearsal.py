@@ -3,8 +3,8 @@
 import re
 from pathlib import Path
 
+from turnchart.machines.core.decoding import read_toml
 from turnchart.machines.core.languages import closest_first
-from turnchart.runtime.engine.policy_file import read_toml
 from turnchart.runtime.studio.rehearsal import Move, Rehearsal, Scenario
 from turnchart.store.workspace.plan import PLAN
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from turnchart.machines.core.base_policy import BasePolicy
-from turnchart.machines.core.decoding import read_toml as read_toml
+from turnchart.machines.core.decoding import read_toml
 from turnchart.machines.core.languages import language_files
 from turnchart.machines.errors import InvalidSetting
 

@@ -38,7 +38,9 @@ class Subject:
             self.profile: Any = from_plain(stored, registry.profile_type)
         except (ValueError, TypeError, AttributeError, ExceptionGroup):
             raise SnapshotError(f"cannot restore the profile of subject {name!r}: it is damaged") from None
-        self._set_clock(at)
+        self.now, self.micros = at, to_micros(at)
+        if row and row.last_at > self.micros:  # A subject's time never runs backwards.
+            self.now, self.micros = from_micros(row.last_at), row.last_at
         self.proactive = False
         self.next_seq = row.seq + 1 if row else 1
         self.about: UserMessage | None = None
@@ -48,14 +50,6 @@ class Subject:
         few = [] if row is None else None if self.profile.rosters else ledger.few_snapshots(name)
         self._few = None if few is None else {(each.machine, each.key): each for each in few}
         """Every snapshot of a subject that has only a few, so that one query serves a send."""
-
-    def resume(self, ledger: Ledger, at: datetime) -> bool:
-        """Go on reading in a later transaction, with all that is loaded. False if the subject has changed since."""
-        if ledger.subject_row(self.name) != self.row:
-            return False
-        self.ledger = ledger
-        self._set_clock(at)
-        return True
 
     @property
     def zone(self) -> tzinfo:
@@ -161,12 +155,6 @@ class Subject:
         except ChartError as error:
             log.error("a guard of %s failed: %s", machine, gist(error))
             return Refusal(None, f"a guard of {machine} failed: {gist(error)}")
-
-    def _set_clock(self, at: datetime) -> None:
-        """Set the time, which for a subject never runs backwards."""
-        self.now, self.micros = at, to_micros(at)
-        if self.row and self.row.last_at > self.micros:
-            self.now, self.micros = from_micros(self.row.last_at), self.row.last_at
 
     def _load(self, outline: Outline, leaves: Sequence[str]) -> None:
         """Load those of a chart's instances that may be in these states, and can be restored."""

@@ -21,10 +21,9 @@ from turnchart.diagrams.studio.page import page
 from turnchart.diagrams.studio.pictures import picture_of, pictures_of
 from turnchart.machines.core.base_policy import BasePolicy
 from turnchart.machines.core.codec import check_name
-from turnchart.machines.core.decoding import decode
+from turnchart.machines.core.decoding import decode, read_toml
 from turnchart.machines.core.times import to_micros
 from turnchart.machines.errors import TurnchartError, unknown
-from turnchart.runtime.engine.policy_file import read_toml
 from turnchart.runtime.engine.registry import Registry
 from turnchart.runtime.studio.edits import CHART, Edits, as_toml, chart_files, policy_files, policy_table, replace_files
 from turnchart.runtime.studio.frames import recording, stored_notes

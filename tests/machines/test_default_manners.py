@@ -76,7 +76,8 @@ CAUSES = [("crisis", "safety", "G2"), ("distress", "safety", "G6"), ("stop", "sa
 def test_a_conversation_goes_back_to_where_it_began_and_does_not_start_again(garden, cause, machine, rule):
     g = garden()
     g.send("adopt"), g.send("worry")
-    assert not [each for each in g.send(cause, machine).effects if each.type == "say"]
+    said = [each.intent for each in g.send(cause, machine).effects if each.type == "say"]
+    assert said == (["stopped"] if cause == "stop" else [])
     assert (g.plants.state, g.plants.timers) == ("keeping", {})
     assert g.send("worry").rule == rule
 
