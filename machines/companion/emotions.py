@@ -40,12 +40,14 @@ _NEGATION = re.compile(
     r"(?:太|很|大|再|够|会|怎么|那么|这么|特别|非常|十分|咋|什么|啥|多)*$"
     r"|(?:\b(?:not|never|no longer|hardly|no|far from)|n't|n’t)"
     r"(?:\s+(?:very|so|too|that|really|quite|at all|all that|exactly|particularly|even|in|an?|be|being"
+    r"|actually|honestly|super|all"
     # "Never been so happy" is no denial.
     r"|feel|feeling|doing|going|having|(?:been|felt|had)(?!\s+so\b)))*\s+$"
 )
 _FILLER = re.compile(
     r"\b(?:i|m|am|it|s|was|been|feel|feeling|a|bit|little|kind|sort|of|so|very|really|pretty|quite|just|all|not|too"
-    r"|today|tonight|actually|thanks)\b|今天|感觉|心情|有点|有些|比较|非常|特别|真的|[我好很太挺还不般了啊呀吧的]|\W"
+    r"|today|tonight|actually|thanks|honestly|to be honest|tbh|kinda|doing|super)\b"
+    r"|今天|感觉|心情|有点|有些|比较|非常|特别|真的|[我好很太挺还不般了啊呀吧的]|\W"
 )
 _NEGATION_AFTER = re.compile(r"不太?起来|不了")
 _PAINFUL = re.compile(

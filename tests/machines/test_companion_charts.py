@@ -9,6 +9,7 @@ from scenes import ROOT, labels, opened, wall
 
 from turnchart.machines import Policy
 from turnchart.machines.checkin import CheckIn, Mood
+from turnchart.machines.companion.emotions import family_of
 from turnchart.machines.core.retention import drop_old_words
 from turnchart.machines.weekly_review import Choose
 from turnchart.runtime import Agent
@@ -162,6 +163,22 @@ def test_a_stop_ends_on_its_day_whatever_else_came_with_it(packs, chart, until, 
 )
 def test_a_mood_word_or_an_option_needs_no_model(text):
     assert Mood.from_words(text, ["🥳 Wow"], Policy()) == {"word": text}
+
+
+@pytest.mark.parametrize(
+    ("text", "family"),
+    [
+        ("not great tbh", "sad"),
+        ("Honestly, kinda tired", "tired"),
+        ("doing good", "happy"),
+        ("not super happy", "sad"),
+        ("not actually good", "sad"),
+        ("not all good", "sad"),
+    ],
+)
+def test_a_mood_is_understood_as_people_type_it(text, family):
+    assert Mood.from_words(text, [], Policy()) == {"word": text}
+    assert family_of(text, {}) == family
 
 
 @pytest.mark.parametrize(
