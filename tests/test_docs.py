@@ -82,6 +82,12 @@ def test_the_charts_that_open_the_pages_on_charts_are_real():
     assert read_chart(blocks("docs/charts-yaml.md", "yaml")[0]).machine == "lamp"
 
 
+def test_the_trace_that_shows_a_receipt_passes(tmp_path):
+    (tmp_path / "receipt.jsonl").write_text(blocks("docs/charts.md", "json")[0], "utf-8")
+    shown = turnchart("replay", str(tmp_path / "receipt.jsonl"), "--machines", str(ROOT / "examples/cooling.yaml")).out
+    assert "1 of 1 traces passed" in shown
+
+
 def test_the_policy_example_is_a_policy(tmp_path):
     from turnchart.runtime import Runtime
 
