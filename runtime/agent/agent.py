@@ -21,12 +21,12 @@ from turnchart.runtime.conversation import verdict
 from turnchart.runtime.conversation.delivery.outbox import Delivery, Outbox, Retries, Undeliverable
 from turnchart.runtime.conversation.delivery.receipts import report
 from turnchart.runtime.conversation.delivery.worker import Pace, Withdrawn, Worker
-from turnchart.runtime.conversation.part import parts_of
 from turnchart.runtime.conversation.plain_reader import read_plainly
 from turnchart.runtime.conversation.questions import ClosedQuestion, questions_of
 from turnchart.runtime.conversation.reading import write_reading
 from turnchart.runtime.conversation.record import RECENT, OnDemand, add_details, store_message
 from turnchart.runtime.conversation.reply import Reply, is_worded
+from turnchart.runtime.conversation.tools import parts_of
 from turnchart.runtime.conversation.turn import Turn
 from turnchart.runtime.conversation.view import TurnView
 from turnchart.runtime.engine.result import Result
@@ -159,7 +159,7 @@ class Agent:
         else:
             questions = questions_of(view)
             found = verdict.judge(view, questions, self._ask(view, questions))
-        results = verdict.apply(turn, found if self.model else attrs.evolve(found, cause="not_understood"))
+        results = verdict.apply(view, found if self.model else attrs.evolve(found, cause="not_understood"), turn.call)
         try:
             # Where a model has failed, nothing is brought up, since it might have found the user in distress.
             turn.bring_up(urgent_only=self.model is not None and verdict.reading_failed(results))

@@ -8,7 +8,7 @@ import attrs
 
 from turnchart.machines.core.wording import one_line
 from turnchart.runtime.agent.models import ModelFailed, OpenAIModel
-from turnchart.runtime.conversation.answers import BadCall
+from turnchart.runtime.conversation.tool_results import BadCall
 from turnchart.runtime.runtime import Runtime
 
 _SAMPLES = {

@@ -20,9 +20,9 @@ from turnchart.runtime.cli.model_options import model_flags, model_named
 from turnchart.runtime.cli.options import Options, common, print_json
 from turnchart.runtime.cli.results import effect_text, printable
 from turnchart.runtime.cli.stdin import read_lines
-from turnchart.runtime.conversation.answers import BadCall
 from turnchart.runtime.conversation.delivery.outbox import Delivery
 from turnchart.runtime.conversation.delivery.receipts import send_receipt
+from turnchart.runtime.conversation.tool_results import BadCall
 from turnchart.runtime.engine.result import Result
 from turnchart.runtime.studio.rehearsal import Scenario
 from turnchart.runtime.testing.host import VirtualHost

@@ -42,17 +42,15 @@ class CasePart(TurnPart):
         confirming = (each.key for each in view.seen[-1:] if (each.machine, each.intent) == (MACHINE, "confirm"))
         return {MACHINE: _worked_on(view) or next(confirming, None) or _next_in_line(view.subject)}
 
+    def also_open(self, view: TurnView, machine: str, event: str) -> list[Instance]:
+        """Open the earlier cases to the user's stance, and to nothing else."""
+        return self._earlier(view.subject, view.focus[MACHINE]) if machine == MACHINE and event in _STANCES else []
+
     def hides(self, view: TurnView, instance: Instance, event: str) -> bool:
-        key = view.focus[MACHINE]
-        if instance.machine != MACHINE:
+        if (instance.machine, event) == ("checkin", "start") and (key := view.focus[MACHINE]):
             # A check-in that started now would be ended by the negotiation in the same reply (G3).
-            starts = (instance.machine, event) == ("checkin", "start")
-            return starts and key is not None and view.subject.peer(MACHINE, key).state != _OBSERVING
-        # Any case but this turn's is open only to the user's stance.
-        is_open = instance.key == key or (
-            event in _STANCES and any(each.key == instance.key for each in self._earlier(view.subject, key))
-        )
-        return not is_open or (event == "counter" and instance.data.kind != "plan-change")
+            return view.subject.peer(MACHINE, key).state != _OBSERVING
+        return (instance.machine, event) == (MACHINE, "counter") and instance.data.kind != "plan-change"
 
     def obstacle(self, view: TurnView, instance: Instance, event: str) -> str | None:
         if instance.machine != MACHINE:

@@ -46,7 +46,7 @@ def open_keys(view: TurnView, tool: Tool) -> list[str]:
     if not tool.key_field:
         instances = [view.subject.peer(tool.machine)]
     elif tool.machine in view.focus:
-        instances = sorted(view.subject.latest(tool.machine), key=lambda each: each.key != view.focus[tool.machine])
+        instances = _in_focus(view, tool)
     else:
         instances = view.subject.peers(tool.machine, tool.outline.states_with(tool.info.name))
     return list(islice((each.key for each in instances if applies(view, tool, each)), _MOST_KEYS))
@@ -76,6 +76,12 @@ def key_for(view: TurnView, tool: Tool, named: str | None) -> str:
     raise InvalidEvent(f"{tool.name}: field {tool.key_field!r} is required" + (f": one of {keys}" if keys else ""))
 
 
+def is_offered(view: TurnView, tool: Tool, instance: Instance) -> bool:
+    """Whether a tool applies to an instance, which may be one that a pack has not picked for the turn."""
+    is_open = tool.machine not in view.focus or any(each.key == instance.key for each in _in_focus(view, tool))
+    return is_open and applies(view, tool, instance)
+
+
 def applies(view: TurnView, tool: Tool, instance: Instance) -> bool:
     """Whether this message can mean the tool's event, and the instance would take it."""
     outline, event, states = tool.outline, tool.info.name, instance.states
@@ -100,6 +106,12 @@ def obstacle(view: TurnView, tool: Tool, instance: Instance) -> str | None:
     if too_early:
         return "its question was asked only after this message was written"
     return next(filter(None, (part.obstacle(view, instance, tool.info.name) for part in view.parts)), None)
+
+
+def _in_focus(view: TurnView, tool: Tool) -> list[Instance]:
+    """Return the instance that a pack has picked for the turn, and any others that it opens the tool to."""
+    picked = [view.subject.peer(tool.machine, key)] if (key := view.focus[tool.machine]) else []
+    return picked + [each for part in view.parts for each in part.also_open(view, tool.machine, tool.info.name)]
 
 
 def _default_key(view: TurnView, tool: Tool, keys: list[str]) -> str | None:

@@ -2,20 +2,17 @@
 
 from collections.abc import Iterable, Sequence
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from turnchart.machines.core.base_chart import BaseChart
 from turnchart.machines.core.instance import Instance
+from turnchart.runtime.conversation.plain_reader import Call
+from turnchart.runtime.conversation.questions import ClosedQuestion
 from turnchart.runtime.conversation.schema import Schema
+from turnchart.runtime.conversation.view import LoggedEffect, TurnView
 from turnchart.runtime.engine.base_runtime import BaseRuntime
-from turnchart.runtime.engine.registry import Registry
 from turnchart.runtime.engine.result import Result
 from turnchart.runtime.engine.subject import Subject
-
-if TYPE_CHECKING:
-    from turnchart.runtime.conversation.plain_reader import Call
-    from turnchart.runtime.conversation.questions import ClosedQuestion
-    from turnchart.runtime.conversation.view import LoggedEffect, TurnView
 
 
 class TurnPart:
@@ -41,29 +38,33 @@ class TurnPart:
 
     # What the message can mean
 
-    def focus(self, view: "TurnView") -> dict[str, str | None]:
+    def focus(self, view: TurnView) -> dict[str, str | None]:
         """Pick, for a keyed chart, the one instance that the turn attends to. It is asked once."""
         return {}
 
-    def hides(self, view: "TurnView", instance: Instance, event: str) -> bool:
+    def also_open(self, view: TurnView, machine: str, event: str) -> Sequence[Instance]:
+        """Return the instances, beside the one in focus, to which a model is offered an event."""
+        return ()
+
+    def hides(self, view: TurnView, instance: Instance, event: str) -> bool:
         """Whether to leave an event off the model's list, though it could be sent."""
         return False
 
-    def obstacle(self, view: "TurnView", instance: Instance, event: str) -> str | None:
+    def obstacle(self, view: TurnView, instance: Instance, event: str) -> str | None:
         """Return why this message cannot mean an event, whatever the chart would say."""
         return None
 
     # Reading it
 
-    def read_plainly(self, view: "TurnView", call: "Call | None", guess: bool) -> "Call | None":
+    def read_plainly(self, view: TurnView, call: Call | None, guess: bool) -> Call | None:
         """Revise the built-in reader's `call`. `guess` says that there is no model to leave the message to."""
         return call
 
-    def questions(self, view: "TurnView", asked: "list[ClosedQuestion]") -> "list[ClosedQuestion]":
+    def questions(self, view: TurnView, asked: list[ClosedQuestion]) -> list[ClosedQuestion]:
         """Return the reading's questions, given those so far. Answers are applied in order, the urgent ones first."""
         return asked
 
-    def sections(self, view: "TurnView") -> Iterable[str]:
+    def sections(self, view: TurnView) -> Iterable[str]:
         """Return paragraphs for the prompt of a model with tools, which follow its list of how things stand."""
         return ()
 
@@ -71,17 +72,17 @@ class TurnPart:
         """Return the tools of its own that apply now."""
         return []
 
-    def call(self, view: "TurnView", name: object, fields: dict[str, Any]) -> Result | None:
+    def call(self, view: TurnView, name: object, fields: dict[str, Any]) -> Result | None:
         """Run a tool of its own. For any other, return None, having added any `fields` that it knows better."""
         return None
 
     # The reply
 
-    def bring_up(self, view: "TurnView") -> tuple[str, str, str] | None:
+    def bring_up(self, view: TurnView) -> tuple[str, str, str] | None:
         """Return the machine, key and event to send once the user's own message has been served."""
         return None
 
-    def withholds(self, view: "TurnView", each: "LoggedEffect") -> bool:
+    def withholds(self, view: TurnView, each: LoggedEffect) -> bool:
         """Whether one of the turn's says or handoffs has been overtaken by what happened after it."""
         return False
 
@@ -100,7 +101,3 @@ class TurnPart:
         model may ask as many questions as it needs.
         """
         return None
-
-
-def parts_of(registry: Registry) -> list[type[TurnPart]]:
-    return [part for part in registry.parts("turn") if part.chart is None or registry.has(part.chart)]

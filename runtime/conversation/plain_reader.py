@@ -16,7 +16,7 @@ from turnchart.machines.core.consent import gives_consent
 from turnchart.machines.core.instance import Instance
 from turnchart.machines.core.plain_words import chosen, day_named, fold, holds_undo, is_no, is_yes
 from turnchart.machines.core.wording import one_line
-from turnchart.runtime.conversation.offer import applies, open_keys
+from turnchart.runtime.conversation.offer import is_offered, open_keys
 from turnchart.runtime.conversation.tools import Tool, tools_of
 from turnchart.runtime.conversation.view import TurnView
 from turnchart.store.records import Line
@@ -42,7 +42,7 @@ def call_in(view: TurnView, text: str, *, guess: bool) -> Call | None:
     question, tools = open_question(view, guess=guess), list(tools_of(view.subject.registry).values())
     asker = question and view.subject.peer(question.machine, question.key)
     options = question.details.get("options", []) if question else []
-    own = [each for each in tools if asker and each.outline is asker.outline and applies(view, each, asker)]
+    own = [each for each in tools if asker and each.outline is asker.outline and is_offered(view, each, asker)]
     # "OK" after "Do you want to talk about it?" is a yes, and no correction of the mood.
     own.sort(key=lambda each: not (asker and _moves(each, asker)))
     # What might answer a question means nothing to a chart that did not ask it.

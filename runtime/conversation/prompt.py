@@ -11,10 +11,9 @@ from turnchart.machines.core.effects import OPERATOR, Say, read_effect
 from turnchart.machines.core.instance import Instance
 from turnchart.machines.core.plain_words import language_name
 from turnchart.machines.core.times import from_micros
-from turnchart.runtime.conversation.answers import to_say
 from turnchart.runtime.conversation.offer import applies, under_way
-from turnchart.runtime.conversation.part import TurnPart
 from turnchart.runtime.conversation.record import SENT, in_order
+from turnchart.runtime.conversation.tool_results import to_say
 from turnchart.runtime.conversation.tools import tools_of
 from turnchart.runtime.conversation.view import TurnView
 from turnchart.runtime.engine.subject import Subject
@@ -61,7 +60,7 @@ def write_situation(view: TurnView) -> str:
 
 def write_brief(
     subject: Subject,
-    parts: Sequence[TurnPart],
+    parts: Sequence[Any],
     worded: Sequence[Say],
     following: Sequence[Say],
     roles: Sequence[str],

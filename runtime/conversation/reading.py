@@ -1,5 +1,6 @@
 """A turn's reading: one small request, which puts the closed questions to a model."""
 
+import json
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any
@@ -42,14 +43,15 @@ def write_reading(view: TurnView, questions: Sequence[ClosedQuestion], *, settle
     described: set[str] = set()
     rules = "\n".join([_TASK, *(line for each in questions for line in _explained(each, described))])
     shapes = {name: shape for each in questions for name, shape in {each.name: each.schema, **each.extras}.items()}
-    lines = list(_last_lines(view))
+    # Some shapes are shared between turns, and a model's library may edit those that it is given.
+    schema, lines = json.dumps(closed_object(shapes)), list(_last_lines(view))
     if (edited := view.edited) and edited.text and REJECTED not in edited.details:
         lines.append(f"This is an edit of their earlier message: {quoted(clipped(edited.text, _LONGEST_LINE))}")
-    if '"format": "date' in quoted(shapes):
+    if '"format": "date' in schema:
         lines.insert(0, f"Now: {view.subject.now.astimezone(view.subject.zone):%A %Y-%m-%dT%H:%M%z}")
     lines.append(f"User: {quoted(clipped(view.text))}" if view.text else "The message is not shown, so all is unclear.")
     messages = [{"role": "system", "content": rules}, {"role": "user", "content": "\n".join(lines)}]
-    return Reading(messages, closed_object(shapes), settled)
+    return Reading(messages, json.loads(schema), settled)
 
 
 def _explained(question: ClosedQuestion, described: set[str]) -> Iterator[str]:

@@ -15,7 +15,6 @@ from turnchart.machines.core.codec import read_event
 from turnchart.machines.core.events import EventInfo, info_of
 from turnchart.machines.core.outline import Outline
 from turnchart.machines.errors import InvalidEvent
-from turnchart.runtime.conversation.part import parts_of
 from turnchart.runtime.conversation.schema import Schema, from_strict, schema_of
 from turnchart.runtime.engine.fitness import renamed_events
 from turnchart.runtime.engine.registry import Registry
@@ -78,6 +77,11 @@ class Tool:
                 f"{self.name}: field {missing!r} is required" + (f": one of {choices}" if choices else "")
             )
         return key, event
+
+
+def parts_of(registry: Registry) -> list[Any]:
+    """Return the packs' subclasses of `TurnPart`, without those whose chart is not loaded."""
+    return [part for part in registry.parts("turn") if part.chart is None or registry.has(part.chart)]
 
 
 @lru_cache(32)

@@ -16,7 +16,6 @@ from turnchart.machines.core.subject_chart import SubjectChart
 from turnchart.machines.core.times import check_moment
 from turnchart.machines.errors import ChartError, InvalidEvent, SnapshotError, unknown
 from turnchart.runtime.conversation import offer, verdict
-from turnchart.runtime.conversation.answers import BadCall
 from turnchart.runtime.conversation.delivery.receipts import report
 from turnchart.runtime.conversation.plain_reader import read_plainly
 from turnchart.runtime.conversation.prompt import write_brief, write_instructions, write_situation
@@ -33,6 +32,7 @@ from turnchart.runtime.conversation.record import (
 )
 from turnchart.runtime.conversation.reply import Ids, Outgoing, Reply
 from turnchart.runtime.conversation.schema import Schema, strict
+from turnchart.runtime.conversation.tool_results import BadCall
 from turnchart.runtime.conversation.tools import Tool, for_anthropic, for_openai, tool_named
 from turnchart.runtime.conversation.view import TurnView
 from turnchart.runtime.engine.base_runtime import BaseRuntime
@@ -158,9 +158,9 @@ class Turn:
         """Apply the answer to a reading, or None if there is none. What is malformed or unclear gives a `BadCall`."""
         view = self.refresh()
         if answer is None and (call := read_plainly(view)):
-            return verdict.apply(self, verdict.of_plain_words(view, call))
+            return verdict.apply(view, verdict.of_plain_words(view, call), self.call)
         asked = [ClosedQuestion.from_dict(each) for each in view.stored.details.get("questions", ())]
-        return verdict.apply(self, verdict.judge(view, asked or questions_of(view), answer))
+        return verdict.apply(view, verdict.judge(view, asked or questions_of(view), answer), self.call)
 
     def call(self, name: str, arguments: Mapping[str, Any] | str | None = None, *, nth: int | None = None) -> Result:
         """Send a tool call; `arguments` may be the model's JSON text. A bad one gives a `BadCall` and never raises.
@@ -172,7 +172,7 @@ class Turn:
             tool = tool_named(self.runtime.registry, name)
             fields = _fields(name, arguments, lenient=bool(tool and ignores_data(tool.kind)))
             for part in self.view.parts:
-                if result := part.call(self.view, name, fields):
+                if isinstance(result := part.call(self.view, name, fields), Result):
                     return result
             if tool is None:
                 raise InvalidEvent(unknown("tool", name, (each["name"] for each in self.tools)))

@@ -1,25 +1,22 @@
 """From a model's answer to the events that it stands for. Whatever is in doubt is left unread."""
 
 import logging
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
 
 import attrs
 
 from turnchart.machines.errors import ChartError, InvalidEvent, unknown
-from turnchart.runtime.conversation.answers import BadCall
 from turnchart.runtime.conversation.model_output import json_object_in
 from turnchart.runtime.conversation.plain_reader import Call
 from turnchart.runtime.conversation.prompt import LONGEST_MESSAGE
 from turnchart.runtime.conversation.questions import NO, PICKED, UNCLEAR, YES, Choice, ClosedQuestion
 from turnchart.runtime.conversation.record import update_lines
+from turnchart.runtime.conversation.tool_results import BadCall
 from turnchart.runtime.conversation.tools import tools_of
 from turnchart.runtime.conversation.view import TurnView
 from turnchart.runtime.engine.result import Result
 from turnchart.runtime.engine.subject import gist, log
-
-if TYPE_CHECKING:
-    from turnchart.runtime.conversation.turn import Turn
 
 Answer = Mapping[str, Any] | str | bytes | None
 
@@ -80,16 +77,20 @@ def judge(view: TurnView, questions: Sequence[ClosedQuestion], answer: Answer) -
     return Verdict(urgent, sound, doubts)
 
 
-def apply(turn: "Turn", verdict: Verdict) -> list[Result]:
-    """Send a verdict's events, and return their results. Anything left unread ends the list as a `BadCall`.
+def apply(view: TurnView, verdict: Verdict, call: Callable[[str, Mapping[str, Any]], Result]) -> list[Result]:
+    """Send a verdict's events with `call`, and return their results. Anything left unread ends the list as a `BadCall`.
 
     What an earlier attempt stored stands, and comes first.
     """
-    view, results = turn.view, turn.view.results
+    results = view.results
     done = {each.machine for each in results}
-    settled = {name for name, tool in tools_of(turn.runtime.registry).items() if tool.machine in done}
+    settled = {name for name, tool in tools_of(view.runtime.registry).items() if tool.machine in done}
     for choice in (*verdict.urgent, *(each for each in verdict.others if each.tool not in settled)):
-        result = _send(turn, choice.tool or "", choice.given)
+        try:
+            result = call(choice.tool or "", choice.given)
+        except ChartError as error:
+            log.error("%s failed: %s", choice.tool, gist(error))
+            result = BadCall.because(str(error), view.subject, choice.tool)
         if not (result.duplicate and result.machine in done):
             results.append(result)
     if verdict.doubts and not done:
@@ -98,12 +99,12 @@ def apply(turn: "Turn", verdict: Verdict) -> list[Result]:
     cause = verdict.cause if (view.text or "").strip() else "no_text"
     level, why = _CAUSES[cause]
     if unread := any(isinstance(each, BadCall) for each in results):
-        log.log(level, "a message of %r stays unread: %s", turn.subject, why)
-        turn.runtime.measure("unread_messages", cause=cause)
+        log.log(level, "a message of %r stays unread: %s", view.subject.name, why)
+        view.runtime.measure("unread_messages", cause=cause)
     # The row keeps why a model left it unread, so that `attention` can find a run of them.
     mark = cause if unread and level == logging.WARNING else ""
     if mark != view.stored.intent:
-        update_lines(turn.runtime, view.unread, intent=mark)
+        update_lines(view.runtime, view.unread, intent=mark)
     return results
 
 
@@ -124,11 +125,3 @@ def _pick(question: ClosedQuestion, answer: Mapping[str, Any]) -> Choice:
     if not isinstance(name, str) or not (choice := question.answers.get(name)):
         raise InvalidEvent(f"{question.name}: {unknown('choice', name, question.answers)}")
     return attrs.evolve(choice, given={**fields, **choice.given}) if fields else choice
-
-
-def _send(turn: "Turn", tool: str, arguments: Mapping[str, Any]) -> Result:
-    try:
-        return turn.call(tool, arguments)
-    except ChartError as error:
-        log.error("%s failed: %s", tool, gist(error))
-        return BadCall.because(str(error), turn.view.subject, tool)

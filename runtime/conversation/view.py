@@ -17,8 +17,8 @@ from turnchart.machines.core.plain_words import is_no
 from turnchart.machines.core.questions import Moment, UserMessage
 from turnchart.machines.core.subject_chart import SubjectChart
 from turnchart.machines.core.times import from_micros
-from turnchart.runtime.conversation.part import TurnPart, parts_of
 from turnchart.runtime.conversation.record import RECENT, OnDemand, as_seen, speaker
+from turnchart.runtime.conversation.tools import parts_of
 from turnchart.runtime.engine.base_runtime import BaseRuntime
 from turnchart.runtime.engine.result import Request, Result
 from turnchart.store.records import Entry, Line, is_question
@@ -77,9 +77,11 @@ class TurnView:
         subject.ledger = self.ledger
         # An event of the subject's own, such as a new zone, may change any instance without naming it.
         if before and known and all(each.machine != SubjectChart.machine for each in new):
-            subject.loaded |= before.subject.loaded
-            for machine, key, *_ in chain(*(each.path for each in new)):
-                subject.loaded.pop((machine, key), None)
+            moved = {(machine, key) for entry in new for machine, key, *_ in entry.path}
+            for address, each in before.subject.loaded.copy().items():
+                # Asking about one with eventless transitions changes it for a moment, so threads must not share it.
+                if address not in moved and not (each and each.outline.eventless(each.states)):
+                    subject.loaded[address] = each
 
         self.since: list[Entry] = [*known, *new]
         """The first message, and all that anyone has logged after it."""
@@ -98,7 +100,7 @@ class TurnView:
         """When the first of them was written, so that none answers a question which came after that."""
         subject.about = UserMessage(self.written)
 
-        self.parts: list[TurnPart] = (
+        self.parts: list[Any] = (
             before.parts
             if before
             else [part(runtime, subject.name, self.text, at) for part in parts_of(runtime.registry)]

@@ -7,8 +7,8 @@ from typing import Any
 from turnchart.machines.core.effects import Effect, Handoff, Say
 from turnchart.machines.core.times import to_micros
 from turnchart.runtime.conversation import Turn, tool_result
-from turnchart.runtime.conversation.answers import to_say
 from turnchart.runtime.conversation.reply import is_worded
+from turnchart.runtime.conversation.tool_results import to_say
 from turnchart.runtime.conversation.verdict import reading_failed
 from turnchart.runtime.engine.registry import Registry
 from turnchart.runtime.engine.result import Result

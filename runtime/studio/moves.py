@@ -8,8 +8,8 @@ from typing import Any
 from turnchart.machines.core.times import from_micros, read_moment, zone_named
 from turnchart.machines.errors import InvalidEvent
 from turnchart.runtime.agent.agent import Agent
-from turnchart.runtime.conversation.answers import BadCall
 from turnchart.runtime.conversation.delivery.outbox import Outbox
+from turnchart.runtime.conversation.tool_results import BadCall
 from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.studio.rehearsal import Move, Rehearsal
 from turnchart.runtime.testing.evaluation.recording import Recording

@@ -13,7 +13,7 @@ from turnchart.machines.core.codec import check_name
 from turnchart.machines.core.subject_chart import Configure
 from turnchart.machines.core.times import to_micros
 from turnchart.machines.errors import SnapshotError
-from turnchart.machines.negotiation import Open, UpdatePlan, Withdraw
+from turnchart.machines.negotiation import Open, UpdatePlan
 from turnchart.machines.note import Note
 from turnchart.machines.outreach.events import Enroll
 from turnchart.runtime.companion.workspace.case_files import MACHINE, belongs_to
@@ -26,6 +26,7 @@ from turnchart.runtime.engine.base_runtime import BaseRuntime
 from turnchart.runtime.engine.connector import Connector, Send, Tick
 from turnchart.runtime.engine.result import Request, Result
 from turnchart.runtime.engine.subject import log
+from turnchart.store.records import Snapshot
 from turnchart.store.workspace.errors import FileError
 from turnchart.store.workspace.folder import Folder
 from turnchart.store.workspace.intervention import SUFFIX
@@ -86,7 +87,7 @@ class WorkspaceLink(Connector):
         with self.files(subject).locked():
             # A file's time without an offset is in the subject's zone, which this event may be the first to name.
             enrolling = isinstance(request.event, Enroll | Configure) and not self._has_zone(subject)
-            if not enrolling:
+            if not enrolling and self._depends_on_files(request):
                 self.sync(subject, request.at)
                 if not isinstance(request.event, Open):
                     request = attrs.evolve(request, key=self.key(subject, request.machine, request.key))
@@ -137,7 +138,7 @@ class WorkspaceLink(Connector):
         with self.files(subject).locked():
             self.settle(subject, at)
             reading = self._read(subject, at)
-            if any(isinstance(request.event, Withdraw) for request in reading.requests):
+            if reading.misses_a_file:
                 time.sleep(_SECOND_LOOK)
                 reading = self._read(subject, at)
             requests = reading.preferences or reading.requests
@@ -181,11 +182,18 @@ class WorkspaceLink(Connector):
         with self.runtime.view(subject) as view:
             return view.profile.timezone is not None
 
+    def _depends_on_files(self, request: Request) -> bool:
+        """Whether the files must be read first. A turn read them as it began, and a receipt tells of the past."""
+        is_receipt = (request.id or "").startswith("receipt/")
+        return not (is_receipt or (request.turn and request.machine != MACHINE)) or bool(self._overdue(request))
+
+    def _overdue(self, request: Request) -> list[Snapshot]:
+        with self.runtime.store.reading() as transaction:
+            return transaction.due_snapshots(request.subject, to_micros(request.at or self.runtime.now()))
+
     def _catch_up(self, request: Request) -> None:
         """An overdue default acceptance reaches the plan before the event that met it."""
-        with self.runtime.store.reading() as transaction:
-            due = transaction.due_snapshots(request.subject, to_micros(request.at or self.runtime.now()))
-        if any(each.machine == MACHINE for each in due) and not request.before_timers:
+        if not request.before_timers and any(each.machine == MACHINE for each in self._overdue(request)):
             self.runtime.catch_up(request)
             self.settle(request.subject, request.at)
 

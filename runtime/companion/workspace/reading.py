@@ -35,6 +35,8 @@ class Reading:
     problems: list[FileError] = attrs.Factory(list)
     preferences: list[Request] = attrs.Factory(list)
     """Those for USER.md. They may change the zone, so the other files must be read again after them."""
+    misses_a_file: bool = False
+    """Whether a case is to be withdrawn because its file is not there, and not because the file has a new case."""
 
     def read(self) -> "Reading":
         if is_forgotten(self.subject):
@@ -69,6 +71,7 @@ class Reading:
         for each in live:
             if each is not own and not each.data.gone:
                 self._send(Withdraw(), each.key)
+                self.misses_a_file |= not found
             elif each.state == "reverting" and not (each.data.awaiting or preview_case(each.data, self.folder).error):
                 self._send(Retry(), each.key)
             elif each is not own and each.state in ("pending", "parked"):
