@@ -78,8 +78,8 @@ def key_for(view: TurnView, tool: Tool, named: str | None) -> str:
 
 def is_offered(view: TurnView, tool: Tool, instance: Instance) -> bool:
     """Whether a tool applies to an instance, which may be one that a pack has not picked for the turn."""
-    is_open = tool.machine not in view.focus or any(each.key == instance.key for each in _in_focus(view, tool))
-    return is_open and applies(view, tool, instance)
+    is_own = view.focus.get(tool.machine, instance.key) == instance.key
+    return (is_own or any(each.key == instance.key for each in _in_focus(view, tool))) and applies(view, tool, instance)
 
 
 def applies(view: TurnView, tool: Tool, instance: Instance) -> bool:
@@ -99,7 +99,7 @@ def applies(view: TurnView, tool: Tool, instance: Instance) -> bool:
 def obstacle(view: TurnView, tool: Tool, instance: Instance) -> str | None:
     """Return why this message cannot mean the tool's event, whatever the chart would say."""
     # A correction is about an earlier question, so it is too early only if the whole conversation came after it.
-    if tool.info.name in getattr(tool.outline.chart, "corrections", ()):
+    if tool.info.name in tool.outline.chart.corrections:
         too_early = instance.talking and view.crossed(instance, into=True)
     else:
         too_early = _is_an_answer(tool.outline, tool.info.name) and view.asked_since(instance)

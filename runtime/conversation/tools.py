@@ -16,7 +16,6 @@ from turnchart.machines.core.events import EventInfo, info_of
 from turnchart.machines.core.outline import Outline
 from turnchart.machines.errors import InvalidEvent
 from turnchart.runtime.conversation.schema import Schema, from_strict, schema_of
-from turnchart.runtime.engine.fitness import renamed_events
 from turnchart.runtime.engine.registry import Registry
 
 _LONGEST_NAME = 64
@@ -104,7 +103,7 @@ def tool_named(registry: Registry, name: object) -> Tool | None:
     tools = tools_of(registry)
     if isinstance(name, str) and name in tools:
         return tools[name]
-    renamed = ((each.name, *names) for each in registry for names in renamed_events(each).items())
+    renamed = ((each.name, *names) for each in registry for names in each.renamed_events.items())
     return next((tools.get(f"{machine}_{new}") for machine, old, new in renamed if name == f"{machine}_{old}"), None)
 
 

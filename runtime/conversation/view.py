@@ -1,5 +1,6 @@
 """A turn as it stands at one moment: its subject, its messages, the lines around them, and the log since they came."""
 
+import threading
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from functools import cached_property
@@ -75,13 +76,13 @@ class TurnView:
             """The conversation, from a little before the turn until now."""
         self.ledger: Any = OnDemand(runtime.store)
         subject.ledger = self.ledger
-        # An event of the subject's own, such as a new zone, may change any instance without naming it.
-        if before and known and all(each.machine != SubjectChart.machine for each in new):
-            moved = {(machine, key) for entry in new for machine, key, *_ in entry.path}
-            for address, each in before.subject.loaded.copy().items():
-                # Asking about one with eventless transitions changes it for a moment, so threads must not share it.
-                if address not in moved and not (each and each.outline.eventless(each.states)):
-                    subject.loaded[address] = each
+        # Threads share no instance, since asking about an event may change one for a moment. And an event of the
+        # subject's own, such as a new zone, may change any instance without naming it.
+        self._thread: int = threading.get_ident()
+        if before and known and before._thread == self._thread and all(e.machine != SubjectChart.machine for e in new):
+            subject.loaded |= before.subject.loaded
+            for machine, key, *_ in chain(*(each.path for each in new)):
+                subject.loaded.pop((machine, key), None)
 
         self.since: list[Entry] = [*known, *new]
         """The first message, and all that anyone has logged after it."""

@@ -1,6 +1,6 @@
 """Whether a chart can run among these packs and charts. One that cannot is refused on opening, with the fix."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 
 import attrs
 
@@ -8,10 +8,6 @@ from turnchart.machines.core.definition import option
 from turnchart.machines.core.outline import Outline
 from turnchart.machines.core.pack import Pack
 from turnchart.machines.errors import InvalidChart, unknown
-
-
-def renamed_events(outline: Outline) -> Mapping[str, str]:
-    return outline.renamed_events
 
 
 def check_fit(outline: Outline, packs: Sequence[Pack], others: Iterable[Outline]) -> None:

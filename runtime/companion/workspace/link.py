@@ -87,8 +87,11 @@ class WorkspaceLink(Connector):
         with self.files(subject).locked():
             # A file's time without an offset is in the subject's zone, which this event may be the first to name.
             enrolling = isinstance(request.event, Enroll | Configure) and not self._has_zone(subject)
-            if not enrolling and self._depends_on_files(request):
-                self.sync(subject, request.at)
+            # A turn read the files as it began, and a receipt tells of the past. Unless a timer is about to be judged
+            # by the files, only an event that a turn sends to a case needs a second look, and only at the cases.
+            follows = bool(request.turn or (request.id or "").startswith("receipt/")) and not self._overdue(request)
+            if not enrolling and (not follows or (request.turn and request.machine == MACHINE)):
+                self.sync(subject, request.at, only_cases=follows)
                 if not isinstance(request.event, Open):
                     request = attrs.evolve(request, key=self.key(subject, request.machine, request.key))
                 self._catch_up(request)
@@ -133,14 +136,14 @@ class WorkspaceLink(Connector):
 
         return make_rounds(self.runtime, now, skip) if self.runtime.registry.has(Note) else iter(())
 
-    def sync(self, subject: str, at: datetime | None = None) -> list[Result]:
+    def sync(self, subject: str, at: datetime | None = None, *, only_cases: bool = False) -> list[Result]:
         """Tell the charts what has changed in the files. No timer fires, as timers are judged by these facts."""
         with self.files(subject).locked():
             self.settle(subject, at)
-            reading = self._read(subject, at)
+            reading = self._read(subject, at, only_cases=only_cases)
             if reading.misses_a_file:
                 time.sleep(_SECOND_LOOK)
-                reading = self._read(subject, at)
+                reading = self._read(subject, at, only_cases=only_cases)
             requests = reading.preferences or reading.requests
             results = [self.runtime.submit(attrs.evolve(request, at=at)) for request in requests]
             if reading.preferences or any(result.event == "restored" for result in results):
@@ -167,9 +170,9 @@ class WorkspaceLink(Connector):
         self._warn(subject, writing.problems)
         return answers
 
-    def _read(self, subject: str, at: datetime | None) -> Reading:
+    def _read(self, subject: str, at: datetime | None, *, only_cases: bool = False) -> Reading:
         with self.runtime.view(subject, at) as view:
-            return Reading(view, self.files(subject)).read()
+            return Reading(view, self.files(subject)).read(only_cases=only_cases)
 
     def _around(self, request: Request) -> AbstractContextManager[None]:
         if request.machine != Note.machine or not self.runtime.registry.has(Note):
@@ -181,11 +184,6 @@ class WorkspaceLink(Connector):
     def _has_zone(self, subject: str) -> bool:
         with self.runtime.view(subject) as view:
             return view.profile.timezone is not None
-
-    def _depends_on_files(self, request: Request) -> bool:
-        """Whether the files must be read first. A turn read them as it began, and a receipt tells of the past."""
-        is_receipt = (request.id or "").startswith("receipt/")
-        return not (is_receipt or (request.turn and request.machine != MACHINE)) or bool(self._overdue(request))
 
     def _overdue(self, request: Request) -> list[Snapshot]:
         with self.runtime.store.reading() as transaction:

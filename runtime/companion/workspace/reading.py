@@ -38,15 +38,15 @@ class Reading:
     misses_a_file: bool = False
     """Whether a case is to be withdrawn because its file is not there, and not because the file has a new case."""
 
-    def read(self) -> "Reading":
+    def read(self, *, only_cases: bool = False) -> "Reading":
         if is_forgotten(self.subject):
             return self
         with collecting(self.problems, USER):
-            self.preferences = user_requests(self.subject, self.folder, self.problems)
+            self.preferences = [] if only_cases else user_requests(self.subject, self.folder, self.problems)
         if self.subject.registry.has(Negotiation):
             self._read_cases()
         with collecting(self.problems, MEMORY):
-            for machine, event, id in memory_events(self.subject, self.folder, self.problems):
+            for machine, event, id in () if only_cases else memory_events(self.subject, self.folder, self.problems):
                 self._send(event, "", machine, id)
         return self
 
