@@ -199,9 +199,11 @@ class Turn:
         made = self._calls[tool.name, key]
         use = f"{tool.name}/{nth or (made.index(event) if event in made else len(made)) + 1}/"
         tries = [each for each in view.reported if each.key == key and (each.id or "").startswith(view.prefix + use)]
-        # A refusal does not use the call up: the model may correct it, or make it again after a change.
-        if tries and (tries[-1].accepted or (tries[-1].data == to_plain(event) and tries[-1] is view.since[-1])):
-            result = Result.of(tries[-1], duplicate=True)
+        # A refusal does not use the call up: the model may correct it, or make it again after a change. But one
+        # that asked the user to confirm is not made again, or they would be asked twice.
+        last = tries[-1] if tries else None
+        if last and (last.accepted or (last.data == to_plain(event) and (last.effects or last is view.since[-1]))):
+            result = Result.of(last, duplicate=True)
         elif obstacle := offer.obstacle(view, tool, view.subject.instance(tool.machine, key)):
             raise InvalidEvent(f"{tool.name} does not apply: {obstacle}")
         else:

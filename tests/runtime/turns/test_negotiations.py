@@ -285,3 +285,16 @@ def test_n4_a_doubt_outlasts_a_new_name_and_a_silence_does_not(chat, stance, sta
     chat.wait(days=2)
     chat.runtime.tick()
     assert renamed.state == state
+
+
+def test_a_retried_yes_that_was_not_plain_asks_for_confirmation_once(chat):
+    chat.case()
+    chat.say()
+    asked = []
+    for _ in range(2):
+        turn = chat.runtime.turn("mei", id="hedge", text="I suppose, if I have to")
+        assert not turn.call("negotiation_agree").accepted
+        turn.finish()
+        asked += [each.intent for each in turn.outgoing]
+        turn.delivered()
+    assert asked == ["confirm"]
