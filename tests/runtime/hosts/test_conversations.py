@@ -27,6 +27,7 @@ AFTER_IT = [
     (None, {}, ["separator", "opener"]),
     ("negotiation_no_stance", {}, ["follow_up"]),
     ("negotiation_hesitate", {"words": "怕胖"}, ["discuss"]),
+    ("negotiation_agree", {}, ["confirm"]),  # The last question did not name the terms.
     ("negotiation_agree", {}, ["acknowledge"]),
 ]
 
@@ -66,7 +67,8 @@ def test_through_the_command_line_with_every_message_handled_twice(folder):
             if tool:
                 assert again or tool in [each["function"]["name"] for each in started["tools"]]
                 called = turnchart("turn", "call", tool, "--data", "-", *turn, stdin=json.dumps(arguments)).json
-                assert (called["accepted"], called["duplicate"]) == (True, again)
+                accepted = intents != ["confirm"]
+                assert (called["accepted"], called["duplicate"]) == (accepted, again and accepted)
             check(tool, intents, started, turnchart("turn", "finish", *turn).json)
             turnchart("turn", "delivered", *turn)
 
@@ -113,7 +115,7 @@ def test_through_an_mcp_client_pinned_to_one_subject(folder):
                 if tool:
                     assert tool in started["tools"] and tool in tools
                     assert "unknown field 'extra'" in await error(client, tool, extra=1, **arguments)
-                    assert (await answer(client, tool, **arguments))["accepted"]
+                    assert (await answer(client, tool, **arguments))["accepted"] == (intents != ["confirm"])
                 check(tool, intents, started, await answer(client, "turn_finish"))
                 await answer(client, "turn_delivered")
 
@@ -156,9 +158,13 @@ def test_a_reading_through_the_command_line(folder):
     step("start", 2)
     assert "another message follows" in step("finish", 2, "--brief")["brief"]
     step("delivered", 2)
+    schema = step("start", "hedged", "--text", "好的，但是下周再说", "--reading")["reading"]["schema"]
+    yes = json.dumps(answering.answer(schema, negotiation="agree"))
+    assert not step("report", "hedged", "--data", yes)["results"][0]["accepted"]
+    assert [each["intent"] for each in step("finish", "hedged")["say"]] == ["confirm"]
+    step("delivered", "hedged")
     schema = step("start", 3, "--text", "好的", "--reading")["reading"]["schema"]
     yes = json.dumps(answering.answer(schema, negotiation="agree"))
-    assert "unclear" in step("report", 3, "--data", yes, "--text", "好的，但是下周再说")["results"][0]["error"]
-    step("report", 3, "--data", yes)
+    assert step("report", 3, "--data", yes)["results"][0]["accepted"]
     assert (folder / "mei/PLAN.md").read_text() == NEW_PLAN
     assert "missing.txt" in turnchart("turn", "start", "--subject", "mei", "--text-file", "missing.txt", code=2).err

@@ -21,7 +21,7 @@ EXAMPLE = ROOT / "examples/typescript"
 class Model(BaseHTTPRequestHandler):
     def do_POST(self):
         asked = json.loads(self.rfile.read(int(self.headers["content-length"])))
-        words, content = asked["messages"][-1]["content"], "Looks tasty."
+        words, content = asked["messages"][-1]["content"].splitlines()[-1], "Looks tasty."
         if form := asked.get("response_format"):
             picks = {"negotiation": "agree"} if "Fine by me" in words else {}
             content = "?" if "mumble" in words else json.dumps(answer(form["json_schema"]["schema"], **picks))
