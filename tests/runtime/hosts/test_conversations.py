@@ -68,7 +68,7 @@ def test_through_the_command_line_with_every_message_handled_twice(folder):
                 assert again or tool in [each["function"]["name"] for each in started["tools"]]
                 called = turnchart("turn", "call", tool, "--data", "-", *turn, stdin=json.dumps(arguments)).json
                 accepted = intents != ["confirm"]
-                assert (called["accepted"], called["duplicate"]) == (accepted, again and accepted)
+                assert (called["accepted"], called["duplicate"]) == (accepted, again)
             check(tool, intents, started, turnchart("turn", "finish", *turn).json)
             turnchart("turn", "delivered", *turn)
 
