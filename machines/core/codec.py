@@ -5,7 +5,6 @@ Input is read strictly: cattrs would otherwise take "false" for True and a strin
 
 import json
 import math
-from _json import encode_basestring, make_encoder
 from collections.abc import Callable, Iterator, Mapping
 from contextvars import ContextVar
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
@@ -31,8 +30,7 @@ MAX_EVENT_BYTES = 64 * 1024
 MAX_DEPTH = 32
 MAX_NAME = 256
 
-# What `JSONEncoder.encode` would build again for each value: compact, not ASCII, and with no NaN.
-_encode = make_encoder(None, json.JSONEncoder().default, encode_basestring, None, ":", ",", False, False, False)
+_encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False).encode
 _decode = json.JSONDecoder().raw_decode
 
 _naive_zone: ContextVar[tzinfo | None] = ContextVar("naive_zone", default=None)
@@ -51,9 +49,9 @@ _KINDS: dict[Any, str] = {
 def to_json(value: Any) -> str:
     """Write JSON values as compact text. Raises TypeError or ValueError for anything else."""
     try:
-        return "".join(_encode(value, 0))
+        return _encode(value)
     except RecursionError:
-        raise ValueError("it holds itself, or is nested too deep") from None
+        raise ValueError("it is nested too deep") from None
 
 
 def from_json(text: str) -> Any:
