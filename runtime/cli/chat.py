@@ -2,6 +2,7 @@
 
 import os
 from datetime import time, timedelta
+from itertools import takewhile
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -54,12 +55,12 @@ def chat(
         options, subject, locale, model_named(model, **endpoint) if model else None, persona, verbose, rehearsal
     )
     talk.begin()
-    talk.show("note", f"Write a message, or end with Ctrl-D. {_USAGE}.")
+    talk.show("note", f"Write a message, or end with /quit. {_USAGE}.")
     if rehearsal:
         talk.show("note", _WAITING)
     for number, scenario in talk.scenarios.items():
         talk.show("note", f"/{number} starts afresh: {scenario.title}")
-    for line in filter(None, read_lines()):
+    for line in takewhile(lambda line: line not in ("/quit", "/exit"), filter(None, read_lines())):
         try:
             talk.take(line)
         except TurnchartError as error:
@@ -130,7 +131,7 @@ class Chat:
             machine, _, key = command.partition(":")
             self._send(machine, key, event, read_json(data or "{}", label="the data"))
         else:
-            raise InvalidEvent(_USAGE)
+            raise InvalidEvent(f"the commands are {', /'.join(['/quit', 'wait', *self.scenarios])}. {_USAGE}")
 
     def _write(self, text: str) -> None:
         if self.host:

@@ -42,6 +42,11 @@ def test_the_clock_moves_to_the_evening_to_sunday_and_to_a_default():
     assert any("your week" in each for each in shown["agent"]) and "bedtime 23:00" in shown["note"][-1]
 
 
+def test_help_lists_the_commands_and_quit_ends_the_chat():
+    shown = chat(["/help", "/quit", "hello"])
+    assert "/quit, /wait, /1, /2" in shown["error"][0] and "agent" not in shown
+
+
 def test_a_scenario_can_be_played_again():
     assert chat(["/2", "no", "/2"])["reading"].count("negotiation open -> pending") == 2
 
