@@ -85,7 +85,7 @@ def create(
     tracking.track(archive, note)
     write_listings(archive, changed=[note.name])
     create_missing(archive)
-    return Changed(note, {}, archive.problems, result)
+    return Changed(note, {}, result, problems=archive.problems)
 
 
 def merge(archive: Archive, target: str, *sources: str) -> Changed:

@@ -11,24 +11,22 @@ from turnchart.machines.note.cadence import is_due
 from turnchart.machines.note.data import STATES
 from turnchart.machines.note.secrets import refuse_secret
 from turnchart.runtime.notes.archive import Archive
-from turnchart.runtime.notes.results import Serializable
+from turnchart.runtime.notes.results import Outcome
 from turnchart.store.archive import heartbeat
-from turnchart.store.workspace.errors import FileError
 
 
 @attrs.frozen
-class Cooling(Serializable):
+class Cooling(Outcome):
     pending: list[str]
     """The daily notes that await cooling."""
     state: dict[str, Any]
     """`coldMemory` of heartbeat-state.json, with the counts as they are now."""
-    problems: list[FileError]
 
 
 def status(archive: Archive) -> Cooling:
     """Return the counts, and the daily notes that await cooling."""
     state = heartbeat.read_state(archive.layout.memory.read(heartbeat.HEARTBEAT)) | _counts(archive)
-    return Cooling(heartbeat.awaiting(archive.layout.memory, state), state, archive.all_problems())
+    return Cooling(heartbeat.awaiting(archive.layout.memory, state), state, problems=archive.all_problems())
 
 
 def scan(archive: Archive) -> Cooling:

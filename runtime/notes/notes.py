@@ -92,7 +92,7 @@ class Notes:
             if reviewed:
                 cooling.record(archive, {"lastReviewSweep": archive.timestamp()})
         problems = [*due.problems, *archive.problems, *(p for each in reviewed for p in each.problems)]
-        return ReviewSession(reviewed, skipped, len(due) - len(reviewed) - len(skipped), problems)
+        return ReviewSession(reviewed, skipped, len(due) - len(reviewed) - len(skipped), problems=problems)
 
     def schedule(self, schedule_id: str | None = None, *, preview: bool = False, context: str = "") -> ScheduleRun:
         """Run the schedules whose time it is, or one by its id. The offers count as made: the caller delivers them."""

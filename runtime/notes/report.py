@@ -7,12 +7,11 @@ from itertools import combinations
 import attrs
 
 from turnchart.runtime.notes.archive import Archive
-from turnchart.runtime.notes.results import Serializable
+from turnchart.runtime.notes.results import Outcome, Serializable
 from turnchart.store.archive import retrievals
 from turnchart.store.archive.reader import StoredNote
 from turnchart.store.archive.relevance.scoring import NoteTerms
 from turnchart.store.archive.relevance.terms import everyday, spelled
-from turnchart.store.workspace.errors import FileError
 from turnchart.store.workspace.markdown import fold
 
 _OVERLAP = 0.5
@@ -45,13 +44,12 @@ class Overlap(Serializable):
 
 
 @attrs.frozen
-class Report(Serializable):
+class Report(Outcome):
     never_recalled: list[NoteFeedback]
     unmatched_queries: list[Miss]
     unhelpful: list[NoteFeedback]
     repeatedly_useful: list[NoteFeedback]
     overlapping: list[Overlap]
-    problems: list[FileError]
 
 
 def report(archive: Archive) -> Report:
@@ -79,7 +77,7 @@ def report(archive: Archive) -> Report:
         sorted((tally for tally in tallies if tally.unhelpful), key=lambda tally: -tally.unhelpful),
         sorted((tally for tally in tallies if tally.helpful >= 2), key=lambda tally: -tally.helpful),
         _overlaps(indexed),
-        archive.all_problems(),
+        problems=archive.all_problems(),
     )
 
 

@@ -17,6 +17,12 @@ class Serializable:
         return {field.name: _plain(getattr(self, field.name)) for field in attrs.fields(type(self))}
 
 
+@attrs.frozen
+class Outcome(Serializable):
+    problems: list[FileError] = attrs.field(kw_only=True)
+    """The files that could not be read or written, which held up nothing else."""
+
+
 def _plain(value: Any) -> Any:
     if isinstance(value, FileError):
         return {"file": value.name, "line": value.line, "cause": value.cause}
@@ -30,7 +36,7 @@ def _plain(value: Any) -> Any:
 
 
 class Found(list[Match]):
-    """Notes, the best first. `problems` has the files that could not be read or written, which held up nothing else."""
+    """Notes, the best first, with the `problems` of an `Outcome`."""
 
     def __init__(self, notes: list[Match], problems: list[FileError]) -> None:
         super().__init__(notes)
@@ -41,20 +47,18 @@ class Found(list[Match]):
 
 
 @attrs.frozen
-class Changed(Serializable):
+class Changed(Outcome):
     """One note, after something was done to it."""
 
     note: StoredNote
     changes: dict[str, tuple[Any, Any]]
     """Each value that changed in its file, before and after."""
-    problems: list[FileError]
     result: Result | None = None
     """The chart's answer to the event."""
 
 
 @attrs.frozen
-class ReviewSession(Serializable):
+class ReviewSession(Outcome):
     reviewed: list[Changed]
     skipped: list[str]
     left: int
-    problems: list[FileError]

@@ -1,10 +1,10 @@
 """An archive's round: at each schedule's time and each midnight, its timer puts one in the outbox for a worker."""
 
 import json
-import sys
 from datetime import datetime, time
 
 import attrs
+import click
 
 from turnchart.machines.core.times import next_wall
 from turnchart.machines.note.recall_schedule.chart import PlanRound
@@ -96,6 +96,5 @@ def _run_schedules(archive: Archive, setup: _Setup, source: str) -> list[Result]
         log.info("notes of %r: schedule %s was skipped: %s", subject, skip.schedule, skip.reason)
     for offer in run.offers if run.mode == "stdout" and not run.dry_run else ():
         # One write, as deliveries print their lines of JSON from other threads.
-        sys.stdout.write(json.dumps({"subject": subject, **offer.to_dict()}, ensure_ascii=False) + "\n")
-        sys.stdout.flush()
+        click.echo(json.dumps({"subject": subject, **offer.to_dict()}, ensure_ascii=False))
     return [offer.result for offer in run.offers if offer.result]

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Collection, Iterable, Mapping
-from datetime import date, timedelta, tzinfo
+from datetime import date, timedelta
 from typing import Any
 
 import attrs
@@ -17,13 +17,12 @@ from turnchart.machines.note.recall_schedule.chart import PastOffer, Tally
 from turnchart.runtime.engine.result import Result
 from turnchart.runtime.notes import tracking
 from turnchart.runtime.notes.archive import LONE_SUBJECT, Archive, lone_owner, may_be_offered
-from turnchart.runtime.notes.results import Serializable
+from turnchart.runtime.notes.results import Outcome, Serializable
 from turnchart.store.archive.bridge import Bridge, Delivery, DeliveryPolicy, read_offers, with_run
 from turnchart.store.archive.layout import SCHEDULE
 from turnchart.store.archive.relevance.finder import Match
 from turnchart.store.archive.retrievals import OFFERED
 from turnchart.store.archive.schedules import Schedule, ScheduleFile
-from turnchart.store.workspace.errors import FileError
 from turnchart.store.workspace.folder import Folder
 from turnchart.store.workspace.textfile import TextFile
 
@@ -54,25 +53,25 @@ class Skip(Serializable):
 
 
 @attrs.frozen
-class ScheduleRun(Serializable):
+class ScheduleRun(Outcome):
     mode: str
     dry_run: bool
     offers: list[Recalled]
     skipped: list[Skip]
-    problems: list[FileError]
 
 
-@attrs.define
 class Scheduler:
     """A preview passes over the review date, importance, states, cooldowns, daily limits and the need for relevance."""
 
-    archive: Archive
-    schedules: ScheduleFile
-    bridge: Bridge
-    context: str = ""
-    _past: set[PastOffer] = attrs.Factory(set)
-    _chosen: list[tuple[Schedule, Recalled, Offer | Offered]] = attrs.Factory(list)
-    _skipped: list[Skip] = attrs.Factory(list)
+    def __init__(self, archive: Archive, schedules: ScheduleFile, bridge: Bridge, context: str = "") -> None:
+        self.archive, self.schedules, self.bridge, self.context = archive, schedules, bridge, context
+        self._zone = schedules.timezone or archive.zone
+        self._is_dry = bridge.dryRun or bridge.preview
+        self._reaches_user = not self._is_dry and bridge.delivery.mode != "logOnly"
+        self._has_state = bridge.delivery is not NO_BRIDGE.delivery
+        self._past: set[PastOffer] = set()
+        self._chosen: list[tuple[Schedule, Recalled, Offer | Offered]] = []
+        self._skipped: list[Skip] = []
 
     def run(self, forced: str | None = None, *, only: Collection[str] | None = None) -> ScheduleRun:
         """Run the schedules whose time it is, or `only` those of them, or one that is `forced` whatever the time."""
@@ -93,19 +92,9 @@ class Scheduler:
             with self.archive.collecting_problems():
                 self._update_state([self._as_past(each) for each in offers])
         skipped = list(dict.fromkeys(self._skipped))
-        return ScheduleRun(self.bridge.delivery.mode, self._is_dry, offers, skipped, self.archive.all_problems())
-
-    @property
-    def _is_dry(self) -> bool:
-        return self.bridge.dryRun or self.bridge.preview
-
-    @property
-    def _reaches_user(self) -> bool:
-        return not self._is_dry and self.bridge.delivery.mode != "logOnly"
-
-    @property
-    def _zone(self) -> tzinfo:
-        return self.schedules.timezone or self.archive.zone
+        return ScheduleRun(
+            self.bridge.delivery.mode, self._is_dry, offers, skipped, problems=self.archive.all_problems()
+        )
 
     # Choosing
 
@@ -281,10 +270,6 @@ class Scheduler:
             with archive.runtime.view(subject) as view:
                 offers += view.instance("recall_schedule").data.offers
         return {attrs.evolve(each, at=each.at.replace(microsecond=0)) for each in offers}
-
-    @property
-    def _has_state(self) -> bool:
-        return self.bridge.delivery is not NO_BRIDGE.delivery
 
     def _update_state(self, offers: list[PastOffer]) -> None:
         if self._has_state and not self._is_dry:

@@ -85,7 +85,7 @@ def save(archive: Archive, note: StoredNote) -> Changed:
     """Track a note, and write what its chart has changed. A file that cannot be written now is written later."""
     track(archive, note)
     if not (changes := unsaved(chart_of(archive, note.name))):
-        return Changed(note, {}, archive.problems)
+        return Changed(note, {}, problems=archive.problems)
 
     def edit(file: TextFile) -> TextFile:
         for edited_meanwhile in read_note(file).record.changes_from(note.record):
@@ -97,10 +97,10 @@ def save(archive: Archive, note: StoredNote) -> Changed:
     except FileError as error:
         cause = f"{error.cause}; the change is in the database, and is written once it can be"
         archive.problems.append(FileUnavailable(error.name, cause, error.line))
-        return Changed(note, {}, archive.problems)
+        return Changed(note, {}, problems=archive.problems)
     tell_chart(archive, note.name, Saved, changes)
     archive.cache.check([note.name])
-    return Changed(after, before_and_after(note, changes), archive.problems)
+    return Changed(after, before_and_after(note, changes), problems=archive.problems)
 
 
 def before_and_after(note: StoredNote, changes: Mapping[str, Any]) -> dict[str, tuple[Any, Any]]:

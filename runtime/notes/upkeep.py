@@ -15,7 +15,7 @@ from turnchart.machines.note.data import Record
 from turnchart.runtime.notes import tracking
 from turnchart.runtime.notes.archive import Archive
 from turnchart.runtime.notes.listings import LISTINGS, listing_faults, write_listings
-from turnchart.runtime.notes.results import Serializable
+from turnchart.runtime.notes.results import Outcome, Serializable
 from turnchart.store.archive import heartbeat, retrievals, writer
 from turnchart.store.archive.bridge import Bridge, find_bridge
 from turnchart.store.archive.layout import LOG, TEMPLATE
@@ -29,18 +29,16 @@ _PAUSE = 0.0005
 
 
 @attrs.frozen
-class Repaired(Serializable):
+class Repaired(Outcome):
     notes: int
     written: list[str]
     """The files that were created or changed."""
-    problems: list[FileError]
 
 
 @attrs.frozen
-class Checked(Serializable):
+class Checked(Outcome):
     ok: bool
     notes: int
-    problems: list[FileError]
     warnings: list[FileError]
     """Listings that a rebuild would change, and notes that work but need attention."""
 
@@ -53,10 +51,9 @@ class Cooled(Serializable):
 
 
 @attrs.frozen
-class Decayed(Serializable):
+class Decayed(Outcome):
     dry_run: bool
     changed: list[Cooled]
-    problems: list[FileError]
 
 
 def create_missing(archive: Archive) -> list[str]:
@@ -79,7 +76,7 @@ def init(archive: Archive) -> Repaired:
     with archive.locked():
         faulty = tuple(name for name in LISTINGS if any(listing_faults(archive, name)))
         written = create_missing(archive) + write_listings(archive, faulty)
-        return Repaired(archive.cache.size(), written, archive.all_problems())
+        return Repaired(archive.cache.size(), written, problems=archive.all_problems())
 
 
 def rebuild(archive: Archive) -> Repaired:
@@ -90,7 +87,7 @@ def rebuild(archive: Archive) -> Repaired:
         written = create_missing(archive) + write_listings(archive)
         with archive.collecting_problems():
             heartbeat.update(archive.layout.memory, {"lastIndexRefresh": archive.timestamp()})
-        return Repaired(archive.cache.size(), written, archive.all_problems())
+        return Repaired(archive.cache.size(), written, problems=archive.all_problems())
 
 
 def daily_upkeep(archive: Archive) -> None:
@@ -116,7 +113,7 @@ def validate(archive: Archive, *, strict: bool = False) -> Checked:
     with archive.collecting_problems():
         heartbeat.read_state(layout.memory.read(heartbeat.HEARTBEAT))
     problems = archive.all_problems()
-    return Checked(not (problems or (strict and warnings)), archive.cache.size(), problems, warnings)
+    return Checked(not (problems or (strict and warnings)), archive.cache.size(), warnings, problems=problems)
 
 
 def decay(archive: Archive, *, rebuild: bool = False, dry_run: bool = False) -> Decayed:
@@ -127,7 +124,7 @@ def decay(archive: Archive, *, rebuild: bool = False, dry_run: bool = False) -> 
     cooled = _for_each(archive, "Cooling notes", _foresee if dry_run else _cool, lambda *_: True)
     if rebuild and not dry_run:
         write_listings(archive)
-    return Decayed(dry_run, [each for each in cooled if each.changes], archive.all_problems())
+    return Decayed(dry_run, [each for each in cooled if each.changes], problems=archive.all_problems())
 
 
 def _decayed(archive: Archive, note: StoredNote) -> tuple[Record, Record]:

@@ -45,14 +45,14 @@ def has_state(file: TextFile) -> bool:
     return bool(read_state(file)) and "coldMemory" in read_json(file)
 
 
-def update(memory: Folder, values: dict[str, Any], **added: int) -> dict[str, Any]:
-    """Set some keys of `coldMemory`, add to its totals, and return it."""
+def update(memory: Folder, values: dict[str, Any], **added: int) -> None:
+    """Set some keys of `coldMemory`, and add to its totals."""
 
     def edit(file: TextFile) -> TextFile:
         state = read_state(file)
         return with_member(file, "coldMemory", state | values | {key: state[key] + n for key, n in added.items()})
 
-    return read_state(memory.edit(HEARTBEAT, edit))
+    memory.edit(HEARTBEAT, edit)
 
 
 def awaiting(memory: Folder, state: dict[str, Any]) -> list[str]:

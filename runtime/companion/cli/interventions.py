@@ -17,7 +17,7 @@ from turnchart.runtime.cli.results import print_report, styled
 from turnchart.runtime.companion.workspace.filing import draft
 from turnchart.runtime.companion.workspace.pattern import Pattern
 from turnchart.runtime.companion.workspace.preview import Preview, preview_case, preview_file
-from turnchart.runtime.companion.workspace.survey import NOBODY, Standing, survey
+from turnchart.runtime.companion.workspace.survey import NOBODY, CaseStatus, survey
 from turnchart.runtime.runtime import Runtime
 from turnchart.store.workspace.errors import FileError
 from turnchart.store.workspace.folder import Folder
@@ -160,7 +160,7 @@ def _open(options: Options, *, needs_cases: bool = True) -> Runtime:
     return attrs.evolve(options, db=":memory:").open()
 
 
-def _survey(runtime: Runtime, subject: str | None) -> list[Standing]:
+def _survey(runtime: Runtime, subject: str | None) -> list[CaseStatus]:
     if runtime.workspace:
         # A mistyped workspace must not pass for an empty one.
         _folders(runtime.workspace.pattern, None)
@@ -183,7 +183,7 @@ def _folders(pattern: Pattern, subject: str | None) -> list[Path]:
     return paths
 
 
-def _pick(found: list[Standing], name: str) -> Standing:
+def _pick(found: list[CaseStatus], name: str) -> CaseStatus:
     """Find a case by its key, or else the latest case of the file whose name is `name` or begins with it."""
     wanted = os.path.basename(name).lower()
     matches = (
@@ -200,7 +200,7 @@ def _pick(found: list[Standing], name: str) -> Standing:
     return matches[-1]
 
 
-def _brief(each: Standing) -> dict[str, Any]:
+def _brief(each: CaseStatus) -> dict[str, Any]:
     case = each.case
     return {
         "subject": None if each.subject == NOBODY else each.subject,
@@ -215,7 +215,7 @@ def _brief(each: Standing) -> dict[str, Any]:
     }
 
 
-def _list_lines(cases: list[Standing]) -> Iterator[str]:
+def _list_lines(cases: list[CaseStatus]) -> Iterator[str]:
     for subject, own in groupby(cases, lambda each: each.subject):
         yield styled("the workspace" if subject == NOBODY else subject, bold=True)
         for each in own:

@@ -29,10 +29,14 @@ class Pattern:
             raise InvalidSetting(f"workspace {text}: {other[0]} means nothing; the only placeholder is {_SUBJECT}")
 
     def folder(self, subject: str) -> Path:
-        return Path(self.text.replace(_SUBJECT, _folder_name(subject)))
+        """Return the subject's folder. Their name becomes one path component, which no other subject has."""
+        name = _UNSAFE.sub(lambda match: f"%{ord(match[0]):02X}", subject)
+        if len(name.encode()) > _LONGEST:
+            name = f"{name[:32]}%%{hashlib.sha256(subject.encode()).hexdigest()[:32]}"
+        return Path(self.text.replace(_SUBJECT, name))
 
     def subjects(self) -> list[str]:
-        """Those that have a folder."""
+        """List the subjects that have a folder."""
         if not self.per_subject:
             return []
         parts = self.text.split(_SUBJECT)
@@ -40,11 +44,3 @@ class Pattern:
         matches = (shape.fullmatch(path) for path in glob.glob("*".join(map(glob.escape, parts))))
         found = ((unquote(match[1]), Path(match[0])) for match in matches if match)
         return sorted(subject for subject, path in found if path.is_dir() and self.folder(subject) == path)
-
-
-def _folder_name(subject: str) -> str:
-    """One path component, and another for each subject."""
-    name = _UNSAFE.sub(lambda match: f"%{ord(match[0]):02X}", subject)
-    if len(name.encode()) > _LONGEST:
-        return f"{name[:32]}%%{hashlib.sha256(subject.encode()).hexdigest()[:32]}"
-    return name

@@ -1,4 +1,4 @@
-"""The state of every case, as an expert wants to see it. Nothing here writes."""
+"""Lists the status of every case, as an expert wants to see it. Nothing here writes."""
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta
@@ -9,7 +9,7 @@ from turnchart.machines.core.consent import Grant, authorise
 from turnchart.machines.core.instance import Instance
 from turnchart.machines.core.times import show_duration
 from turnchart.machines.errors import InvalidSetting, SnapshotError
-from turnchart.machines.negotiation import Open, Revised
+from turnchart.machines.negotiation import Open, Restored, Revised, Withdraw
 from turnchart.machines.negotiation.data import Case
 from turnchart.machines.negotiation.opener import OPENER, conversation_of, terms_of
 from turnchart.runtime.companion.workspace.case_files import MACHINE
@@ -25,10 +25,10 @@ NOBODY = "-"
 """Stands for the subject of a single workspace that has had no case yet."""
 
 _OUTCOMES = ("collected", "applied", "closed", "declined", "withdrawn")
-_UNSEEN = {
-    "revised": "the file was edited, and will be raised again",
-    "withdraw": "the file is gone, so it will be withdrawn",
-    "restored": "the file is back, so it will carry on",
+_UNSEEN: dict[type, str] = {
+    Revised: "the file was edited, and will be raised again",
+    Withdraw: "the file is gone, so it will be withdrawn",
+    Restored: "the file is back, so it will carry on",
 }
 _PROPOSAL = ("kind", "summary", "questions", "changes", "added", "prose", "watch")
 _KEPT_IS_NEWS = timedelta(days=7)
@@ -36,7 +36,7 @@ _TIMER_GRACE = timedelta(hours=1)
 
 
 @attrs.define
-class Standing:
+class CaseStatus:
     """Where one case, or one file that cannot be used, stands."""
 
     subject: str
@@ -52,7 +52,8 @@ class Standing:
         return self.state in _OUTCOMES and not self.stuck
 
 
-def survey(runtime: BaseRuntime, only: str | None = None, at: datetime | None = None) -> Iterator[Standing]:
+def survey(runtime: BaseRuntime, only: str | None = None, at: datetime | None = None) -> Iterator[CaseStatus]:
+    """Yield the status of each case and unusable file, of every subject or of `only` one."""
     link = runtime.workspace
     shared = link is not None and not link.pattern.per_subject
     known = {*runtime.store.subjects(), *(link.pattern.subjects() if link else ())} if only is None else {only}
@@ -62,37 +63,37 @@ def survey(runtime: BaseRuntime, only: str | None = None, at: datetime | None = 
         try:
             if shared and not (link.owners.is_owner if len(known) > 1 else link.owners.admits)(subject):
                 raise link.owners.refusal(subject)
-            yield from _survey(runtime, subject, link.files(subject) if link else None, at)
+            yield from _statuses_of(runtime, subject, link.files(subject) if link else None, at)
         except (SnapshotError, InvalidSetting) as error:
-            yield Standing(subject, None, "", "unreadable", stuck=[str(error)])
+            yield CaseStatus(subject, None, "", "unreadable", stuck=[str(error)])
 
 
-def _survey(runtime: BaseRuntime, name: str, folder: Folder | None, at: datetime | None) -> list[Standing]:
-    found: dict[str, Standing] = {}
-    others: list[Standing] = []
+def _statuses_of(runtime: BaseRuntime, name: str, folder: Folder | None, at: datetime | None) -> list[CaseStatus]:
+    found: dict[str, CaseStatus] = {}
+    others: list[CaseStatus] = []
     with runtime.view(name, at) as subject:
         for snapshot in subject.ledger.snapshots(name, MACHINE, list(subject.registry[MACHINE].nodes)):
             try:
-                found[snapshot.key] = _standing(subject, subject.instance_from(snapshot))
+                found[snapshot.key] = _status(subject, subject.instance_from(snapshot))
             except SnapshotError as error:
-                found[snapshot.key] = Standing(name, snapshot.key, "", snapshot.state, stuck=[str(error)])
+                found[snapshot.key] = CaseStatus(name, snapshot.key, "", snapshot.state, stuck=[str(error)])
         reading = Reading(subject, folder).read() if folder else None
         for request in reading.requests if reading else ():
             if isinstance(request.event, Open):
                 found[request.key] = _unopened(subject, request.key, request.event)
-            elif (note := _UNSEEN.get(type(request.event).__name__.lower())) and request.key in found:
-                _foresee(found[request.key], request.event, note)
+            elif (note := _UNSEEN.get(type(request.event))) and request.key in found:
+                _expect_event(found[request.key], request.event, note)
     for problem in reading.problems if reading else ():
         live = [each for each in found.values() if each.file == problem.name and each.state not in _OUTCOMES]
         if live:
             live[0].stuck.append(str(problem))
         else:
-            others.append(Standing(name, None, problem.name, "unreadable", stuck=[str(problem)]))
+            others.append(CaseStatus(name, None, problem.name, "unreadable", stuck=[str(problem)]))
     for row in waiting(runtime, name):
         if row.note and row.machine == MACHINE and row.key in found:
             found[row.key].stuck.append(row.note)
         elif row.note and not any(row.note in each.stuck for each in others):
-            others.append(Standing(name, None, "MEMORY.md", "unwritable", stuck=[row.note]))
+            others.append(CaseStatus(name, None, "MEMORY.md", "unwritable", stuck=[row.note]))
     for each in found.values():
         undecided = each.case and not each.case.in_force and each.state not in _OUTCOMES
         failure = preview_case(each.case, folder).error if folder and each.case and undecided else None
@@ -102,24 +103,24 @@ def _survey(runtime: BaseRuntime, name: str, folder: Folder | None, at: datetime
     return [*sorted(found.values(), key=lambda each: each.case.filed_at.timestamp() if each.case else 0), *others]
 
 
-def _foresee(standing: Standing, event: object, note: str) -> None:
-    standing.next, standing.stuck = note, []
-    if isinstance(event, Revised) and standing.case:
-        standing.case = attrs.evolve(standing.case, **{name: getattr(event, name) for name in _PROPOSAL})
+def _expect_event(status: CaseStatus, event: object, note: str) -> None:
+    status.next, status.stuck = note, []
+    if isinstance(event, Revised) and status.case:
+        status.case = attrs.evolve(status.case, **{name: getattr(event, name) for name in _PROPOSAL})
 
 
-def _unopened(subject: Subject, key: str, filed: Open) -> Standing:
+def _unopened(subject: Subject, key: str, filed: Open) -> CaseStatus:
     case = Case(at=filed.at, file=filed.file, **{name: getattr(filed, name) for name in _PROPOSAL})
     upcoming = "resumes at the next turn" if filed.resume else "comes up at the next turn or evening reminder"
-    return Standing(
+    return CaseStatus(
         subject.name, key, filed.file, "new", case, upcoming, [] if filed.resume else _unraised(subject, case)
     )
 
 
-def _standing(subject: Subject, instance: Instance) -> Standing:
+def _status(subject: Subject, instance: Instance) -> CaseStatus:
     case: Case = instance.data
     if case.at is None:
-        return Standing(subject.name, instance.key, "", instance.state)
+        return CaseStatus(subject.name, instance.key, "", instance.state)
     stuck = [case.problem] if case.problem and (case.in_force or case.gone != "withdrawn") else []
     if case.change and case.change.undone_at and subject.now - case.change.undone_at < _KEPT_IS_NEWS:
         for field, found in case.change.kept.items():
@@ -135,7 +136,7 @@ def _standing(subject: Subject, instance: Instance) -> Standing:
         stuck.append("the changes are prose, and the model has named no field: write them as a list")
     if subject.profile.crisis and "undecided" in instance.states:
         stuck.append("a crisis holds this subject until the host clears it")
-    return Standing(subject.name, instance.key, case.file, instance.state, case, _next(subject, instance), stuck)
+    return CaseStatus(subject.name, instance.key, case.file, instance.state, case, _next(subject, instance), stuck)
 
 
 def _unraised(subject: Subject, case: Case) -> list[str]:

@@ -107,8 +107,13 @@ class Writing:
             reason = None if effect.revert or row.memo else lapsed or self._obstacle(case, zone)
             return self._answer(row, PlanFailed(reason) if reason else self._update_plan(row, effect))
         if isinstance(effect, History):
-            when = effect.at.isoformat(timespec="seconds")
-            folder.save(append_entry(folder.read(HISTORY), when, _entry(effect, case)))
+            entry = {
+                "status": effect.status,
+                "intervention_at": case.at_text or effect.intervention_at.isoformat(),
+                "summary": effect.summary,
+                "user_response": effect.user_response,
+            }
+            folder.save(append_entry(folder.read(HISTORY), effect.at.isoformat(timespec="seconds"), entry))
         elif case.file and belongs_to(file := folder.read(case.file), case, zone):
             if isinstance(effect, DeleteFile):
                 folder.delete(file)
@@ -190,12 +195,3 @@ def _lapsed(subject: Subject, row: Queued, update: UpdatePlan) -> str | None:
     terms = {field: value or "" for field, value in update.changes.items()}
     verdict = authorise(terms, conversation_of(subject, opener, yes), subject.now, subject.policy)
     return f"consent had lapsed before the plan was written: {verdict.reason}" if isinstance(verdict, Refusal) else None
-
-
-def _entry(history: History, case: Case) -> dict[str, str]:
-    return {
-        "status": history.status,
-        "intervention_at": case.at_text or history.intervention_at.isoformat(),
-        "summary": history.summary,
-        "user_response": history.user_response,
-    }

@@ -4,8 +4,8 @@ import json
 import os
 import sqlite3
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -145,31 +145,25 @@ class Cache:
                 raise CacheDamaged(f"the search cache {self._path} was damaged, and has been removed") from None
             raise StoreError(f"cannot use the search cache {self._path}: {error}") from None
 
-    @contextmanager
-    def writing(self) -> Iterator[None]:
-        """Make the statements of the block one transaction."""
-        with self.lock:
-            self.rows("BEGIN IMMEDIATE")
-            try:
-                yield
-                self.rows("COMMIT")
-            finally:
-                if self._connection:
-                    self._connection.rollback()
-
     def _with_terms(self, condition: str, *parameters: object) -> list[tuple[StoredNote, NoteTerms]]:
         sql = f"SELECT note, phrases, about, body FROM notes CROSS JOIN terms ON terms.rowid = id WHERE {condition}"
         return [(_restored(note), NoteTerms(*terms)) for note, *terms in self.rows(sql, *parameters)]
 
     def _store(self, stamps: Mapping[str, str | None]) -> None:
-        """Read these notes, and drop each that has no stamp."""
-        with self.writing():
-            self.set_fact("contents", os.urandom(8).hex())
-            for name, stamp in stamps.items():
-                for (old,) in self.rows("DELETE FROM notes WHERE name = ? RETURNING id", os.fsencode(name)):
-                    self.rows("DELETE FROM terms WHERE rowid = ?", old)
-                if stamp is not None:
-                    self._add(name, stamp)
+        """Read these notes, and drop each that has no stamp, in one transaction."""
+        with self.lock:
+            self.rows("BEGIN IMMEDIATE")
+            try:
+                self.set_fact("contents", os.urandom(8).hex())
+                for name, stamp in stamps.items():
+                    for (old,) in self.rows("DELETE FROM notes WHERE name = ? RETURNING id", os.fsencode(name)):
+                        self.rows("DELETE FROM terms WHERE rowid = ?", old)
+                    if stamp is not None:
+                        self._add(name, stamp)
+                self.rows("COMMIT")
+            finally:
+                if self._connection:
+                    self._connection.rollback()
 
     def _add(self, name: str, stamp: str) -> None:
         insert = "INSERT INTO notes (name, stamp, note, problem) VALUES (?, ?, ?, ?) RETURNING id"

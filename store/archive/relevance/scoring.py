@@ -1,7 +1,7 @@
 """How much the words of a query say for one note, and whether that is enough to offer it (M8)."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -94,7 +94,7 @@ class SearchText:
             for term in self._texts.intersection(getattr(terms, place).split())
         }
         shared = [term for term in self.terms if term.text in places]
-        clues = list(_clues(shared))
+        clues = _clues(shared)
         worths = [sorted(self.weight(t.text) * places[t.text] for t in clue) for clue in clues]
         strength = sum(each[-1] + _FURTHER_PAIR * sum(each[:-1]) for each in worths)
         # A long text shares words with any note by chance.
@@ -128,20 +128,18 @@ def _share(phrase: list[str], found: set[str]) -> float:
     return sum(_kind_weight(term) for term in phrase if term in found) / max(1.0, sum(map(_kind_weight, phrase)))
 
 
-def _clues(shared: list[Term]) -> Iterator[list[Term]]:
+def _clues(shared: list[Term]) -> list[list[Term]]:
     """Group terms into clues. Overlapping pairs make one, which takes in their characters."""
     longer = [term for term in shared if not term.is_character]
     inside = {place for term in longer for place in range(term.start, term.stop)}
-    clue: list[Term] = []
+    clues: list[list[Term]] = []
     for term in shared:
         if term.is_character and term.start in inside:
             continue
-        if clue and term.start >= clue[-1].stop:
-            yield clue
-            clue = []
-        clue.append(term)
-    if clue:
-        yield clue
+        if not clues or term.start >= clues[-1][-1].stop:
+            clues.append([])
+        clues[-1].append(term)
+    return clues
 
 
 def _several_or_telling(clues: list[list[Term]], places: Mapping[str, float]) -> bool:

@@ -92,30 +92,25 @@ def _embedded(cache: Cache, progress: Progress | None) -> Embeddings:
     import numpy
 
     contents, notes = cache.fact("contents"), cache.notes()
-    passages = [(_digest(text), text) for note in notes for text in _passages(note)]
-    texts, vectors = dict(passages), dict(cache.rows("SELECT digest, vector FROM vectors"))
+    passages = [text for note in notes for text in _passages(note)]
+    digests = [hashlib.sha256(f"{model_name()}\n{text}".encode()).digest()[:16] for text in passages]
+    texts, vectors = dict(zip(digests, passages, strict=True)), dict(cache.rows("SELECT digest, vector FROM vectors"))
     missing = [digest for digest in texts if digest not in vectors]
     for done in range(0, len(missing), _BATCH):
         batch = missing[done : done + _BATCH]
-        vectors |= zip(batch, (each.tobytes() for each in _encode([texts[digest] for digest in batch])), strict=True)
-        with cache.writing():
-            for digest in batch:
-                cache.rows("INSERT OR REPLACE INTO vectors VALUES (?, ?)", digest, vectors[digest])
+        for digest, vector in zip(batch, _encode([texts[digest] for digest in batch]), strict=True):
+            vectors[digest] = vector.tobytes()
+            cache.rows("INSERT OR REPLACE INTO vectors VALUES (?, ?)", digest, vectors[digest])
         if progress:
             progress("Embedding notes", done + len(batch), len(missing))
-    with cache.writing():
-        for digest in vectors.keys() - texts.keys():
-            cache.rows("DELETE FROM vectors WHERE digest = ?", digest)
-    matrix = numpy.array([numpy.frombuffer(vectors[digest], dtype="float32") for digest, _ in passages])
+    for digest in vectors.keys() - texts.keys():
+        cache.rows("DELETE FROM vectors WHERE digest = ?", digest)
+    matrix = numpy.array([numpy.frombuffer(vectors[digest], dtype="float32") for digest in digests])
     return Embeddings(contents, [note.name for note in notes], matrix)
 
 
 def _encode(texts: Sequence[str]) -> Any:
     return load_model(model_name()).encode(texts, normalize_embeddings=True, show_progress_bar=False).astype("float32")
-
-
-def _digest(text: str) -> bytes:
-    return hashlib.sha256(f"{model_name()}\n{text}".encode()).digest()[:16]
 
 
 def _passages(note: StoredNote) -> tuple[str, str, str]:

@@ -4,7 +4,6 @@ Pairs need no dictionary and cannot cut a word wrongly, so two-character words, 
 """
 
 import re
-import threading
 import unicodedata
 from collections.abc import Iterator
 from functools import cache, lru_cache
@@ -14,7 +13,6 @@ from typing import Any, NamedTuple
 _HAN = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
 _RUN = re.compile(f"([{_HAN}]+)|([^\\W_{_HAN}]+)(?:['’](?:s|t|m|d|re|ve|ll)\\b)?")
 _ACCENTS = re.compile("[\u0300-\u036f]")
-_stemming = threading.Lock()
 
 
 class Term(NamedTuple):
@@ -103,13 +101,7 @@ def _words(name: str) -> list[str]:
 
 @lru_cache(maxsize=100_000)
 def _stem(word: str) -> str:
-    # The stemmer keeps the word that it works on in itself.
-    with _stemming:
-        return str(_stemmer().stemWord(word))
-
-
-@cache
-def _stemmer() -> Any:
     import snowballstemmer
 
-    return snowballstemmer.stemmer("english")
+    # A stemmer keeps the word that it works on in itself, so threads cannot share one.
+    return str(snowballstemmer.stemmer("english").stemWord(word))
