@@ -186,7 +186,7 @@ def not_blank(_event: object, field: "attrs.Attribute[str]", value: str) -> None
         raise InvalidEvent(f"field {field.name!r} must not be blank")
 
 
-def _readable_by(read: Callable[[str], object]) -> Callable[[object, Any, str | None], None]:
+def readable_by(read: Callable[[str], object]) -> Callable[[object, Any, str | None], None]:
     def check(_event: object, field: "attrs.Attribute[str]", value: str | None) -> None:
         try:
             if value is not None:
@@ -197,7 +197,7 @@ def _readable_by(read: Callable[[str], object]) -> Callable[[object, Any, str | 
     return check
 
 
-known_zone, known_locale = _readable_by(zone_named), _readable_by(language_tag)
+known_zone, known_locale = readable_by(zone_named), readable_by(language_tag)
 
 
 @chart_event("user_wrote")

@@ -85,7 +85,7 @@ class Actions(FileActions):
     @action("say:follow_up", rule="N4", timers=[events.Silence])
     def follow_up(self, event: object) -> None:
         """Return to the topic, twice a day at most, and say what silence will mean."""
-        is_burst = isinstance(event, events.NoStance) and not self._note_silence()
+        is_burst = isinstance(event, events.NoStance) and not self._note_silence(event)
         if isinstance(event, events.NoStance) and self.is_in("negotiating"):
             self.wait_for_user()
         if is_burst or not self._may_repeat():
@@ -104,15 +104,13 @@ class Actions(FileActions):
 
     @action(rule="N4")
     def accept_by_default(self, event: object) -> None:
-        if isinstance(event, events.NoStance):
-            self._note_silence()
+        self._note_silence(event)
         self.data.stance, self.data.user_response = "default", DEFAULT_RESPONSES[self.data.kind]
 
     @action(rule="N5")
     def rest(self, event: object) -> None:
         """Leave it for {parked_wait}."""
-        if isinstance(event, events.NoStance):
-            self._note_silence()
+        self._note_silence(event)
         self._asked.not_before = self.now + self.policy.parked_wait
 
     # The question kind
@@ -137,9 +135,8 @@ class Actions(FileActions):
         self._take_watch(agree.watch)
 
     @action("say:acknowledge", rule="N7")
-    def take_yes_again(self, agree: events.Agree) -> None:
-        self._take_stance("agree", agree.words)
-        self._take_watch(agree.watch)
+    def take_yes_again(self) -> None:
+        self.take_yes()
         if not self.is_in("applying"):
             self.say("acknowledge", "agreed", changes=self._terms())
 
@@ -213,8 +210,11 @@ class Actions(FileActions):
         assert isinstance(said, Say)
         self.emit(attrs.evolve(said, text=said.text and self.phrase(entry, question=said.text)))
 
-    def _note_silence(self) -> bool:
-        return self._asked.take_aside(self.world.message, self.policy.silence_gap)
+    def _note_silence(self, event: object) -> bool:
+        """Note a message about something else, and return whether it is a new silence. A timer is none."""
+        return isinstance(event, events.NoStance) and self._asked.take_aside(
+            self.world.message, self.policy.silence_gap
+        )
 
     def _may_still_default(self) -> bool:
         """Whether silence from here on would accept it. A later message may yet be read, so that is left out."""

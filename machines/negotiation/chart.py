@@ -168,5 +168,5 @@ class Negotiation(Guards, Actions, PlanActions):
 
         A host that gives no receipt, or a late one, has probably sent it. The user's next turn takes it up (O3).
         """
-        was_sent = self._is_out() and self._opener is not None and self._opener.status in ("said", "handed_over")
+        was_sent = self._opener is not None and self._opener.status in ("said", "handed_over")
         return None if self.data.obstacle or self._needs_wording() or was_sent else min(self.data.filed_at, self.now)

@@ -5,7 +5,7 @@ from typing import Literal
 
 import attrs
 
-from turnchart.machines.core.events import about, host_event, not_blank, timer_event, user_event
+from turnchart.machines.core.events import about, host_event, not_blank, readable_by, timer_event, user_event
 from turnchart.machines.core.questions import SayDelivered
 from turnchart.machines.core.times import read_duration
 from turnchart.machines.errors import InvalidEvent
@@ -15,13 +15,7 @@ Kind = Literal["checkin", "plan-change"]
 _WORDS = "The user's own key words."
 _WATCH = "What to keep an eye on once the change is in force, or false if there is nothing."
 
-
-def _duration(_event: object, field: "attrs.Attribute[str | None]", text: str | None) -> None:
-    try:
-        if text is not None:
-            read_duration(text)
-    except ValueError as error:
-        raise InvalidEvent(f"field {field.name!r}: {error}") from None
+_duration = readable_by(read_duration)
 
 
 def _positive(_event: object, field: "attrs.Attribute[int | None]", number: int | None) -> None:

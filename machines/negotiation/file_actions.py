@@ -87,11 +87,10 @@ class FileActions(WithOpener):
     @action(rule="N8")
     def count_round(self, observe: events.Observe | events.BringUp) -> None:
         """Add one clear round, or count from 0 again. An unrelated turn counts for nothing."""
-        if isinstance(observe, events.BringUp):
-            return
-        so_far = self.data.observation or Observation()
-        seen = [*so_far.seen, *filter(None, [one_line(observe.note)])][-MOST_NOTES:]
-        self.data.observation = Observation(so_far.clear_rounds + 1 if observe.clear else 0, seen)
+        if isinstance(observe, events.Observe):
+            so_far = self.data.observation or Observation()
+            seen = [*so_far.seen, *filter(None, [one_line(observe.note)])][-MOST_NOTES:]
+            self.data.observation = Observation(so_far.clear_rounds + 1 if observe.clear else 0, seen)
 
     @action("delete_file", rule="N10")
     def delete_file(self) -> None:

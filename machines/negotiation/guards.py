@@ -81,7 +81,7 @@ class Guards(WithOpener):
 
     @guard("it awaits a receipt", rule="N1", otherwise="it has not been brought up since it last changed or paused")
     def is_out(self) -> bool:
-        return self._is_out()
+        return self._opener is not None and self._opener.awaits_receipt
 
     @guard("it was put to the user", rule="N1", otherwise="it has not been put to the user as it now stands")
     def was_put(self) -> bool:

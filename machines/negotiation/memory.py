@@ -166,8 +166,7 @@ class Memory(Properties):
         is_silence = name == "no_stance" and passed(self.silent_at, seen.policy.silence_gap, seen)
         self.told = self.heard if lost else self.told or any(each.receipt for each in seen.says)
         if name in WORDS or name in ("answer", "delivered"):
-            confirmed = name == "delivered"
-            self.heard = self.heard or self._answer_stands_in() or confirmed
+            self.heard = self.heard or self._answer_stands_in() or name == "delivered"
             self.told, self.separator_arrived, self.parked_at = self.told or self.heard, True, None
         if is_silence and "in_conversation" in seen.states:
             self.silent_at = seen.at

@@ -97,9 +97,6 @@ class WithOpener(CompanionChart[Case]):
 
     # What has come of it
 
-    def _is_out(self) -> bool:
-        return self._opener is not None and self._opener.awaits_receipt
-
     def _can_answer(self) -> bool:
         return self._opener is not None and self._opener.obstacle(self.world.written, stand_in=True) is None
 

@@ -11,7 +11,7 @@ from turnchart.runtime.cli.options import Options
 from turnchart.runtime.cli.results import print_report
 from turnchart.runtime.cli.violations import counted, replay_command, save_traces, violation_lines
 from turnchart.runtime.testing.system import scenarios
-from turnchart.runtime.testing.system.scenarios import Failure
+from turnchart.runtime.testing.system.record import Broken
 from turnchart.runtime.testing.verification.cores import in_parallel
 from turnchart.runtime.testing.verification.verify import Bounds
 
@@ -19,7 +19,7 @@ from turnchart.runtime.testing.verification.verify import Bounds
 def verify_system(options: Options, bounds: Bounds, out: Path) -> int:
     """Make `bounds.walks` runs, and report once each promise that broke."""
     engine, runs, moves = options.engine(), 0, 0
-    failures: dict[str, Failure] = {}
+    failures: dict[str, Broken] = {}
     with in_parallel(partial(scenarios.run, engine, bounds.seed), bounds.walks, bounds.jobs) as results:
         for played, failure in results:
             runs, moves = runs + 1, moves + played
@@ -44,6 +44,6 @@ def verify_system(options: Options, bounds: Bounds, out: Path) -> int:
     return int(bool(shrunk))
 
 
-def _lines(failure: Failure, command: str) -> Iterator[str]:
+def _lines(failure: Broken, command: str) -> Iterator[str]:
     story = [to_json(move) for move in failure.moves]
     return violation_lines(f"VIOLATED: {failure.promise}", {"happened": failure.happened}, story, command)

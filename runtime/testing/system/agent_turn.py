@@ -82,7 +82,7 @@ class AgentTurn:
         if step and (move := self.meanwhile) and move["during"] == step:
             self.meanwhile = None
             self.channel.tick()
-            message = self.write(move["message"], move.get("text", ""), move.get("edits"))
+            message = self.write(move["message"], late=True, text=move.get("text", ""), edits=move.get("edits"))
             # This is all that its own thread can do until the turn under way is over.
             store_message(self.channel.host.runtime, SUBJECT, message.id, None, message.text, status="queued")
             self.burst[message], message.begun = (move.get("tool"), move.get("data", {})), message.written

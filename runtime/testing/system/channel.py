@@ -8,6 +8,7 @@ import attrs
 from turnchart.machines.core.effects import Say
 from turnchart.machines.errors import TurnchartError, unknown
 from turnchart.runtime.testing.host import VirtualHost
+from turnchart.runtime.testing.system.actors import Actors
 from turnchart.runtime.testing.system.record import Bubble, Message, Record
 
 FATES = ("arrives", "lost", "vanishes", "no_receipt", "delayed", "slow", "printed")
@@ -22,8 +23,8 @@ Receipt = Callable[[], object]
 class Channel:
     host: VirtualHost
     record: Record
-    check: Callable[[Bubble], None]
-    """Judges a bubble as it is handed over."""
+    actors: list[Actors]
+    """They judge each bubble as it is handed over."""
     delayed: list[tuple[Bubble, Receipt | None]] = attrs.Factory(list)
 
     def tick(self) -> datetime:
@@ -43,7 +44,8 @@ class Channel:
         if fate not in FATES:
             raise TurnchartError(unknown("fate", fate, FATES))
         bubble.handed, bubble.failed = self.tick(), False
-        self.check(bubble)
+        for group in self.actors:
+            group.check_bubble(bubble)
         if fate == "lost":
             bubble.failed = True
             failed()

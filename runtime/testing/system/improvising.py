@@ -34,7 +34,7 @@ class Improviser:
             yield from group.opening(dice)
         for _ in range(EPISODES):
             for group in stage.actors:
-                yield from group.random_moves(dice, stage.runtime)
+                yield from group.random_moves(dice, stage.host.runtime)
             if dice.random() >= self._talkative:
                 yield from dice.choice(others)()
             elif dice.random() < self._by_agent:
@@ -106,7 +106,7 @@ class Improviser:
     def _message(self, count: int) -> tuple[Move, list[Move]]:
         """Make up a message or an edit of the last one, and `count` calls that the model makes for it."""
         dice, stage = self._dice, self._stage
-        meanings = [each for group in stage.actors for each in group.meanings(dice, stage.runtime)]
+        meanings = [each for group in stage.actors for each in group.meanings(dice, stage.host.runtime)]
         picked = [dice.pick(meanings, lambda each: each[0]) for _ in range(count if meanings else 0)]
         texts = (group.words(dice, *(picked[0] if picked else (None, {}))) for group in stage.actors)
         text = next((each for each in texts if each is not None), dice.choice(SMALL_TALK))
@@ -123,7 +123,7 @@ class Improviser:
         edges = {"timer": stage.host.next_timer()} | {
             name: at for group in stage.actors for name, at in group.edges().items()
         }
-        if not (ahead := {name: at for name, at in edges.items() if at and at > stage.now}):
+        if not (ahead := {name: at for name, at in edges.items() if at and at > stage.host.utc}):
             return
         edge = ahead[dice.pick(list(ahead))].astimezone(stage.host.zone)
         until = {"move": "wait_until", "time": (edge + timedelta(seconds=dice.choice(_SECONDS_FROM_EDGE))).isoformat()}

@@ -19,12 +19,14 @@ UNCLEAR = ("Yes!! My team just scored", "My dog could use the exercise")
 NO_TEXT = ""
 
 
+@attrs.define
 class Broken(BaseException):
     """A promise that did not hold. It is no `Exception`, so that the code under test cannot catch it."""
 
-    def __init__(self, promise: str, happened: str) -> None:
-        super().__init__(f"{promise}: {happened}")
-        self.promise, self.happened = promise, happened
+    promise: str
+    happened: str
+    moves: list[Move] = attrs.Factory(list)
+    """The scenario up to the move that broke it, once that is known."""
 
 
 @attrs.define(eq=False)

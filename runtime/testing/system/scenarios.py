@@ -1,10 +1,11 @@
 """Making scenarios up from a seed, shortening one that fails, and playing one from its file."""
 
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import attrs
 
@@ -24,60 +25,43 @@ from turnchart.runtime.testing.verification import explain
 FORMAT = 1
 
 
-@attrs.frozen
-class Failure:
-    promise: str
-    happened: str
-    moves: list[Move]
-    """Up to the one that broke it."""
-
-
 @contextmanager
 def staged(engine: Engine) -> Iterator[Stage]:
-    with tempfile.TemporaryDirectory(prefix="turnchart-") as folder:
-        stage = Stage(engine, Path(folder))
-        # Its warnings would be about the faults that are being made up.
-        was_disabled, log.disabled = log.disabled, True
-        try:
-            yield stage
-        finally:
-            log.disabled = was_disabled
+    # The log's warnings would be about the faults that are being made up.
+    with tempfile.TemporaryDirectory(prefix="turnchart-") as folder, patch.object(log, "disabled", True):
+        yield Stage(engine, Path(folder))
 
 
-def run(engine: Engine, seed: int, number: int) -> tuple[int, Failure | None]:
-    """One made-up scenario: how many moves were played, and what broke."""
-    moves: list[Move] = []
-    with staged(engine) as stage:
-        try:
-            for move in Improviser(stage, Dice(f"{seed}/{number}")).moves():
-                moves.append(move)
-                stage.play(move)
-        except Broken as broken:
-            return len(moves), Failure(broken.promise, broken.happened, moves)
-    return len(moves), None
+def run(engine: Engine, seed: int, number: int) -> tuple[int, Broken | None]:
+    """Make up a scenario while playing it."""
+    return _play(engine, lambda stage: Improviser(stage, Dice(f"{seed}/{number}")).moves())
 
 
-def play(engine: Engine, moves: Sequence[Move]) -> Failure | None:
-    with staged(engine) as stage:
-        for place, move in enumerate(moves, 1):
-            try:
-                stage.play(move)
-            except Broken as broken:
-                return Failure(broken.promise, broken.happened, list(moves[:place]))
-    return None
-
-
-def shrink(engine: Engine, failure: Failure) -> Failure:
+def shrink(engine: Engine, failure: Broken) -> Broken:
     """Drop moves for as long as the same promise breaks."""
 
     def failing(moves: list[Move]) -> list[Move]:
-        again = play(engine, moves)
+        _, again = _play(engine, lambda _: moves)
         return again.moves if again and again.promise == failure.promise else []
 
-    return play(engine, explain.shrink(failure.moves, failing)) or failure
+    shortest = explain.shrink(failure.moves, failing)
+    return _play(engine, lambda _: shortest)[1] or failure
 
 
-def lines_of(engine: Engine, failure: Failure) -> list[dict[str, Any]]:
+def _play(engine: Engine, moves_for: Callable[[Stage], Iterable[Move]]) -> tuple[int, Broken | None]:
+    """Return how many moves were played, and what broke."""
+    played: list[Move] = []
+    with staged(engine) as stage:
+        try:
+            for move in moves_for(stage):
+                played.append(move)
+                stage.play(move)
+        except Broken as broken:
+            return len(played), attrs.evolve(broken, moves=played)
+    return len(played), None
+
+
+def lines_of(engine: Engine, failure: Broken) -> list[dict[str, Any]]:
     settings = engine.settings
     header = {"system": FORMAT, "title": failure.promise.capitalize(), "timezone": settings.timezone}
     return [header | {"policy": settings.policy.overrides()}, *failure.moves]

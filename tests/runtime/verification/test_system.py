@@ -5,7 +5,6 @@ import os
 import shutil
 import subprocess
 
-import attrs
 import pytest
 from commands import COMMAND, turnchart
 from variant_charts import ROOT
@@ -37,7 +36,7 @@ def test_a_failure_shrinks_to_a_scenario_that_fails_until_the_fault_is_gone(monk
     outgoing = Reply.outgoing
 
     def with_what_has_arrived(reply):
-        reply.bubbles = [attrs.evolve(each, status=each.status.replace("arrived", "waiting")) for each in reply.bubbles]
+        reply.unsent = [each for each in reply.bubbles if each.status in ("waiting", "failed", "arrived")]
         return outgoing(reply)
 
     with monkeypatch.context() as broken:
