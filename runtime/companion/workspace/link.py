@@ -4,6 +4,7 @@ import time
 from collections.abc import Collection, Iterator
 from contextlib import AbstractContextManager, nullcontext, suppress
 from datetime import datetime
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
@@ -19,8 +20,8 @@ from turnchart.machines.outreach.events import Enroll
 from turnchart.runtime.companion.workspace.case_files import MACHINE, belongs_to
 from turnchart.runtime.companion.workspace.owners import Owners
 from turnchart.runtime.companion.workspace.pattern import Pattern
-from turnchart.runtime.companion.workspace.reading import Reading
-from turnchart.runtime.companion.workspace.writing import OWN_FILE, SHARED_FILES, Writing, answer_id, waiting
+from turnchart.runtime.companion.workspace.reading import WorkspaceReader
+from turnchart.runtime.companion.workspace.writing import OWN_FILE, SHARED_FILES, WorkspaceWriter, answer_id, waiting
 from turnchart.runtime.conversation.delivery.receipts import entries_after
 from turnchart.runtime.engine.base_runtime import BaseRuntime
 from turnchart.runtime.engine.connector import Connector, Send, Tick
@@ -34,19 +35,21 @@ from turnchart.store.workspace.plan import PLAN
 
 _SECOND_LOOK = 0.05
 """Seconds. Some editors save by removing a file and writing it anew."""
-_MOST_WARNINGS = 1000
 _NEVER = 2**62
 
 
 class WorkspaceLink(Connector):
-    """No trouble with a file raises: it is logged once, listed by `problems`, and tried again next time."""
+    """Reads a subject's files before a send or a tick, and writes them afterwards.
+
+    No trouble with a file raises: it is logged once, listed by `problems`, and tried again next time.
+    """
 
     claims = (*SHARED_FILES, *OWN_FILE)
 
     def __init__(self, runtime: BaseRuntime, pattern: str) -> None:
         self.runtime, self.pattern = runtime, Pattern(pattern)
         self.owners = Owners(runtime, self.pattern)
-        self._warned: set[tuple[str, str]] = set()
+        self._warn_once = lru_cache(maxsize=1000)(log.warning)
 
     def folder(self, subject: str) -> Path:
         return self.pattern.folder(check_name("subject", subject))
@@ -55,7 +58,7 @@ class WorkspaceLink(Connector):
         return Folder(self.folder(subject))
 
     def text(self, subject: str, key: str) -> str | None:
-        """A case's whole file, while it has one that can be read."""
+        """Return a case's whole file, while it has one that can be read."""
         with self.runtime.view(subject) as view:
             case, zone = view.instance(MACHINE, key).data, view.zone
         with suppress(FileError):
@@ -64,7 +67,7 @@ class WorkspaceLink(Connector):
         return None
 
     def key(self, subject: str, machine: str, key: str) -> str:
-        """A case's key. The name of a file alone stands for its latest case, unless it is a key itself."""
+        """Return a case's key. The name of a file alone stands for its latest case, unless it is a key itself."""
         if machine != MACHINE or not key.lower().endswith(SUFFIX.lower()):
             return key
         with self.runtime.view(subject) as view:
@@ -74,7 +77,7 @@ class WorkspaceLink(Connector):
         return max(cases, key=lambda each: (not each.data.gone, each.data.at)).key if cases else key
 
     def problems(self, subject: str) -> list[str]:
-        """The files that cannot be read or written just now, each with its cause."""
+        """List the files that cannot be read or written just now, each with its cause."""
         notes = [row.note for row in waiting(self.runtime, subject) if row.note]
         try:
             self.files(subject).read(PLAN)
@@ -95,13 +98,13 @@ class WorkspaceLink(Connector):
                 if not isinstance(request.event, Open):
                     request = attrs.evolve(request, key=self.key(subject, request.machine, request.key))
                 self._catch_up(request)
-            with self._around(request):
+            with self._following_note(request):
                 result = (onward or self.runtime.submit)(request)
             if enrolling:
                 self.sync(subject, request.at)
             else:
                 self.settle(subject, request.at, (request, result))
-            return self._folded(result)
+            return self._with_answers(result)
 
     def tick(self, subject: str, now: datetime, onward: Tick | None = None) -> list[Result]:
         if not self.owners.is_owner(subject):
@@ -116,7 +119,7 @@ class WorkspaceLink(Connector):
             self.sync(subject, now)
             fired = (onward or self.runtime.fire)(subject, now)
             self.settle(subject, now)
-            return [self._folded(result) for result in (*left_over, *fired)]
+            return [self._with_answers(result) for result in (*left_over, *fired)]
 
     def recover(self, now: datetime, skip: Collection[str] = ()) -> Iterator[Result]:
         """Try again every subject's file effects that a kill or a fault left undone."""
@@ -165,16 +168,16 @@ class WorkspaceLink(Connector):
             return []
         folder = self.files(subject)
         with folder.locked():
-            writing = Writing(self.runtime, subject, folder, sent)
-            answers = list(writing.run())
-        self._warn(subject, writing.problems)
+            writer = WorkspaceWriter(self.runtime, subject, folder, sent)
+            answers = list(writer.run())
+        self._warn(subject, writer.problems)
         return answers
 
-    def _read(self, subject: str, at: datetime | None, *, only_cases: bool = False) -> Reading:
+    def _read(self, subject: str, at: datetime | None, *, only_cases: bool = False) -> WorkspaceReader:
         with self.runtime.view(subject, at) as view:
-            return Reading(view, self.files(subject)).read(only_cases=only_cases)
+            return WorkspaceReader(view, self.files(subject)).read(only_cases=only_cases)
 
-    def _around(self, request: Request) -> AbstractContextManager[None]:
+    def _following_note(self, request: Request) -> AbstractContextManager[None]:
         if request.machine != Note.machine or not self.runtime.registry.has(Note):
             return nullcontext()
         from turnchart.runtime.notes import following_file
@@ -190,16 +193,16 @@ class WorkspaceLink(Connector):
             return transaction.due_snapshots(request.subject, to_micros(request.at or self.runtime.now()))
 
     def _catch_up(self, request: Request) -> None:
-        """An overdue default acceptance reaches the plan before the event that met it."""
+        """Fire overdue timers, so that a default acceptance reaches the plan before the event that met it."""
         if not request.before_timers and any(each.machine == MACHINE for each in self._overdue(request)):
             self.runtime.catch_up(request)
             self.settle(request.subject, request.at)
 
-    def _folded(self, result: Result) -> Result:
-        """The result with the plan's answer in it, or else with the reason that a file is still unwritten."""
+    def _with_answers(self, result: Result) -> Result:
+        """Return the result with the plan's answer in it, or else with the reason that a file is still unwritten."""
         if not any(effect.channel == "file" for effect in result.effects):
             return result
-        folded = result
+        merged = result
         with self.runtime.store.reading() as transaction:
             rows = transaction.queued(subject=result.subject, seq=result.seq, statuses=["pending", "dead"])
             asked = (n for n, effect in enumerate(result.effects) if isinstance(effect, UpdatePlan))
@@ -208,20 +211,16 @@ class WorkspaceLink(Connector):
             later = entries_after(transaction, result.subject, result.seq) if ids else ()
             answers = list(islice((each for each in later if each.id in ids), len(ids)))
         for row in rows:
-            if row.channel == "file" and row.note and not folded.reason:
-                folded = attrs.evolve(folded, reason=f"{row.note}; it will be tried again")
+            if row.channel == "file" and row.note and not merged.reason:
+                merged = attrs.evolve(merged, reason=f"{row.note}; it will be tried again")
         for entry in answers:
-            answer = self._folded(Result.of(entry))
-            state = answer.state if answer.key == result.key else folded.state
-            remark = answer if answer.reason else folded
-            effects = sorted([*folded.effects, *answer.effects], key=lambda each: each.type != "say")
-            folded = attrs.evolve(folded, state=state, effects=effects, rule=remark.rule, reason=remark.reason)
-        return folded
+            answer = self._with_answers(Result.of(entry))
+            state = answer.state if answer.key == result.key else merged.state
+            remark = answer if answer.reason else merged
+            effects = sorted([*merged.effects, *answer.effects], key=lambda each: each.type != "say")
+            merged = attrs.evolve(merged, state=state, effects=effects, rule=remark.rule, reason=remark.reason)
+        return merged
 
     def _warn(self, subject: str, problems: list[FileError]) -> None:
-        for problem in map(str, problems):
-            if (subject, problem) not in self._warned:
-                if len(self._warned) >= _MOST_WARNINGS:
-                    self._warned.clear()
-                self._warned.add((subject, problem))
-                log.warning("workspace of %r: %s", subject, problem)
+        for problem in problems:
+            self._warn_once("workspace of %r: %s", subject, str(problem))

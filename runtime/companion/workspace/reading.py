@@ -26,8 +26,8 @@ from turnchart.store.workspace.user import USER
 
 
 @attrs.define
-class Reading:
-    """The events that would bring one subject's charts up to date, and the files that could not be read."""
+class WorkspaceReader:
+    """Collects the events that would bring one subject's charts up to date, and the files that could not be read."""
 
     subject: Subject
     folder: Folder
@@ -38,7 +38,7 @@ class Reading:
     misses_a_file: bool = False
     """Whether a case is to be withdrawn because its file is not there, and not because the file has a new case."""
 
-    def read(self, *, only_cases: bool = False) -> "Reading":
+    def read(self, *, only_cases: bool = False) -> "WorkspaceReader":
         if is_forgotten(self.subject):
             return self
         with collecting(self.problems, USER):

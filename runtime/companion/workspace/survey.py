@@ -14,7 +14,7 @@ from turnchart.machines.negotiation.data import Case
 from turnchart.machines.negotiation.opener import OPENER, conversation_of, terms_of
 from turnchart.runtime.companion.workspace.case_files import MACHINE
 from turnchart.runtime.companion.workspace.preview import preview_case
-from turnchart.runtime.companion.workspace.reading import Reading
+from turnchart.runtime.companion.workspace.reading import WorkspaceReader
 from turnchart.runtime.companion.workspace.writing import waiting
 from turnchart.runtime.engine.base_runtime import BaseRuntime
 from turnchart.runtime.engine.subject import Subject
@@ -77,7 +77,7 @@ def _statuses_of(runtime: BaseRuntime, name: str, folder: Folder | None, at: dat
                 found[snapshot.key] = _status(subject, subject.instance_from(snapshot))
             except SnapshotError as error:
                 found[snapshot.key] = CaseStatus(name, snapshot.key, "", snapshot.state, stuck=[str(error)])
-        reading = Reading(subject, folder).read() if folder else None
+        reading = WorkspaceReader(subject, folder).read() if folder else None
         for request in reading.requests if reading else ():
             if isinstance(request.event, Open):
                 found[request.key] = _unopened(subject, request.key, request.event)

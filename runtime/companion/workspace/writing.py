@@ -47,8 +47,8 @@ def waiting(runtime: BaseRuntime, subject: str) -> list[Queued]:
 
 
 @attrs.define
-class Writing:
-    """One pass over the outbox. The caller holds the folder's lock."""
+class WorkspaceWriter:
+    """Makes one pass over the outbox. The caller holds the folder's lock."""
 
     runtime: BaseRuntime
     subject: str
