@@ -135,11 +135,7 @@ class AsyncRuntime:
     @classmethod
     def open(cls, db: str | os.PathLike[str], **settings: Any) -> "_Opening[Self]":
         """Takes what `Runtime.open` takes. Await it, or use it in `async with`."""
-
-        async def opened() -> Self:
-            return cls(await asyncio.to_thread(Runtime.open, db, **settings))
-
-        return _Opening(opened)
+        return _Opening(lambda: cls(Runtime.open(db, **settings)))
 
     async def __aenter__(self) -> Self:
         return self
@@ -161,14 +157,14 @@ class AsyncRuntime:
 
 
 class _Opening(Generic[R]):
-    def __init__(self, opened: Callable[[], Coroutine[Any, Any, R]]) -> None:
-        self._opened = opened
+    def __init__(self, opening: Callable[[], R]) -> None:
+        self._opening = opening
 
     def __await__(self) -> Generator[Any, None, R]:
-        return self._opened().__await__()
+        return asyncio.to_thread(self._opening).__await__()
 
     async def __aenter__(self) -> R:
-        self._runtime = await self._opened()
+        self._runtime = await self
         return self._runtime
 
     async def __aexit__(self, *_error: object) -> None:

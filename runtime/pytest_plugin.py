@@ -7,7 +7,7 @@ import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import pytest
 
@@ -97,8 +97,9 @@ def turnchart_clock() -> "VirtualHost":
 def turnchart_runtime(pytestconfig: pytest.Config, turnchart_clock: "VirtualHost") -> Iterator["Runtime"]:
     """A runtime in memory, with the project's charts and policy, on `turnchart_clock`."""
     options = _options(pytestconfig)
-    settings: dict[str, Any] = {"policy": options.policy, "machines": options.machines, "packs": options.packs}
-    with turnchart_clock.open(timezone=options.timezone or "UTC", **settings) as runtime:
+    with turnchart_clock.open(
+        timezone=options.timezone or "UTC", policy=options.policy, machines=options.machines, packs=options.packs
+    ) as runtime:
         yield runtime
 
 

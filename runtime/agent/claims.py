@@ -49,10 +49,9 @@ class Claim:
 
     def renew(self, transaction: Transaction, subject: str) -> bool:
         """Begin the lease again, or return False if it has run out and another has taken over."""
-        now = time.time_ns() // 1000
         transaction.subject_row(subject)
         if is_ours := transaction.holder(subject, 0) == self.holder:
-            transaction.hold(subject, self.holder, now + _LEASE)
+            transaction.hold(subject, self.holder, time.time_ns() // 1000 + _LEASE)
         return is_ours
 
     def release(self, transaction: Transaction, *, answered: bool = True) -> None:

@@ -126,8 +126,9 @@ class OpenAIModel:
         for_client = {name: options.pop(name) for name in _CLIENT_OPTIONS if name in options}
         extra = (options.pop("extra_body", None) or {}) | options
         create, received = self.client.chat.completions.with_streaming_response.create, bytearray()
-        given = {"model": self.name, "messages": messages, "extra_body": extra, "timeout": self.timeout}
-        with create(**given, **for_client, **request) as response:
+        with create(
+            model=self.name, messages=messages, extra_body=extra, timeout=self.timeout, **for_client, **request
+        ) as response:
             for chunk in response.iter_bytes():
                 if time.monotonic() > deadline:
                     raise TimeoutError

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
-from typing import Any
 
 import attrs
 
@@ -65,9 +64,11 @@ def _with_options_again(view: TurnView, lines: list[Line]) -> list[Line]:
     if not (lines and question and question.text and view.subject.peer(question.machine, question.key).talking):
         return lines
     if not (last := lines[-1]).asks:
-        place: dict[str, Any] = {"id": f"{last.id}-again", "at": last.at, "turn": last.turn, "number": 0}
         detail = to_json(question.details | {"covers": []})
-        lines.append(last := attrs.evolve(question, status="waiting", detail=detail, **place))
+        last = attrs.evolve(
+            question, id=f"{last.id}-again", at=last.at, turn=last.turn, number=0, status="waiting", detail=detail
+        )
+        lines.append(last)
     yes = call_in(view, "yes", guess=True)
     if yes and yes[0].info.answers and (last.machine, last.key) == (question.machine, question.key):
         lines[-1] = attrs.evolve(last, detail=to_json({"options": yes_no_options(view.subject.locale)} | last.details))

@@ -17,15 +17,15 @@ SECTIONS = {
     "Operate": ("attention", "doctor", "backup", "export", "forget", "prune", "copy"),
 }
 """The command `x` is the attribute `x` of the module `turnchart.runtime.cli.x`. Each pack adds a section."""
+_OWN: dict[str, Mapping[str, str]] = {
+    title: {name: f"{__name__}.{name}:{name}" for name in names} for title, names in SECTIONS.items()
+}
 
 
-def _sections(*, with_packs: bool = True) -> dict[str, Mapping[str, str]]:
-    own = {title: {name: f"{__name__}.{name}:{name}" for name in names} for title, names in SECTIONS.items()}
-    if not with_packs:
-        return dict(own)
+def _sections() -> dict[str, Mapping[str, str]]:
     from turnchart.runtime.cli.options import packs_in_use
 
-    return own | {f"From the {pack.name} pack": pack.commands for pack in packs_in_use(sys.argv) if pack.commands}
+    return _OWN | {f"From the {pack.name} pack": pack.commands for pack in packs_in_use(sys.argv) if pack.commands}
 
 
 class _Commands(click.Group):
@@ -34,7 +34,7 @@ class _Commands(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command:
         own = any(cmd_name in names for names in SECTIONS.values())
-        for commands in _sections(with_packs=not own).values():
+        for commands in (_OWN if own else _sections()).values():
             if cmd_name in commands:
                 command: click.Command = resolve_name(commands[cmd_name])
                 return command

@@ -26,7 +26,6 @@ from turnchart.runtime.studio.usage import usage_of
 from turnchart.runtime.testing.traces.format import trace_files
 from turnchart.runtime.testing.traces.replay import replay_file
 
-DEFAULT_OUT = "turnchart-diagrams"
 _PATH = click.Path(path_type=Path)
 
 
@@ -43,7 +42,9 @@ class _Job:
 @click.option(
     "--format", "formats", type=click.Choice(list(SUFFIXES)), multiple=True, help="Repeatable.  [default: svg]"
 )
-@click.option("--out", metavar="DIR", default=DEFAULT_OUT, show_default=True, help="Folder, or - to print one picture.")
+@click.option(
+    "--out", metavar="DIR", default="turnchart-diagrams", show_default=True, help="Folder, or - to print one picture."
+)
 @click.option("--view", "views", metavar="NAME", multiple=True, help='Only this view, or "all" in one. Repeatable.')
 @click.option("--locale", metavar="TAG", default="en", show_default=True, help="Language of the labels.")
 @click.option(

@@ -1,8 +1,8 @@
 """The flags that name a model, for `chat`, `eval` and `doctor`."""
 
 import json
-from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import click
@@ -10,17 +10,16 @@ import click
 from turnchart.runtime.agent.models import OpenAIModel
 from turnchart.runtime.cli.options import with_flags
 
-_FLAGS = (
-    click.option("--model", metavar="NAME", help="The model. Its key, if it needs one, is in OPENAI_API_KEY."),
-    click.option("--base-url", metavar="URL", help="An OpenAI-compatible endpoint.  [default: OpenAI's]"),
-    click.option("--timeout", type=click.FloatRange(0, min_open=True), default=30, help="Seconds for a request."),
-    click.option("--option", "extras", multiple=True, metavar="NAME=VALUE", help="For each request. Repeatable."),
-    click.option("--full-reading", is_flag=True, hidden=True, expose_value=False),
+model_flags = partial(
+    with_flags,
+    flags=(
+        click.option("--model", metavar="NAME", help="The model. Its key, if it needs one, is in OPENAI_API_KEY."),
+        click.option("--base-url", metavar="URL", help="An OpenAI-compatible endpoint.  [default: OpenAI's]"),
+        click.option("--timeout", type=click.FloatRange(0, min_open=True), default=30, help="Seconds for a request."),
+        click.option("--option", "extras", multiple=True, metavar="NAME=VALUE", help="For each request. Repeatable."),
+        click.option("--full-reading", is_flag=True, hidden=True, expose_value=False),
+    ),
 )
-
-
-def model_flags(command: Callable[..., Any]) -> Callable[..., Any]:
-    return with_flags(command, _FLAGS)
 
 
 def model_named(model: str, base_url: str | None, timeout: float, extras: tuple[str, ...]) -> OpenAIModel:

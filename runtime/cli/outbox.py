@@ -34,7 +34,7 @@ def list_(options: Options, subject: str | None, statuses: tuple[Any, ...], limi
     """Show what is waiting, and the dead letters."""
     wanted = () if "all" in statuses else statuses or ("pending", "dead")
     with options.open(create=False) as runtime:
-        rows = Outbox(runtime).rows(subject=subject, statuses=wanted, limit=limit + 1)
+        rows = runtime.outbox.rows(subject=subject, statuses=wanted, limit=limit + 1)
     _show(options, "Outbox", rows[:limit])
     if len(rows) > limit:
         click.echo("There are more: raise --limit.", err=True)
@@ -49,8 +49,8 @@ def list_(options: Options, subject: str | None, statuses: tuple[Any, ...], limi
 def retry(options: Options, ids: tuple[str, ...], dead: bool, subject: str | None, at: str | None) -> None:
     """Make deliveries ready again. A message that has gone stale is dropped instead."""
     with options.open(create=False) as runtime:
-        box = Outbox(runtime)
-        _show(options, "Retried", [box.retry(id, at=moment(at)) for id in _chosen(box, ids, dead, subject)])
+        chosen = _chosen(runtime.outbox, ids, dead, subject)
+        _show(options, "Retried", [runtime.outbox.retry(id, at=moment(at)) for id in chosen])
 
 
 @outbox.command()
@@ -61,8 +61,7 @@ def retry(options: Options, ids: tuple[str, ...], dead: bool, subject: str | Non
 def drop(options: Options, ids: tuple[str, ...], dead: bool, subject: str | None) -> None:
     """Give up on deliveries."""
     with options.open(create=False) as runtime:
-        box = Outbox(runtime)
-        _show(options, "Dropped", [box.drop(id) for id in _chosen(box, ids, dead, subject)])
+        _show(options, "Dropped", [runtime.outbox.drop(id) for id in _chosen(runtime.outbox, ids, dead, subject)])
 
 
 @outbox.command()
@@ -72,11 +71,9 @@ def drop(options: Options, ids: tuple[str, ...], dead: bool, subject: str | None
 def ack(options: Options, ids: tuple[str, ...], at: str | None) -> None:
     """Confirm that messages reached the user, as after `tick --text --json` has printed them."""
     with options.open(create=False) as runtime:
-        box = Outbox(runtime)
         for id in ids:
-            box.ack(id, at=moment(at))
-        with runtime.store.reading() as transaction:
-            _show(options, "Confirmed", [Delivery.of(row) for id in ids for row in transaction.queued(id=id)])
+            runtime.outbox.ack(id, at=moment(at))
+        _show(options, "Confirmed", [runtime.outbox.get(id) for id in ids])
 
 
 def _chosen(box: Outbox, ids: tuple[str, ...], dead: bool, subject: str | None) -> list[str]:

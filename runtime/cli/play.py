@@ -144,8 +144,13 @@ class Playground:
         if not name or Path(name).exists():
             raise InvalidEvent("save needs the name of a new file")
         settings = self.engine.settings
-        header = {"trace": FORMAT, "title": f"Played {self.outline.name}", "timezone": settings.timezone}
-        header |= {"policy": settings.policy.overrides(), "timers": "recorded"}
+        header = {
+            "trace": FORMAT,
+            "title": f"Played {self.outline.name}",
+            "timezone": settings.timezone,
+            "policy": settings.policy.overrides(),
+            "timers": "recorded",
+        }
         write_trace(Path(name), [header, *(step_of(each.entry, settings.timezone) for each in self.host.outcomes)])
         self.show({"saved": name}, f"Wrote {name}.")
 

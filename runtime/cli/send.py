@@ -11,15 +11,15 @@ from turnchart.runtime.cli.options import Options, common, moment
 from turnchart.runtime.cli.results import print_report, result_lines
 
 
-def read_data(text: str | None, label: str = "--data") -> Any:
-    """Read JSON from a flag, or from standard input if it is "-"."""
+def _read_data(text: str | None) -> Any:
+    """Read JSON from the flag, or from standard input if it is "-"."""
     if text != "-":
-        return None if text is None else read_json(text, label=label)
+        return None if text is None else read_json(text, label="--data")
     # JSON's escapes can make a payload six times as long as it is.
     raw = sys.stdin.buffer.read(6 * MAX_EVENT_BYTES + 1)
     if len(raw) > 6 * MAX_EVENT_BYTES:
-        raise InvalidEvent(f"{label}: the data is too large; the limit is 64 KiB an event")
-    return read_json(raw, label=label)
+        raise InvalidEvent("--data: the data is too large; the limit is 64 KiB an event")
+    return read_json(raw, label="--data")
 
 
 @click.command()
@@ -42,7 +42,7 @@ def send(
     at: str | None,
 ) -> None:
     """Send an event to a chart."""
-    payload, when = read_data(data), moment(at)
+    payload, when = _read_data(data), moment(at)
     with options.open() as runtime:
         result = runtime.machine(machine, subject, key).send(event, payload, id=id_, at=when)
     print_report(options.json, result.to_dict(), *result_lines(result))

@@ -15,6 +15,7 @@ from turnchart.runtime.agent.agent import Agent
 from turnchart.runtime.cli.model_options import model_flags, model_named
 from turnchart.runtime.cli.options import Options, common
 from turnchart.runtime.cli.worker import timing
+from turnchart.runtime.conversation.delivery.outbox import Outbox
 
 TOKEN = "TURNCHART_TOKEN"
 _DEFAULTS: dict[str, Any] = {"host": "127.0.0.1", "port": 8765}
@@ -31,7 +32,19 @@ _DEFAULTS: dict[str, Any] = {"host": "127.0.0.1", "port": 8765}
 @click.option("--persona", default="", metavar="TEXT", help="Who the agent is, with --model.")
 @click.option("--max-length", type=click.IntRange(100), default=2000, help="A longer reply is split.")
 @common
-def serve(options: Options, watch_stdin: bool, no_timers: bool, testing: bool, openapi: bool, **flags: Any) -> None:
+def serve(
+    options: Options,
+    watch_stdin: bool,
+    no_timers: bool,
+    testing: bool,
+    openapi: bool,
+    host: str | None,
+    port: int | None,
+    model: str | None,
+    persona: str,
+    max_length: int,
+    **endpoint: Any,
+) -> None:
     """Serve turns, events and the outbox over HTTP, and fire the timers.
 
     Clients send the token that is in the environment variable TURNCHART_TOKEN.
@@ -51,18 +64,19 @@ def serve(options: Options, watch_stdin: bool, no_timers: bool, testing: bool, o
     if openapi:
         click.echo(to_json(document()), out)
         return
-    address = {name: flags[name] for name in _DEFAULTS}
-    settings = _DEFAULTS | options.table("serve", {"host": str, "port": int}, **address)
-    model = flags["model"] and model_named(flags["model"], flags["base_url"], flags["timeout"], flags["extras"])
-    manner = {name: flags[name] for name in ("persona", "max_length")}
+    settings = _DEFAULTS | options.table("serve", {"host": str, "port": int}, host=host, port=port)
+    chosen = model_named(model, **endpoint) if model else None
     token, (retries, pace) = _token(), timing(options)
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     with listen(settings["host"], settings["port"]) as listener, options.open(clock=clock, metrics=metrics) as runtime:
-        # The client sends the bubbles and acts on the handoffs, so the agent is given nothing that does either.
-        agent = Agent(runtime, model, _nothing, hand_off=_nothing, **manner)
-        service = Service(runtime, agent, metrics, retries, clock, fires_timers=not (no_timers or testing))
-        host, port = listener.getsockname()[:2]
-        url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+        agent = Agent(
+            runtime, chosen, _left_to_client, persona=persona, hand_off=_left_to_client, max_length=max_length
+        )
+        service = Service(
+            runtime, agent, metrics, Outbox(runtime, retries), clock, fires_timers=not (no_timers or testing)
+        )
+        address, port = listener.getsockname()[:2]
+        url = f"http://[{address}]:{port}" if ":" in address else f"http://{address}:{port}"
 
         def ready() -> None:
             as_json = options.json or settings["port"] == 0
@@ -71,8 +85,8 @@ def serve(options: Options, watch_stdin: bool, no_timers: bool, testing: bool, o
         run(Application(service, token), service, listener, pace, ready, watch_stdin=watch_stdin)
 
 
-def _nothing(*_arguments: object) -> None:
-    pass
+def _left_to_client(*_arguments: object) -> None:
+    """Do nothing: the client sends the bubbles and acts on the handoffs."""
 
 
 def _token() -> str:

@@ -60,8 +60,14 @@ class Stepper:
         local, changed = played.at.astimezone(after.zone), changes(before, after)
         results = [each.result for each in played.outcomes] or played.results
         if self.json:
-            step = {"line": played.line, "at": local.isoformat(), "results": [each.to_dict() for each in results]}
-            self.steps.append(step | {"changes": [*map(attrs.asdict, changed)]})
+            self.steps.append(
+                {
+                    "line": played.line,
+                    "at": local.isoformat(),
+                    "results": [each.to_dict() for each in results],
+                    "changes": [*map(attrs.asdict, changed)],
+                }
+            )
             return
         if pause:
             click.pause("(a key for the next step)")

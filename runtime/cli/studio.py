@@ -51,10 +51,10 @@ def studio(options: Options, export: Path | None, port: int | None, no_open: boo
     flags = context.params
     if export:
         _export(_studio(options, flags), export, options.json)
-        return
-    load = partial(_load, flags, context.get_parameter_source("db") is ParameterSource.COMMANDLINE)
-    private = ["subjects", "history", "save", "sign", *(["simulate"] if flags["model"] else [])]
-    _serve(load, port, private, options.json, sys.stdout.isatty() and not no_open)
+    else:
+        load = partial(_load, flags, context.get_parameter_source("db") is ParameterSource.COMMANDLINE)
+        private = ["subjects", "history", "save", "sign", *(["simulate"] if flags["model"] else [])]
+        _serve(load, port, private, options.json, sys.stdout.isatty() and not no_open)
 
 
 def _studio(options: Options, flags: dict[str, Any]) -> "Studio":

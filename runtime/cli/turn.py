@@ -1,13 +1,14 @@
 """`turnchart turn`: a turn as a command a step, for hosts that can only run commands."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
-from turnchart.runtime.cli.options import Options, common, moment, print_json
+from turnchart.runtime.cli.options import Options, common, moment, print_json, with_flags
 from turnchart.runtime.cli.results import effect_text, print_report, printable, result_lines, table
 from turnchart.runtime.cli.stdin import read_words
 from turnchart.runtime.conversation import BadCall, Turn
@@ -27,10 +28,9 @@ _shape = click.option(
 )
 _data_file = click.option("--data-file", type=_FILE, help="A file in place of --data.")
 _bubbles = click.argument("bubbles", nargs=-1, metavar="[BUBBLE]...")
-
-
-def _in_a_turn(command: Callable[..., Any]) -> Callable[..., Any]:
-    return _subject(click.option("--id", "id_", required=True, help="The id that `turn start` gave.")(_at(command)))
+_in_a_turn = partial(
+    with_flags, flags=(_subject, click.option("--id", "id_", required=True, help="The id that `turn start` gave."), _at)
+)
 
 
 @click.group()
@@ -117,9 +117,11 @@ def finish(options: Options, brief: bool, bring_up: bool, **which: Any) -> None:
     with _resumed(options, **which) as resumed:
         if options.json:
             print_json(views.finish(resumed, bring_up=bring_up) | ({"brief": resumed.brief} if brief else {}))
-            return
-        lines = [f"{each.label}  {effect_text(each)}".rstrip() for each in views.effects(resumed, bring_up=bring_up)]
-        click.echo(printable("\n".join(lines)) or "Nothing to add to the reply.")
+        else:
+            lines = [
+                f"{each.label}  {effect_text(each)}".rstrip() for each in views.effects(resumed, bring_up=bring_up)
+            ]
+            click.echo(printable("\n".join(lines)) or "Nothing to add to the reply.")
 
 
 @turn.command()

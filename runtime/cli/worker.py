@@ -14,9 +14,11 @@ from turnchart.runtime.conversation.delivery.sinks import sink_named
 from turnchart.runtime.conversation.delivery.worker import Pace, Worker
 from turnchart.runtime.engine.subject import log
 
-_DURATIONS = ("interval", "timeout", "lease", "backoff", "max_backoff", "expiry")
-_KINDS = {"to": str, "messages_only": bool, "assume_delivered": bool, "concurrency": int, "attempts": int}
-_KINDS |= dict.fromkeys(_DURATIONS, str)
+_KINDS: dict[str, type] = {
+    **dict.fromkeys(("to", "interval", "timeout", "lease", "backoff", "max_backoff", "expiry"), str),
+    **dict.fromkeys(("messages_only", "assume_delivered"), bool),
+    **dict.fromkeys(("concurrency", "attempts"), int),
+}
 
 
 @click.command()

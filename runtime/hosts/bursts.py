@@ -53,8 +53,16 @@ def finish(turn: Turn, *, bring_up: bool) -> dict[str, Any]:
                 status: Any = "answered" if each.role == "user" else "dropped"
                 transaction.update_line(attrs.evolve(each, status=status), "status")
     if is_passed_on(turn):
-        nothing: dict[str, Any] = {"say": [], "added": 0, "effects": [], "outgoing": [], "ahead": [], "brief": ""}
-        return nothing | {"id": turn.id, "overtaken": True}
+        return {
+            "say": [],
+            "added": 0,
+            "effects": [],
+            "outgoing": [],
+            "ahead": [],
+            "brief": "",
+            "id": turn.id,
+            "overtaken": True,
+        }
     return views.finish(turn, bring_up=bring_up) | {"brief": "\n".join([*_unknown_to_agent(lines), turn.brief])}
 
 

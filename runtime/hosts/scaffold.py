@@ -4,6 +4,7 @@ import json
 import re
 import shlex
 from collections.abc import Sequence
+from functools import partial
 from importlib.resources import files
 from pathlib import Path
 from string import Template
@@ -22,9 +23,7 @@ def config_text(
     policy: str | None,
     packs: Sequence[str] | None = None,
 ) -> str:
-    def value(setting: object) -> str:
-        return json.dumps(setting, ensure_ascii=False)
-
+    value = partial(json.dumps, ensure_ascii=False)
     own_policy = ["", "[policy]", f"locale = {value(locale)}"]
     lines = [
         "# Flags and TURNCHART_* variables win over this file. Paths are relative to it.",

@@ -9,7 +9,6 @@ from turnchart.machines.core.times import to_micros
 from turnchart.runtime.conversation import Turn, tool_result
 from turnchart.runtime.conversation.reply import is_worded
 from turnchart.runtime.conversation.tool_results import to_say
-from turnchart.runtime.conversation.verdict import reading_failed
 from turnchart.runtime.engine.registry import Registry
 from turnchart.runtime.engine.result import Result
 from turnchart.store.records import Line
@@ -34,17 +33,19 @@ def version() -> str:
 
 def started(turn: Turn, shape: str) -> dict[str, Any]:
     """Describe a turn that has begun, with its tools in this shape."""
-    names = {"id": turn.id, "subject": turn.subject, "duplicate": turn.duplicate}
-    warning = {"warning": NO_TEXT} if turn.text is None else {}
-    return names | turn.focus | {"prompt": turn.prompt, "tools": _tools(turn, shape)} | warning
+    return {
+        "id": turn.id,
+        "subject": turn.subject,
+        "duplicate": turn.duplicate,
+        **turn.focus,
+        "prompt": turn.prompt,
+        "tools": _tools(turn, shape),
+        **({"warning": NO_TEXT} if turn.text is None else {}),
+    }
 
 
 def called(turn: Turn, result: Result, shape: str) -> dict[str, Any]:
     return result.to_dict() | {"for_model": tool_result(result), "tools": _tools(turn, shape)}
-
-
-def reported(turn: Turn, results: list[Result]) -> dict[str, Any]:
-    return confirmed(turn.id, results) | {"understood": not reading_failed(results)}
 
 
 def effects(turn: Turn, *, bring_up: bool) -> list[Effect]:
@@ -74,10 +75,13 @@ def answered(turn: Turn) -> dict[str, Any]:
     """Describe a reply that is worded already, for a host that only sends it."""
     reply = turn.reply()
     outgoing = turn.outgoing if any(map(is_worded, reply.bubbles)) else []
-    bubbles = [{"id": each.id, "text": each.text, "options": each.options} for each in outgoing]
-    handoff = to_say([each.effect for each in reply.standing]).get("handoff")
-    shown = {"id": turn.id, "duplicate": turn.duplicate, "overtaken": reply.overtaken}
-    return shown | {"outgoing": bubbles, "handoff": handoff}
+    return {
+        "id": turn.id,
+        "duplicate": turn.duplicate,
+        "overtaken": reply.overtaken,
+        "outgoing": [{"id": each.id, "text": each.text, "options": each.options} for each in outgoing],
+        "handoff": to_say([each.effect for each in reply.standing]).get("handoff"),
+    }
 
 
 def confirmed(id: str, results: list[Result]) -> dict[str, Any]:
@@ -94,8 +98,15 @@ def _store_closing(turn: Turn) -> list[Effect]:
     closing = [Say(_CLOSING, reply.help_line, verbatim=True)] if reply.handoffs and reply.help_line else []
     if closing and all(each.text != closing[0].text for each in reply.bubbles):
         seq, position = [*reply.handoffs][-1].place
-        place = {"id": f"{seq}.{position}", "seq": seq, "position": position, "turn": reply.view.message.seq}
-        line = Line.of_say(closing[0].to_dict(), subject=turn.subject, at=to_micros(turn.runtime.now()), **place)
+        line = Line.of_say(
+            closing[0].to_dict(),
+            subject=turn.subject,
+            at=to_micros(turn.runtime.now()),
+            id=f"{seq}.{position}",
+            seq=seq,
+            position=position,
+            turn=reply.view.message.seq,
+        )
         with turn.runtime.store.writing() as transaction:
             reply.store(transaction, [line], [])
     return [*closing]

@@ -87,9 +87,19 @@ class Delivery:
 
     @classmethod
     def of(cls, row: Queued) -> "Delivery":
-        channel: Channel = "message" if row.channel == "reply" else row.channel
-        what = (row.id, row.subject, row.machine, row.key or None, channel, row.effect)
-        return cls(*what, from_micros(row.queued_at), row.attempts, row.status, from_micros(row.available_at), row.note)
+        return cls(
+            id=row.id,
+            subject=row.subject,
+            machine=row.machine,
+            key=row.key or None,
+            channel="message" if row.channel == "reply" else row.channel,
+            payload=row.effect,
+            queued_at=from_micros(row.queued_at),
+            attempt=row.attempts,
+            status=row.status,
+            next_at=from_micros(row.available_at),
+            note=row.note,
+        )
 
     @property
     def effect(self) -> Effect:
@@ -102,9 +112,18 @@ class Delivery:
 
     def to_dict(self) -> dict[str, Any]:
         """What a sink sends."""
-        names = ("id", "subject", "machine", "key", "channel", "attempt", "text")
-        fields = {"version": FORMAT} | {name: getattr(self, name) for name in names}
-        return fields | {"queued_at": self.queued_at.isoformat(), "effect": self.payload}
+        return {
+            "version": FORMAT,
+            "id": self.id,
+            "subject": self.subject,
+            "machine": self.machine,
+            "key": self.key,
+            "channel": self.channel,
+            "attempt": self.attempt,
+            "text": self.text,
+            "queued_at": self.queued_at.isoformat(),
+            "effect": self.payload,
+        }
 
 
 class Outbox:

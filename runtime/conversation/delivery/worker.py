@@ -62,8 +62,10 @@ class Worker:
     def __init__(self, outbox: Outbox, sink: Sink, pace: Pace | None = None) -> None:
         self.outbox, self.sink, self.pace = outbox, sink, pace or Pace()
         if self.pace.timeout >= outbox.retries.lease:
-            spans = f"the timeout ({show_duration(self.pace.timeout)}) must be shorter than the lease"
-            raise InvalidSetting(f"{spans} ({show_duration(outbox.retries.lease)}), or a slow delivery is sent twice")
+            raise InvalidSetting(
+                f"the timeout ({show_duration(self.pace.timeout)}) must be shorter than the lease "
+                f"({show_duration(outbox.retries.lease)}), or a slow delivery is sent twice"
+            )
         self.counts: Counter[str] = Counter()
         """How many timers fired, and how many attempts were "sent" or "failed"."""
         self._stopping = False

@@ -28,10 +28,9 @@ def _describe(kind: type, name: str, *left_out: str, **changed: Any) -> Any:
     return create_model(name, **fields | changed)
 
 
-class Effect(_Answer):
+class Effect(_Answer, extra="allow"):
     """Its other fields depend on its `type`."""
 
-    model_config = ConfigDict(extra="allow")
     type: str
 
 
@@ -46,10 +45,9 @@ Explanation = _describe(why.Explanation, "Explanation", past=list[Chance], ahead
 Delivery = _describe(outbox.Delivery, "Delivery", "payload", version=int, text=str, effect=Effect, address=str | None)
 
 
-class Started(_Answer):
+class Started(_Answer, extra="allow"):
     """A pack may add the key of the instance that the turn attends to, under its chart's name."""
 
-    model_config = ConfigDict(extra="allow")
     id: str
     subject: str
     duplicate: bool
@@ -95,8 +93,7 @@ class Words(_Answer):
     options: list[str] = []
 
 
-class Bubble(Words):
-    model_config = ConfigDict(extra="allow")
+class Bubble(Words, extra="allow"):
     id: str
 
 
@@ -166,10 +163,9 @@ class Subject(_Answer):
     events: list[LoggedEvent]
 
 
-class Record(_Answer):
+class Record(_Answer, extra="allow"):
     """Its other fields depend on its kind."""
 
-    model_config = ConfigDict(extra="allow")
     record: str
 
 

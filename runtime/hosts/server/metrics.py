@@ -27,6 +27,7 @@ class Prometheus:
         kind, method = _GAUGE if name.startswith("attention") else _HISTOGRAM if name.endswith("_seconds") else _COUNTER
         with self._lock:
             if name not in self._families:
-                about = (f"turnchart_{name}", name.replace("_", " "), list(labels))
-                self._families[name] = kind(*about, registry=self.registry)
+                self._families[name] = kind(
+                    f"turnchart_{name}", name.replace("_", " "), list(labels), registry=self.registry
+                )
         return getattr(self._families[name].labels(**labels) if labels else self._families[name], method)

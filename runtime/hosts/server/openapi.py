@@ -44,6 +44,10 @@ def document() -> dict[str, Any]:
         if body := operation.get("requestBody"):
             name = body["content"]["application/json"]["schema"]["$ref"].rpartition("/")[2]
             body["required"] = "required" in schemas[name]
-    token = {"token": {"type": "http", "scheme": "bearer"}}
-    components = {"schemas": schemas | {"Error": _ERROR}, "securitySchemes": token}
-    return described | {"components": components, "security": [{"token": []}]}
+    return described | {
+        "components": {
+            "schemas": schemas | {"Error": _ERROR},
+            "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
+        },
+        "security": [{"token": []}],
+    }

@@ -21,7 +21,7 @@ router = APIRouter(prefix="/v1/outbox")
 @router.post("/lease", response_model=list[answers.Delivery])
 def lease_deliveries(service: Served, body: Lease) -> Any:
     """Take what is ready to send. A subject's next message waits until this one is settled, or its lease ends."""
-    outbox = Outbox(service.runtime, service.retries, channels=body.channels)
+    outbox = Outbox(service.runtime, service.outbox.retries, channels=body.channels)
     leased = outbox.lease(body.limit, subject=body.subject and check_name("subject", body.subject), at=body.at)
     return [_shown(service, each) for each in leased]
 
@@ -29,30 +29,33 @@ def lease_deliveries(service: Served, body: Lease) -> Any:
 @router.post("/{delivery}/recheck", response_model=answers.Rechecked)
 def recheck_delivery(service: Served, delivery: DeliveryId, body: Recheck) -> Any:
     """Ask whether it may still go out, and in what words. Night may have fallen, or the user written."""
-    outbox = Outbox(service.runtime, service.retries)
-    leased = attrs.evolve(outbox.get(delivery), attempt=body.attempt)
-    send, text = outbox.recheck(leased, at=body.at), leased.text
+    leased = attrs.evolve(service.outbox.get(delivery), attempt=body.attempt)
+    send, text = service.outbox.recheck(leased, at=body.at), leased.text
     if send and not text and isinstance(say := leased.effect, Say):
         text = usable(without_thoughts(body.draft), [say], []) or ""
-        outbox.reword(leased, text)
+        service.outbox.reword(leased, text)
     return {"send": send, "text": text}
 
 
 @router.post("/{delivery}/ack", response_model=answers.Delivery)
 def acknowledge_delivery(service: Served, delivery: DeliveryId, body: Step) -> Any:
     """Confirm that it has reached the user."""
-    Outbox(service.runtime, service.retries).ack(delivery, at=body.at)
-    return _shown(service, service.runtime.outbox.get(delivery))
+    service.outbox.ack(delivery, at=body.at)
+    return _shown(service, service.outbox.get(delivery))
 
 
 @router.post("/{delivery}/fail", response_model=answers.Delivery)
 def fail_delivery(service: Served, delivery: DeliveryId, body: Failure) -> Any:
     """Say that it did not go out. It comes back after a back-off, or is a dead letter if that was its last attempt."""
-    outbox = Outbox(service.runtime, service.retries)
-    outbox.fail(attrs.evolve(outbox.get(delivery), attempt=body.attempt), body.error, final=body.final, at=body.at)
-    return _shown(service, service.runtime.outbox.get(delivery))
+    leased = attrs.evolve(service.outbox.get(delivery), attempt=body.attempt)
+    service.outbox.fail(leased, body.error, final=body.final, at=body.at)
+    return _shown(service, service.outbox.get(delivery))
 
 
 def _shown(service: Service, delivery: Delivery) -> dict[str, Any]:
-    place = {"status": delivery.status, "note": delivery.note, "next_at": delivery.next_at.isoformat()}
-    return delivery.to_dict() | place | {"address": address_of(service.runtime, delivery.subject)}
+    return delivery.to_dict() | {
+        "status": delivery.status,
+        "note": delivery.note,
+        "next_at": delivery.next_at.isoformat(),
+        "address": address_of(service.runtime, delivery.subject),
+    }

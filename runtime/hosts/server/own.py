@@ -25,8 +25,13 @@ def check_health(service: Served) -> Any:
     """Answer 200 if the database can be read, and 503 if not."""
     with service.runtime.store.reading() as transaction:
         transaction.subjects(after="", limit=1)
-    shown = {"status": "ok", "version": views.version(), "now": service.runtime.now().isoformat()}
-    return shown | {"testing": bool(service.test_clock), "machines": [each.name for each in service.runtime.registry]}
+    return {
+        "status": "ok",
+        "version": views.version(),
+        "now": service.runtime.now().isoformat(),
+        "testing": bool(service.test_clock),
+        "machines": [each.name for each in service.runtime.registry],
+    }
 
 
 @router.get("/v1/attention", response_model=list[answers.Need])

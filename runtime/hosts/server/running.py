@@ -53,7 +53,7 @@ def run(
         timeout_graceful_shutdown=_LAST_CALLS,
     )
     server = uvicorn.Server(config)
-    timers = Worker(_LeftToClients(service.runtime, service.retries), print, pace)
+    timers = Worker(_LeftToClients(service.runtime, service.outbox.retries), print, pace)
 
     def stop(*_signal: object) -> None:
         server.should_exit = True

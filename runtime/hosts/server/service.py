@@ -7,7 +7,7 @@ import attrs
 from fastapi import Depends
 
 from turnchart.runtime.agent.agent import Agent
-from turnchart.runtime.conversation.delivery.outbox import Retries
+from turnchart.runtime.conversation.delivery.outbox import Outbox
 from turnchart.runtime.hosts.server.metrics import Prometheus
 from turnchart.runtime.runtime import Runtime
 
@@ -15,8 +15,7 @@ from turnchart.runtime.runtime import Runtime
 class MovableClock:
     """The clock of a service that was started for testing. It runs on from wherever it is set."""
 
-    def __init__(self) -> None:
-        self._ahead = timedelta(0)
+    _ahead = timedelta(0)
 
     def __call__(self) -> datetime:
         return datetime.now(UTC) + self._ahead
@@ -30,7 +29,7 @@ class Service:
     runtime: Runtime
     agent: Agent
     metrics: Prometheus
-    retries: Retries
+    outbox: Outbox
     test_clock: MovableClock | None
     fires_timers: bool
     """If this is false, a client says when timers fire."""

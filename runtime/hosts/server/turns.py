@@ -6,6 +6,7 @@ from fastapi import APIRouter
 
 from turnchart.runtime.conversation import Turn
 from turnchart.runtime.conversation.record import add_details
+from turnchart.runtime.conversation.verdict import reading_failed
 from turnchart.runtime.hosts import bursts, views
 from turnchart.runtime.hosts.server import answers
 from turnchart.runtime.hosts.server.addresses import address_of
@@ -57,7 +58,8 @@ def report_reading(service: Served, subject: SubjectName, turn: TurnId, body: Re
     resumed = _resume(service, subject, turn, body, body.text)
     if body.rejected:
         add_details(service.runtime, resumed.view.unread, rejected=True)
-    return views.reported(resumed, resumed.report(body.answer))
+    results = resumed.report(body.answer)
+    return views.confirmed(resumed.id, results) | {"understood": not reading_failed(results)}
 
 
 @router.post("/turns/{turn}/finish", response_model=answers.Finished)
