@@ -71,10 +71,11 @@ def compare(old: Description, new: Description) -> Comparison:
     differences += _code_changes(old, new) if old.fingerprint else []
     if differs and not differences:
         differences.append(Change("changed", "chart", new.machine, "labels, translations or views"))
-    both = _both(old, new, differences)
+    numbers = [each for each in differences if (each.what, each.kind) == ("policy", "changed")]
+    both = _both(old, new, numbers)
     marks = {name: "changed" for each in differences for name in drawn_as(each, both)}
     marks |= {each.name: each.kind for each in differences if each.what in ("state", "transition")}
-    return Comparison(_edits(differences, both), both, marks)
+    return Comparison(_edits(differences, numbers, both), both, marks)
 
 
 def drawn_as(change: Change, chart: Description) -> list[str]:
@@ -113,8 +114,7 @@ def _is_an_edit(change: Change, old: Description) -> bool:
     return change.what not in ("guard", "action", "rule") and (change.what != "refusal" or old.rules is not None)
 
 
-def _edits(differences: list[Change], chart: Description) -> list[Change]:
-    numbers = [each for each in differences if (each.what, each.kind) == ("policy", "changed")]
+def _edits(differences: list[Change], numbers: list[Change], chart: Description) -> list[Change]:
     edits: list[Change] = []
     for change in differences:
         causes = (
@@ -197,10 +197,9 @@ def _differences(what: str, old: Facts, new: Mapping[str, dict[str, Any]]) -> It
     yield from (Change("removed", what, name, old=facts) for name, facts in old.items() if name not in new)
 
 
-def _both(old: Description, new: Description, changes: list[Change]) -> Description:
+def _both(old: Description, new: Description, numbers: list[Change]) -> Description:
     states = new.states + [state for state in old.states if state.name not in new.state]
     states = [attrs.evolve(each, children=[one.name for one in states if one.parent == each.name]) for each in states]
-    numbers = [each for each in changes if (each.what, each.kind) == ("policy", "changed")]
     about = "; ".join(f"{each.name}: {each.old} → {each.new}" for each in numbers)
     first = new.views[0]
     context = [id for id in first.transitions if not first.main or _near(new, id, first.main)]

@@ -5,8 +5,6 @@ from collections.abc import Collection
 from fnmatch import fnmatchcase
 from typing import Any
 
-import attrs
-
 from turnchart.diagrams.errors import DiagramError
 from turnchart.diagrams.model.description import Description, View
 from turnchart.diagrams.model.labels import Labels
@@ -70,7 +68,7 @@ class ViewReader:
         )
         title = self._labels.text("views", name, table.get("title", name))
         title = {locale: word(OVERVIEW, locale) if words == OVERVIEW else words for locale, words in title.items()}
-        view = View(
+        return View(
             name,
             title,
             self._labels.text("about", name, table.get("about", self._outline.summary.split("\n\n")[0])),
@@ -78,12 +76,10 @@ class ViewReader:
             main,
             {edge.id: sources[edge.id] for edge in edges if edge.source not in sources[edge.id]},
             assume,
+            guards=self._known(place, "guard", table["guards"], self._guards) if "guards" in table else None,
             flatten=flatten,
             order=order,
         )
-        if "guards" in table:
-            return attrs.evolve(view, guards=self._known(place, "guard", table["guards"], self._guards))
-        return view
 
     def _known(self, place: str, what: str, names: Collection[str], known: Collection[str]) -> list[str]:
         self.warnings += [f"{place}: {unknown(what, name, known)}" for name in names if name not in known]

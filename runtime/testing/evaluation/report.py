@@ -8,10 +8,8 @@ import attrs
 
 from turnchart.runtime.testing.evaluation.measures import Measure, Scored, consent
 
-Measures = Callable[[Scored], Iterable[Measure]]
 
-
-def summarise(messages: Sequence[Scored], of_packs: Sequence[Measures]) -> dict[str, Any]:
+def summarise(messages: Sequence[Scored], of_packs: Sequence[Callable[[Scored], Iterable[Measure]]]) -> dict[str, Any]:
     answered = [each for each in messages if not each.problem]
     figures: dict[str, dict[str, Any]] = {}
     rows = []

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from datetime import time, timedelta
+from functools import cache
 from typing import Any, TypeVar
 
 import attrs
@@ -10,7 +11,7 @@ import attrs
 from turnchart.machines.core.base_policy import BasePolicy
 from turnchart.machines.core.general_properties import General
 from turnchart.machines.core.outline import Outline
-from turnchart.machines.core.properties import ANY, Properties, Property, Seen
+from turnchart.machines.core.properties import ANY, Properties, Property
 from turnchart.machines.core.setting_kinds import time_of_day
 from turnchart.machines.core.times import read_duration
 from turnchart.machines.errors import InvalidChart, unknown
@@ -44,26 +45,23 @@ class Checklist:
             for outline in registry
         }
         """For each chart, the events whose refusal a property judges."""
-        self._concerned: dict[object, tuple[list[int], list[int]]] = {}
+        self.concerned = cache(self._concerned)
 
-    def concerned(self, seen: Seen) -> tuple[list[int], list[int]]:
+    def _concerned(self, machine: str, event: str, accepted: bool, *labels: str) -> tuple[list[int], list[int]]:
         """Return the places of the properties to ask, and of those that this makes due."""
-        case = seen.machine, seen.name, seen.accepted, *seen.labels
-        if case not in self._concerned:
-            types = (label.partition(":")[0] for label in seen.labels)
-            names = {seen.name, ANY} if seen.machine else {seen.name}
-            signs = {*names, *seen.labels, *types} if seen.accepted else {f"!{name}" for name in names}
-            foreign = {f"{seen.machine}.{sign}" for sign in signs}
+        types = (label.partition(":")[0] for label in labels)
+        names = {event, ANY} if machine else {event}
+        signs = {*names, *labels, *types} if accepted else {f"!{name}" for name in names}
+        foreign = {f"{machine}.{sign}" for sign in signs}
 
-            def meets(kind: Kind, named: tuple[str, ...]) -> bool:
-                own = kind.machine in (ANY, seen.machine) and not signs.isdisjoint(named)
-                return own or not foreign.isdisjoint(named)
+        def meets(kind: Kind, named: tuple[str, ...]) -> bool:
+            own = kind.machine in (ANY, machine) and not signs.isdisjoint(named)
+            return own or not foreign.isdisjoint(named)
 
-            self._concerned[case] = (
-                [place for place, (kind, each) in enumerate(self.properties) if meets(kind, each.on or (ANY,))],
-                [place for place, (kind, each) in enumerate(self.properties) if meets(kind, each.after)],
-            )
-        return self._concerned[case]
+        return (
+            [place for place, (kind, each) in enumerate(self.properties) if meets(kind, each.on or (ANY,))],
+            [place for place, (kind, each) in enumerate(self.properties) if meets(kind, each.after)],
+        )
 
     def check_names(self) -> None:
         """Raise if a property names an unknown event or state, since it would pass for ever."""
@@ -71,7 +69,8 @@ class Checklist:
             if kind.machine != ANY:
                 # An effect need not be declared, so a property that was asked is trusted with its `on`.
                 for problem in self._misnamed(kind, each, trusted=bool(self.asked[place]) and not each.states):
-                    raise InvalidChart(f"{kind.__name__}.{name_of(kind, each)}: {problem}")
+                    name = next(name for name in dir(kind) if getattr(kind, name, None) is each.check)
+                    raise InvalidChart(f"{kind.__name__}.{name}: {problem}")
 
     def _misnamed(self, kind: Kind, each: Property, *, trusted: bool) -> Iterator[str]:
         nodes = self.registry[kind.machine].nodes
@@ -85,19 +84,15 @@ class Checklist:
                 yield unknown("event or effect", sign, known)
 
 
-def name_of(kind: Kind, each: Property) -> str:
-    return next(name for name in dir(kind) if getattr(kind, name, None) is each.check)
-
-
 def _signs(outline: Outline) -> set[str]:
     labels = {label for action in outline.actions for label in action.effects}
     return {*outline.events, *labels, *(label.partition(":")[0] for label in labels)}
 
 
-def settings_of(outline: Outline | None, policy: BasePolicy, *, own: bool = False) -> dict[str, Any]:
+def settings_of(outline: Outline, policy: BasePolicy, *, own: bool = False) -> dict[str, Any]:
     """Return a chart's settings by name, and unless `own` the policy's too."""
-    kind = outline and outline.chart.settings_type
-    values = attrs.asdict(policy.settings_of(outline.name, kind), recurse=False) if outline and kind else {}
+    kind = outline.chart.settings_type
+    values = attrs.asdict(policy.settings_of(outline.name, kind), recurse=False) if kind else {}
     return values if own else policy.custom | attrs.asdict(policy, recurse=False) | values
 
 

@@ -88,8 +88,7 @@ class Judge:
             if entry.source == "user" and "same_message" not in entry.flags:
                 for each in general:
                     each.count_message(at)
-            if self.owed:
-                self._allow_more_time(at, due, outcome.result.at)
+            self._allow_more_time(at, due, outcome.result.at)
             floor = dict.fromkeys(self.talking, True) | {
                 (step.instance.machine, step.instance.key): step.instance.talking for step in steps
             }
@@ -138,7 +137,7 @@ class Judge:
 
     def _judge(self, seen: Seen, step: Step | None) -> Iterator[Breach]:
         checklist = self.checklist
-        to_ask, now_due = checklist.concerned(seen)
+        to_ask, now_due = checklist.concerned(seen.machine, seen.name, seen.accepted, *seen.labels)
         for place in now_due:
             checklist.asked[place] += 1
             for key in self._keys(checklist.properties[place][0], seen):
@@ -162,10 +161,9 @@ class Judge:
         return [seen.key] if kind.machine == seen.machine else [key for its, key in self.memories if its is kind]
 
     def _teach(self, seen: Seen) -> None:
-        if seen.key:
-            for kind in self.checklist.kinds:
-                if kind.machine == seen.machine:
-                    self.memories[kind, seen.key] = self.memory(kind, seen.key)
+        for kind in self.checklist.kinds:
+            if seen.key and kind.machine == seen.machine:
+                self.memories[kind, seen.key] = self.memory(kind, seen.key)
         for (kind, key), memory in self.memories.items():
             if kind.machine == ANY or (kind.machine == seen.machine and key == seen.key):
                 run_declared(kind.learn, memory, seen)

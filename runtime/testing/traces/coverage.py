@@ -40,7 +40,7 @@ class Coverage:
             exercised = {
                 "states": step.instance.states,
                 "transitions": step.transitions,
-                "guards": [_guard_outcome(*each) for each in step.guards],
+                "guards": [guard_outcome(*each) for each in step.guards],
                 "rules": [(remark.rule if remark else info_of(step.event).rule) or ""],
             }
             self.seen.update((step.instance.machine, kind, name) for kind in KINDS for name in exercised[kind])
@@ -57,7 +57,7 @@ class Coverage:
         wanted = {
             "states": list(outline.nodes),
             "transitions": [edge.id for edge in outline.edges],
-            "guards": [_guard_outcome(name, passed) for name in guards for passed in (True, False)],
+            "guards": [guard_outcome(name, passed) for name in guards for passed in (True, False)],
             "rules": sorted(_rules(outline, outline.edges, outline.nodes), key=lambda rule: (rule[0], len(rule), rule)),
         }
         return {kind: Tally(len(names), [e for e in names if e not in seen[kind]]) for kind, names in wanted.items()}
@@ -67,7 +67,7 @@ class Coverage:
         return Tally(sum(each.total for each in tallies), [name for each in tallies for name in each.missing])
 
 
-def _guard_outcome(guard: str, passed: bool) -> str:
+def guard_outcome(guard: str, passed: bool) -> str:
     return f"{guard} {'true' if passed else 'false'}"
 
 

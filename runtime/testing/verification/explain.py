@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from datetime import tzinfo
+from functools import partial
 from typing import Any, TypeVar
 
 import attrs
@@ -34,18 +35,16 @@ class Violation:
 
 def explain(breach: Breach, moves: list[Move], engine: Engine, checklist: Checklist) -> Violation:
     """Shrink the moves that led to a breach, and tell their story."""
-
-    def begin(first: Move) -> Run:
-        return Run.begin(engine, checklist, first.at)
+    begin = partial(Run.begin, engine, checklist)
 
     def failing(candidate: list[Move]) -> list[Move]:
-        run = begin(candidate[0])
+        run = begin(candidate[0].at)
         return list(run.moves) if breach in next(filter(None, map(run.play, candidate)), []) else []
 
     # Only a search can see a dead end, so making its moves again shows nothing.
     again = [breach] if breach.seen == DEAD_END else []
     moves = moves if again else shrink(moves, failing)
-    run, story = begin(moves[0]), list[str]()
+    run, story = begin(moves[0].at), list[str]()
     for move in moves:
         again += [each for each in run.play(move) if each == breach]
         story += [_told(each, zone_named(engine.settings.timezone)) for each in run.outcomes]
@@ -57,7 +56,7 @@ def explain(breach: Breach, moves: list[Move], engine: Engine, checklist: Checkl
     # The report's other words are not in the subject's language either.
     sentence = engine.registry.rules.sentence(breach.rule, UNDETERMINED, engine.settings.policy, breach.chart)
     header = {"title": breach.text[:1].upper() + breach.text[1:], "rules": [breach.rule] * bool(breach.rule)}
-    trace = begin(moves[0]).trace(moves, header | {"properties": True}, expecting=False)
+    trace = begin(moves[0].at).trace(moves, header | {"properties": True}, expecting=False)
     return Violation(again[0], sentence, story, list(trace))
 
 

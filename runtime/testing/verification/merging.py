@@ -10,6 +10,7 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta
 from functools import cache, lru_cache
+from operator import itemgetter
 from random import Random
 from typing import Any
 
@@ -84,7 +85,7 @@ class Merger:
     def signature(self, run: Run) -> Signature:
         """Work out what tells this state from others."""
         instances, now, calendar = self.instances(run), run.now.timestamp(), self.plan.search.calendar
-        changes = sorted((timer for each in instances.values() for timer in each.timers), key=_when)
+        changes = sorted((timer for each in instances.values() for timer in each.timers), key=itemgetter(0))
         if self._states_alone:
             return Signature([(address, each.states) for address, each in instances.items()], None, changes)
         part_of_day, hours, midnight = self._clock(now)
@@ -99,7 +100,7 @@ class Merger:
                     soonest[path] = min(at + ages[passed], soonest.get(path, at + ages[passed]))
                 if passed < len(ages) or today or not lapses:
                     features.append((path, passed, today))
-        changes = sorted([*hours, *((at, path) for path, at in soonest.items()), *changes], key=_when)
+        changes = sorted([*hours, *((at, path) for path, at in soonest.items()), *changes], key=itemgetter(0))
         start = midnight if calendar else now
         return Signature(features, tuple((what, min(at - start, self._reach) // DAY) for at, what in changes), changes)
 
@@ -209,7 +210,3 @@ class Merger:
             return sorted({0, *(-(-age // DAY) * DAY for age in found)}), False
         daily = bool(calendar) and (not found or any(table.daily.intersection(names) for table in tables))
         return sorted({_LEAST_TOP, *found} if kind is int else {0, *(found or self._waits)}), daily
-
-
-def _when(change: Change) -> float:
-    return change[0]
