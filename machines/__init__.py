@@ -17,13 +17,14 @@ if TYPE_CHECKING:
     from turnchart.machines.core.forms import Field, Form
     from turnchart.machines.core.instance import rename_state
     from turnchart.machines.core.pack import Pack
+    from turnchart.machines.core.properties import Properties, Search, Send, always, eventually, keeps_timer
     from turnchart.machines.core.queries import Query
     from turnchart.machines.core.questions import SayDelivered
     from turnchart.machines.core.retention import expires
     from turnchart.machines.core.shorthand import after, every, hand_off, say
     from turnchart.machines.core.states import Compound, Parallel, State, numbered, stay
     from turnchart.machines.manners.chart import Chart
-    from turnchart.machines.manners.properties import Properties, Search, Seen, Send, always, eventually, keeps_timer
+    from turnchart.machines.manners.properties import Seen
     from turnchart.machines.manners.signals import Crisis, Hushed, Interrupted
     from turnchart.machines.yaml_charts.building import load_chart, read_chart
 else:
@@ -37,13 +38,14 @@ else:
         ".core.forms": ("Field", "Form"),
         ".core.instance": ("rename_state",),
         ".core.pack": ("Pack",),
+        ".core.properties": ("Properties", "Search", "Send", "always", "eventually", "keeps_timer"),
         ".core.queries": ("Query",),
         ".core.questions": ("SayDelivered",),
         ".core.retention": ("expires",),
         ".core.shorthand": ("after", "every", "hand_off", "say"),
         ".core.states": ("Compound", "Parallel", "State", "numbered", "stay"),
         ".manners.chart": ("Chart",),
-        ".manners.properties": ("Properties", "Search", "Seen", "Send", "always", "eventually", "keeps_timer"),
+        ".manners.properties": ("Seen",),
         ".manners.signals": ("Crisis", "Hushed", "Interrupted"),
         ".yaml_charts.building": ("load_chart", "read_chart"),
     }

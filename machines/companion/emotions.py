@@ -94,12 +94,10 @@ def _longest_feeling(text: str, extra: tuple[tuple[str, tuple[str, ...]], ...]) 
     for match in pattern.finditer(text):
         family = families[match[0]]
         negated = _negation_before(text, match.start())
-        if negated and _negation_before(text, negated.start()):
-            family = None
-        elif family == "happy" and (negated or _NEGATION_AFTER.match(text, match.end())):
+        if negated:
+            family = "sad" if family == "happy" and not _negation_before(text, negated.start()) else None
+        elif family == "happy" and _NEGATION_AFTER.match(text, match.end()):
             family = "sad"
-        elif negated:
-            family = None
         if family and len(match[0]) > len(best[0]):
             best = match[0], family
     return best
@@ -110,9 +108,8 @@ def _negation_before(text: str, end: int) -> re.Match[str] | None:
 
 
 def valence_of(family: str | None) -> Valence | None:
-    if family is None:
-        return None
-    return "positive" if family == "happy" else "neutral" if family == "calm" else "negative"
+    valences: dict[str | None, Valence | None] = {None: None, "happy": "positive", "calm": "neutral"}
+    return valences.get(family, "negative")
 
 
 @lru_cache(maxsize=16)

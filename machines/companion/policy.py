@@ -1,7 +1,7 @@
 """Every number in the companion's rules, as the defaults of one class."""
 
 from datetime import date, time, timedelta
-from typing import Any, Literal
+from typing import Any
 
 import attrs
 
@@ -19,8 +19,7 @@ from turnchart.machines.core.setting_kinds import (
 from turnchart.machines.errors import InvalidSetting
 from turnchart.machines.manners.policy import MannersPolicy
 
-Locale = Literal["zh", "en"]
-LOCALES: tuple[Locale, ...] = ("zh", "en")
+LOCALES = ("zh", "en")
 """The languages that the five charts speak."""
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -106,9 +107,6 @@ def events_of(chart: Any) -> list[Event]:
 
 def callback_groups(chart: type[ChartDefinition]) -> list[Any]:
     """Return every list of guards or actions, with the names that python-statemachine looks for by convention."""
-    groups: list[Any] = [chart.prepare]
-    for state in iterate_states(chart.states):
-        groups += [state.enter, state.exit]
-    for each in transitions_of(chart):
-        groups += [each.validators, each.cond, each.before, each.on, each.after]
-    return groups
+    of_states = ((each.enter, each.exit) for each in iterate_states(chart.states))
+    of_transitions = ((each.validators, each.cond, each.before, each.on, each.after) for each in transitions_of(chart))
+    return [chart.prepare, *chain(*of_states, *of_transitions)]

@@ -123,14 +123,18 @@ class Form:
 
     def data_fields(self) -> dict[str, Any]:
         """Return what the chart's data needs in order to hold this form."""
-        values = {name: attrs.field(default=None, type=each.kind | None) for name, each in self.fields.items()}
-        progress = {self.asking: attrs.field(default="", type=str), self.failures: attrs.field(default=0, type=int)}
-        return values | progress
+        return {
+            **{name: attrs.field(default=None, type=each.kind | None) for name, each in self.fields.items()},
+            self.asking: attrs.field(default="", type=str),
+            self.failures: attrs.field(default=0, type=int),
+        }
 
     def _make_event(self, name: str, rule: str | None) -> type:
-        body = {field: each.declare() for field, each in self.fields.items()}
-        body["__annotations__"] = {field: each.kind | None for field, each in self.fields.items()}
-        body["__doc__"] = f"The user gave, or corrected, any of these: {', '.join(self.fields)}."
+        body = {
+            **{field: each.declare() for field, each in self.fields.items()},
+            "__annotations__": {field: each.kind | None for field, each in self.fields.items()},
+            "__doc__": f"The user gave, or corrected, any of these: {', '.join(self.fields)}.",
+        }
         return user_event(name, rule=rule)(type(name, (), body))
 
     def _store(self, chart: Any, name: str, value: Any) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 from turnchart.machines.core.definition import option
 from turnchart.machines.core.outline import Outline
-from turnchart.machines.core.properties import ANY, LONGEST_WAIT, REST, Properties, Seen, always
+from turnchart.machines.core.properties import ANY, REST, Properties, Seen, always
 
 
 class General(Properties):
@@ -14,6 +14,8 @@ class General(Properties):
 
     machine = ANY
     seen_type: type[Seen] = Seen
+    _interruptions: frozenset[str] = frozenset()
+    """The pack's events that may break into any state, and so are no way on for one that waits for a timer."""
 
     messages: int = 0
     wrote_at: datetime | None = None
@@ -31,11 +33,6 @@ class General(Properties):
         """How late timers fire, in a search with downtime."""
         return [timedelta(days=3)]
 
-    @classmethod
-    def interruptions(cls) -> set[str]:
-        """The pack's events that may break into any state, and so are no way on for one that waits for a timer."""
-        return set()
-
     @always("", "a state that is not final or finished has a way out", on=ANY)
     def has_a_way_out(self, seen: Any) -> bool:
         exits = ways_out(seen.outline, seen.states)
@@ -52,11 +49,7 @@ class General(Properties):
             return bool(seen.timers)
         edges = (edge for name, edges in outline.handled(seen.states).items() if name not in unset for edge in edges)
         can_start = any(awaited.intersection(action.timers) for edge in edges for action in edge.actions)
-        return can_start or any(events - unset - self.interruptions() for events in exits)
-
-    def held_too_long(self, seen: Seen) -> bool:
-        since = self.held_since
-        return since is not None and tuple(seen.talking) == self.holding and seen.at - since >= LONGEST_WAIT
+        return can_start or any(events - unset - self._interruptions for events in exits)
 
     def count_message(self, at: datetime) -> None:
         self.messages, self.wrote_at = self.messages + 1, at

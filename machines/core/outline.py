@@ -231,8 +231,11 @@ class Outline:
         nodes = self.nodes
         later_regions = {region for node in nodes.values() if node.kind == "parallel" for region in node.children[1:]}
         unnamed = any(not later_regions.isdisjoint(self.lineage(state)) for state in within if state in nodes)
-        leaves = (name for name, node in nodes.items() if not node.children)
-        return [name for name in leaves if unnamed or any(state in within for state in self.lineage(name))]
+        return [
+            name
+            for name in self.leaves(tuple(nodes))
+            if unnamed or any(state in within for state in self.lineage(name))
+        ]
 
     @cache  # noqa: B019
     def states_with(self, event: str, *, moving: bool = False) -> tuple[str, ...]:
@@ -318,8 +321,7 @@ def _add_form(outline: Outline, state: str, form: Form) -> None:
         raise InvalidChart(f"{chart.__name__}: in `tries`: {unknown('setting', form.tries, setting_names(chart))}")
     for name in (name for name in form.fields if name in own and own[name].default not in EMPTY):
         raise InvalidChart(f'{chart.__name__}: a form asks for {name!r}, so its default must be None or ""')
-    lacking = {name: field for name, field in form.data_fields().items() if name not in own}
-    if lacking:
+    if lacking := {name: field for name, field in form.data_fields().items() if name not in own}:
         outline.data_type = attrs.make_class(outline.data_type.__name__, lacking, (outline.data_type,), slots=True)
     opening, filling = install(chart, form.open, form.fill)
     outline.nodes[state] = attrs.evolve(node, form=form, enter=(*node.enter, opening))

@@ -60,9 +60,8 @@ def method_name(chart: type, spec: Any) -> str | None:
 
 
 def _copy_state(chart: type, original: Any, states: dict[str, State]) -> State:
-    copy: Any
     if original.is_history:
-        copy = HistoryState(original.name, type=original.type)
+        copy: Any = HistoryState(original.name, type=original.type)
     else:
         children = {each.id: _copy_state(chart, each, states) for each in (*original.states, *original.history)}
         flags = {"initial": original.initial, "final": original.final, "parallel": original.parallel}

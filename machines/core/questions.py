@@ -116,12 +116,11 @@ class Question:
         """Why a message cannot be an answer to it. With `stand_in`, an answer may make up for a missing receipt."""
         if written < (self.arrived or self.asked):
             return "the question reached the user only after this message was written"
-        if self.arrived or (self.status == "handed_over" and not self.after_others):
+        may_have_arrived = self.status == "handed_over" or (stand_in and self.status == "said")
+        if self.arrived or (may_have_arrived and not self.after_others):
             return None
         if self.status in ("failed", "void"):
             return "the question has not reached the user as it now stands: ask it again"
-        if stand_in and self.status == "said" and not self.after_others:
-            return None
         return "nothing confirms that the question reached the user"
 
     def is_overruled(self, written: Moment) -> bool:

@@ -46,10 +46,7 @@ else:
 
 def stay(*states: Any, **options: Any) -> TransitionList:
     """Handle an event in these states without leaving them: no exit or entry action runs."""
-    transitions = TransitionList()
-    for state in states:
-        transitions |= state.to(None, **options)
-    return transitions
+    return TransitionList([each for state in states for each in state.to(None, **options).transitions])
 
 
 def numbered(number: int, transitions: TransitionList) -> TransitionList:

@@ -28,6 +28,5 @@ class MannersPolicy(BasePolicy):
 
     def met_quiet(self, since: datetime, until: datetime, zone: tzinfo) -> bool:
         """Whether any moment from `since` to `until` was in quiet hours."""
-        if self.quiet_from == self.quiet_until:
-            return False
-        return self.is_quiet(since, zone) or next_wall(since, self.quiet_from, zone) <= until
+        has_quiet_hours = self.quiet_from != self.quiet_until
+        return has_quiet_hours and (self.is_quiet(since, zone) or next_wall(since, self.quiet_from, zone) <= until)

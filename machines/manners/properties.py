@@ -7,18 +7,7 @@ import attrs
 from turnchart.machines.core import properties
 from turnchart.machines.core.events import info_of
 from turnchart.machines.core.general_properties import General
-from turnchart.machines.core.properties import (
-    ANY,
-    REST,
-    F,
-    Properties,
-    Property,
-    Search,
-    Send,
-    always,
-    eventually,
-    keeps_timer,
-)
+from turnchart.machines.core.properties import LONGEST_WAIT, REST, always
 from turnchart.machines.manners.policy import MannersPolicy
 
 
@@ -38,6 +27,7 @@ class Seen(properties.Seen):
 
 class Everywhere(General):
     seen_type = Seen
+    _interruptions = frozenset({"crisis", "distress", "stop", "interrupted"})
 
     crisis: bool = False
     stopped: bool = False
@@ -50,10 +40,6 @@ class Everywhere(General):
     @classmethod
     def outages(cls, policy: MannersPolicy) -> list[timedelta]:
         return [policy.late_limit + timedelta(minutes=1), *super().outages(policy)]
-
-    @classmethod
-    def interruptions(cls) -> set[str]:
-        return {"crisis", "distress", "stop", "interrupted"}
 
     @always("G1", "nothing proactive in quiet hours", on="say")
     def quiet_at_night(self, seen: Seen) -> bool:
@@ -84,7 +70,8 @@ class Everywhere(General):
 
     @always("G3", "left alone, a conversation gives up the floor within 31 days", on=REST)
     def never_blocks(self, seen: Seen) -> bool:
-        return not self.held_too_long(seen)
+        since = self.held_since
+        return since is None or tuple(seen.talking) != self.holding or seen.at - since < LONGEST_WAIT
 
     @always("G5", "a proactive timer does nothing when it is late, or while the user is writing")
     def no_burst(self, seen: Seen) -> bool:
@@ -106,18 +93,3 @@ class Everywhere(General):
             self.stopped = seen.name == "stop"
         elif seen.name == "distress" or (seen.name == "hushed" and not self.stopped):
             self.distress_at = seen.at
-
-
-__all__ = [
-    "ANY",
-    "Everywhere",
-    "F",
-    "Properties",
-    "Property",
-    "Search",
-    "Seen",
-    "Send",
-    "always",
-    "eventually",
-    "keeps_timer",
-]

@@ -90,11 +90,11 @@ class Requests(SubjectChart, Chart[NoData]):
     @action("say:timezone")
     def take_zone(self, given: SetTimezone) -> None:
         """Set the zone and say what time it is there, or else ask for a city."""
-        if (zone := zone_called(given.timezone)) is None:
+        if zone := zone_called(given.timezone):
+            self.profile.timezone = zone
+            self.say("timezone", zone=zone.replace("_", " "), time=f"{self.now.astimezone(self.zone):%H:%M}")
+        else:
             self.say("timezone", "unknown")
-            return
-        self.profile.timezone = zone
-        self.say("timezone", zone=zone.replace("_", " "), time=f"{self.now.astimezone(self.zone):%H:%M}")
 
     @action("say:language")
     def take_language(self, given: SetLanguage) -> None:

@@ -3,7 +3,7 @@
 from datetime import date, time, timedelta
 from typing import Any, ClassVar
 
-from turnchart.machines.core.events import UserWrote, about, chart_event, host_event, timer_event, user_event
+from turnchart.machines.core.events import about, chart_event, host_event, timer_event, user_event
 from turnchart.machines.core.times import on_day
 
 
@@ -77,6 +77,3 @@ class Resume:
 @chart_event("hushed", rule="G6")
 class Hushed:
     """Distress or `stop` has begun a hold. What the agent had raised must be put again afterwards."""
-
-
-__all__ = ["Crisis", "CrisisCleared", "Distress", "Hushed", "Interrupted", "Resume", "SilenceOver", "Stop", "UserWrote"]

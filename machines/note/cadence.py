@@ -4,7 +4,6 @@ from datetime import date, datetime, timedelta
 from fractions import Fraction
 from itertools import pairwise
 from math import ceil
-from typing import Any
 
 import attrs
 
@@ -22,8 +21,15 @@ def _scaled(days: int, factor: float) -> int:
 
 def first_record(event: Create, today: date) -> Record:
     """Return the values of a new note (M1)."""
-    days: dict[str, Any] = {"last_seen": today, "next_review": today + timedelta(days=1), "last_verified": today}
-    return Record(event.title, event.importance, event.confidence, state=event.state, **days)
+    return Record(
+        event.title,
+        event.importance,
+        event.confidence,
+        last_seen=today,
+        next_review=today + timedelta(days=1),
+        last_verified=today,
+        state=event.state,
+    )
 
 
 def review_day(note: NoteValues) -> date | None:

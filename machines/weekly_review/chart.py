@@ -304,10 +304,13 @@ class WeeklyReview(Week):
     @action(rule="W1")
     def keep_material(self, material: events.Material) -> None:
         """Keep a piece of material."""
-        piece = Piece(self.data.pieces_seen + 1, material.kind, self.now, self.today)
-        piece.emotions, piece.growth = (
-            [one_line(word, 60) for word in material.emotions[:20]],
-            one_line(material.growth),
+        piece = Piece(
+            self.data.pieces_seen + 1,
+            material.kind,
+            self.now,
+            self.today,
+            emotions=[one_line(word, 60) for word in material.emotions[:20]],
+            growth=one_line(material.growth),
         )
         piece.describe(material)
         self.data.add(piece, self.policy.clue_window)

@@ -17,8 +17,7 @@ NOTHING_MUCH = Send(
 GROWTH = Send("material", {"kind": "snippet", "growth": "你说了不"}, when=lambda known, _: not known.worth_a_line)
 TALK, JUST_LOOK, NEXT_WEEK = (Send("choose", {"option": each}) for each in ("talk", "just_look", "next_week"))
 CHECK_IN = ("checkin.start", Send("checkin.mood", {"word": "还行"}), "checkin.decline", "+1d")
-ANOTHER = Send("material", {"kind": "snippet", "triggers": ["加班"]})
-A_FULL_WEEK = (ANOTHER, ANOTHER, ANOTHER)
+A_FULL_WEEK = (Send("material", {"kind": "snippet", "triggers": ["加班"]}),) * 3
 A_NOTE = Send("note.create", {"title": "签证", "state": "dormant", "confidence": "low"})
 BOOKKEEPING = ("number", "pieces_seen", "first_day", "at", "day", "lapsed", "declined_at", "active_at")
 FINDINGS = ("finding", "previous_finding", "findings", "finding_week", "pattern_kept")

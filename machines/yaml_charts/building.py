@@ -47,8 +47,9 @@ def _built(text: str, source: str, path: Path, methods: type | None) -> type[Cha
     module = ModuleType(name_for("yaml_chart", text, path, methods))
     scope = Scope(Document(text, source), methods)
     chart = _Builder(scope).chart(module.__name__)
-    vars(module).update(__file__=str(path), chart=chart, Promises=properties_of(scope, module.__name__))
-    vars(module)["__yaml__"] = scope.document
+    vars(module).update(
+        __file__=str(path), __yaml__=scope.document, chart=chart, Promises=properties_of(scope, module.__name__)
+    )
     sys.modules[module.__name__] = module
     return chart
 
@@ -78,10 +79,10 @@ class _Builder:
             "conversation": tuple(name for name, (_, spec) in self.scope.specs.items() if spec.get("conversation")),
             "keyed": given.get("keyed", False),
             "without_manners": tuple(given.get("without_manners", ())),
+            **(versions_of(given["migrations"]) if "migrations" in given else {}),
         }
         with self.document.at("floor_limit"):
             body["floor_limit"] = duration(given.get("floor_limit", Chart.floor_limit))
-        body |= versions_of(given["migrations"]) if "migrations" in given else {}
         bases = (*filter(None, [self.scope.methods]), Chart[self.scope.data])  # type: ignore[name-defined]
         try:
             for name in {*body, "states"} & {*self.scope.specs, *self.scope.events}:

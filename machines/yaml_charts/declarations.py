@@ -17,8 +17,16 @@ from turnchart.machines.core.instance import rename_state
 from turnchart.machines.core.retention import expires
 from turnchart.machines.core.times import read_duration
 
-TYPES: dict[str, Any] = {"text": str, "integer": int, "number": float, "boolean": bool, "list": list[str]}
-TYPES |= {"date": date, "datetime": datetime, "duration": timedelta}
+TYPES: dict[str, Any] = {
+    "text": str,
+    "integer": int,
+    "number": float,
+    "boolean": bool,
+    "list": list[str],
+    "date": date,
+    "datetime": datetime,
+    "duration": timedelta,
+}
 _CASES = {"upper": str.upper, "lower": str.lower}
 
 

@@ -25,8 +25,15 @@ Place = tuple[str | int, ...]
 
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,17})(\.[0-9]{1,17})?")
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
-_KINDS = {"string": "text", "object": "keys with values", "array": "a list", "boolean": "true or false"}
-_KINDS |= {"integer": "a whole number", "number": "a number", "null": "nothing"}
+_KINDS = {
+    "string": "text",
+    "object": "keys with values",
+    "array": "a list",
+    "boolean": "true or false",
+    "integer": "a whole number",
+    "number": "a number",
+    "null": "nothing",
+}
 _TOO_DEEP = f"it is nested deeper than the limit of {MAX_DEPTH}"
 _SYNTAX_FIXES = {
     "(?m)^```": "Remove the ``` lines around the chart.",

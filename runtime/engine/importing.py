@@ -41,10 +41,9 @@ def _charts_in(name: str, of_packs: set[type[BaseChart[Any]]]) -> list[type[Base
         heirs = (each for each in found if each is not chart and issubclass(each, chart))
         return any(getattr(each, "machine", None) == getattr(chart, "machine", None) for each in heirs)
 
-    charts = [each for each in dict.fromkeys(found) if each not in of_packs and not is_replaced(each)]
-    if not charts:
-        raise InvalidChart(f"--machines {name}: it holds no subclass of turnchart.machines.Chart")
-    return charts
+    if charts := [each for each in dict.fromkeys(found) if each not in of_packs and not is_replaced(each)]:
+        return charts
+    raise InvalidChart(f"--machines {name}: it holds no subclass of turnchart.machines.Chart")
 
 
 def import_named(name: str, flag: str) -> ModuleType:

@@ -6,12 +6,11 @@ from typing import Any, Protocol
 
 import attrs
 
-from turnchart.machines.core.base_policy import PacksPolicy
 from turnchart.machines.core.codec import check_name
 from turnchart.machines.core.instance import Instance
 from turnchart.machines.core.questions import Unread
 from turnchart.machines.core.times import check_moment
-from turnchart.runtime.engine.registry import Registry
+from turnchart.runtime.engine.engine import Engine
 from turnchart.runtime.engine.result import Request, Result
 from turnchart.runtime.engine.subject import Subject
 
@@ -19,11 +18,7 @@ from turnchart.runtime.engine.subject import Subject
 class Host(Protocol):
     """What a handle needs of its runtime."""
 
-    @property
-    def registry(self) -> Registry: ...
-
-    @property
-    def policy(self) -> PacksPolicy: ...
+    engine: Engine
 
     def send(self, request: Request) -> Result: ...
 
@@ -47,7 +42,7 @@ class Machine:
 
     def request(self, event: Any, data: Any = None, *, id: str | None = None, at: datetime | None = None) -> Request:
         """Check an event without sending it. Raises `InvalidEvent`."""
-        checked = self.runtime.registry.event(self.name, event, data)
+        checked = self.runtime.engine.registry.event(self.name, event, data)
         return Request(
             self.subject,
             self.name,
@@ -81,7 +76,7 @@ class Machine:
     def _repr_svg_(self) -> str:
         from turnchart.diagrams import Overlay, describe, draw
 
-        chart = describe(self.runtime.registry[self.name].chart, self.runtime.policy)
+        chart = describe(self.runtime.engine.registry[self.name].chart, self.runtime.engine.settings.policy)
         return draw(chart, overlay=Overlay(active=self.states))
 
     def _instance(self) -> Instance:

@@ -33,8 +33,7 @@ def policy_from_table(table: Mapping[str, Any], base: Path, kind: type[BasePolic
     """Build a policy. `wording` may name a folder, relative to `base`, with a LOCALE.toml for each language."""
     if isinstance(table.get("wording"), str):
         folder = base / table["wording"]
-        files = language_files(folder)
-        if not files:
+        if not (files := language_files(folder)):
             raise InvalidSetting(f"the wording folder {folder} has no file named for a language, such as en.toml")
         table = {**table, "wording": {locale: read_toml(path) for locale, path in files.items()}}
     return _checked(kind.from_dict(table))

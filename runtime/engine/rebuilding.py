@@ -73,8 +73,8 @@ class Rebuilder:
                 stored = transaction.settings(entry.settings)
             if stored is None:
                 raise Diverged(f"the settings {entry.settings} that its log names are missing")
-            own = self.policy and Settings(stored["timezone"], self.policy)
-            self._engines[entry.settings] = Engine(self.registry, own or Settings.from_dict(stored, self.registry))
+            policy = self.policy or self.registry.recall_policy(stored["policy"])
+            self._engines[entry.settings] = Engine(self.registry, Settings(stored["timezone"], policy))
         return self._engines[entry.settings]
 
     def state_after(self, subject: str, seq: int, origin: Checkpoint | None = None) -> Checkpoint:

@@ -231,21 +231,19 @@ class Session(Subject):
 
     def _addressees(self, sender: Instance, tell: Tell) -> Iterator[tuple[str, str]]:
         name = info_of(tell.event).name
-        if tell.machine in self.registry.left_out:
-            return
-        if tell.machine is not None:
+        if tell.machine is None:
+            for outline in self.registry:
+                if states := outline.states_with(name, moving=True):
+                    found = self.peers(outline.name, states)
+                    if not outline.chart.keyed and any(state in outline.initial for state in states):
+                        found = [self.peer(outline.name)]
+                    for each in found:
+                        if each is not sender and any(state in each.states for state in states):
+                            yield each.machine, each.key
+        elif tell.machine not in self.registry.left_out:
             if type(tell.event) not in (self.registry[tell.machine].events.get(name), UnclearYes):
                 raise ChartError(f"{sender.machine} told {tell.machine} {name}, which that chart does not accept")
             yield tell.machine, self.registry.check_key(tell.machine, tell.key)
-            return
-        for outline in self.registry:
-            if states := outline.states_with(name, moving=True):
-                found = self.peers(outline.name, states)
-                if not outline.chart.keyed and any(state in outline.initial for state in states):
-                    found = [self.peer(outline.name)]
-                for each in found:
-                    if each is not sender and any(state in each.states for state in states):
-                        yield each.machine, each.key
 
     def _record(self, step: Step, request: Request | None, due: int | None, flags: str) -> Result:
         """Log the event that has just been taken, queue its effects, and take snapshots of what it changed."""

@@ -10,7 +10,6 @@ import attrs
 from turnchart.machines.core.base_policy import BasePolicy, PacksPolicy
 from turnchart.machines.core.times import zone_named
 from turnchart.machines.errors import InvalidSetting
-from turnchart.runtime.engine.registry import Registry
 
 
 @attrs.frozen
@@ -29,7 +28,3 @@ class Settings:
 
     def to_dict(self) -> dict[str, Any]:
         return {"timezone": self.timezone, "policy": self.policy.to_dict()}
-
-    @classmethod
-    def from_dict(cls, stored: dict[str, Any], registry: Registry) -> "Settings":
-        return cls(stored["timezone"], registry.recall_policy(stored["policy"]))
