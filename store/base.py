@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager
 
 from turnchart.machines.errors import InvalidEvent, StoreError
-from turnchart.store.ledger import Ledger as Ledger
 from turnchart.store.records import Checkpoint, Entry
+from turnchart.store.sql import Ledger as Ledger
 from turnchart.store.sql import Transaction
 
 FORMAT = 3
@@ -35,8 +35,8 @@ class Store(ABC):
     batch_seconds = 0.05
     """How long one transaction of a long job may work, since a live send may be waiting for it."""
 
-    def __init__(self, location: str) -> None:
-        self.location = location
+    def __init__(self, location: str, read_only: bool) -> None:
+        self.location, self._read_only = location, read_only
         self._process = os.getpid()
 
     @abstractmethod
@@ -74,14 +74,13 @@ class Store(ABC):
 
     def log(self, subject: str, after: int = 0) -> Iterator[Entry]:
         """A subject's history, a page at a time, with no transaction left open in between."""
-        seq = after
         while True:
             with self.reading() as transaction:
-                page = transaction.entries(subject, after=seq, limit=500)
+                page = transaction.entries(subject, after=after, limit=500)
             if not page:
                 return
             yield from page
-            seq = page[-1].seq
+            after = page[-1].seq
 
     def subjects(self) -> Iterator[str]:
         last = ""
@@ -108,11 +107,9 @@ class Store(ABC):
         if self._is_inherited():
             raise StoreError(f"database {self.location} was opened before a fork: open the runtime in each process")
 
-    def _refuse_empty(self, version: int) -> None:
-        if not version:
+    def _check_format(self, version: int) -> None:
+        if self._read_only and not version:
             raise StoreError(f"database {self.location} is empty; open it for writing once")
-
-    def _refuse_newer(self, version: int) -> None:
         if version > FORMAT:
             raise StoreError(
                 f"database {self.location} has format {version}, from a newer release of turnchart, and this one "

@@ -4,7 +4,6 @@ No row is changed once it is made. Those that every send makes are not frozen, s
 """
 
 import json
-from collections.abc import Sequence
 from functools import cached_property
 from operator import itemgetter
 from typing import Any, Literal
@@ -43,10 +42,6 @@ class Snapshot:
     """JSON: the configuration, history, timers and data."""
     due: int | None
     """Its earliest timer."""
-
-    def is_in(self, states: Sequence[str], known: Sequence[str] = ()) -> bool:
-        """With `known`, a state that is not among those counts too."""
-        return self.state in states or (bool(known) and self.state not in known)
 
 
 @attrs.define
@@ -190,11 +185,16 @@ class Checkpoint:
         return cls(row.seq, row.last_at, row.profile, tuple(sorted(snapshots, key=lambda s: (s.machine, s.key))))
 
     def to_dict(self) -> dict[str, Any]:
+        """Return it as plain data, in which a damaged profile or snapshot stays the text that it is."""
         instances = [
-            {"machine": s.machine, "key": s.key, "state": s.state, "due": s.due, "snapshot": json.loads(s.body)}
+            {"machine": s.machine, "key": s.key, "state": s.state, "due": s.due, "snapshot": _parsed(s.body)}
             for s in self.snapshots
         ]
-        return {"seq": self.seq, "at": self.at, "profile": json.loads(self.profile), "instances": instances}
+        return {"seq": self.seq, "at": self.at, "profile": _parsed(self.profile), "instances": instances}
+
+    @classmethod
+    def from_json(cls, text: str) -> "Checkpoint":
+        return cls.from_dict(json.loads(text))
 
     @classmethod
     def from_dict(cls, plain: dict[str, Any]) -> "Checkpoint":
@@ -214,6 +214,13 @@ class Checkpoint:
             raise SnapshotError(f"the state that the history starts from lacks the field {error}") from None
         except (TypeError, ValueError, OverflowError) as error:
             raise SnapshotError(f"the state that the history starts from is damaged: {error}") from None
+
+
+def _parsed(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except ValueError:
+        return text
 
 
 def _as_json(value: Any) -> str:

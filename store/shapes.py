@@ -4,7 +4,6 @@ A shape holds the event's name, the state, the transitions and the stock wording
 and never changes, so an entry reads back the same whatever becomes of its chart. A row of format 1 has no shape.
 """
 
-from collections.abc import Sequence
 from hashlib import blake2b
 from operator import itemgetter
 from typing import Any
@@ -39,7 +38,7 @@ def to_rows(entry: Entry) -> tuple[tuple[int, str], tuple[Any, ...]]:
     )
 
 
-def from_row(row: Sequence[Any]) -> Entry:
+def from_row(*row: Any) -> Entry:
     """`row` has the `COLUMNS`, and then its shape's body."""
     subject, seq, at, machine, key, event, source, data, id, settings, due, flags, accepted, rule, reason = row[:15]
     state, effects, path, turn, shape, body = row[15:]

@@ -2,34 +2,22 @@
 
 import hashlib
 import json
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from operator import attrgetter
-from typing import Any, Protocol, get_args
+from typing import Any, TypeAlias, TypeVar, get_args
 
 import attrs
 
 from turnchart.machines.core.codec import from_json, to_json
 from turnchart.machines.core.effects import Channel
 from turnchart.store import shapes
-from turnchart.store.ledger import Ledger
+from turnchart.store.memory import MemoryLedger
 from turnchart.store.records import Changes, Checkpoint, Entry, Line, Queued, Snapshot, Status, SubjectRow
-from turnchart.store.upgrade import ARCHIVE, Dialect
 
-
-class Cursor(Protocol):
-    @property
-    def rowcount(self) -> int: ...
-
-    def fetchone(self) -> Any: ...
-
-    def fetchall(self) -> list[Any]: ...
-
-
-class Connection(Protocol):
-    """Takes `?` for a parameter."""
-
-    def execute(self, sql: str, parameters: Any = ..., /) -> Cursor: ...
+T = TypeVar("T")
+Ledger: TypeAlias = "Transaction | MemoryLedger"
+"""Where the engine reads and writes a subject."""
 
 
 def _marks(values: Sequence[object]) -> str:
@@ -47,7 +35,6 @@ _FEW = 8
 _FEW_SNAPSHOTS = f"{_SNAPSHOT} LIMIT {_FEW}"
 _LOG = ", ".join(shapes.COLUMNS)
 _ENTRY = f"SELECT {_LOG}, (SELECT body FROM shapes WHERE shapes.id = log.shape) FROM log WHERE subject = ?"
-_QUEUED = f"SELECT {_columns(Queued)} FROM outbox"
 _LINE = f"SELECT {_columns(Line)} FROM conversation WHERE subject = ?"
 _LAST_NUMBER = "SELECT coalesce(max(number), 0) FROM conversation WHERE subject = ?"
 # It selects from `subjects`, so that nothing is stored for somebody who has just been forgotten.
@@ -58,7 +45,9 @@ SPOKEN = ("message", "reply")
 """The outbox's lanes whose rows are also in the conversation."""
 _ADD_SHAPE = "INSERT INTO shapes (id, body) VALUES (?, ?) ON CONFLICT (id) DO NOTHING"
 _ADD_ENTRY = f"INSERT INTO log ({_LOG}) VALUES ({_marks(shapes.COLUMNS)})"
-_ADD_QUEUED = f"INSERT INTO outbox ({_columns(Queued)}) VALUES ({_marks(attrs.fields(Queued))})"
+_OUTBOX = [name for name in attrs.fields_dict(Queued) if name != "effect"]
+_QUEUED = f"SELECT effect, {', '.join(_OUTBOX)} FROM outbox"
+_ADD_QUEUED = f"INSERT INTO outbox (effect, {', '.join(_OUTBOX)}) VALUES (?, {_marks(_OUTBOX)})"
 _PUT_SUBJECT = """INSERT INTO subjects (subject, seq, last_at, next_due, profile) VALUES (?, ?, ?, ?, ?)
     ON CONFLICT (subject) DO UPDATE
     SET seq = excluded.seq, last_at = excluded.last_at, next_due = excluded.next_due, profile = excluded.profile"""
@@ -68,46 +57,22 @@ _PUT_SNAPSHOT = """INSERT INTO instances (subject, machine, key, state, body, du
     SET state = excluded.state, body = excluded.body, due = excluded.due"""
 
 
-@attrs.frozen
-class Unmigrated:
-    """A read-only connection on which an older database looks like today's, until somebody migrates it."""
-
-    connection: Connection
-    dialect: Dialect
-
-    def execute(self, sql: str, parameters: Any = (), /) -> Cursor:
-        if sql.startswith("SELECT") and (version := self.connection.execute(self.dialect.version).fetchone()[0]) < 3:
-            sql = f"WITH {', '.join(self._tables(version))} {sql}"
-        return self.connection.execute(sql, parameters)
-
-    def _tables(self, version: int) -> Iterator[str]:
-        schema = self.dialect.schema
-        if version == 1:
-            yield "shapes AS (SELECT 0 AS id, '' AS body WHERE FALSE)"
-        shape = "shape" if version > 1 else "CAST(NULL AS bigint) AS shape"
-        older = _columns(Entry).removesuffix(", turn")
-        yield f"log AS NOT MATERIALIZED (SELECT {older}, CAST(NULL AS bigint) AS turn, {shape} FROM {schema}.log)"
-        yield f"outbox AS NOT MATERIALIZED (SELECT * FROM {schema}.outbox WHERE channel <> 'turn')"
-        yield f"""instances AS NOT MATERIALIZED (
-            SELECT subject, CASE WHEN {ARCHIVE} THEN 'recall_schedule' ELSE machine END AS machine,
-            CASE WHEN {ARCHIVE} THEN '' ELSE key END AS key, state, due, body FROM {schema}.instances)"""
-        texts = ("subject", "role", "id", "text", "status", "intent")
-        blanks = ", ".join(f"{repr('') if name in texts else 0} AS {name}" for name in attrs.fields_dict(Line))
-        yield f"conversation AS (SELECT {blanks} WHERE FALSE)"
-        yield "claims AS (SELECT '' AS subject, '' AS holder, 0 AS until WHERE FALSE)"
-        yield "forgotten AS (SELECT '' AS digest, 0 AS at WHERE FALSE)"
-        yield "addresses AS (SELECT '' AS subject, '' AS address WHERE FALSE)"
-        yield f"""checkpoints (subject, seq, body, upgrade) AS NOT MATERIALIZED (
-            SELECT subject, old.seq, body, 0 FROM {schema}.checkpoints AS old JOIN subjects USING (subject)
-            WHERE old.seq < subjects.seq UNION ALL {self.dialect.checkpoints()})"""
-
-
 class Transaction:
     skip_locked = ""
     """What a database with row locks adds to a SELECT, so that workers pass over each other's rows."""
 
-    def __init__(self, connection: Connection) -> None:
-        self.execute = connection.execute
+    def __init__(self, execute: Callable[..., Any]) -> None:
+        self.execute = execute
+        """Runs a statement, which has `?` for each parameter, and returns a cursor."""
+
+    def select(self, record: Callable[..., T], sql: str, *parameters: object) -> list[T]:
+        """Run a query, and make a record of each row's columns."""
+        return [record(*row) for row in self.execute(sql, parameters).fetchall()]
+
+    def value(self, sql: str, *parameters: object) -> Any:
+        """Run a query, and return the first column of its first row, or None."""
+        row = self.execute(sql, parameters).fetchone()
+        return row[0] if row else None
 
     def lock(self, subjects: Sequence[str]) -> None:
         """Wait for several subjects at once, in the same order as everyone. SQLite's one lock covers them all."""
@@ -119,9 +84,11 @@ class Transaction:
         """Lock, and return, those of these subjects that no other transaction holds."""
         return subjects
 
-    def batch(self, subjects: Sequence[str], ids: Sequence[tuple[str, str]] = ()) -> AbstractContextManager[Ledger]:
-        """Lock these subjects, and give a ledger for just them and these ids. It may write only at the end."""
-        return nullcontext(self)
+    def batch(
+        self, subjects: Sequence[str], ids: Sequence[tuple[str, str]] = ()
+    ) -> AbstractContextManager[Callable[[str], Ledger]]:
+        """Lock these subjects, and give each one's ledger, for just these ids. It may write only at the end."""
+        return nullcontext(lambda _: self)
 
     def insert_rows(self, table: str, columns: str, rows: Sequence[Sequence[Any]]) -> None:
         for row in rows:
@@ -130,36 +97,33 @@ class Transaction:
     # One send
 
     def subject_row(self, subject: str) -> SubjectRow | None:
+        """Read this first. In a writing transaction, the subject is locked from here on."""
         row = self.execute(SUBJECT_ROW, (subject,)).fetchone()
         return SubjectRow(*row) if row else None
-
-    def peek(self, subject: str) -> SubjectRow | None:
-        """The subject's row, without locking it."""
-        return Transaction.subject_row(self, subject)
 
     def snapshot(self, subject: str, machine: str, key: str) -> Snapshot | None:
         row = self.execute(f"{_SNAPSHOT} AND machine = ? AND key = ?", (subject, machine, key)).fetchone()
         return Snapshot(*row) if row else None
 
     def snapshots(self, subject: str, machine: str, states: Sequence[str], known: Sequence[str] = ()) -> list[Snapshot]:
+        """Return a chart's instances in these states. With `known`, a state that is not among those counts too."""
         sql = f"{_SNAPSHOT} AND machine = ? AND (state IN ({_marks(states)}) OR state NOT IN ({_marks(known)}))"
-        return [Snapshot(*row) for row in self.execute(sql, (subject, machine, *states, *known)).fetchall()]
+        return self.select(Snapshot, sql, subject, machine, *states, *known)
 
     def few_snapshots(self, subject: str) -> list[Snapshot] | None:
+        """Return all of a subject's, if reading them at once is quicker than asking for each."""
         rows = self.execute(_FEW_SNAPSHOTS, (subject,)).fetchall()
         return [Snapshot(*row) for row in rows] if len(rows) < _FEW else None
 
     def due_snapshots(self, subject: str, now: int) -> list[Snapshot]:
-        return [Snapshot(*row) for row in self.execute(f"{_SNAPSHOT} AND due <= ?", (subject, now)).fetchall()]
+        return self.select(Snapshot, f"{_SNAPSHOT} AND due <= ?", subject, now)
 
     def next_due(self, subject: str, after: int) -> int | None:
-        sql = "SELECT min(due) FROM instances WHERE subject = ? AND due > ?"
-        return self.execute(sql, (subject, after)).fetchone()[0]  # type: ignore[no-any-return]
+        return self.value("SELECT min(due) FROM instances WHERE subject = ? AND due > ?", subject, after)  # type: ignore[no-any-return]
 
     def entry_with_id(self, subject: str, machine: str, key: str, id: str) -> Entry | None:
-        sql = f"{_ENTRY} AND id = ? AND machine = ? AND key = ?"
-        row = self.execute(sql, (subject, id, machine, key)).fetchone()
-        return shapes.from_row(row) if row else None
+        row = self.execute(f"{_ENTRY} AND id = ? AND machine = ? AND key = ?", (subject, id, machine, key)).fetchone()
+        return shapes.from_row(*row) if row else None
 
     def write(self, changes: Changes) -> None:
         execute, row = self.execute, changes.subject
@@ -178,22 +142,20 @@ class Transaction:
             for (id,) in execute(sql, (changes.drop_messages, row.subject)).fetchall():
                 execute(_SET_FATE, ("dropped", row.subject, id))
         for queued in changes.queued:
-            execute(_ADD_QUEUED, _queued_values(queued))
+            execute(_ADD_QUEUED, (to_json(queued.effect), *_queued_fields(queued)))
             if queued.channel in SPOKEN and queued.status == "pending":
                 self.add_line(Line.of_queued(queued))
 
     # Looking around
 
     def subjects(self, *, after: str, limit: int) -> list[str]:
-        sql = "SELECT subject FROM subjects WHERE subject > ? ORDER BY subject LIMIT ?"
-        return [subject for (subject,) in self.execute(sql, (after, limit)).fetchall()]
+        return self.select(str, "SELECT subject FROM subjects WHERE subject > ? ORDER BY subject LIMIT ?", after, limit)
 
     def all_snapshots(self, subject: str) -> list[Snapshot]:
-        return [Snapshot(*row) for row in self.execute(f"{_SNAPSHOT} ORDER BY machine, key", (subject,)).fetchall()]
+        return self.select(Snapshot, f"{_SNAPSHOT} ORDER BY machine, key", subject)
 
     def entries(self, subject: str, *, after: int, limit: int) -> list[Entry]:
-        rows = self.execute(f"{_ENTRY} AND seq > ? ORDER BY seq LIMIT ?", (subject, after, limit)).fetchall()
-        return [shapes.from_row(row) for row in rows]
+        return self.select(shapes.from_row, f"{_ENTRY} AND seq > ? ORDER BY seq LIMIT ?", subject, after, limit)
 
     def due_subjects(self, now: int, *, after: tuple[int, str], limit: int) -> list[tuple[int, str]]:
         """(next_due, subject) for each subject that may have an overdue timer, in that order."""
@@ -204,30 +166,27 @@ class Transaction:
     def subjects_after(self, moment: int) -> list[str]:
         """Those with a timer whose last event is later than this. The timer lets the index do the search."""
         sql = "SELECT subject FROM subjects WHERE next_due > ? AND last_at > ? ORDER BY next_due, subject"
-        return [subject for (subject,) in self.execute(sql, (moment, moment)).fetchall()]
+        return self.select(str, sql, moment, moment)
 
     def first_due(self, after: int) -> int | None:
         """When anyone's next timer falls due. It reads every instance, so it is for a test's clock and not a sweep."""
-        row = self.execute("SELECT min(due) FROM instances WHERE due > ?", (after,)).fetchone()
-        return row[0]  # type: ignore[no-any-return]
+        return self.value("SELECT min(due) FROM instances WHERE due > ?", after)  # type: ignore[no-any-return]
 
     def origin(self, subject: str, *, for_replay: bool = False) -> Checkpoint | None:
         """Return the checkpoint that a pruned log starts from. `for_replay` prefers one inside the log."""
         sql = f"""SELECT body FROM checkpoints WHERE subject = ? AND ({"upgrade = 1 OR" * for_replay}
             NOT EXISTS (SELECT 1 FROM log WHERE log.subject = checkpoints.subject AND log.seq <= checkpoints.seq))
             ORDER BY seq DESC LIMIT 1"""
-        row = self.execute(sql, (subject,)).fetchone()
-        return Checkpoint.from_dict(json.loads(row[0])) if row else None
+        return next(iter(self.select(Checkpoint.from_json, sql, subject)), None)
 
     def settings(self, id: str) -> dict[str, Any] | None:
-        row = self.execute("SELECT body FROM settings WHERE id = ?", (id,)).fetchone()
-        return json.loads(row[0]) if row else None
+        return next(iter(self.select(json.loads, "SELECT body FROM settings WHERE id = ?", id)), None)
 
     def add_settings(self, id: str, body: dict[str, Any]) -> None:
         self.execute("INSERT INTO settings (id, body) VALUES (?, ?) ON CONFLICT (id) DO NOTHING", (id, to_json(body)))
 
     def was_forgotten(self, subject: str) -> bool:
-        return bool(self.execute("SELECT 1 FROM forgotten WHERE digest = ?", (digest_of(subject),)).fetchone())
+        return bool(self.value("SELECT 1 FROM forgotten WHERE digest = ?", digest_of(subject)))
 
     # The conversation. Lock the subject before adding to it.
 
@@ -240,27 +199,25 @@ class Transaction:
         self.execute(sql, (*(getattr(line, name) for name in columns), line.subject, line.number, line.id))
 
     def lines(self, subject: str, *, after: int = 0) -> list[Line]:
-        rows = self.execute(f"{_LINE} AND number > ? ORDER BY number", (subject, after)).fetchall()
-        return [Line(*row) for row in rows]
+        return self.select(Line, f"{_LINE} AND number > ? ORDER BY number", subject, after)
 
     def last_lines(self, subject: str, count: int) -> list[Line]:
-        rows = self.execute(f"{_LINE} ORDER BY number DESC LIMIT ?", (subject, count)).fetchall()
-        return [Line(*row) for row in reversed(rows)]
+        return self.select(Line, f"{_LINE} ORDER BY number DESC LIMIT ?", subject, count)[::-1]
 
     def lines_with_id(self, subject: str, role: str, id: str) -> list[Line]:
         # Sorted here, since ORDER BY would tempt a planner to read all of the subject's rows.
-        rows = self.execute(f"{_LINE} AND id = ? AND role = ?", (subject, id, role)).fetchall()
-        return sorted((Line(*row) for row in rows), key=attrgetter("number"))
+        return sorted(
+            self.select(Line, f"{_LINE} AND id = ? AND role = ?", subject, id, role), key=attrgetter("number")
+        )
 
     def last_taken_up(self, subject: str) -> int:
         """The number of the user's latest message that is not waiting for an `Agent`, or 0."""
         sql = """SELECT number FROM conversation WHERE subject = ? AND status IN ('open', 'answered')
             ORDER BY number DESC LIMIT 1"""
-        return int((self.execute(sql, (subject,)).fetchone() or [0])[0])
+        return self.value(sql, subject) or 0
 
     def has_text(self, until: int) -> bool:
-        sql = "SELECT 1 FROM conversation WHERE text IS NOT NULL AND at <= ? LIMIT 1"
-        return bool(self.execute(sql, (until,)).fetchone())
+        return bool(self.value("SELECT 1 FROM conversation WHERE text IS NOT NULL AND at <= ? LIMIT 1", until))
 
     def erase_text(self, until: int, unfinished_until: int) -> None:
         """Erase the text of everyone's messages up to a moment. Those of unfinished turns have an earlier limit."""
@@ -271,8 +228,7 @@ class Transaction:
 
     def holder(self, subject: str, now: int) -> str | None:
         """Who has claimed the right to answer the subject's messages, unless that claim has run out."""
-        row = self.execute("SELECT holder FROM claims WHERE subject = ? AND until > ?", (subject, now)).fetchone()
-        return row[0] if row else None
+        return self.value("SELECT holder FROM claims WHERE subject = ? AND until > ?", subject, now) or None
 
     def hold(self, subject: str, holder: str, until: int) -> None:
         sql = """INSERT INTO claims (subject, holder, until) VALUES (?, ?, ?)
@@ -317,8 +273,7 @@ class Transaction:
                 AND (ahead.status = 'pending' OR (ahead.channel = head.channel AND head.channel IN ('file', 'task'))))
             ORDER BY {"available_at" if subject is None else "seq, position"} LIMIT ? {self.skip_locked}"""
         lanes = (*channels, *openings)
-        parameters = (*lanes, now, *([] if subject is None else [subject]), *lanes, limit)
-        heads = [_queued(row) for row in self.execute(sql, parameters).fetchall()]
+        heads = self.select(_queued, sql, *lanes, now, *([] if subject is None else [subject]), *lanes, limit)
         leased = [attrs.evolve(head, available_at=until, attempts=head.attempts + 1) for head in heads]
         for each in leased:
             self.update_queued(each)
@@ -338,8 +293,7 @@ class Transaction:
             sql, parameters = f"{sql} AND status = 'pending' AND attempts = ?", [*parameters, if_attempts]
         updated = self.execute(sql, parameters).rowcount > 0
         if updated and row.channel in SPOKEN and row.status in ("dropped", "dead"):
-            fate = "dropped" if row.status == "dropped" else "failed"
-            self.execute(_SET_FATE, (fate, row.subject, row.id))
+            self.execute(_SET_FATE, ("dropped" if row.status == "dropped" else "failed", row.subject, row.id))
         return updated
 
     def queued(
@@ -358,7 +312,7 @@ class Transaction:
         given = {name: value for name, value in {"id": id, "subject": subject, "seq": seq}.items() if value is not None}
         tests = [f"{name} = ?" for name in given] + ([f"status IN ({_marks(statuses)})"] if statuses else [])
         sql = f"{_QUEUED} WHERE {' AND '.join(tests) or 'TRUE'} ORDER BY subject, seq, position LIMIT ?"
-        return [_queued(row) for row in self.execute(sql, (*given.values(), *statuses, limit)).fetchall()]
+        return self.select(_queued, sql, *given.values(), *statuses, limit)
 
 
 def digest_of(subject: str) -> str:
@@ -367,21 +321,13 @@ def digest_of(subject: str) -> str:
 
 
 _line_fields = attrgetter(*list(attrs.fields_dict(Line))[:-1])
-_queued_fields = attrgetter(*attrs.fields_dict(Queued))
-_EFFECT = list(attrs.fields_dict(Queued)).index("effect")
+_queued_fields = attrgetter(*_OUTBOX)
 
 
-def _queued_values(queued: Queued) -> list[Any]:
-    values = list(_queued_fields(queued))
-    values[_EFFECT] = to_json(queued.effect)
-    return values
-
-
-def _queued(row: Sequence[Any]) -> Queued:
-    values = list(row)
+def _queued(text: str, *others: Any) -> Queued:
     try:
-        values[_EFFECT] = from_json(values[_EFFECT])
+        effect = from_json(text)
     except ValueError:
         # It must still be leased, so that it fails alone and ends as a dead letter.
-        values[_EFFECT] = {"type": "damaged"}
-    return Queued(*values)
+        effect = {"type": "damaged"}
+    return Queued(effect=effect, **dict(zip(_OUTBOX, others, strict=True)))

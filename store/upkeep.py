@@ -1,7 +1,6 @@
 """The statements that operating a database takes, in SQL that SQLite and PostgreSQL both understand."""
 
-import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import attrs
@@ -34,22 +33,27 @@ class Upkeep:
     transaction: Transaction
 
     def counts(self) -> dict[str, int]:
-        return {table: self._value(f"SELECT count(*) FROM {table}") for table in _TABLES}
+        """Count each table's rows."""
+        return {table: self.transaction.value(f"SELECT count(*) FROM {table}") for table in _TABLES}
 
-    def outbox_counts(self) -> dict[str, int]:
-        return dict(self._rows("SELECT status, count(*) FROM outbox GROUP BY status"))
-
-    def overdue(self, before: int) -> tuple[int, int | None]:
-        """How many instances have a timer that was due by then, and the earliest."""
-        count, earliest = self._rows("SELECT count(*), min(due) FROM instances WHERE due <= ?", before)[0]
-        return count, earliest
+    def figures(self, late: int) -> dict[str, int]:
+        """Count what `doctor` shows. An instance is overdue if it has a timer that was due by `late`."""
+        counted = {
+            "subjects": "subjects",
+            "instances": "instances",
+            "events": "log",
+            "overdue": f"instances WHERE due <= {late:d}",
+            "waiting": "outbox WHERE status = 'pending'",
+            "dead": "outbox WHERE status = 'dead'",
+        }
+        return {name: self.transaction.value(f"SELECT count(*) FROM {rows}") for name, rows in counted.items()}
 
     def unattended(self, before: int) -> int:
         """Rows of the outbox that have waited since then, of subjects for whom no delivery has been tried."""
         sql = """SELECT count(*) FROM outbox AS head WHERE status = 'pending' AND available_at <= ? AND NOT EXISTS (
             SELECT 1 FROM outbox WHERE subject = head.subject AND status IN ('pending', 'dead')
             AND (available_at > ? OR status = 'dead') AND attempts > 0)"""
-        return self._value(sql, before, before)
+        return int(self.transaction.value(sql, before, before))
 
     def broken_logs(self, limit: int) -> list[str]:
         """Subjects whose log has a gap, or does not reach from its origin to their last event."""
@@ -61,13 +65,13 @@ class Upkeep:
                 WHERE checkpoints.subject = subjects.subject AND (checkpoints.seq = coalesce(low - 1, subjects.seq)
                     OR upgrade = 1 AND checkpoints.seq >= low)))
             LIMIT ?"""
-        return [subject for (subject,) in self._rows(sql, limit)]
+        return self.transaction.select(str, sql, limit)
 
     def undelivered(self, before: int) -> list[Queued]:
         """Return the dead letters, and the handoffs that have waited since then."""
         sql = """SELECT id FROM outbox
             WHERE status = 'dead' OR (status = 'pending' AND channel = 'handoff' AND queued_at <= ?)"""
-        return [row for (id,) in self._rows(sql, before) for row in self.transaction.queued(id=id)]
+        return [row for id in self.transaction.select(str, sql, before) for row in self.transaction.queued(id=id)]
 
     def add_dead_handoff(self, entry: Entry, position: int, note: str) -> None:
         """Put a turn's handoff that nothing took among the dead letters, once, unless its subject has been erased."""
@@ -82,11 +86,13 @@ class Upkeep:
         """Return the subjects whose stored profile holds one of these texts, or who have an unread message."""
         sql = f"""SELECT subject FROM subjects WHERE {" OR ".join(["profile LIKE ?"] * len(signs))}
             UNION SELECT subject FROM conversation WHERE intent <> '' AND role = 'user' """
-        return [subject for (subject,) in self._rows(sql, *(f"%{each}%" for each in signs))]
+        return self.transaction.select(str, sql, *(f"%{each}%" for each in signs))
 
     def last_settings(self) -> dict[str, Any]:
         """Return the zone and policy of the newest log entry, or nothing if there is none."""
-        for subject, seq in self._rows("SELECT subject, seq FROM subjects ORDER BY last_at DESC LIMIT 1"):
+        for subject, seq in self.transaction.execute(
+            "SELECT subject, seq FROM subjects ORDER BY last_at DESC LIMIT 1"
+        ).fetchall():
             for entry in self.transaction.entries(subject, after=seq - 1, limit=1):
                 return self.transaction.settings(entry.settings) or {}
         return {}
@@ -113,18 +119,25 @@ class Upkeep:
 
         An effect that may yet be delivered keeps its entry, and those after it.
         """
-        old = self._value("SELECT coalesce(max(seq), 0) FROM log WHERE subject = ? AND at < ?", subject, before)
+        old = self.transaction.value(
+            "SELECT coalesce(max(seq), 0) FROM log WHERE subject = ? AND at < ?", subject, before
+        )
         sql = """SELECT coalesce(min(seq) - 1, ?) FROM outbox WHERE subject = ? AND seq <= ?
             AND (status = 'pending' OR (status = 'dead' AND channel NOT IN ('message', 'reply')))"""
-        last = self._value(sql, old, subject, old)
-        return old, last, self._value("SELECT count(*) FROM log WHERE subject = ? AND seq <= ?", subject, last)
+        last = self.transaction.value(sql, old, subject, old)
+        return (
+            old,
+            last,
+            self.transaction.value("SELECT count(*) FROM log WHERE subject = ? AND seq <= ?", subject, last),
+        )
 
     def addresses(self, subject: str) -> list[str]:
-        return [address for (address,) in self._rows("SELECT address FROM addresses WHERE subject = ?", subject)]
+        return self.transaction.select(str, "SELECT address FROM addresses WHERE subject = ?", subject)
 
     def checkpoints(self, subject: str) -> list[Checkpoint]:
-        rows = self._rows("SELECT body FROM checkpoints WHERE subject = ? ORDER BY seq", subject)
-        return [Checkpoint.from_dict(json.loads(body)) for (body,) in rows]
+        return self.transaction.select(
+            Checkpoint.from_json, "SELECT body FROM checkpoints WHERE subject = ? ORDER BY seq", subject
+        )
 
     def cut(self, subject: str, last: int, origin: Checkpoint, snapshots: Iterable[Snapshot]) -> None:
         """Delete the entries up to `last`, make `origin` the state that replay starts from, and store the snapshots."""
@@ -143,22 +156,12 @@ class Upkeep:
         """The target holds no subject, so any settings or shapes in it serve nobody."""
         for table in ("settings", "shapes", "forgotten"):
             target.execute(f"DELETE FROM {table}")
-        for table, (columns, _) in _TABLES.items():
-            for page in self._pages(table):
-                target.insert_rows(table, ", ".join(columns), page)
-
-    def _pages(self, table: str) -> Iterator[list[Any]]:
-        columns, key = _TABLES[table]
-        select, order = f"SELECT {', '.join(columns)} FROM {table}", ", ".join(key)
-        page = self._rows(f"{select} ORDER BY {order} LIMIT {_PAGE}")
-        while page:
-            yield page
-            last = [page[-1][columns.index(name)] for name in key]
-            after = f"({order}) > ({', '.join('?' * len(key))})"
-            page = self._rows(f"{select} WHERE {after} ORDER BY {order} LIMIT {_PAGE}", *last)
-
-    def _rows(self, sql: str, *parameters: object) -> list[Any]:
-        return self.transaction.execute(sql, parameters).fetchall()
-
-    def _value(self, sql: str, *parameters: object) -> int:
-        return int(self._rows(sql, *parameters)[0][0])
+        for table, (columns, key) in _TABLES.items():
+            names, order = ", ".join(columns), ", ".join(key)
+            where, last = "TRUE", list[Any]()
+            while page := self.transaction.execute(
+                f"SELECT {names} FROM {table} WHERE {where} ORDER BY {order} LIMIT {_PAGE}", last
+            ).fetchall():
+                target.insert_rows(table, names, page)
+                where = f"({order}) > ({', '.join('?' * len(key))})"
+                last = [page[-1][columns.index(name)] for name in key]

@@ -78,8 +78,12 @@ class Pack:
     """Takes what followed a labelled message, and gives figures for `turnchart eval`."""
     connector: Part = None
     """Takes the runtime and its `workspace`, and gives a `Connector` or None."""
-    upkeep: Part = None
-    """A `BaseCaretaker`, for `doctor` and `forget`."""
+    attention: Part = None
+    """Takes the runtime and the time, and yields each `Need` that only a person can settle."""
+    other_names: Part = None
+    """Takes the runtime and those whom `forget` is erasing, and gives more subjects that hold what is theirs."""
+    erase: Part = None
+    """Takes the runtime and a subject, and removes what the pack keeps of them outside the database."""
     tools: Part = None
     """Takes the MCP server's `Toolbox`, and gives more tools for it."""
     properties: Part = None

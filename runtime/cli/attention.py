@@ -9,7 +9,7 @@ from turnchart.machines.core.wording import one_line
 from turnchart.runtime import operations
 from turnchart.runtime.cli.options import Options, common, moment
 from turnchart.runtime.cli.results import print_report
-from turnchart.runtime.operations.caretaker import Need
+from turnchart.runtime.operations.needs import Need
 
 
 @click.command()

@@ -265,10 +265,10 @@ class BaseRuntime:
         """
         dones: list[Done] = []
         ids = [(request.subject, request.id) for request in requests if request.id]
-        with transaction.batch([request.subject for request in requests], ids) as ledger:
+        with transaction.batch([request.subject for request in requests], ids) as ledger_of:
             try:
                 for request in self._while_in_time(requests):
-                    dones.append(self.engine.send(ledger, request, request.at or self.now()))
+                    dones.append(self.engine.send(ledger_of(request.subject), request, request.at or self.now()))
             except TurnchartError as error:
                 if isinstance(error, StoreError) or not dones:
                     raise
@@ -280,10 +280,12 @@ class BaseRuntime:
         """Tick as many as one transaction has time for. One that another worker holds is passed over."""
         dones: list[Done] = []
         claimed = transaction.claim([each for each in subjects if each not in skip])
-        with transaction.batch(claimed) as ledger:
+        with transaction.batch(claimed) as ledger_of:
             for subject in self._while_in_time(subjects):
                 try:
-                    dones.append(self.engine.tick(ledger, subject, at) if subject in claimed else Done(subject))
+                    dones.append(
+                        self.engine.tick(ledger_of(subject), subject, at) if subject in claimed else Done(subject)
+                    )
                 except StoreError:
                     raise
                 except TurnchartError as error:

@@ -17,7 +17,7 @@ PACK = Pack(
     skill="If the user may be in danger, call the tool `crisis` before anything else.",
     turn="turnchart.runtime.manners.turn:HoldsPart",
     measures="turnchart.runtime.manners.measures:measures",
-    upkeep="turnchart.runtime.manners.upkeep:Caretaker",
+    attention="turnchart.runtime.manners.upkeep:needs",
     actors="turnchart.runtime.manners.actors:MannersActors",
     properties="turnchart.machines.manners.properties:Everywhere",
 )

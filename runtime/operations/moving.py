@@ -41,12 +41,12 @@ def backup(runtime: Runtime, file: str | os.PathLike[str]) -> dict[str, int]:
 
 
 def _write(source: Store, file: Path) -> dict[str, int]:
-    if isinstance(source, SqliteStore):
+    if isinstance(source, SqliteStore) and source.location != ":memory:":
         source.backup(file)
     else:
         with closing(open_store(file)) as store:
             _copy(source, store)
-    with closing(open_store(file, read_only=isinstance(source, SqliteStore))) as store:
+    with closing(open_store(file, read_only=os.path.isfile(source.location))) as store:
         if damage := store.damage():
             raise StoreError(f"database {source.location} is damaged, so no backup was made: {damage[0]}")
         with store.reading() as transaction:

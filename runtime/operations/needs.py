@@ -2,10 +2,11 @@
 
 from datetime import datetime, timedelta
 
+import attrs
+
 from turnchart.machines.core.effects import label_of
 from turnchart.machines.core.times import check_moment, from_micros, to_micros
 from turnchart.runtime.engine.base_runtime import BaseRuntime
-from turnchart.runtime.operations.caretaker import Need
 from turnchart.store.records import Queued
 from turnchart.store.upkeep import Upkeep
 
@@ -23,12 +24,26 @@ KINDS = {
 """For each kind of need, the check of `doctor` that it fails, and how long it may wait until then."""
 
 
+@attrs.frozen
+class Need:
+    """Something about one subject that only a person can settle."""
+
+    subject: str
+    kind: str
+    since: datetime
+    cause: str
+    command: str
+    """The command line that settles it."""
+    message: str | None = None
+    """The text that it is about, while that is stored."""
+
+
 def attention(runtime: BaseRuntime, *, now: datetime | None = None) -> list[Need]:
     """List who needs a person, the oldest need first, and pass the counts to the metrics hook. Nothing is written."""
     now = runtime.now() if now is None else check_moment(now, "now")
     with runtime.store.reading() as transaction:
         needs = [_undelivered(row) for row in Upkeep(transaction).undelivered(to_micros(now - GRACE))]
-    needs += [each for caretaker in runtime.registry.parts("upkeep") for each in caretaker(runtime).needs(now)]
+    needs += [each for find in runtime.registry.parts("attention") for each in find(runtime, now)]
     for kind in {*KINDS, *(each.kind for each in needs)}:
         waits = [(now - each.since).total_seconds() for each in needs if each.kind == kind]
         runtime.measure("attention", len(waits), kind=kind)

@@ -1,8 +1,7 @@
 """All that is kept about one person: handing it over, and erasing it."""
 
-import json
 from collections.abc import Iterator, Sequence
-from itertools import product
+from itertools import product, takewhile
 from typing import Any
 
 import attrs
@@ -24,25 +23,18 @@ def export(runtime: Runtime, subject: str) -> Iterator[dict[str, Any]]:
         row = transaction.subject_row(check_name("subject", subject))
         if row is None:
             raise TurnchartError(f"database {runtime.store.location} holds nothing of the subject {subject!r}")
-        state = Checkpoint.of(row, transaction.all_snapshots(subject))
+        state = _plain(Checkpoint.of(row, transaction.all_snapshots(subject)))
         checkpoints = Upkeep(transaction).checkpoints(subject)
         outbox = transaction.queued(subject=subject, limit=2**31 - 1)
         lines, addresses = transaction.lines(subject), Upkeep(transaction).addresses(subject)
-    yield {"export": FORMAT, "record": "subject", "subject": subject, "profile": _parsed(state.profile)}
+    yield {"export": FORMAT, "record": "subject", "subject": subject, "profile": state["profile"]}
     yield from ({"record": "address", "address": each} for each in addresses)
-    for instance in _instances(state):
-        yield {"record": "instance", **instance}
-    for each in checkpoints:
-        fields = {"seq": each.seq, "at": _iso(each.at), "profile": _parsed(each.profile)}
-        yield {"record": "checkpoint", **fields, "instances": list(_instances(each))}
-    for entry in runtime.store.log(subject):
-        if entry.seq > row.seq:
-            break
-        yield _record("event", entry)
-    for queued in outbox:
-        yield _record("outbox", queued)
-    for line in lines:
-        yield _record("message", line) | {"detail": line.details}
+    yield from ({"record": "instance", **each} for each in state["instances"])
+    yield from ({"record": "checkpoint", **_plain(each)} for each in checkpoints)
+    entries = takewhile(lambda entry: entry.seq <= row.seq, runtime.store.log(subject))
+    yield from (_record("event", each) for each in entries)
+    yield from (_record("outbox", each) for each in outbox)
+    yield from (_record("message", each) | {"detail": each.details} for each in lines)
 
 
 def forget(runtime: Runtime, *subjects: str, delete_workspace: bool = False) -> dict[str, int]:
@@ -51,10 +43,11 @@ def forget(runtime: Runtime, *subjects: str, delete_workspace: bool = False) -> 
     Running it again is harmless, and finishes a run that was cut short.
     """
     given = {check_name("subject", subject) for subject in subjects}
-    caretakers = [kind(runtime) for kind in runtime.registry.parts("upkeep")]
-    others = {name for each in caretakers for name in each.other_names(given)}
+    others = {name for find in runtime.registry.parts("other_names") for name in find(runtime, given)}
     with runtime.store.reading() as transaction:
-        stored = {name for name in given | others if transaction.peek(name) or Upkeep(transaction).addresses(name)}
+        stored = {
+            name for name in given | others if transaction.subject_row(name) or Upkeep(transaction).addresses(name)
+        }
         # A name that the database has never known may be a slip, so no folder is deleted for it.
         known = stored | set(filter(transaction.was_forgotten, given))
     if delete_workspace and not runtime.workspace:
@@ -63,8 +56,8 @@ def forget(runtime: Runtime, *subjects: str, delete_workspace: bool = False) -> 
         runtime.workspace.owners.leave(name, delete=delete_workspace)
     with runtime.store.writing() as transaction:
         erased = {name: Upkeep(transaction).erase(name, to_micros(runtime.now())) for name in sorted(stored | others)}
-    for caretaker, name in product(caretakers, given | others):
-        caretaker.erase(name)
+    for erase, name in product(runtime.registry.parts("erase"), given | others):
+        erase(runtime, name)
     runtime.store.purge()
     return {name: count for name, count in erased.items() if name in stored}
 
@@ -77,24 +70,14 @@ def account_of(runtime: Runtime, asked: Sequence[str], erased: dict[str, int]) -
     return {"erased": erased, "unknown": unknown, "workspaces": sorted({str(f) for f in folders if f.exists()})}
 
 
-def _instances(state: Checkpoint) -> Iterator[dict[str, Any]]:
-    for each in state.snapshots:
-        fields = {"machine": each.machine, "key": each.key, "state": each.state, "due": _iso(each.due)}
-        yield fields | {"snapshot": _parsed(each.body)}
+def _plain(state: Checkpoint) -> dict[str, Any]:
+    plain = _with_iso_times(state.to_dict())
+    return plain | {"instances": [_with_iso_times(each) for each in plain["instances"]]}
 
 
 def _record(kind: str, row: Entry | Queued | Line) -> dict[str, Any]:
-    fields = attrs.asdict(row, recurse=False)
-    del fields["subject"]
-    return {"record": kind} | {name: _iso(value) if name in _TIMES else value for name, value in fields.items()}
+    return {"record": kind} | _with_iso_times(attrs.asdict(row, recurse=False, filter=attrs.filters.exclude("subject")))
 
 
-def _iso(micros: int | None) -> str | None:
-    return None if micros is None else from_micros(micros).isoformat()
-
-
-def _parsed(text: str) -> Any:
-    try:
-        return json.loads(text)
-    except ValueError:
-        return text
+def _with_iso_times(fields: dict[str, Any]) -> dict[str, Any]:
+    return fields | {name: from_micros(fields[name]).isoformat() for name in _TIMES if fields.get(name) is not None}

@@ -2,8 +2,9 @@
 
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
+from functools import partial
 from typing import Any
 
 import psycopg
@@ -14,14 +15,13 @@ from psycopg_pool import ConnectionPool, PoolTimeout
 from turnchart.machines.errors import InvalidSetting, StoreError
 from turnchart.store.base import FORMAT, NESTED, PATIENCE, Conflict, Store, refuse_half_characters
 from turnchart.store.postgres.schema import MIGRATIONS, SCHEMA
-from turnchart.store.postgres.transaction import Reading, ReadingUnmigrated, Writing
+from turnchart.store.postgres.transaction import Writing, execute
 from turnchart.store.sql import Transaction
 from turnchart.store.upgrade import POSTGRES
 from turnchart.store.upkeep import PERSONAL
 
 Connection = psycopg.Connection[Any]
 
-POOL_SIZE = 10
 RECONNECT = 30.0
 """Seconds to wait for a server that is restarting, or for a free connection."""
 _DEFAULTS = {"application_name": "turnchart", "connect_timeout": 10, "keepalives_idle": 30, "tcp_user_timeout": 60_000}
@@ -42,17 +42,16 @@ class PostgresStore(Store):
         if "@" in str(given.get("host", "")).lstrip("@") or "@" in str(given.get("dbname", "")):
             raise InvalidSetting("in the database URL, write a password's @ as %40 and its / as %2F")
         port = f":{given['port']}" if "port" in given else ""
-        super().__init__(f"postgresql://{given.get('host', '')}{port}/{given.get('dbname', '')}")
-        self._synchronous, self._read_only = synchronous, read_only
+        super().__init__(f"postgresql://{given.get('host', '')}{port}/{given.get('dbname', '')}", read_only)
+        self._synchronous = synchronous
         self._thread = threading.local()
-        self._reading = Reading
-        options: dict[str, Any] = _DEFAULTS | given | {"autocommit": True, "client_encoding": "utf8"}
+        self._options: dict[str, Any] = _DEFAULTS | given | {"autocommit": True, "client_encoding": "utf8"}
         # A pool would keep trying; one plain connection says at once why the server cannot be reached.
-        with self._errors(), psycopg.connect(**options) as connection:
+        with self._errors(), psycopg.connect(**self._options) as connection:
             self._configure(connection)
-            self._prepare(connection)
+            self._format = self._prepare(connection)
         self._pool = ConnectionPool(
-            kwargs=options,
+            kwargs=self._options,
             min_size=1,
             max_size=_pool_size(),
             timeout=RECONNECT,
@@ -66,7 +65,7 @@ class PostgresStore(Store):
         return self._transaction(b"BEGIN ISOLATION LEVEL READ COMMITTED", Writing)
 
     def reading(self) -> AbstractContextManager[Transaction]:
-        return self._transaction(b"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", self._reading)
+        return self._transaction(b"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY", self._reader)
 
     def close(self) -> None:
         if not self._is_inherited():
@@ -79,7 +78,7 @@ class PostgresStore(Store):
         sql = """SELECT indexrelid::regclass::text FROM pg_index JOIN pg_class ON pg_class.oid = indexrelid
             WHERE relnamespace = current_schema()::regnamespace AND NOT indisvalid"""
         with self.reading() as transaction:
-            return [f"the index {name} is invalid" for (name,) in transaction.execute(sql).fetchall()]
+            return [f"the index {name} is invalid" for name in transaction.select(str, sql)]
 
     def compact(self) -> None:
         skipped: list[str] = []
@@ -91,23 +90,25 @@ class PostgresStore(Store):
             if notice.severity_nonlocalized == "WARNING" and any(table in said for table in tables):
                 skipped.append(said)
 
-        with self._errors(), self._pool.connection() as connection:
+        with self._errors(), psycopg.connect(**self._options) as connection:
+            self._configure(connection)
             connection.add_notice_handler(hear)
-            try:
-                for table in tables:
-                    _renew_statistics(connection, table)
-                    # A plain VACUUM would leave the deleted text in the space that it frees.
-                    connection.execute(f"VACUUM FULL {table}".encode())
-            finally:
-                connection.remove_notice_handler(hear)
+            for table in tables:
+                _renew_statistics(connection, table)
+                # A plain VACUUM would leave the deleted text in the space that it frees.
+                connection.execute(f"VACUUM FULL {table}".encode())
         if skipped:
             raise StoreError(
                 f"database {self.location}: the rows are deleted, but their text may remain in its files and in "
                 f"pg_stats ({skipped[0]}). Run this again as the role that owns the tables."
             )
 
+    def _reader(self, connection: Connection) -> Transaction:
+        run = partial(execute, connection)
+        return Transaction(run if self._format == FORMAT else partial(POSTGRES.execute_unmigrated, run))
+
     @contextmanager
-    def _transaction(self, begin: bytes, kind: type[Reading]) -> Iterator[Transaction]:
+    def _transaction(self, begin: bytes, kind: Callable[[Connection], Transaction]) -> Iterator[Transaction]:
         self._refuse_inherited()
         if getattr(self._thread, "busy", False):
             raise StoreError(NESTED)
@@ -178,15 +179,12 @@ class PostgresStore(Store):
             settings["synchronous_commit"] = "on"
         connection.execute("; ".join(f"SET {name} = '{value}'" for name, value in settings.items()).encode())
 
-    def _prepare(self, connection: Connection) -> None:
+    def _prepare(self, connection: Connection) -> int:
+        """Migrate the database unless it is opened read-only, and return the format that it then has."""
         if (encoding := connection.info.parameter_status("server_encoding")) != "UTF8":
             raise StoreError(f"database {self.location} has the encoding {encoding}; create one with ENCODING 'UTF8'")
-        if (version := self._version(connection)) == FORMAT:
-            return
-        if self._read_only:
-            self._refuse_empty(version)
-            self._reading = ReadingUnmigrated
-            return
+        if (version := self._version(connection)) == FORMAT or self._read_only:
+            return version
         try:
             self._migrate(connection)
         except psycopg.errors.InsufficientPrivilege as error:
@@ -196,6 +194,7 @@ class PostgresStore(Store):
                 f"database {self.location} has format {version}, and this role may not migrate it "
                 f"({error.diag.message_primary}). It was left untouched: open it once as the role that owns its tables."
             ) from error
+        return FORMAT
 
     def _migrate(self, connection: Connection) -> None:
         # Locked for the session, not the transaction: only a new transaction sees what the last holder created.
@@ -207,20 +206,18 @@ class PostgresStore(Store):
             for migration in MIGRATIONS[version:]:
                 connection.execute(migration.encode())
             if version < 3:
-                POSTGRES.convert(Writing(connection).execute)
+                POSTGRES.convert(partial(execute, connection))
             connection.execute("UPDATE format SET version = %s", (FORMAT,))
 
     def _version(self, connection: Connection) -> int:
         tables = connection.execute("SELECT tablename FROM pg_tables WHERE schemaname = %s", (SCHEMA,)).fetchall()
-        if not tables:
-            return 0
-        if ("format",) not in tables:
+        if tables and ("format",) not in tables:
             raise StoreError(
                 f"database {self.location}: its schema {SCHEMA} belongs to another program; it was left untouched"
             )
-        version: int = connection.execute("SELECT coalesce(max(version), 0) FROM format").fetchall()[0][0]
-        self._refuse_newer(version)
-        return version
+        version = execute(connection, "SELECT coalesce(max(version), 0) FROM format").fetchone()[0] if tables else 0
+        self._check_format(version)
+        return int(version)
 
 
 def _renew_statistics(connection: Connection, table: str) -> None:
@@ -235,7 +232,7 @@ def _renew_statistics(connection: Connection, table: str) -> None:
 
 
 def _pool_size() -> int:
-    size = os.environ.get("TURNCHART_POOL_SIZE", str(POOL_SIZE))
+    size = os.environ.get("TURNCHART_POOL_SIZE", "10")
     if not size.isdecimal() or int(size) < 1:
         raise InvalidSetting(f"TURNCHART_POOL_SIZE must be a whole number from 1, not {size!r}")
     return int(size)

@@ -1,17 +1,19 @@
 """The shared statements on psycopg, and the locks that let many writers run at once."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
+import attrs
 import psycopg
 
-from turnchart.store.base import Ledger
-from turnchart.store.postgres.batch import BatchLedger
-from turnchart.store.records import Changes, SubjectRow
-from turnchart.store.sql import SUBJECT_ROW, Cursor, Transaction, Unmigrated
-from turnchart.store.upgrade import POSTGRES
+from turnchart.store.memory import MemoryLedger
+from turnchart.store.records import Changes, Entry, Snapshot, SubjectRow
+from turnchart.store.sql import SUBJECT_ROW, Ledger, Transaction
+
+_MOST_INSTANCES = 50
+"""In a batch, a subject with this many is read as it is needed."""
 
 
 @lru_cache(maxsize=512)
@@ -20,37 +22,46 @@ def _numbered(sql: str) -> bytes:
     return (first + "".join(f"${number}{part}" for number, part in enumerate(rest, 1))).encode()
 
 
-class _Connection:
+def _without_nul(values: Sequence[Any]) -> list[Any]:
+    # PostgreSQL's text holds no NUL. JSON has escaped its own; this is for a refusal that quotes one.
+    return [each.replace("\0", "\ufffd") if type(each) is str else each for each in values]
+
+
+def execute(connection: psycopg.Connection[Any], sql: str, parameters: Sequence[Any] = ()) -> Any:
+    """Run a statement that has `?` for each parameter, and return its cursor."""
+    return psycopg.RawCursor(connection).execute(_numbered(sql), _without_nul(parameters))
+
+
+@attrs.define(kw_only=True)
+class _BatchLedger(MemoryLedger):
+    """Subjects that were read together, and whose changes are kept to be written together."""
+
+    transaction: Transaction
+    used_ids: set[tuple[str, str]]
+    unwritten: list[Changes] = attrs.Factory(list)
+
+    def entry_with_id(self, subject: str, machine: str, key: str, id: str) -> Entry | None:
+        stored = self.transaction.entry_with_id(subject, machine, key, id) if (subject, id) in self.used_ids else None
+        return stored or super().entry_with_id(subject, machine, key, id)
+
+    def write(self, changes: Changes) -> None:
+        super().write(changes)
+        self.unwritten.append(changes)
+
+
+class Writing(Transaction):
+    """It runs at READ COMMITTED, so whatever it reads of a subject after locking it is current."""
+
+    skip_locked = "FOR UPDATE SKIP LOCKED"
+
     def __init__(self, connection: psycopg.Connection[Any]) -> None:
-        self._connection = connection
-
-    def execute(self, sql: str, parameters: Any = (), /) -> Cursor:
-        # PostgreSQL's text holds no NUL. JSON has escaped its own; this is for a refusal that quotes one.
-        values = [each.replace("\0", "\ufffd") if type(each) is str else each for each in parameters]
-        return psycopg.RawCursor(self._connection).execute(_numbered(sql), values)
-
-
-class Reading(Transaction):
-    def __init__(self, connection: psycopg.Connection[Any]) -> None:
-        super().__init__(_Connection(connection))
+        super().__init__(partial(execute, connection))
         self._connection = connection
 
     def insert_rows(self, table: str, columns: str, rows: Sequence[Sequence[Any]]) -> None:
         with self._connection.cursor().copy(f"COPY {table} ({columns}) FROM STDIN".encode()) as copy:
             for row in rows:
-                copy.write_row([each.replace("\0", "\ufffd") if type(each) is str else each for each in row])
-
-
-class ReadingUnmigrated(Reading):
-    def __init__(self, connection: psycopg.Connection[Any]) -> None:
-        super().__init__(connection)
-        self.execute = Unmigrated(_Connection(connection), POSTGRES).execute
-
-
-class Writing(Reading):
-    """It runs at READ COMMITTED, so whatever it reads of a subject after locking it is current."""
-
-    skip_locked = "FOR UPDATE SKIP LOCKED"
+                copy.write_row(_without_nul(row))
 
     def subject_row(self, subject: str) -> SubjectRow | None:
         row = self.execute(f"{SUBJECT_ROW} FOR UPDATE", (subject,)).fetchone()
@@ -63,16 +74,28 @@ class Writing(Reading):
         self.execute("LOCK TABLE shapes IN SHARE ROW EXCLUSIVE MODE")
 
     @contextmanager
-    def batch(self, subjects: Sequence[str], ids: Sequence[tuple[str, str]] = ()) -> Iterator[Ledger]:
-        batch = BatchLedger(self, subjects, self._lock_all(subjects), ids)
-        yield batch
+    def batch(self, subjects: Sequence[str], ids: Sequence[tuple[str, str]] = ()) -> Iterator[Callable[[str], Ledger]]:
+        """Read the subjects together, let them be worked on in memory, and write them together."""
+        rows = {row.subject: row for row in self._lock_all(subjects)}
+        held: dict[str, dict[tuple[str, str], Snapshot]] = {subject: {} for subject in subjects}
+        sql = f"""SELECT name, few.* FROM unnest(?::text[]) AS name, LATERAL (
+            SELECT machine, key, state, body, due FROM instances WHERE subject = name LIMIT {_MOST_INSTANCES}
+        ) AS few"""
+        for subject, *fields in self.execute(sql, (list(held),)).fetchall():
+            held[subject][fields[0], fields[1]] = Snapshot(*fields)
+        large = {subject for subject in held if len(held[subject]) == _MOST_INSTANCES}
+        sql = """SELECT name, given FROM unnest(?::text[], ?::text[]) AS pair (name, given),
+            LATERAL (SELECT 1 FROM log WHERE subject = name AND id = given LIMIT 1) AS used"""
+        used = self.execute(sql, [list(column) for column in zip(*ids, strict=True)]).fetchall() if ids else ()
+        batch = _BatchLedger(rows, held, transaction=self, used_ids=set(used))
+        yield lambda subject: self if subject in large else batch
         with self._connection.pipeline():
             for changes in batch.unwritten:
                 super().write(changes)
 
     def claim(self, subjects: Sequence[str]) -> Sequence[str]:
         sql = f"SELECT subject FROM subjects WHERE subject = ANY(?) {self.skip_locked}"
-        free = {subject for (subject,) in self.execute(sql, (list(subjects),)).fetchall()}
+        free = set(self.select(str, sql, list(subjects)))
         return [subject for subject in subjects if subject in free]
 
     def write(self, changes: Changes) -> None:
@@ -85,8 +108,7 @@ class Writing(Reading):
         return rows + self._lock_new(new) if new else rows
 
     def _lock_rows(self, subjects: Sequence[str]) -> list[SubjectRow]:
-        sql = SUBJECT_ROW.replace("?", "ANY(?) ORDER BY subject FOR UPDATE")
-        return [SubjectRow(*row) for row in self.execute(sql, (list(subjects),)).fetchall()]
+        return self.select(SubjectRow, SUBJECT_ROW.replace("?", "ANY(?) ORDER BY subject FOR UPDATE"), list(subjects))
 
     def _lock_new(self, subjects: list[str]) -> list[SubjectRow]:
         """A new subject has no row to lock, so those who would create it queue on its name, and then look again."""

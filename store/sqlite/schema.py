@@ -66,9 +66,9 @@ def share_shapes(db: Database) -> None:
 
 @migrations(name="3_store_conversations")
 def store_conversations(db: Database) -> None:
-    db.execute("ALTER TABLE checkpoints ADD COLUMN upgrade INTEGER NOT NULL DEFAULT 0")
-    db.execute("ALTER TABLE log ADD COLUMN turn INTEGER")
     for statement in (
+        "ALTER TABLE checkpoints ADD COLUMN upgrade INTEGER NOT NULL DEFAULT 0",
+        "ALTER TABLE log ADD COLUMN turn INTEGER",
         """CREATE TABLE conversation (
             subject TEXT NOT NULL, role TEXT NOT NULL, id TEXT NOT NULL, at INTEGER NOT NULL, text TEXT,
             status TEXT NOT NULL, seq INTEGER NOT NULL, turn INTEGER, position INTEGER,

@@ -6,12 +6,13 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from turnchart.machines.errors import StoreError
 from turnchart.store.base import FORMAT, NESTED, PATIENCE, Store, refuse_half_characters
-from turnchart.store.sql import Transaction, Unmigrated
+from turnchart.store.sql import Transaction
 from turnchart.store.upgrade import SQLITE
 
 APPLICATION_ID = int.from_bytes(b"turn")
@@ -32,17 +33,20 @@ class SqliteStore(Store):
     def __init__(self, location: str, *, synchronous: str = "FULL", read_only: bool = False) -> None:
         if sqlite3.sqlite_version_info < (3, 37):
             raise StoreError(f"turnchart needs SQLite 3.37 or later, and this Python has {sqlite3.sqlite_version}")
-        super().__init__(location)
+        super().__init__(location, read_only)
         self._lock = threading.RLock()
         with self._errors():
-            self._connection = self._connect(read_only)
-        self._statements = Transaction(self._connection)
+            self._uri = location if location == ":memory:" else _file_uri(location, read_only)
+            self._connection = sqlite3.connect(
+                self._uri, uri=True, timeout=0, isolation_level=None, check_same_thread=False
+            )
+        self._statements = Transaction(self._connection.execute)
         # IMMEDIATE waits for the write lock. A deferred transaction that loses the race fails at once.
         self._writing = _Scope(self, "BEGIN IMMEDIATE")
         # The first read is the one that can find the file busy.
         self._reading = _Scope(self, "BEGIN", "PRAGMA schema_version")
         try:
-            self._prepare(synchronous, read_only)
+            self._prepare(synchronous)
         except BaseException:
             self._connection.close()
             raise
@@ -66,9 +70,8 @@ class SqliteStore(Store):
             seen, now = now, self._writes()
 
     def damage(self) -> list[str]:
-        with self.reading():
-            found = self._connection.execute("PRAGMA integrity_check(20)").fetchall()
-        return [line for (line,) in found if line != "ok"]
+        with self.reading() as transaction:
+            return [line for line in transaction.select(str, "PRAGMA integrity_check(20)") if line != "ok"]
 
     def compact(self) -> None:
         # secure_delete would not do: a row that moved between pages leaves copies in their unused parts.
@@ -84,14 +87,9 @@ class SqliteStore(Store):
                 time.sleep(_POLL)
 
     def backup(self, target: Path) -> None:
-        """Write a consistent copy into an empty file, without deleted rows, and without holding up any writer."""
-        with self._errors():
-            if self.location == ":memory:":
-                with self._lock:
-                    self._connection.execute("VACUUM INTO ?", (str(target),))
-                return
-            with closing(sqlite3.connect(self._uri, uri=True, timeout=PATIENCE, isolation_level=None)) as source:
-                source.execute("VACUUM INTO ?", (str(target.absolute()),))
+        """Copy the file as of one moment into an empty one, without deleted rows, and without holding up any writer."""
+        with self._errors(), closing(sqlite3.connect(self._uri, uri=True, timeout=PATIENCE)) as source:
+            source.execute("VACUUM INTO ?", (str(target.absolute()),))
 
     def _writes(self) -> tuple[int, int]:
         """It changes whenever another thread or another process has written."""
@@ -122,44 +120,26 @@ class SqliteStore(Store):
         except sqlite3.Error as error:
             raise self._explained(error) from error
 
-    def _connect(self, read_only: bool) -> sqlite3.Connection:
-        target = self.location
-        if target != ":memory:":
-            path = Path(target).absolute()
-            if path.is_dir():
-                raise StoreError(f"database {target!r} is a folder; name a file")
-            if read_only and not path.exists():
-                raise StoreError(f"database {target}: no such file")
-            try:
-                # Made here so that it is private from its first byte. SQLite gives the WAL the same mode.
-                with suppress(FileExistsError):
-                    os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
-            except OSError as error:
-                raise StoreError(f"database {target}: cannot create it: {error.strerror}") from None
-            # SQLite would open it all the same, and leave a read-only -shm that outlasts a chmod of the file.
-            if not (read_only or os.access(path, os.W_OK, effective_ids=os.access in os.supports_effective_ids)):
-                raise StoreError(f"database {target} is not writable for this user; it was left untouched")
-            target = path.as_uri() + ("?mode=ro" if read_only else "")
-        self._uri = target
-        return sqlite3.connect(target, uri=True, timeout=0, isolation_level=None, check_same_thread=False)
-
-    def _prepare(self, synchronous: str, read_only: bool) -> None:
+    def _prepare(self, synchronous: str) -> None:
         with self.reading():
             version = self._version()
-        if read_only:
-            self._refuse_empty(version)
+        if self._read_only:
             if version < FORMAT:
-                self._statements = Transaction(Unmigrated(self._connection, SQLITE))
+                self._statements = Transaction(partial(SQLITE.execute_unmigrated, self._connection.execute))
             return
-        with self._errors():
-            self._patiently("PRAGMA journal_mode = WAL").fetchall()
-            self._patiently(f"PRAGMA synchronous = {synchronous}")
+        settings = {
+            "journal_mode": "WAL",
+            "synchronous": synchronous,
             # On macOS, a plain fsync leaves the data in the drive's cache.
-            self._patiently(f"PRAGMA fullfsync = {synchronous == 'FULL'}")
+            "fullfsync": synchronous == "FULL",
             # Whether erased text is overwritten would otherwise depend on how SQLite was built.
-            self._patiently("PRAGMA secure_delete = ON").fetchall()
-            self._patiently("PRAGMA cache_size = -16000")
-            self._patiently(f"PRAGMA journal_size_limit = {64 * 1024 * 1024}").fetchall()
+            "secure_delete": "ON",
+            "cache_size": -16000,
+            "journal_size_limit": 64 * 1024 * 1024,
+        }
+        with self._errors():
+            for name, value in settings.items():
+                self._patiently(f"PRAGMA {name} = {value}").fetchall()
         if version < FORMAT:
             from turnchart.store.sqlite.schema import migrate
 
@@ -177,7 +157,7 @@ class SqliteStore(Store):
         ).fetchone()
         if application != APPLICATION_ID and (application or version or objects):
             raise StoreError(f"database {self.location} belongs to another program; it was left untouched")
-        self._refuse_newer(version)
+        self._check_format(version)
         return int(version)
 
 
@@ -223,6 +203,25 @@ class _Scope:
             raise store._explained(error) from error
         if error:
             refuse_half_characters(error)
+
+
+def _file_uri(location: str, read_only: bool) -> str:
+    """Return the URI of a file that can be opened, creating the file if need be."""
+    path = Path(location).absolute()
+    if path.is_dir():
+        raise StoreError(f"database {location!r} is a folder; name a file")
+    if read_only and not path.exists():
+        raise StoreError(f"database {location}: no such file")
+    try:
+        # Made here so that it is private from its first byte. SQLite gives the WAL the same mode.
+        with suppress(FileExistsError):
+            os.close(os.open(path, os.O_CREAT | os.O_EXCL | os.O_WRONLY, 0o600))
+    except OSError as error:
+        raise StoreError(f"database {location}: cannot create it: {error.strerror}") from None
+    # SQLite would open it all the same, and leave a read-only -shm that outlasts a chmod of the file.
+    if not (read_only or os.access(path, os.W_OK, effective_ids=os.access in os.supports_effective_ids)):
+        raise StoreError(f"database {location} is not writable for this user; it was left untouched")
+    return path.as_uri() + ("?mode=ro" if read_only else "")
 
 
 def _code(error: sqlite3.Error) -> int:

@@ -74,7 +74,7 @@ def regress(
     for subject in named or store.subjects():
         # One view of where the subject stands, so that a database in use gives no false alarm.
         with store.reading() as transaction:
-            row, snapshots = transaction.peek(subject), transaction.all_snapshots(subject)
+            row, snapshots = transaction.subject_row(subject), transaction.all_snapshots(subject)
         if row is None:
             if named:
                 raise TurnchartError(f"database {store.location} has no history for the subject {subject!r}")
