@@ -32,8 +32,7 @@ class MemoryLedger:
         return list(self.instances.get(subject, {}).values())
 
     def snapshots(self, subject: str, machine: str, states: Sequence[str], known: Sequence[str] = ()) -> list[Snapshot]:
-        own = (each for each in self.all_snapshots(subject) if each.machine == machine)
-        return [each for each in own if each.state in states or (known and each.state not in known)]
+        return [each for each in self.all_snapshots(subject) if each.machine == machine and each.is_in(states, known)]
 
     def few_snapshots(self, subject: str) -> list[Snapshot] | None:
         return None

@@ -4,6 +4,7 @@ No row is changed once it is made. Those that every send makes are not frozen, s
 """
 
 import json
+from collections.abc import Sequence
 from functools import cached_property
 from operator import itemgetter
 from typing import Any, Literal
@@ -42,6 +43,10 @@ class Snapshot:
     """JSON: the configuration, history, timers and data."""
     due: int | None
     """Its earliest timer."""
+
+    def is_in(self, states: Sequence[str], known: Sequence[str] = ()) -> bool:
+        """Say whether it is in one of `states`. With `known`, a state that is not among those counts too."""
+        return self.state in states or (bool(known) and self.state not in known)
 
 
 @attrs.define

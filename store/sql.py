@@ -291,7 +291,7 @@ class Transaction:
         parameters = [row.status, row.attempts, note, row.memo, row.queued_at, row.available_at, row.id]
         if if_attempts is not None:
             sql, parameters = f"{sql} AND status = 'pending' AND attempts = ?", [*parameters, if_attempts]
-        updated = self.execute(sql, parameters).rowcount > 0
+        updated = bool(self.execute(sql, parameters).rowcount)
         if updated and row.channel in SPOKEN and row.status in ("dropped", "dead"):
             self.execute(_SET_FATE, ("dropped" if row.status == "dropped" else "failed", row.subject, row.id))
         return updated

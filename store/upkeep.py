@@ -112,7 +112,7 @@ class Upkeep:
         sql = "INSERT INTO forgotten (digest, at) VALUES (?, ?) ON CONFLICT (digest) DO UPDATE SET at = excluded.at"
         execute(sql, (digest_of(subject), now))
         counts = {table: execute(f"DELETE FROM {table} WHERE subject = ?", (subject,)).rowcount for table in PERSONAL}
-        return counts["log"]
+        return int(counts["log"])
 
     def prunable(self, subject: str, before: int) -> tuple[int, int, int]:
         """Return the last entry that is old enough, the last that may go, and how many go. Each is 0 for none.
