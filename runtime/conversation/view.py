@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from functools import cached_property
 from itertools import chain
-from typing import Any
+from typing import Any, cast
 
 import attrs
 
@@ -74,7 +74,7 @@ class TurnView:
             new = transaction.entries(subject.name, after=known[-1].seq if known else burst[0].seq - 1, limit=_ALL)
             self.lines = transaction.lines(subject.name, after=burst[0].number - RECENT)
             """The conversation, from a little before the turn until now."""
-        self.ledger: Any = OnDemand(runtime.store)
+        self.ledger = cast(Any, OnDemand(runtime.store))
         subject.ledger = self.ledger
         # Threads share no instance, since asking about an event may change one for a moment. And an event of the
         # subject's own, such as a new zone, may change any instance without naming it.

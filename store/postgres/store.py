@@ -45,7 +45,7 @@ class PostgresStore(Store):
         super().__init__(f"postgresql://{given.get('host', '')}{port}/{given.get('dbname', '')}", read_only)
         self._synchronous = synchronous
         self._thread = threading.local()
-        self._options: Any = _DEFAULTS | given | {"autocommit": True, "client_encoding": "utf8"}
+        self._options: dict[str, Any] = {**_DEFAULTS, **given, "autocommit": True, "client_encoding": "utf8"}
         # A pool would keep trying; one plain connection says at once why the server cannot be reached.
         with self._errors(), psycopg.connect(**self._options) as connection:
             self._configure(connection)
