@@ -5,14 +5,14 @@ from collections.abc import Collection, Iterator
 from datetime import UTC, datetime
 
 from turnchart.machines.negotiation import Negotiation
-from turnchart.runtime.companion.workspace.survey import NOBODY, survey
+from turnchart.runtime.companion.workspace.status import NOBODY, case_statuses
 from turnchart.runtime.engine.base_runtime import BaseRuntime
 from turnchart.runtime.notes.archive import LONE_SUBJECT, stands_in_for
 from turnchart.runtime.operations.needs import Need
 
 
 def stuck_cases(runtime: BaseRuntime, now: datetime) -> Iterator[Need]:
-    for each in survey(runtime, at=now) if runtime.registry.has(Negotiation) else ():
+    for each in case_statuses(runtime, at=now) if runtime.registry.has(Negotiation) else ():
         if each.stuck:
             since = min(each.case.filed_at.astimezone(UTC), now) if each.case else now
             cause = f"{each.file or each.key or 'its workspace'}: {'; '.join(each.stuck)}"

@@ -17,7 +17,7 @@ from turnchart.runtime.cli.results import print_report, styled
 from turnchart.runtime.companion.workspace.filing import draft
 from turnchart.runtime.companion.workspace.pattern import Pattern
 from turnchart.runtime.companion.workspace.preview import Preview, preview_case, preview_file
-from turnchart.runtime.companion.workspace.survey import NOBODY, CaseStatus, survey
+from turnchart.runtime.companion.workspace.status import NOBODY, CaseStatus, case_statuses
 from turnchart.runtime.runtime import Runtime
 from turnchart.store.workspace.errors import FileError
 from turnchart.store.workspace.folder import Folder
@@ -40,7 +40,7 @@ def interventions() -> None:
 def list_cases(options: Options, subject: str | None, everything: bool, stuck: bool) -> int:
     """Show where every case stands, across workspaces."""
     with _open(options) as runtime:
-        found = _survey(runtime, subject)
+        found = _statuses(runtime, subject)
     recent = [each for each in found if everything or not each.is_over]
     shown = [each for each in recent if each.stuck or not stuck]
     over, hint = sum(each.is_over for each in found), " (--all shows them)" if len(recent) < len(found) else ""
@@ -56,7 +56,7 @@ def list_cases(options: Options, subject: str | None, everything: bool, stuck: b
 def show(options: Options, case: str, subject: str | None) -> None:
     """Show one case and its change to the plan. CASE is a key or a file name."""
     with _open(options) as runtime:
-        found = _pick(_survey(runtime, subject), case)
+        found = _pick(_statuses(runtime, subject), case)
         link, data = runtime.workspace, found.case
         pending = data and (data.in_force or not found.is_over)
         preview = preview_case(data, link.files(found.subject)) if link and data and pending else Preview()
@@ -160,11 +160,11 @@ def _open(options: Options, *, needs_cases: bool = True) -> Runtime:
     return attrs.evolve(options, db=":memory:").open()
 
 
-def _survey(runtime: Runtime, subject: str | None) -> list[CaseStatus]:
+def _statuses(runtime: Runtime, subject: str | None) -> list[CaseStatus]:
     if runtime.workspace:
         # A mistyped workspace must not pass for an empty one.
         _folders(runtime.workspace.pattern, None)
-    return list(survey(runtime, subject))
+    return list(case_statuses(runtime, subject))
 
 
 def _setting(options: Options, subject: str | None) -> tuple[Pattern, datetime]:

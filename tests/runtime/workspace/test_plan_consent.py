@@ -8,7 +8,7 @@ from chatting import SEPARATOR, Chat, labels, words_for
 from workspaces import ASK, CHANGE, NEW_PLAN, OLD_PLAN, Desk
 
 from turnchart.machines.negotiation.asides import needs_wording
-from turnchart.runtime.companion.workspace.survey import survey
+from turnchart.runtime.companion.workspace.status import case_statuses
 from turnchart.runtime.operations import doctor
 
 
@@ -139,7 +139,7 @@ def test_what_the_plan_cannot_take_is_stuck_until_it_can(desk):
     evening(desk)
     assert [each.effect.intent for each in desk.runtime.outbox.rows(statuses=["pending"])] == ["ask_mood"]
     assert turn(desk) == ""
-    (case,) = survey(desk.runtime)
+    (case,) = case_statuses(desk.runtime)
     assert "no field '蛋白质'" in case.stuck[0] and "no field '蛋白质'" in desk.read(CHANGE)
     desk.write("PLAN.md", OLD_PLAN)
     assert "1,600" in turn(desk)

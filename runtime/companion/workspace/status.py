@@ -52,7 +52,7 @@ class CaseStatus:
         return self.state in _OUTCOMES and not self.stuck
 
 
-def survey(runtime: BaseRuntime, only: str | None = None, at: datetime | None = None) -> Iterator[CaseStatus]:
+def case_statuses(runtime: BaseRuntime, only: str | None = None, at: datetime | None = None) -> Iterator[CaseStatus]:
     """Yield the status of each case and unusable file, of every subject or of `only` one."""
     link = runtime.workspace
     shared = link is not None and not link.pattern.per_subject
