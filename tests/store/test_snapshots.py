@@ -78,7 +78,8 @@ def test_migrations_carry_a_snapshot_over_several_versions(db):
 
 
 @pytest.mark.parametrize("body", ["", "[]", '{"version":1,"states":["asking"],"data":{}}'])
-def test_a_damaged_snapshot_harms_no_other_timer_nor_a_crisis(db, body):
+def test_a_damaged_snapshot_harms_no_other_timer_nor_a_crisis(tmp_path, body):
+    db = tmp_path / "agent.db"
     with opened(db) as runtime:
         for subject in ("mei", "sam"):
             runtime.machine("checkin", subject).send("start")

@@ -1,12 +1,12 @@
 """Where each subject can be reached. The service keeps this for a host, so that `forget` erases it too."""
 
 from turnchart.runtime.engine.base_runtime import BaseRuntime
+from turnchart.store.upkeep import Upkeep
 
 
 def address_of(runtime: BaseRuntime, subject: str) -> str | None:
     with runtime.store.reading() as transaction:
-        row = transaction.execute("SELECT address FROM addresses WHERE subject = ?", (subject,)).fetchone()
-    return row[0] if row else None
+        return next(iter(Upkeep(transaction).addresses(subject)), None)
 
 
 def store_address(runtime: BaseRuntime, subject: str, address: str) -> None:
