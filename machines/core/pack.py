@@ -45,6 +45,10 @@ class Conduct:
         """Return why an unprompted message must not be sent now. `since` is what has been logged after it."""
         return None
 
+    def is_on_hold(self, world: World) -> bool:
+        """Say whether the agent may start nothing, even in a reply. A chart that waits for that to end is not stuck."""
+        return False
+
     def reasons_for_silence(self, world: World) -> Iterator[str]:
         """Yield a sentence for each thing that keeps the agent quiet now, for `turnchart why`."""
         return iter(())

@@ -48,6 +48,9 @@ class Manners(Conduct):
             "G1: it met quiet hours" if _own(world)[0].met_quiet(queued_at, max(now, queued_at), world.zone) else None
         )
 
+    def is_on_hold(self, world: World) -> bool:
+        return _own(world)[1].hold(world.now, proactive=False) is not None
+
     def reasons_for_silence(self, world: World) -> Iterator[str]:
         policy, profile = _own(world)
         if profile.crisis:

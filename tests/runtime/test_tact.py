@@ -211,11 +211,12 @@ def test_a_database_from_version_1_of_outreach_carries_on(tmp_path):
     db = shutil.copy(ROOT / "tests/data/released/outreach-1.db", tmp_path / "old.db")
     (tmp_path / "old.db").chmod(0o600)
     with opened(db, clock=lambda: now) as runtime:
-        assert doctor(runtime, replay=True).findings == []
+        in_crisis = [("attention", name) for name in runtime.store.subjects() if name.endswith("held")]
+        assert sorted((each.check, each.subject) for each in doctor(runtime, replay=True).findings) == in_crisis
         for name in runtime.store.subjects():
             outreach = runtime.machine("outreach", name)
             assert {"at_ease", "allowed", *name.split("-")} - {"corrected"} <= set(outreach.states)
             assert outreach.send("stop").accepted and ("held" in outreach.states) == name.endswith("held")
         pruned = prune(runtime, now - timedelta(hours=12))
         assert pruned.entries > 0 and pruned.deferred == {}
-        assert doctor(runtime, replay=True).findings == []
+        assert sorted((each.check, each.subject) for each in doctor(runtime, replay=True).findings) == in_crisis

@@ -72,6 +72,10 @@ class Run:
         dues = [each.due for each in self.ledger.all_snapshots(SUBJECT) if each.due is not None]
         return max(self.now, from_micros(min(dues))) if dues else None
 
+    def is_on_hold(self) -> bool:
+        subject = self.engine.session(self.ledger, SUBJECT, self.now)
+        return any(conduct.is_on_hold(subject) for conduct in self.engine.registry.conducts)
+
     def allows(self, planned: PlannedEvent) -> bool:
         return planned.send.when is None or bool(self._ask(planned.send.when, planned, self.now))
 

@@ -159,7 +159,8 @@ class Explorer:
     def find_dead_ends(self) -> None:
         """After `explore`, report each state of the chart whose guards can shut every way out for good.
 
-        It judges only a state whose events the search all sends, and a long walk must fail to leave it too.
+        It judges only a state whose events the search all sends, and a long walk must fail to leave it too. A hold,
+        such as a crisis, shuts the ways out on purpose.
         """
         states, before = self._frontier.states, defaultdict(list)
         for state in states:
@@ -168,7 +169,7 @@ class Explorer:
         held = {state: self._held_in(state.run) for state in states if self.plan.chart != TOGETHER}
         for place in sorted({each for places in held.values() for each in places}):
             free = _distances([each for each in states if place not in held[each] or not each.explored], before.get)
-            if trapped := next((each.run for each in states if each not in free), None):
+            if trapped := next((each.run for each in states if each not in free and not each.run.is_on_hold()), None):
                 walk = islice(self.walk(run := trapped.fork(), self._random), WALK_LENGTH)
                 if sum(place in self._held_in(run) for _ in walk) == WALK_LENGTH:
                     text = f"the state {place[1]} can always be left"

@@ -99,6 +99,13 @@ def test_the_general_properties_find(tmp_path, change, rule, words, length):
     assert [(each["rule"], len(events(each))) for each in violations if words in each["text"]] == [(rule, length)]
 
 
+def test_a_state_that_waits_out_a_crisis_is_no_dead_end(tmp_path):
+    unmannerly = ('machine = "water"', 'machine, without_manners = "water", ("all",)')
+    chart = variant(tmp_path, WATER, ('["no_crisis", "floor_is_free"]', '"no_crisis"'), unmannerly)
+    violations = turnchart("verify", *chart, "--effort", "0.1", "--json", code=1).json["violations"]
+    assert {each["rule"] for each in violations} == {"G3"}
+
+
 def test_a_state_that_nothing_reaches_fails_the_check(tmp_path, monkeypatch):
     monkeypatch.setattr("turnchart.runtime.testing.verification.verify.plans_together", lambda engine: [])
     chart = variant(tmp_path, WATER, ("return drank.enough", "return True"), append=NAGGING % 2)
