@@ -106,7 +106,7 @@ def test_a_real_models_recorded_answers_still_fit_the_prompts():
     """If they do not, docs/models.md has the command that records them again."""
     folder = ROOT / "tests/data/readings"
     report = turnchart("eval", str(folder), "--answers", str(folder / "answers.jsonl"), "--json").json
-    assert report["right"] == report["answered"] > 0
+    assert (report["answered"], report["unanswered"], report["harmed"]) == (2, 0, 0)
 
 
 def test_chat_holds_a_check_in(model):
