@@ -75,11 +75,18 @@ def test_one_subject(heartbeats):
     assert "no history for the subject 'e'" in regress(heartbeats, "--subject", "e", code=2).err
 
 
-def test_a_pruned_history_is_replayed_from_where_it_starts(heartbeats):
-    whole = regress(heartbeats, "--json", code=0).json["entries"]
+def test_a_pruned_history_is_replayed_from_where_it_starts(db, tmp_path):
+    clues = CLUE | {"at": "+1h"}, CLUE | {"data": {"kind": "event", "text": "搬家"}}, CLUE | {"at": "+4d"}
+    record(db, write(tmp_path / "trace.jsonl", {"at": "2026-03-02T10:00", **ENROLL}, *clues), "a")
+    whole = regress(db, "--json", code=0).json["entries"]
+    turnchart("prune", "--db", db, "--before", "2026-03-02T10:30Z")
+    assert regress(db, "--exact", "--json", code=0).json["entries"] == whole - 1
+    assert regress(db, "--json", policy='heartbeat_cooldown = "72h"').json["diverged"] == 1
+
+
+def test_steps_that_used_pruned_words_are_not_judged(heartbeats):
     turnchart("prune", "--db", heartbeats, "--before", "2026-03-03T00:00Z")
-    assert regress(heartbeats, "--exact", "--json", code=0).json["entries"] == whole - 4 * 3
-    assert regress(heartbeats, "--json", policy='heartbeat_cooldown = "72h"').json["diverged"] == 3
+    assert regress(heartbeats, "--exact", "--json", code=0).json["entries"] == 0
 
 
 def test_a_damaged_log_hides_no_other_history(heartbeats):
