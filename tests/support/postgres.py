@@ -33,7 +33,7 @@ class Cluster:
 
     def start(self):
         options = f"-p {self.port} -c listen_addresses=127.0.0.1 -c unix_socket_directories=''"
-        self._run("pg_ctl", "-D", "data", "-l", "server.log", "-o", options, "-w", "start")
+        self._run("pg_ctl", "-D", "data", "-l", "server.log", "-o", options, "-w", "-t", "600", "start")
 
     def crash(self):
         """Stop with no checkpoint, so that the next start has to recover."""
