@@ -100,7 +100,9 @@ class Guards(WithOpener):
         event, case = self._step.event, self.data
         if not self._has_heard():
             return _NEVER_PUT
-        if self._asked.is_overruled(self.world.written):
+        # A later doubt does not take back a request to undo the change.
+        still_stands = self.world.message.words == "undo" and case.in_force and case.stance == "doubt"
+        if self._asked.is_overruled(self.world.written) and not still_stands:
             return _OVERRULED
         if events.Counter in (event, type(event)) and case.kind == "checkin":
             return _ONLY_ASKS

@@ -90,7 +90,7 @@ def _about_case(question: ClosedQuestion, case: Instance) -> list[ClosedQuestion
     data, choices = case.data, {each.name: _for_case(each, case) for each in question.choices}
     if data.in_force:
         context = f" Their plan now has {quoted(data.terms)}. You watch for {quoted(data.watched)}."
-        kept = [each for name, each in choices.items() if name not in ("agree", "counter")]
+        kept = [each for name, each in choices.items() if name != "agree" and (name != "counter" or data.by_default)]
         return [_OBJECTS, attrs.evolve(question, text=question.text + context, choices=kept)]
     # Spelling out the terms is about the proposal and not the message, so it must not take the place of a stance.
     terms = [choices.pop("terms")] if "terms" in choices else []

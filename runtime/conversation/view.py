@@ -13,6 +13,7 @@ from turnchart.machines.core.consent import classify, gives_consent
 from turnchart.machines.core.effects import Effect, read_effect
 from turnchart.machines.core.events import info_of
 from turnchart.machines.core.instance import Instance
+from turnchart.machines.core.notices import NOTICE
 from turnchart.machines.core.outline import Outline
 from turnchart.machines.core.plain_words import is_no
 from turnchart.machines.core.questions import Moment, UserMessage
@@ -205,10 +206,15 @@ class TurnView:
         last = next(lines, None)
         direct = last is not None and (last.machine, last.key) == (machine, key)
         said = last.details if last and direct else {}
+        questions = self.subject.peer(machine, key).questions
         if not consents:
             noes = examples if is_no(info.name) else ()
+            # A notice speaks for each chart whose terms it names.
+            notice = (last.text or "") if last and last.intent == NOTICE else ""
+            terms = (each.fields.values() for each in questions.values() if each.fields)
+            direct = direct or any(all(value in notice for value in values) for values in terms if notice)
             return {"words": classify(self.text, said.get("options", []), noes=noes), "direct": direct}
-        question = self.subject.peer(machine, key).questions.get(info.answers or "")
+        question = questions.get(info.answers or "")
         direct = said.get("receipt", {}).get("data") == {
             "intent": info.answers,
             "edition": question and question.edition,
