@@ -29,7 +29,8 @@ class Dialect:
         # The profile and the snapshots go in as text, so that a damaged one cannot fail the upgrade.
         instance = f"{self.object}('machine', machine, 'key', key, 'state', state, 'due', due, 'snapshot', body)"
         instances = f"SELECT {self.array}({instance}) FROM instances WHERE instances.subject = subjects.subject"
-        body = f"{self.object}('seq', seq, 'at', last_at, 'profile', profile, 'instances', ({instances}))"
+        # Recent SQLite forgets that a subquery's result is JSON, and would quote it.
+        body = f"{self.object}('seq', seq, 'at', last_at, 'profile', profile, 'instances', json(({instances})))"
         return f"SELECT subject, seq, CAST({body} AS text), 1 FROM subjects"
 
     def convert(self, execute: Callable[..., Any]) -> None:
