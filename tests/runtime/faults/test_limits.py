@@ -56,7 +56,7 @@ def sparse(path):
 def test_an_event_beyond_a_limit_stores_nothing(tmp_path, arguments, stdin, limit):
     (tmp_path / "loop.py").write_text(LOOP)
     assert limit in turnchart_process(*arguments, stdin=stdin, code=2, cwd=tmp_path, preexec_fn=cap).err
-    with opened(tmp_path / "agent.db", read_only=True) as runtime:
+    with opened(tmp_path / "agent.db", remember=False) as runtime:
         assert list(runtime.store.subjects()) == []
 
 
