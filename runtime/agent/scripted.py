@@ -20,6 +20,11 @@ _TRUE_FOR = {
     "dislikes_plan": _OBJECTIONS,
 }
 """For each question that takes true or false, how the names of the tools that make it true end. Else any does."""
+_CHOICE_FOR = {
+    "undo_change_1": ["negotiation_refuse"],
+    "doubt_change_1": ["negotiation_hesitate", "negotiation_counter"],
+}
+"""The tools that each choice about an earlier case stands for."""
 
 
 class ScriptedModel:
@@ -56,7 +61,6 @@ def _answer(name: str, question: Schema, calls: Mapping[str, Mapping[str, Any]])
     for shape in question.get("anyOf", [question]):
         fields = shape.get("properties")
         for choice in (fields[PICKED] if fields else shape)["enum"]:
-            own = "negotiation_refuse" if choice == "undo_change_1" else choice
-            for tool in calls.keys() & {own, f"{name}_{choice}", f"{machine}_{choice}"}:
+            for tool in calls.keys() & {*_CHOICE_FOR.get(choice, [choice]), f"{name}_{choice}", f"{machine}_{choice}"}:
                 return {field: calls[tool].get(field) for field in fields} | {PICKED: choice} if fields else choice
     return {PICKED: NONE} if "anyOf" in question else NONE

@@ -115,6 +115,10 @@ def _undoing(view: TurnView) -> Iterator[Choice]:
         meaning = f"The user objects to an earlier change of their plan, or wants it undone: {quoted(case.data.terms)}"
         tool, needs = f"{MACHINE}_refuse", {_REGRETS.name: YES}
         yield Choice(f"undo_change_{number}", meaning, tool, given={"key": case.key}, needs=needs)
+        # While another case is being discussed, a doubt is about that one.
+        if case.data.by_default and not view.subject.peers(MACHINE, ["in_conversation"]):
+            meaning = f"The user has doubts about that change, or wants other values: {quoted(case.data.terms)}"
+            yield Choice(f"doubt_change_{number}", meaning, f"{MACHINE}_hesitate", given={"key": case.key}, needs=needs)
 
 
 def _case_section(case: Instance, file: str | None) -> Iterator[str]:
