@@ -152,7 +152,6 @@ class Actions(FileActions):
         is_upset = self.profile.hold(self.now, proactive=False) and not self.profile.stopped
         if is_upset or self.profile.crisis or (case.gone == "withdrawn" and not case.in_force):
             return
-        self._drop_notice()
         if case.changes:
             variant = "keep" if case.in_force and case.applied == case.terms else "change"
             self.say("confirm", variant, options=True, receipt=self._put_terms(), changes=self._terms())
