@@ -206,15 +206,14 @@ class TurnView:
         last = next(lines, None)
         direct = last is not None and (last.machine, last.key) == (machine, key)
         said = last.details if last and direct else {}
-        questions = self.subject.peer(machine, key).questions
         if not consents:
             noes = examples if is_no(info.name) else ()
-            # A notice speaks for each chart whose terms it names.
-            notice = (last.text or "") if last and last.intent == NOTICE else ""
-            terms = (each.fields.values() for each in questions.values() if each.fields)
-            direct = direct or any(all(value in notice for value in values) for values in terms if notice)
+            if last and last.intent == NOTICE and not direct and (notice := last.text):
+                # A notice speaks for each chart whose terms it names.
+                asked = self.subject.peer(machine, key).questions.values()
+                direct = any(all(value in notice for value in each.fields.values()) for each in asked if each.fields)
             return {"words": classify(self.text, said.get("options", []), noes=noes), "direct": direct}
-        question = questions.get(info.answers or "")
+        question = self.subject.peer(machine, key).questions.get(info.answers or "")
         direct = said.get("receipt", {}).get("data") == {
             "intent": info.answers,
             "edition": question and question.edition,
