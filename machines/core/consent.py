@@ -77,8 +77,8 @@ def authorise(terms: Mapping[str, str], conversation: Conversation, now: datetim
         return Refusal(None, "nothing confirms that it reached the user")
     if now - replies.waiting_since < policy.min_notice and len(replies.silences) < policy.no_stance_limit:
         return Refusal(None, "the user has not had their notice")
-    if replies.unread:
-        return Refusal(None, "a message since then may have been about it")
+    if replies.unread or question.answered:
+        return Refusal(None, "a message since then was about it, or may have been")
     if objected and now - objected.at < OBJECTION_LASTS:
         return Refusal(None, "the user has objected to one of its fields")
     return Grant("default")

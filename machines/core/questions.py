@@ -90,6 +90,8 @@ class Question:
     edition: int = 1
     """Goes up with each change of terms, so that a receipt cannot confirm words that it is not about."""
     arrived: Moment | None = None
+    seen_before: bool = False
+    """Whether an earlier saying of these terms may have reached the user."""
     after_others: bool = False
     """Whether the user may have seen other terms, which a yes could be meant for."""
     answered: Moment | None = None
@@ -111,6 +113,10 @@ class Question:
     @property
     def awaits_receipt(self) -> bool:
         return self.status not in ("arrived", "void")
+
+    @property
+    def may_be_seen(self) -> bool:
+        return self.seen_before or self.arrived is not None or self.status in ("said", "handed_over")
 
     def obstacle(self, written: Moment, *, stand_in: bool = False) -> str | None:
         """Why a message cannot be an answer to it. With `stand_in`, an answer may make up for a missing receipt."""
@@ -135,7 +141,7 @@ class Question:
 
     def void(self) -> None:
         """Nothing that was said so far can be answered, or confirmed."""
-        self.status, self.arrived = "void", None
+        self.seen_before, self.status, self.arrived = self.may_be_seen, "void", None
 
     def take_stance(self, written: Moment, *, objects: bool) -> None:
         """Note a yes or an objection on each field, unless the user has spoken on that field since."""
@@ -144,23 +150,19 @@ class Question:
             if field not in stances or stances[field].written <= written:
                 stances[field] = Stance(written, objects)
 
-    def mark_read(self, message: UserMessage) -> None:
-        self.replies.unread = [seq for seq in self.replies.unread if not message.written.seq <= seq <= message.last]
-
     def take_unread(self, message: UserMessage) -> None:
         """Note a message of which nobody has yet said what it means."""
         unread = self.replies.unread
         if message.may_object:
             self.take_stance(message.written, objects=True)
-        may_have_seen = self.arrived or self.status in ("said", "handed_over")
-        if may_have_seen and {UNKNOWN_MESSAGE, message.written.seq}.isdisjoint(unread):
+        if self.may_be_seen and {UNKNOWN_MESSAGE, message.written.seq}.isdisjoint(unread):
             self.replies.unread = [*unread, message.written.seq] if len(unread) < _MOST_UNREAD else [UNKNOWN_MESSAGE]
 
     def take_aside(self, message: UserMessage, gap: timedelta) -> bool:
         """Note a message that was reported as being about something else. Returns whether it is a new silence."""
         replies, written = self.replies, message.written
         if message.words in (None, "other", "yes"):
-            self.mark_read(message)
+            replies.unread = [seq for seq in replies.unread if not written.seq <= seq <= message.last]
         else:
             self.take_unread(message)
         if replies.silences:
@@ -190,6 +192,7 @@ def asked_again(earlier: Question | None, terms: str, now: Moment, *, queued: bo
         asked=now,
         status=status,
         arrived=None,
+        seen_before=earlier.may_be_seen and not changed,
         edition=earlier.edition + changed,
         after_others=earlier.after_others or (changed and shown),
         rechecked=None if changed else earlier.rechecked,

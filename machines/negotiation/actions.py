@@ -198,7 +198,6 @@ class Actions(FileActions):
 
     def _take_stance(self, stance: Any, words: str) -> None:
         self._heard()
-        self._drop_notice()
         self._asked.take_stance(self.world.written, objects=stance != "agree")
         self.data.stance = stance
         self.data.user_response = one_line(words) or self.phrase(f"history.{'doubt' if stance == 'undo' else stance}")

@@ -113,7 +113,7 @@ class Negotiation(Guards, Actions, PlanActions):
     after("negotiation_idle", collecting.to(collected, event=IDLE, cond="waited_enough"), restart=True)
     in_conversation.to(parked, event=["deadline", *IDLE], cond="waited_enough", on="rest")
     stay(in_conversation, event=["no_stance", "bring_up"], on="follow_up")
-    unread = stay(undecided, cond="heard_of_it", on="mark_unread")
+    unread = stay(undecided, cond="was_asked", on="mark_unread")
 
     # The question kind (N6). In `collecting`, the form takes each answer and asks the next question.
 

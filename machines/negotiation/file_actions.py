@@ -6,7 +6,7 @@ import attrs
 
 from turnchart.machines.core.callbacks import action
 from turnchart.machines.core.consent import OBJECTION_LASTS
-from turnchart.machines.core.questions import UNKNOWN_MESSAGE, Question, Unread
+from turnchart.machines.core.questions import UNKNOWN_MESSAGE, Moment, Question, Unread, UserMessage
 from turnchart.machines.core.wording import one_line
 from turnchart.machines.manners.signals import Crisis
 from turnchart.machines.negotiation import events
@@ -127,11 +127,6 @@ class FileActions(WithOpener):
         kept = self.data.change.kept if self.data.change else {}
         return self.phrase("list_separator").join(f"{field} = {found or '—'}" for field, found in kept.items())
 
-    def _drop_notice(self) -> None:
-        self.profile.notices = [
-            each for each in self.profile.notices if (each.machine, each.key) != (self.machine, self.key)
-        ]
-
     def _take_proposal(self, filed: events.Open | events.Revised, *, whole: bool) -> None:
         for name in _FILED:
             own = "rounds_needed" if name == "clear_rounds" else name
@@ -161,18 +156,18 @@ class FileActions(WithOpener):
             self._opener.not_before = None
 
     def _replaced(self) -> Question | None:
-        """The question of a case about the same fields that was lately withdrawn, with no outcome."""
-        cases = (each for each in self.world.peers(self.machine, ["withdrawn"]) if not each.data.in_force)
-        asked = (each.questions[OPENER] for each in cases if OPENER in each.questions)
-        same = (each for each in asked if not each.fields.keys().isdisjoint(self.data.changes))
-        recent = (each for each in same if self.now - each.asked.at < OBJECTION_LASTS)
-        return max(recent, key=lambda each: each.asked, default=None)
+        """The last question about any of these fields, if it was put lately and withdrawn with no outcome."""
+        asked = ((each.questions.get(OPENER), each) for each in self.world.peers(self.machine, ["case"]))
+        same = ((opener, each) for opener, each in asked if opener and opener.fields.keys() & self.data.changes.keys())
+        opener, case = max(same, key=lambda each: (each[0].asked, each[0].replies.heard_until), default=(None, None))
+        is_dropped = case and case.state == "withdrawn" and not case.data.in_force
+        return opener if opener and is_dropped and self.now - opener.asked.at < OBJECTION_LASTS else None
 
     def _listen_again(self) -> None:
-        """A withdrawn case hears of no message, though one may have been a no to its terms (N4)."""
-        opener = self._asked
-        if opener.arrived and self.profile.messages > opener.replies.heard_until:
-            opener.replies.unread = [UNKNOWN_MESSAGE]
+        """A withdrawn case hears of no message, so any that it has missed counts as an objection (N4)."""
+        opener, wrote_at = self._asked, self.profile.wrote_at
+        if wrote_at and opener.may_be_seen and self.profile.messages > opener.replies.heard_until:
+            opener.take_unread(UserMessage(Moment(wrote_at, UNKNOWN_MESSAGE), "doubt"))
         opener.void()
 
     def _resume(self, found: events.Resume) -> None:

@@ -91,6 +91,11 @@ class Guards(WithOpener):
     def heard_of_it(self) -> bool:
         return self._has_heard()
 
+    @guard("it has been said", rule="N4", otherwise=_NEVER_PUT.reason)
+    def was_asked(self) -> bool:
+        """A message's date is the channel's, and our clock may be ahead of it. So here the order of coming counts."""
+        return self._opener is not None
+
     @guard("their latest word", rule="N9", otherwise=_OVERRULED.reason)
     def is_latest_word(self) -> bool:
         return not (self._opener and self._opener.is_overruled(self.world.written))
@@ -100,8 +105,8 @@ class Guards(WithOpener):
         event, case = self._step.event, self.data
         if not self._has_heard():
             return _NEVER_PUT
-        # A later doubt does not take back a request to undo the change.
-        still_stands = self.world.message.words == "undo" and case.in_force and case.stance == "doubt"
+        # A later doubt does not take back a no to a change that is in force.
+        still_stands = events.Refuse in (event, type(event)) and case.in_force and case.stance == "doubt"
         if self._asked.is_overruled(self.world.written) and not still_stands:
             return _OVERRULED
         if events.Counter in (event, type(event)) and case.kind == "checkin":

@@ -113,7 +113,6 @@ class WithOpener(CompanionChart[Case]):
             opener.confirm(opener.asked)
         opener.answered, opener.repeats = max(written, opener.answered or written), []
         opener.replies.silences = []
-        opener.mark_read(self.world.message)
 
     def _after_silence(self) -> Question:
         """The question as it will be once the message in hand has been noted as a silence."""

@@ -24,6 +24,7 @@ class PlanActions(FileActions):
     def ask_to_revert(self) -> None:
         """Write the previous values back, once any earlier update has been answered."""
         case = self.data
+        self._drop_notice()
         if case.awaiting is not None or isinstance(self._step.event, events.Withdraw):
             return
         values = {field: self._not_refused(field) for field in case.previous}
@@ -57,6 +58,11 @@ class PlanActions(FileActions):
                 self._take_change({field: value or "" for field, value in sent.changes.items()}, event.previous)
             else:
                 self._take_revert(event.kept)
+
+    def _drop_notice(self) -> None:
+        """Only another change of the plan makes a notice needless. The reply to a yes may never go out."""
+        own = self.machine, self.key
+        self.profile.notices = [each for each in self.profile.notices if (each.machine, each.key) != own]
 
     def _take_change(self, values: dict[str, str], previous: dict[str, str | None]) -> None:
         """The first value known for a field is the one to go back to."""

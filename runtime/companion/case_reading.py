@@ -44,7 +44,7 @@ class CaseReading(TurnPart):
             return call
         text, tools, last = self.text, tools_of(view.subject.registry), view.last_said
         for case in (each for each in earlier(view.subject, None) if each.data.in_force):
-            is_about_it = last and (last.intent == "notice" or (last.machine, last.key) == (MACHINE, case.key))
+            is_about_it = last and (last.machine, last.key) == (MACHINE, case.key)
             if plain_words.holds_undo(text) or (is_about_it and call is None and plain_words.is_no(text)):
                 return tools[f"{MACHINE}_refuse"], {"key": case.key}
         figure = plain_words.figure_offered(text) or ""

@@ -9,7 +9,6 @@ from turnchart.machines.checkin import CheckIn
 from turnchart.machines.companion.emotions import is_painful
 from turnchart.machines.core.instance import Instance
 from turnchart.machines.core.notices import NOTICE
-from turnchart.machines.core.subject_chart import SubjectChart
 from turnchart.machines.core.wording import one_line
 from turnchart.machines.negotiation import BringUp, Negotiation
 from turnchart.machines.negotiation.opener import OPENER
@@ -60,9 +59,6 @@ class CasePart(TurnPart):
             return "a message is one stance, one silence or one round of observation, and this one has been reported"
         if event == "no_stance" and _handed_off(view):
             return "a turn with a handoff does not count against the user"
-        arrived = OPENER in instance.questions and instance.questions[OPENER].arrived
-        if event == "no_stance" and arrived and view.written < arrived:
-            return "it reached the user only after this message was written, so the message is no silence on it"
         overruled = view.overtaken and any(each.event in _STANCES and each not in view.own for each in taken)
         if overruled and event in ("answer", "observe"):
             return "the user has spoken on it since this message, and their latest word wins"
@@ -97,7 +93,7 @@ class CasePart(TurnPart):
 
     def withholds(self, view: TurnView, each: LoggedEffect) -> bool:
         intent, is_current, profile = each.plain.get("intent"), each.entry in view.reported, view.subject.profile
-        if (each.machine, intent) == (SubjectChart.machine, NOTICE):
+        if (each.machine, intent) == (MACHINE, NOTICE):
             # News of their plan waits while the user is in a crisis or in distress.
             return not (is_current and profile.notices) or profile.crisis or in_distress(view.subject)
         if each.machine != MACHINE:

@@ -152,7 +152,9 @@ class PlanJudge:
         # A deadline that is overdue runs as of its own time, so ahead of a message that has only now come.
         known = self._checked if self._now() - put >= self._policy.min_notice else self._now()
         agreed = [each.written for each in self._yeses() if self._asked(each)]
-        first = min(each.confirmed for each in self._showing(value) if each.confirmed)
+        # Terms that are filed again after a long time are a new proposal.
+        lately = self._filed[value] - OBJECTION_STANDS
+        first = min(each.confirmed for each in self._showing(value) if each.confirmed and each.handed > lately)
         for each in self._known(known):
             if each.written > max([first, *agreed]) and not _is_about_something_else(each):
                 happened = f"{changed} by default, after message {each.number}, “{each.text}”"
@@ -210,7 +212,7 @@ class PlanJudge:
         if tool == REFUSE and message.text in (*NO, UNDO):
             raise Broken("after a refusal the plan is as before", f"message {message.number} refused {plan.value}")
         agreed = any(each.written >= plan.since for each in self._yeses())
-        heard_right = message.text.startswith(OTHER_TERMS if tool == COUNTER else DOUBT)
+        heard_right = tool != REFUSE and message.text.startswith(OTHER_TERMS if tool == COUNTER else DOUBT)
         if plan.by == "default" and heard_right and not agreed:
             raise Broken("a doubt undoes a default", f"message {message.number} doubted {plan.value}, which stays")
 
@@ -227,11 +229,12 @@ class PlanJudge:
             e.reply_to is last and _value_of(e) for e in self._record.bubbles.values()
         ):
             raise Broken("nothing blocks for ever", "after two quiet days, no proposal came up")
-        answer, put = self._record.messages.get(LAST_MESSAGE + 1), any(e.confirmed for e in self._showing(value))
+        answer = self._record.messages.get(LAST_MESSAGE + 1)
+        put = min((each.confirmed for each in self._showing(value) if each.confirmed), default=None)
         if put and answer and AGREE in answer.reports and answer.text in YES and self._asked(answer) == {value}:
             raise Broken("a plain yes accepts", f"{value} was agreed to, and is not in the plan")
-        is_due = self._now() - last.written > max(policy.default_after, policy.min_notice)
-        if put and not answer and move["move"] == "wait" and is_due and quiet >= OBJECTION_STANDS:
+        is_due = put and self._now() > max(last.written + policy.default_after, put + policy.min_notice)
+        if is_due and not answer and move["move"] == "wait" and quiet >= OBJECTION_STANDS:
             raise Broken("true silence accepts", f"{value} was put, and is not in the plan after its deadline")
 
 

@@ -232,7 +232,7 @@ class Turn:
     def bring_up(self, *, urgent_only: bool = False) -> None:
         """Tell of any change made by default, and send what the packs add, unless the user has written again."""
         view = self.refresh()
-        if view.subject.profile.notices and not view.overtaken:
+        if view.subject.profile.notices and (not view.overtaken or Reply(view).missing()):
             self.runtime.send(view.request(SubjectChart.machine, "", GiveNotices(), "give_notices"))
             view = self.refresh()
         due = [part.bring_up(view) for part in view.parts if part.urgent or not (urgent_only or view.overtaken)]

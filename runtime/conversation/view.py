@@ -13,7 +13,6 @@ from turnchart.machines.core.consent import classify, gives_consent
 from turnchart.machines.core.effects import Effect, read_effect
 from turnchart.machines.core.events import info_of
 from turnchart.machines.core.instance import Instance
-from turnchart.machines.core.notices import NOTICE
 from turnchart.machines.core.outline import Outline
 from turnchart.machines.core.plain_words import is_no
 from turnchart.machines.core.questions import Moment, UserMessage
@@ -208,10 +207,6 @@ class TurnView:
         said = last.details if last and direct else {}
         if not consents:
             noes = examples if is_no(info.name) else ()
-            if last and last.intent == NOTICE and not direct and (notice := last.text):
-                # A notice speaks for each chart whose terms it names.
-                asked = self.subject.peer(machine, key).questions.values()
-                direct = any(all(value in notice for value in each.fields.values()) for each in asked if each.fields)
             return {"words": classify(self.text, said.get("options", []), noes=noes), "direct": direct}
         question = self.subject.peer(machine, key).questions.get(info.answers or "")
         direct = said.get("receipt", {}).get("data") == {

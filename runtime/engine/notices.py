@@ -16,9 +16,13 @@ _RECEIPT = Receipt(SubjectChart.machine, "", info_of(NoticeDelivered).name)
 
 
 def notice_before(subject: Subject, request: Request | None, effects: Iterable[Effect]) -> Say | None:
-    """Return the message that must go out ahead of these effects, if any, and note that it has been said."""
+    """Return the message that must go out ahead of these effects, if any, and note that it has been said.
+
+    It is a message of the instance whose notice comes last, so that an answer to it goes to that instance.
+    """
     notices, says = subject.profile.notices, [each for each in effects if isinstance(each, Say)]
-    say = Say(NOTICE, "\n".join(each.text for each in notices), _BRIEF, proactive=any(each.proactive for each in says))
+    text, owner = "\n".join(each.text for each in notices), [notices[-1].machine, notices[-1].key]
+    say = Say(NOTICE, text, _BRIEF, proactive=any(each.proactive for each in says), details={"notice_of": owner})
     is_new = any(each.said_at != subject.now for each in notices)
     if (say.proactive and is_new) or (request and isinstance(request.event, GiveNotices)):
         subject.profile.notices = [attrs.evolve(each, said_at=subject.now) for each in notices]

@@ -251,7 +251,7 @@ class Session(Subject):
         steps, self._steps = self._steps, []
         effects: list[tuple[Instance, Effect]] = [(each.instance, effect) for each in steps for effect in each.effects]
         if self.profile.notices and (notice := notice_before(self, request, (effect for _, effect in effects))):
-            effects.insert(0, (self.instance(SubjectChart.machine), notice))
+            effects.insert(0, (self.peer(*notice.notice_of), notice))
         for address, changed in self._changed.items():
             self.snapshots[address] = _snapshot(changed)
         self._changed.clear()

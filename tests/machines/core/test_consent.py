@@ -66,6 +66,7 @@ REFUSED = {
     "one silence": default(question(silences=[START]), at=1),
     "an unread message": default(question(unread=[7])),
     "its own objection": default(stance(1)),
+    "an answer to it, however long ago": default(question(answered=hour(1)), at=100 * 24),
     "an objection of under 30 days ago": default(others=[stance(12.01 - 30 * 24)]),
     "an objection under another spelling": default(others=[stance(-1, field="Exercise / daily  STEPS")]),
     "one message taken both ways": default(others=[stance(-1), stance(-1, objects=False)]),

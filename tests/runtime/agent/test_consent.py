@@ -166,6 +166,15 @@ def test_a_user_who_undoes_a_default_is_not_told_that_it_was_made(coach):
     assert NOTICE not in coach.write("Thanks") and coach.steps == "7,000"
 
 
+def test_a_doubt_that_a_model_takes_for_a_no_is_asked_about(coach):
+    coach.propose()
+    coach.live(25)
+    notice, question = coach.write("Hmm, I'm not sure", REFUSE)[-2:]
+    assert notice == NOTICE and "keep this change" in question and coach.steps == "8,000"
+    coach.write("No")
+    assert coach.steps == "7,000"
+
+
 def test_consent_is_asked_for_again_when_a_write_was_held_up(coach):
     coach.propose()
     plan, away = coach.home, coach.home.with_name("away")

@@ -1,4 +1,5 @@
 import random
+from datetime import timedelta
 
 import pytest
 from chatting import HEADING, Chat, labels, names
@@ -131,14 +132,26 @@ def test_n3_the_message_that_led_to_the_opener_says_nothing_on_it(chat, tool):
 
 
 def test_n3_a_message_written_before_the_opener_arrived_is_no_silence(chat):
-    chat.case()
+    case = chat.case()
     written, first = chat.now, chat.turn()
     first.finish()
-    second = chat.turn()
     first.delivered()
-    assert not second.call("negotiation_no_stance").accepted
-    assert not chat.turn(at=written).call("negotiation_no_stance").accepted
-    assert chat.turn().call("negotiation_no_stance").accepted
+    assert labels(chat.turn(at=written, text="We had soup").call("negotiation_no_stance").effects) == []
+    chat.wait(hours=1)
+    assert (chat.say("negotiation_no_stance"), case.state) == (["say:follow_up"], "raised")
+    chat.wait(hours=1)
+    chat.say("negotiation_no_stance")
+    assert case.state == "applying"
+
+
+@pytest.mark.parametrize("text", ["No, leave it", "My knee is playing up"])
+def test_n4_a_reply_that_a_slow_clock_dates_before_the_opener_stops_the_default(chat, text):
+    case = chat.case()
+    chat.say()
+    chat.turn(at=chat.now - timedelta(minutes=2), text=text).finish()
+    chat.wait(days=2)
+    chat.runtime.tick()
+    assert case.state == "parked"
 
 
 def test_n11_a_late_confirmation_does_not_confirm_a_revised_proposal(chat):
@@ -272,16 +285,20 @@ def test_n3_with_a_careless_model_and_a_lossy_host_nothing_unseen_is_accepted_by
 
 
 @pytest.mark.parametrize(
-    ("stance", "state"), [("negotiation_hesitate", "parked"), ("negotiation_no_stance", "applying")]
+    ("stance", "writes", "state"),
+    [("hesitate", False, "parked"), ("no_stance", False, "applying"), ("no_stance", True, "parked")],
 )
-def test_n4_a_doubt_outlasts_a_new_name_and_a_silence_does_not(chat, stance, state):
+def test_n4_a_doubt_or_an_unread_message_outlasts_a_new_name_and_a_silence_does_not(chat, stance, writes, state):
     first = chat.case()
     chat.say()
-    chat.say(stance)
+    chat.say(f"negotiation_{stance}")
     first.send("withdraw")
     renamed = chat.runtime.machine("negotiation", "mei", "renamed")
     renamed.send("open", {"kind": "plan-change", "changes": first.data.terms})
-    chat.say()
+    if writes:
+        chat.say()
+    else:
+        assert renamed.send("bring_up").accepted and renamed.send("delivered").accepted
     chat.wait(days=2)
     chat.runtime.tick()
     assert renamed.state == state
