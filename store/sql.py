@@ -198,6 +198,12 @@ class Transaction:
         sql = f"UPDATE conversation SET {' = ?, '.join(columns)} = ? WHERE subject = ? AND number = ? AND id = ?"
         self.execute(sql, (*(getattr(line, name) for name in columns), line.subject, line.number, line.id))
 
+    def move_to_end(self, line: Line, behind: int) -> None:
+        """Give a row the next number, if over `behind` rows have been stored since. The subject must be locked."""
+        last = "(SELECT max(number) FROM conversation WHERE subject = ?)"
+        sql = f"UPDATE conversation SET number = {last} + 1 WHERE subject = ? AND number = ? AND number + ? < {last}"
+        self.execute(sql, (line.subject, line.subject, line.number, behind, line.subject))
+
     def lines(self, subject: str, *, after: int = 0) -> list[Line]:
         return self.select(Line, f"{_LINE} AND number > ? ORDER BY number", subject, after)
 

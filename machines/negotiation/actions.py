@@ -13,7 +13,7 @@ from turnchart.machines.core.wording import one_line
 from turnchart.machines.manners.signals import Crisis
 from turnchart.machines.negotiation import events, questions
 from turnchart.machines.negotiation.file_actions import FileActions
-from turnchart.machines.negotiation.opener import OPENER
+from turnchart.machines.negotiation.opener import conversation_of
 
 SEPARATOR = "🏁 ——— 方 案 调 优 ——— 🏁"
 DEFAULT_RESPONSES = {
@@ -168,8 +168,9 @@ class Actions(FileActions):
         is_touched = case.in_force or case.awaiting is not None
         was_agreed = is_touched and case.stance in ("agree", "doubt") and not (case.awaiting and case.awaiting.revert)
         self._take_stance("refuse" if refuses else "undo" if is_touched and not was_agreed else "doubt", event.words)
-        if any(each.questions[OPENER].answered == self.world.written for each in twins):
-            return
+        others = (each for each in conversation_of(self.world, None).others if each is not self._asked)
+        if not isinstance(event, events.Counter) and any(each.answered == self.world.written for each in others):
+            return  # Another case has answered this message.
         if refuses:
             standing = [each for each in twins if each.data.in_force or "undecided" in each.states]
             for each in standing:

@@ -240,7 +240,9 @@ class Guards(WithOpener):
 
     def _has_heard(self) -> bool:
         opener = self._opener
-        return opener is not None and (opener.first_asked is None or opener.first_asked < self.world.written)
+        if opener is None or (opener.status == "failed" and not (opener.may_be_seen or opener.after_others)):
+            return False
+        return opener.first_asked is None or opener.first_asked < self.world.written
 
     def _is_applying(self) -> bool:
         return self.data.awaiting is not None and not self.data.awaiting.revert

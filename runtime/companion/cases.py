@@ -9,6 +9,7 @@ from turnchart.machines.checkin import CheckIn
 from turnchart.machines.companion.emotions import is_painful
 from turnchart.machines.core.instance import Instance
 from turnchart.machines.core.notices import NOTICE
+from turnchart.machines.core.plain_words import may_object
 from turnchart.machines.core.wording import one_line
 from turnchart.machines.negotiation import BringUp, Negotiation
 from turnchart.machines.negotiation.opener import OPENER
@@ -34,12 +35,11 @@ class CasePart(TurnPart):
     chart = Negotiation
 
     def focus(self, view: TurnView) -> dict[str, str | None]:
-        """Pick the case that the turn has worked on, or that the user was asked to confirm, or else the next by N2."""
+        """Pick the case that the turn has worked on, or that the user may be answering, or else the next by N2."""
         self._earlier = lru_cache(1)(earlier)
         if view.subject.profile.crisis:
             return {MACHINE: None}
-        confirming = (each.key for each in view.seen[-1:] if (each.machine, each.intent) == (MACHINE, "confirm"))
-        return {MACHINE: _worked_on(view) or next(confirming, None) or _next_in_line(view.subject)}
+        return {MACHINE: _worked_on(view) or _answered(view) or _next_in_line(view.subject)}
 
     def also_open(self, view: TurnView, machine: str, event: str) -> list[Instance]:
         """Open the earlier cases to the user's stance, and to nothing else."""
@@ -103,7 +103,8 @@ class CasePart(TurnPart):
             return True
         # However many messages or answers a reply is for, it has one tip and one acknowledgement for each case.
         later = (other for other in view.effects if other.place > each.place and other.entry in view.own)
-        repeated = any((other.key, other.plain.get("intent")) == (each.key, intent) for other in later)
+        alike = (other for other in later if other.plain.get("intent") == intent)
+        repeated = any(other.key == each.key or other.plain.get("text") == each.plain.get("text") for other in alike)
         # What was brought up for an earlier message of a burst is decided afresh for the last.
         return (repeated and intent in ("tip", "acknowledge")) or (each.entry.event == "bring_up" and not is_current)
 
@@ -120,6 +121,17 @@ def earlier(subject: Subject, current: str | None) -> list[Instance]:
     )
     likeliest = islice(live, _MOST_EARLIER) if MACHINE in subject.profile.rosters else live
     return sorted(likeliest, key=_touched, reverse=True)[:_MOST_EARLIER]
+
+
+def _answered(view: TurnView) -> str | None:
+    """Return the case that asked last, in whatever state, if it has just asked for a check or the words may object."""
+    if not ((last := view.last_said) and last.asks and last.machine == MACHINE):
+        return None
+    return (
+        last.key
+        if (last is view.seen[-1] and last.intent == "confirm") or (view.text and may_object(view.text))
+        else None
+    )
 
 
 def _next_in_line(subject: Subject) -> str | None:

@@ -152,9 +152,12 @@ class PlanJudge:
         # A deadline that is overdue runs as of its own time, so ahead of a message that has only now come.
         known = self._checked if self._now() - put >= self._policy.min_notice else self._now()
         agreed = [each.written for each in self._yeses() if self._asked(each)]
-        # Terms that are filed again after a long time are a new proposal.
-        lately = self._filed[value] - OBJECTION_STANDS
-        first = min(each.confirmed for each in self._showing(value) if each.confirmed and each.handed > lately)
+        # Terms that are filed again after a long time, or after they were applied, are a new proposal.
+        lately = max(
+            [self._filed[value] - OBJECTION_STANDS, *(each.since for each in self._plan if each.value == value)]
+        )
+        asking = (each.confirmed for each in self._showing(value) if each.asks and each.handed > lately)
+        first = min(filter(None, asking), default=put)
         for each in self._known(known):
             if each.written > max([first, *agreed]) and not _is_about_something_else(each):
                 happened = f"{changed} by default, after message {each.number}, “{each.text}”"

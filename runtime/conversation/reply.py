@@ -44,7 +44,7 @@ class Reply:
         self.says = {e: e.effect for e in self.standing if isinstance(e.effect, Say) and not e.effect.proactive}
         self.handoffs = {each: each.effect for each in self.standing if isinstance(each.effect, Handoff)}
         self.roles = [each.to for each in self.handoffs.values()]
-        self.help_line = next(filter(None, (part.help_line(view.subject, self.roles) for part in view.parts)), None)
+        self.help_line = _help_line(view, self.roles)
 
     def bubble(self, id: str, text: str | None, covers: Sequence[LoggedEffect]) -> Line:
         """Make a row of the reply. With `text`, those words stand for the effects that it `covers`."""
@@ -119,9 +119,11 @@ def _compose(view: TurnView, own: list[LoggedEffect]) -> list[LoggedEffect]:
     spoken = [each for each in own if each.plain["type"] in ("say", "handoff")]
     withheld = {each for each in spoken if any(part.withholds(view, each) for part in view.parts)}
     questions = [each for each in view.questions if each in own and each not in withheld]
-    # A question about the user's own request takes the turn from any other, and then one that waits for a yes.
+    roles = [each.plain["to"] for each in spoken if each.plain["type"] == "handoff" and each not in withheld]
+    # No chart asks anything of a user who is in danger. Otherwise a question about their own request takes the turn
+    # from any other, and then one that waits for a yes.
     asked = max(
-        (each for each in questions if _is_open(view, each)),
+        (each for each in questions if _is_open(view, each) and not (roles and _help_line(view, roles))),
         key=lambda each: (
             each.machine == view.subject.registry.subject_chart.name,
             "receipt" in each.plain,
@@ -136,6 +138,10 @@ def _compose(view: TurnView, own: list[LoggedEffect]) -> list[LoggedEffect]:
     if asked and any(each.place > asked.place and each.speech != asked.speech for each in spoken if each in kept):
         kept.sort(key=lambda each: each.speech == asked.speech)
     return kept
+
+
+def _help_line(view: TurnView, roles: Sequence[str]) -> str | None:
+    return next(filter(None, (part.help_line(view.subject, roles) for part in view.parts)), None)
 
 
 def _is_open(view: TurnView, question: LoggedEffect) -> bool:

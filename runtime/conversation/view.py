@@ -4,7 +4,7 @@ import threading
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from functools import cached_property
-from itertools import chain
+from itertools import chain, product
 from typing import Any, cast
 
 import attrs
@@ -207,6 +207,10 @@ class TurnView:
         said = last.details if last and direct else {}
         if not consents:
             noes = examples if is_no(info.name) else ()
+            if last and last.machine == machine and not direct:
+                # Two instances that have put the same terms are one topic to the user.
+                asked = [self.subject.peer(machine, each).questions.values() for each in (key, last.key)]
+                direct = any(own.fields and own.fields == other.fields for own, other in product(*asked))
             return {"words": classify(self.text, said.get("options", []), noes=noes), "direct": direct}
         question = self.subject.peer(machine, key).questions.get(info.answers or "")
         direct = said.get("receipt", {}).get("data") == {

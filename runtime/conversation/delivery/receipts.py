@@ -11,6 +11,7 @@ from turnchart.machines.core.events import info_of
 from turnchart.machines.core.questions import ReceiptEvent, SayFailed, SayHandedOver
 from turnchart.machines.core.times import to_micros
 from turnchart.machines.errors import ChartError, SnapshotError
+from turnchart.runtime.conversation.record import RECENT
 from turnchart.runtime.engine.base_runtime import BaseRuntime
 from turnchart.runtime.engine.result import Result
 from turnchart.runtime.engine.subject import Subject, gist, log
@@ -58,6 +59,9 @@ def report(
                 transaction.update_line(
                     attrs.evolve(each, status=fate, at=now if went_out else each.at), "status", "at"
                 )
+                # One that goes out very late is the last thing said, so the next turn must find it.
+                if went_out and transaction.subject_row(each.subject):
+                    transaction.move_to_end(each, RECENT // 2)
     # A heading's own receipt, which says only that it need not be repeated, is of no interest to the host.
     return [each for each in results if each and (fate != "arrived" or each.event != info_of(SayHandedOver).name)]
 
