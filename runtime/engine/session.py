@@ -14,7 +14,7 @@ from turnchart.machines.core.events import Configured, EventInfo, UserWrote, inf
 from turnchart.machines.core.instance import Instance
 from turnchart.machines.core.questions import Moment, UnclearYes, Unread, UserMessage
 from turnchart.machines.core.step import Step, Tell
-from turnchart.machines.core.subject_chart import Configure, Rewind, SubjectChart
+from turnchart.machines.core.subject_chart import Configure, Rewind
 from turnchart.machines.core.times import to_micros
 from turnchart.machines.errors import ChartError, InvalidEvent, SnapshotError, TurnchartError
 from turnchart.runtime.engine import recurring, roster

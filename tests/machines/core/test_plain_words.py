@@ -50,6 +50,7 @@ def test_a_plain_yes(text):
     好難 | 再說吧 | 我考慮一下 | 八千步太多了 | 现在这样就挺好 | 你开玩笑吧 | 饶了我吧 | 哦 | 7500吧
     ¿Sí? | sí, pero no | si puedo | Sí, cómo no | ya, claro | Bueno... | tal vez | Ya veremos | Es demasiado
     нет | 七千就挺好的 | 等我出差回来吧 | 你开心就好 | I'm happy with 7,000
+    我最近膝盖有伤 | 我哪走得动 | 目標定高了 | 老样子就好 | 谁同意了 | 你高估我了 | 難度有點大 | Así estoy bien
     ? | 🤔 | 7,500 | Make it 7500 | My knee hurts | I'd rather stay at 7,000 | Why? | Let me think about it
 """)
 def test_a_doubt_or_a_near_yes_is_no_yes_and_no_small_talk(text):
