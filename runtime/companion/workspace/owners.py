@@ -20,11 +20,12 @@ class Owners:
     pattern: Pattern
 
     def is_owner(self, subject: str) -> bool:
-        return self.pattern.per_subject or self._owner() == digest_of(subject)
+        return self.admits(subject) if self.pattern.per_subject else self._owner() == digest_of(subject)
 
     def admits(self, subject: str) -> bool:
         """Say whether the folder is theirs, or nobody's yet."""
-        return self.pattern.per_subject or self._owner() in (None, digest_of(subject))
+        pattern = self.pattern
+        return not pattern.is_anothers(subject) if pattern.per_subject else self._owner() in (None, digest_of(subject))
 
     def check(self, subject: str) -> None:
         """Raise `InvalidSetting` if the folder is someone else's."""
@@ -33,7 +34,9 @@ class Owners:
 
     def claim(self, subject: str) -> None:
         """Make the folder theirs if it is nobody's yet, and raise `InvalidSetting` if it is someone else's."""
-        if not self.pattern.per_subject and self._stored() != digest_of(subject):
+        if self.pattern.per_subject:
+            self.check(subject)
+        elif self._stored() != digest_of(subject):
             self.check(subject)
             with self.runtime.store.writing() as transaction:
                 transaction.add_settings(self._id, {"owner": digest_of(subject)})
@@ -50,6 +53,11 @@ class Owners:
                 Upkeep(transaction).delete_settings(self._id)
 
     def refusal(self, subject: str) -> InvalidSetting:
+        if self.pattern.per_subject:
+            return InvalidSetting(
+                f"this file system ignores case, so {self.pattern.folder(subject)} leads to a folder that may be "
+                f"another subject's. If it is that of {subject!r}, rename it to match. If not, use another name."
+            )
         return InvalidSetting(
             f"the workspace {self.pattern.text} is one person's, and it is not that of {subject!r}. Give each subject "
             'a folder, with a workspace such as "agents/{subject}", and move this one there under its owner\'s name.'

@@ -5,6 +5,7 @@ import hashlib
 import os
 import re
 from pathlib import Path
+from unicodedata import normalize
 from urllib.parse import unquote
 
 from turnchart.machines.errors import InvalidSetting
@@ -35,6 +36,12 @@ class Pattern:
             name = f"{name[:32]}%%{hashlib.sha256(subject.encode()).hexdigest()[:32]}"
         return Path(self.text.replace(_SUBJECT, name))
 
+    def is_anothers(self, subject: str) -> bool:
+        """Say whether the file system ignores case, and takes the subject's folder for one that is spelt otherwise."""
+        own = Path(*self.folder(subject).parts[: len(Path(self.text.partition(_SUBJECT)[0] + "x").parts)])
+        swapped = own.with_name(own.name.swapcase())
+        return swapped.name != own.name and os.path.exists(swapped) and own.exists() and not _is_listed(own)
+
     def subjects(self) -> list[str]:
         """List the subjects that have a folder."""
         if not self.per_subject:
@@ -44,3 +51,7 @@ class Pattern:
         matches = (shape.fullmatch(path) for path in glob.glob("*".join(map(glob.escape, parts))))
         found = ((unquote(match[1]), Path(match[0])) for match in matches if match)
         return sorted(subject for subject, path in found if path.is_dir() and self.folder(subject) == path)
+
+
+def _is_listed(path: Path) -> bool:
+    return normalize("NFC", path.name) in (normalize("NFC", each) for each in os.listdir(path.parent))

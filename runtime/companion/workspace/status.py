@@ -61,7 +61,7 @@ def case_statuses(runtime: BaseRuntime, only: str | None = None, at: datetime | 
         known = {each for each in known if each != LONE_SUBJECT or link.owners.is_owner(each)}
     for subject in sorted(known) or [NOBODY] * (shared and link.owners.admits(NOBODY)):
         try:
-            if shared and not (link.owners.is_owner if len(known) > 1 else link.owners.admits)(subject):
+            if link and not (link.owners.is_owner if len(known) > 1 else link.owners.admits)(subject):
                 raise link.owners.refusal(subject)
             yield from _statuses_of(runtime, subject, link.files(subject) if link else None, at)
         except (SnapshotError, InvalidSetting) as error:

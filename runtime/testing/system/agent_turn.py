@@ -61,9 +61,10 @@ class AgentTurn:
                 for bubble in self.sent[-1:]:
                     bubble.settled = False
                 restart()
-            # The newest message has been waiting its turn, and the channel delivers any other again.
-            for each in filter(self.channel.record.may_come_again, reversed([*self.burst])):
-                self._handle(each)
+            # The channel delivers each message again. The newest has been waiting its turn, and may only now come.
+            for _ in range(2 if self.meanwhile else 1):
+                for each in filter(self.channel.record.may_come_again, reversed([*self.burst])):
+                    self._handle(each)
 
     def _handle(self, message: Message) -> None:
         model = ScriptedModel(self._means, self._draft)

@@ -1,12 +1,13 @@
 """A workspace with no `{subject}` belongs to its first subject."""
 
+import os
 from datetime import timedelta
 
 import pytest
 from databases import db_fixture  # noqa: F401
 from operating import EVENING, MONDAY, enroll, opened
 
-from turnchart.runtime import TurnchartError
+from turnchart.runtime import Runtime, TurnchartError
 from turnchart.runtime.notes import Notes
 from turnchart.runtime.operations import attention, export, forget
 
@@ -72,3 +73,22 @@ def test_a_forgotten_persons_folder_goes_to_nobody_until_it_is_deleted(db, home)
         forget(runtime, "mei", delete_workspace=True)
         assert not home.exists()
         runtime.turn("bob", text="Hello")
+
+
+def test_a_folder_whose_name_differs_only_in_case_is_not_shared(tmp_path, monkeypatch):
+    """A link that no listing shows is what a file system that ignores case makes of `Mei`."""
+    (tmp_path / "mei").mkdir()
+    (tmp_path / "mei" / "PLAN.md").write_text("- Steps: 7,000\n")
+    for other in ("Mei", "mEI", "MEI"):
+        if not (tmp_path / other).exists():
+            (tmp_path / other).symlink_to("mei")
+    listdir = os.listdir
+    monkeypatch.setattr(
+        os, "listdir", lambda path: [each for each in listdir(path) if each.lower() != "mei" or each == "mei"]
+    )
+    with Runtime.open(":memory:", workspace=tmp_path / "{subject}") as runtime:
+        assert runtime.machine("outreach", "mei").send("enroll").accepted
+        with pytest.raises(TurnchartError, match="ignores case"):
+            runtime.turn("Mei", text="Hello")
+        with pytest.raises(TurnchartError, match="ignores case"):
+            Notes(runtime, "Mei").search("clinic")
