@@ -93,6 +93,9 @@ def store_message(
     # An earlier text may be a late copy, but a no must not be lost: it may have been edited back in.
     for line in known[-1:] if words in ("no", "undo", "doubt") else reversed(known):
         if checksum in (None, line.checksum) or line.checksum is None:
+            if runtime.connectors and line.status != "answered":
+                # Its first turn may have been killed between an event and that event's file effects.
+                runtime.tick_subject(subject, check_moment(at or runtime.now()))
             return with_text(runtime, line, text), True
     # Channels date an edit like the message that it changes, but it is the latest word.
     if at is not None and to_micros(at := check_moment(at)) <= (known[-1].at if known else -1):

@@ -82,11 +82,12 @@ def test_a_yes_is_applied_and_answered_wherever_its_turn_is_killed(write):
     moves = [{"move": "expert", "does": "file", "value": 12000}, *whole_turn(1, "Hello")]
     moves += [{"move": "write", "message": 2, "text": "Yes", "late": True}]
     moves += [{"move": "handle", "message": 2, "tool": "negotiation_agree", "killed": write}]
-    moves += [{"move": "wait", "time": "10m"}, {"move": "work"}]
     with Runtime.open(":memory:") as runtime, staged(runtime.engine) as stage:
         for move in moves:
             stage.play(move)
         assert "Daily steps: 12000" in (stage.folder / "PLAN.md").read_text()
+        stage.play({"move": "wait", "time": "10m"})
+        stage.play({"move": "work"})
         told = [each.say for each in stage.record.bubbles.values() if each.arrived]
         assert ["12000" in each.text for each in told if each.intent == "acknowledge"] == [True]
 
