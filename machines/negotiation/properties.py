@@ -261,7 +261,7 @@ class NegotiationProperties(Memory):
     @always("N4", "nothing but silence, on a proposal that was shown, accepts it", on="deadline")
     def accepts_silence(self, seen: Seen) -> bool:
         is_in_doubt = self.doubted or bool(self.unread) or self.reworded or self.may_have_objected
-        return self._defaults(seen) or is_in_doubt or not (self.heard and self.proposal)
+        return self._defaults(seen) or is_in_doubt or self.word == "agree" or not (self.heard and self.proposal)
 
     @always("N4", "a message that nobody has read is noted while silence could accept", on="!unread")
     def notes_a_message(self, seen: Seen) -> bool:
