@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from operator import attrgetter
 from typing import Any, TypeAlias, TypeVar, get_args
@@ -193,10 +193,15 @@ class Transaction:
     def add_line(self, line: Line) -> None:
         self.execute(_ADD_LINE, (*_line_fields(line), line.subject, line.subject))
 
-    def update_line(self, line: Line, *columns: str) -> None:
-        """Store some of a row's fields."""
-        sql = f"UPDATE conversation SET {' = ?, '.join(columns)} = ? WHERE subject = ? AND number = ? AND id = ?"
-        self.execute(sql, (*(getattr(line, name) for name in columns), line.subject, line.number, line.id))
+    def update_lines(self, lines: Iterable[Line], **changes: Any) -> None:
+        sql = f"UPDATE conversation SET {' = ?, '.join(changes)} = ? WHERE subject = ? AND number = ? AND id = ?"
+        for each in lines:
+            self.execute(sql, (*changes.values(), each.subject, each.number, each.id))
+
+    def drop_unsent(self, lines: Iterable[Line], turns: Collection[int]) -> None:
+        """Drop those of these rows that are unsent bubbles of these turns."""
+        unsent = (each for each in lines if each.turn in turns and each.status in ("waiting", "failed"))
+        self.update_lines(unsent, status="dropped")
 
     def move_to_end(self, line: Line, behind: int) -> None:
         """Give a row the next number, if over `behind` rows have been stored since. The subject must be locked."""

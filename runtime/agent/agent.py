@@ -189,8 +189,7 @@ class Agent:
             with self.runtime.store.writing() as transaction:
                 for each in left:
                     Upkeep(transaction).add_dead_handoff(each.entry, each.position, _NOT_TAKEN)
-                for line in due.values():
-                    transaction.update_line(attrs.evolve(line, status="read"), "status")
+                transaction.update_lines(due.values(), status="read")
 
     def _pass_on(self, subject: str, handoff: Handoff) -> bool:
         """Give a handoff to the host. Return False if it has no hook for that, and the handoff needs one."""

@@ -6,8 +6,6 @@ import threading
 import time
 import uuid
 
-import attrs
-
 from turnchart.store.records import Line
 from turnchart.store.sql import Transaction
 
@@ -42,10 +40,7 @@ class Claim:
             self._nested = holder == self.holder
             transaction.hold(subject, self.holder, now + _LEASE)
             self.burst = [message if each == own else each for each in (waiting if own in waiting else [own])]
-            overtaken = {each.seq for each in self.burst[:-1]}
-            for each in lines:
-                if each.turn in overtaken and each.status in ("waiting", "failed"):
-                    transaction.update_line(attrs.evolve(each, status="dropped"), "status")
+            transaction.drop_unsent(lines, {each.seq for each in self.burst[:-1]})
 
     def renew(self, transaction: Transaction, subject: str) -> bool:
         """Begin the lease again, or return False if it has run out and another has taken over."""
@@ -59,8 +54,7 @@ class Claim:
         assert self.burst
         if not self._nested:
             transaction.release(self.burst[0].subject, self.holder)
-        for each in self.burst if answered else ():
-            transaction.update_line(attrs.evolve(each, status="answered"), "status")
+        transaction.update_lines(self.burst if answered else (), status="answered")
         self.burst = []
 
 

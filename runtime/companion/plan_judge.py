@@ -188,7 +188,7 @@ class PlanJudge:
             return
         worded = (each for each in bubbles if each.say.intent and each.arrived and each.arrived > since)
         later = [each for each in worded if (each.first_handed if each.reply_to else each.begun) > plan.since]
-        notices = (each for each in self._showing(plan.value) if each.handed > plan.since)
+        notices = (each for each in self._showing(plan.value) if each.handed >= plan.since)
         if later and not any(each.handed > since or not each.failed for each in notices):
             happened = f"“{later[0].say.text}” was sent, and the user has not been told of {plan.value}"
             raise Broken("the next message after a default names the change", happened)

@@ -7,6 +7,7 @@ from datetime import timedelta
 from typing import Any
 
 from turnchart.machines.core.base_policy import UNDETERMINED
+from turnchart.machines.core.consent import READ_WHOLE
 from turnchart.machines.core.effects import OPERATOR, Say, read_effect
 from turnchart.machines.core.instance import Instance
 from turnchart.machines.core.plain_words import language_name
@@ -18,8 +19,6 @@ from turnchart.runtime.conversation.tools import tools_of
 from turnchart.runtime.conversation.view import TurnView
 from turnchart.runtime.engine.subject import Subject
 
-LONGEST_MESSAGE = 20_000
-"""Characters. A model is shown only the start and the end of a longer message."""
 _HOW = (
     "Serve the user's message first. If a tool describes what they did, call it before you reply; if none does, call "
     "none. A result's `say` is what to say next: word it as its `brief` asks, or use its `text`. After a `handoff`, "
@@ -35,7 +34,7 @@ def quoted(value: Any) -> str:
     return re.sub("[<\x85\u2028\u2029]", lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
-def clipped(text: str, limit: int = LONGEST_MESSAGE) -> str:
+def clipped(text: str, limit: int = READ_WHOLE) -> str:
     """Shorten a text to its start and its end, where a long message says what it wants."""
     return text if len(text) <= limit else f"{text[: limit // 2]} … {text[-limit // 2 :]}"
 

@@ -144,8 +144,7 @@ def with_text(runtime: BaseRuntime, line: Line, text: str | None) -> Line:
 
 def update_lines(runtime: BaseRuntime, lines: Iterable[Line], **changes: Any) -> None:
     with runtime.store.writing() as transaction:
-        for each in lines:
-            transaction.update_line(attrs.evolve(each, **changes), *changes)
+        transaction.update_lines(lines, **changes)
 
 
 def add_details(runtime: BaseRuntime, lines: Iterable[Line], **details: Any) -> None:

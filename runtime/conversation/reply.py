@@ -95,8 +95,7 @@ class Reply:
         if lines and lines[0].id == message.id:
             for each in new if sum(line.turn == message.seq for line in lines[1:]) == len(self.bubbles) else ():
                 transaction.add_line(each)
-            for each in dropped:
-                transaction.update_line(attrs.evolve(each, status="dropped"), "status")
+            transaction.update_lines(dropped, status="dropped")
 
     def _say(self, line: Line) -> Say:
         """A chart's own bubble comes with its brief and details. One that is worded already needs neither."""

@@ -6,10 +6,10 @@ from typing import Any
 
 import attrs
 
+from turnchart.machines.core.consent import READ_WHOLE
 from turnchart.machines.errors import ChartError, InvalidEvent, unknown
 from turnchart.runtime.conversation.model_output import json_object_in
 from turnchart.runtime.conversation.plain_reader import Call
-from turnchart.runtime.conversation.prompt import LONGEST_MESSAGE
 from turnchart.runtime.conversation.questions import NO, PICKED, UNCLEAR, YES, Choice, ClosedQuestion
 from turnchart.runtime.conversation.record import update_lines
 from turnchart.runtime.conversation.tool_results import BadCall
@@ -48,7 +48,7 @@ def of_plain_words(view: TurnView, call: Call) -> Verdict:
 
 def judge(view: TurnView, questions: Sequence[ClosedQuestion], answer: Answer) -> Verdict:
     """Decide what to apply of a model's answer to these questions."""
-    again, whole = bool(view.results), len(view.text or "") <= LONGEST_MESSAGE
+    again, whole = bool(view.results), len(view.text or "") <= READ_WHOLE
     fields, picks, faults = json_object_in(answer), dict[str, Choice](), list[str]()
     for question in questions:
         try:

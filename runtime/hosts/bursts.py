@@ -8,8 +8,6 @@ from datetime import datetime
 from itertools import takewhile
 from typing import Any
 
-import attrs
-
 from turnchart.machines.core.times import to_micros
 from turnchart.runtime.conversation import Turn
 from turnchart.runtime.conversation.prompt import quoted
@@ -46,12 +44,11 @@ def is_passed_on(turn: Turn) -> bool:
 
 def finish(turn: Turn, *, bring_up: bool) -> dict[str, Any]:
     """Finish the turn, whose bubbles replace any that the burst's earlier messages had yet to send."""
-    lines, earlier = turn.view.lines, {each.seq for each in turn.view.burst[:-1]}
-    if left := [each for each in lines if each.turn in earlier and each.status in ("open", "waiting", "failed")]:
+    lines, earlier = turn.view.lines, turn.view.burst[:-1]
+    if earlier:
         with turn.runtime.store.writing() as transaction:
-            for each in left:
-                status: Any = "answered" if each.role == "user" else "dropped"
-                transaction.update_line(attrs.evolve(each, status=status), "status")
+            transaction.update_lines((each for each in earlier if each.status == "open"), status="answered")
+            transaction.drop_unsent(lines, {each.seq for each in earlier})
     if is_passed_on(turn):
         return {
             "say": [],

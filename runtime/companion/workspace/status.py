@@ -9,7 +9,7 @@ from turnchart.machines.core.consent import Grant, authorise
 from turnchart.machines.core.instance import Instance
 from turnchart.machines.core.times import show_duration
 from turnchart.machines.errors import InvalidSetting, SnapshotError
-from turnchart.machines.negotiation import Open, Restored, Revised, Withdraw
+from turnchart.machines.negotiation import Negotiation, Open, Restored, Revised, Withdraw
 from turnchart.machines.negotiation.data import Case
 from turnchart.machines.negotiation.opener import OPENER, conversation_of, terms_of
 from turnchart.runtime.companion.workspace.case_files import MACHINE
@@ -24,7 +24,6 @@ from turnchart.store.workspace.folder import Folder
 NOBODY = "-"
 """Stands for the subject of a single workspace that has had no case yet."""
 
-_OUTCOMES = ("collected", "applied", "closed", "declined", "withdrawn")
 _UNSEEN: dict[type, str] = {
     Revised: "the file was edited, and will be raised again",
     Withdraw: "the file is gone, so it will be withdrawn",
@@ -49,7 +48,7 @@ class CaseStatus:
 
     @property
     def is_over(self) -> bool:
-        return self.state in _OUTCOMES and not self.stuck
+        return self.state in Negotiation.finished and not self.stuck
 
 
 def case_statuses(runtime: BaseRuntime, only: str | None = None, at: datetime | None = None) -> Iterator[CaseStatus]:
@@ -84,7 +83,7 @@ def _statuses_of(runtime: BaseRuntime, name: str, folder: Folder | None, at: dat
             elif (note := _UNSEEN.get(type(request.event))) and request.key in found:
                 _expect_event(found[request.key], request.event, note)
     for problem in reading.problems if reading else ():
-        live = [each for each in found.values() if each.file == problem.name and each.state not in _OUTCOMES]
+        live = [each for each in found.values() if each.file == problem.name and each.state not in Negotiation.finished]
         if live:
             live[0].stuck.append(str(problem))
         else:
@@ -95,7 +94,7 @@ def _statuses_of(runtime: BaseRuntime, name: str, folder: Folder | None, at: dat
         elif row.note and not any(row.note in each.stuck for each in others):
             others.append(CaseStatus(name, None, "MEMORY.md", "unwritable", stuck=[row.note]))
     for each in found.values():
-        undecided = each.case and not each.case.in_force and each.state not in _OUTCOMES
+        undecided = each.case and not each.case.in_force and each.state not in Negotiation.finished
         failure = preview_case(each.case, folder).error if folder and each.case and undecided else None
         if failure and failure not in each.stuck:
             each.stuck.append(f"accepting it would fail: {failure}")

@@ -174,8 +174,7 @@ class Outbox:
     def reword(self, delivery: Delivery, text: str) -> None:
         """Store the words that a message goes out in, so that the conversation shows what the user saw."""
         with self.runtime.store.writing() as transaction:
-            for line in transaction.lines_with_id(delivery.subject, "assistant", delivery.id):
-                transaction.update_line(attrs.evolve(line, text=text), "text")
+            transaction.update_lines(transaction.lines_with_id(delivery.subject, "assistant", delivery.id), text=text)
 
     def ack(self, delivery: Delivery | str, *, at: datetime | None = None, confirmed: bool = True) -> None:
         """It has gone out. Its chart is told, if it asked to be and every message before it went out too.

@@ -3,8 +3,6 @@
 from collections.abc import Callable, Collection, Iterator, Sequence
 from datetime import datetime
 
-import attrs
-
 from turnchart.machines.core.codec import to_full
 from turnchart.machines.core.effects import Receipt, Say
 from turnchart.machines.core.events import info_of
@@ -56,9 +54,7 @@ def report(
                 first(transaction)
             for each in changed:
                 went_out = fate in ("arrived", "handed_over") and each.status != "handed_over"
-                transaction.update_line(
-                    attrs.evolve(each, status=fate, at=now if went_out else each.at), "status", "at"
-                )
+                transaction.update_lines([each], status=fate, at=now if went_out else each.at)
                 # One that goes out very late is the last thing said, so the next turn must find it.
                 if went_out and transaction.subject_row(each.subject):
                     transaction.move_to_end(each, RECENT // 2)
