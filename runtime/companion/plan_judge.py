@@ -167,8 +167,9 @@ class PlanJudge:
                 raise Broken("a default needs every message since to be about something else", happened)
         standing = self._objections(after=max([self._now() - OBJECTION_STANDS, *agreed, self._jumped()]))
         for each in (each for each in self._known(known) if each in standing):
-            if each.text in NO and any(said.asks and not _value_of(said) for said in self._record.last_said(each)):
-                continue  # A bare no may be the answer to that other question.
+            is_bare, last = each.text in (*NO, *DOUBT), self._record.last_said(each)
+            if is_bare and any(said.asks and not _value_of(said) for said in last):
+                continue  # It may be the answer to that other question.
             happened = f"{changed} by default, after message {each.number}, “{each.text}”"
             raise Broken("an objection stands against its field until a later yes, or for 30 days", happened)
 

@@ -121,7 +121,8 @@ def conversation(subject):
     yield lambda server: server.step(subject, "1", "delivered", ids=[bubbles[0]["id"]])
     yield lambda server: server.step(subject, "1", "delivered", ids=[bubbles[1]["id"]])
     yield lambda server: server.start(subject, "2", text="Fine by me")
-    assert (yield lambda server: server.step(subject, "2", "calls", tool="negotiation_agree"))["accepted"]
+    agreed = yield lambda server: server.step(subject, "2", "calls", tool="negotiation_agree")
+    assert agreed["accepted"], agreed["reason"]
     bubbles = (yield lambda server: server.step(subject, "2", "finish"))["outgoing"]
     assert [each["intent"] for each in bubbles] == ["acknowledge"]
     yield lambda server: server.step(subject, "2", "delivered")
@@ -179,16 +180,22 @@ def test_a_kill_between_any_two_calls_changes_nothing(tmp_path):
 
 def test_servers_that_share_postgresql_count_each_call_once(tmp_path, postgres):
     flags = ("--db", postgres.new_database(), *SETTINGS)
-    subjects = [f"user{n}" for n in range(3)]
+    subjects, minutes = [f"user{n}" for n in range(3)], iter(range(1, 60))
     with Server(tmp_path, *flags) as first, Server(tmp_path, *flags) as second, ThreadPoolExecutor(2) as threads:
 
         def on_both(call):
             return list(threads.map(call, (first, second)))
 
+        def a_minute_later(call):
+            # The two clocks differ by as long as it took to set them, and no user replies faster than that.
+            now = f"2026-03-03T10:{next(minutes):02}+08:00"
+            on_both(lambda server: server.clock(now))
+            return on_both(call)[1]
+
         on_both(lambda server: server.clock(MORNING))
         run(play(tmp_path, "calm"), lambda call: call(first))
         for subject in subjects:
-            run(play(tmp_path, subject), lambda call: on_both(call)[1])
+            run(play(tmp_path, subject), a_minute_later)
             assert history(second, subject) == history(first, "calm")
         on_both(lambda server: server.clock("2026-03-03T21:30+08:00"))
         leased = [each["subject"] for some in on_both(lambda server: server.post("outbox", "lease")) for each in some]
