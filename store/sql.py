@@ -205,8 +205,8 @@ class Transaction:
 
     def move_to_end(self, line: Line, behind: int) -> None:
         """Give a row the next number, if over `behind` rows have been stored since. The subject must be locked."""
-        last = "(SELECT max(number) FROM conversation WHERE subject = ?)"
-        sql = f"UPDATE conversation SET number = {last} + 1 WHERE subject = ? AND number = ? AND number + ? < {last}"
+        sql = f"""UPDATE conversation SET number = ({_LAST_NUMBER}) + 1
+            WHERE subject = ? AND number = ? AND number + ? < ({_LAST_NUMBER})"""
         self.execute(sql, (line.subject, line.subject, line.number, behind, line.subject))
 
     def lines(self, subject: str, *, after: int = 0) -> list[Line]:

@@ -14,7 +14,7 @@ from turnchart.machines.core.effects import Effect, read_effect
 from turnchart.machines.core.events import info_of
 from turnchart.machines.core.instance import Instance
 from turnchart.machines.core.outline import Outline
-from turnchart.machines.core.plain_words import is_no
+from turnchart.machines.core.plain_words import holds_danger, is_no
 from turnchart.machines.core.questions import Moment, UserMessage
 from turnchart.machines.core.subject_chart import SubjectChart
 from turnchart.machines.core.times import from_micros
@@ -213,21 +213,27 @@ class TurnView:
                 direct = any(own.fields and own.fields == other.fields for own, other in product(*asked))
             return {"words": classify(self.text, said.get("options", []), noes=noes), "direct": direct}
         question = self.subject.peer(machine, key).questions.get(info.answers or "")
-        direct = said.get("receipt", {}).get("data") == {
-            "intent": info.answers,
-            "edition": question and question.edition,
-        }
+        asking = {"intent": info.answers, "edition": question and question.edition}
+        # A reply that was dropped after a kill may have gone out, and an edit hides the message that it was for.
+        after = (each for each in self.lines if last and last.number < each.number < self.unread[0].number)
+        direct = said.get("receipt", {}).get("data") == asking and not any(
+            each.status == "dropped" and each.position is None and each.text for each in after
+        )
         return {"words": classify(self.text, said.get("options", []), yeses=examples), "direct": direct}
 
     def _logged(self, entry: Entry, position: int) -> LoggedEffect:
         return LoggedEffect(entry, position, entry.effects[position], *speaker(self.subject.registry, entry, position))
 
     def _read_together(self) -> list[Line]:
-        """Return the last message, and those just before it of which nothing has been made."""
+        """Return the last message, and those just before it of which nothing has been made.
+
+        An edit takes the place of its original, unless that has words of danger in it.
+        """
         done = {each.turn for each in self.own if each.turn != each.seq}
         done |= {each.turn for each in self.lines if each.role == "assistant"}
         read = max((each.seq for each in self.burst[:-1] if each.seq in done), default=0)
-        return list({each.id: each for each in self.burst if each.seq > read}.values())
+        unread = (each for each in self.burst if each.seq > read)
+        return list({each.seq if holds_danger(each.text or "") else each.id: each for each in unread}.values())
 
 
 def in_conversation(outline: Outline, states: Iterable[str]) -> bool:
