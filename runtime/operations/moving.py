@@ -7,15 +7,21 @@ from pathlib import Path
 
 from turnchart.machines.errors import StoreError
 from turnchart.runtime.runtime import Runtime
-from turnchart.store import Store, open_store
+from turnchart.store import open_store
 from turnchart.store.sqlite import SqliteStore
 from turnchart.store.upkeep import Upkeep
 
 
 def copy(runtime: Runtime, target: str | os.PathLike[str]) -> dict[str, int]:
     """Copy everything, as of one moment, into an empty database of either kind. Returns each table's rows."""
-    with closing(open_store(target)) as store:
-        return _copy(runtime.store, store)
+    with closing(open_store(target)) as store, runtime.store.reading() as reading, store.writing() as writing:
+        if writing.subjects(after="", limit=1):
+            raise StoreError(f"database {store.location} holds subjects already; copy into an empty one")
+        Upkeep(reading).copy_into(writing)
+        counts = Upkeep(reading).counts()
+        if Upkeep(writing).counts() != counts:
+            raise StoreError(f"database {store.location} was written to during the copy, so nothing was copied")
+    return counts
 
 
 def backup(runtime: Runtime, file: str | os.PathLike[str]) -> dict[str, int]:
@@ -31,7 +37,7 @@ def backup(runtime: Runtime, file: str | os.PathLike[str]) -> dict[str, int]:
         with tempfile.TemporaryDirectory(prefix=f".{path.name}.", dir=path.parent) as folder:
             partial = Path(folder, "partial")
             partial.touch(0o600)
-            counts = _write(runtime.store, partial)
+            counts = _write(runtime, partial)
             _flush(partial)
             partial.rename(path)
         _flush(path.parent)
@@ -40,28 +46,17 @@ def backup(runtime: Runtime, file: str | os.PathLike[str]) -> dict[str, int]:
     return counts
 
 
-def _write(source: Store, file: Path) -> dict[str, int]:
+def _write(runtime: Runtime, file: Path) -> dict[str, int]:
+    source = runtime.store
     if isinstance(source, SqliteStore) and source.location != ":memory:":
         source.backup(file)
     else:
-        with closing(open_store(file)) as store:
-            _copy(source, store)
+        copy(runtime, file)
     with closing(open_store(file, read_only=os.path.isfile(source.location))) as store:
         if damage := store.damage():
             raise StoreError(f"database {source.location} is damaged, so no backup was made: {damage[0]}")
         with store.reading() as transaction:
             return Upkeep(transaction).counts()
-
-
-def _copy(source: Store, target: Store) -> dict[str, int]:
-    with source.reading() as reading, target.writing() as writing:
-        if writing.subjects(after="", limit=1):
-            raise StoreError(f"database {target.location} holds subjects already; copy into an empty one")
-        Upkeep(reading).copy_into(writing)
-        counts = Upkeep(reading).counts()
-        if Upkeep(writing).counts() != counts:
-            raise StoreError(f"database {target.location} was written to during the copy, so nothing was copied")
-    return counts
 
 
 def _flush(path: Path) -> None:

@@ -81,9 +81,8 @@ class SearchText:
         return self._rarity.get(term, 0.0) * _kind_weight(term)
 
     def keywords(self) -> list[Term]:
-        """Return the terms to search by. A character counts only where it is not part of a pair."""
-        paired = {place for term in self.terms if not term.is_character for place in range(term.start, term.stop)}
-        return [term for term in self.terms if not term.is_character or term.start not in paired]
+        """Return the terms to search by."""
+        return _without_paired_characters(self.terms)
 
     def evidence(self, note: StoredNote, terms: NoteTerms, *, full_text: bool = True) -> Evidence:
         """Weigh what the query shares with one note."""
@@ -128,14 +127,16 @@ def _share(phrase: list[str], found: set[str]) -> float:
     return sum(_kind_weight(term) for term in phrase if term in found) / max(1.0, sum(map(_kind_weight, phrase)))
 
 
+def _without_paired_characters(terms: list[Term]) -> list[Term]:
+    """A character counts only where it is not part of a pair."""
+    paired = {place for term in terms if not term.is_character for place in range(term.start, term.stop)}
+    return [term for term in terms if not term.is_character or term.start not in paired]
+
+
 def _clues(shared: list[Term]) -> list[list[Term]]:
     """Group terms into clues. Overlapping pairs make one, which takes in their characters."""
-    longer = [term for term in shared if not term.is_character]
-    inside = {place for term in longer for place in range(term.start, term.stop)}
     clues: list[list[Term]] = []
-    for term in shared:
-        if term.is_character and term.start in inside:
-            continue
+    for term in _without_paired_characters(shared):
         if not clues or term.start >= clues[-1][-1].stop:
             clues.append([])
         clues[-1].append(term)
@@ -144,7 +145,6 @@ def _clues(shared: list[Term]) -> list[list[Term]]:
 
 def _several_or_telling(clues: list[list[Term]], places: Mapping[str, float]) -> bool:
     """Say whether there is more than one weak keyword. A lone clue must be an uncommon word of a title or trigger."""
-    telling = [clue for clue in clues if any(_kind_weight(term.text) == 1 for term in clue)]
-    if len(telling) == 1 and len(clues) == 1:
-        return len(telling[0]) > 2 or any(places[term.text] == _PLACES["phrases"] for term in telling[0])
+    if len(clues) == 1 and any(_kind_weight(term.text) == 1 for term in clues[0]):
+        return len(clues[0]) > 2 or any(places[term.text] == _PLACES["phrases"] for term in clues[0])
     return len(clues) > 1
