@@ -7,7 +7,7 @@ import attrs
 from turnchart.diagrams.drawing.overlays import Steps
 from turnchart.diagrams.drawing.picture import Overlay, Row
 from turnchart.diagrams.drawing.text import width_of
-from turnchart.diagrams.model.description import Action, Description, Guard, Transition, View, in_locale
+from turnchart.diagrams.model.description import Action, Description, Event, Guard, Transition, View, in_locale
 from turnchart.diagrams.model.words import word
 
 _DONE = "done_state_"
@@ -41,7 +41,7 @@ class Captions:
             word("or", locale).join(dict.fromkeys(filter(None, (in_locale(each.when, locale) for each in events)))),
             tuple(filter(None, (*guard, *remarks))),
             word("comma", locale).join(filter(None, effects)),
-            self._rules(transition),
+            self._rules(transition, events),
             tuple(self._steps.get((transition.id, source), ())),
             None if overlay.counts is None else overlay.counts.get(transition.id, 0),
             overlay.marks.get(transition.id, ""),
@@ -65,8 +65,7 @@ class Captions:
         texts = dict.fromkeys(in_locale(guard.text, self._locale) for guard in guards)
         return word("assumed", self._locale, word("and", self._locale).join(texts)) if texts else ""
 
-    def _rules(self, transition: Transition) -> tuple[str, ...]:
-        events = [self._chart.event[name] for name in transition.events if name in self._chart.event]
+    def _rules(self, transition: Transition, events: list[Event]) -> tuple[str, ...]:
         cited = [event.rule for event in events if event.source == "timer"]
         cited += [action.rule for action in transition.actions] + [guard.rule for guard in self._spelled(transition)]
         rules = list(dict.fromkeys(filter(None, cited))) or [event.rule for event in events if event.rule]
@@ -125,8 +124,7 @@ class Captions:
     def _rivals(self, transition: Transition, source: str) -> list[Transition]:
         """List the transitions that are tried before it."""
         chart = self._chart
-        states = list(chart.lineage(source))
-        tried = [each for state in states for each in chart.transitions if each.source == state]
+        tried = [each for state in chart.lineage(source) for each in chart.transitions if each.source == state]
         return [each for each in tried[: tried.index(transition)] if self._competes(each, transition)]
 
     def _competes(self, other: Transition, transition: Transition) -> bool:

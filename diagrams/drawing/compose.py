@@ -66,8 +66,7 @@ class _Composer:
     def _shown(self) -> set[str]:
         chart = self.chart
         used = {*self.stays, *(end for ends in self.moves for end in ends)}
-        named = self.overlay.marks
-        wanted = used | {name for name in named if name in chart.state}
+        wanted = used | {name for name in self.overlay.marks if name in chart.state}
         active = [name for name in self.overlay.active if name in chart.state and not chart.state[name].children]
         if wanted.isdisjoint(active):
             wanted.update(active[:1])

@@ -60,8 +60,8 @@ def _to_dict(report: Regression, groups: list[Group]) -> dict[str, Any]:
         ],
         "snapshots": report.snapshots,
         "unrestorable": [
-            {"machine": case[0], "cause": case[1], "count": count, "subject": report.examples[case]}
-            for case, count in report.unrestorable.items()
+            {"machine": machine, "cause": cause, "count": len(subjects), "subject": subjects[0]}
+            for (machine, cause), subjects in report.unrestorable.items()
         ],
     }
 
@@ -83,13 +83,14 @@ def _lines(report: Regression, groups: list[Group], policy: BasePolicy | None) -
             yield f"  now  {_described(first.now)}"
         examples = ", ".join(f"{each.subject} (entry {each.seq}, {each.at:%Y-%m-%d %H:%MZ})" for each in group.examples)
         yield f"  in   {_count(group.subjects, 'history')}: {examples}{', …' * (group.subjects > len(group.examples))}"
-    for case, count in report.unrestorable.items():
-        yield f"\n{_count(count, 'snapshot')} of {case[0]} cannot be restored, such as {report.examples[case]!r}'s"
-        yield f"  {case[1]}"
+    for (machine, cause), subjects in report.unrestorable.items():
+        yield f"\n{_count(len(subjects), 'snapshot')} of {machine} cannot be restored, such as {subjects[0]!r}'s"
+        yield f"  {cause}"
     yield (
         f"\n{report.diverged:,} of {_count(report.subjects, 'history')} diverge ({_count(report.entries, 'entry')}). "
         + "Each counts at its first divergence only. " * bool(groups)
-        + f"{report.snapshots - report.unrestorable.total():,} of {_count(report.snapshots, 'snapshot')} restore."
+        + f"{report.snapshots - sum(map(len, report.unrestorable.values())):,} "
+        + f"of {_count(report.snapshots, 'snapshot')} restore."
     )
 
 

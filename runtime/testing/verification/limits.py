@@ -130,9 +130,12 @@ def _assignments(function: ast.AST) -> Iterator[tuple[str, ast.expr]]:
         match node:
             case ast.Assign(targets=[ast.Tuple(elts=targets)], value=ast.Tuple(elts=values)):
                 yield from zip(map(ast.unparse, targets), values, strict=False)
-            case ast.Assign(targets=[target], value=value) | ast.NamedExpr(target=target, value=value):
-                yield ast.unparse(target), value
-            case ast.comprehension(target=target, iter=value) | ast.For(target=target, iter=value):
+            case (
+                ast.Assign(targets=[target], value=value)
+                | ast.NamedExpr(target=target, value=value)
+                | ast.comprehension(target=target, iter=value)
+                | ast.For(target=target, iter=value)
+            ):
                 yield ast.unparse(target), value
 
 

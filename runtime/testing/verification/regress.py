@@ -1,6 +1,5 @@
 """Checks every history and every snapshot in a database against today's charts. It writes nothing."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable
 
 import attrs
@@ -35,10 +34,8 @@ class Regression:
     entries: int = 0
     snapshots: int = 0
     groups: dict[object, Group] = attrs.Factory(dict)
-    unrestorable: Counter[tuple[str, str]] = attrs.Factory(Counter)
-    """How many snapshots of each chart fail for each cause."""
-    examples: dict[tuple[str, str], str] = attrs.Factory(dict)
-    """One subject for each of those."""
+    unrestorable: dict[tuple[str, str], list[str]] = attrs.Factory(dict)
+    """For each chart and cause, the subject of each snapshot that fails."""
 
     @property
     def diverged(self) -> int:
@@ -115,6 +112,5 @@ def _restored(snapshots: list[Snapshot], registry: Registry, subject: str, repor
             states[each.machine, each.key] = restore(registry[each.machine], subject, each.key, each.body).states
         except SnapshotError as error:
             cause = each.machine, str(error).rpartition(f"{subject!r}: ")[2]
-            report.unrestorable[cause] += 1
-            report.examples.setdefault(cause, subject)
+            report.unrestorable.setdefault(cause, []).append(subject)
     return states
