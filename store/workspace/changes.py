@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 
 from attrs import frozen
 
@@ -59,7 +60,7 @@ def read_change(line: str) -> Change | None:
     if len(old) > 1:
         raise ValueError(f"{name!r} has more than one arrow; write one change a line")
     if not _bare(new):
-        raise ValueError(f"{name!r} has no value after its arrow")
+        raise ValueError(f"{name!r} has no value{' after its arrow' * len(old)}")
     return Change(name, _bare(new), _bare("".join(old)) or None, bool(add))
 
 
@@ -94,7 +95,9 @@ def _leads_in(line: str, after: str) -> bool:
 def _may_be_change(line: str) -> bool:
     """Say whether a line beside the list looks like a change, and so must not be dropped as a remark."""
     is_marked = ARROW.search(line) or _ADD.match(markdown.unbullet(line))
-    return bool(is_marked or (not markdown.indent(line) and read_change(line)))
+    with suppress(ValueError):
+        return bool(is_marked or (not markdown.indent(line) and read_change(line)))
+    return True  # It is a faulty one, which is reported with its line.
 
 
 def _bare(value: str) -> str:

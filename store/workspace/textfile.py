@@ -72,10 +72,6 @@ class TextFile:
     def exists(self) -> bool:
         return self.original is not None
 
-    @property
-    def changed(self) -> bool:
-        return self.encode() != (self.original or b"")
-
     @cached_property
     def lines(self) -> tuple[str, ...]:
         """The lines without their ends. Line numbers in messages are these indexes plus one."""

@@ -120,6 +120,7 @@ def test_times_and_options(typed, moment):
         ("## 理由", "## 具体调整", "line 12: '具体调整' repeats the section on line 7"),
         ("95–110 g", "90 g → 95 g", "line 9: '蛋白质' has more than one arrow"),
         (" 95–110 g", "", "line 9: '蛋白质' has no value"),
+        ("95–110 g", "95–110 g\n\nCarbs: ;", "line 11: 'Carbs' has no value$"),
         ("80–100 g → 95–110 g", "", "line 9: this item is not a change"),
         ("蛋白质：", "每日热量目标：", "line 9: '每日热量目标' is already changed on line 8"),
         ("蛋白质：80–100 g → 95–110 g", "多吃点蛋白质", "line 9: this item is not a change"),

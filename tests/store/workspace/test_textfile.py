@@ -131,7 +131,7 @@ def test_a_character_that_the_encoding_lacks_is_refused(tmp_path, line, encoding
 
 def test_a_file_whose_other_bytes_would_change_is_read_but_not_edited():
     file = TextFile.decode("a.md", "每日熱量目標：".encode("cp950") + b"\xa2\xcc\n")
-    assert file.lines == ("每日熱量目標：十",) and not file.changed
+    assert file.lines == ("每日熱量目標：十",) and file.encode() == file.original
     with pytest.raises(FileError, match="would change other bytes"):
         file.append(["a"]).encode()
 
