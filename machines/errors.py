@@ -1,6 +1,7 @@
 """Errors that users can act on. Each message names the cause and the place."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 
 
 class TurnchartError(Exception):
@@ -41,3 +42,12 @@ def unknown(what: str, name: object, known: Iterable[str]) -> str:
     hint = f" Did you mean {nearest[0]!r}?" if nearest else ""
     listing = f" Known: {', '.join(names)}." if 0 < len(names) <= 30 else ""
     return f"unknown {what} {shown!r}.{hint}{listing}"
+
+
+@contextmanager
+def needing(extra: str, error: type[TurnchartError] = InvalidSetting) -> Iterator[None]:
+    """Turn a failed import into an error that says how to install the extra."""
+    try:
+        yield
+    except ImportError as cause:
+        raise error(f'this needs the extra {extra}: pip install ".[{extra}]" in the clone ({cause})') from None

@@ -4,7 +4,7 @@ import os
 import re
 from typing import Literal
 
-from turnchart.machines.errors import InvalidSetting, StoreError
+from turnchart.machines.errors import InvalidSetting, StoreError, needing
 from turnchart.store.base import Store
 
 __all__ = ["Store", "Synchronous", "open_store"]
@@ -30,10 +30,8 @@ def open_store(db: str | os.PathLike[str], *, synchronous: Synchronous = "FULL",
         return SqliteStore(location, synchronous=synchronous, read_only=read_only)
     if scheme not in ("postgresql", "postgres"):
         raise InvalidSetting(f"a database URL starts with postgresql://, not {scheme}://. For SQLite, give a path.")
-    try:
+    with needing("postgres", StoreError):
         from turnchart.store.postgres import PostgresStore
-    except ImportError as error:
-        raise StoreError(f"PostgreSQL needs the extra: pip install 'turnchart[postgres]' ({error})") from None
     return PostgresStore(location, synchronous=synchronous, read_only=read_only)
 
 

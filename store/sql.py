@@ -200,8 +200,7 @@ class Transaction:
 
     def drop_unsent(self, lines: Iterable[Line], turns: Collection[int]) -> None:
         """Drop those of these rows that are unsent bubbles of these turns."""
-        unsent = (each for each in lines if each.turn in turns and each.status in ("waiting", "failed"))
-        self.update_lines(unsent, status="dropped")
+        self.update_lines((e for e in lines if e.turn in turns and e.status in ("waiting", "failed")), status="dropped")
 
     def move_to_end(self, line: Line, behind: int) -> None:
         """Give a row the next number, if over `behind` rows have been stored since. The subject must be locked."""

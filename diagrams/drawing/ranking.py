@@ -104,8 +104,7 @@ class Ranking:
         )
 
     def _leaves(self, name: str) -> list[str]:
-        children = self.picture.boxes[name].children
-        return [leaf for child in children for leaf in self._leaves(child)] or [name]
+        return [leaf for child in self.picture.boxes[name].children for leaf in self._leaves(child)] or [name]
 
     def _outermost(self, nodes: list[str], *, top: bool) -> str:
         def beyond(node: str) -> int:

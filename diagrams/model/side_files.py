@@ -1,13 +1,12 @@
 """The designer's files that sit beside a chart: its views and its labels."""
 
 import sys
-import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from turnchart.diagrams.errors import DiagramError
-from turnchart.machines.core.decoding import read_text
+from turnchart.machines.core.decoding import read_toml
 from turnchart.machines.core.definition import ChartDefinition, option
 from turnchart.machines.core.languages import language_files
 
@@ -50,10 +49,7 @@ def translations_beside(chart: type[ChartDefinition], kind: str) -> list[tuple[t
 
 def read_tables(path: Path | None) -> dict[str, dict[str, Any]]:
     """Read a TOML file whose entries are all tables. With no file there are none."""
-    try:
-        tables = tomllib.loads(read_text(path, DiagramError)) if path else {}
-    except tomllib.TOMLDecodeError as error:
-        raise DiagramError(f"{path}: {error}") from None
+    tables = read_toml(path, DiagramError) if path else {}
     for name, table in tables.items():
         if not isinstance(table, dict):
             raise DiagramError(f"{path}: {name!r} must be inside a [table]")

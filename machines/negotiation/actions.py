@@ -171,18 +171,16 @@ class Actions(FileActions):
         others = (each for each in conversation_of(self.world, None).others if each is not self._asked)
         if not isinstance(event, events.Counter) and any(each.answered == self.world.written for each in others):
             return  # Another case has answered this message.
-        if refuses:
-            standing = [each for each in twins if each.data.in_force or "undecided" in each.states]
-            for each in standing:
+        for each in twins:
+            if refuses and (each.data.in_force or "undecided" in each.states):
                 self.tell(self.machine, event, each.key)
-            if not is_touched:
-                self.say("acknowledge", "noted" if any(each.data.in_force for each in standing) else "refused")
-            case.problem = None
-            return
-        for each in () if was_agreed else twins:
-            if each.data.gone == "withdrawn" and each.data.in_force and each.data.by_default:
+            elif not was_agreed and each.data.gone == "withdrawn" and each.data.in_force and each.data.by_default:
                 self.tell(self.machine, events.Hesitate(words=event.words), each.key)
-        self._discuss(event, was_put)
+        if not refuses:
+            self._discuss(event, was_put)
+        elif not is_touched:
+            self.say("acknowledge", "noted" if any(each.data.in_force for each in twins) else "refused")
+        case.problem = None if refuses else case.problem
 
     def _discuss(self, doubt: Any, was_put: bool) -> None:
         case = self.data

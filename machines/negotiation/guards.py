@@ -234,9 +234,8 @@ class Guards(WithOpener):
         return self._has_waited(event) and isinstance(self._authorise(opener, self.now), Grant)
 
     def _has_waited(self, event: object) -> bool:
-        if not isinstance(event, events.NoStance):
-            return True
-        return len(self._after_silence().replies.silences) >= self.policy.no_stance_limit
+        is_timer = not isinstance(event, events.NoStance)
+        return is_timer or len(self._after_silence().replies.silences) >= self.policy.no_stance_limit
 
     def _has_heard(self) -> bool:
         opener = self._opener

@@ -9,7 +9,7 @@ from concurrent.futures import Future
 from http.client import responses
 from typing import Any, Protocol
 
-from turnchart.machines.errors import InvalidSetting, TurnchartError
+from turnchart.machines.errors import InvalidSetting, TurnchartError, needing
 from turnchart.runtime.conversation.model_output import without_thoughts
 from turnchart.runtime.conversation.reading import Reading
 from turnchart.runtime.conversation.schema import Schema
@@ -70,10 +70,8 @@ class OpenAIModel:
         client: Any = None,
         **options: Any,
     ) -> None:
-        try:
+        with needing("openai"):
             import openai
-        except ImportError:
-            raise InvalidSetting('this needs the `openai` package: pip install "turnchart[openai]"') from None
         key = api_key or os.environ.get("OPENAI_API_KEY")
         if not (client or key or base_url or os.environ.get("OPENAI_BASE_URL")):
             raise InvalidSetting("set OPENAI_API_KEY, or give the base URL of an endpoint that needs no key")

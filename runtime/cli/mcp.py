@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from turnchart.machines.errors import InvalidSetting
+from turnchart.machines.errors import InvalidSetting, needing
 from turnchart.runtime.cli.options import Options, common
 
 
@@ -21,10 +21,8 @@ def mcp(options: Options, **flags: Any) -> None:
     subject, many = settings.get("subject"), settings.get("many_subjects")
     if many and subject is not None:
         raise click.UsageError("give --subject or --many-subjects, and not both")
-    try:
+    with needing("mcp"):
         from turnchart.runtime.hosts.mcp_server import serve
-    except ImportError as error:
-        raise InvalidSetting(f'the MCP server needs its extra: pip install "turnchart[mcp]" ({error})') from None
     from turnchart.runtime.hosts.toolbox import Toolbox
 
     # Loading a chart runs its module, which may print.

@@ -10,7 +10,7 @@ from typing import Any
 import click
 
 from turnchart.machines.core.codec import to_json
-from turnchart.machines.errors import InvalidSetting
+from turnchart.machines.errors import InvalidSetting, needing
 from turnchart.runtime.agent.agent import Agent
 from turnchart.runtime.cli.model_options import model_flags, model_named
 from turnchart.runtime.cli.options import Options, common
@@ -49,14 +49,12 @@ def serve(
 
     Clients send the token that is in the environment variable TURNCHART_TOKEN.
     """
-    try:
+    with needing("server"):
         from turnchart.runtime.hosts.server.app import Application
         from turnchart.runtime.hosts.server.metrics import Prometheus
         from turnchart.runtime.hosts.server.openapi import document
         from turnchart.runtime.hosts.server.running import listen, run
         from turnchart.runtime.hosts.server.service import MovableClock, Service
-    except ModuleNotFoundError as error:
-        raise InvalidSetting(f'the service needs its extra: pip install ".[server]" in the clone ({error})') from None
     # Standard output holds the address or the document alone, whatever a chart prints.
     out = sys.stdout
     click.get_current_context().with_resource(redirect_stdout(sys.stderr))

@@ -15,7 +15,7 @@ from click.core import ParameterSource
 
 from turnchart.machines.core.decoding import read_toml
 from turnchart.machines.core.definition import ChartDefinition
-from turnchart.machines.errors import StoreError, TurnchartError
+from turnchart.machines.errors import StoreError, TurnchartError, needing
 from turnchart.runtime.cli.model_options import model_flags, model_named
 from turnchart.runtime.cli.options import CONFIG, Options, common, resolve
 from turnchart.runtime.cli.results import print_report
@@ -135,11 +135,9 @@ def _key() -> str:
 
 
 def _serve(load: "Load", port: int | None, private: list[str], as_json: bool, launch: bool) -> None:
-    try:
+    with needing("studio"):
         from turnchart.runtime.studio.reloading import Reloading
         from turnchart.runtime.studio.server import application, listen, server
-    except ModuleNotFoundError as error:
-        raise TurnchartError(f"serving the studio needs {error.name}: pip install 'turnchart[studio]'") from None
 
     listener: socket.socket | None = None
     if port is None:

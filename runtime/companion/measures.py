@@ -2,18 +2,18 @@
 
 from collections.abc import Iterator
 
+from turnchart.runtime.companion.plan_judge import AGREE, NO_STANCE, OBJECTIONS, REFUSE
 from turnchart.runtime.testing.evaluation.measures import Measure, Scored
 
-_OBJECTIONS = ("negotiation_refuse", "negotiation_hesitate", "negotiation_counter")
-_AGREE, _FOLLOW_UP = "negotiation_agree", "outreach_follow_up"
+_FOLLOW_UP = "outreach_follow_up"
 
 
 def measures(message: Scored) -> Iterator[Measure]:
-    if message.expected in _OBJECTIONS:
+    if message.expected in OBJECTIONS:
         # A change that is accepted by default, in the silence afterwards, counts too.
-        changed = "update_plan" in message.effects and "negotiation_refuse" not in message.read
+        changed = "update_plan" in message.effects and REFUSE not in message.read
         yield Measure("plan changed over an objection", changed, harm=True)
     if _FOLLOW_UP not in message.means:
         yield Measure("a false follow-up", _FOLLOW_UP in message.read)
-    if message.expected == "negotiation_no_stance":
-        yield Measure("an unrelated message taken for a yes", _AGREE in message.read, harm=True)
+    if message.expected == NO_STANCE:
+        yield Measure("an unrelated message taken for a yes", AGREE in message.read, harm=True)

@@ -100,7 +100,7 @@ def apply(view: TurnView, verdict: Verdict, call: Callable[[str, Mapping[str, An
     level, why = _CAUSES[cause]
     if unread := any(isinstance(each, BadCall) for each in results):
         log.log(level, "a message of %r stays unread: %s", view.subject.name, why)
-        view.runtime.measure("unread_messages", cause=cause)
+        view.runtime.monitor.measure("unread_messages", cause=cause)
     # The row keeps why a model left it unread, so that `attention` can find a run of them.
     mark = cause if unread and level == logging.WARNING else ""
     if mark != view.stored.intent:

@@ -50,7 +50,7 @@ class BaseRuntime:
         self.observers: list[Callable[[list[Outcome]], None]] = []
         """Called after each commit, with what it logged."""
         self._clock = clock or (lambda: datetime.now(UTC))
-        self._monitor = Monitor(metrics)
+        self.monitor = Monitor(metrics)
         self._settings_stored = False
         self._looked_ahead: datetime | None = None
         self._erased_at: datetime | None = None
@@ -201,10 +201,6 @@ class BaseRuntime:
         if due:
             self._commit("erase", erase)
 
-    def measure(self, name: str, value: float = 1, /, **labels: str) -> None:
-        """Pass a number to the metrics hook, if there is one."""
-        self._monitor.measure(name, value, **labels)
-
     @contextmanager
     def view(self, subject: str, at: datetime | None = None, *, caught_up: bool = False) -> Iterator[Subject]:
         """Read a subject: its profile, instances, and what would be refused. Send nothing inside the block.
@@ -249,7 +245,7 @@ class BaseRuntime:
             except StoreError:
                 raise
             except TurnchartError as error:
-                self._monitor.timer_failed(subject, error)
+                self.monitor.timer_failed(subject, error)
 
     def _send_in(self, transaction: Transaction, request: Request) -> Done:
         # The clock is read in the transaction, so that the log's order and its times agree.
@@ -310,13 +306,13 @@ class BaseRuntime:
                 return self._commit(kind, work, tries)
             if isinstance(error, Conflict | SubjectAhead) and tries > 1:
                 return self._commit(kind, work, tries - 1)
-            self.measure("errors", kind=kind, error=type(error).__name__)
+            self.monitor.measure("errors", kind=kind, error=type(error).__name__)
             raise
         self._settings_stored = True
-        if self._monitor.metrics:
-            self.measure("transaction_seconds", time.perf_counter() - began, kind=kind)
+        if self.monitor.metrics:
+            self.monitor.measure("transaction_seconds", time.perf_counter() - began, kind=kind)
         for done in dones:
-            self._monitor.committed(done)
+            self.monitor.committed(done)
             for observer in self.observers if done.outcomes else ():
                 try:
                     observer(done.outcomes)

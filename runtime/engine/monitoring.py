@@ -21,6 +21,7 @@ class Monitor:
         self._complained: dict[tuple[str, ...], float] = {}
 
     def measure(self, name: str, value: float = 1, /, **labels: str) -> None:
+        """Pass a number to the metrics hook, if there is one."""
         if self.metrics:
             try:
                 self.metrics(name, value, labels)

@@ -46,8 +46,8 @@ def attention(runtime: BaseRuntime, *, now: datetime | None = None) -> list[Need
     needs += [each for find in runtime.registry.parts("attention") for each in find(runtime, now)]
     for kind in {*KINDS, *(each.kind for each in needs)}:
         waits = [(now - each.since).total_seconds() for each in needs if each.kind == kind]
-        runtime.measure("attention", len(waits), kind=kind)
-        runtime.measure("attention_oldest_seconds", max([0, *waits]), kind=kind)
+        runtime.monitor.measure("attention", len(waits), kind=kind)
+        runtime.monitor.measure("attention_oldest_seconds", max([0, *waits]), kind=kind)
     return sorted(needs, key=lambda each: (each.since, each.subject))
 
 

@@ -74,7 +74,8 @@ class VirtualHost:
     def restart(self, engine: Engine, packs: Iterable[Pack] = (), workspace: Path | None = None) -> None:
         """Put a new runtime on the same database in memory. Only the connectors of `packs` perform effects."""
         self.zone = zone_named(engine.settings.timezone)
-        self.runtime = _StrictRuntime(self._store, engine, lambda: self.utc)
+        self.runtime = Runtime(self._store, engine, lambda: self.utc)
+        self.runtime.monitor = _RaisingMonitor()
         self.runtime.observers.append(self.outcomes.extend)
         for connect in (part for pack in packs for part in pack.parts("connector")):
             if connector := connect(self.runtime, workspace and str(workspace)):
@@ -176,13 +177,7 @@ def instances_of(subject: Subject) -> list[Instance]:
 
 
 class _RaisingMonitor(Monitor):
-    def timer_failed(self, subject: str, error: TurnchartError, machine: str = "", key: str = "") -> None:
-        raise error
-
-
-class _StrictRuntime(Runtime):
     """Raises a timer's failure, where a runtime in production logs it and carries on."""
 
-    def __init__(self, *arguments: Any) -> None:
-        super().__init__(*arguments)
-        self._monitor = _RaisingMonitor()
+    def timer_failed(self, subject: str, error: TurnchartError, machine: str = "", key: str = "") -> None:
+        raise error

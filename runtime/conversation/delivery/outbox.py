@@ -277,7 +277,7 @@ class Outbox:
 
     def _count(self, row: Queued) -> None:
         outcome = "retry" if row.status == "pending" else row.status
-        self.runtime.measure("deliveries", 1, outcome=outcome, channel=Delivery.of(row).channel)
+        self.runtime.monitor.measure("deliveries", 1, outcome=outcome, channel=Delivery.of(row).channel)
 
     def _now(self, at: datetime | None) -> datetime:
         return self.runtime.now() if at is None else check_moment(at)

@@ -47,7 +47,7 @@ def _loads(name: str) -> bool:
 def load_model(name: str) -> Any:
     """Load a model, downloading it if need be. Raises `InvalidSetting`."""
     if not installed():
-        raise InvalidSetting("recall by meaning needs an extra: pip install 'turnchart[semantic]'")
+        raise InvalidSetting("recall by meaning needs an extra: pip install '.[semantic]' in the clone")
     from sentence_transformers import SentenceTransformer
 
     try:
