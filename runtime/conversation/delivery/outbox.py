@@ -7,7 +7,7 @@ from typing import Any, get_args
 
 import attrs
 
-from turnchart.machines.core.effects import Channel, Effect, read_effect
+from turnchart.machines.core.effects import Channel, Effect, label_of, read_effect
 from turnchart.machines.core.times import check_moment, from_micros, read_duration, show_duration, to_micros
 from turnchart.machines.core.wording import one_line
 from turnchart.machines.errors import InvalidSetting, SnapshotError, TurnchartError, unknown
@@ -305,7 +305,11 @@ class Outbox:
 
     def _stale(self, transaction: Transaction, row: Queued, now: datetime) -> str | None:
         if row.channel != "message":
-            return None
+            return (
+                "a later reply has taken its place"
+                if row.channel == "reply" and _is_replaced(transaction, row)
+                else None
+            )
         queued_at, subject = from_micros(row.queued_at), self.runtime.engine.session(transaction, row.subject, now)
         if is_forgotten(subject):
             return FORGOTTEN
@@ -323,6 +327,14 @@ def _unsettled(row: Queued) -> Queued:
     if row.status not in ("pending", "dead"):
         raise NoSuchDelivery(f"delivery {row.id} is already {row.status}" + (f" ({row.note})" if row.note else ""))
     return row
+
+
+def _is_replaced(transaction: Transaction, row: Queued) -> bool:
+    """Whether its instance has since said the same kind of thing in a turn, as when a change has been undone."""
+    later = (
+        e for e in entries_after(transaction, row.subject, row.seq) if (e.machine, e.key) == (row.machine, row.key)
+    )
+    return any(each.turn and label_of(row.effect) in map(label_of, each.effects) for each in later)
 
 
 def _bubbles(transaction: Transaction, row: Queued) -> list[Line]:

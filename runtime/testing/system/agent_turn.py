@@ -83,10 +83,10 @@ class AgentTurn:
         if step and (move := self.meanwhile) and move["during"] == step:
             self.meanwhile = None
             if step != "read":
-                # What the turn has done so far is judged without the message that is about to come.
                 self._note_reading()
-                for group in self.channel.actors:
-                    group.check({"move": "work"})
+            # What the turn has done so far is judged without the message that is about to come.
+            for group in self.channel.actors:
+                group.check({"move": "work"})
             self.channel.tick()
             message = self.write(move["message"], late=True, text=move.get("text", ""), edits=move.get("edits"))
             # This is all that its own thread can do until the turn under way is over.

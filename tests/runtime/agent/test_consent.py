@@ -186,6 +186,19 @@ def test_consent_is_asked_for_again_when_a_write_was_held_up(coach):
     assert coach.steps == "7,000"
 
 
+@pytest.mark.parametrize(("undone", "told"), [(False, ["Great, let's go with that: Steps to 8,000."]), (True, [])])
+def test_a_late_confirmation_is_sent_unless_the_change_has_been_undone(coach, undone, told):
+    coach.propose()
+    plan, away = coach.home, coach.home.with_name("away")
+    plan.rename(away)
+    coach.write("Yes", AGREE)
+    away.rename(plan)
+    coach.runtime.tick()
+    if undone:
+        coach.write("Change it back", REFUSE)
+    assert coach.live(1) == told and coach.steps == ("7,000" if undone else "8,000")
+
+
 def test_an_unreadable_plan_is_a_problem(coach):
     (coach.home / "PLAN.md").write_bytes(b"\x00\x01\x02\xff" * 50)
     assert ["PLAN.md" in each for each in coach.runtime.workspace.problems("mei")] == [True]
