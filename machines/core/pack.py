@@ -33,17 +33,14 @@ class Conduct:
 
     def skips(self, world: World, due: datetime, writing: bool) -> Refusal | None:
         """Return why a proactive timer must not fire now. `writing` says that a user's message is arriving."""
-        return None
 
     def reason_to_cancel(self, world: World, user_wrote: bool) -> str | None:
         """Return why the waiting unprompted messages must go. It is asked when the user writes, and after events."""
-        return None
 
     def reason_not_to_send(
         self, world: World, queued_at: datetime, now: datetime, since: Iterator[Logged]
     ) -> str | None:
         """Return why an unprompted message must not be sent now. `since` is what has been logged after it."""
-        return None
 
     def is_on_hold(self, world: World) -> bool:
         """Say whether the agent may start nothing, even in a reply. A chart that waits for that to end is not stuck."""

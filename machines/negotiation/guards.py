@@ -238,8 +238,9 @@ class Guards(WithOpener):
         return is_timer or len(self._after_silence().replies.silences) >= self.policy.no_stance_limit
 
     def _has_heard(self) -> bool:
-        opener = self._opener
-        if opener is None or (opener.status == "failed" and not (opener.may_be_seen or opener.after_others)):
+        if (opener := self._opener) is None or (
+            opener.status == "failed" and not (opener.may_be_seen or opener.after_others)
+        ):
             return False
         return opener.first_asked is None or opener.first_asked < self.world.written
 

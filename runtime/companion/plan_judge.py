@@ -98,10 +98,6 @@ class PlanJudge:
         if last := self._record.messages.get(LAST_MESSAGE):
             self._check_ending(last, move)
 
-    def _jumped(self) -> datetime:
-        """Return when the clock was last wrong, or else when the run began."""
-        return max((at for at, event in self._record.told if event == "wrong_clock"), default=self._plan[0].since)
-
     # What the user said
 
     def _known(self, by: datetime | None = None) -> list[Message]:
@@ -150,7 +146,7 @@ class PlanJudge:
             raise Broken("a proposal is put again after a hold", f"{changed}, and was last put before the hold")
         # Nobody can tell that a clock is wrong until it is put right.
         put = min(at for at in receipts if at >= held)
-        if self._jumped() <= self._checked:
+        if self._record.jumped <= self._checked:
             self._check_notice(value, put)
         # A deadline that is overdue runs as of its own time, so ahead of a message that has only now come.
         known = self._checked if self._now() - put >= self._policy.min_notice else self._now()
@@ -165,7 +161,7 @@ class PlanJudge:
             if each.written > max([first, *agreed]) and not _is_about_something_else(each):
                 happened = f"{changed} by default, after message {each.number}, “{each.text}”"
                 raise Broken("a default needs every message since to be about something else", happened)
-        standing = self._objections(after=max([self._now() - OBJECTION_STANDS, *agreed, self._jumped()]))
+        standing = self._objections(after=max([self._now() - OBJECTION_STANDS, *agreed, self._record.jumped]))
         for each in (each for each in self._known(known) if each in standing):
             is_bare, last = each.text in (*NO, *DOUBT), self._record.last_said(each)
             if is_bare and any(said.asks and not _value_of(said) for said in last):
@@ -217,7 +213,7 @@ class PlanJudge:
         # wrong clock has erased those words as old.
         said = self._record.last_said(message)
         own = [each for each in self._known() if any(b.handed < each.written < message.written for b in said)]
-        between = any(each.text not in YES or each.written < self._jumped() for each in own)
+        between = any(each.text not in YES or each.written < self._record.jumped for each in own)
         if message.text != UNDO and ({*map(_value_of, said)} != {plan.value} or between):
             return
         if tool == REFUSE and message.text in (*NO, UNDO):

@@ -103,7 +103,7 @@ class Rebuilder:
                 raise Diverged(f"its log does not lead to what is stored of {', '.join(odd[:5])}")
 
     def _name_now(self, entry: Entry) -> str:
-        return self.registry.event_name(entry.machine, entry.event) if entry.machine in self.registry else entry.event
+        return self.registry[entry.machine].event_name(entry.event) if entry.machine in self.registry else entry.event
 
     def _parts(self, subject: str, state: Checkpoint) -> Iterator[tuple[str, object]]:
         """Yield each part in today's spelling, so that a snapshot which only awaits its migration compares equal."""

@@ -111,10 +111,6 @@ class Registry:
         }
         return self.fit(fields)
 
-    def event_name(self, machine: str, name: str) -> str:
-        """Return today's name for an event that may have been renamed."""
-        return self[machine].event_name(name)
-
     def check_key(self, machine: str, key: str | None) -> str:
         """Check a key, and return it as it is stored: "" for a chart that has none."""
         keyed = self[machine].chart.keyed

@@ -70,7 +70,7 @@ class Session(Subject):
         if not first:
             return None
         name = info_of(request.event).name
-        first_name = self.registry.event_name(first.machine, first.event)
+        first_name = self.registry[first.machine].event_name(first.event)
         if (first_name, first.data) != (name, to_plain(request.event)):
             other = "other data" if first_name == name else f"the event {first.event}"
             raise InvalidEvent(f"the id {request.id!r} was already used on {request.machine}, with {other}")

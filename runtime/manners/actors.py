@@ -92,10 +92,9 @@ class MannersActors(Actors):
         """When the latest of each ends."""
         policy, ends = self.engine.settings.policy, {}
         # A clock that was far ahead has run them out, as it has every deadline.
-        jumped = max(self._heard_of("wrong_clock"), default=None)
-        if (upset := self.record.reported(self._tool("distress"))) and not (jumped and upset[-1].written < jumped):
+        if (upset := self.record.reported(self._tool("distress"))) and upset[-1].written > self.record.jumped:
             ends["while the user was in distress"] = upset[-1].written + policy.distress_hold
-        if over := [cleared for cleared in self._crises() if cleared and not (jumped and cleared < jumped)]:
+        if over := [cleared for cleared in self._crises() if cleared and cleared > self.record.jumped]:
             ends["just after a crisis"] = max(over) + policy.after_crisis
         return ends
 

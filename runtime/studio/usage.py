@@ -59,7 +59,7 @@ def usage_of(store: Store, registry: Registry) -> dict[str, Any]:
                 if (machine, key) not in walks:
                     walks[machine, key] = _Walk(registry[machine], charts[machine], began.get((machine, key)))
                 walks[machine, key].take(
-                    taken, registry.event_name(machine, event), (entry.seq, machine, key) not in unsent
+                    taken, registry[machine].event_name(event), (entry.seq, machine, key) not in unsent
                 )
         for machine in {machine for machine, _ in walks}:
             charts[machine].subjects += 1

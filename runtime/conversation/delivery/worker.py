@@ -6,7 +6,7 @@ import queue
 import threading
 import time
 from collections import Counter
-from collections.abc import Awaitable, Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime, timedelta
 from functools import partial
@@ -178,7 +178,7 @@ class Worker:
             if not self.outbox.recheck(delivery):
                 raise Withdrawn
             if inspect.isawaitable(sending := self.sink(delivery)):
-                asyncio.run(_awaited(sending))
+                asyncio.run(asyncio.wait_for(sending, None))
         except BaseException as error:
             self._landed.put((delivery, error))
         else:
@@ -239,7 +239,3 @@ class Worker:
             self._last_errors[task] = str(error)
             if str(error) != last:
                 log.error("the worker will try again: %s", error)
-
-
-async def _awaited(sending: Awaitable[object]) -> None:
-    await sending

@@ -1,6 +1,6 @@
 """All that a judge may know: what the user wrote, what the model made of it, and what the channel carried."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Any
 
 import attrs
@@ -79,6 +79,8 @@ class Record:
     bubbles: dict[str, Bubble] = attrs.Factory(dict)
     told: list[tuple[datetime, str]] = attrs.Factory(list)
     """The host's own events."""
+    jumped: datetime = datetime.min.replace(tzinfo=UTC)
+    """When the host's clock was last wrong."""
 
     def reported(self, *tools: str) -> list[Message]:
         """List the messages for which one of these tools was called, in the order of writing."""

@@ -162,7 +162,7 @@ class Stage:
             transaction.release(SUBJECT, transaction.holder(SUBJECT, 0) or "")
 
     def _do_wrong_clock(self, ahead: str) -> None:
-        self.record.told.append((self.host.utc, "wrong_clock"))
+        self.record.jumped = self.host.utc
         self.host.utc += read_duration(ahead)
         self.host.runtime.tick()
         self.host.utc -= read_duration(ahead)

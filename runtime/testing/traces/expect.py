@@ -70,8 +70,7 @@ def _of_instance(key: str, expected: Any, subject: Subject, instance: Instance) 
             raise TurnchartError(f"in `expect`: {unknown('timer', name, instance.outline.events)}")
         shown = timers_of(instance, subject.zone)
         return {name: shown.get(name) for name in expected or shown}
-    kind = type(instance.data)
-    derived = (name for name in expected if isinstance(getattr(kind, name, None), property))
+    derived = (name for name in expected if isinstance(getattr(type(instance.data), name, None), property))
     data = to_full(instance.data) | {name: to_full(getattr(instance.data, name)) for name in derived}
     for name in expected.keys() - data.keys():
         raise TurnchartError(f"in `expect`: {unknown('data field', name, data)}")

@@ -136,7 +136,7 @@ def _rewrite_texts(lines: list[Line], engine: Engine, rewrite: Rewrite) -> None:
             machine = step["machine"]
             # An entry from before an upgrade may name a chart that is gone. All of its text is then replaced.
             events = engine.registry[machine].events if machine in engine.registry else {}
-            kind = events and events.get(engine.registry.event_name(machine, step["event"]))
+            kind = events and events.get(engine.registry[machine].event_name(step["event"]))
             step["data"] = _walk(kind or None, step["data"], "", rewrite)
 
 

@@ -169,7 +169,7 @@ class TraceRunner:
         """Fire one timer, as a log recorded it. Returns None if it is not due."""
         with self.host.runtime.store.writing() as transaction:
             session = self.host.engine.session(transaction, subject, self.host.utc)
-            instance, timer = session.instance(machine, key), session.registry.event_name(machine, timer)
+            instance, timer = session.instance(machine, key), session.registry[machine].event_name(timer)
             if timer not in instance.timers or instance.timers[timer] > session.at:
                 return None
             result = session.fire(instance, timer, writing=writing)
