@@ -197,7 +197,8 @@ class Actions(FileActions):
 
     def _take_stance(self, stance: Any, words: str) -> None:
         self._heard()
-        self._asked.take_stance(self.world.written, objects=stance != "agree")
+        # A yes to their own counter-offer is still a no to what the expert proposed.
+        self._asked.take_stance(self.world.written, objects=stance != "agree" or self.data.terms != self.data.changes)
         self.data.stance = stance
         self.data.user_response = one_line(words) or self.phrase(f"history.{'doubt' if stance == 'undo' else stance}")
 

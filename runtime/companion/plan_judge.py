@@ -150,7 +150,8 @@ class PlanJudge:
             self._check_notice(value, put)
         # A deadline that is overdue runs as of its own time, so ahead of a message that has only now come.
         known = self._checked if self._now() - put >= self._policy.min_notice else self._now()
-        agreed = [each.written for each in self._yeses() if self._asked(each)]
+        # A yes to the user's own counter-offer takes back nothing that they said against the expert's terms.
+        agreed = [each.written for each in self._yeses() if self._asked(each) & self._filed.keys()]
         # Terms that are filed again after a long time, or after they were applied, are a new proposal.
         lately = max(
             [self._filed[value] - OBJECTION_STANDS, *(each.since for each in self._plan if each.value == value)]
