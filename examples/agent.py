@@ -1,6 +1,6 @@
 """A complete agent in the terminal: it checks in, reviews the week, negotiates, and speaks first.
 
-    pip install "turnchart[openai]"
+    pip install ".[openai]"                         # in the clone
     OPENAI_API_KEY=... python agent.py MODEL        # and OPENAI_BASE_URL, for another provider
 
 It takes up any *-INTERVENTION.md in ./workspace.

@@ -239,7 +239,7 @@ class Guards(WithOpener):
 
     def _has_heard(self) -> bool:
         if (opener := self._opener) is None or (
-            opener.status == "failed" and not (opener.may_be_seen or opener.after_others)
+            opener.status == "failed" and not (opener.may_be_seen or opener.after_others or opener.answered)
         ):
             return False
         return opener.first_asked is None or opener.first_asked < self.world.written

@@ -198,7 +198,7 @@ class PlanJudge:
         plan, messages = self._plan[-1], self._known()
         if plan.by == "person":
             return False
-        if plan.yes is None:
+        if plan.yes is None or AGREE not in plan.yes.reports:
             # A message from before the default may turn out to have ruled it out.
             late = (each for each in messages if each.written < plan.since and not _is_about_something_else(each))
             if any(at >= plan.since for each in late for at in (each.begun or plan.since, *each.reports.values())):

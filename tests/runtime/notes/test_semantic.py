@@ -35,7 +35,7 @@ def test_meaning_finds_what_words_miss_and_is_cached_by_content(home, monkeypatc
 
 def test_asking_for_embeddings_that_cannot_be_had_says_why(home, monkeypatch, tmp_path):
     monkeypatch.setenv("TURNCHART_SEMANTIC_MODEL", str(tmp_path))
-    with pytest.raises(InvalidSetting, match=r"turnchart\[semantic\]|cannot load the embedding model"):
+    with pytest.raises(InvalidSetting, match=r"\.\[semantic\]|cannot load the embedding model"):
         Notes(home.runtime, "mei", semantic=True).resurface("签证")
     monkeypatch.delenv("TURNCHART_SEMANTIC")
     assert slugs(Notes(home.runtime, "mei").resurface("签证")) == ["visa-renewal"]
