@@ -63,8 +63,8 @@ def holds_stop(text: str) -> bool:
 
 
 def holds_refusal(text: str) -> bool:
-    """Whether the message, or one of its clauses, is plainly a no or a stop."""
-    return holds_stop(text) or _has_clause("no|undo", text)
+    """Whether the message, or one of its clauses, is plainly a no. A request for quiet is none."""
+    return _has_clause("no|undo", text)
 
 
 def holds_undo(text: str) -> bool:

@@ -105,7 +105,7 @@ def test_small_talk(text):
     No me escribas más | BAJA
 """)
 def test_a_stop(text):
-    assert is_stop(text) and holds_stop(text) and may_object(text)
+    assert is_stop(text) and holds_stop(text) and may_object(text) and not holds_refusal(text)
 
 
 @cases("""

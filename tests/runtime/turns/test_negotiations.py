@@ -190,6 +190,15 @@ def test_n9_a_yes_with_no_key_never_revives_a_declined_case_while_another_is_in_
     assert chat.turn(text="Yes").call("negotiation_agree", {"key": "a"}).accepted and declined.state == "applying"
 
 
+@pytest.mark.parametrize("calls", [("outreach_stop", "negotiation_refuse"), ("negotiation_refuse", "outreach_stop")])
+def test_n9_a_request_for_quiet_ends_no_case_and_gets_no_question(chat, calls):
+    case = chat.case()
+    chat.say()
+    turn = chat.turn(text="Stop messaging me")
+    assert all(turn.call(each).accepted for each in calls)
+    assert labels(turn.finish()) == ["say:acknowledge"] and case.state == "parked"
+
+
 def test_n5_a_refused_counter_offer_can_be_corrected(chat):
     chat.case()
     chat.say()
