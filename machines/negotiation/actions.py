@@ -188,10 +188,10 @@ class Actions(FileActions):
             asks_why = isinstance(doubt, events.Hesitate) and doubt.asks_why
             self.say("discuss", "why" if asks_why else "text" if case.kind == "plan-change" else "question")
         else:
-            case.counter = case.counter | doubt.changes
+            case.counter, asked_since = case.counter | doubt.changes, self.world.written < self._asked.asked
             self.say("discuss", "counter", receipt=self._put_terms() if was_put else None, changes=self._terms())
-            # These terms are the user's own, so a yes to them can be meant for no others.
-            self._asked.after_others &= not was_put
+            # These terms are the user's own, so a yes can be meant for others only if those were put again since.
+            self._asked.after_others &= asked_since or not was_put
             if not was_put:
                 self._asked.void()
 

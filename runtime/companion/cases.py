@@ -82,8 +82,7 @@ class CasePart(TurnPart):
         subject, key = view.subject, view.focus[MACHINE]
         if key is None or _worked_on(view) not in (None, key) or _handed_off(view):
             return None
-        state = subject.instance(MACHINE, key).state
-        if state == _OBSERVING or (state in _WAITING and subject.profile.hold(subject.now, proactive=True)):
+        if subject.instance(MACHINE, key).state == _OBSERVING or subject.profile.hold(subject.now, proactive=True):
             return None
         taken = (each for each in _taken_by(view, key) if each not in view.own or each in view.reported)
         has_asked = any(each.machine == MACHINE and each.entry in view.reported for each in view.questions)
