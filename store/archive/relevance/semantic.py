@@ -11,7 +11,7 @@ from typing import Any
 
 import attrs
 
-from turnchart.machines.errors import InvalidSetting
+from turnchart.machines.errors import InvalidSetting, needing
 from turnchart.store.archive.reader import StoredNote
 from turnchart.store.archive.relevance.cache import Cache, Progress
 
@@ -46,9 +46,8 @@ def _loads(name: str) -> bool:
 @cache
 def load_model(name: str) -> Any:
     """Load a model, downloading it if need be. Raises `InvalidSetting`."""
-    if not installed():
-        raise InvalidSetting("recall by meaning needs an extra: pip install '.[semantic]' in the clone")
-    from sentence_transformers import SentenceTransformer
+    with needing("semantic"):
+        from sentence_transformers import SentenceTransformer
 
     try:
         with suppress(OSError, ValueError):
