@@ -16,6 +16,7 @@ from turnchart.runtime.conversation.delivery.outbox import Delivery, Outbox, Ret
 from turnchart.runtime.conversation.delivery.worker import Pace, Worker
 from turnchart.runtime.conversation.reply import Outgoing
 from turnchart.runtime.conversation.schema import Schema
+from turnchart.runtime.conversation.tools import for_anthropic, for_openai
 from turnchart.runtime.conversation.turn import Turn
 from turnchart.runtime.engine.machine import Machine
 from turnchart.runtime.engine.result import Result
@@ -78,8 +79,13 @@ class AsyncTurn:
             raise AttributeError(f"'AsyncTurn' object has no attribute {machine!r}")
         return AsyncMachine(instance) if (instance := getattr(self.sync, machine)) else None
 
-    openai_tools: list[Schema] = vars(Turn)["openai_tools"]
-    anthropic_tools: list[Schema] = vars(Turn)["anthropic_tools"]
+    @property
+    def openai_tools(self) -> list[Schema]:
+        return [for_openai(tool) for tool in self.tools]
+
+    @property
+    def anthropic_tools(self) -> list[Schema]:
+        return [for_anthropic(tool) for tool in self.tools]
 
     def _refresh_prompt(self) -> None:
         self.prompt, self.tools = self.sync.prompt, self.sync.tools

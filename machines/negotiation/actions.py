@@ -171,16 +171,18 @@ class Actions(FileActions):
         others = (each for each in conversation_of(self.world, None).others if each is not self._asked)
         if not isinstance(event, events.Counter) and any(each.answered == self.world.written for each in others):
             return  # Another case has answered this message.
-        for each in twins:
-            if refuses and (each.data.in_force or "undecided" in each.states):
-                self.tell(self.machine, event, each.key)
-            elif not was_agreed and each.data.gone == "withdrawn" and each.data.in_force and each.data.by_default:
-                self.tell(self.machine, events.Hesitate(words=event.words), each.key)
-        if not refuses:
+        if refuses:
+            for each in twins:
+                if each.data.in_force or "undecided" in each.states:
+                    self.tell(self.machine, event, each.key)
+            if not is_touched:
+                self.say("acknowledge", "noted" if any(each.data.in_force for each in twins) else "refused")
+            case.problem = None
+        else:
+            for each in twins:
+                if not was_agreed and each.data.gone == "withdrawn" and each.data.in_force and each.data.by_default:
+                    self.tell(self.machine, events.Hesitate(words=event.words), each.key)
             self._discuss(event, was_put)
-        elif not is_touched:
-            self.say("acknowledge", "noted" if any(each.data.in_force for each in twins) else "refused")
-        case.problem = None if refuses else case.problem
 
     def _discuss(self, doubt: Any, was_put: bool) -> None:
         case = self.data
@@ -188,7 +190,8 @@ class Actions(FileActions):
             asks_why = isinstance(doubt, events.Hesitate) and doubt.asks_why
             self.say("discuss", "why" if asks_why else "text" if case.kind == "plan-change" else "question")
         else:
-            case.counter, asked_since = case.counter | doubt.changes, self.world.written < self._asked.asked
+            asked_since = self.world.written < self._asked.asked
+            case.counter = case.counter | doubt.changes
             self.say("discuss", "counter", receipt=self._put_terms() if was_put else None, changes=self._terms())
             # These terms are the user's own, so a yes can be meant for others only if those were put again since.
             self._asked.after_others &= asked_since or not was_put

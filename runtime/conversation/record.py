@@ -197,9 +197,9 @@ def as_shown(line: Line) -> str:
 def speaker(registry: Registry, entry: Entry, position: int) -> tuple[str, str]:
     """Return the machine and key of the instance that yielded a `say`. For another effect, return the entry's."""
     effect = entry.effects[position]
-    moved = [(machine, key) for machine, key, _, taken in entry.path if taken and machine in registry]
     if effect["type"] == "say" and effect.get("receipt", {}).get("data"):
         return effect["receipt"]["machine"], effect["receipt"]["key"]  # A question's receipt goes to whoever asks.
+    moved = [(machine, key) for machine, key, _, taken in entry.path if taken and machine in registry]
     if effect["type"] != "say" or not moved or "notice_of" in effect:
         return tuple(effect.get("notice_of", (entry.machine, entry.key)))
     labels = {"say", f"say:{effect['intent']}"}

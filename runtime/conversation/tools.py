@@ -101,8 +101,10 @@ def tools_of(registry: Registry) -> dict[str, Tool]:
 def tool_named(registry: Registry, name: object) -> Tool | None:
     """Find a tool. A renamed event's tool still answers to its old name."""
     tools = tools_of(registry)
-    renamed = {f"{e.name}_{old}": f"{e.name}_{new}" for e in registry for old, new in e.renamed_events.items()}
-    return tools.get(name) or tools.get(renamed.get(name, "")) if isinstance(name, str) else None
+    if isinstance(name, str) and name in tools:
+        return tools[name]
+    renamed = ((each.name, *names) for each in registry for names in each.renamed_events.items())
+    return next((tools.get(f"{machine}_{new}") for machine, old, new in renamed if name == f"{machine}_{old}"), None)
 
 
 def _name(machine: str, event: str, taken: Mapping[str, Tool]) -> str:

@@ -140,8 +140,9 @@ def _status(subject: Subject, instance: Instance) -> CaseStatus:
 
 def _unraised(subject: Subject, case: Case) -> list[str]:
     limit = subject.policy.default_after
-    reason = f"not raised, though it was filed over {show_duration(limit)} ago"
-    return [reason] if subject.now - case.filed_at > limit else []
+    if subject.now - case.filed_at <= limit:
+        return []
+    return [f"not raised, though it was filed over {show_duration(limit)} ago"]
 
 
 def _next(subject: Subject, instance: Instance) -> str:

@@ -304,12 +304,10 @@ class Outbox:
         return row
 
     def _stale(self, transaction: Transaction, row: Queued, now: datetime) -> str | None:
+        if row.channel == "reply" and _is_replaced(transaction, row):
+            return "a later reply has taken its place"
         if row.channel != "message":
-            return (
-                "a later reply has taken its place"
-                if row.channel == "reply" and _is_replaced(transaction, row)
-                else None
-            )
+            return None
         queued_at, subject = from_micros(row.queued_at), self.runtime.engine.session(transaction, row.subject, now)
         if is_forgotten(subject):
             return FORGOTTEN

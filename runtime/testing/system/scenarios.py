@@ -44,7 +44,8 @@ def shrink(engine: Engine, failure: Broken) -> Broken:
         _, again = _play(engine, lambda _: moves)
         return again.moves if again and again.promise == failure.promise else []
 
-    return _play(engine, lambda _: explain.shrink(failure.moves, failing))[1] or failure
+    shortest = explain.shrink(failure.moves, failing)
+    return _play(engine, lambda _: shortest)[1] or failure
 
 
 def _play(engine: Engine, moves_for: Callable[[Stage], Iterable[Move]]) -> tuple[int, Broken | None]:
