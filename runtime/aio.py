@@ -15,8 +15,7 @@ from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar
 from turnchart.runtime.conversation.delivery.outbox import Delivery, Outbox, Retries
 from turnchart.runtime.conversation.delivery.worker import Pace, Worker
 from turnchart.runtime.conversation.reply import Outgoing
-from turnchart.runtime.conversation.schema import Schema
-from turnchart.runtime.conversation.tools import for_anthropic, for_openai
+from turnchart.runtime.conversation.tools import ProviderTools
 from turnchart.runtime.conversation.turn import Turn
 from turnchart.runtime.engine.machine import Machine
 from turnchart.runtime.engine.result import Result
@@ -64,7 +63,7 @@ class AsyncMachine:
     timers: Callable[[], Awaitable[dict[str, datetime]]] = _getter("timers")
 
 
-class AsyncTurn:
+class AsyncTurn(ProviderTools):
     """`prompt`, `tools` and `outgoing` are plain attributes, brought up to date by the methods that change them."""
 
     def __init__(self, turn: Turn) -> None:
@@ -78,14 +77,6 @@ class AsyncTurn:
         if machine == "sync" or machine not in self.sync.focus:
             raise AttributeError(f"'AsyncTurn' object has no attribute {machine!r}")
         return AsyncMachine(instance) if (instance := getattr(self.sync, machine)) else None
-
-    @property
-    def openai_tools(self) -> list[Schema]:
-        return [for_openai(tool) for tool in self.tools]
-
-    @property
-    def anthropic_tools(self) -> list[Schema]:
-        return [for_anthropic(tool) for tool in self.tools]
 
     def _refresh_prompt(self) -> None:
         self.prompt, self.tools = self.sync.prompt, self.sync.tools

@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping, Sequence
 from datetime import tzinfo
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import Any, Protocol
 
 import attrs
 
@@ -116,9 +116,18 @@ def _name(machine: str, event: str, taken: Mapping[str, Tool]) -> str:
     return f"{safe[: _LONGEST_NAME - 7]}_{hashlib.sha256(f'{machine} {event}'.encode()).hexdigest()[:6]}"
 
 
-def for_openai(tool: Schema) -> Schema:
-    return {"type": "function", "function": tool}
+class _HasTools(Protocol):
+    @property
+    def tools(self) -> list[Schema]: ...
 
 
-def for_anthropic(tool: Schema) -> Schema:
-    return {"input_schema" if name == "parameters" else name: value for name, value in tool.items()}
+class ProviderTools:
+    """Gives a turn's `tools` in the shape that each provider takes."""
+
+    @property
+    def openai_tools(self: _HasTools) -> list[Schema]:
+        return [{"type": "function", "function": tool} for tool in self.tools]
+
+    @property
+    def anthropic_tools(self: _HasTools) -> list[Schema]:
+        return [{"input_schema" if k == "parameters" else k: v for k, v in tool.items()} for tool in self.tools]

@@ -33,7 +33,7 @@ from turnchart.runtime.conversation.record import (
 from turnchart.runtime.conversation.reply import Ids, Outgoing, Reply
 from turnchart.runtime.conversation.schema import Schema, strict
 from turnchart.runtime.conversation.tool_results import BadCall
-from turnchart.runtime.conversation.tools import Tool, for_anthropic, for_openai, tool_named
+from turnchart.runtime.conversation.tools import ProviderTools, Tool, tool_named
 from turnchart.runtime.conversation.view import TurnView
 from turnchart.runtime.engine.base_runtime import BaseRuntime
 from turnchart.runtime.engine.machine import Machine
@@ -46,7 +46,7 @@ class NoSuchTurn(InvalidEvent):
     """No message has been stored under that id."""
 
 
-class Turn:
+class Turn(ProviderTools):
     """One user message. It is stored, so any process can carry it on. No transaction stays open between methods."""
 
     def __init__(
@@ -135,14 +135,6 @@ class Turn:
     def strict_tools(self) -> list[Schema]:
         """`tools` in the form that a provider can enforce. `call` takes arguments in either form."""
         return [tool | {"parameters": strict(tool["parameters"]), "strict": True} for tool in self.tools]
-
-    @property
-    def openai_tools(self) -> list[Schema]:
-        return [for_openai(tool) for tool in self.tools]
-
-    @property
-    def anthropic_tools(self) -> list[Schema]:
-        return [for_anthropic(tool) for tool in self.tools]
 
     @property
     def brief(self) -> str:

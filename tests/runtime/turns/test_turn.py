@@ -208,6 +208,8 @@ def test_asyncio_runs_turns_timers_and_delivery():
             assert "checkin_decline" in names(turn)
             await turn.call("checkin_decline")
             assert "checkin_decline" not in names(turn)
+            assert [each["function"]["name"] for each in turn.openai_tools] == names(turn)
+            assert [each["input_schema"] for each in turn.anthropic_tools] == [t["parameters"] for t in turn.tools]
             assert labels(await turn.finish()) == ["say:close"]
             assert (await turn.delivered(), await runtime.machine("checkin", "mei").state()) == ([], "idle")
 
