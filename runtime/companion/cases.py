@@ -97,8 +97,10 @@ class CasePart(TurnPart):
             return not (is_current and profile.notices) or profile.crisis or in_distress(view.subject)
         if each.machine != MACHINE:
             return False
-        answered = any(e.seq > each.entry.seq and e.event in _STANCES for e in _taken_by(view, each.key))
-        if intent in _PROPOSING and (answered or any(e.accepted and e.event == "stop" for e in view.own)):
+        if intent in _PROPOSING and (
+            any(entry.seq > each.entry.seq and entry.event in _STANCES for entry in _taken_by(view, each.key))
+            or any(entry.accepted and entry.event == "stop" for entry in view.own)
+        ):
             return True
         # However many messages or answers a reply is for, it has one tip and one acknowledgement for each case.
         later = (other for other in view.effects if other.place > each.place and other.entry in view.own)
